@@ -1,0 +1,64 @@
+cmake_minimum_required(VERSION 3.21...4.1)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(linucb VERSION ${version} LANGUAGES CXX)
+
+option(LINUCB_TESTS "Build the C++ tests" OFF)
+option(LINUCB_WERROR "Treat warnings as errors" OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# The suffix also finds the cmeel-eigen wheel. A requested version of 3.4 would reject Eigen 5.
+find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "linucb needs Eigen 3.4 or later, found ${Eigen3_VERSION}")
+endif()
+find_package(Threads REQUIRED)
+
+function(linucb_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${LINUCB_WERROR}>:-Werror>)
+endfunction()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+add_library(linucb STATIC ${sources})
+add_library(linucb::linucb ALIAS linucb)
+linucb_warnings(linucb)
+target_compile_features(linucb PUBLIC cxx_std_17)
+target_include_directories(linucb
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>
+  PRIVATE cpp/src)
+target_link_libraries(linucb PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
+# Only the kernels' own madd may fuse, so that equal rows get equal bits on every path.
+target_compile_options(linucb PRIVATE -ffp-contract=off -fno-math-errno)
+# Our Eigen has its own namespace: it shares no symbol with one compiled under other -m flags.
+target_compile_definitions(linucb PRIVATE Eigen=linucb_eigen EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)
+set_target_properties(linucb PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+if(SKBUILD)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${bindings})
+  linucb_warnings(_core)
+  target_link_libraries(_core PRIVATE linucb)
+  target_compile_definitions(_core PRIVATE LINUCB_VERSION="${PROJECT_VERSION}"
+    LINUCB_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  install(TARGETS _core DESTINATION linucb)
+else()
+  include(GNUInstallDirs)
+  include(CMakePackageConfigHelpers)
+  set(package ${CMAKE_INSTALL_LIBDIR}/cmake/linucb)
+  write_basic_package_version_file(linucbConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+  install(TARGETS linucb EXPORT linucbTargets)
+  install(DIRECTORY cpp/include/ DESTINATION include)
+  install(EXPORT linucbTargets NAMESPACE linucb:: DESTINATION ${package})
+  install(FILES cpp/linucbConfig.cmake ${PROJECT_BINARY_DIR}/linucbConfigVersion.cmake
+          DESTINATION ${package})
+endif()
+
+if(LINUCB_TESTS)
+  enable_testing()
+  add_subdirectory(cpp/tests)
+endif()

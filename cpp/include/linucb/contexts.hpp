@@ -1,0 +1,23 @@
+#pragma once
+
+#include "linucb/view.hpp"
+
+namespace linucb {
+
+// The input of one decision, or of a batch, for a policy with a model for each of K arms.
+struct Contexts {
+  MatrixView rows;  // count × d, or with `per_arm` (count·K) × d: K rows for each decision
+  Index count = 1;
+  bool batch = false;
+  bool per_arm = false;
+  MatrixView shared{};  // (count·K) × shared_dim, for the hybrid model
+
+  static Contexts one(const VectorView& context) { return {MatrixView::of_row(context)}; }
+  static Contexts many(const MatrixView& contexts) { return {contexts, contexts.rows, true}; }
+
+  Contexts with_shared(const MatrixView& features) const {
+    return {rows, count, batch, per_arm, features};
+  }
+};
+
+}  // namespace linucb

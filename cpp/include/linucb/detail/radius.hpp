@@ -1,0 +1,27 @@
+#pragma once
+
+#include "linucb/detail/estimator.hpp"
+#include "linucb/settings.hpp"
+
+namespace linucb::detail {
+
+// Checks the settings and fills in the defaults of those that apply. Here and below, "resolved"
+// settings are the result.
+Settings resolve(Index dim, Settings settings);
+
+// r = √β for an estimator, under resolved settings.
+double radius_of(const Settings& settings, const Estimator& estimator);
+
+// Throws if the estimator cannot take these rows: they overflow, or break the worst-case rule.
+void admit(const Settings& settings, const Estimator& estimator, const Totals& more);
+
+// Throws unless the radius is fixed and `alpha` is valid.
+void assign_alpha(Settings& settings, double alpha);
+
+// A saved `first_alpha`, checked against the settings that it belongs to.
+std::optional<double> checked_alpha(Settings settings, std::optional<double> alpha);
+
+// Throws unless the two are different models with the same dimension and prior.
+void require_mergeable(bool same, Index dim, Index other_dim, double ridge, double other_ridge);
+
+}  // namespace linucb::detail

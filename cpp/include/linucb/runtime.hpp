@@ -1,0 +1,22 @@
+// Process-wide settings. LINUCB_NUM_THREADS (else OMP_NUM_THREADS) and LINUCB_ISA give the initial
+// values; the defaults are every CPU of the affinity mask and the widest instruction set.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "linucb/view.hpp"
+
+namespace linucb {
+
+// The most threads that one call may use. No result depends on it.
+int get_num_threads();
+void set_num_threads(Index n);
+
+// The instruction set in use, and those that this CPU can run, widest first.
+std::string instruction_set();
+std::vector<std::string> instruction_sets();
+
+std::string eigen_version();
+
+}  // namespace linucb

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace linucb {
+
+// How the radius follows from the noise level. Each rule is at most the next.
+enum class Rule : std::uint8_t { mixture, log_det, worst_case };
+
+// Which of several arms with the same score is chosen.
+enum class Ties : std::uint8_t { first, random };
+
+// The keywords of a policy. Set `alpha` for a fixed radius or `noise` for one with a guarantee.
+// A setting that would have no effect is an error.
+struct Settings {
+  std::optional<double> alpha;        // 1, unless `noise` is set
+  std::optional<double> noise;        // R
+  std::optional<double> ridge;        // λ: 1 with `alpha`, dR²/S² with `noise`
+  std::optional<Rule> rule;           // mixture
+  std::optional<double> theta_bound;  // S ≥ ‖θ*‖: 1
+  std::optional<double> arm_bound;    // X ≥ ‖x‖, for the worst-case rule: 1
+  std::optional<double> delta;        // the probability of failure: 0.01
+  Ties ties = Ties::first;
+  std::optional<std::uint64_t> seed;  // from the system
+};
+
+}  // namespace linucb

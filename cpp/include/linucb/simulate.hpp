@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "linucb/bandit.hpp"
+#include "linucb/lin_ts.hpp"
+#include "linucb/lin_ucb.hpp"
+
+namespace linucb {
+
+// Which runs to play, and when to take readings.
+struct Plan {
+  std::vector<Index> checkpoints;  // increasing round numbers; a run ends at the last
+  Index runs = 1;
+  std::uint64_t seed = 0;
+  Index first_run = 0;
+};
+
+// Each array but `covered` is runs × checkpoints, row-major.
+struct Traces {
+  std::vector<double> regret;     // cumulative pseudo-regret
+  std::vector<double> potential;  // Σ min(1, w²) over the arms played
+  std::vector<double> log_det_ratio;
+  std::vector<double> radius;         // LinUCB only
+  std::vector<std::uint8_t> covered;  // LinUCB only: θ* was in the ellipsoid at every choice
+};
+
+// Plays a copy of a policy in each run, reseeded from (seed, run), with the runs spread over the
+// threads. It works in slices of time, between which a caller can report progress or give up.
+class Simulation {
+ public:
+  // One bandit for all the runs, or one for each.
+  Simulation(const LinUCB& policy, std::vector<LinearBandit> bandits, Plan plan);
+  Simulation(const LinTS& policy, std::vector<LinearBandit> bandits, Plan plan);
+  ~Simulation();
+
+  // Works for about this long, and returns whether any work is left.
+  bool advance(double seconds);
+  Index rounds_played() const;
+  const Traces& traces() const;
+
+ private:
+  class Engine;
+  template <class Policy>
+  class EngineFor;
+
+  std::unique_ptr<Engine> engine_;
+};
+
+template <class Policy>
+Traces simulate(const Policy& policy, const LinearBandit& bandit, const Plan& plan) {
+  Simulation simulation(policy, {bandit}, plan);
+  while (simulation.advance(1)) continue;
+  return simulation.traces();
+}
+
+}  // namespace linucb

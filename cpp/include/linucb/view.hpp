@@ -1,0 +1,127 @@
+// Borrowed arrays: a pointer, a shape and strides, counted in elements.
+// Eigen objects and standard containers convert to these implicitly.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace linucb {
+
+using Index = std::ptrdiff_t;
+
+namespace detail {
+
+template <class A>
+using Element = std::remove_pointer_t<decltype(std::declval<A&>().data())>;
+
+template <class A, class = void>
+inline constexpr bool is_strided = false;
+template <class A>
+inline constexpr bool is_strided<A, std::void_t<decltype(std::declval<A&>().innerStride())>> = true;
+
+template <class T>
+inline constexpr bool is_float = std::is_same_v<std::remove_const_t<T>, float>;
+template <class T>
+inline constexpr bool is_real = is_float<T> || std::is_same_v<std::remove_const_t<T>, double>;
+
+// The address of a float or of a double.
+struct Reals {
+  const void* data = nullptr;
+  bool single = false;
+
+  Reals() = default;
+  Reals(const double* first) : data(first) {}
+  Reals(const float* first) : data(first), single(true) {}
+
+  Reals operator+(Index n) const {
+    return single ? Reals(static_cast<const float*>(data) + n)
+                  : Reals(static_cast<const double*>(data) + n);
+  }
+  double operator[](Index i) const {
+    return single ? static_cast<const float*>(data)[i] : static_cast<const double*>(data)[i];
+  }
+};
+
+template <class A>
+constexpr bool is_contiguous() {
+  if constexpr (is_strided<A>) return A::InnerStrideAtCompileTime == 1 && A::IsVectorAtCompileTime;
+  return true;
+}
+
+}  // namespace detail
+
+// Contiguous elements.
+template <class T>
+struct Span {
+  T* data = nullptr;
+  Index size = 0;
+
+  Span() = default;
+  Span(T* first, Index count) : data(first), size(count) {}
+  template <class A, class = std::enable_if_t<std::is_convertible_v<detail::Element<A>*, T*> &&
+                                              detail::is_contiguous<std::decay_t<A>>()>>
+  Span(A&& array) : data(array.data()), size(static_cast<Index>(array.size())) {}
+
+  template <class U, class = std::enable_if_t<std::is_same_v<const U, T>>>
+  Span(const Span<U>& other) : data(other.data), size(other.size) {}
+
+  T& operator[](Index i) const { return data[i]; }
+  T* begin() const { return data; }
+  T* end() const { return data + size; }
+};
+
+// A read-only vector of doubles or floats.
+struct VectorView {
+  detail::Reals values;
+  Index size = 0;
+  Index stride = 1;
+
+  VectorView() = default;
+  VectorView(detail::Reals first, Index count, Index step = 1)
+      : values(first), size(count), stride(step) {}
+  template <class A, class = std::enable_if_t<detail::is_real<detail::Element<const A>>>>
+  VectorView(const A& array) : values(array.data()), size(static_cast<Index>(array.size())) {
+    if constexpr (detail::is_strided<A>) {
+      static_assert(A::IsVectorAtCompileTime, "expected a vector, not a matrix");
+      stride = array.innerStride();
+    }
+  }
+
+  double operator[](Index i) const { return values[i * stride]; }
+};
+
+// A read-only matrix of doubles or floats, with one arm or observation in each row.
+struct MatrixView {
+  detail::Reals values;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;
+  Index col_stride = 1;
+
+  MatrixView() = default;
+  MatrixView(detail::Reals first, Index n, Index d) : MatrixView(first, n, d, d, 1) {}
+  MatrixView(detail::Reals first, Index n, Index d, Index row_step, Index col_step)
+      : values(first), rows(n), cols(d), row_stride(row_step), col_stride(col_step) {}
+  template <class A, class = std::enable_if_t<detail::is_strided<A>>>
+  MatrixView(const A& matrix)
+      : MatrixView(matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(),
+                   matrix.colStride()) {}
+
+  // The matrix whose only row is x.
+  static MatrixView of_row(const VectorView& x) { return {x.values, 1, x.size, 0, x.stride}; }
+
+  VectorView row(Index i) const { return {values + i * row_stride, cols, col_stride}; }
+  // Rows first, first + step, ..., `count` in all.
+  MatrixView slice(Index first, Index count, Index step = 1) const {
+    return {values + first * row_stride, count, cols, row_stride * step, col_stride};
+  }
+};
+
+// Which arms may be chosen. By default, all.
+struct Filter {
+  Span<const bool> available;  // a flag for each arm
+  Span<const Index> exclude;   // positions
+};
+
+}  // namespace linucb

@@ -1,0 +1,32 @@
+#include "errors.hpp"
+
+#include <cmath>
+
+namespace linucb::detail {
+
+void require_finite(const char* name, const MatrixView& matrix) {
+  for (Index i = 0; i < matrix.rows; ++i) {
+    const VectorView row = matrix.row(i);
+    for (Index j = 0; j < row.size; ++j) {
+      if (std::isfinite(row[j])) continue;
+      fail(name, " must be finite, got ", Shown{row[j]}, " in row ", i, ", column ", j);
+    }
+  }
+}
+
+void fail_not_finite(const char* name, const MatrixView& matrix) {
+  require_finite(name, matrix);
+  Index worst = 0;
+  double largest = 0;
+  for (Index i = 0; i < matrix.rows; ++i) {
+    for (Index j = 0; j < matrix.cols; ++j) {
+      if (std::abs(matrix.row(i)[j]) <= largest) continue;
+      largest = std::abs(matrix.row(i)[j]);
+      worst = i;
+    }
+  }
+  fail(name, " is too large and would overflow: row ", worst, " reaches ", largest,
+       "; rescale the features");
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,64 @@
+// The checks that every layer shares. Each throws std::invalid_argument.
+#pragma once
+
+#include <cmath>
+#include <sstream>
+#include <stdexcept>
+
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
+  std::ostringstream message;
+  message.precision(10);
+  (message << ... << parts);
+  throw std::invalid_argument(message.str());
+}
+
+// A number in a message, with one spelling for every NaN.
+struct Shown {
+  double value;
+
+  friend std::ostream& operator<<(std::ostream& out, Shown shown) {
+    return std::isnan(shown.value) ? out << "NaN" : out << shown.value;
+  }
+};
+
+constexpr Index max_dim = 8192;
+
+// low ≤ value ≤ high, which no NaN meets.
+template <class T>
+T require_between(const char* name, T value, T low, T high) {
+  if (!(value >= low && value <= high)) {
+    fail(name, " must be between ", low, " and ", high, ", got ", value);
+  }
+  return value;
+}
+
+inline Index require_dim(const char* name, Index dim) {
+  return require_between<Index>(name, dim, 1, max_dim);
+}
+
+inline void require_positive(const char* name, Index count) {
+  if (count < 1) fail(name, " must be at least 1, got ", count);
+}
+
+inline void require_size(const char* name, Index size, Index expected, const char* unit) {
+  if (size != expected) fail(name, " must have ", expected, " ", unit, ", got ", size);
+}
+
+inline void require_keep(double keep) { require_between("keep", keep, 0.0, 1.0); }
+
+[[noreturn]] inline void fail_no_arm() {
+  fail("no arm is left to choose: there are none, or available and exclude rule out all");
+}
+
+// Names the first NaN or infinity, if there is one.
+void require_finite(const char* name, const MatrixView& matrix);
+
+// Explains a result that is not finite: a NaN or an infinity in `matrix`, or else an overflow.
+[[noreturn]] void fail_not_finite(const char* name, const MatrixView& matrix);
+
+}  // namespace linucb::detail

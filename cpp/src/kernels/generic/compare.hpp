@@ -1,0 +1,59 @@
+// Passes over means and widths. A score is mean + radius·width with two roundings, here and in
+// scalar code alike. 0·s is 0 for a finite s and NaN otherwise, so a sum of them checks all.
+#pragma once
+
+#include "kernels/generic/lanes.hpp"
+
+inline double highest(const double* mean, const double* width, Index n, double radius) {
+  auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());
+  Doubles check = {};
+  Index i = 0;
+  for (; i + lanes <= n; i += lanes) {
+    const Doubles score = load(mean + i) + radius * load(width + i);
+    top = larger(top, score);
+    check += score * 0;
+  }
+  if (i < n) {
+    constexpr double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
+    top = load(numbers) < static_cast<double>(n - i) ? larger(top, score) : top;
+    check += score * 0;
+  }
+  return maximum(top)[0] + total(check)[0];
+}
+
+inline Index reaching(const double* mean, const double* width, Index n, double radius, double floor,
+                      std::uint32_t* out) {
+  const auto floors = splat<Doubles>(floor);
+  std::uint32_t* end = out;
+  for (Index first = 0; first < n; first += 32) {  // 32 at a time: fewer branches to mispredict
+    unsigned bits = 0;
+    for (Index i = first; i < std::min(n, first + 32); i += lanes) {
+      const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
+      bits |= not_below(score, floors) << (i - first);
+    }
+    end = append(end, bits, first, n - first);
+  }
+  return end - out;
+}
+
+inline bool best_models(const Scores& scores, Span<const double> radii, Index n, Index* out) {
+  Doubles check = {};
+  for (Index i = 0; i < n; i += lanes) {
+    auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());
+    Doubles best = {};
+    Doubles model = {};
+    for (Index m = 0; m < radii.size; ++m, model += 1) {
+      const Index at = m * scores.stride + i;
+      const Doubles score =
+          load(scores.mean + at, n - i) + radii[m] * load(scores.width + at, n - i);
+      best = score > top ? model : best;
+      top = larger(top, score);
+      check += score * 0;
+    }
+    for (Index r = 0; r < std::min<Index>(lanes, n - i); ++r) {
+      out[i + r] = static_cast<Index>(best[r]);
+    }
+  }
+  return total(check)[0] == 0;
+}

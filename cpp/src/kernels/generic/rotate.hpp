@@ -1,0 +1,55 @@
+// The rank-one update. With a = √|c|·Wx, σ the sign of c, and
+//
+//   tᵢ = 1 + σ Σ_{k<i} aₖ²        Gᵢ = Σ_{k<i} aₖWₖ        (Wₖ is row k)
+//
+// the Givens rotations that take (1, a) to (√t_d, 0) give
+//
+//   Wᵢ ← (tᵢWᵢ − σaᵢGᵢ) / √(tᵢtᵢ₊₁)        θ̂ ← θ̂ + σ√|c|·G_d (y − ⟨x, θ̂⟩) / t_d.
+//
+// In this form no square root waits for another, and rows of W share a vector.
+#pragma once
+
+#include "kernels/generic/whiten.hpp"
+
+inline Step rotate(double* model, Index d, const VectorView& row, double y, double weight,
+                   double* gain) {
+  double* a = scratch((2 + lanes) * padded(d));
+  const double* x = contiguous(row, a + padded(d));
+  double* carried = a + 2 * padded(d);  // a vector for each column, with G in its last lane
+  const double scale = weight == 1 ? 1 : std::sqrt(std::abs(weight));
+  const double sign = std::copysign(1.0, weight);
+
+  whiten_inline(model, d, x, a);
+  Doubles means = {};
+  for (Index j = 0; j < d; j += lanes) means = madd(load(model + j), load(x + j, d - j), means);
+  const double error = y - total(means)[0];
+
+  auto t = splat<Doubles>(1.0);
+  Doubles squares = {};
+  for (Index i = 0; i < d; i += lanes) {
+    const Doubles ai = load(a + i) * scale;
+    const Doubles signed_ai = ai * sign;
+    const Doubles growth = ai * signed_ai;
+    const Doubles before = sums_before(t, growth);
+    t = before + growth;
+    squares += growth;
+    const Doubles norm = root(before * t);
+    const Doubles cosine = before / norm;  // exactly 1 where a is 0
+    const Doubles sine = -signed_ai / norm;
+    double* w = model + entry(d, i, 0);
+    for (Index j = 0, end = std::min(d, i + lanes); j < end; ++j, w += panel) {
+      const Doubles old = load(w);
+      const Doubles g = sums_before(j < i ? load(carried + j * lanes) : Doubles{}, ai * old);
+      store(w, madd(sine, g, cosine * old));
+      store(carried + j * lanes, madd(ai, old, g));
+    }
+  }
+
+  const double rate = sign * scale / t[lanes - 1];
+  for (Index j = 0; j < d; ++j) {
+    const double slope = carried[j * lanes + lanes - 1] * rate;
+    model[j] = madd(slope, error, model[j]);
+    if (gain != nullptr) gain[j] = slope;
+  }
+  return {error, total(squares)[0]};
+}

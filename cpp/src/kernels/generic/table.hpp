@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/generic/compare.hpp"
+#include "kernels/generic/compress.hpp"
+#include "kernels/generic/dots.hpp"
+#include "kernels/generic/rotate.hpp"
+#include "kernels/generic/score.hpp"
+
+constexpr Kernels table(const char* name) {
+  return {name, lanes,  score,   whiten,   rotate,     compress,
+          dots, screen, highest, reaching, best_models};
+}

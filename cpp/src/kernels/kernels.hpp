@@ -1,0 +1,89 @@
+// The vector loops, behind one table for each instruction set. They check nothing.
+#pragma once
+
+#include <cstdint>
+
+#include "linucb/detail/estimator.hpp"
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+// A model is one aligned array: θ̂, zero-padded to a multiple of 8, then W in panels of 8 rows.
+// A panel holds its columns, up to its last diagonal entry, one cache line each.
+constexpr Index panel = 8;
+constexpr Index padded(Index n) { return (n + panel - 1) / panel * panel; }
+// Where W(i, j) lies.
+constexpr Index entry(Index d, Index i, Index j) {
+  const Index top = i / panel * panel;
+  return padded(d) + top * (top + panel) / 2 + j * panel + (i - top);
+}
+constexpr Index model_size(Index d) { return entry(d, padded(d) - 1, d - 1) + 1; }
+
+// Rows first, ..., first + count − 1 of a matrix, or the rows that those entries of `picks` name.
+struct Rows {
+  const MatrixView& matrix;
+  Index first;
+  Index count;
+  const std::uint32_t* picks = nullptr;
+
+  Index operator[](Index i) const { return picks != nullptr ? picks[first + i] : first + i; }
+};
+
+// Model m's results go to mean + m·stride and width + m·stride, each with room for the padded
+// count, or for one if there is one row. A null `width` asks for means alone.
+struct Scores {
+  double* mean;
+  double* width;
+  Index stride = 0;
+};
+
+// A block of rows whose scores stay in L1: a whole number of tiles for every instruction set.
+constexpr Index block_rows = 240;
+
+struct Kernels {
+  const char* name;
+  int lanes;
+
+  // mean = ⟨x, θ̂⟩ and width = ‖Wx‖, for every row x and every model. Each sum runs in order of
+  // its index, so the bits depend on the values of x alone, and not on its place, type or strides.
+  void (*score)(Span<const double* const> models, const Rows& rows, const Scores& out);
+  // out = Wx, with room for the padded dimension.
+  void (*whiten)(const double* model, Index d, const double* x, double* out);
+  // Learns (x, y) with a weight of either sign. `gain`, if not null, receives ∂θ̂/∂y.
+  Step (*rotate)(double* model, Index d, const VectorView& x, double y, double weight,
+                 double* gain);
+  // Updates the upper-triangular, row-major, d × (d + 1) array (R | z) so that RᵀR grows by
+  // Σcxxᵀ and Rᵀz by Σcxy, over some rows of a batch.
+  void (*compress)(const Batch& batch, const Rows& rows, double* factor);
+
+  // out[i] = Σⱼ xⱼ(vⱼ + κxⱼ) for row i, summed in any order. Columns must be adjacent.
+  void (*dots)(const Rows& rows, const double* v, double kappa, double* out);
+  // Lists the rows for which that sum is not below `floor`, and returns how many. It is computed
+  // in the precision of the rows, which `v` shares. `rows.picks` must be null.
+  Index (*screen)(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out);
+
+  // max of mean[i] + radius·width[i] over i < n, or NaN unless all are finite. n ≥ 1.
+  double (*highest)(const double* mean, const double* width, Index n, double radius);
+  // Lists the i at which that score is at least `floor`, and returns how many.
+  Index (*reaching)(const double* mean, const double* width, Index n, double radius, double floor,
+                    std::uint32_t* out);
+  // out[i] = the first model with the highest score for row i < n. False unless all are finite.
+  bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
+};
+
+// The table for LINUCB_ISA, or else the widest that the CPU runs.
+const Kernels& choose_kernels();
+inline const Kernels& kernels() {
+  static const Kernels& chosen = choose_kernels();
+  return chosen;
+}
+
+extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels, neon_kernels;
+
+// Rough cycles for one row. They steer the choice between methods, never an answer.
+inline double score_cost(Index d) {
+  return static_cast<double>(d * (d + 12) + 60) / (4.0 * kernels().lanes);
+}
+inline double dot_cost(Index d) { return 1.5 + static_cast<double>(d) / kernels().lanes; }
+
+}  // namespace linucb::detail

@@ -1,0 +1,62 @@
+// The checks on observations, all made before anything is learned.
+#include <algorithm>
+#include <cmath>
+
+#include "errors.hpp"
+#include "linucb/detail/estimator.hpp"
+
+namespace linucb::detail {
+namespace {
+
+template <class T>
+double squared_norm(const T* x, Index d, Index stride) {
+  double sums[4] = {};
+  Index j = 0;
+  for (; stride == 1 && j + 4 <= d; j += 4) {
+    for (int k = 0; k < 4; ++k) sums[k] += static_cast<double>(x[j + k]) * x[j + k];
+  }
+  for (; j < d; ++j) sums[0] += static_cast<double>(x[j * stride]) * x[j * stride];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+}  // namespace
+
+void Totals::add(const Totals& more) {
+  rows += more.rows;
+  weight += more.weight;
+  features += more.features;
+  rewards += more.rewards;
+  longest = std::max(longest, more.longest);
+}
+
+void require_shapes(const Batch& batch, Index dim, const char* name) {
+  require_size(name, batch.x.cols, dim, "features");
+  require_size("reward", batch.rewards.size, batch.x.rows, "values, one for each row");
+  if (batch.weights.values.data != nullptr) {
+    require_size("weight", batch.weights.size, batch.x.rows, "values, one for each row");
+  }
+}
+
+Totals survey_row(const Batch& batch, Index i, const char* name) {
+  const VectorView x = batch.x.row(i);
+  const double square =
+      x.values.single ? squared_norm(static_cast<const float*>(x.values.data), x.size, x.stride)
+                      : squared_norm(static_cast<const double*>(x.values.data), x.size, x.stride);
+  const double y = batch.rewards[i];
+  const double c = batch.weight(i);
+  if (!std::isfinite(square)) fail_not_finite(name, batch.x);
+  if (!std::isfinite(y)) fail("reward must be finite, got ", Shown{y}, " in row ", i);
+  if (!(c >= 0 && std::isfinite(c))) {
+    fail("weight must be finite and at least 0, got ", Shown{c}, " in row ", i);
+  }
+  return {1, c, c * square, c * y * y, square};
+}
+
+Totals survey(const Batch& batch, Index dim, const char* name) {
+  require_shapes(batch, dim, name);
+  Totals totals;
+  for (Index i = 0; i < batch.x.rows; ++i) totals.add(survey_row(batch, i, name));
+  return totals;
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,198 @@
+#include "linucb/detail/estimator.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "errors.hpp"
+#include "kernels/kernels.hpp"
+#include "memory.hpp"
+
+namespace linucb::detail {
+namespace {
+
+// From this many rows on, it is cheaper to compress a batch to d rows before learning it.
+Index blocked_from(Index d) { return 2 * d + 32; }
+
+}  // namespace
+
+void Estimator::require_room(Index dim, Index count, Index extra) {
+  const auto doubles = static_cast<double>(model_size(require_dim("dim", dim)) + extra);
+  require_memory("the model", (8 * doubles + 256) * static_cast<double>(count));
+}
+
+Estimator::Estimator(Index dim, double ridge) : dim_(dim), ridge_(ridge) {
+  require_room(dim, 1);
+  model_.resize(model_size(dim));
+  reset();
+}
+
+void Estimator::reset() {
+  std::fill(model_.begin(), model_.end(), 0.0);
+  for (Index i = 0; i < dim_; ++i) model_[entry(dim_, i, i)] = 1 / std::sqrt(ridge_);
+  totals_ = {};
+}
+
+// −2 Σ log(√λ·Wᵢᵢ), with a logarithm only when the product nears underflow.
+double Estimator::log_det_ratio() const {
+  if (totals_.features == 0) return 0;
+  const double root = std::sqrt(ridge_);
+  double logs = 0;
+  double product = 1;
+  for (Index i = 0; i < dim_; ++i) {
+    product *= root * model_[entry(dim_, i, i)];
+    if (product < 1e-150) logs += std::log(std::exchange(product, 1.0));
+  }
+  return std::max(0.0, -2 * (logs + std::log(product)));
+}
+
+// ‖u‖ where Wᵀu = v, by back substitution, a panel at a time.
+double Estimator::norm(const double* v) const {
+  thread_local Scratch<> space;
+  double* rest = space.get(dim_);
+  std::copy_n(v, dim_, rest);
+  double square = 0;
+  for (Index top = padded(dim_) - panel; top >= 0; top -= panel) {
+    const double* w = model() + entry(dim_, top, 0);
+    double u[panel] = {};
+    for (Index r = std::min(panel, dim_ - top) - 1; r >= 0; --r) {
+      u[r] = rest[top + r] * (1 / w[(top + r) * panel + r]);
+      square += u[r] * u[r];
+      for (Index j = top + r - 1; j >= top; --j) rest[j] -= w[j * panel + r] * u[r];
+    }
+    for (Index j = 0; j < top; ++j, w += panel) {
+      double even = 0;
+      double odd = 0;
+      for (Index r = 0; r < panel; r += 2) {
+        even += w[r] * u[r];
+        odd += w[r + 1] * u[r + 1];
+      }
+      rest[j] -= even + odd;
+    }
+  }
+  return std::sqrt(square);
+}
+
+void Estimator::whiten(const double* x, double* out) const {
+  kernels().whiten(model(), dim_, x, out);
+}
+
+void Estimator::unwhiten(const double* u, double* out) const {
+  std::fill_n(out, dim_, 0.0);
+  for (Index i = 0; i < dim_; ++i) {
+    const double* w = model() + entry(dim_, i, 0);
+    for (Index j = 0; j <= i; ++j) out[j] += w[j * panel] * u[i];
+  }
+}
+
+// Within this limit every t of the update is at most 1e150, and ‖θ̂‖ at most 1e75.
+void Estimator::admit(const Totals& more) const {
+  const double limit = 1e150 * std::min(1.0, ridge_);
+  const auto check = [](const char* what, double sum, double most) {
+    if (sum <= most) return;
+    fail(what, " too large and would overflow: the sum over all rows learned would be ", sum,
+         ", and the limit is ", most, "; rescale the data");
+  };
+  check("the features (weight·‖x‖²) are", totals_.features + more.features, limit);
+  check("the rewards (weight·reward²) are", totals_.rewards + more.rewards, limit);
+  check("the weights are", totals_.weight + more.weight, 1e150);
+}
+
+Step Estimator::rotate(const VectorView& x, double y, double weight, double* gain) {
+  const Step step = kernels().rotate(model_.data(), dim_, x, y, weight, gain);
+  // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²). The last term stands in for a square that underflowed.
+  const double square = std::abs(weight) * (std::abs(step.variance) + 1e-300);
+  odometer_.path += std::abs(step.error) * std::sqrt(square) / (1 + step.variance);
+  ++odometer_.steps;
+  return last_step_ = step;
+}
+
+void Estimator::learn(const Batch& batch, const Totals& more, const std::uint32_t* picks) {
+  const Rows rows{batch.x, 0, static_cast<Index>(more.rows), picks};
+  if (rows.count < blocked_from(dim_)) {
+    for (Index i = 0; i < rows.count; ++i) {
+      const double weight = batch.weight(rows[i]);
+      if (weight > 0) rotate(batch.x.row(rows[i]), batch.rewards[rows[i]], weight);
+    }
+  } else {
+    std::vector<double> factor(dim_ * (dim_ + 1));
+    kernels().compress(batch, rows, factor.data());
+    for (Index i = 0; i < dim_; ++i) {
+      const double* row = &factor[i * (dim_ + 1)];
+      rotate({row, dim_}, row[dim_], 1);
+    }
+  }
+  count(more);
+}
+
+void Estimator::prior_rows(double share, const RowSink& sink) const {
+  std::vector<double> unit(dim_);
+  for (Index j = 0; j < dim_; ++j) {
+    unit[j] = 1;
+    sink(unit, 0, share * ridge_);
+    unit[j] = 0;
+  }
+}
+
+// V₁ + V₂ − λI. The prior comes out last, when at least twice as much is there.
+void Estimator::merge(const Estimator& other) {
+  admit(other.totals_);
+  Estimator sum = *this;
+  if (other.totals_.features > 0) {
+    const auto add = [&](const VectorView& x, double y, double weight) {
+      sum.rotate(x, y, weight);
+    };
+    other.factor_rows(add);
+    prior_rows(-1, add);
+    sum.require_merged();
+  }
+  sum.count(other.totals_);
+  *this = std::move(sum);
+}
+
+void Estimator::require_merged() const {
+  if (defect() != nullptr) {
+    fail("other cannot be merged: the features are collinear and a ridge of ", ridge_,
+         " is too small to tell them apart");
+  }
+}
+
+// What decays is flushed to zero long before it could become a slow denormal.
+void Estimator::scale(double keep) {
+  const auto flushed = [](double value, double least) {
+    return std::abs(value) < least ? 0 : value;
+  };
+  const double stretch = 1 / std::sqrt(keep);
+  for (Index i = 0; i < dim_; ++i) {
+    double* w = &model_[entry(dim_, i, 0)];
+    const double least = 1e-100 * w[i * panel];
+    for (Index j = 0; j <= i; ++j) w[j * panel] = stretch * flushed(w[j * panel], least);
+    model_[i] = flushed(model_[i], 1e-200);
+  }
+  for (double* sum : {&totals_.weight, &totals_.features, &totals_.rewards}) {
+    *sum = flushed(keep * *sum, 1e-200);
+  }
+}
+
+void Estimator::forget(double keep) {
+  if (keep == 0) {
+    const double rows = totals_.rows;
+    reset();
+    totals_.rows = rows;
+  } else if (totals_.features == 0) {  // V is the prior, which stays to the bit
+    totals_.weight *= keep;
+    totals_.rewards *= keep;
+  } else {
+    in_stages(keep, [this](double stage) {
+      scale(stage);
+      prior_rows(1 - stage, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
+    });
+  }
+}
+
+void in_stages(double keep, const std::function<void(double)>& forget) {
+  constexpr double least = 0x1p-6;
+  for (; keep < least; keep /= least) forget(least);
+  if (keep < 1) forget(keep);
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <algorithm>
+
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+// How many threads it pays to use on work of this many cycles.
+int threads_for(double cycles);
+
+// Calls task(context, i) for 0 ≤ i < count on up to `threads` threads, the caller's among them, and
+// rethrows an exception of a task. If the pool is busy, the caller does all the work.
+void run_tasks(Index count, int threads, void (*task)(const void*, Index), const void* context);
+
+// Calls body(first, count) on pieces that cover [0, n), each starting at a multiple of `grain`.
+template <class Body>
+void parallel_ranges(Index n, Index grain, int threads, const Body& body) {
+  if (threads <= 1 || n <= grain) return body(Index{0}, n);
+  const Index size = (n / (grain * 16 * threads) + 1) * grain;
+  const auto piece = [&](Index i) { body(i * size, std::min(size, n - i * size)); };
+  run_tasks((n + size - 1) / size, threads,
+            [](const void* context, Index i) { (*static_cast<decltype(&piece)>(context))(i); },
+            &piece);
+}
+
+}  // namespace linucb::detail
