@@ -1,0 +1,42 @@
+"""Fast, exact LinUCB for linear bandits.
+
+policy = LinUCB(dim=32, noise=0.1)
+i = policy.select(arms)          # arms: (K, 32), or an ArmSet
+policy.update(arms[i], reward)
+"""
+
+from linucb import _core, reference, theory
+from linucb._arm_set import ArmSet
+from linucb._bandit import LinearBandit
+from linucb._policies import DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB, load
+from linucb._replay import ReplayResult, replay
+from linucb._result import SimulationResult
+from linucb._runtime import get_num_threads, set_num_threads, show_config
+from linucb._simulate import simulate
+
+__version__: str = _core.version
+
+__all__ = [
+    "ArmSet",
+    "DisjointLinUCB",
+    "HybridLinUCB",
+    "LinTS",
+    "LinUCB",
+    "LinearBandit",
+    "ReplayResult",
+    "SimulationResult",
+    "VectorLinUCB",
+    "get_num_threads",
+    "load",
+    "reference",
+    "replay",
+    "set_num_threads",
+    "show_config",
+    "simulate",
+    "theory",
+]
+
+# Pickles name a class by its module, so they must get the public one.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

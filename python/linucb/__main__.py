@@ -1,0 +1,3 @@
+from linucb._cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,51 @@
+"""A fixed catalogue of arms."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from linucb import _core
+
+
+class ArmSet(_core.ArmSet):
+    """A fixed catalogue of arms, (K, d), checked and copied once.
+
+    `select` and `top_k` give the plain array's answers on it without scoring most arms. It is
+    immutable, and any number of policies and threads may share it. float32 stays float32.
+    """
+
+    __slots__ = ("_rows",)
+
+    def __init__(self, features: ArrayLike) -> None:
+        super().__init__(features)
+        self._rows = self._view()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(K, d)."""
+        return self._rows.shape
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> NDArray[np.floating[Any]]:
+        """Return one arm, (d,), or those of an index array, (n, d)."""
+        rows: NDArray[np.floating[Any]] = self._rows[index]
+        return rows
+
+    def __iter__(self) -> Iterator[NDArray[np.floating[Any]]]:
+        return iter(self._rows)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._rows, dtype) if copy else np.asarray(self._rows, dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._rows,)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ArmSet":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<ArmSet of {len(self):,} arms, dim={self.shape[1]}, {self._rows.dtype}>"

@@ -1,0 +1,85 @@
+"""The environments that `simulate` plays against."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from linucb import _core
+from linucb._arm_set import ArmSet
+from linucb._types import Floats
+
+
+class LinearBandit:
+    """Arm x pays ⟨x, theta⟩ plus normal noise with standard deviation `noise`.
+
+    `arms` is (K, d) or an ArmSet, and `theta` is (d,). With `offer`, each round shows that many of
+    the arms, drawn afresh without replacement. It is immutable.
+    """
+
+    __slots__ = ("_arms", "_compiled")
+
+    def __init__(
+        self, arms: ArrayLike, theta: ArrayLike, noise: float = 0.1, *, offer: int | None = None
+    ) -> None:
+        self._arms: ArmSet | None = arms if isinstance(arms, ArmSet) else ArmSet(arms)
+        self._compiled = _core.Bandit(self._arms, theta, noise, offer)
+
+    @classmethod
+    def _around(cls, compiled: _core.Bandit) -> "LinearBandit":
+        bandit = cls.__new__(cls)
+        bandit._arms = None if compiled.arms is None else ArmSet(compiled.arms)  # type: ignore[arg-type]
+        bandit._compiled = compiled
+        return bandit
+
+    @classmethod
+    def random(
+        cls, n_arms: int, dim: int, noise: float = 0.1, seed: int = 0, *, offer: int | None = None
+    ) -> "LinearBandit":
+        """Return a bandit whose arms and theta are uniform on the unit sphere."""
+        return cls._around(_core.Bandit(n_arms, dim, noise, seed, offer))
+
+    @classmethod
+    def ball(cls, theta: ArrayLike, noise: float = 0.1) -> "LinearBandit":
+        """Return the bandit in which every unit vector is an arm. `theta` is (d,)."""
+        return cls._around(_core.Bandit(None, theta, noise, None))
+
+    @property
+    def arms(self) -> ArmSet | None:
+        """The arms, or None for the ball."""
+        return self._arms
+
+    @property
+    def theta(self) -> Floats:
+        """θ*, (d,)."""
+        return self._compiled.theta
+
+    @property
+    def dim(self) -> int:
+        """The number of features."""
+        return len(self.theta)
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of the noise."""
+        return self._compiled.noise
+
+    @property
+    def offer(self) -> int | None:
+        """How many arms each round shows, or None for all."""
+        return self._compiled.offer
+
+    @property
+    def max_gap(self) -> float:
+        """The best mean less the worst."""
+        return self._compiled.max_gap
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.arms, self.theta, self.noise, self.offer
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._arms, self._compiled = state[0], _core.Bandit(*state)
+
+    def __repr__(self) -> str:
+        arms = "the unit ball" if self.arms is None else f"{len(self.arms):,} arms"
+        offer = "" if self.offer is None else f", offer={self.offer}"
+        return f"<LinearBandit on {arms}, dim={self.dim}, noise={self.noise:g}{offer}>"

@@ -1,0 +1,59 @@
+"""Judging a policy on another policy's log."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from linucb import _core
+from linucb._policies import DisjointLinUCB
+from linucb._types import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class ReplayResult:
+    """What `replay` found.
+
+    Attributes:
+        value: The mean reward of the rows that were kept.
+        interval: A normal 95% interval, (low, high), for the mean reward of the choices that were
+            made. It does not cover the learner's value on other logs.
+        rows: The positions of the rows that were kept, (m,).
+        policy: The copy of the policy, as trained on them.
+    """
+
+    value: float
+    interval: tuple[float, float]
+    rows: Ints
+    policy: DisjointLinUCB
+
+
+def replay(
+    policy: DisjointLinUCB,
+    contexts: ArrayLike,
+    actions: ArrayLike,
+    rewards: ArrayLike,
+    propensities: ArrayLike | None = None,
+    *,
+    min_propensity: float | None = None,
+    seed: int = 0,
+) -> ReplayResult:
+    """Play a copy of `policy` through a log, keeping the rows where it picks the logged arm.
+
+    Args:
+        policy: It is left untouched.
+        contexts: (n, d).
+        actions: The labels of the logged arms, (n,).
+        rewards: (n,).
+        propensities: The chance that the logger had of each action, (n,); None if it was uniform.
+            A matching row is then kept with probability min_propensity/propensity.
+        min_propensity: At most every arm's propensity in every context. By default the least in
+            the log, which is too high if the rarest choice was never made.
+        seed: For those coins.
+    """
+    if not isinstance(policy, DisjointLinUCB):
+        raise TypeError(f"policy must be a DisjointLinUCB, got {type(policy).__name__}")
+    trained = policy.copy()
+    value, low, high, rows = _core.replay_into(
+        trained, contexts, actions, rewards, propensities, min_propensity, seed
+    )
+    return ReplayResult(value, (low, high), rows, trained)

@@ -1,0 +1,121 @@
+"""Playing a range of runs in this process: in the core, or round by round for a Python policy."""
+
+import copy
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linucb import _core
+from linucb._bandit import LinearBandit
+
+Traces = dict[str, NDArray[Any]]  # each with a first axis for the runs
+Tick = Callable[[int], object]  # told of each stretch of rounds played
+
+
+def joined(parts: Sequence[Traces]) -> Traces:
+    """Return the traces of several ranges of runs as one."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that a worker needs to play any of the runs."""
+
+    policy: Any
+    bandit: LinearBandit | Callable[[int], LinearBandit]
+    checkpoints: list[int]
+    seed: int
+
+    def play(self, runs: range, tick: Tick = int) -> Traces:
+        """Play these runs."""
+        if isinstance(self.bandit, LinearBandit):
+            return self._play([self.bandit], runs, tick)
+        size = 8 * _core.get_num_threads()  # bandits held at a time
+        pieces = [runs[i : i + size] for i in range(0, len(runs), size)]
+        return joined([self._play([*map(self.bandit, piece)], piece, tick) for piece in pieces])
+
+    def _play(self, bandits: list[LinearBandit], runs: range, tick: Tick) -> Traces:
+        for bandit in bandits:
+            if not isinstance(bandit, LinearBandit):
+                raise TypeError(f"bandit must return a LinearBandit, got {type(bandit).__name__}")
+        if _is_compiled(self.policy):
+            traces = self._play_compiled(bandits, runs, tick)
+        else:
+            pairs = zip(bandits * (len(runs) // len(bandits)), runs, strict=True)
+            traces = joined([self._play_python(bandit, run, tick) for bandit, run in pairs])
+        gaps = np.broadcast_to([bandit.max_gap for bandit in bandits], len(runs))
+        return traces | {"max_gap": gaps}
+
+    def _play_compiled(self, bandits: list[LinearBandit], runs: range, tick: Tick) -> Traces:
+        compiled = [bandit._compiled for bandit in bandits]
+        simulation = _core.Simulation(
+            self.policy, compiled, self.checkpoints, runs.start, len(runs), self.seed
+        )
+        played, more = 0, True
+        while more:  # Python sees Ctrl-C between the slices
+            more = simulation.advance(0.1)
+            tick(simulation.rounds_played - played)
+            played = simulation.rounds_played
+        return {
+            name: trace if name == "covered" else trace.reshape(len(runs), -1)
+            for name, trace in simulation.traces().items()
+        }
+
+    def _play_python(self, bandit: LinearBandit, run: int, tick: Tick) -> Traces:
+        episode = _core.Episode(bandit._compiled, self.seed, run)
+        policy, theta = _copied(self.policy, episode.policy_seed), bandit.theta
+        has_width, has_ellipsoid = hasattr(policy, "width"), hasattr(policy, "contains")
+        fixed = None if bandit.arms is None or bandit.offer else np.asarray(bandit.arms)
+        readings, potential, covered, played = [], 0.0, True, 0
+        for checkpoint in self.checkpoints:
+            for _ in range(played, checkpoint):
+                covered = covered and has_ellipsoid and policy.contains(theta)
+                if bandit.arms is None:
+                    reward = episode.pull(x := _direction(policy))
+                else:
+                    arms = episode.offered() if fixed is None else fixed
+                    reward = episode.pull(i := policy.select(arms))
+                    x = arms[i]
+                potential += min(1.0, policy.width(x) ** 2) if has_width else 0
+                policy.update(x, reward)
+                tick(1)
+            played = checkpoint
+            own = [name for name in ("log_det_ratio", "radius") if hasattr(policy, name)]
+            readings.append(
+                {"regret": episode.regret}
+                | ({"potential": potential} if has_width else {})
+                | {name: getattr(policy, name) for name in own}
+            )
+        traces = {name: np.array([[reading[name] for reading in readings]]) for name in readings[0]}
+        return traces | ({"covered": np.array([covered], bool)} if has_ellipsoid else {})
+
+
+def _is_compiled(policy: Any) -> bool:
+    """Whether the core can play this policy: a subclass may have changed what it does."""
+    calls = ("select", "update", "best_direction", "sample")
+    for cls in (_core.LinUCB, _core.LinTS):
+        if isinstance(policy, cls):
+            inherited = (getattr(type(policy), n, None) is getattr(cls, n, None) for n in calls)
+            return all(inherited) and not getattr(policy, "__dict__", {}).keys() & set(calls)
+    return False
+
+
+def _copied(policy: Any, seed: int) -> Any:
+    try:
+        reseeds = "seed" in inspect.signature(policy.copy).parameters
+    except (AttributeError, TypeError, ValueError):
+        reseeds = False
+    return policy.copy(seed=seed) if reseeds else copy.deepcopy(policy)
+
+
+def _direction(policy: Any) -> Any:
+    if hasattr(policy, "best_direction"):
+        return policy.best_direction()
+    if not hasattr(policy, "sample"):
+        raise TypeError("on the ball a policy needs best_direction() or sample()")
+    theta = policy.sample()
+    return theta / np.linalg.norm(theta) if np.any(theta) else np.eye(len(theta))[0]

@@ -1,0 +1,61 @@
+"""Threads and the instruction set: the settings of the whole process."""
+
+import platform
+
+import numpy as np
+
+from linucb import _core
+
+
+def get_num_threads() -> int:
+    """Return the most threads that one call may use."""
+    return _core.get_num_threads()
+
+
+def set_num_threads(n: int) -> None:
+    """Set the most threads that one call may use. No result depends on it.
+
+    It starts at LINUCB_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process may use.
+    """
+    _core.set_num_threads(n)
+
+
+def show_config() -> None:
+    """Print the versions, the instruction set in use and the thread count."""
+    rows = {
+        "linucb": _core.version,
+        "Python": platform.python_version(),
+        "NumPy": np.__version__,
+        "Eigen": _core.eigen_version,
+        "compiler": _core.compiler,
+        "instruction set": f"{_core.instruction_set()} (of {', '.join(_core.instruction_sets())})",
+        "threads": get_num_threads(),
+    }
+    for name, value in rows.items():
+        print(f"{name:16} {value}")
+
+
+def _register_with_threadpoolctl() -> None:
+    try:
+        from threadpoolctl import LibController, register
+    except ImportError:
+        return
+
+    class Controller(LibController):  # type: ignore[misc]
+        user_api = internal_api = "linucb"
+        filename_prefixes = ("_core",)
+        check_symbols = ("linucb_get_num_threads",)
+
+        def get_num_threads(self) -> int:
+            return get_num_threads()
+
+        def set_num_threads(self, num_threads: int) -> None:
+            set_num_threads(num_threads)
+
+        def get_version(self) -> str:
+            return _core.version
+
+    register(Controller)
+
+
+_register_with_threadpoolctl()

@@ -1,0 +1,13 @@
+"""The policies in plain NumPy, to be read beside docs/mathematics.md and to test the core against.
+
+They call nothing in the core, and share its deciding and learning calls and its random streams.
+They form V and factor it afresh, so they suit well-scaled data, and they check their input lightly.
+"""
+
+from linucb.reference._linear import LinTS, LinUCB
+from linucb.reference._per_arm import DisjointLinUCB, HybridLinUCB
+
+__all__ = ["DisjointLinUCB", "HybridLinUCB", "LinTS", "LinUCB"]
+
+for _class in (DisjointLinUCB, HybridLinUCB, LinTS, LinUCB):
+    _class.__module__ = __name__
