@@ -1,0 +1,28 @@
+"""Which trained arm a cold arm starts from."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linucb._types import Floats
+
+
+def donors(
+    features: Floats, trained: NDArray[np.bool_], cold: NDArray[np.bool_], quantile: float
+) -> tuple[list[int], list[int]]:
+    """Return positions (sources, targets): the nearest trained arm for each cold arm in reach.
+
+    Distance is 1 − cosine, and the reach is that quantile of all arms' distances to their nearest
+    other arm. An arm whose features are all 0 has no neighbour.
+    """
+    lengths = np.linalg.norm(features, axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        distances = 1 - np.clip(features @ features.T / np.outer(lengths, lengths), -1, 1)
+    distances[np.isnan(distances)] = np.inf
+    np.fill_diagonal(distances, np.inf)
+    nearest = distances.min(axis=1)
+    if np.isinf(nearest).all():
+        return [], []
+    reach = np.quantile(nearest[np.isfinite(nearest)], quantile)
+    distances[:, ~trained] = np.inf
+    targets = np.flatnonzero(cold & (distances.min(axis=1) <= reach))
+    return distances[targets].argmin(axis=1).tolist(), targets.tolist()

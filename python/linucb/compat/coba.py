@@ -1,0 +1,125 @@
+"""Coba's `LinUCBLearner`."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from linucb import LinUCB
+from linucb._types import Floats
+from linucb.compat import _inputs, _state, _terms, _vocabulary
+
+__all__ = ["LinUCBLearner"]
+
+# Coba's linear congruential generator, so that a seed breaks ties in the same way.
+_MULTIPLIER, _INCREMENT, _MODULUS = 116646453, 9, 2**30
+# Untried one-hot actions have equal bounds, but their sums round in different orders.
+_TIE = 1e-14
+
+
+class _Dense:
+    """A model on numeric sequences of fixed lengths."""
+
+    def __init__(self, alpha: float, encoder: _terms.DenseEncoder) -> None:
+        self._encoder, self._model = encoder, LinUCB(encoder.dim, alpha=alpha)
+
+    def bounds(self, context: Any, actions: Any) -> Floats:
+        return self._model.ucb(self._encoder.rows(context, actions))
+
+    def learn(self, context: Any, action: Any, reward: float) -> None:
+        self._model.update(self._encoder.row(context, action), reward)
+
+
+class _Sparse:
+    """A model on named features, which widens as it learns new ones."""
+
+    def __init__(self, alpha: float, terms: _terms.Terms, has_context: bool) -> None:
+        self._terms, self._has_context = terms, has_context
+        self._model, self._vocabulary = LinUCB(1, alpha=alpha), _vocabulary.Vocabulary()
+
+    def bounds(self, context: Any, actions: Any) -> Floats:
+        rows = [self._vocabulary.row(self._features(context, action)) for action in actions]
+        return self._model.ucb(np.array(rows))
+
+    def learn(self, context: Any, action: Any, reward: float) -> None:
+        features = self._features(context, action)
+        model, vocabulary = self._model, self._vocabulary.extended(features)
+        if vocabulary is not self._vocabulary:
+            model = _state.widened(model, vocabulary.dim)
+        model.update(vocabulary.row(features), reward)
+        self._model, self._vocabulary = model, vocabulary
+
+    def _features(self, context: Any, action: Any) -> dict[Any, float]:
+        if not (self._has_context or _terms.is_absent(context)):
+            raise ValueError(f"context must be absent, as in the first call, got {context!r}")
+        return self._terms.sparse_row(context, action)
+
+
+class LinUCBLearner:
+    """One LinUCB model, with λ = 1, on products of the context x and the action a.
+
+    `features` lists the terms: numbers for a constant, and words such as "a", "ax" or "xxa". The
+    first call settles whether there is a context, and whether features are dense or named.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 1,
+        features: Sequence[str | float] = [1, "a", "ax"],
+        seed: int | None = 1,
+    ) -> None:
+        _inputs.setting(alpha, "alpha", zero=True)
+        _terms.Terms.parse(features, has_context=True)
+        if not (seed is None or isinstance(seed, int | np.integer)):
+            raise TypeError(f"seed must be an integer or None, got {seed!r}")
+        self._alpha, self._features, self._seed = alpha, list(features), seed
+        self._draw = random.SystemRandom().randrange(_MODULUS) if seed is None else int(seed)
+        self._model: _Dense | _Sparse | None = None
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The settings, as an Experiment records them."""
+        features = list(self._features)
+        return {"family": "LinUCB", "alpha": self._alpha, "features": features, "seed": self._seed}
+
+    def predict(self, context: Any, actions: Sequence[Any]) -> tuple[Any, float]:
+        """Return an action, uniformly among the best, and the probability of that choice."""
+        best = self._best(context, actions)
+        self._draw = (_MULTIPLIER * self._draw + _INCREMENT) % _MODULUS
+        return actions[best[self._draw * len(best) // _MODULUS]], 1 / len(best)
+
+    def score(self, context: Any, actions: Sequence[Any], action: Any) -> float:
+        """Return the probability that `predict` gives `action`."""
+        best = self._best(context, actions)
+        if isinstance(actions, np.ndarray):
+            actions, action = actions.tolist(), np.asarray(action).tolist()
+        if action not in actions:
+            raise ValueError(f"action must be one of actions, got {action!r}")
+        return 1 / len(best) if actions.index(action) in best else 0.0
+
+    def learn(self, context: Any, action: Any, reward: float, probability: float | None) -> None:
+        """Learn one reward. Ridge regression has no use for `probability`."""
+        model = self._model or self._new_model(context, [action])
+        model.learn(context, action, reward)
+        self._model = model
+
+    def _new_model(self, context: Any, actions: Sequence[Any]) -> _Dense | _Sparse:
+        has_context = not _terms.is_absent(context)
+        terms = _terms.Terms.parse(self._features, has_context)
+        if any(map(_terms.is_sparse, (context, *actions))):
+            return _Sparse(self._alpha, terms, has_context)
+        return _Dense(self._alpha, _terms.DenseEncoder(terms, context, actions[0]))
+
+    def _best(self, context: Any, actions: Any) -> list[int]:
+        """Return the positions of the actions with the largest bound."""
+        if actions is None or isinstance(actions, str) or hasattr(actions, "items"):
+            raise TypeError(f"actions must be a list of actions, got {type(actions).__name__}")
+        if not len(actions):
+            raise ValueError("actions must hold at least one action")
+        model = self._model or self._new_model(context, actions)
+        bounds = model.bounds(context, actions)
+        self._model = model
+        top = bounds.item(bounds.argmax())
+        best: list[int] = (bounds >= top - _TIE * abs(top)).nonzero()[0].tolist()
+        return best

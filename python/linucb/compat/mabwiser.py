@@ -1,0 +1,221 @@
+"""MABWiser's `MAB` with `LearningPolicy.LinUCB`."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from linucb import DisjointLinUCB
+from linucb._types import Floats
+from linucb.compat import _arms, _inputs, _neighbours, _scaler, _state
+
+if TYPE_CHECKING:
+    _Base = object
+else:
+    try:
+        from mabwiser.mab import MAB as _Base  # its Simulator takes only subclasses
+    except ImportError:
+        _Base = object
+
+__all__ = ["MAB", "LearningPolicy"]
+
+
+class _OnlyLinUCB(type):
+    def __getattr__(cls, name: str) -> NoReturn:
+        raise AttributeError(f"LearningPolicy.{name} is not supported by linucb.compat; LinUCB is")
+
+
+class LearningPolicy(metaclass=_OnlyLinUCB):
+    """The learning policies that `MAB` takes."""
+
+    class LinUCB(NamedTuple):
+        """The radius, the ridge, and whether each arm standardises its contexts."""
+
+        alpha: float = 1.0
+        l2_lambda: float = 1.0
+        scale: bool = False
+
+
+class MAB(_Base):
+    """One LinUCB model for each arm, without an intercept. The first arm wins ties.
+
+    Arms are any hashable labels. No answer depends on `seed` or `n_jobs`; threads are set by
+    `linucb.set_num_threads`.
+    """
+
+    is_contextual = True
+    _imp = None  # the Simulator looks here for a neighbourhood policy
+
+    def __init__(
+        self,
+        arms: list[Any],
+        learning_policy: LearningPolicy.LinUCB,
+        neighborhood_policy: None = None,
+        seed: int = 123456,
+        n_jobs: int = 1,
+        backend: str | None = None,
+    ) -> None:
+        _inputs.refuse(
+            neighborhood_policy=neighborhood_policy is not None, backend=backend is not None
+        )
+        if not isinstance(arms, list):
+            raise TypeError(f"arms must be a list, got {type(arms).__name__}")
+        if type(learning_policy).__name__ != "LinUCB":  # ours, or MABWiser's own
+            raise TypeError(f"learning_policy must be LearningPolicy.LinUCB, got {learning_policy}")
+        self._policy = LearningPolicy.LinUCB(*learning_policy)
+        _inputs.setting(self._policy.alpha, "alpha", zero=True)
+        _inputs.setting(self._policy.l2_lambda, "l2_lambda")
+        if not isinstance(self._policy.scale, bool | np.bool_):
+            raise TypeError(f"scale must be True or False, got {self._policy.scale!r}")
+        self.seed, self.n_jobs, self.backend = seed, n_jobs, backend
+        self._arms = _arms.Arms(arms)
+        self._model: DisjointLinUCB | None = None
+        self._scaler: _scaler.Scaler | None = None
+        self._columns: _inputs.Columns = None
+        self._borrowers: set[int] = set()  # warm-started, with no row of their own yet
+
+    @property
+    def arms(self) -> list[Any]:
+        """The labels, in order of insertion."""
+        return list(self._arms.codes)
+
+    @property
+    def cold_arms(self) -> list[Any]:
+        """The arms that are neither trained nor warm-started."""
+        if self._model is None:
+            return self.arms
+        return [arm for arm, rows in zip(self.arms, self._model.rounds, strict=True) if not rows]
+
+    @property
+    def learning_policy(self) -> LearningPolicy.LinUCB:
+        """The settings."""
+        return self._policy
+
+    @property
+    def neighborhood_policy(self) -> None:
+        """Always None."""
+
+    def add_arm(self, arm: Any, binarizer: None = None) -> None:
+        """Add an untrained arm."""
+        _inputs.refuse(binarizer=binarizer is not None)
+        self._arms.add(arm, self._model)
+        self._restack()
+
+    def remove_arm(self, arm: Any) -> None:
+        """Remove an arm and its model."""
+        code = self._arms.codes.get(arm)
+        self._arms.remove(arm, self._model)
+        self._borrowers -= {code}
+        self._restack()
+
+    def fit(self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None) -> None:
+        """Start afresh from these rows, skipping those of unknown arms."""
+        x, columns = _rows(contexts, None, None, decisions)
+        model = self._arms.new_model(x.shape[1], self._policy.alpha, self._policy.l2_lambda)
+        scaler = None
+        if self._policy.scale:
+            scaler = _scaler.Scaler(list(self._arms.labels), model.dim, {})
+        self._learn(model, scaler, decisions, rewards, x)
+        self._model, self._scaler, self._columns, self._borrowers = model, scaler, columns, set()
+
+    def partial_fit(
+        self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None
+    ) -> None:
+        """Learn more rows, skipping those of unknown arms."""
+        if self._model is None:
+            self.fit(decisions, rewards, contexts)
+            return
+        x, columns = _rows(contexts, self._model.dim, self._columns, decisions)
+        self._learn(self._model, self._scaler, decisions, rewards, x)
+        self._columns = columns
+
+    def predict(self, contexts: ArrayLike | None = None) -> Any:
+        """Return the best arm for one context, or a list of them for several."""
+        codes = self._ask(DisjointLinUCB.select, contexts).tolist()
+        labels = self._arms.labels
+        return labels[codes[0]] if len(codes) == 1 else [labels[code] for code in codes]
+
+    def predict_expectations(self, contexts: ArrayLike | None = None) -> Any:
+        """Return {arm: upper bound} for one context, or a list of them for several."""
+        bounds = self._ask(DisjointLinUCB.ucb, contexts).tolist()
+        tables = [dict(zip(self._arms.codes, row, strict=True)) for row in bounds]
+        return tables[0] if len(tables) == 1 else tables
+
+    def warm_start(self, arm_to_features: Mapping[Any, Any], distance_quantile: float) -> None:
+        """Give each cold arm a copy of the nearest trained arm's model, if that is near enough.
+
+        Near enough is the `distance_quantile` of all arms' cosine distances to their nearest arm.
+        """
+        if _inputs.setting(distance_quantile, "distance_quantile", zero=True) > 1:
+            raise ValueError(f"distance_quantile must be in [0, 1], got {distance_quantile}")
+        if not isinstance(arm_to_features, Mapping):
+            raise TypeError(f"arm_to_features must be a dict, got {type(arm_to_features).__name__}")
+        if odd := set(arm_to_features) ^ set(self._arms.codes):
+            raise ValueError(f"arm_to_features must have exactly the arms; these differ: {odd}")
+        features = _inputs.reals([arm_to_features[arm] for arm in self.arms], "arm_to_features")
+        _inputs.require_rows(features, "arm_to_features", None)
+        _inputs.require_finite(features, "arm_to_features")
+        if self._model is None:
+            return
+        codes = list(self._arms.labels)
+        cold = self._model.rounds == 0
+        trained = ~cold & ~np.isin(codes, list(self._borrowers))
+        sources, targets = _neighbours.donors(features, trained, cold, distance_quantile)
+        self._model = _state.with_copied_arms(self._model, sources, targets)
+        copies = {codes[to]: codes[source] for source, to in zip(sources, targets, strict=True)}
+        self._borrowers.update(copies)
+        if self._scaler:
+            self._scaler.commit({to: self._scaler.moments[source] for to, source in copies.items()})
+
+    def _restack(self) -> None:
+        if self._model and self._scaler:
+            codes = list(self._arms.labels)
+            self._scaler = _scaler.Scaler(codes, self._model.dim, self._scaler.moments)
+
+    def _learn(
+        self,
+        model: DisjointLinUCB,
+        scaler: _scaler.Scaler | None,
+        decisions: Any,
+        rewards: ArrayLike,
+        x: Floats,
+    ) -> None:
+        labels, y = _inputs.logged(decisions, rewards, len(x), "decisions rewards")
+        codes = [self._arms.codes.get(label, -1) for label in labels]
+        if scaler or -1 in codes:
+            _inputs.require_finite(x, "contexts")
+            _inputs.require_finite(y, "rewards")
+        if -1 in codes:
+            known = np.array(codes) >= 0
+            codes, x, y = [code for code in codes if code >= 0], x[known], y[known]
+        if scaler:
+            x, moments = scaler.training_rows(codes, x)
+        _arms.learn(model, codes, x, y)
+        if scaler:
+            scaler.commit(moments)
+        if self._borrowers:
+            self._borrowers.difference_update(codes)
+
+    def _ask(self, call: Callable[..., NDArray[Any]], contexts: Any) -> NDArray[Any]:
+        model = self._model
+        if model is None:
+            raise RuntimeError("call fit or partial_fit before predicting")
+        x, _ = _rows(contexts, model.dim, self._columns)
+        if self._scaler is None:
+            return call(model, x)
+        _inputs.require_finite(x, "contexts")
+        return np.concatenate([call(model, view, per_arm=True) for view in self._scaler.views(x)])
+
+
+def _rows(
+    contexts: Any, dim: int | None, columns: _inputs.Columns, decisions: Any = ()
+) -> tuple[Floats, _inputs.Columns]:
+    """Return (n, d) and the feature names. A Series is one row, or else one feature's column."""
+    if contexts is None:
+        raise ValueError("contexts are required: LinUCB is a contextual policy")
+    x = _inputs.reals(contexts, "contexts")
+    if x.ndim == 1 and hasattr(contexts, "axes"):
+        x, contexts = (x[:, None], None) if dim == 1 or len(decisions) > 1 else (x[None], contexts)
+    _inputs.require_rows(x, "contexts", dim)
+    return x, _inputs.checked_columns(contexts, columns, "contexts")

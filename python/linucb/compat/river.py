@@ -1,0 +1,148 @@
+"""River's `bandit.LinUCBDisjoint`."""
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from linucb import DisjointLinUCB
+from linucb._types import Floats
+from linucb.compat import _inputs, _state, _vocabulary
+
+__all__ = ["LinUCBDisjoint"]
+
+
+class _Tally:
+    """Stands in for River's base class, which keeps each arm's mean reward and count."""
+
+    def __init__(self, reward_obj: Any, burn_in: int) -> None:
+        if reward_obj is not None:
+            raise ValueError("reward_obj needs River, which is not installed")
+        self.reward_obj, self.burn_in = reward_obj, burn_in
+        self._counts: Counter[Hashable] = Counter()
+        self._sums: defaultdict[Hashable, float] = defaultdict(float)
+
+    def update(self, arm_id: Hashable, context: Any, reward: float, /) -> None:
+        self._counts[arm_id] += 1
+        self._sums[arm_id] += reward
+
+    @property
+    def ranking(self) -> list[Any]:
+        """The arms that were played, by mean reward, best first."""
+        return sorted(self._sums, key=lambda arm: -self._sums[arm] / self._counts[arm])
+
+
+if TYPE_CHECKING:
+    _Base = _Tally
+else:
+    try:
+        from river.bandit.base import ContextualPolicy as _Base  # its harness takes only subclasses
+    except ImportError:
+        _Base = _Tally
+
+
+class LinUCBDisjoint(_Base):
+    """One Bayesian linear regression for each arm, played at its mean plus one deviation.
+
+    `alpha` is the prior's precision and `beta` the noise's. With λ = alpha/beta the score is
+    ⟨x, θ̂⟩ + √((1 + w(x)²)/beta). Each arm is first played `burn_in` times. Ties are random.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        beta: float = 1.0,
+        smoothing: None = None,
+        reward_obj: Any = None,
+        burn_in: int = 0,
+        seed: int | None = None,
+    ) -> None:
+        _inputs.refuse(smoothing=smoothing is not None)
+        ridge = _inputs.setting(alpha, "alpha") / _inputs.setting(beta, "beta")
+        _inputs.setting(burn_in, "burn_in", zero=True)
+        super().__init__(reward_obj=reward_obj, burn_in=burn_in)
+        self.alpha, self.beta, self.smoothing, self.seed = alpha, beta, smoothing, seed
+        self._rng = random.Random(seed)
+        # Arm 0 is never trained, and answers for every arm that has not been.
+        self._model = DisjointLinUCB(1, 1, alpha=beta**-0.5, ridge=ridge)
+        self._codes: dict[Hashable, int] = {}
+        self._vocabulary = _vocabulary.Vocabulary()
+        self._spare = math.sqrt(ridge)  # in a column that keeps its prior, it adds the 1 to w²
+        self._offer: tuple[list[Any], Any] = [], None  # the last arm_ids, and their codes
+
+    def pull(self, arm_ids: Iterable[Any], context: Mapping[Any, float] | None = None) -> Any:
+        """Return the arm to play. New arms and new features may come at any time."""
+        arms = arm_ids if type(arm_ids) is list else list(arm_ids)
+        if not arms:
+            raise ValueError("arm_ids must hold at least one arm")
+        bounds = self._bounds(arms, context).tolist()
+        if self.burn_in:
+            for arm in arms:
+                if self._counts[arm] < self.burn_in:
+                    return arm
+        best = max(bounds)
+        if bounds.count(best) == 1:
+            return arms[bounds.index(best)]
+        return self._rng.choice([arm for arm, b in zip(arms, bounds, strict=True) if b == best])
+
+    _pull = pull  # abstract in River's base class
+
+    def update(self, arm_id: Any, context: Any, *reward_args: Any, **reward_kwargs: Any) -> None:
+        """Learn `reward_args[0]`. All the reward arguments go on to the arm's `reward_obj`."""
+        features = context if type(context) is dict else _features(context)
+        code = self._codes.get(arm_id)
+        if code is None or reward_kwargs or len(reward_args) != 1:
+            self._rehearse(reward_args, reward_kwargs)
+        model, vocabulary = self._model, self._vocabulary.extended(features)
+        x = vocabulary.row(features)
+        if vocabulary is not self._vocabulary:
+            model = _state.widened(model, vocabulary.dim)
+        slot = code or len(self._codes) + 1
+        if code is None:
+            model.add_arm(slot)
+        try:
+            model.update(slot, x, reward_args[0])
+        except (TypeError, ValueError):
+            if code is None:
+                model.remove_arm(slot)
+            _vocabulary.require_numbers(features)
+            raise
+        self._model, self._vocabulary = model, vocabulary
+        if code is None:
+            self._codes[arm_id], self._offer = slot, ([], None)
+        super().update(arm_id, context, *reward_args, **reward_kwargs)
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self._codes else f"{type(self).__name__}()"
+
+    def _rehearse(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        """Raise now, before anything is learned, if the tally would refuse these arguments."""
+        if not arguments or (self.reward_obj is None and (keywords or len(arguments) > 1)):
+            raise TypeError("update takes the reward as its third positional argument")
+        _inputs.reals(arguments[0], "reward")
+        if self.reward_obj is not None:
+            self.reward_obj.clone().update(*arguments, **keywords)
+
+    def _bounds(self, arms: list[Any], context: Any) -> Floats:
+        features = context if type(context) is dict else _features(context)
+        offered, codes = self._offer
+        if arms != offered:
+            codes = np.array([self._codes.get(arm, 0) for arm in arms])
+            self._offer = arms.copy(), codes
+        try:
+            bounds: Floats = self._model.ucb(self._vocabulary.row(features, self._spare))[codes]
+        except ValueError:
+            _vocabulary.require_numbers(features)
+            raise
+        return bounds
+
+
+def _features(context: Any) -> dict[Any, Any]:
+    if context is None:
+        return {}
+    if not hasattr(context, "items"):
+        raise TypeError(f"context must be a dict of features, got {type(context).__name__}")
+    return dict(context.items())

@@ -1,0 +1,186 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from linucb.compat.contextualbandits import LinUCB
+
+X = np.array([[1.0, 2.0], [3.0, 1.0], [0.0, 1.0]])
+A, R = np.array([0, 1, 2]), np.array([1.0, 0.0, 1.0])
+
+
+@pytest.fixture
+def real():
+    return pytest.importorskip("contextualbandits.online", reason="needs the `peers` extra")
+
+
+def fitted(contexts=X, **settings):
+    return LinUCB(3, **settings).fit(contexts, A, R)
+
+
+def names(policy):
+    return np.arange(policy.nchoices) if policy.choice_names is None else policy.choice_names
+
+
+@pytest.mark.parametrize("nchoices", [4, ["a", "b", "c", "d"], [3, 5, 7, 9]])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"alpha": 0.4, "lambda_": 3.0}, {"fit_intercept": False}, {"ucb_from_empty": False}],
+)
+def test_mixed_calls_match(real, nchoices, settings):
+    rng = np.random.default_rng(1)
+    ours, theirs = (cls(nchoices, use_float=False, **settings) for cls in (LinUCB, real.LinUCB))
+    trained, compared = set(), 0
+    for step in range(120):
+        call = rng.choice(["partial_fit", "add_arm", "drop_arm"], p=[0.84, 0.08, 0.08])
+        if step and call == "add_arm":
+            arguments = [f"arm {step}"] if names(ours).dtype.kind == "U" else []
+        elif step and call == "drop_arm" and ours.nchoices > 3:
+            arguments = [int(rng.integers(ours.nchoices))]
+            trained.discard(names(ours)[arguments[0]])
+        else:  # fewer rows than features, so that the original penalises the intercept
+            call, n = "partial_fit" if step else "fit", rng.integers(1, 5)
+            arguments = rng.normal(size=(n, 6)), rng.choice(names(ours), n), rng.random(n).round()
+            trained.update(arguments[1])
+        for policy in ours, theirs:
+            assert getattr(policy, call)(*arguments) is policy
+        assert_array_equal(names(ours), names(theirs))
+        x = rng.normal(size=(3, 6))
+        assert_allclose(ours.decision_function(x), theirs.decision_function(x), 1e-9, 1e-9)
+        for exploit in False, True:
+            got, want = (p.predict(x, exploit, output_all_scores=True) for p in (ours, theirs))
+            assert list(got) == list(want)
+            for key in "score", "scores":
+                assert got[key].shape == want[key].shape
+                assert_allclose(got[key], want[key], 1e-9, 1e-9)
+        if ours.nchoices - len(trained) < 2:  # several untrained arms tie at random
+            compared += 1
+            assert_array_equal(ours.predict(x), theirs.predict(x))
+            assert_array_equal(ours.predict(x[0]), theirs.predict(x[0]))
+            assert_array_equal(ours.predict(x, True), theirs.predict(x, True))
+            assert_array_equal(ours.topN(x, 3), theirs.topN(x, 3))
+    assert compared > 60
+
+
+def test_an_unfitted_policy_draws_the_same(real):
+    ours, theirs = (cls(["a", "b", "c"], random_state=5) for cls in (LinUCB, real.LinUCB))
+    for _ in range(5):
+        got, want = (p.predict(X, output_score=True) for p in (ours, theirs))
+        assert_array_equal(got["choice"], want["choice"])
+        assert_array_equal(got["score"], want["score"])
+        assert_array_equal(ours.decision_function(X), theirs.decision_function(X))
+
+
+@pytest.mark.parametrize("online", [False, True])
+def test_rejection_sampling(real, online):
+    from contextualbandits.evaluation import evaluateRejectionSampling
+
+    rng = np.random.default_rng(2)
+    x, a = rng.normal(size=(900, 4)), rng.integers(2, size=900)
+    r = (x[np.arange(900), a] > 0).astype(float)
+    results = []
+    for cls in LinUCB, real.LinUCB:
+        policy = cls(2, fit_intercept=False, use_float=False, random_state=3)
+        if not online:
+            policy.fit(x[:50], a[:50], r[:50])
+        results.append(evaluateRejectionSampling(policy, x, a, r, online, partial_fit=True))
+    assert results[0] == results[1]
+    assert results[0][0] > 0.6  # a random policy earns 0.5
+
+
+def test_rejection_sampling_with_refits(real):
+    from contextualbandits.evaluation import evaluateRejectionSampling
+
+    rng = np.random.default_rng(2)
+    x, a = rng.normal(size=(900, 4)), rng.integers(2, size=900)
+    r = (x[np.arange(900), a] > 0).astype(float)
+    assert evaluateRejectionSampling(LinUCB(2, random_state=3), x, a, r)[0] > 0.6
+
+
+def test_the_intercept_is_penalised_however_rows_are_batched():
+    rng = np.random.default_rng(3)
+    x, r = rng.normal(size=(20, 2)), rng.random(20)
+    rows, queries = np.c_[x, np.ones(20)], np.c_[X, np.ones(3)]
+    inverse = np.linalg.inv(2 * np.eye(3) + rows.T @ rows)
+    want = queries @ inverse @ rows.T @ r + 0.5 * np.diag(queries @ inverse @ queries.T) ** 0.5
+    policy = LinUCB(2, lambda_=2).fit(x, [0] * 20, r).reset_alpha(0.5)
+    assert_allclose(policy.decision_function(X)[:, 0], want, rtol=1e-12)
+
+
+def test_a_second_fit_starts_afresh():
+    assert_array_equal(fitted().fit(X, A, R).decision_function(X), fitted().decision_function(X))
+    assert not fitted().fit(X[:0], A[:0], R[:0]).is_fitted
+
+
+def test_zero_alpha_and_zero_seed():
+    policy = fitted(alpha=0, random_state=0)
+    assert_array_equal(
+        policy.decision_function(X), policy.predict(X, True, output_all_scores=True)["scores"]
+    )
+
+
+def test_untrained_arms_tie_at_random():
+    policy = LinUCB(4, random_state=0).fit([[1.0]], [0], [0])
+    counts = np.bincount(policy.predict(np.ones((3000, 1))))
+    assert_allclose(counts, [0, 1000, 1000, 1000], rtol=0.1)
+
+
+def test_names_of_mixed_kinds_stay_as_they_are():
+    policy = LinUCB([1, "1", (2, 3)], alpha=0).fit(np.eye(3), [1, "1", (2, 3)], [1, 1, 1])
+    assert policy.predict(np.eye(3)).tolist() == [1, "1", (2, 3)]
+
+
+def test_sparse_rows():
+    sparse = pytest.importorskip("scipy.sparse").csr_matrix(X)
+    assert_array_equal(fitted(sparse).decision_function(sparse), fitted().decision_function(X))
+
+
+def test_copies_continue():
+    policy = fitted().add_arm().add_arm()
+    twins = [policy, copy.deepcopy(policy), pickle.loads(pickle.dumps(policy))]
+    first, *rest = (twin.partial_fit(X, A, R).decision_function(X).tolist() for twin in twins)
+    assert rest == [first, first]
+
+
+def test_columns_are_checked():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(X, columns=["u", "v"])
+    policy = LinUCB(3).fit(frame, pd.Series(A), pd.DataFrame(R))
+    assert_array_equal(policy.decision_function(frame), fitted().decision_function(X))
+    for wrong in frame[["v", "u"]], frame.rename(columns={"v": "w"}):
+        with pytest.raises(ValueError, match="columns"):
+            policy.predict(wrong)
+        with pytest.raises(ValueError, match="columns"):
+            policy.partial_fit(wrong, A, R)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda p: p.fit(X * [1, np.nan], A, R), "finite"),
+        (lambda p: p.partial_fit(X, A, [1, 1, np.nan]), "reward"),
+        (lambda p: p.partial_fit(X, [0, 1, 7], R), "7"),
+        (lambda p: p.partial_fit(X, A[:2], R), "a and r"),
+        (lambda p: p.predict(np.ones((1, 3))), r"\(n, 2\)"),
+        (lambda p: p.topN(X, 4), "nchoices"),
+        (lambda p: p.reset_alpha(-1), "alpha"),
+        (lambda p: p.drop_arm(3), "position"),
+        (lambda p: p.add_arm("d"), "arm_name"),
+        (lambda p: p.add_arm(fitted_classifier=p), "fitted_classifier"),
+        (lambda p: p.add_arm(n_w_rew=1), "n_w_rew"),
+        (lambda p: LinUCB(3, beta_prior="auto"), "beta_prior"),
+        (lambda p: LinUCB(3, smoothing=(1, 2)), "smoothing"),
+        (lambda p: LinUCB(3, assume_unique_reward=True), "assume_unique_reward"),
+        (lambda p: LinUCB(3, method="qr"), "method"),
+        (lambda p: LinUCB(3, lambda_=0), "lambda_"),
+        (lambda p: LinUCB(0), "nchoices"),
+    ],
+)
+def test_refusals_lose_nothing(call, words):
+    policy = fitted()
+    before = pickle.dumps(policy)
+    with pytest.raises(ValueError, match=words):
+        call(policy)
+    assert pickle.dumps(policy) == before
