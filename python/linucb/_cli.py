@@ -113,7 +113,7 @@ def _policy(rule: str, bandit: LinearBandit, args: argparse.Namespace) -> LinUCB
 def _require_writable(flag: str, path: str | None) -> None:
     if path is None:
         return
-    place = path if os.path.exists(path) else os.path.dirname(path) or "."
+    place = path if os.path.exists(path) else os.path.join(os.path.dirname(path), ".")
     if not path or os.path.isdir(path) or not os.access(place, os.W_OK):
         raise ValueError(f"{flag}: cannot write {path!r}")
 

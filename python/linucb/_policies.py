@@ -190,7 +190,7 @@ def load(path: _files.Path) -> Any:
             raise ValueError(f"there is no policy class {state['class']!r}")
         cls = _CLASSES[state["class"]]
         policy = cls.__new__(cls)
-        policy.__setstate__(state)
+        policy._revive(state)
     except KeyError as error:
         raise ValueError(f"cannot load {name!r}: its header lacks {error}") from error
     except (ValueError, TypeError, RuntimeError) as error:

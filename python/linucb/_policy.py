@@ -4,6 +4,8 @@ import copy
 import copyreg
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+import numpy as np
+
 from linucb import _files
 from linucb._types import Rule, Ties
 
@@ -76,10 +78,18 @@ class Policy(_Compiled):
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._snapshot() | {"attributes": getattr(self, "__dict__", {})}
+        for name, kind in _files.ARRAYS.items():  # as bytes, to be free of NumPy's pickles
+            state[name] = state[name].astype(f"<{kind}").tobytes()
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _files.require_known_format(state["linucb_format"])
+        arrays = {n: np.frombuffer(state[n], f"<{kind}") for n, kind in _files.ARRAYS.items()}
+        self._revive(state | arrays)
+        if state["attributes"]:
+            vars(self).update(state["attributes"])
+
+    def _revive(self, state: dict[str, Any]) -> None:
         sizes, settings = state["sizes"], state["settings"]
         if set(sizes) != set(self._sizes) or not set(settings) <= _files.SETTINGS:
             raise ValueError(f"impossible state: a {self._kind} has no such sizes or settings")
@@ -87,8 +97,6 @@ class Policy(_Compiled):
             raise ValueError("impossible state: the shapes disagree")
         self._construct(*(sizes[name] for name in self._sizes), settings)
         self._restore(state)
-        if state.get("attributes") and hasattr(self, "__dict__"):
-            vars(self).update(state["attributes"])
 
     def __repr__(self) -> str:
         shown = {name: getattr(self, name) for name in self._sizes} | self._settings()

@@ -43,8 +43,6 @@ class Simulation {
 
  private:
   class Engine;
-  template <class Policy>
-  class EngineFor;
 
   std::unique_ptr<Engine> engine_;
 };

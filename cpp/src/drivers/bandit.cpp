@@ -109,8 +109,9 @@ double Episode::pay(double mean) {
 }
 
 double Episode::pull(Index arm) {
-  require_between<Index>("the chosen arm", arm, 0, arms().matrix.rows - 1);
-  return pay(bandit_.truth_->means[deck_.empty() ? arm : deck_[arm]]);
+  const LinearBandit::Truth& truth = *bandit_.truth_;
+  require_between<Index>("the chosen arm", arm, 0, truth.offer.value_or(length(truth.means)) - 1);
+  return pay(truth.means[deck_.empty() ? arm : deck_[arm]]);
 }
 
 double Episode::pull(const VectorView& x) {

@@ -40,6 +40,8 @@ struct Scores {
 // A block of rows whose scores stay in L1: a whole number of tiles for every instruction set.
 constexpr Index block_rows = 240;
 
+constexpr int arms_abreast = 4;
+
 struct Kernels {
   const char* name;
   int lanes;
@@ -69,6 +71,11 @@ struct Kernels {
                     std::uint32_t* out);
   // out[i] = the first model with the highest score for row i < n. False unless all are finite.
   bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
+
+  // For `lanes` models interleaved: entry e of model l is at e·lanes + l, and likewise for x.
+  // The arms are column-major doubles, a multiple of `arms_abreast`. Model l's best goes to out[l].
+  void (*choose_abreast)(const double* models, const MatrixView& arms, const double* radii, Index* out);
+  void (*rotate_abreast)(double* models, Index d, const double* x, const double* y, Step* steps);
 };
 
 // The table for LINUCB_ISA, or else the widest that the CPU runs.

@@ -29,6 +29,10 @@ void Totals::add(const Totals& more) {
   longest = std::max(longest, more.longest);
 }
 
+void Totals::scale(double keep) {
+  for (double* sum : {&weight, &features, &rewards}) *sum = flushed(keep * *sum);
+}
+
 void require_shapes(const Batch& batch, Index dim, const char* name) {
   require_size(name, batch.x.cols, dim, "features");
   require_size("reward", batch.rewards.size, batch.x.rows, "values, one for each row");

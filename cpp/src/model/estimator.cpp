@@ -33,23 +33,29 @@ void Estimator::reset() {
 }
 
 // −2 Σ log(√λ·Wᵢᵢ), with a logarithm only when the product nears underflow.
-double Estimator::log_det_ratio() const {
-  if (totals_.features == 0) return 0;
+double Estimator::log_det_ratio(const double* model, Index stride, const Totals& totals) const {
+  if (totals.features == 0) return 0;
   const double root = std::sqrt(ridge_);
   double logs = 0;
   double product = 1;
   for (Index i = 0; i < dim_; ++i) {
-    product *= root * model_[entry(dim_, i, i)];
+    product *= root * model[entry(dim_, i, i) * stride];
     if (product < 1e-150) logs += std::log(std::exchange(product, 1.0));
   }
   return std::max(0.0, -2 * (logs + std::log(product)));
 }
 
-// ‖u‖ where Wᵀu = v, by back substitution, a panel at a time.
-double Estimator::norm(const double* v) const {
+Estimator Estimator::with_model(const double* model, Index stride) const {
+  Estimator other = *this;
+  copy({model, length(model_), stride}, other.model_.data());
+  return other;
+}
+
+// ‖u‖ where Wᵀu = point − θ̂, by back substitution, a panel at a time.
+double Estimator::distance(const VectorView& point) const {
   thread_local Scratch<> space;
   double* rest = space.get(dim_);
-  std::copy_n(v, dim_, rest);
+  for (Index j = 0; j < dim_; ++j) rest[j] = point[j] - model_[j];
   double square = 0;
   for (Index top = padded(dim_) - panel; top >= 0; top -= panel) {
     const double* w = model() + entry(dim_, top, 0);
@@ -156,21 +162,15 @@ void Estimator::require_merged() const {
   }
 }
 
-// What decays is flushed to zero long before it could become a slow denormal.
 void Estimator::scale(double keep) {
-  const auto flushed = [](double value, double least) {
-    return std::abs(value) < least ? 0 : value;
-  };
   const double stretch = 1 / std::sqrt(keep);
   for (Index i = 0; i < dim_; ++i) {
     double* w = &model_[entry(dim_, i, 0)];
     const double least = 1e-100 * w[i * panel];
     for (Index j = 0; j <= i; ++j) w[j * panel] = stretch * flushed(w[j * panel], least);
-    model_[i] = flushed(model_[i], 1e-200);
+    model_[i] = flushed(model_[i]);
   }
-  for (double* sum : {&totals_.weight, &totals_.features, &totals_.rewards}) {
-    *sum = flushed(keep * *sum, 1e-200);
-  }
+  totals_.scale(keep);
 }
 
 void Estimator::forget(double keep) {
@@ -179,8 +179,7 @@ void Estimator::forget(double keep) {
     reset();
     totals_.rows = rows;
   } else if (totals_.features == 0) {  // V is the prior, which stays to the bit
-    totals_.weight *= keep;
-    totals_.rewards *= keep;
+    totals_.scale(keep);
   } else {
     in_stages(keep, [this](double stage) {
       scale(stage);

@@ -59,17 +59,17 @@ std::optional<double> checked_alpha(Settings settings, std::optional<double> alp
   return settings.alpha;
 }
 
-double radius_of(const Settings& settings, const Estimator& estimator) {
+double radius_of(const Settings& settings, Index dim, double weight, double log_det_ratio) {
   if (settings.alpha) return *settings.alpha;
   const double noise = *settings.noise;
-  const double bias = std::sqrt(estimator.ridge()) * *settings.theta_bound;  // √λ·S
+  const double bias = std::sqrt(*settings.ridge) * *settings.theta_bound;  // √λ·S
   double gamma = -2 * std::log(*settings.delta);
   if (settings.rule == Rule::worst_case) {
-    const auto d = static_cast<double>(estimator.dim());
-    const double mass = estimator.totals().weight * *settings.arm_bound * *settings.arm_bound;
-    gamma += d * std::log1p(std::min(mass / (d * estimator.ridge()), 1e300));
+    const auto d = static_cast<double>(dim);
+    const double mass = weight * *settings.arm_bound * *settings.arm_bound;
+    gamma += d * std::log1p(std::min(mass / (d * *settings.ridge), 1e300));
   } else {
-    gamma += estimator.log_det_ratio();
+    gamma += log_det_ratio;
   }
   if (settings.rule == Rule::mixture) return std::sqrt(bias * bias + noise * noise * gamma);
   return bias + noise * std::sqrt(gamma);

@@ -184,7 +184,7 @@ void HybridLinUCB::forget(double keep) {
   in_stages(keep, [this](double stage) {
     shared_.forget(stage);
     for (Index arm = 0; arm < labels_.size(); ++arm) {
-      for (double& value : couplings_[arm]) value = std::abs(value) < 1e-200 ? 0 : value;
+      for (double& value : couplings_[arm]) value = flushed(value);
       models_[arm].scale(stage);
       add_prior(arm, 1 - stage);
     }

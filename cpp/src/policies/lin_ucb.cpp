@@ -59,10 +59,7 @@ void LinUCB::ucb(const Arms& arms, Span<double> out) const {
 bool LinUCB::contains(const VectorView& theta) const {
   require_size("theta", theta.size, dim(), "values");
   require_finite("theta", MatrixView::of_row(theta));
-  thread_local Scratch<> space;
-  double* offset = space.get(dim());
-  for (Index j = 0; j < dim(); ++j) offset[j] = theta[j] - estimator_.theta()[j];
-  return estimator_.norm(offset) <= radius_ * (1 + 1e-9);
+  return within(estimator_.distance(theta), radius_);
 }
 
 // θ̂ + r·Wᵀu, where u = Wx/‖Wx‖.

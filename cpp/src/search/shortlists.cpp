@@ -101,11 +101,8 @@ class Shortlists::Query {
   }
 
   void measure_drift(Level& level) {
-    thread_local Scratch<> space;
-    double* change = space.get(d_);
-    for (Index j = 0; j < d_; ++j) change[j] = estimator_.theta()[j] - level.theta[j];
     const double bound = level.drift + (now_.path - level.measured.path);
-    const double norm = (level.metric ? *level.metric : estimator_).norm(change);
+    const double norm = level.metric ? level.metric->distance({estimator_.model(), d_}) : estimator_.distance(level.theta);
     spent_ += norm_cost();
     level.debt += norm_cost();
     if (!(norm < bound)) return;

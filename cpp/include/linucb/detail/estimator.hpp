@@ -11,6 +11,11 @@
 
 namespace linucb::detail {
 
+// What decays under forgetting is set to zero long before it could become a slow denormal.
+inline double flushed(double value, double least = 1e-200) {
+  return value < least && value > -least ? 0 : value;
+}
+
 // Sums over the rows (x, y) of weight c that a model has learned.
 struct Totals {
   double rows = 0;
@@ -20,6 +25,7 @@ struct Totals {
   double longest = 0;   // max ‖x‖²
 
   void add(const Totals& more);
+  void scale(double keep);
 };
 
 // Observations: row i is (x.row(i), rewards[i]) with weight weights[i], or 1 if there are none.
@@ -69,10 +75,10 @@ class Estimator {
   const double* model() const { return model_.data(); }
   Span<const double> theta() const { return {model(), dim_}; }
 
-  double log_det_ratio() const;                       // log det V − d log λ
+  double log_det_ratio() const { return log_det_ratio(model(), 1, totals_); }
   std::vector<double> cholesky() const;               // L, row-major
   std::vector<double> gram() const;                   // V
-  double norm(const double* v) const;                 // ‖v‖ in the norm of V
+  double distance(const VectorView& point) const;  // from θ̂, in the norm of V
   void whiten(const double* x, double* out) const;    // out = Wx, padded to a multiple of 8
   void unwhiten(const double* u, double* out) const;  // out = Wᵀu
 
@@ -87,6 +93,10 @@ class Estimator {
   void save(State& state) const;
   // Reads what `save` wrote, and throws if no estimator could have written it.
   void load(StateReader& reader);
+
+  // For a model of this size and ridge that is kept elsewhere, with `stride` between its entries.
+  double log_det_ratio(const double* model, Index stride, const Totals& totals) const;
+  Estimator with_model(const double* model, Index stride) const;
 
   // The steps of the operations above, for a model that couples several estimators.
 

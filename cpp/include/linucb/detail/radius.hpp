@@ -10,7 +10,14 @@ namespace linucb::detail {
 Settings resolve(Index dim, Settings settings);
 
 // r = √β for an estimator, under resolved settings.
-double radius_of(const Settings& settings, const Estimator& estimator);
+double radius_of(const Settings& settings, Index dim, double weight, double log_det_ratio);
+inline double radius_of(const Settings& settings, const Estimator& estimator) {
+  if (settings.alpha) return *settings.alpha;
+  return radius_of(settings, estimator.dim(), estimator.totals().weight, estimator.log_det_ratio());
+}
+
+// Whether a point this far from θ̂ is in the ellipsoid. Its computed boundary counts as inside.
+inline bool within(double distance, double radius) { return distance <= radius * (1 + 1e-9); }
 
 // Throws if the estimator cannot take these rows: they overflow, or break the worst-case rule.
 void admit(const Settings& settings, const Estimator& estimator, const Totals& more);

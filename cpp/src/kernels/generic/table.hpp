@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/generic/abreast.hpp"
 #include "kernels/generic/compare.hpp"
 #include "kernels/generic/compress.hpp"
 #include "kernels/generic/dots.hpp"
@@ -8,5 +9,5 @@
 
 constexpr Kernels table(const char* name) {
   return {name, lanes,  score,   whiten,   rotate,     compress,
-          dots, screen, highest, reaching, best_models};
+          dots, screen, highest, reaching, best_models, choose_abreast, rotate_abreast};
 }

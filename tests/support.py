@@ -1,0 +1,117 @@
+"""Data and comparisons that several test files use."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+import linucb
+
+ROOT = Path(__file__).parent.parent
+RADII = [
+    {"alpha": 0.7},
+    {"noise": 0.3},
+    {"noise": 0.3, "rule": "log_det", "ridge": 0.5, "delta": 0.1},
+    {"noise": 0.3, "rule": "worst_case", "theta_bound": 2.0},
+]
+
+
+def sphere(rng, *shape):
+    x = rng.normal(size=shape)
+    return x / np.linalg.norm(x, axis=-1, keepdims=True)
+
+
+def close(actual, expected, tolerance=1e-10):
+    assert np.shape(actual) == np.shape(expected)
+    assert_allclose(actual, expected, rtol=0, atol=tolerance, equal_nan=False)
+
+
+def trained_pair(rng, d, rows=30, kind="LinUCB", **settings):
+    """A policy and its reference, after the same rows."""
+    pair = [getattr(module, kind)(d, **settings) for module in (linucb, linucb.reference)]
+    x, y = sphere(rng, rows, d), rng.normal(size=rows)
+    for policy in pair:
+        policy.update(x, y)
+    return pair
+
+
+def state(policy):
+    """Everything that a policy would save, in a form that compares bit for bit."""
+    snapshot = policy._snapshot()
+    return {key: v.tobytes() if isinstance(v, np.ndarray) else v for key, v in snapshot.items()}
+
+
+def run_python(code, *arguments, timeout=120, **environment):
+    """Run code in a new interpreter, which must succeed, and return what it printed."""
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+class Player:
+    """One class of policy behind calls that are the same for all of them."""
+
+    dim = 3
+
+    def __init__(self, kind):
+        self.kind = kind
+        self.sizes = {
+            "VectorLinUCB": (self.dim, 4),
+            "DisjointLinUCB": (self.dim, ["a", 7, "é", -1]),
+            "HybridLinUCB": (self.dim, 2, ["a", 7, "é", -1]),
+        }.get(kind, (self.dim,))
+
+    def new(self, **settings):
+        if self.kind != "LinTS":
+            settings.setdefault("ties", "random")
+        return getattr(linucb, self.kind)(*self.sizes, **{"seed": 5} | settings)
+
+    def decide(self, policy, x):
+        """A choice on features made from x, (4, 3). The first two arms tie."""
+        x = x[[0, 0, 2, 3]]
+        if self.kind == "DisjointLinUCB":
+            return policy.select(x[0] * (x[2, 0] > 0))
+        if self.kind == "HybridLinUCB":
+            return policy.select(x[0] * (x[2, 0] > 0), x[:, :2])
+        return np.asarray(policy.select(x)).tolist()
+
+    def learn(self, policy, x, y, **options):
+        """Learn four rows: x is (4, 3) and y is (4,)."""
+        if self.kind == "DisjointLinUCB":
+            policy.update(self.sizes[-1], x, y, **options)
+        elif self.kind == "HybridLinUCB":
+            policy.update(self.sizes[-1], x, np.asarray(x)[:, :2] ** 2, y, **options)
+        else:
+            policy.update(x, y, **options)
+
+    def play(self, policy, rounds, seed=0):
+        rng, choices = np.random.default_rng(seed), []
+        for x in rng.uniform(-0.5, 0.5, (rounds, 4, self.dim)):
+            choices.append(self.decide(policy, x))
+            self.learn(policy, x, x[:, 0] - x[:, 1] ** 2)
+        return choices
+
+    def trained(self, rounds=5, seed=0, **settings):
+        policy = self.new(**settings)
+        self.play(policy, rounds, seed)
+        return policy
+
+    def widths(self, policy, x):
+        """Each model's width of x, (3,), with no shared features."""
+        if self.kind == "VectorLinUCB":
+            return np.array([member.width(x) for member in policy])
+        shared = [np.zeros((4, 2))] * (self.kind == "HybridLinUCB")
+        return np.atleast_1d(policy.width(x, *shared))
+
+
+KINDS = ["LinUCB", "LinTS", "VectorLinUCB", "DisjointLinUCB", "HybridLinUCB"]

@@ -1,0 +1,198 @@
+"""Array-likes are read rightly or refused by name, and a call that raises changes nothing."""
+
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinUCB
+from support import state, trained_pair
+
+BITS = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 0], [0, 0, 1.0]])
+
+
+def unaligned(x):
+    return np.frombuffer(b"\0" + x.tobytes(), offset=1).reshape(x.shape)
+
+
+def in_records(x):
+    records = np.zeros(x.shape, [("pad", "i4"), ("value", "f8")])
+    records["value"] = x
+    return records["value"]
+
+
+FORMS = {
+    **{t: lambda x, t=t: x.astype(t) for t in ["?", "u1", "i8", "f2", "f4", ">f4", ">f8", "g", "O"]},
+    "list": np.ndarray.tolist,
+    "fortran": np.asfortranarray,
+    "reversed": lambda x: np.flip(np.flip(x).copy()),
+    "read-only": lambda x: np.broadcast_to(x, x.shape),
+    "unaligned": unaligned,
+    "records": in_records,
+    "unpickled": lambda x: pickle.loads(pickle.dumps(x)),
+    "fractions": np.frompyfunc(Fraction, 1, 1),
+    "pandas": lambda x: pd.DataFrame(x) if x.ndim == 2 else pd.Series(x),
+    "mixed": lambda x: pd.DataFrame(x).astype({0: bool, 1: "Int64"}) if x.ndim == 2 else x,
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_array_likes_give_the_same_bits(rng, form, player):
+    policy, _ = trained_pair(rng, 3)
+    assert_array_equal(policy.ucb(form(BITS)), policy.ucb(BITS))
+    assert_array_equal(policy.ucb(ArmSet(form(BITS))), policy.ucb(BITS))
+    assert policy.ucb(form(BITS[0])) == policy.ucb(BITS[0])
+    plain, other = player.new(), player.new()
+    player.learn(plain, BITS, BITS[:, 0], weight=BITS[:, 2])
+    player.learn(other, form(BITS), form(BITS[:, 0].copy()), weight=form(BITS[:, 2].copy()))
+    assert state(other)["factors"] == state(plain)["factors"]
+    assert_array_equal(other.theta, plain.theta)
+
+
+def test_memory_maps(rng, tmp_path):
+    policy, _ = trained_pair(rng, 3)
+    np.save(tmp_path / "arms.npy", BITS)
+    assert_array_equal(policy.ucb(np.load(tmp_path / "arms.npy", "r")), policy.ucb(BITS))
+
+
+@pytest.mark.parametrize("reward", [1, True, np.float32(1), np.int8(1), np.array(1.0), np.True_])
+def test_any_real_number_is_a_reward(reward):
+    policy = LinUCB(1)
+    policy.update([1], reward)
+    assert policy.theta == pytest.approx([0.5])
+
+
+@pytest.mark.parametrize(
+    ("arms", "error", "message"),
+    [
+        (BITS + 0j, TypeError, "real numbers, got complex128"),
+        (BITS.astype(str), TypeError, "real numbers, got strings"),
+        (BITS.astype(str).astype(object), TypeError, "real numbers, got str"),
+        (BITS.astype("i8").astype("M8[s]"), TypeError, "datetime64"),
+        (np.ma.masked_equal(BITS, 0), TypeError, "masked"),
+        (list(np.ma.masked_equal(BITS, 0)), TypeError, "masked"),
+        (sparse.csr_matrix(BITS), TypeError, "sparse"),
+        ([[1, None, 3]], TypeError, "got None"),
+        (None, TypeError, "got None"),
+        (pd.DataFrame([[1, pd.NA, 3]]), TypeError, "NAType"),
+        ([[1, 2, 3], [1]], ValueError, "rectangular"),
+        ([[1, 2, 10**400]], ValueError, "too large"),
+        (BITS[:, :2], ValueError, "must have 3 features, got 2"),
+        (BITS[None], ValueError, r"must have shape .*got \(1, 4, 3\)"),
+        (BITS * 1e200, ValueError, "overflow"),
+    ],
+)
+def test_bad_arrays_are_refused_by_name(arms, error, message):
+    policy = LinUCB(3)
+    for call in (policy.select, policy.ucb, policy.width):
+        with pytest.raises(error, match=f"^arms .*{message}"):
+            call(arms)
+    with pytest.raises(error, match=f"^x .*{message}"):
+        policy.update(arms, np.ones(1 if isinstance(arms, list) and len(arms) == 1 else 4))
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(("count", "row"), [(1, 0), (26, 25), (50_000, 0), (50_000, 49_999)])
+def test_the_row_of_a_nan_is_named(rng, bad, dtype, count, row):
+    arms = rng.normal(size=(count, 17)).astype(dtype)
+    arms[row, 16] = bad
+    for policy in (LinUCB(17), LinUCB(17, alpha=0), trained_pair(rng, 17, alpha=0.01)[0]):
+        hidden = np.arange(count) != row
+        calls = [policy.select, policy.mean, policy.ucb, ArmSet]
+        calls += [lambda x, p=policy, h=hidden: p.top_k(x, 2, available=h)]
+        calls += [lambda x, p=policy: p.update(x, np.ones(count), weight=0)]
+        for call in calls:
+            with pytest.raises(ValueError, match=f"must be finite, .* in row {row}, column 16"):
+                call(arms)
+
+
+@pytest.mark.parametrize(
+    ("x", "reward", "weight", "message"),
+    [
+        (np.nan, 1, 1, "must be finite, got NaN in row 3"),
+        (1, np.inf, 1, "reward must be finite, got inf in row 3"),
+        (1, 1, -1, "weight must be finite and at least 0, got -1 in row 3"),
+        (1, 1, np.nan, "weight must be finite"),
+        (1e76, 1, 1, "overflow"),
+        (1, 1e76, 1, "overflow"),
+        (1, 1e200, 1, "overflow"),
+        (1e10, 1, 1e140, "overflow"),
+    ],
+)
+def test_a_bad_last_row_loses_nothing(player, x, reward, weight, message):
+    policy = player.trained()
+    before, rows, rewards, weights = state(policy), BITS.copy(), np.ones(4), np.ones(4)
+    rows[3, 2], rewards[3], weights[3] = x, reward, weight
+    with pytest.raises(ValueError, match=message):
+        player.learn(policy, rows, rewards, weight=weights)
+    with pytest.raises(ValueError, match="reward must have 4 values"):
+        player.learn(policy, BITS, np.ones(3))
+    with pytest.raises(ValueError, match="must be finite"):
+        player.decide(policy, np.where(BITS > 0, np.nan, 1))
+    assert state(policy) == before
+
+
+def test_overflow_is_caught_across_calls_and_the_largest_input_works():
+    policy = LinUCB(2)
+    policy.update([9e74, 1], 9e74)
+    with pytest.raises(ValueError, match="overflow"):
+        policy.update([9e74, 1], 1)
+    assert policy.mean([1, 0]) == pytest.approx(1)
+    assert policy.width([9e74, 1]) == pytest.approx(1)
+
+
+def test_an_empty_batch_changes_nothing():
+    policy = LinUCB(3)
+    policy.update(np.empty((0, 3)), [])
+    policy.update([], [])
+    assert state(policy) == state(LinUCB(3))
+
+
+def test_out(rng):
+    policy, out = trained_pair(rng, 3)[0], np.empty(4)
+    assert policy.ucb(BITS, out=out) is out
+    assert_array_equal(out, policy.ucb(BITS))
+    arms = BITS.copy()
+    for bad in (np.empty(5), np.empty(8)[::2], np.broadcast_to(out, 4), arms.ravel()[:4]):
+        with pytest.raises(ValueError, match="out must"):
+            policy.ucb(arms, out=bad)
+    for bad in (np.empty(4, "f4"), [0.0] * 4):
+        with pytest.raises(TypeError, match="out must be a float64 array"):
+            policy.ucb(arms, out=bad)
+
+
+@pytest.mark.parametrize("names", [list("abc"), [0, 1, 2]])
+def test_columns_are_never_misread(player, names):
+    frame, policy = pd.DataFrame(BITS, columns=names), player.new()
+    player.learn(policy, frame, np.ones(4))
+    for same in (policy, policy.copy(), pickle.loads(pickle.dumps(policy))):
+        with pytest.raises(ValueError, match="put them in that order"):
+            player.learn(same, frame[names[::-1]], np.ones(4))
+        player.learn(same, frame, np.ones(4))
+        player.learn(same, BITS, np.ones(4))
+    policy.reset()
+    player.learn(policy, frame[names[::-1]], np.ones(4))
+
+
+def test_columns_are_checked_in_decisions_rows_and_merges():
+    frame, shared = pd.DataFrame(BITS, columns=list("abc")), pd.DataFrame(BITS, columns=list("pqr"))
+    renamed = frame.rename(columns={"c": "z"})
+    policy, other, hybrid = DisjointLinUCB(3, 4), DisjointLinUCB(3, 4), HybridLinUCB(3, 3, 4)
+    with pytest.raises(KeyError):
+        policy.update(9, renamed.iloc[0], 1)  # a failed call teaches no names
+    policy.update(0, frame.iloc[0], 1)
+    other.update(0, renamed.iloc[0], 1)
+    hybrid.update(range(4), frame, shared, np.ones(4))
+    for call in (
+        lambda: policy.select(renamed),
+        lambda: policy.ucb(frame.iloc[0][::-1]),
+        lambda: policy.merge(other),
+        lambda: hybrid.select(frame.iloc[0], frame),
+    ):
+        with pytest.raises(ValueError, match="columns that the policy learned from"):
+            call()

@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import linucb
+from linucb import DisjointLinUCB, replay
+from support import close, state
+
+
+def skewed_log(rng, n):
+    """A log that favours arm 0 where it pays best, so that plain matching would flatter it."""
+    contexts = np.c_[rng.uniform(-1, 1, n), np.ones(n)]
+    means = 0.5 + contexts[:, :1] * [0.4, -0.2, 0]
+    chances = np.where(contexts[:, :1] > 0.5, [0.7, 0.15, 0.15], [0.15, 0.45, 0.4])
+    actions = (rng.random((n, 1)) > chances.cumsum(axis=1)).sum(axis=1)
+    rows = np.arange(n)
+    return contexts, actions, rng.random(n) < means[rows, actions], chances[rows, actions], means
+
+
+def test_it_equals_a_loop_over_the_reference(rng):
+    contexts, actions, rewards, *_ = skewed_log(rng, 600)
+    labels, frame = np.array(["p", "q", "r"]), pd.DataFrame(contexts, columns=["x", "one"])
+    policy, reference = DisjointLinUCB(2, labels), linucb.reference.DisjointLinUCB(2, labels)
+    before, kept = state(policy), []
+    result = replay(policy, frame, pd.Series(labels[actions], dtype="category"), pd.Series(rewards))
+    for i, x in enumerate(contexts):
+        if reference.select(x) == labels[actions[i]]:
+            reference.update(labels[actions[i]], x, rewards[i])
+            kept.append(i)
+    assert_array_equal(result.rows, kept)
+    close(result.policy.theta, reference.theta)
+    half = 1.96 * rewards[kept].std(ddof=1) / np.sqrt(len(kept))
+    close(result.value, rewards[kept].mean())
+    close(result.interval, result.value + np.array([-half, half]), 1e-5)
+    assert state(policy) == before
+    with pytest.raises(ValueError, match="columns"):
+        result.policy.select(frame[["one", "x"]])
+
+
+def test_it_is_unbiased_under_skewed_logging(rng):
+    frozen = DisjointLinUCB(2, 3, alpha=0, ridge=1e12)  # plays arm 0 for x > 0, else arm 1
+    frozen.update([0, 1], [[1, 0], [1, 0]], [1, -1], weight=1e12)
+    contexts, actions, rewards, chances, _ = skewed_log(rng, 400_000)
+    truth = 0.5 + (0.4 + 0.2) / 4
+    assert replay(frozen, contexts, actions, rewards, chances).value == pytest.approx(truth, abs=0.006)
+    assert replay(frozen, contexts, actions, rewards).value > truth + 0.02
+
+
+def test_the_interval_covers_the_mean_of_the_choices_made(rng):
+    hits = 0
+    for seed in range(1000):
+        contexts, actions, rewards, chances, means = skewed_log(rng, 2000)
+        result = replay(DisjointLinUCB(2, 3), contexts, actions, rewards, chances, seed=seed)
+        low, high = result.interval
+        hits += low <= means[result.rows, actions[result.rows]].mean() <= high
+    assert 930 <= hits <= 975
+
+
+def test_min_propensity_sets_the_share_kept(rng):
+    *log, _ = skewed_log(rng, 40_000)
+    for given, share in [(None, 0.15), (0.05, 0.05)]:
+        kept = replay(DisjointLinUCB(2, 3), *log, min_propensity=given).rows
+        assert len(kept) == pytest.approx(40_000 * share, rel=0.07)
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        ({"actions": [1, 1]}, ValueError, "no row was kept"),
+        ({"actions": [0, 5]}, KeyError, "no arm 5"),
+        ({"actions": [0]}, ValueError, "actions must have 2 values"),
+        ({"rewards": [1, 1, 1]}, ValueError, "rewards must have 2 values"),
+        ({"rewards": [1, np.nan]}, ValueError, "rewards must be finite, got NaN in row 1"),
+        ({"propensities": [0.5, 0]}, ValueError, r"\(0, 1\], got 0 in row 1"),
+        ({"propensities": [1.1, 1]}, ValueError, r"\(0, 1\], got 1.1 in row 0"),
+        ({"propensities": [1]}, ValueError, "propensities must have 2 values"),
+        ({"propensities": [0.5, 0.5], "min_propensity": 0.6}, ValueError, "at most the log's"),
+        ({"min_propensity": 0.5}, ValueError, "only together with propensities"),
+        ({"policy": linucb.LinUCB(1)}, TypeError, "must be a DisjointLinUCB"),
+    ],
+)
+def test_bad_logs(change, error, message):
+    good = {"policy": DisjointLinUCB(1, 2), "contexts": [[1], [1]], "actions": [0, 0]}
+    with pytest.raises(error, match=message):
+        replay(**good | {"rewards": [1, 1]} | change)

@@ -1,0 +1,90 @@
+"""Ill-conditioned streams and long runs, against exact arithmetic and QR."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.linalg import solve_triangular
+
+from linucb import LinUCB
+from support import sphere
+
+PAIRS = 1000.0 * np.array([(12, 34), (56, 7), (89, 21), (43, 65), (9, 87), (71, 52)])
+STREAMS = {
+    "intercept and time": (np.c_[np.ones(40), 1.7e9 + 60 * np.arange(40)], 1.0),
+    "time": (1.7e9 + 60 * np.arange(40.0)[:, None], 1.0),
+    "collinear": (np.c_[PAIRS, PAIRS.sum(axis=1)], 1e-6),
+}
+
+
+def exact(rows, rewards, ridge, x):
+    """The mean and the squared width of x, in rational arithmetic."""
+    rows, rewards, x = (np.frompyfunc(Fraction, 1, 1)(a) for a in (rows, rewards, x))
+    system = np.c_[rows.T @ rows + np.diag([Fraction(ridge)] * len(x)), rows.T @ rewards, x]
+    for i in range(len(x)):
+        system[i] /= system[i, i]
+        others = np.arange(len(x)) != i
+        system[others] -= np.outer(system[others, i], system[i])
+    return (x @ system[:, -2:]).astype(float)
+
+
+def squared_widths_before(rows, ridge):
+    policy, squares = LinUCB(rows.shape[1], ridge=ridge), []
+    for row in rows:
+        squares.append(policy.width(row) ** 2)
+        policy.update(row, 1)
+    return squares
+
+
+def test_the_known_values():
+    assert_allclose(squared_widths_before(*STREAMS["intercept and time"])[1:3], [1, 0.5], atol=5e-7)
+    assert_allclose(squared_widths_before(*STREAMS["time"])[1:5], 1 / np.arange(1, 5), atol=5e-7)
+    assert squared_widths_before(*STREAMS["collinear"])[5] == pytest.approx(0.415621, abs=5e-7)
+
+
+@pytest.mark.parametrize(("rows", "ridge"), STREAMS.values(), ids=STREAMS)
+@pytest.mark.parametrize("how", ["singly", "batch", "merged", "forgetting"])
+def test_streams_match_exact_arithmetic(rng, rows, ridge, how):
+    rows = np.tile(rows, (20, 1))
+    rewards, policy = rng.normal(size=len(rows)), LinUCB(rows.shape[1], ridge=ridge)
+    if how == "singly":
+        for row, reward in zip(rows, rewards, strict=True):
+            policy.update(row, reward)
+    elif how == "merged":
+        for shard in np.array_split(np.arange(len(rows)), 7):
+            other = LinUCB(policy.dim, ridge=ridge)
+            other.update(rows[shard], rewards[shard])
+            policy.merge(other)
+    else:
+        policy.update(rows, rewards, weight=4 if how == "forgetting" else None)
+        policy.forget(0.25 if how == "forgetting" else 1)
+    for x in rows[:6]:
+        mean, square = exact(rows, rewards, ridge, x)
+        assert policy.mean(x) == pytest.approx(mean, abs=1e-6)
+        assert policy.width(x) ** 2 == pytest.approx(square, rel=1e-6)
+
+
+@pytest.mark.parametrize("batch", [1, 300])
+def test_a_tiny_ridge_costs_no_accuracy(rng, batch):
+    rows = np.c_[1e3 * rng.normal(size=(300, 4)), np.eye(3)[rng.integers(3, size=300)]]
+    rewards, policy = rng.normal(size=300), LinUCB(7, ridge=1e-12)
+    for i in range(0, 300, batch):
+        policy.update(rows[i : i + batch], rewards[i : i + batch])
+    expected = exact(rows, rewards, 1e-12, rows[0])
+    assert_allclose([policy.mean(rows[0]), policy.width(rows[0]) ** 2], expected, rtol=1e-10)
+
+
+def test_ten_million_updates_agree_with_qr(rng):
+    d, pool, passes = 8, 40, 250_000  # batches this small are learned row by row
+    policy, rows = LinUCB(d), sphere(rng, 5000, pool, d)
+    rewards = rows @ sphere(rng, d) + 0.1 * rng.normal(size=(5000, pool))
+    for i in range(passes):
+        policy.update(rows[i % 5000], rewards[i % 5000])
+    assert policy.rounds == 10**7
+    data = np.sqrt(passes / 5000) * np.c_[rows.reshape(-1, d), rewards.ravel()]
+    r = np.linalg.qr(np.r_[data, np.eye(d, d + 1)], "r")
+    arms = sphere(rng, 100, d)
+    widths = np.linalg.norm(solve_triangular(r[:d, :d], arms.T, trans="T"), axis=0)
+    assert_allclose(policy.width(arms), widths, rtol=1e-9)
+    assert_allclose(policy.theta, solve_triangular(r[:d, :d], r[:d, d]), atol=1e-9)

@@ -1,0 +1,130 @@
+"""The pool, forks, and policies shared between Python threads."""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import threadpoolctl
+from numpy.testing import assert_array_equal
+
+import linucb
+from support import close, run_python, sphere, trained_pair
+
+
+def test_no_result_depends_on_the_threads(rng, threads):
+    arms = sphere(rng, 30_000, 24)[rng.integers(30_000, size=100_000)]
+    start, _ = trained_pair(rng, 24, ties="random", seed=0)
+    disjoint = linucb.DisjointLinUCB(24, 3000, ties="random", seed=0)
+    disjoint.update(np.arange(5000) % 2000, arms[:5000], arms[:5000, 0])
+    results = []
+    for n in (1, 2, 7):
+        threads(n)
+        policy, arm_set, per_arm = start.copy(), linucb.ArmSet(arms), disjoint.copy()
+        found = [policy.ucb(arms), policy.top_k(arms, 500), per_arm.top_k(arms[0], 1500)]
+        found.append(per_arm.select(arms[:100]))
+        for _ in range(40):
+            found.append(policy.top_k(arm_set, 3))
+            policy.update(arms[found[-1]], arms[found[-1], 0])
+        results.append(np.concatenate(found))
+    assert_array_equal(results[0], results[1])
+    assert_array_equal(results[0], results[2])
+
+
+def test_the_count_is_set_from_inside_and_outside(threads, monkeypatch):
+    threads(3)
+    with threadpoolctl.threadpool_limits(1):
+        assert linucb.get_num_threads() == 1
+    assert linucb.get_num_threads() == 3
+    with pytest.raises(ValueError, match="n must be between 1 and"):
+        threads(0)
+    monkeypatch.delenv("LINUCB_NUM_THREADS", raising=False)
+    code = "import linucb; print(linucb.get_num_threads())"
+    assert run_python(code, OMP_NUM_THREADS="5,2") == "5\n"
+    assert run_python(code, OMP_NUM_THREADS="5", LINUCB_NUM_THREADS="4") == "4\n"
+    if hasattr(os, "sched_setaffinity"):
+        pin = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
+        assert run_python(pin + code, OMP_NUM_THREADS="") == "1\n"
+
+
+@pytest.mark.parametrize("name", ["LINUCB_NUM_THREADS", "LINUCB_ISA"])
+def test_a_bad_variable_is_named(name):
+    code = "try: import linucb\nexcept ImportError as error: print(error)"
+    assert f"{name} must be" in run_python(code, **{name: "plenty"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_only_large_calls_start_threads():
+    code = """
+        import os, numpy as np, linucb
+        policy, before = linucb.LinUCB(16), len(os.listdir("/proc/self/task"))
+        for count in (1000, 200_000):
+            policy.select(np.ones((count, 16)))
+            print(len(os.listdir("/proc/self/task")) - before)
+    """
+    assert run_python(code, LINUCB_NUM_THREADS="3").split() == ["0", "2"]
+
+
+def test_a_forked_child_works_even_if_a_thread_was_busy():
+    code = """
+        import os, threading, numpy as np, linucb
+        arms, policy = np.random.default_rng(0).normal(size=(100_000, 16)), linucb.LinUCB(16)
+        expected = policy.select(arms)
+        def busy():
+            while True:
+                policy.ucb(arms)
+        threading.Thread(target=busy, daemon=True).start()  # still running at exit
+        for _ in range(20):
+            if (child := os.fork()) == 0:
+                os._exit(policy.select(arms) != expected)
+            print(os.waitpid(child, 0)[1])
+    """
+    assert run_python(code, LINUCB_NUM_THREADS="4").split() == ["0"] * 20
+
+
+def test_eight_threads_lose_no_update(player):
+    shared, alone = player.new(), player.new()
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda seed: player.play(shared, 300, seed), range(8)))
+    for seed in range(8):
+        player.play(alone, 300, seed)
+    assert_array_equal(shared.rounds, alone.rounds)
+    close(shared.theta, alone.theta)
+
+
+def test_eight_threads_with_calls_that_release_the_gil(rng):
+    arms = sphere(rng, 20_000, 16)
+    arm_set, policy, other = linucb.ArmSet(arms), linucb.LinUCB(16), linucb.LinUCB(16)
+
+    def work(seed):
+        played = []
+        for t in range(150):
+            played.append(policy.select(arm_set if (seed + t) % 3 else arms))
+            policy.update(arms[played[-1]], 1)
+            if t % 30 == 0:
+                policy.update(arms[:400], np.ones(400))
+                played += range(400)
+                other.merge(policy.copy())
+                other.reset()
+        return played
+
+    with ThreadPoolExecutor(8) as pool:
+        rows = arms[np.concatenate(list(pool.map(work, range(8))))]
+    assert policy.rounds == len(rows)
+    close(policy.gram, np.eye(16) + rows.T @ rows, 1e-8)
+    assert policy.select(arm_set) == policy.ucb(arms).argmax()
+
+
+def test_crossed_merges_do_not_deadlock():
+    pair = [linucb.LinUCB(64), linucb.LinUCB(64)]
+
+    def work(i):
+        for _ in range(100):
+            pair[i].update(np.ones(64), 1)
+            pair[i].merge(pair[1 - i])
+            pair[i].reset()
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, [0, 1], timeout=60))
+    assert [policy.rounds for policy in pair] == [0, 0]
