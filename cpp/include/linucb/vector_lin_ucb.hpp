@@ -40,6 +40,7 @@ class VectorLinUCB {
 
  private:
   Index arms_each(const Arms& arms, bool stacked) const;
+  void select_together(const MatrixView& arms, Span<Index> out) const;
 
   std::vector<LinUCB> policies_;
   std::optional<std::uint64_t> seed_;

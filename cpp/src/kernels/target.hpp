@@ -16,6 +16,7 @@
 #include "memory.hpp"
 
 #define LINUCB_PRAGMA(text) _Pragma(#text)
+#define LINUCB_ROLLED LINUCB_PRAGMA(GCC unroll 1)
 #define LINUCB_INLINE [[gnu::always_inline]] inline
 
 #ifdef __clang__

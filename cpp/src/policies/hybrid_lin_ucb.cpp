@@ -83,6 +83,7 @@ void HybridLinUCB::score(const Contexts& contexts, Index first, Index count,
     for (Index i = 0; i < size; ++i) {
       const Index at = (begin + i) % k * out.stride + (begin + i) / k;
       out.mean[at] += mean[i];
+      if (out.width == nullptr) continue;
       out.width[at] = std::sqrt(out.width[at] * out.width[at] + width[i] * width[i]);
     }
   }

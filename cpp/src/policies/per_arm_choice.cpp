@@ -37,7 +37,7 @@ void PerArmModel::score(const Contexts& contexts, Index first, Index count,
   const double** models = space.get(k);
   for (Index arm = 0; arm < k; ++arm) models[arm] = models_[arm].model();
   const auto from = [&](Index arm) {
-    return Scores{out.mean + arm * out.stride, out.width + arm * out.stride, out.stride};
+    return Scores{out.mean + arm * out.stride, out.width != nullptr ? out.width + arm * out.stride : nullptr, out.stride};
   };
   const int threads = threads_for(static_cast<double>(k * (count + 3)) * score_cost(dim_));
   parallel_ranges(k, 8, threads, [&](Index begin, Index size) {
@@ -53,7 +53,7 @@ void PerArmModel::score(const Contexts& contexts, Index first, Index count,
 
 // Calls use(first, count, scores) on blocks of decisions, perhaps from several threads.
 template <class Use>
-void PerArmModel::for_scores(const Contexts& contexts, const Use& use) const {
+void PerArmModel::for_scores(const Contexts& contexts, bool widths, const Use& use) const {
   const Index k = labels_.size();
   const Index block = k <= 16 ? 96 : 24;  // whole tiles, and a table that stays in the cache
   const Index stride = contexts.count == 1 ? 1 : std::min(block, padded(contexts.count));
@@ -61,7 +61,7 @@ void PerArmModel::for_scores(const Contexts& contexts, const Use& use) const {
   parallel_ranges(contexts.count, block, threads_for(cycles), [&](Index begin, Index size) {
     thread_local Scratch<> space;
     double* table = space.get(2 * k * stride);
-    const Scores scores{table, table + k * stride, stride};
+    const Scores scores{table, widths ? table + k * stride : nullptr, stride};
     for (Index first = begin; first < begin + size; first += block) {
       const Index count = std::min(block, begin + size - first);
       score(contexts, first, count, scores);
@@ -74,10 +74,11 @@ void PerArmModel::evaluate(const Contexts& contexts, Quantity quantity, Span<dou
   const Index k = labels_.size();
   require_contexts(contexts);
   require_size("out", out.size, contexts.count * k, "values, one for each decision and arm");
-  for_scores(contexts, [&](Index first, Index count, const Scores& scores) {
+  for_scores(contexts, quantity != Quantity::mean, [&](Index first, Index count, const Scores& scores) {
+    const double* width = quantity != Quantity::mean ? scores.width : scores.mean;
     for (Index i = 0; i < count; ++i) {
       for (Index arm = 0, at = i; arm < k; ++arm, at += scores.stride) {
-        const double value = quantity_of(quantity, scores.mean[at], scores.width[at], radii_[arm]);
+        const double value = quantity_of(quantity, scores.mean[at], width[at], radii_[arm]);
         if (!std::isfinite(value)) fail_scores(contexts);
         out[(first + i) * k + arm] = value;
       }
@@ -105,7 +106,7 @@ Index PerArmModel::rank(const Contexts& contexts, Index k, const Filter& filter,
   const bool plain = contexts.count > 1 && k == 1 && arms > 0 && !random &&
                      filter.available.data == nullptr && filter.exclude.size == 0;
   Index found = k;
-  for_scores(contexts, [&](Index first, Index count, const Scores& scores) {
+  for_scores(contexts, true, [&](Index first, Index count, const Scores& scores) {
     if (plain) {
       if (!kernels().best_models(scores, radii_, count, out + first)) fail_scores(contexts);
       return;

@@ -87,9 +87,39 @@ Index VectorLinUCB::arms_each(const Arms& arms, bool stacked) const {
   return arms.matrix.rows / size();
 }
 
+// The arms are packed once for a whole group of policies.
+void VectorLinUCB::select_together(const MatrixView& arms, Span<Index> out) const {
+  constexpr Index group = 16;
+  const Index stride = padded(arms.rows);
+  const double cycles = static_cast<double>(size() * arms.rows) * score_cost(dim());
+  parallel_ranges(size(), group, threads_for(cycles), [&](Index begin, Index count) {
+    const Kernels& kernel = kernels();
+    thread_local Scratch<> space;
+    double* means = space.get(2 * group * stride);
+    double* widths = means + group * stride;
+    const double* models[group];
+    std::uint32_t found[block_rows];
+    for (Index first = begin; first < begin + count; first += group) {
+      const Index n = std::min(group, begin + count - first);
+      for (Index m = 0; m < n; ++m) models[m] = policies_[first + m].estimator_.model();
+      kernel.score({models, n}, {arms, 0, arms.rows}, {means, widths, stride});
+      for (Index m = 0, at = 0; m < n; ++m, at += stride) {
+        const double radius = policies_[first + m].radius_;
+        const double top = kernel.highest(means + at, widths + at, arms.rows, radius);
+        if (std::isnan(top)) fail_not_finite("arms", arms);
+        kernel.reaching(means + at, widths + at, arms.rows, radius, top, found);
+        out[first + m] = found[0];
+      }
+    }
+  });
+}
+
 void VectorLinUCB::select(const Arms& arms, Span<Index> out, bool stacked) {
   const Index k = arms_each(arms, stacked);
   require_size("out", out.size, size(), "values, one for each policy");
+  if (!stacked && k > 0 && k <= block_rows && policies_[0].settings_.ties == Ties::first) {
+    return select_together(arms.matrix, out);
+  }
   const std::uint64_t position = policies_[0].random_.position;  // the same for all
   try {
     blaming(arms.matrix, [&] {

@@ -22,7 +22,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // so over any run the shortlists cost at most 5% more than scans, plus the opening credit.
 struct Account {
   static constexpr double opening = 32, reopening = 8, interest = 0.05;
-  static constexpr int warm_up = 4;  // scans before building, in case no more calls come
+  static constexpr int warm_up = 6;  // scans before building, in case no more calls come
 
   std::weak_ptr<const Catalogue> owner;
   std::unique_ptr<Shortlists> lists;
@@ -69,7 +69,7 @@ class Search::Cache {
       --account->scans_due;
     } else {
       if (!account->lists)
-        account->lists = std::make_unique<Shortlists>(*set.catalogue(), estimator);
+        account->lists = std::make_unique<Shortlists>(*set.catalogue(), estimator, radius);
       account->settle(account->lists->rank(estimator, radius, ranking));
     }
   }

@@ -86,7 +86,7 @@ class PerArmModel {
   void require_arm(Index arm) const;
   void require_contexts(const Contexts& contexts) const;
   template <class Use>
-  void for_scores(const Contexts& contexts, const Use& use) const;
+  void for_scores(const Contexts& contexts, bool widths, const Use& use) const;
   void evaluate(const Contexts& contexts, Quantity quantity, Span<double> out) const;
   Index rank(const Contexts& contexts, Index k, const Filter& filter, Index* out);
 };

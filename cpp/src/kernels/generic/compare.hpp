@@ -22,19 +22,36 @@ inline double highest(const double* mean, const double* width, Index n, double r
   return maximum(top)[0] + total(check)[0];
 }
 
+// For each pattern of bits: the positions of those that are set, and how many there are.
+struct SetBits {
+  alignas(64) std::uint32_t positions[1U << lanes][lanes] = {};
+  std::uint8_t count[1U << lanes] = {};
+
+  constexpr SetBits() {
+    for (unsigned bits = 0; bits < 1U << lanes; ++bits) {
+      for (unsigned i = 0; i < lanes; ++i) {
+        if (((bits >> i) & 1U) != 0) positions[bits][count[bits]++] = i;
+      }
+    }
+  }
+};
+
+// Without a branch on the scores: hits are common here, and unpredictable.
 inline Index reaching(const double* mean, const double* width, Index n, double radius, double floor,
                       std::uint32_t* out) {
-  const auto floors = splat<Doubles>(floor);
-  std::uint32_t* end = out;
-  for (Index first = 0; first < n; first += 32) {  // 32 at a time: fewer branches to mispredict
-    unsigned bits = 0;
-    for (Index i = first; i < std::min(n, first + 32); i += lanes) {
-      const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
-      bits |= not_below(score, floors) << (i - first);
-    }
-    end = append(end, bits, first, n - first);
+  using Positions = std::uint32_t __attribute__((vector_size(4 * lanes)));
+  static constexpr SetBits table;
+  Positions first = {};
+  Index count = 0;
+  for (Index i = 0; i < n; i += lanes, first += lanes) {
+    const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
+    unsigned bits = not_below(score, splat<Doubles>(floor));
+    if (n - i < lanes) bits &= (1U << (n - i)) - 1;
+    const Positions found = first + load<Positions>(table.positions[bits]);
+    std::memcpy(out + count, &found, sizeof found);
+    count += table.count[bits];
   }
-  return end - out;
+  return count;
 }
 
 inline bool best_models(const Scores& scores, Span<const double> radii, Index n, Index* out) {

@@ -47,7 +47,14 @@ void compress_as(const Batch& batch, const Rows& rows, double* factor) {
   for (Index first = 0; first < rows.count; first += column_rows) {
     const Index n = std::min(column_rows, rows.count - first);
     if (n < column_rows) std::fill_n(block, (d + 1) * column_rows, 0.0);
-    for (Index i = 0; i < n; i += lanes) pack<T>(rows, first + i, block + i, column_rows);
+    for (Index i = 0; i < n; i += lanes) {
+      const T* x[lanes];
+      const T* later[lanes];
+      locate(rows, first + i, x);
+      locate(rows, first + i + column_rows, later);
+      pack(rows, x, 0, d, block + i, column_rows);
+      prefetch(rows, later, 0, d);
+    }
     for (Index i = 0; i < n; ++i) block[d * column_rows + i] = batch.rewards[rows[first + i]];
     if (n < column_rows || batch.weights.values.data != nullptr) {
       double scale[column_rows] = {};

@@ -31,7 +31,7 @@ LINUCB_INLINE V row_dots(Index d, const U* v, V kappa, const Address& address, c
   return row_sums(sums);
 }
 
-// The sums for rows i, i + 1, ...; lanes past the last row repeat it.
+// The sums for rows i, i + 1, .... Lanes past the last row hold no particular value.
 template <class V, class T, class U>
 LINUCB_INLINE V dots_from(const Rows& rows, Index i, const U* v, V kappa) {
   constexpr Index n = lanes_of<V>;
@@ -49,11 +49,8 @@ LINUCB_INLINE V dots_from(const Rows& rows, Index i, const U* v, V kappa) {
   }
   const T* x[n];
   const T* later[n];
-  LINUCB_UNROLL
-  for (int r = 0; r < n; ++r) {
-    x[r] = row_address<T>(rows, i + r);
-    later[r] = row_address<T>(rows, i + r + lead);
-  }
+  locate(rows, i, x);
+  locate(rows, i + lead, later);
   return row_dots(d, v, kappa, [&](int r) { return x[r]; }, [&](int r) { return later[r]; });
 }
 
@@ -81,7 +78,10 @@ Index screen_as(const Rows& rows, const void* v, double kappa, double floor, std
   std::uint32_t* end = out;
   for (Index i = 0; i < rows.count; i += lanes_of<V>) {
     const V sums = dots_from<V, T>(rows, i, static_cast<const T*>(v), kappas);
-    end = append(end, not_below(sums, floors), rows.first + i, rows.count - i);
+    for (unsigned bits = not_below(sums, floors); bits != 0; bits &= bits - 1) {
+      const Index row = i + __builtin_ctz(bits);
+      if (row < rows.count) *end++ = static_cast<std::uint32_t>(rows.first + row);
+    }
   }
   return end - out;
 }

@@ -127,15 +127,6 @@ LINUCB_INLINE Doubles sums_before(Doubles carry, Doubles v) {
   return running_sums(shuffle<Raise<1>>(carry, v));
 }
 
-// Appends first + i to the list for each set bit i < n.
-LINUCB_INLINE std::uint32_t* append(std::uint32_t* list, unsigned bits, Index first, Index n) {
-  if (n < 32) bits &= (1U << n) - 1;
-  for (; bits != 0; bits &= bits - 1) {
-    *list++ = static_cast<std::uint32_t>(first + __builtin_ctz(bits));
-  }
-  return list;
-}
-
 inline double* scratch(Index count) {
   thread_local Scratch<> space;
   return space.get(count);

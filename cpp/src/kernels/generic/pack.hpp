@@ -3,47 +3,67 @@
 
 #include "kernels/generic/lanes.hpp"
 
-// The address of row i, or of the last row if there is no such row.
-template <class T>
-LINUCB_INLINE const T* row_address(const Rows& rows, Index i) {
-  const auto* base = static_cast<const T*>(rows.matrix.values.data);
-  return base + rows[std::min(i, rows.count - 1)] * rows.matrix.row_stride;
+// The addresses of N rows from row i on. Past the last row that may be read, they repeat it.
+template <class T, int N>
+LINUCB_INLINE void locate(const Rows& rows, Index i, const T* (&x)[N]) {
+  const MatrixView& matrix = rows.matrix;
+  const auto* base = static_cast<const T*>(matrix.values.data);
+  const Index stride = matrix.row_stride;
+  const Index first = rows.first + i;
+  if (rows.picks == nullptr && first + N <= matrix.rows) {
+    LINUCB_UNROLL
+    for (int r = 0; r < N; ++r) x[r] = base + (first + r) * stride;
+  } else if (rows.picks == nullptr) {
+    LINUCB_UNROLL
+    for (int r = 0; r < N; ++r) x[r] = base + std::min(first + r, matrix.rows - 1) * stride;
+  } else {
+    const Index last = rows.first + rows.count - 1;
+    LINUCB_UNROLL
+    for (int r = 0; r < N; ++r) x[r] = base + rows.picks[std::min(first + r, last)] * stride;
+  }
 }
 
-// Writes column j of the rows i, ..., i + lanes − 1 to tile + j·pitch. The tile has room for the
-// padded dimension. Lanes past the last row get finite values if the rows are finite.
+// Writes columns begin, ..., end − 1 of the `lanes` rows at x to tile + j·pitch, where there is
+// room up to a multiple of `lanes`.
 template <class T>
-LINUCB_INLINE void pack(const Rows& rows, Index i, double* tile, Index pitch) {
-  const MatrixView& matrix = rows.matrix;
-  const Index d = matrix.cols;
-  const Index step = matrix.col_stride;
-  if (matrix.row_stride == 1 && rows.picks == nullptr) {
-    const T* column = row_address<T>(rows, i);
-    const Index n = rows.count - i;
-    for (Index j = 0; j < d; ++j) store(tile + j * pitch, load(column + j * step, n));
-    return;
-  }
-  const T* x[lanes];
-  LINUCB_UNROLL
-  for (int r = 0; r < lanes; ++r) x[r] = row_address<T>(rows, i + r);
-  if (step != 1) {
-    for (Index j = 0; j < d; ++j) {
+LINUCB_INLINE void pack(const Rows& rows, const T* const* x, Index begin, Index end, double* tile,
+                        Index pitch) {
+  const Index step = rows.matrix.col_stride;
+  if (step == 1) {
+    for (Index j = begin; j < end; j += lanes) {
+      Doubles square[lanes];
+      if (j + lanes <= end) {
+        LINUCB_UNROLL
+        for (int r = 0; r < lanes; ++r) square[r] = load(x[r] + j);
+      } else {
+        LINUCB_UNROLL
+        for (int r = 0; r < lanes; ++r) square[r] = load(x[r] + j, end - j);
+      }
+      transpose(square);
+      LINUCB_UNROLL
+      for (int r = 0; r < lanes; ++r) store(tile + (j + r) * pitch, square[r]);
+    }
+  } else if (rows.matrix.row_stride == 1 && rows.picks == nullptr) {
+    const Index n = x[lanes - 1] - x[0] + 1;
+    for (Index j = begin; j < end; ++j) store(tile + j * pitch, load(x[0] + j * step, n));
+  } else {
+    for (Index j = begin; j < end; ++j) {
       LINUCB_UNROLL
       for (int r = 0; r < lanes; ++r) tile[j * pitch + r] = x[r][j * step];
     }
-    return;
   }
-  for (Index j = 0; j < d; j += lanes) {
-    Doubles square[lanes];
-    if (j + lanes <= d) {
+}
+
+// Asks for what `pack` will read, given the same arguments.
+template <class T>
+LINUCB_INLINE void prefetch(const Rows& rows, const T* const* x, Index begin, Index end) {
+  const Index step = rows.matrix.col_stride;
+  if (step == 1) {
+    for (Index j = begin; j < end; j += 64 / sizeof(T)) {
       LINUCB_UNROLL
-      for (int r = 0; r < lanes; ++r) square[r] = load(x[r] + j);
-    } else {
-      LINUCB_UNROLL
-      for (int r = 0; r < lanes; ++r) square[r] = load(x[r] + j, d - j);
+      for (int r = 0; r < lanes; ++r) __builtin_prefetch(x[r] + j);
     }
-    transpose(square);
-    LINUCB_UNROLL
-    for (int r = 0; r < lanes; ++r) store(tile + (j + r) * pitch, square[r]);
+  } else {
+    for (Index j = begin; j < end; ++j) __builtin_prefetch(x[lanes - 1] + j * step);
   }
 }

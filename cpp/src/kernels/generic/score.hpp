@@ -65,47 +65,15 @@ LINUCB_INLINE void add_last_band(const double* model, Index d, Index i, const do
   }
 }
 
-// The next tile's cache lines, fetched a few at a time while this one is scored.
-struct Lookahead {
-  std::uintptr_t line[tile_rows];  // integers, since they may point past the array
-  std::uintptr_t column = 0;       // bytes between columns
-  int count = 0;
-
-  template <class T>
-  LINUCB_INLINE void aim(const Rows& rows, Index i) {
-    const MatrixView& matrix = rows.matrix;
-    const Index end = rows.picks != nullptr ? rows.count : matrix.rows - rows.first;
-    count = i + tile_rows <= end ? tile_rows : 0;
-    if (count == 0) return;
-    column = matrix.col_stride * sizeof(T);
-    const auto base = reinterpret_cast<std::uintptr_t>(matrix.values.data);
-    const std::uintptr_t row = matrix.row_stride * sizeof(T);
-    if (matrix.col_stride == 1) {
-      LINUCB_UNROLL
-      for (int r = 0; r < tile_rows; ++r) line[r] = base + rows[i + r] * row;
-    } else {  // eight columns, and a line for every eight rows
-      LINUCB_UNROLL
-      for (int r = 0; r < tile_rows; ++r)
-        line[r] = base + rows[i + r / 8 * 8] * row + r % 8 * column;
-    }
-  }
-
-  LINUCB_INLINE void fetch(Index j) const {
-    if (count == 0 || j % panel != 0) return;
-    LINUCB_UNROLL
-    for (const std::uintptr_t start : line) {
-      __builtin_prefetch(reinterpret_cast<const void*>(start + j * column));
-    }
-  }
-};
-
-template <int N>
-void score_tile(const double* model, Index d, const double* tile, const Lookahead& ahead,
-                double* mean, double* width) {
+// One model against a tile. feed(begin, end) comes just before those columns are needed, so that
+// packing them, and fetching the next tile's, overlap the products with the earlier columns.
+template <int N, class Feed>
+LINUCB_INLINE void score_tile(const double* model, Index d, const double* tile, const Feed& feed,
+                              double* mean, double* width) {
   TileSums<N> sums = {};
   if (width == nullptr) {
+    feed(0, d);
     for (Index j = 0; j < d; ++j) {
-      ahead.fetch(j);
       LINUCB_UNROLL
       for (int v = 0; v < N; ++v) {
         const Doubles x = load(tile + (j * N + v) * lanes);
@@ -115,11 +83,13 @@ void score_tile(const double* model, Index d, const double* tile, const Lookahea
   } else {
     Index i = 0;
     for (; i + band <= d; i += band) {
-      ahead.fetch(i);
+      feed(i, i + band);
       add_band<band>(model, d, i, tile, sums);
     }
-    if (i < d) ahead.fetch(i);
-    add_last_band<band - 1>(model, d, i, tile, sums);
+    if (i < d) {
+      feed(i, d);
+      add_last_band<band - 1>(model, d, i, tile, sums);
+    }
     LINUCB_UNROLL
     for (int v = 0; v < N; ++v) store(width + v * lanes, root(sums.square[v]));
   }
@@ -127,16 +97,30 @@ void score_tile(const double* model, Index d, const double* tile, const Lookahea
   for (int v = 0; v < N; ++v) store(mean + v * lanes, sums.mean[v]);
 }
 
+// Rows i, ..., end − 1, in tiles of N vectors. Only the first model has to pack a tile.
 template <class T, int N>
-LINUCB_INLINE void score_rows(Span<const double* const> models, const Rows& rows, Index i,
-                              const Scores& out, double* tile) {
-  for (int v = 0; v < N; ++v) pack<T>(rows, i + v * lanes, tile + v * lanes, N * lanes);
-  Lookahead ahead;
-  ahead.aim<T>(rows, i + tile_rows);
-  for (Index m = 0; m < models.size; ++m, ahead.count = 0) {
-    const Index at = m * out.stride + i;
-    score_tile<N>(models[m], rows.matrix.cols, tile, ahead, out.mean + at,
-                  out.width != nullptr ? out.width + at : nullptr);
+[[gnu::noinline]] void score_tiles(Span<const double* const> models, const Rows& rows, Index i,
+                                   Index end, const Scores& out, double* tile) {
+  constexpr int size = N * lanes;
+  const Index d = rows.matrix.cols;
+  const bool by_bands = d <= 48 || rows.matrix.col_stride != 1;  // long rows are best read whole
+  const T* addresses[2][size];
+  locate(rows, i, addresses[0]);
+  for (int now = 0; i < end; i += size, now = 1 - now) {
+    locate(rows, i + size, addresses[1 - now]);
+    for (Index m = 0; m < models.size; ++m) {
+      const auto feed = [&](Index begin, Index stop) __attribute__((always_inline)) {
+        if (m > 0) return;
+        LINUCB_ROLLED
+        for (int r = 0; r < size; r += lanes) {
+          if (by_bands || begin == 0) pack(rows, addresses[now] + r, begin, by_bands ? stop : d, tile + r, size);
+          prefetch(rows, addresses[1 - now] + r, begin, stop);
+        }
+      };
+      const Index at = m * out.stride + i;
+      score_tile<N>(models[m], d, tile, feed, out.mean + at,
+                    out.width != nullptr ? out.width + at : nullptr);
+    }
   }
 }
 
@@ -166,10 +150,11 @@ inline void score_row(Span<const double* const> models, const VectorView& row, I
 template <class T>
 void score_as(Span<const double* const> models, const Rows& rows, const Scores& out) {
   double* tile = scratch(padded(rows.matrix.cols) * tile_rows);
-  Index i = 0;
-  for (; rows.count - i > 2 * lanes; i += tile_rows) score_rows<T, 3>(models, rows, i, out, tile);
-  if (rows.count - i > lanes) return score_rows<T, 2>(models, rows, i, out, tile);
-  if (rows.count - i > (lanes + 3) / 4) return score_rows<T, 1>(models, rows, i, out, tile);
+  const Index n = rows.count;
+  Index i = (n + lanes - 1) / tile_rows * tile_rows;
+  if (i > 0) score_tiles<T, 3>(models, rows, 0, i, out, tile);
+  if (n - i > lanes) return score_tiles<T, 2>(models, rows, i, n, out, tile);
+  if (n - i > (lanes + 3) / 4) return score_tiles<T, 1>(models, rows, i, n, out, tile);
   for (; i < rows.count; ++i) score_row(models, rows.matrix.row(rows[i]), i, out, tile);
 }
 
