@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -26,6 +28,35 @@ def test_it_equals_separate_policies(rng, settings, n, count, d):
     for name in ("theta", "radius", "rounds"):
         assert_array_equal(getattr(vector, name), [getattr(policy, name) for policy in singles])
     assert_array_equal(vector[-1].gram, singles[-1].gram)
+
+
+@pytest.mark.parametrize("settings", RADII)
+@pytest.mark.parametrize("d", [1, 3, 8, 9, 20])
+def test_small_policies_on_common_arms_equal_separate_ones(rng, settings, d):
+    vector, singles = VectorLinUCB(d, 19, **settings), [LinUCB(d, **settings) for _ in range(19)]
+    for t in range(1, 40):
+        arms = np.tile(sphere(rng, t, d), (2, 1)).astype("fd"[t % 2])
+        chosen, y = vector.select(arms), rng.normal(size=19)
+        assert chosen.tolist() == [policy.select(arms) for policy in singles]
+        with pytest.raises(ValueError, match="NaN in row 18"):
+            vector.update(arms[chosen], np.r_[y[1:], np.nan])
+        vector.update(arms[chosen], y)
+        for i, policy in enumerate(singles):
+            policy.update(arms[chosen[i]], y[i])
+        assert_array_equal(vector.ucb(arms), [policy.ucb(arms) for policy in singles])
+        if t % 10 == 0:
+            vector = pickle.loads(pickle.dumps(vector))
+        if t % 10 == 5:
+            for policy in (vector, *singles):
+                policy.merge(policy.copy())
+                policy.forget(0.5)
+    for name in ("theta", "radius", "rounds"):
+        assert_array_equal(getattr(vector, name), [getattr(policy, name) for policy in singles])
+    with pytest.raises(ValueError, match="NaN in row 1"):
+        vector.select(np.full((2, d), [[0], [np.nan]]))
+    vector.select(arms)
+    vector.reset()
+    assert state(vector) == state(VectorLinUCB(d, 19, **settings))
 
 
 def test_members_are_copies_with_their_own_streams():

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "linucb/detail/cohort.hpp"
 #include "linucb/lin_ucb.hpp"
 
 namespace linucb {
@@ -17,7 +18,7 @@ class VectorLinUCB {
   Index dim() const { return policies_[0].dim(); }
   Index size() const { return static_cast<Index>(policies_.size()); }
   Settings settings() const;
-  const LinUCB& operator[](Index i) const { return policies_[i]; }
+  LinUCB operator[](Index i) const;   // a copy
   std::vector<double> theta() const;  // n × d, row-major
   std::vector<double> radius() const;
   std::vector<Index> rounds() const;
@@ -40,9 +41,15 @@ class VectorLinUCB {
 
  private:
   Index arms_each(const Arms& arms, bool stacked) const;
-  void select_together(const MatrixView& arms, Span<Index> out) const;
+  template <class Use>
+  void with_policy(Index i, const Use& use) const;
+  void select_abreast(const detail::PackedArms& arms, Span<Index> out);
+  void disband();
 
   std::vector<LinUCB> policies_;
+  // While small policies choose among the same arms, their estimators live here, and those in
+  // `policies_` are out of date.
+  std::vector<detail::Cohort> cohorts_;
   std::optional<std::uint64_t> seed_;
 };
 

@@ -6,9 +6,10 @@
 #include <chrono>
 #include <variant>
 
-#include "drivers/cohort.hpp"
 #include "drivers/team.hpp"
 #include "errors.hpp"
+#include "kernels/kernels.hpp"
+#include "linucb/detail/cohort.hpp"
 #include "memory.hpp"
 #include "threads.hpp"
 
@@ -34,7 +35,8 @@ void require_plan(const Plan& plan, Index dim, const std::vector<LinearBandit>& 
     if (round <= previous) fail("checkpoints must increase from 1, got ", round);
     previous = round;
   }
-  const double cells = static_cast<double>(plan.runs) * static_cast<double>(plan.checkpoints.size());
+  const double cells =
+      static_cast<double>(plan.runs) * static_cast<double>(plan.checkpoints.size());
   require_memory("the results", 32 * cells);
   if (bandits.size() != 1) require_size("bandits", length(bandits), plan.runs, "entries, or one");
   for (const LinearBandit& bandit : bandits) {
@@ -52,18 +54,20 @@ class Simulation::Engine {
     require_plan(plan_, policy.dim(), bandits_);
     const Index rounds = plan_.checkpoints.back();
     const Index cells = plan_.runs * length(plan_.checkpoints);
-    for (auto* trace : {&traces.regret, &traces.potential, &traces.log_det_ratio}) trace->resize(cells);
+    for (auto* trace : {&traces.regret, &traces.potential, &traces.log_det_ratio})
+      trace->resize(cells);
 
     double cost = 0;
     for (const LinearBandit& bandit : bandits_) cost = std::max(cost, round_cost(bandit));
-    const int threads = threads_for(cost * static_cast<double>(plan_.runs) * static_cast<double>(rounds));
+    const int threads =
+        threads_for(cost * static_cast<double>(plan_.runs) * static_cast<double>(rounds));
     desks_.resize(std::min<Index>(threads, plan_.runs));
     burst_ = static_cast<Index>(1e7 / cost) + 1;
 
     if constexpr (std::is_same_v<Policy, LinUCB>) {
       traces.radius.resize(cells);
       traces.covered.resize(plan_.runs);
-      if (bandits_.size() == 1 && Cohort::suits(policy, bandits_[0], rounds)) {
+      if (bandits_.size() == 1 && suits_cohort(policy, bandits_[0], rounds)) {
         team_size_ = std::min(Cohort::size(), (plan_.runs - 1) / length(desks_) + 1);
         if (2 * team_size_ < Cohort::size()) team_size_ = 1;
       }
@@ -100,7 +104,8 @@ class Simulation::Engine {
     const Index count = std::min(team_size_, plan_.runs - run);
     if (count <= 0) return {};
     const LinearBandit& bandit = bandits_[run % length(bandits_)];
-    if (count > 1) return {make_cohort(std::get<LinUCB>(policy_), bandit, plan_, run, count), count};
+    if (count > 1)
+      return {make_cohort(std::get<LinUCB>(policy_), bandit, plan_, run, count), count};
     const auto solo = [&](const auto& policy) { return make_solo(policy, bandit, plan_, run); };
     return {std::visit(solo, policy_), 1};
   }

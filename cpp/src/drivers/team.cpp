@@ -1,13 +1,17 @@
 #include "drivers/team.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <stdexcept>
 #include <type_traits>
 
-#include "drivers/cohort.hpp"
+#include "kernels/kernels.hpp"
+#include "linucb/detail/cohort.hpp"
 #include "linucb/detail/radius.hpp"
 #include "memory.hpp"
 #include "search/ball.hpp"
+#include "search/catalogue.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -16,7 +20,9 @@ namespace {
 class Ledger : public Episode {
  public:
   Ledger(const LinearBandit& bandit, const Plan& plan, Index run)
-      : Episode(bandit, plan.seed, plan.first_run + run), run_(run), checkpoints_(length(plan.checkpoints)) {}
+      : Episode(bandit, plan.seed, plan.first_run + run),
+        run_(run),
+        checkpoints_(length(plan.checkpoints)) {}
 
   // Before a choice. The estimator is asked for only if the running sum suggests an escape.
   template <class GetEstimator>
@@ -100,23 +106,29 @@ class Solo final : public Team {
   std::vector<double> direction_;
 };
 
-// Lanes beyond the last run play for rewards of 0, and nobody reads them.
+// Lanes beyond the last run learn rows of zeros, and nobody reads them.
 class Abreast final : public Team {
  public:
-  Abreast(const LinUCB& policy, const LinearBandit& bandit, const Plan& plan, Index run, Index count)
-      : cohort_(policy, bandit.arms().value()) {
+  Abreast(const LinUCB& policy, const LinearBandit& bandit, const Plan& plan, Index run,
+          Index count)
+      : cohort_(policy.settings(), policy.estimator()), arms_(bandit.arms().value().features()) {
+    packed_.assign(arms_);
+    for (Index i = 0; i < arms_.rows; ++i) {
+      totals_.push_back(survey(Batch::of_row(arms_.row(i), 0, 1), arms_.cols, "x"));
+    }
     for (Index lane = 0; lane < count; ++lane) ledgers_.emplace_back(bandit, plan, run + lane);
   }
 
   void play(Index rounds) override {
     const Index count = length(ledgers_);
-    for (Cohort::Each<double> rewards{}; rounds > 0; --rounds) {
-      const Cohort::Each<Index> arms = cohort_.select();
+    for (; rounds > 0; --rounds) {
+      const Cohort::Each<Index> best = cohort_.select(packed_);
       for (Index lane = 0; lane < count; ++lane) {
+        const Index arm = best[lane];
         ledgers_[lane].watch(cohort_.radius(lane), [&] { return cohort_.estimator(lane); });
-        rewards[lane] = ledgers_[lane].pull(arms[lane]);
+        cohort_.stage(lane, arms_.row(arm), ledgers_[lane].pull(arm), totals_[arm]);
       }
-      const Cohort::Each<Step> steps = cohort_.update(arms, rewards);
+      const Cohort::Each<Step> steps = cohort_.update();
       for (Index lane = 0; lane < count; ++lane) ledgers_[lane].account(steps[lane]);
     }
   }
@@ -129,20 +141,47 @@ class Abreast final : public Team {
 
  private:
   Cohort cohort_;
+  MatrixView arms_;
+  PackedArms packed_;
+  std::vector<Totals> totals_;  // of each arm, leaving out the rewards
   std::vector<Ledger> ledgers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Team> make_solo(const LinUCB& policy, const LinearBandit& bandit, const Plan& plan, Index run) {
+std::unique_ptr<Team> make_solo(const LinUCB& policy, const LinearBandit& bandit, const Plan& plan,
+                                Index run) {
   return std::make_unique<Solo<LinUCB>>(policy, bandit, plan, run);
 }
 
-std::unique_ptr<Team> make_solo(const LinTS& policy, const LinearBandit& bandit, const Plan& plan, Index run) {
+std::unique_ptr<Team> make_solo(const LinTS& policy, const LinearBandit& bandit, const Plan& plan,
+                                Index run) {
   return std::make_unique<Solo<LinTS>>(policy, bandit, plan, run);
 }
 
-std::unique_ptr<Team> make_cohort(const LinUCB& policy, const LinearBandit& bandit, const Plan& plan, Index run, Index count) {
+bool suits_cohort(const LinUCB& policy, const LinearBandit& bandit, Index rounds) {
+  const std::optional<ArmSet>& arms = bandit.arms();
+  if (!arms || bandit.offer() || !Cohort::suits(policy.settings(), policy.dim(), arms->size()))
+    return false;
+  const double reach = arms->catalogue()->reach;
+  // On more arms than this, the shortlists are faster.
+  if (static_cast<double>(arms->size()) * score_cost(policy.dim()) > 2000 || reach >= 1e40)
+    return false;
+  double reward = 20 * bandit.noise();  // the sampler cannot go so far
+  for (const double entry : bandit.theta()) reward += reach * std::abs(entry);
+  const auto n = static_cast<double>(rounds);
+  const double longest = reach * reach * (1 + 1e-12);
+  try {
+    admit(policy.settings(), policy.estimator().totals(),
+          {n, n, n * longest, n * reward * reward, longest});
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+  return true;
+}
+
+std::unique_ptr<Team> make_cohort(const LinUCB& policy, const LinearBandit& bandit,
+                                  const Plan& plan, Index run, Index count) {
   return std::make_unique<Abreast>(policy, bandit, plan, run, count);
 }
 

@@ -16,9 +16,15 @@ class Team {
 };
 
 // Plays the plan's run number `run`, counted from its first.
-std::unique_ptr<Team> make_solo(const LinUCB& policy, const LinearBandit& bandit, const Plan& plan, Index run);
-std::unique_ptr<Team> make_solo(const LinTS& policy, const LinearBandit& bandit, const Plan& plan, Index run);
-// Plays `count` runs from that one on, as a Cohort. The policy must outlive it.
-std::unique_ptr<Team> make_cohort(const LinUCB& policy, const LinearBandit& bandit, const Plan& plan, Index run, Index count);
+std::unique_ptr<Team> make_solo(const LinUCB& policy, const LinearBandit& bandit, const Plan& plan,
+                                Index run);
+std::unique_ptr<Team> make_solo(const LinTS& policy, const LinearBandit& bandit, const Plan& plan,
+                                Index run);
+
+// Whether a Cohort would be faster, and no check that it skips could fail in this many rounds.
+bool suits_cohort(const LinUCB& policy, const LinearBandit& bandit, Index rounds);
+// Plays `count` runs, from number `run` on, as a Cohort.
+std::unique_ptr<Team> make_cohort(const LinUCB& policy, const LinearBandit& bandit,
+                                  const Plan& plan, Index run, Index count);
 
 }  // namespace linucb::detail

@@ -75,7 +75,8 @@ struct Kernels {
 
   // For `lanes` models interleaved: entry e of model l is at e·lanes + l, and likewise for x.
   // The arms are column-major doubles, a multiple of `arms_abreast`. Model l's best goes to out[l].
-  void (*choose_abreast)(const double* models, const MatrixView& arms, const double* radii, Index* out);
+  void (*choose_abreast)(const double* models, const MatrixView& arms, const double* radii,
+                         Index* out);
   void (*rotate_abreast)(double* models, Index d, const double* x, const double* y, Step* steps);
 };
 

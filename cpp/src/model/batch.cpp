@@ -1,9 +1,9 @@
-// The checks on observations, all made before anything is learned.
+#include "linucb/detail/batch.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 #include "errors.hpp"
-#include "linucb/detail/estimator.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -19,14 +19,20 @@ double squared_norm(const T* x, Index d, Index stride) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+inline void require_sum(const char* subject, const char* term, double sum, double limit) {
+  if (sum <= limit) return;
+  fail(subject, " too large and would overflow: the sum of ", term, " over all rows would be ", sum,
+       ", and the limit is ", limit, "; rescale the data");
+}
+
 }  // namespace
 
-void Totals::add(const Totals& more) {
-  rows += more.rows;
-  weight += more.weight;
-  features += more.features;
-  rewards += more.rewards;
-  longest = std::max(longest, more.longest);
+// Within these limits every t of the update is at most 1e150, and ‖θ̂‖ at most 1e75.
+void Totals::admit(const Totals& more, double ridge) const {
+  const double limit = 1e150 * std::min(1.0, ridge);
+  require_sum("the features are", "weight·‖x‖²", features + more.features, limit);
+  require_sum("reward is", "weight·reward²", rewards + more.rewards, limit);
+  require_sum("weight is", "weight", weight + more.weight, 1e150);
 }
 
 void Totals::scale(double keep) {

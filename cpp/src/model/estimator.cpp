@@ -26,6 +26,11 @@ Estimator::Estimator(Index dim, double ridge) : dim_(dim), ridge_(ridge) {
   reset();
 }
 
+Estimator::Estimator(Index dim, double ridge, const VectorView& model, const Totals& totals)
+    : dim_(dim), ridge_(ridge), model_(model.size), totals_(totals) {
+  copy(model, model_.data());
+}
+
 void Estimator::reset() {
   std::fill(model_.begin(), model_.end(), 0.0);
   for (Index i = 0; i < dim_; ++i) model_[entry(dim_, i, i)] = 1 / std::sqrt(ridge_);
@@ -33,22 +38,21 @@ void Estimator::reset() {
 }
 
 // −2 Σ log(√λ·Wᵢᵢ), with a logarithm only when the product nears underflow.
-double Estimator::log_det_ratio(const double* model, Index stride, const Totals& totals) const {
+double log_det_ratio(const double* model, Index stride, Index dim, double ridge,
+                     const Totals& totals) {
   if (totals.features == 0) return 0;
-  const double root = std::sqrt(ridge_);
+  const double root = std::sqrt(ridge);
   double logs = 0;
   double product = 1;
-  for (Index i = 0; i < dim_; ++i) {
-    product *= root * model[entry(dim_, i, i) * stride];
+  for (Index i = 0; i < dim; ++i) {
+    product *= root * model[entry(dim, i, i) * stride];
     if (product < 1e-150) logs += std::log(std::exchange(product, 1.0));
   }
   return std::max(0.0, -2 * (logs + std::log(product)));
 }
 
-Estimator Estimator::with_model(const double* model, Index stride) const {
-  Estimator other = *this;
-  copy({model, length(model_), stride}, other.model_.data());
-  return other;
+double Estimator::log_det_ratio() const {
+  return detail::log_det_ratio(model(), 1, dim_, ridge_, totals_);
 }
 
 // ‖u‖ where Wᵀu = point − θ̂, by back substitution, a panel at a time.
@@ -88,19 +92,6 @@ void Estimator::unwhiten(const double* u, double* out) const {
     const double* w = model() + entry(dim_, i, 0);
     for (Index j = 0; j <= i; ++j) out[j] += w[j * panel] * u[i];
   }
-}
-
-// Within this limit every t of the update is at most 1e150, and ‖θ̂‖ at most 1e75.
-void Estimator::admit(const Totals& more) const {
-  const double limit = 1e150 * std::min(1.0, ridge_);
-  const auto check = [](const char* what, double sum, double most) {
-    if (sum <= most) return;
-    fail(what, " too large and would overflow: the sum over all rows learned would be ", sum,
-         ", and the limit is ", most, "; rescale the data");
-  };
-  check("the features (weight·‖x‖²) are", totals_.features + more.features, limit);
-  check("the rewards (weight·reward²) are", totals_.rewards + more.rewards, limit);
-  check("the weights are", totals_.weight + more.weight, 1e150);
 }
 
 Step Estimator::rotate(const VectorView& x, double y, double weight, double* gain) {

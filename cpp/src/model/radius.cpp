@@ -75,8 +75,8 @@ double radius_of(const Settings& settings, Index dim, double weight, double log_
   return bias + noise * std::sqrt(gamma);
 }
 
-void admit(const Settings& settings, const Estimator& estimator, const Totals& more) {
-  estimator.admit(more);
+void admit(const Settings& settings, const Totals& totals, const Totals& more) {
+  totals.admit(more, *settings.ridge);
   constexpr double float32_rounding = 1 + 1e-6;
   if (settings.arm_bound && std::sqrt(more.longest) > *settings.arm_bound * float32_rounding) {
     fail("rule='worst_case' needs every row to be at most arm_bound=", *settings.arm_bound,

@@ -48,7 +48,7 @@ void DisjointLinUCB::merge(const DisjointLinUCB& other) {
     const Label& label = other.labels_[theirs];
     if (!sum.labels_.contains(label)) sum.add_arm(label);
     Estimator& model = sum.models_[sum.labels_.position(label)];
-    admit(settings_, model, other.models_[theirs].totals());
+    admit(settings_, model.totals(), other.models_[theirs].totals());
     model.merge(other.models_[theirs]);
   }
   sum.changed();

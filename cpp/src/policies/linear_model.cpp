@@ -53,7 +53,7 @@ void LinearModel::update(const MatrixView& x, const VectorView& rewards,
                          const VectorView& weights) {
   const Batch batch{x, rewards, weights};
   const Totals totals = survey(batch, dim(), "x");
-  admit(settings_, estimator_, totals);
+  admit(settings_, estimator_.totals(), totals);
   learn(batch, totals);
 }
 
@@ -64,7 +64,7 @@ void LinearModel::rebuilt() {
 
 void LinearModel::merge(const LinearModel& other) {
   require_mergeable(this == &other, dim(), other.dim(), ridge(), other.ridge());
-  admit(settings_, estimator_, other.estimator_.totals());
+  admit(settings_, estimator_.totals(), other.estimator_.totals());
   estimator_.merge(other.estimator_);
   rebuilt();
 }

@@ -37,7 +37,8 @@ void PerArmModel::score(const Contexts& contexts, Index first, Index count,
   const double** models = space.get(k);
   for (Index arm = 0; arm < k; ++arm) models[arm] = models_[arm].model();
   const auto from = [&](Index arm) {
-    return Scores{out.mean + arm * out.stride, out.width != nullptr ? out.width + arm * out.stride : nullptr, out.stride};
+    return Scores{out.mean + arm * out.stride,
+                  out.width != nullptr ? out.width + arm * out.stride : nullptr, out.stride};
   };
   const int threads = threads_for(static_cast<double>(k * (count + 3)) * score_cost(dim_));
   parallel_ranges(k, 8, threads, [&](Index begin, Index size) {
@@ -74,16 +75,17 @@ void PerArmModel::evaluate(const Contexts& contexts, Quantity quantity, Span<dou
   const Index k = labels_.size();
   require_contexts(contexts);
   require_size("out", out.size, contexts.count * k, "values, one for each decision and arm");
-  for_scores(contexts, quantity != Quantity::mean, [&](Index first, Index count, const Scores& scores) {
-    const double* width = quantity != Quantity::mean ? scores.width : scores.mean;
-    for (Index i = 0; i < count; ++i) {
-      for (Index arm = 0, at = i; arm < k; ++arm, at += scores.stride) {
-        const double value = quantity_of(quantity, scores.mean[at], width[at], radii_[arm]);
-        if (!std::isfinite(value)) fail_scores(contexts);
-        out[(first + i) * k + arm] = value;
-      }
-    }
-  });
+  for_scores(
+      contexts, quantity != Quantity::mean, [&](Index first, Index count, const Scores& scores) {
+        const double* width = quantity != Quantity::mean ? scores.width : scores.mean;
+        for (Index i = 0; i < count; ++i) {
+          for (Index arm = 0, at = i; arm < k; ++arm, at += scores.stride) {
+            const double value = quantity_of(quantity, scores.mean[at], width[at], radii_[arm]);
+            if (!std::isfinite(value)) fail_scores(contexts);
+            out[(first + i) * k + arm] = value;
+          }
+        }
+      });
 }
 
 void PerArmModel::ucb(const Contexts& contexts, Span<double> out) const {

@@ -65,7 +65,7 @@ void PerArmModel::require_arm(Index arm) const {
 Totals PerArmModel::check(Index arm, const Batch& row) const {
   require_arm(arm);
   const Totals totals = survey(row, dim_, "context");
-  admit(settings_, models_[arm], totals);
+  admit(settings_, models_[arm].totals(), totals);
   return totals;
 }
 
@@ -83,7 +83,7 @@ PerArmModel::Groups PerArmModel::check(Span<const Index> arms, const Batch& batc
   std::vector<Index> next(models_.size());
   for (Index arm = 0, first = 0; arm < labels_.size(); ++arm) {
     if (totals[arm].rows == 0) continue;
-    admit(settings_, models_[arm], totals[arm]);
+    admit(settings_, models_[arm].totals(), totals[arm]);
     sorted.groups.push_back({arm, first, totals[arm]});
     next[arm] = first;
     first += static_cast<Index>(totals[arm].rows);

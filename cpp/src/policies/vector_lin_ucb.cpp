@@ -1,5 +1,7 @@
 #include "linucb/vector_lin_ucb.hpp"
 
+#include <algorithm>
+
 #include "errors.hpp"
 #include "kernels/kernels.hpp"
 #include "linucb/detail/radius.hpp"
@@ -12,9 +14,9 @@ using namespace detail;
 
 namespace {
 
-// Calls body(i) for each of n policies, which costs about this many cycles.
+// Calls body(i) for each i < n. One call costs about this many cycles.
 template <class Body>
-void for_policies(Index n, double cycles, const Body& body) {
+void for_each(Index n, double cycles, const Body& body) {
   parallel_ranges(n, 1, threads_for(static_cast<double>(n) * cycles),
                   [&](Index first, Index count) {
                     for (Index i = first; i < first + count; ++i) body(i);
@@ -48,24 +50,46 @@ Settings VectorLinUCB::settings() const {
   return settings;
 }
 
+LinUCB VectorLinUCB::operator[](Index i) const {
+  LinUCB policy = policies_[i];
+  if (!cohorts_.empty()) {
+    policy.estimator_ = cohorts_[i / Cohort::size()].estimator(i % Cohort::size());
+    policy.rebuilt();
+  }
+  return policy;
+}
+
+template <class Use>
+void VectorLinUCB::with_policy(Index i, const Use& use) const {
+  cohorts_.empty() ? use(policies_[i]) : use((*this)[i]);
+}
+
+void VectorLinUCB::disband() {
+  for (Index i = 0; !cohorts_.empty() && i < size(); ++i) policies_[i] = (*this)[i];
+  cohorts_.clear();
+}
+
 std::vector<double> VectorLinUCB::theta() const {
-  std::vector<double> stacked;
-  for (const LinUCB& policy : policies_) {
-    const Span<const double> own = policy.estimator().theta();
-    stacked.insert(stacked.end(), own.begin(), own.end());
+  std::vector<double> stacked(size() * dim());
+  for (Index i = 0; i < size(); ++i) {
+    with_policy(i, [&](const LinUCB& policy) {
+      std::copy_n(policy.estimator_.model(), dim(), &stacked[i * dim()]);
+    });
   }
   return stacked;
 }
 
 std::vector<double> VectorLinUCB::radius() const {
   std::vector<double> radii(size());
-  for (Index i = 0; i < size(); ++i) radii[i] = policies_[i].radius();
+  for (Index i = 0; i < size(); ++i)
+    with_policy(i, [&](const LinUCB& p) { radii[i] = p.radius(); });
   return radii;
 }
 
 std::vector<Index> VectorLinUCB::rounds() const {
   std::vector<Index> counts(size());
-  for (Index i = 0; i < size(); ++i) counts[i] = policies_[i].rounds();
+  for (Index i = 0; i < size(); ++i)
+    with_policy(i, [&](const LinUCB& p) { counts[i] = p.rounds(); });
   return counts;
 }
 
@@ -87,43 +111,34 @@ Index VectorLinUCB::arms_each(const Arms& arms, bool stacked) const {
   return arms.matrix.rows / size();
 }
 
-// The arms are packed once for a whole group of policies.
-void VectorLinUCB::select_together(const MatrixView& arms, Span<Index> out) const {
-  constexpr Index group = 16;
-  const Index stride = padded(arms.rows);
-  const double cycles = static_cast<double>(size() * arms.rows) * score_cost(dim());
-  parallel_ranges(size(), group, threads_for(cycles), [&](Index begin, Index count) {
-    const Kernels& kernel = kernels();
-    thread_local Scratch<> space;
-    double* means = space.get(2 * group * stride);
-    double* widths = means + group * stride;
-    const double* models[group];
-    std::uint32_t found[block_rows];
-    for (Index first = begin; first < begin + count; first += group) {
-      const Index n = std::min(group, begin + count - first);
-      for (Index m = 0; m < n; ++m) models[m] = policies_[first + m].estimator_.model();
-      kernel.score({models, n}, {arms, 0, arms.rows}, {means, widths, stride});
-      for (Index m = 0, at = 0; m < n; ++m, at += stride) {
-        const double radius = policies_[first + m].radius_;
-        const double top = kernel.highest(means + at, widths + at, arms.rows, radius);
-        if (std::isnan(top)) fail_not_finite("arms", arms);
-        kernel.reaching(means + at, widths + at, arms.rows, radius, top, found);
-        out[first + m] = found[0];
-      }
-    }
+void VectorLinUCB::select_abreast(const PackedArms& arms, Span<Index> out) {
+  const Index lanes = Cohort::size();
+  if (cohorts_.empty()) {
+    cohorts_.assign((size() + lanes - 1) / lanes,
+                    {policies_[0].settings_, policies_[0].estimator_});
+    for (Index i = 0; i < size(); ++i)
+      cohorts_[i / lanes].assign(i % lanes, policies_[i].estimator_);
+  }
+  const double cycles = static_cast<double>(lanes * arms.matrix().rows) * score_cost(dim());
+  for_each(length(cohorts_), cycles, [&](Index c) {
+    const Cohort::Each<Index> best = cohorts_[c].select(arms);
+    std::copy_n(best.begin(), std::min(lanes, size() - c * lanes), &out[c * lanes]);
   });
 }
 
 void VectorLinUCB::select(const Arms& arms, Span<Index> out, bool stacked) {
   const Index k = arms_each(arms, stacked);
   require_size("out", out.size, size(), "values, one for each policy");
-  if (!stacked && k > 0 && k <= block_rows && policies_[0].settings_.ties == Ties::first) {
-    return select_together(arms.matrix, out);
+  thread_local PackedArms packed;
+  if (!stacked && size() >= Cohort::size() && Cohort::suits(policies_[0].settings_, dim(), k) &&
+      packed.assign(arms.matrix)) {
+    return select_abreast(packed, out);
   }
+  disband();
   const std::uint64_t position = policies_[0].random_.position;  // the same for all
   try {
     blaming(arms.matrix, [&] {
-      for_policies(size(), static_cast<double>(k) * score_cost(dim()) + 200, [&](Index i) {
+      for_each(size(), static_cast<double>(k) * score_cost(dim()) + 200, [&](Index i) {
         out[i] = policies_[i].select(stacked ? Arms(arms.matrix.slice(i * k, k)) : arms);
       });
     });
@@ -137,8 +152,9 @@ void VectorLinUCB::ucb(const Arms& arms, Span<double> out, bool stacked) const {
   const Index k = arms_each(arms, stacked);
   require_size("out", out.size, size() * k, "values, one for each policy and arm");
   blaming(arms.matrix, [&] {
-    for_policies(size(), static_cast<double>(k) * score_cost(dim()) + 200, [&](Index i) {
-      policies_[i].ucb(arms.matrix.slice(stacked ? i * k : 0, k), {out.data + i * k, k});
+    for_each(size(), static_cast<double>(k) * score_cost(dim()) + 200, [&](Index i) {
+      const MatrixView own = arms.matrix.slice(stacked ? i * k : 0, k);
+      with_policy(i, [&](const LinUCB& policy) { policy.ucb(own, {out.data + i * k, k}); });
     });
   });
 }
@@ -148,13 +164,27 @@ void VectorLinUCB::update(const MatrixView& x, const VectorView& rewards,
   const Batch batch{x, rewards, weights};
   require_size("x", x.rows, size(), "rows, one for each policy");
   require_shapes(batch, dim(), "x");
+  if (weights.values.data != nullptr) disband();
+  const Index lanes = Cohort::size();
   thread_local Scratch<Totals> space;
   Totals* totals = space.get(size());
-  for (Index i = 0; i < size(); ++i) {
-    totals[i] = survey_row(batch, i, "x");
-    admit(policies_[i].settings_, policies_[i].estimator_, totals[i]);
+  for (Index first = 0, c = 0; first < size(); first += lanes, ++c) {
+    for (Index i = first; i < std::min(size(), first + lanes); ++i) {
+      totals[i] = survey_row(batch, i, "x");
+      admit(policies_[0].settings_,
+            cohorts_.empty() ? policies_[i].estimator_.totals() : cohorts_[c].totals(i - first),
+            totals[i]);
+    }
   }
-  for_policies(size(), 8 * score_cost(dim()) + 150, [&](Index i) {
+  if (!cohorts_.empty()) {
+    return for_each(length(cohorts_), 30 * score_cost(dim()) + 300, [&](Index c) {
+      for (Index i = c * lanes; i < std::min(size(), (c + 1) * lanes); ++i) {
+        cohorts_[c].stage(i - c * lanes, x.row(i), rewards[i], totals[i]);
+      }
+      cohorts_[c].update();
+    });
+  }
+  for_each(size(), 8 * score_cost(dim()) + 150, [&](Index i) {
     const double reward = rewards[i];
     const double weight = batch.weight(i);
     policies_[i].learn(Batch::of_row(x.row(i), reward, weight), totals[i]);
@@ -162,37 +192,44 @@ void VectorLinUCB::update(const MatrixView& x, const VectorView& rewards,
 }
 
 void VectorLinUCB::merge(const VectorLinUCB& other) {
-  require_mergeable(this == &other, dim(), other.dim(), policies_[0].ridge(), other[0].ridge());
+  require_mergeable(this == &other, dim(), other.dim(), policies_[0].ridge(),
+                    other.policies_[0].ridge());
   require_size("other", other.size(), size(), "policies");
+  disband();
   std::vector<LinUCB> sums = policies_;
   for (Index i = 0; i < size(); ++i) sums[i].merge(other[i]);
   policies_ = std::move(sums);
 }
 
 void VectorLinUCB::set_alpha(double alpha) {
+  disband();
   for (LinUCB& policy : policies_) policy.set_alpha(alpha);
 }
 
 void VectorLinUCB::forget(double keep) {
+  disband();
   for (LinUCB& policy : policies_) policy.forget(keep);
 }
 
 void VectorLinUCB::reset() {
+  cohorts_.clear();
   for (LinUCB& policy : policies_) policy.reset();
 }
 
 void VectorLinUCB::clear_cache() {
+  disband();
   for (LinUCB& policy : policies_) policy.clear_cache();
 }
 
 State VectorLinUCB::state() const {
   State state;
-  for (const LinUCB& policy : policies_) policy.save(state);
+  for (Index i = 0; i < size(); ++i) with_policy(i, [&](const LinUCB& p) { p.save(state); });
   return state;
 }
 
 void VectorLinUCB::restore(const State& state) {
   restore_into(*this, state, [](VectorLinUCB& fresh, StateReader& reader) {
+    fresh.cohorts_.clear();
     for (LinUCB& policy : fresh.policies_) policy.load(reader);
   });
 }

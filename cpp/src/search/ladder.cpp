@@ -12,7 +12,7 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index ratio = 8;          // of a shortlist's size to the next one in
+constexpr Index ratio = 8;           // of a shortlist's size to the next one in
 constexpr Index most_rolling = 256;  // arms on the innermost
 constexpr Index most_still = 32;     // the same in a tight cluster, whose bound cannot roll
 constexpr double split_cost = 2;     // cycles for each arm
@@ -24,7 +24,8 @@ Figures::Figures(const Catalogue& source)
       rows(source.order),
       means(rows.size()),
       widths(rows.size()),
-      renewed_(std::min(1.0, 3 * dot_cost(source.features.cols) / score_cost(source.features.cols))) {}
+      renewed_(
+          std::min(1.0, 3 * dot_cost(source.features.cols) / score_cost(source.features.cols))) {}
 
 Ladder Figures::build(const Cluster& cluster, const Estimator& estimator, double radius) {
   const bool tight = !cluster.centre.empty();
@@ -50,7 +51,8 @@ void Figures::refresh(Ladder& ladder, Index outer, const Estimator& estimator, d
     for_rows(begin, end, dot_cost(estimator.dim()), [&](const Rows& some) {
       kernels().dots(some, estimator.model(), 0, &means[some.first]);
     });
-    end = promote(begin, end, static_cast<Index>(renewed_ * static_cast<double>(end - begin)), radius);
+    end = promote(begin, end, static_cast<Index>(renewed_ * static_cast<double>(end - begin)),
+                  radius);
   }
   rescore(begin, end, estimator);
   split(ladder, outer, estimator, radius);

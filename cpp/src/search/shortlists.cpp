@@ -42,7 +42,8 @@ class Shortlists::Query {
         ranking_(ranking),
         d_(estimator.dim()),
         guess_(lists.threshold_),
-        slack_(rounding_allowance(d_, now_.steps - lists.born_) * std::max(catalogue_.reach, 1e-60)),
+        slack_(rounding_allowance(d_, now_.steps - lists.born_) *
+               std::max(catalogue_.reach, 1e-60)),
         prior_width_(1 / std::sqrt(estimator.ridge())) {}
 
   // From the innermost level out, so that the threshold is high before the large ones are tested.
@@ -54,7 +55,8 @@ class Shortlists::Query {
       if (!bound) continue;
       if (i == 0) {
         sweep_innermost(ladder, *bound, refreshed < 0);
-      } else if (!sweep(level, *bound, -infinity, i > refreshed ? allowance(level, cluster) : infinity)) {
+      } else if (!sweep(level, *bound, -infinity,
+                        i > refreshed ? allowance(level, cluster) : infinity)) {
         figures_.refresh(ladder, refreshed = i, estimator_, radius_);
         again_ = true;
         i = -1;
@@ -170,7 +172,8 @@ class Shortlists::Query {
       if (level.debt > limit) return false;
       const Index n = std::min(stretch, level.end - first);
       // A rolling level holds the winners, so no ceiling would ever clear it.
-      const double highest = level.rolling ? infinity : kernel.highest(means + first, widths + first, n, bound.rho);
+      const double highest =
+          level.rolling ? infinity : kernel.highest(means + first, widths + first, n, bound.rho);
       double bar = floor();
       top = std::max(top, highest);
       if (highest < bar) continue;

@@ -15,7 +15,8 @@ class Shortlists {
  public:
   Shortlists(const Catalogue& catalogue, const Estimator& estimator, double radius);
 
-  // Offers every arm that could enter the ranking, and returns the cycles spent since the last call.
+  // Offers every arm that could enter the ranking, and returns the cycles spent since the last
+  // call.
   double rank(const Estimator& estimator, double radius, Ranking& ranking);
 
  private:

@@ -4,43 +4,13 @@
 #include <functional>
 #include <vector>
 
+#include "linucb/detail/batch.hpp"
 #include "linucb/detail/buffer.hpp"
 #include "linucb/detail/state_reader.hpp"
 #include "linucb/state.hpp"
 #include "linucb/view.hpp"
 
 namespace linucb::detail {
-
-// What decays under forgetting is set to zero long before it could become a slow denormal.
-inline double flushed(double value, double least = 1e-200) {
-  return value < least && value > -least ? 0 : value;
-}
-
-// Sums over the rows (x, y) of weight c that a model has learned.
-struct Totals {
-  double rows = 0;
-  double weight = 0;    // Σc
-  double features = 0;  // Σc‖x‖²
-  double rewards = 0;   // Σcy²
-  double longest = 0;   // max ‖x‖²
-
-  void add(const Totals& more);
-  void scale(double keep);
-};
-
-// Observations: row i is (x.row(i), rewards[i]) with weight weights[i], or 1 if there are none.
-struct Batch {
-  MatrixView x;
-  VectorView rewards;
-  VectorView weights;
-
-  // One row. It borrows the two numbers.
-  static Batch of_row(const VectorView& x, const double& reward, const double& weight) {
-    return {MatrixView::of_row(x), {&reward, 1}, {&weight, 1}};
-  }
-
-  double weight(Index i) const { return weights.values.data != nullptr ? weights[i] : 1.0; }
-};
 
 // What a row looked like just before it was learned.
 struct Step {
@@ -62,6 +32,8 @@ class Estimator {
   using RowSink = std::function<void(const VectorView& x, double y, double weight)>;
 
   Estimator(Index dim, double ridge);
+  // From a model laid out as `model()` is.
+  Estimator(Index dim, double ridge, const VectorView& model, const Totals& totals);
 
   // Throws unless `count` more models of this size, with `extra` doubles each, fit in memory.
   static void require_room(Index dim, Index count, Index extra = 0);
@@ -75,15 +47,15 @@ class Estimator {
   const double* model() const { return model_.data(); }
   Span<const double> theta() const { return {model(), dim_}; }
 
-  double log_det_ratio() const { return log_det_ratio(model(), 1, totals_); }
+  double log_det_ratio() const;
   std::vector<double> cholesky() const;               // L, row-major
   std::vector<double> gram() const;                   // V
-  double distance(const VectorView& point) const;  // from θ̂, in the norm of V
+  double distance(const VectorView& point) const;     // from θ̂, in the norm of V
   void whiten(const double* x, double* out) const;    // out = Wx, padded to a multiple of 8
   void unwhiten(const double* u, double* out) const;  // out = Wᵀu
 
   // Throws if adding `more` could overflow. Call it before `learn`.
-  void admit(const Totals& more) const;
+  void admit(const Totals& more) const { totals_.admit(more, ridge_); }
   // Learns the rows `picks` of a batch, or all if it is null; `more` holds their totals.
   void learn(const Batch& batch, const Totals& more, const std::uint32_t* picks = nullptr);
   void merge(const Estimator& other);
@@ -93,10 +65,6 @@ class Estimator {
   void save(State& state) const;
   // Reads what `save` wrote, and throws if no estimator could have written it.
   void load(StateReader& reader);
-
-  // For a model of this size and ridge that is kept elsewhere, with `stride` between its entries.
-  double log_det_ratio(const double* model, Index stride, const Totals& totals) const;
-  Estimator with_model(const double* model, Index stride) const;
 
   // The steps of the operations above, for a model that couples several estimators.
 
@@ -124,11 +92,9 @@ class Estimator {
   Step last_step_;
 };
 
-// Checks the shapes and every value of a batch, and returns its totals.
-Totals survey(const Batch& batch, Index dim, const char* name);
-// The totals of row i, once `require_shapes` has passed.
-Totals survey_row(const Batch& batch, Index i, const char* name);
-void require_shapes(const Batch& batch, Index dim, const char* name);
+// log det V − d log λ for a model that is kept elsewhere with `stride` between its entries.
+double log_det_ratio(const double* model, Index stride, Index dim, double ridge,
+                     const Totals& totals);
 
 // Splits forgetting by 0 < keep < 1 into steps that each lose at most a digit.
 void in_stages(double keep, const std::function<void(double)>& forget);

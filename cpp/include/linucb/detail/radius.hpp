@@ -19,8 +19,9 @@ inline double radius_of(const Settings& settings, const Estimator& estimator) {
 // Whether a point this far from θ̂ is in the ellipsoid. Its computed boundary counts as inside.
 inline bool within(double distance, double radius) { return distance <= radius * (1 + 1e-9); }
 
-// Throws if the estimator cannot take these rows: they overflow, or break the worst-case rule.
-void admit(const Settings& settings, const Estimator& estimator, const Totals& more);
+// Throws if a model with these totals cannot take more rows: they overflow, or break the worst-case
+// rule.
+void admit(const Settings& settings, const Totals& totals, const Totals& more);
 
 // Throws unless the radius is fixed and `alpha` is valid.
 void assign_alpha(Settings& settings, double alpha);

@@ -4,40 +4,57 @@
 
 #include "kernels/generic/lanes.hpp"
 
-inline void choose_abreast(const double* models, const MatrixView& arms, const double* radii,
-                           Index* out) {
-  constexpr int n = arms_abreast;
-  const Index d = arms.cols;
-  auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());
-  Doubles best = {};
-  Doubles number = {};
-  for (Index first = 0; first < arms.rows; first += n) {
-    const double* x = static_cast<const double*>(arms.values.data) + first;
-    Doubles mean[n] = {};
-    Doubles square[n] = {};
-    for (Index i = 0; i < d; ++i) {
-      const double* w = models + entry(d, i, 0) * lanes;
-      Doubles z[n] = {};
-      for (Index j = 0; j <= i; ++j) {
-        const Doubles wj = load(w + j * panel * lanes);
-        LINUCB_UNROLL
-        for (int a = 0; a < n; ++a) z[a] = madd(wj, splat<Doubles>(x[j * arms.col_stride + a]), z[a]);
-      }
-      const Doubles theta = load(models + i * lanes);
+struct Leaders {
+  Doubles top;     // the highest score so far
+  Doubles best;    // its arm
+  Doubles number;  // of the next arm
+};
+
+// The next N arms, whose column j is at x + j·stride.
+template <int N>
+LINUCB_INLINE void challenge(const double* models, Index d, const double* x, Index stride,
+                             Doubles radii, Leaders& leaders) {
+  Doubles mean[N] = {};
+  Doubles square[N] = {};
+  for (Index i = 0; i < d; ++i) {
+    const double* w = models + entry(d, i, 0) * lanes;
+    const double* column = x;
+    Doubles z[N] = {};
+    for (Index j = 0; j < i; ++j, w += panel * lanes, column += stride) {
       LINUCB_UNROLL
-      for (int a = 0; a < n; ++a) {
-        square[a] = madd(z[a], z[a], square[a]);
-        mean[a] = madd(theta, splat<Doubles>(x[i * arms.col_stride + a]), mean[a]);
-      }
+      for (int a = 0; a < N; ++a) z[a] = madd(load(w), splat<Doubles>(column[a]), z[a]);
     }
+    const Doubles diagonal = load(w);
+    const Doubles theta = load(models + i * lanes);
     LINUCB_UNROLL
-    for (int a = 0; a < n; ++a, number += 1) {
-      const Doubles score = mean[a] + load(radii) * root(square[a]);
-      best = score > top ? number : best;
-      top = larger(top, score);
+    for (int a = 0; a < N; ++a) {
+      const auto xi = splat<Doubles>(column[a]);
+      z[a] = madd(diagonal, xi, z[a]);
+      square[a] = madd(z[a], z[a], square[a]);
+      mean[a] = madd(theta, xi, mean[a]);
     }
   }
-  for (int l = 0; l < lanes; ++l) out[l] = static_cast<Index>(best[l]);
+  LINUCB_UNROLL
+  for (int a = 0; a < N; ++a, leaders.number += 1) {
+    const Doubles score = mean[a] + radii * root(square[a]);
+    leaders.best = score > leaders.top ? leaders.number : leaders.best;
+    leaders.top = larger(leaders.top, score);
+  }
+}
+
+inline void choose_abreast(const double* models, const MatrixView& arms, const double* radii,
+                           Index* out) {
+  constexpr int most = registers / 4;
+  const auto* x = static_cast<const double*>(arms.values.data);
+  Leaders leaders{splat<Doubles>(-std::numeric_limits<double>::infinity()), {}, {}};
+  Index i = 0;
+  for (; i + most <= arms.rows; i += most) {
+    challenge<most>(models, arms.cols, x + i, arms.col_stride, load(radii), leaders);
+  }
+  for (; i < arms.rows; i += arms_abreast) {
+    challenge<arms_abreast>(models, arms.cols, x + i, arms.col_stride, load(radii), leaders);
+  }
+  for (int l = 0; l < lanes; ++l) out[l] = static_cast<Index>(leaders.best[l]);
 }
 
 using Strip = Doubles[lanes];

@@ -46,10 +46,9 @@ inline Step rotate(double* model, Index d, const VectorView& row, double y, doub
   }
 
   const double rate = sign * scale / t[lanes - 1];
-  for (Index j = 0; j < d; ++j) {
-    const double slope = carried[j * lanes + lanes - 1] * rate;
-    model[j] = madd(slope, error, model[j]);
-    if (gain != nullptr) gain[j] = slope;
-  }
+  const double* g = carried + lanes - 1;
+  LINUCB_ROLLED
+  for (Index j = 0; j < d; ++j) model[j] = madd(g[j * lanes] * rate, error, model[j]);
+  for (Index j = 0; gain != nullptr && j < d; ++j) gain[j] = g[j * lanes] * rate;
   return {error, total(squares)[0]};
 }

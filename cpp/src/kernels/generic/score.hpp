@@ -113,7 +113,8 @@ template <class T, int N>
         if (m > 0) return;
         LINUCB_ROLLED
         for (int r = 0; r < size; r += lanes) {
-          if (by_bands || begin == 0) pack(rows, addresses[now] + r, begin, by_bands ? stop : d, tile + r, size);
+          if (by_bands || begin == 0)
+            pack(rows, addresses[now] + r, begin, by_bands ? stop : d, tile + r, size);
           prefetch(rows, addresses[1 - now] + r, begin, stop);
         }
       };
