@@ -43,7 +43,15 @@ void PerArmModel::score(const Contexts& contexts, Index first, Index count,
   const int threads = threads_for(static_cast<double>(k * (count + 3)) * score_cost(dim_));
   parallel_ranges(k, 8, threads, [&](Index begin, Index size) {
     if (!contexts.per_arm) {
-      return kernels().score({models + begin, size}, {contexts.rows, first, count}, from(begin));
+      // Every other pass runs backwards, and so starts on the models that are still in the cache.
+      thread_local bool backwards = false;
+      backwards = !backwards && size > 0;
+      Scores to = from(backwards ? begin + size - 1 : begin);
+      if (backwards) {
+        std::reverse(models + begin, models + begin + size);
+        to.stride = -to.stride;
+      }
+      return kernels().score({models + begin, size}, {contexts.rows, first, count}, to);
     }
     for (Index arm = begin; arm < begin + size; ++arm) {
       const MatrixView own = contexts.rows.slice(first * k + arm, count, k);

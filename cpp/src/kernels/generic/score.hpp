@@ -128,6 +128,7 @@ template <class T, int N>
 inline void score_row(Span<const double* const> models, const VectorView& row, Index i,
                       const Scores& out, double* space) {
   const Index d = row.size;
+  const Index share = models.size > 2000 && d <= 32 ? model_size(d) / d : 0;
   double* z = space;
   const double* x = contiguous(row, space + padded(d));
   for (Index m = 0; m < models.size; ++m) {
@@ -138,7 +139,11 @@ inline void score_row(Span<const double* const> models, const VectorView& row, I
       for (Index j = 0; j < d; ++j) mean = madd(model[j], x[j], mean);
     } else {
       whiten_inline(model, d, x, z);
+      // These sums wait on themselves, which leaves time to fetch the next of many models.
+      const double* next = models[std::min(m + 1, models.size - 1)];
       for (Index j = 0; j < d; ++j) {
+        LINUCB_ROLLED
+        for (Index e = j * share; e < (j + 1) * share; e += panel) __builtin_prefetch(next + e);
         mean = madd(model[j], x[j], mean);
         square = madd(z[j], z[j], square);
       }

@@ -1,0 +1,124 @@
+"""The fastest NumPy and SciPy that we know for each job."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from harness import Array, Rng, Run
+from scipy.linalg import get_blas_funcs
+
+
+def scorers(policy: Any, arms: Array) -> list[Run]:
+    """Three ways to score `arms` in their own precision: plain, cache-blocked, triangular BLAS."""
+    inverse_factor = np.linalg.inv(policy.cholesky)
+    upper = np.asfortranarray(inverse_factor.T, arms.dtype)
+    inverse = (inverse_factor.T @ inverse_factor).astype(arms.dtype)
+    theta, radius = policy.theta.astype(arms.dtype), float(policy.radius)
+    trmm = get_blas_funcs("trmm", (arms,))
+    step = max(64, 32768 // arms.shape[1])
+
+    def plain(x: Array) -> Array:
+        return x @ theta + radius * np.sqrt(np.einsum("ij,ij->i", x @ inverse, x))
+
+    def triangular(x: Array) -> Array:
+        z = trmm(1.0, upper, x.T, trans_a=1)
+        return x @ theta + radius * np.sqrt(np.einsum("ij,ij->j", z, z))
+
+    def blocked(score: Any) -> Array:
+        return np.concatenate([score(arms[i : i + step]) for i in range(0, len(arms), step)])
+
+    return [partial(plain, arms), partial(blocked, plain), partial(blocked, triangular)]
+
+
+def assert_best(policy: Any, arms: Array, choice: int) -> None:
+    scores = np.asarray(scorers(policy, arms.astype(float, copy=False))[1]())
+    assert scores[choice] >= scores.max() - 1e-9, "the chosen arm is not the best"
+
+
+def sherman_morrison(inverse: Array, theta: Array, x: Array, reward: float) -> None:
+    u = inverse @ x
+    gain = u / (1 + x @ u)
+    theta += gain * (reward - x @ theta)
+    inverse -= gain[:, None] * u
+
+
+def incremental_play(arms: Array, rewards: list[float]) -> Run:
+    """Plays fixed arms, updating the means and squared widths in O(Kd) a round."""
+    inverse, means = np.eye(arms.shape[1]), np.zeros(len(arms))
+    variances = np.einsum("ij,ij->i", arms, arms)
+
+    def play() -> None:
+        for reward in rewards:
+            i = (means + np.sqrt(variances)).argmax()
+            u = inverse @ arms[i]
+            scale, overlap = 1 / (1 + arms[i] @ u), arms @ u
+            np.add(means, overlap * (scale * (reward - means[i])), out=means)
+            np.subtract(variances, overlap * overlap * scale, out=variances)
+            np.subtract(inverse, u[:, None] * (u * scale), out=inverse)
+
+    return play
+
+
+class Vectorised:
+    """n policies with alpha=1 on the same arms: the same O(Kd) updates, in preallocated arrays."""
+
+    def __init__(self, n: int, arms: Array) -> None:
+        self.arms, self.each = arms, np.arange(n)
+        self.inverse = np.tile(np.eye(arms.shape[1]), (n, 1, 1))
+        self.variances = np.tile(np.einsum("ij,ij->i", arms, arms), (n, 1))
+        self.means, self.overlap, self.spare = np.zeros((3, n, len(arms)))
+
+    def select(self) -> Array:
+        np.sqrt(self.variances, out=self.spare)
+        self.spare += self.means
+        return self.spare.argmax(axis=1)
+
+    def update(self, chosen: Array, rewards: Array) -> None:
+        scale = 1 / np.sqrt(1 + self.variances[self.each, chosen])
+        surprise = scale * (rewards - self.means[self.each, chosen])
+        u = (self.inverse @ self.arms[chosen, :, None])[:, :, 0] * scale[:, None]
+        np.matmul(u, self.arms.T, out=self.overlap)
+        self.means += np.multiply(self.overlap, surprise[:, None], out=self.spare)
+        self.variances -= np.square(self.overlap, out=self.overlap)
+        self.inverse -= np.einsum("ni,nj->nij", u, u)
+
+
+def simulation(rng: Rng, arms: Array, theta: Array, noise: float, rounds: int, runs: int) -> Array:
+    """Returns each run's regret."""
+    policies, truth, regret = Vectorised(runs, arms), arms @ theta, np.zeros(runs)
+    for _ in range(rounds):
+        chosen = policies.select()
+        policies.update(chosen, truth[chosen] + noise * rng.normal(size=runs))
+        regret += truth.max() - truth[chosen]
+    return regret
+
+
+def disjoint_play(inverse: Array, thetas: Array, contexts: list[Array]) -> None:
+    """One round for each context, with a reward of 0.5."""
+    k, d = thetas.shape
+    stacked = inverse.reshape(k * d, d)
+    for x in contexts:
+        u = (stacked @ x).reshape(k, d)
+        a = (thetas @ x + np.sqrt(u @ x)).argmax()
+        gain = u[a] / (1 + u[a] @ x)
+        thetas[a] += gain * (0.5 - thetas[a] @ x)
+        inverse[a] -= gain[:, None] * u[a]
+
+
+def disjoint_chooser(inverse: Array, thetas: Array, contexts: Array) -> Run:
+    """Chooses for many contexts by one matrix product over their packed outer products."""
+    d, size = thetas.shape[1], 500
+    i, j = np.triu_indices(d)
+    packed = inverse[:, i, j] * np.where(i == j, 1, 2)
+    starts, products = np.r_[0, np.cumsum(np.arange(d, 0, -1))], np.empty((len(i), size))
+
+    def choose() -> Array:
+        choices = []
+        for block in np.split(contexts, len(contexts) // size):
+            x = np.ascontiguousarray(block.T)
+            for row in range(d):
+                np.multiply(x[row:], x[row], out=products[starts[row] : starts[row + 1]])
+            choices.append((thetas @ x + np.sqrt(packed @ products)).argmax(axis=0))
+        return np.concatenate(choices)
+
+    return choose

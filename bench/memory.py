@@ -1,0 +1,121 @@
+"""Resident memory, on Linux. Each case runs in a new process."""
+
+import contextlib
+import ctypes
+import multiprocessing
+import re
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from harness import Rng, duration, timed
+
+from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, simulate
+
+
+def resident(field: str = "VmRSS") -> int:
+    """Bytes now, or with "VmHWM" at the peak."""
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def catalogue(n: int, d: int, dtype: str, rounds: int = 300) -> str:
+    arms = np.random.default_rng(0).standard_normal((n, d), dtype)
+    arms /= np.sqrt(d)
+    arms[1] = arms[0]  # a duplicate costs another index
+    policy = LinUCB(d, noise=0.1)
+    policy.select(arms)
+    marks = [resident()]
+    start = time.perf_counter()
+    arm_set = ArmSet(arms)
+    marks.append(resident())
+    for stretch in (3, rounds):
+        for _ in range(stretch):
+            x = arms[policy.select(arm_set)]
+            policy.update(x, x[0])
+        marks.append(resident())
+    seconds = time.perf_counter() - start
+    assert policy.select(arm_set) == policy.ucb(arms).argmax()
+    built, few, state = np.diff(marks) / arms.nbytes
+    return (
+        f"ArmSet, {n:,} x {d} {dtype}: {built:.2f} of its features; search state {few:.2f} after 3 "
+        f"choices, {few + state:.2f} after {rounds} more ({duration(seconds)} in all)"
+    )
+
+
+def batch(n: int = 2_000_000, d: int = 16) -> str:
+    rows, policy = np.random.default_rng(0).normal(size=(n, d)), LinUCB(d)
+    before = resident("VmHWM")
+    policy.update(rows, rows[:, 0])
+    return f"a batch of {n:,} x {d}: the peak grew by {(resident('VmHWM') - before) / 1e6:.1f} MB"
+
+
+def many_arms(k: int, d: int) -> str:
+    before, kept = resident(), []
+    seconds = timed(lambda: kept.append(DisjointLinUCB(d, k)))
+    each = (resident() - before) / (k * d * d)
+    return f"DisjointLinUCB({d}, {k:,}): built in {duration(seconds)}, {each:.1f} bytes for each Kd²"
+
+
+def long_run(rounds: int = 10**8) -> str:
+    seconds = timed(lambda: simulate(LinUCB(5), LinearBandit.random(10, 5), rounds))
+    peak = resident("VmHWM") / 1e6
+    return f"one run of {rounds:,} rounds: {duration(seconds)}, the process peaks at {peak:.0f} MB"
+
+
+def many_calls(calls: int = 10**7) -> str:
+    policy, per_arm, arms = LinUCB(4), DisjointLinUCB(4, ["a", "b"]), np.eye(4)
+    good = [
+        lambda: policy.update(arms[policy.select(arms, exclude=[0])], 1),
+        lambda: per_arm.update(per_arm.select(arms[0]), arms[0], 1),
+        partial(policy.top_k, arms, 2),
+        partial(policy.ucb, arms.tolist()),
+        partial(per_arm.select, arms),
+    ]
+    bad = [partial(policy.update, arms[0], np.nan), partial(per_arm.remove_arm, "z")]
+    bad.append(partial(policy.select, arms, available=[1, 0, 0, 0]))
+    marks = []
+    for passes in (10_000, calls // 10):  # ten calls a pass
+        for _ in range(passes):
+            for call in good:
+                call()
+            for call in bad:
+                with contextlib.suppress(ValueError, KeyError, TypeError):
+                    call()
+        marks.append(resident())
+    return f"{calls:,} calls, 3 in 10 failing: memory grew by {np.diff(marks)[0] / 1e6:.2f} MB"
+
+
+def forgetting(rounds: int = 10**6, d: int = 8) -> str:
+    policy, rows = DisjointLinUCB(d, 3), np.random.default_rng(0).normal(size=(1000, d))
+    policy.update([0, 1], rows[:2], [1, 1])
+    rows[:, -1] = 0
+
+    def play() -> None:
+        for x in rows:
+            policy.forget(0.9)
+            policy.update(0, x, 1.0)
+
+    early, *_, late = np.median(np.reshape([timed(play) for _ in range(rounds // 1000)], (-1, 5)), 1)
+    assert np.isfinite(policy.theta).all()
+    return f"{rounds:,} rounds of forget(0.9), idle arms: the last take {late / early:.2f} of the first"
+
+
+def cases(rng: Rng) -> Iterator[str]:
+    jobs: list[Callable[[], str]] = [
+        partial(catalogue, 10**6, 16, "float32"),
+        partial(catalogue, 10**6, 32, "float64"),
+        partial(catalogue, 10**7, 32, "float64"),
+        batch,
+        partial(many_arms, 100_000, 16),
+        partial(many_arms, 10_000, 64),
+        long_run,
+        many_calls,
+        forgetting,
+    ]
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for job in jobs:
+            yield pool.apply(job)
