@@ -37,7 +37,9 @@ def run(rng: Rng, name: str, arms: Array, noise: float, rounds: int) -> Row:
         start = time.perf_counter()
     steps = max(5, 10**6 // n // d)
     theirs = best_times(baselines.incremental_play(arms, [0.5] * steps), repeats=4)[0] / steps
-    return Row(f"{name}, {n:,} x {d}, R = {noise:g}", seconds / rounds, theirs, f"{rounds:,} rounds")
+    return Row(
+        f"{name}, {n:,} x {d}, R = {noise:g}", seconds / rounds, theirs, f"{rounds:,} rounds"
+    )
 
 
 def slates(rng: Rng, n: int, d: int, rounds: int) -> Row:

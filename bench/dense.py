@@ -95,7 +95,9 @@ def two_threads(rng: Rng, n: int, d: int) -> Row:
             return policy.ucb(arms)
 
     np.testing.assert_array_equal(on(2), on(1))
-    return Row(f"ucb, {n:,} x {d}, 2 threads against 1", *race(lambda: on(2), lambda: on(1), repeats=15))
+    return Row(
+        f"ucb, {n:,} x {d}, 2 threads against 1", *race(lambda: on(2), lambda: on(1), repeats=15)
+    )
 
 
 def cases(rng: Rng) -> Iterator[Row]:

@@ -89,7 +89,9 @@ def fma_loop() -> tuple[Run, float] | None:
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "peak.so")
         try:
-            subprocess.run([*command, Path(__file__).with_name("peak.cpp"), "-o", library], check=True)
+            subprocess.run(
+                [*command, Path(__file__).with_name("peak.cpp"), "-o", library], check=True
+            )
         except (OSError, subprocess.CalledProcessError):
             return None
         spin = ctypes.CDLL(str(library)).spin

@@ -57,7 +57,9 @@ def many_arms(k: int, d: int) -> str:
     before, kept = resident(), []
     seconds = timed(lambda: kept.append(DisjointLinUCB(d, k)))
     each = (resident() - before) / (k * d * d)
-    return f"DisjointLinUCB({d}, {k:,}): built in {duration(seconds)}, {each:.1f} bytes for each Kd²"
+    return (
+        f"DisjointLinUCB({d}, {k:,}): built in {duration(seconds)}, {each:.1f} bytes for each Kd²"
+    )
 
 
 def long_run(rounds: int = 10**8) -> str:
@@ -99,7 +101,9 @@ def forgetting(rounds: int = 10**6, d: int = 8) -> str:
             policy.forget(0.9)
             policy.update(0, x, 1.0)
 
-    early, *_, late = np.median(np.reshape([timed(play) for _ in range(rounds // 1000)], (-1, 5)), 1)
+    early, *_, late = np.median(
+        np.reshape([timed(play) for _ in range(rounds // 1000)], (-1, 5)), 1
+    )
     assert np.isfinite(policy.theta).all()
     return f"{rounds:,} rounds of forget(0.9), idle arms: the last take {late / early:.2f} of the first"
 

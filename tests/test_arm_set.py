@@ -38,7 +38,9 @@ CATALOGUES = {
 REWARDS = {
     "linear": lambda rng, x, t: np.tanh(x[0]) + 0.1 * rng.normal(),
     "noisy": lambda rng, x, t: np.tanh(x[0]) + rng.normal(),
-    "erratic": lambda rng, x, t: np.sin(t // 20) * (x[t // 50 % D] > 0) + rng.standard_cauchy() / 20,
+    "erratic": lambda rng, x, t: (
+        np.sin(t // 20) * (x[t // 50 % D] > 0) + rng.standard_cauchy() / 20
+    ),
 }
 
 

@@ -28,7 +28,9 @@ def assert_best(policy, rng):
 def test_no_direction_is_better(rng, d, rows, alpha):
     policy, reference = trained_pair(rng, d, rows, alpha=alpha)
     assert_best(policy, rng)
-    close(policy.ucb(policy.best_direction(2.5)), reference.ucb(reference.best_direction(2.5)), 1e-8)
+    close(
+        policy.ucb(policy.best_direction(2.5)), reference.ucb(reference.best_direction(2.5)), 1e-8
+    )
 
 
 @pytest.mark.parametrize("nudge", [0, 1e-300, 1e-14, 1e-7])

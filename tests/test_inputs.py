@@ -26,7 +26,9 @@ def in_records(x):
 
 
 FORMS = {
-    **{t: lambda x, t=t: x.astype(t) for t in ["?", "u1", "i8", "f2", "f4", ">f4", ">f8", "g", "O"]},
+    **{
+        t: lambda x, t=t: x.astype(t) for t in ["?", "u1", "i8", "f2", "f4", ">f4", ">f8", "g", "O"]
+    },
     "list": np.ndarray.tolist,
     "fortran": np.asfortranarray,
     "reversed": lambda x: np.flip(np.flip(x).copy()),

@@ -13,7 +13,9 @@ def test_it_matches_the_reference_draw_for_draw(rng, d, count):
     arms = rng.normal(size=(count, d))
     for t in range(30):
         close(policy.sample(), reference.sample())
-        assert_array_equal(policy.top_k(arms, 3, exclude=[0]), reference.top_k(arms, 3, exclude=[0]))
+        assert_array_equal(
+            policy.top_k(arms, 3, exclude=[0]), reference.top_k(arms, 3, exclude=[0])
+        )
         i = policy.select(ArmSet(arms) if t % 2 else arms)
         assert i == reference.select(arms)
         for each in (policy, reference):

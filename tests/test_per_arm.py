@@ -22,7 +22,9 @@ def assert_same_decisions(rng, policy, reference, inputs, per_arm):
     available[:, 0] = True
     masked = {"available": available, "exclude": policy.arms[1:2], "per_arm": per_arm}
     for options in ({"per_arm": per_arm}, masked, masked | {"available": available[0]}):
-        assert policy.select(*inputs, **options).tolist() == list(reference.select(*inputs, **options))
+        assert policy.select(*inputs, **options).tolist() == list(
+            reference.select(*inputs, **options)
+        )
     k, one = min(3, len(policy.arms)), [x[0] for x in inputs]
     assert_array_equal(*(p.top_k(*inputs, k, per_arm=per_arm) for p in (policy, reference)))
     assert_array_equal(*(p.top_k(*one, 99, per_arm=per_arm) for p in (policy, reference)))
@@ -47,7 +49,9 @@ def test_disjoint_matches_the_reference(rng, d, k, n, settings):
 @pytest.mark.parametrize(("d", "k", "n"), SHAPES)
 def test_hybrid_matches_the_reference(rng, d, k, n):
     m = d % 11 + 1
-    pair = [module.HybridLinUCB(d, m, k, alpha=0.6, ridge=2) for module in (linucb, linucb.reference)]
+    pair = [
+        module.HybridLinUCB(d, m, k, alpha=0.6, ridge=2) for module in (linucb, linucb.reference)
+    ]
     arms, x, s = rng.integers(k, size=200), sphere(rng, 200, d), sphere(rng, 200, m)
     y, weights = rng.normal(size=200), rng.random(200)
     for policy in pair:
@@ -65,7 +69,12 @@ def test_they_equal_one_model_on_block_features(rng):
     disjoint, blocks = DisjointLinUCB(d, k, alpha=0.8), LinUCB(k * d, alpha=0.8)
     hybrid, joint = HybridLinUCB(d, m, k, alpha=0.8), LinUCB(k * d + m, alpha=0.8)
     for _ in range(150):
-        x, shared, arm, y = rng.normal(size=d), rng.normal(size=(k, m)), rng.integers(k), rng.normal()
+        x, shared, arm, y = (
+            rng.normal(size=d),
+            rng.normal(size=(k, m)),
+            rng.integers(k),
+            rng.normal(),
+        )
         features = np.kron(np.eye(k), x)
         close(disjoint.ucb(x), blocks.ucb(features))
         close(hybrid.ucb(x, shared), joint.ucb(np.c_[features, shared]))

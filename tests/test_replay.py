@@ -43,7 +43,9 @@ def test_it_is_unbiased_under_skewed_logging(rng):
     frozen.update([0, 1], [[1, 0], [1, 0]], [1, -1], weight=1e12)
     contexts, actions, rewards, chances, _ = skewed_log(rng, 400_000)
     truth = 0.5 + (0.4 + 0.2) / 4
-    assert replay(frozen, contexts, actions, rewards, chances).value == pytest.approx(truth, abs=0.006)
+    assert replay(frozen, contexts, actions, rewards, chances).value == pytest.approx(
+        truth, abs=0.006
+    )
     assert replay(frozen, contexts, actions, rewards).value > truth + 0.02
 
 

@@ -104,7 +104,9 @@ def test_no_truncation_or_changed_byte_passes_for_another_policy(player, path):
     whole, expected = path.read_bytes(), state(policy)
     masks = [1 << bit for bit in range(8)] + [255] if player.kind == "LinUCB" else [1]
     cuts = (whole[:n] for n in range(len(whole)))
-    flips = (whole[:i] + bytes([b ^ m]) + whole[i + 1 :] for i, b in enumerate(whole) for m in masks)
+    flips = (
+        whole[:i] + bytes([b ^ m]) + whole[i + 1 :] for i, b in enumerate(whole) for m in masks
+    )
     refusals = []
     with path.open("r+b", buffering=0) as file:
         for content in (*cuts, *flips):
@@ -172,7 +174,9 @@ def test_a_small_file_cannot_claim_a_huge_size(path):
     with pytest.raises(ValueError, match="shapes disagree"):
         linucb.load(rewritten(path, put("header", "sizes", {"dim": 2, "n": 10**7})))
     claim = io.BytesIO()
-    np.lib.format.write_array_header_1_0(claim, {"descr": "<f8", "fortran_order": False, "shape": (10**9,)})
+    np.lib.format.write_array_header_1_0(
+        claim, {"descr": "<f8", "fortran_order": False, "shape": (10**9,)}
+    )
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in (members | {"factors.npy": claim.getvalue()}).items():
             archive.writestr(name, content)
@@ -217,7 +221,11 @@ def test_links_and_permissions_survive(path):
     link = path.with_name("link")
     link.symlink_to(path)
     linucb.LinUCB(3).save(link)
-    assert (link.is_symlink(), linucb.load(path).dim, path.stat().st_mode & 0o777) == (True, 3, 0o600)
+    assert (link.is_symlink(), linucb.load(path).dim, path.stat().st_mode & 0o777) == (
+        True,
+        3,
+        0o600,
+    )
     with pytest.raises(ValueError, match="regular file"):
         linucb.LinUCB(2).save(path.parent)
     with pytest.raises(FileNotFoundError, match="missing"):

@@ -49,7 +49,9 @@ def test_the_native_loop_equals_a_python_loop_over_the_reference(rng, bandit, se
     policy, reference = trained_pair(rng, 5, rows=6, **settings)
     rounds = 25 if bandit == "ball" else 120  # on the ball, rounding errors feed back and grow
     before = state(policy)
-    ours, theirs = (simulate(p, BANDITS[bandit], rounds, runs=3, seed=8) for p in (policy, reference))
+    ours, theirs = (
+        simulate(p, BANDITS[bandit], rounds, runs=3, seed=8) for p in (policy, reference)
+    )
     assert state(policy) == before
     assert reference.rounds == 6
     for name in ("regret", "potential", "log_det_ratio", "bound", "covered"):

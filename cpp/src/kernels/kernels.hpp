@@ -66,6 +66,8 @@ struct Kernels {
 
   // max of mean[i] + radius·width[i] over i < n, or NaN unless all are finite. n ≥ 1.
   double (*highest)(const double* mean, const double* width, Index n, double radius);
+  // out[i] = that score. False unless all are finite.
+  bool (*combine)(const double* mean, const double* width, Index n, double radius, double* out);
   // Lists the i at which that score is at least `floor`, and returns how many. `out` has room
   // for the padded n.
   Index (*reaching)(const double* mean, const double* width, Index n, double radius, double floor,

@@ -19,20 +19,11 @@ double squared_norm(const T* x, Index d, Index stride) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-inline void require_sum(const char* subject, const char* term, double sum, double limit) {
-  if (sum <= limit) return;
-  fail(subject, " too large and would overflow: the sum of ", term, " over all rows would be ", sum,
-       ", and the limit is ", limit, "; rescale the data");
-}
-
 }  // namespace
 
-// Within these limits every t of the update is at most 1e150, and ‖θ̂‖ at most 1e75.
-void Totals::admit(const Totals& more, double ridge) const {
-  const double limit = 1e150 * std::min(1.0, ridge);
-  require_sum("the features are", "weight·‖x‖²", features + more.features, limit);
-  require_sum("reward is", "weight·reward²", rewards + more.rewards, limit);
-  require_sum("weight is", "weight", weight + more.weight, 1e150);
+void fail_overflow(const char* subject, const char* term, double sum, double limit) {
+  fail(subject, " too large and would overflow: the sum of ", term, " over all rows would be ", sum,
+       ", and the limit is ", limit, "; rescale the data");
 }
 
 void Totals::scale(double keep) {

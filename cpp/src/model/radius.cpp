@@ -75,13 +75,10 @@ double radius_of(const Settings& settings, Index dim, double weight, double log_
   return bias + noise * std::sqrt(gamma);
 }
 
-void admit(const Settings& settings, const Totals& totals, const Totals& more) {
-  totals.admit(more, *settings.ridge);
-  constexpr double float32_rounding = 1 + 1e-6;
-  if (settings.arm_bound && std::sqrt(more.longest) > *settings.arm_bound * float32_rounding) {
-    fail("rule='worst_case' needs every row to be at most arm_bound=", *settings.arm_bound,
-         " long, got one of length ", std::sqrt(more.longest));
-  }
+void require_within(double arm_bound, const Totals& rows) {
+  if (std::sqrt(rows.longest) <= arm_bound * (1 + 1e-6)) return;
+  fail("rule='worst_case' needs every row to be at most arm_bound=", arm_bound,
+       " long, got one of length ", std::sqrt(rows.longest));
 }
 
 void require_mergeable(bool same, Index dim, Index other_dim, double ridge, double other_ridge) {

@@ -20,6 +20,11 @@ namespace {
   fail("context or shared is too large and would overflow; rescale the features");
 }
 
+double quantity_of(Quantity quantity, double mean, double width, double radius) {
+  if (quantity == Quantity::ucb) return mean + radius * width;
+  return quantity == Quantity::mean ? mean : width;
+}
+
 }  // namespace
 
 void PerArmModel::require_contexts(const Contexts& contexts) const {

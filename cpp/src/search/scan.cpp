@@ -18,14 +18,10 @@ struct Block {
   alignas(64) double means[block_rows];
   alignas(64) double widths[block_rows];
   const double* width;  // any finite values if there are no widths: the radius is then 0
-  double top;           // the highest score
 
-  Block(const Objective& objective, bool with_widths, const Rows& rows)
+  Block(const double* model, bool with_widths, const Rows& rows)
       : width(with_widths ? widths : means) {
-    const Kernels& kernel = kernels();
-    kernel.score({&objective.model, 1}, rows, {means, with_widths ? widths : nullptr});
-    top = kernel.highest(means, width, rows.count, objective.radius);
-    if (std::isnan(top)) fail_not_finite("arms", rows.matrix);
+    kernels().score({&model, 1}, rows, {means, with_widths ? widths : nullptr});
   }
 };
 
@@ -45,12 +41,14 @@ struct Scan {
   }
 
   void score(const Rows& rows) const {
-    const Block block(objective, objective.radius != 0, rows);
-    if (block.top < ranking.threshold()) return;
+    const Block block(objective.model, objective.radius != 0, rows);
+    const double top = kernels().highest(block.means, block.width, rows.count, objective.radius);
+    if (std::isnan(top)) fail_not_finite("arms", arms);
+    if (top < ranking.threshold()) return;
     const bool only_top = ranking.capacity() == 1 && ranking.allowed().all();
     std::uint32_t found[block_rows];
     const Index count = kernels().reaching(block.means, block.width, rows.count, objective.radius,
-                                           only_top ? block.top : ranking.threshold(), found);
+                                           only_top ? top : ranking.threshold(), found);
     const auto guard = lock();
     for (const std::uint32_t i : Span<std::uint32_t>(found, count)) {
       if (!ranking.allowed()(rows[i])) continue;
@@ -101,14 +99,15 @@ struct Scan {
 }  // namespace
 
 void evaluate(const Objective& objective, Quantity quantity, const MatrixView& arms, double* out) {
-  const Objective used{objective.model, quantity == Quantity::ucb ? objective.radius : 0};
+  const double radius = quantity == Quantity::ucb ? objective.radius : 0;
   const int threads = threads_for(static_cast<double>(arms.rows) * score_cost(arms.cols));
   parallel_ranges(arms.rows, block_rows, threads, [&](Index begin, Index size) {
     for (Index first = begin; first < begin + size; first += block_rows) {
       const Rows rows{arms, first, std::min(block_rows, begin + size - first)};
-      const Block block(used, quantity != Quantity::mean, rows);
-      for (Index i = 0; i < rows.count; ++i) {
-        out[first + i] = quantity_of(quantity, block.means[i], block.width[i], used.radius);
+      const Block block(objective.model, quantity != Quantity::mean, rows);
+      const double* base = quantity == Quantity::width ? block.widths : block.means;
+      if (!kernels().combine(base, block.width, rows.count, radius, out + first)) {
+        fail_not_finite("arms", arms);
       }
     }
   });

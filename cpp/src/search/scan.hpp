@@ -17,11 +17,6 @@ struct Objective {
 
 enum class Quantity : std::uint8_t { mean, width, ucb };
 
-inline double quantity_of(Quantity quantity, double mean, double width, double radius) {
-  if (quantity == Quantity::ucb) return mean + radius * width;
-  return quantity == Quantity::mean ? mean : width;
-}
-
 // Writes one quantity for each row.
 void evaluate(const Objective& objective, Quantity quantity, const MatrixView& arms, double* out);
 

@@ -18,10 +18,10 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // The shortlists for one catalogue, with an account in units of one scan. Each call earns a scan
-// and pays what it spent. An overdraft is worked off by scanning, at a twentieth of a scan a call,
-// so over any run the shortlists cost at most 5% more than scans, plus the opening credit.
+// and pays what it spent. An overdraft is worked off by scanning, at 1/32 of a scan a call,
+// so over any run the shortlists cost about 3% more than scans, plus the opening credit.
 struct Account {
-  static constexpr double opening = 32, reopening = 8, interest = 0.05;
+  static constexpr double opening = 24, reopening = 6, interest = 1.0 / 32;
   static constexpr int warm_up = 6;  // scans before building, in case no more calls come
 
   std::weak_ptr<const Catalogue> owner;

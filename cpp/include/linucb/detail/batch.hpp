@@ -12,6 +12,8 @@ inline double flushed(double value, double least = 1e-200) {
   return value < least && value > -least ? 0 : value;
 }
 
+[[noreturn]] void fail_overflow(const char* subject, const char* term, double sum, double limit);
+
 // Sums over the rows (x, y) of weight c that a model has learned.
 struct Totals {
   double rows = 0;
@@ -27,9 +29,19 @@ struct Totals {
     rewards += more.rewards;
     longest = std::max(longest, more.longest);
   }
-  // Throws if a model with this ridge could overflow on adding `more`.
-  void admit(const Totals& more, double ridge) const;
   void scale(double keep);
+
+  // Throws if a model with this ridge could overflow on adding `more`. Within the limit every t of
+  // the update is at most 1e150, and ‖θ̂‖ at most 1e75.
+  void admit(const Totals& more, double ridge) const {
+    const auto require = [](const char* subject, const char* term, double sum, double limit) {
+      if (!(sum <= limit)) fail_overflow(subject, term, sum, limit);
+    };
+    const double limit = 1e150 * std::min(1.0, ridge);
+    require("the features are", "weight·‖x‖²", features + more.features, limit);
+    require("reward is", "weight·reward²", rewards + more.rewards, limit);
+    require("weight is", "weight", weight + more.weight, 1e150);
+  }
 };
 
 // Observations: row i is (x.row(i), rewards[i]) with weight weights[i], or 1 if there are none.

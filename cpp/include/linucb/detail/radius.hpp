@@ -19,9 +19,15 @@ inline double radius_of(const Settings& settings, const Estimator& estimator) {
 // Whether a point this far from θ̂ is in the ellipsoid. Its computed boundary counts as inside.
 inline bool within(double distance, double radius) { return distance <= radius * (1 + 1e-9); }
 
+// Throws if a row is longer than the bound by more than float32 rounding.
+void require_within(double arm_bound, const Totals& rows);
+
 // Throws if a model with these totals cannot take more rows: they overflow, or break the worst-case
 // rule.
-void admit(const Settings& settings, const Totals& totals, const Totals& more);
+inline void admit(const Settings& settings, const Totals& totals, const Totals& more) {
+  totals.admit(more, *settings.ridge);
+  if (settings.arm_bound) require_within(*settings.arm_bound, more);
+}
 
 // Throws unless the radius is fixed and `alpha` is valid.
 void assign_alpha(Settings& settings, double alpha);

@@ -22,6 +22,16 @@ inline double highest(const double* mean, const double* width, Index n, double r
   return maximum(top)[0] + total(check)[0];
 }
 
+inline bool combine(const double* mean, const double* width, Index n, double radius, double* out) {
+  Doubles check = {};
+  for (Index i = 0; i < n; i += lanes) {
+    const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
+    store(out + i, score, n - i);
+    check += score * 0;
+  }
+  return total(check)[0] == 0;
+}
+
 // For each pattern of bits: the positions of those that are set, and how many there are.
 struct SetBits {
   alignas(64) std::uint32_t positions[1U << lanes][lanes] = {};

@@ -57,12 +57,7 @@ LINUCB_INLINE V dots_from(const Rows& rows, Index i, const U* v, V kappa) {
 template <class T>
 void dots_as(const Rows& rows, const double* v, double kappa, double* out) {
   for (Index i = 0; i < rows.count; i += lanes) {
-    const Doubles sums = dots_from<Doubles, T>(rows, i, v, splat<Doubles>(kappa));
-    if (i + lanes <= rows.count) {
-      store(out + i, sums);
-    } else {
-      for (Index r = 0; i + r < rows.count; ++r) out[i + r] = sums[r];
-    }
+    store(out + i, dots_from<Doubles, T>(rows, i, v, splat<Doubles>(kappa)), rows.count - i);
   }
 }
 

@@ -42,6 +42,11 @@ LINUCB_INLINE V load(const T* p, Index n) {
 
 LINUCB_INLINE void store(double* p, Doubles v) { std::memcpy(p, &v, sizeof v); }
 
+LINUCB_INLINE void store(double* p, Doubles v, Index n) {
+  if (n >= lanes) return store(p, v);
+  for (Index i = 0; i < n; ++i) p[i] = v[i];
+}
+
 // Lane i of the result is lane Pattern::from(i, n) of a and b laid end to end.
 template <class Pattern, class V, int... I>
 LINUCB_INLINE V shuffle(V a, V b, std::integer_sequence<int, I...> /*lanes*/) {

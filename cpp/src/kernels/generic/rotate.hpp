@@ -19,7 +19,7 @@ inline Step rotate(double* model, Index d, const VectorView& row, double y, doub
   const double scale = weight == 1 ? 1 : std::sqrt(std::abs(weight));
   const double sign = std::copysign(1.0, weight);
 
-  whiten_inline(model, d, x, a);
+  whiten(model, d, x, a);
   Doubles means = {};
   for (Index j = 0; j < d; j += lanes) means = madd(load(model + j), load(x + j, d - j), means);
   const double error = y - total(means)[0];

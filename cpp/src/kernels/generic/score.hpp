@@ -125,31 +125,46 @@ template <class T, int N>
   }
 }
 
+// One row against M models. Each sum waits on itself, so several run side by side.
+template <int M>
+LINUCB_INLINE void score_models(const double* const* models, Index d, const double* x, double* z,
+                                double* mean, double* width, Index stride) {
+  double means[M] = {};
+  double squares[M] = {};
+  if (width == nullptr) {
+    std::fill_n(z, M * padded(d), 0.0);
+  } else {
+    LINUCB_ROLLED
+    for (int m = 0; m < M; ++m) whiten(models[m], d, x, z + m * padded(d));
+  }
+  for (Index j = 0; j < d; ++j) {
+    LINUCB_UNROLL
+    for (int m = 0; m < M; ++m) {
+      means[m] = madd(models[m][j], x[j], means[m]);
+      squares[m] = madd(z[m * padded(d) + j], z[m * padded(d) + j], squares[m]);
+    }
+  }
+  LINUCB_UNROLL
+  for (int m = 0; m < M; ++m) {
+    mean[m * stride] = means[m];
+    if (width != nullptr) width[m * stride] = std::sqrt(squares[m]);
+  }
+}
+
 inline void score_row(Span<const double* const> models, const VectorView& row, Index i,
                       const Scores& out, double* space) {
+  constexpr int group = 4;
   const Index d = row.size;
-  const Index share = models.size > 2000 && d <= 32 ? model_size(d) / d : 0;
-  double* z = space;
-  const double* x = contiguous(row, space + padded(d));
-  for (Index m = 0; m < models.size; ++m) {
-    const double* model = models[m];
-    double mean = 0;
-    double square = 0;
-    if (out.width == nullptr) {
-      for (Index j = 0; j < d; ++j) mean = madd(model[j], x[j], mean);
+  const double* x = contiguous(row, space + group * padded(d));
+  for (Index m = 0; m < models.size;) {
+    double* mean = out.mean + m * out.stride + i;
+    double* width = out.width != nullptr ? out.width + m * out.stride + i : nullptr;
+    if (m + group <= models.size) {
+      score_models<group>(&models[m], d, x, space, mean, width, out.stride);
+      m += group;
     } else {
-      whiten_inline(model, d, x, z);
-      // These sums wait on themselves, which leaves time to fetch the next of many models.
-      const double* next = models[std::min(m + 1, models.size - 1)];
-      for (Index j = 0; j < d; ++j) {
-        LINUCB_ROLLED
-        for (Index e = j * share; e < (j + 1) * share; e += panel) __builtin_prefetch(next + e);
-        mean = madd(model[j], x[j], mean);
-        square = madd(z[j], z[j], square);
-      }
-      out.width[m * out.stride + i] = std::sqrt(square);
+      score_models<1>(&models[m++], d, x, space, mean, width, out.stride);
     }
-    out.mean[m * out.stride + i] = mean;
   }
 }
 

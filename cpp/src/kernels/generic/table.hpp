@@ -8,6 +8,6 @@
 #include "kernels/generic/score.hpp"
 
 constexpr Kernels table(const char* name) {
-  return {name,   lanes,   score,    whiten,      rotate,         compress,      dots,
-          screen, highest, reaching, best_models, choose_abreast, rotate_abreast};
+  return {name,   lanes,   score,   whiten,   rotate,      compress,       dots,
+          screen, highest, combine, reaching, best_models, choose_abreast, rotate_abreast};
 }

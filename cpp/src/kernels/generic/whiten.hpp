@@ -25,18 +25,18 @@ LINUCB_INLINE void whiten_rows(const double* model, Index d, Index i, const doub
   }
 }
 
-LINUCB_INLINE void whiten_inline(const double* model, Index d, const double* x, double* z) {
-  Index i = 0;
-  for (; d - i > 3 * lanes; i += 4 * lanes) whiten_rows<4>(model, d, i, x, z);
-  if (d - i > 2 * lanes) {
-    whiten_rows<3>(model, d, i, x, z);
-  } else if (d - i > lanes) {
-    whiten_rows<2>(model, d, i, x, z);
-  } else if (d > i) {
-    whiten_rows<1>(model, d, i, x, z);
+// The rows from i to d, which fill at most N vectors.
+template <int N>
+LINUCB_INLINE void whiten_rest(const double* model, Index d, Index i, const double* x, double* z) {
+  if constexpr (N > 1) {
+    if (d - i <= (N - 1) * lanes) return whiten_rest<N - 1>(model, d, i, x, z);
   }
+  whiten_rows<N>(model, d, i, x, z);
 }
 
-inline void whiten(const double* model, Index d, const double* x, double* z) {
-  whiten_inline(model, d, x, z);
+[[gnu::noinline]] inline void whiten(const double* model, Index d, const double* x, double* z) {
+  constexpr int most = 8;
+  Index i = 0;
+  for (; d - i > most * lanes; i += most * lanes) whiten_rows<most>(model, d, i, x, z);
+  whiten_rest<most>(model, d, i, x, z);
 }
