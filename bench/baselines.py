@@ -4,8 +4,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from harness import Array, Rng, Run
 from scipy.linalg import get_blas_funcs
+
+from harness import Array, Rng, Run
 
 
 def scorers(policy: Any, arms: Array) -> list[Run]:

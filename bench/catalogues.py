@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import baselines
 import numpy as np
-from harness import Array, Rng, Row, best_times, duration, race, sphere
 
+import baselines
+from harness import Array, Rng, Row, best_times, duration, race, sphere
 from linucb import ArmSet, LinUCB
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-import baselines
 import numpy as np
-from harness import Array, Rng, Row, best_times, fma_loop, race, sphere, threads
 
+import baselines
+from harness import Array, Rng, Row, best_times, fma_loop, race, sphere, threads
 from linucb import LinUCB
 
 

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import Rng, duration, timed
 
+from harness import Rng, duration, timed
 from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, simulate
 
 

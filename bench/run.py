@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import harness  # isort: split
 
+import numpy as np
+
 import catalogues
 import dense
 import memory
-import numpy as np
 import studies
 import sweep
 

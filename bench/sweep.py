@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 
-import baselines
 import numpy as np
-from dense import trained
-from harness import Array, Rng, Run, race, threads
 from threadpoolctl import threadpool_limits
 
+import baselines
+from dense import trained
+from harness import Array, Rng, Run, race, threads
 from linucb import LinUCB
 
 COUNTS = (2, 7, 31, 1001, 100_003, 10**7)

@@ -105,6 +105,17 @@ def test_random_ties_fall_as_on_the_plain_array(rng, catalogue):
     assert state(policy) == state(plain)
 
 
+@pytest.mark.parametrize("weight", [1e-165, 1e-20, 1e20])
+def test_a_row_of_extreme_weight_is_noticed(rng, weight):
+    arms = rng.normal(size=(K, D))
+    arm_set, policy = ArmSet(arms), LinUCB(D, alpha=0)
+    policy.update(arms[0], 1e-9)
+    for _ in range(20):
+        policy.select(arm_set)
+    policy.update(arms[0], -1e-8 / min(1, weight), weight=weight)
+    assert policy.select(arm_set) == policy.ucb(arms).argmax()
+
+
 @pytest.mark.parametrize("count", [3, 11])
 def test_policies_share_sets_and_alternate_between_them(rng, count):
     sets = [ArmSet(sphere(rng, 2000, D)) for _ in range(count)]

@@ -1,6 +1,7 @@
 """Masks, exclusions and ties."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -60,6 +61,7 @@ def test_exclude_takes_any_collection(exclude):
         ({"exclude": [True, False, False]}, TypeError, "exclude must be an integer"),
         ({"exclude": np.array([True, False, False])}, TypeError, "exclude must be an integer"),
         ({"exclude": [1.0]}, TypeError, "exclude must be an integer"),
+        ({"exclude": pd.DataFrame([2])}, ValueError, "exclude must have shape"),
         ({"exclude": 1}, TypeError, "exclude must be a collection"),
         ({"exclde": [1]}, TypeError, "unexpected keyword argument 'exclde'"),
     ],

@@ -190,9 +190,14 @@ def test_columns_are_checked_in_decisions_rows_and_merges():
     policy.update(0, frame.iloc[0], 1)
     other.update(0, renamed.iloc[0], 1)
     hybrid.update(range(4), frame, shared, np.ones(4))
+    linear = LinUCB(3)
+    linear.update(frame, np.ones(4))
+    assert_array_equal(linear.ucb(ArmSet(frame)), linear.ucb(BITS))
     for call in (
         lambda: policy.select(renamed),
         lambda: policy.ucb(frame.iloc[0][::-1]),
+        lambda: policy.select([renamed.iloc[0]]),
+        lambda: linear.select(pickle.loads(pickle.dumps(ArmSet(renamed)))),
         lambda: policy.merge(other),
         lambda: hybrid.select(frame.iloc[0], frame),
     ):

@@ -89,6 +89,12 @@ def test_what_falls_idle_returns_to_the_prior_without_denormals(rng, player):
         assert ((sizes == 0) | ((sizes > 1e-250) & (sizes < 1e6))).all()
 
 
+def test_forgetting_leaves_an_untrained_model_to_the_bit(player):
+    policy = player.new(ridge=3)
+    policy.forget(0.3)
+    assert state(policy) == state(player.new(ridge=3))
+
+
 def test_a_million_rounds_of_forgetting(rng):
     policy, rows = linucb.DisjointLinUCB(3, 3, ridge=4), list(rng.normal(size=(100, 3)) * [1, 1, 0])
     policy.update([0, 1], np.ones((2, 3)), [1, 1])  # arm 1 falls idle, and arm 2 is never played

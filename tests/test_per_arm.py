@@ -92,7 +92,7 @@ def test_they_equal_one_model_on_block_features(rng):
     ("labels", "kind"), [([30, -2, 0], "i"), (["x", "", "é"], "U"), (["1", 1, 2**62], "O")]
 )
 def test_labels(labels, kind):
-    for column in (labels, np.array(labels, kind == "O" and object or None), pd.Series(labels)):
+    for column in (labels, np.array(labels, (kind == "O" and object) or None), pd.Series(labels)):
         policy = DisjointLinUCB(3, column, alpha=0)
         policy.update(column, np.eye(3), np.ones(3))
         assert policy.arms == policy.select(np.eye(3)).tolist() == labels
@@ -136,6 +136,27 @@ def test_errors_lose_nothing():
         (lambda: policy.top_k(x, 2, available=sparse), ValueError, "row 1 .* 1 arms"),
         (lambda: policy.top_k(x, 4), ValueError, "between 1 and 3"),
         (lambda: policy.select([[1, 1], [1, np.nan]]), ValueError, "context .* NaN in row 1"),
+        (
+            lambda: hybrid.select(x, np.ones((2, 3, 1)) * [[[1]], [[np.nan]]]),
+            ValueError,
+            "row 1, arm 0",
+        ),
+        (lambda: policy.update({"a", "b"}, x, [1, 1]), TypeError, "in order, got set"),
+        (
+            lambda: policy.update(pd.DataFrame(x, columns=["a", "b"]), x, [1, 1]),
+            ValueError,
+            "arm must have shape",
+        ),
+        (
+            lambda: policy.select(x, available=pd.Series(True, ["b", "a", 3])),
+            ValueError,
+            "order of `arms`",
+        ),
+        (
+            lambda: DisjointLinUCB(2, pd.DataFrame({"item": [1]})),
+            ValueError,
+            "arms must have shape",
+        ),
         (lambda: policy.add_arm("a"), ValueError, "'a' is there already"),
         (lambda: policy.remove_arm("z"), KeyError, "no arm 'z'"),
         (lambda: DisjointLinUCB(2, "ab"), TypeError, "collection of labels"),
@@ -147,4 +168,6 @@ def test_errors_lose_nothing():
     ]:
         with pytest.raises(error, match=message):
             call()
+    policy.update([], [], [])
+    hybrid.update([], [], [], [])
     assert [state(policy), state(hybrid)] == before

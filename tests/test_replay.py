@@ -8,6 +8,11 @@ from linucb import DisjointLinUCB, replay
 from support import close, state
 
 
+class Stubborn(DisjointLinUCB):
+    def select(self, context):
+        return 1
+
+
 def skewed_log(rng, n):
     """A log that favours arm 0 where it pays best, so that plain matching would flatter it."""
     contexts = np.c_[rng.uniform(-1, 1, n), np.ones(n)]
@@ -79,6 +84,7 @@ def test_min_propensity_sets_the_share_kept(rng):
         ({"propensities": [1]}, ValueError, "propensities must have 2 values"),
         ({"propensities": [0.5, 0.5], "min_propensity": 0.6}, ValueError, "at most the log's"),
         ({"min_propensity": 0.5}, ValueError, "only together with propensities"),
+        ({"policy": Stubborn(1, 2)}, TypeError, "overrides select"),
         ({"policy": linucb.LinUCB(1)}, TypeError, "must be a DisjointLinUCB"),
     ],
 )

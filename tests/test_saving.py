@@ -19,9 +19,11 @@ from support import ROOT, Player, close, run_python, state
 
 
 class Annotated(linucb.LinUCB):
+    __slots__ = ("__dict__", "slot")
+
     def __init__(self, note):
         super().__init__(2)
-        self.note = note
+        self.note, self.slot = note, 1
 
 
 @pytest.fixture
@@ -72,7 +74,7 @@ def test_settings_arms_and_the_origin_are_kept(path):
 def test_a_subclass_keeps_its_attributes():
     policy = Annotated(["kept"])
     for twin in (policy.copy(), pickle.loads(pickle.dumps(policy))):
-        assert (type(twin), twin.note) == (Annotated, ["kept"])
+        assert (type(twin), twin.note, twin.slot) == (Annotated, ["kept"], 1)
         assert twin.note is not policy.note
 
 

@@ -89,6 +89,7 @@ def test_alpha_anneals_and_nothing_else_can_be_set(make):
 def test_the_worst_case_rule_refuses_long_rows():
     policy, other = LinUCB(2, noise=1, rule="worst_case"), LinUCB(2, noise=1)
     policy.update(np.float32([0.6, 0.8]), 1)
+    policy.update([9, 9], 1, weight=0)
     other.update([1, 0.01], 1)
     before = state(policy)
     for call in (lambda: policy.update([[1, 0], [1, 0.01]], [0, 0]), lambda: policy.merge(other)):

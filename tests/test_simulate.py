@@ -162,6 +162,8 @@ def test_bandits():
     for same in (bandit, pickle.loads(pickle.dumps(bandit))):
         assert (same.max_gap, same.dim, same.noise, same.offer, len(same.arms)) == (4, 2, 0, 2, 3)
     close(np.linalg.norm([*BANDITS["fixed"].arms, BANDITS["fixed"].theta], axis=1), np.ones(31))
+    draw = LinTS(5, seed=0).sample()  # the same seed as the bandit, but not the same stream
+    assert draw @ BANDITS["fixed"].theta < 0.99 * np.linalg.norm(draw)
     assert pickle.loads(pickle.dumps(BANDITS["ball"])).max_gap == 2
     for bad in ({"theta": [1]}, {"theta": [1, np.nan]}, {"noise": -1}, {"offer": 3}):
         with pytest.raises(ValueError, match=f"{next(iter(bad))} must"):

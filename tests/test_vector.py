@@ -76,7 +76,7 @@ def test_errors_lose_nothing():
     before, arms = state(vector), np.ones((3, 4, 2))
     arms[2, 1, 0] = np.nan
     for call, message in [
-        (lambda: vector.select(arms), "NaN in row 9"),
+        (lambda: vector.select(arms), "NaN in row 2, arm 1, column 0"),
         (lambda: vector.select(np.ones((6, 2, 2))), r"\(3, K, d\)"),
         (lambda: vector.select(np.ones((0, 2))), "no arm is left"),
         (lambda: vector.update(np.ones((2, 2)), np.ones(2)), "x must have 3 rows"),

@@ -92,35 +92,51 @@ py::array as_reals(handle value, const char* name) {
   }
 }
 
-Names names_of(handle value, Index ndim) {
-  if (PyList_Check(value.ptr()) || ndim == 0) return {};
+}  // namespace
+
+Names names_of(handle value, const char* name) {
+  if (is_plain_array(value)) return {};
+  Names names;
+  if (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr())) {
+    for (const handle row : value) {
+      if (PySequence_Check(row.ptr()) == 0) break;  // a list of numbers
+      const Names own = names_of(row, name);
+      if (names.empty()) names = own;
+      if (own.empty() || own == names) continue;
+      throw py::value_error(std::string(name) + " must have the same columns in every row");
+    }
+    return names;
+  }
   const object series = imported("pandas", "Series");
   const bool is_series = !series.is_none() && py::isinstance(value, series);
   const object labels = py::getattr(value, is_series ? "index" : "columns", py::none());
-  Names names;
-  if (labels.is_none() || !py::hasattr(labels, "__len__") || py::len(labels) > 8192) return names;
+  if (!py::hasattr(labels, "__len__")) return names;
   for (const handle label : labels) names.push_back(py::str(label));
   return names;
 }
 
-}  // namespace
+void require_flat(handle values, const char* name) {
+  if (PyList_Check(values.ptr()) || !py::hasattr(values, "shape")) return;
+  if (py::len(values.attr("shape")) != 1) fail_shape(name, "(n,)", values);
+}
 
 std::string type_name(handle value) {
   return value.is_none() ? "None" : Py_TYPE(value.ptr())->tp_name;
 }
 
-void fail_shape(const char* name, const std::string& expected, const py::array& got) {
+void fail_shape(const char* name, const std::string& expected, handle got) {
   throw py::value_error(std::string(name) + " must have shape " + expected + ", got " +
                         py::str(got.attr("shape")).cast<std::string>());
 }
 
 Array::Array(handle value, const char* name, int least, int most, const char* shapes)
-    : array_(as_reals(value, name)) {
+    : array_(as_reals(value, name)), source_(value), name_(name) {
   if (ndim() < least || ndim() > most) fail_shape(name, shapes, array_);
   values_.data = array_.data();
   values_.single = array_.dtype().char_() == 'f';
-  if (!is_plain_array(value)) names_ = names_of(value, ndim());
 }
+
+Names Array::names() const { return names_of(source_, name_); }
 
 double read_number(handle value, const char* name) {
   if (PyFloat_Check(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
@@ -171,9 +187,9 @@ bool read_flag(handle value, const char* name) {
 }
 
 std::vector<Index> read_integers(handle values, const char* name) {
+  require_flat(values, name);
   if (is_plain_array(values)) {
     const auto array = py::reinterpret_borrow<py::array>(values);
-    if (array.ndim() != 1) fail_shape(name, "(n,)", array);
     if (array.dtype().kind() == 'i') {
       const py::array_t<Index, py::array::c_style | py::array::forcecast> integers(array);
       std::vector<Index> list(integers.size());
@@ -205,8 +221,8 @@ py::array read_mask(handle value, int most, const char* shapes) {
 }
 
 ArmsArgument::ArmsArgument(handle value, int least, int most, const char* shapes) {
-  if (!is_plain_array(value) && is_a<ArmSet>(value)) {
-    set_ = &unwrap<ArmSet>(value);
+  if (!is_plain_array(value) && is_a<NamedSet>(value)) {
+    set_ = &unwrap<NamedSet>(value);
   } else {
     array_.emplace(value, "arms", least, most, shapes);
   }

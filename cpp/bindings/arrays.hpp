@@ -18,7 +18,7 @@ using Shape = std::vector<Index>;
 using Names = std::vector<std::string>;
 
 std::string type_name(handle value);
-[[noreturn]] void fail_shape(const char* name, const std::string& expected, const py::array& got);
+[[noreturn]] void fail_shape(const char* name, const std::string& expected, handle got);
 
 // Any array-like of real numbers. Aligned, native float64 and float32 arrays are read in place.
 class Array {
@@ -29,8 +29,13 @@ class Array {
   Index ndim() const { return array_.ndim(); }
   Index shape(Index axis) const { return array_.shape()[axis]; }
   const py::array& array() const { return array_; }
-  // A DataFrame's columns or a Series' index; else empty.
-  const Names& names() const { return names_; }
+  Names names() const;
+
+  // Whether these are n rows, and not one. An empty list is a batch of none.
+  bool is_batch() const { return ndim() == 2 || shape(0) == 0; }
+  MatrixView rows(Index dim) const {
+    return ndim() == 1 && shape(0) == 0 ? MatrixView(values_, 0, dim) : matrix();
+  }
 
   // A number is repeated `count` times.
   VectorView vector(Index count = 1) const {
@@ -49,8 +54,14 @@ class Array {
 
   py::array array_;
   detail::Reals values_;
-  Names names_;
+  handle source_;
+  const char* name_;
 };
+
+// The columns of a DataFrame, or the index of a Series or of each Series in a list; else empty.
+Names names_of(handle value, const char* name);
+// Refuses a table, which iteration would read as its column names.
+void require_flat(handle values, const char* name);
 
 double read_number(handle value, const char* name);
 Index read_integer(handle value, const char* name);
@@ -61,17 +72,24 @@ std::vector<Index> read_integers(handle values, const char* name);
 // Booleans only, C-ordered.
 py::array read_mask(handle value, int most, const char* shapes);
 
+// An ArmSet, with the column names of the DataFrame that it was made from.
+struct NamedSet {
+  ArmSet set;
+  Names names;
+};
+
 // An ArmSet, or an array as above.
 class ArmsArgument {
  public:
   ArmsArgument(handle value, int least, int most, const char* shapes);
 
-  Arms arms() const { return set_ != nullptr ? Arms(*set_) : Arms(array_->matrix()); }
+  Arms arms() const { return set_ != nullptr ? Arms(set_->set) : Arms(array_->matrix()); }
   Index ndim() const { return set_ != nullptr ? 2 : array_->ndim(); }
+  Names names() const { return set_ != nullptr ? set_->names : array_->names(); }
   const std::optional<Array>& array() const { return array_; }
 
  private:
-  const ArmSet* set_ = nullptr;
+  const NamedSet* set_ = nullptr;
   std::optional<Array> array_;
 };
 

@@ -6,16 +6,22 @@
 
 namespace linucb::bindings {
 
-bool Columns::are_default(const Names& list) {
+bool are_default(const Names& list) {
   for (std::size_t j = 0; j < list.size(); ++j) {
     if (list[j] != std::to_string(j)) return false;
   }
   return true;
 }
 
+bool is_reordering(Names a, Names b) {
+  if (a == b) return false;
+  std::sort(a.begin(), a.end());
+  std::sort(b.begin(), b.end());
+  return a == b;
+}
+
 void Columns::compare(const Names& given, const char* argument) const {
-  const bool reordered =
-      std::is_permutation(given.begin(), given.end(), names.begin(), names.end());
+  const bool reordered = is_reordering(given, names);
   if (!reordered && (are_default(given) || are_default(names))) return;
   throw py::value_error(
       py::str("{} must have the columns that the policy learned from, {}, got {}; {}")

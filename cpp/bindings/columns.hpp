@@ -4,6 +4,11 @@
 
 namespace linucb::bindings {
 
+// 0, 1, 2, ...: what pandas calls columns that have no names.
+bool are_default(const Names& list);
+// The same names in another order.
+bool is_reordering(Names a, Names b);
+
 // The column names that a policy has learned from, so that a later DataFrame whose columns are
 // renamed or reordered is refused. Input without names is taken to be in the right order.
 struct Columns {
@@ -18,8 +23,6 @@ struct Columns {
   }
 
  private:
-  // 0, 1, 2, ...: what pandas calls columns that have no names.
-  static bool are_default(const Names& list);
   void compare(const Names& given, const char* argument) const;
 };
 

@@ -11,17 +11,23 @@ std::optional<Index> read_offer(handle offer) {
 
 void bind_bandit(py::module_& module) {
   py::class_<LinearBandit> cls(module, "Bandit");
-  cls.def(py::init([](const std::optional<ArmSet>& arms, handle theta, handle noise, handle offer) {
+  cls.def(py::init([](const NamedSet* arms, handle theta, handle noise, handle offer) {
     const Array truth(theta, "theta", 1, 1, "(d,)");
     const double level = read_number(noise, "noise");
-    if (!arms) return LinearBandit::ball(truth.vector(), level);
-    return LinearBandit(*arms, truth.vector(), level, read_offer(offer));
+    if (arms == nullptr) return LinearBandit::ball(truth.vector(), level);
+    if (!arms->names.empty() && is_reordering(arms->names, truth.names())) {
+      throw py::value_error("theta must be in the order of the columns of arms");
+    }
+    return LinearBandit(arms->set, truth.vector(), level, read_offer(offer));
   }));
   cls.def(py::init([](handle n_arms, handle dim, handle noise, handle seed, handle offer) {
     return LinearBandit::random(read_integer(n_arms, "n_arms"), read_integer(dim, "dim"),
                                 read_number(noise, "noise"), read_seed(seed), read_offer(offer));
   }));
-  def(cls, "arms", "", [](LinearBandit& self) { return std::optional(self.arms()); });
+  def(cls, "arms", "", [](LinearBandit& self) {
+    const std::optional<ArmSet>& arms = self.arms();
+    return arms ? std::optional(NamedSet{*arms, {}}) : std::nullopt;
+  });
   def(cls, "theta", "", [](LinearBandit& self) { return to_array(self.theta()); });
   def(cls, "noise", "", [](LinearBandit& self) { return self.noise(); });
   def(cls, "offer", "", [](LinearBandit& self) { return self.offer(); });
@@ -85,7 +91,8 @@ void bind_simulation(py::module_& module) {
 py::tuple replay_into(Guarded<DisjointLinUCB>& self, handle contexts, handle actions,
                       handle rewards, handle propensities, handle min_propensity, handle seed) {
   const Array x(contexts, "contexts", 2, 2, "(n, d)");
-  self.columns.check(x.names(), "contexts");
+  const Names names = x.names();
+  self.columns.check(names, "contexts");
   LabelColumn arms(actions, "actions");
   const Array y(rewards, "rewards", 1, 1, "(n,)");
   Log log{x.matrix(), {}, y.vector()};
@@ -101,7 +108,7 @@ py::tuple replay_into(Guarded<DisjointLinUCB>& self, handle contexts, handle act
     std::swap(policy, played.policy);
     return played;
   });
-  self.columns.adopt(x.names());
+  self.columns.adopt(names);
   return py::make_tuple(result.value, result.low, result.high, to_array(std::move(result.rows)));
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "columns.hpp"
+
 namespace linucb::bindings {
 namespace {
 
@@ -13,6 +15,7 @@ object items_of(handle values, const char* name) {
     throw py::type_error(std::string(name) + " must be a collection of labels, got " +
                          type_name(values));
   }
+  require_flat(values, name);
   if (py::hasattr(values, "tolist")) return values.attr("tolist")();
   return py::reinterpret_borrow<object>(values);
 }
@@ -27,7 +30,7 @@ bool is_label(handle value) {
 
 Label read_label(handle value, const char* name) {
   if (PyUnicode_Check(value.ptr())) return std::string(py::reinterpret_borrow<py::str>(value));
-  if (PyBool_Check(value.ptr()) || PyIndex_Check(value.ptr()) == 0) {
+  if (PyBool_Check(value.ptr()) || PyIndex_Check(value.ptr()) == 0 || !is_label(value)) {
     throw py::type_error(std::string(name) + ": a label must be a string or an integer, got " +
                          type_name(value));
   }
@@ -40,7 +43,11 @@ std::vector<Label> read_labels(handle values, const char* name) {
   return labels;
 }
 
-LabelColumn::LabelColumn(handle values, const char* name) {
+LabelColumn::LabelColumn(handle values, const char* name, bool ordered) {
+  if (ordered && (PyAnySet_Check(values.ptr()) || PyDict_Check(values.ptr()))) {
+    throw py::type_error(std::string(name) + " must hold a label for each row, in order, got " +
+                         type_name(values));
+  }
   if (py::isinstance<py::array>(values) && !is_label(values) &&
       py::reinterpret_borrow<py::array>(values).dtype().kind() == 'i') {
     codes_ = read_integers(values, name);
@@ -61,6 +68,18 @@ Span<const Index> LabelColumn::positions(const Labels& labels) {
   for (Index& code : codes_)
     code = known.empty() ? labels.position(std::int64_t{code}) : known[code];
   return codes_;
+}
+
+void require_order(const Names& given, const Labels& labels) {
+  if (given.empty() || are_default(given)) return;
+  Names own;
+  for (const Label& label : labels.list()) {
+    own.push_back(label.index() == 0 ? std::to_string(std::get<0>(label)) : std::get<1>(label));
+  }
+  if (is_reordering(given, own)) {
+    throw std::invalid_argument(
+        "available is labelled with the arms, but not in the order of `arms`");
+  }
 }
 
 object to_python(const Label& label) { return py::cast(label); }

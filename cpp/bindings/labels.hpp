@@ -16,8 +16,7 @@ std::vector<Label> read_labels(handle values, const char* name);
 // Many labels, read with the GIL and looked up without it.
 class LabelColumn {
  public:
-  LabelColumn() = default;
-  LabelColumn(handle values, const char* name);
+  LabelColumn(handle values, const char* name, bool ordered = true);
 
   // Call it once.
   Span<const Index> positions(const Labels& labels);
@@ -26,6 +25,9 @@ class LabelColumn {
   std::vector<Label> distinct_;
   std::vector<Index> codes_;  // into distinct_; or, if that is empty, the integer labels themselves
 };
+
+// Refuses a mask whose pandas labels are the arms in another order.
+void require_order(const Names& given, const Labels& labels);
 
 object to_python(const Label& label);
 // int64 if all the labels are integers, str if all are strings, else object.

@@ -4,18 +4,13 @@
 namespace linucb::bindings {
 namespace {
 
-template <class Policy>
-void check_columns(const Guarded<Policy>& self, const ArmsArgument& arms) {
-  if (arms.array()) self.columns.check(arms.array()->names(), "arms");
-}
-
 // The arguments of `select` and `top_k`.
 class Choice {
  public:
   template <class Policy>
   Choice(const Guarded<Policy>& self, handle given, handle available, handle exclude)
       : argument_(given, 2, 2, "(K, d)"), arms(argument_.arms()) {
-    check_columns(self, argument_);
+    self.columns.check(argument_.names(), "arms");
     if (!available.is_none()) {
       const py::array mask = read_mask(available, 1, "(K,)");
       filter.available = {static_cast<const bool*>(mask.data()), mask.size()};
@@ -41,7 +36,7 @@ void def_quantity(py::class_<Guarded<Policy>>& cls, const std::string& name, con
   def(cls, name + "(arms, *, out=None)", doc,
       [evaluate](Guarded<Policy>& self, handle given, handle out) -> object {
         const ArmsArgument argument(given, 1, 2, "(K, d) or (d,)");
-        check_columns(self, argument);
+        self.columns.check(argument.names(), "arms");
         const Arms arms = argument.arms();
         const auto fill = [&](Span<double> values) {
           self.run(values.size, [&](const Policy& policy) { evaluate(policy, arms, values); });
@@ -100,14 +95,13 @@ py::class_<Guarded<Policy>> bind_linear_model(py::module_& module, const char* n
       "`weight` ≥ 0, a number or (n,), is a precision: a weight of 2 counts a row twice.",
       [](Self& self, handle x, handle reward, handle weight) {
         const Array given(x, "x", 1, 2, "(d,) or (n, d)");
-        self.columns.check(given.names(), "x");
-        const bool none = given.ndim() == 1 && given.shape(0) == 0;  // an empty list of rows
-        MatrixView rows = given.matrix();
-        if (none) rows = {rows.values, 0, self.dim};
-        const Outcomes outcomes(reward, weight, none || given.ndim() == 2, rows.rows);
+        const Names names = given.names();
+        self.columns.check(names, "x");
+        const MatrixView rows = given.rows(self.dim);
+        const Outcomes outcomes(reward, weight, given.is_batch(), rows.rows);
         self.run(8 * rows.rows,
                  [&](Policy& policy) { policy.update(rows, outcomes.rewards, outcomes.weights); });
-        self.columns.adopt(given.names());
+        self.columns.adopt(names);
       });
 
   def_quantity(cls, "mean", "Return ⟨x, θ̂⟩: (K,) for (K, d) arms, or a float for one (d,) row.",
@@ -187,7 +181,7 @@ struct VectorArms {
         stacked(argument.ndim() == 3),
         n(self.run(0.0, [](VectorLinUCB& policy) { return policy.size(); })),
         k(arms.matrix.rows / (stacked ? n : 1)) {
-    check_columns(self, argument);
+    self.columns.check(argument.names(), "arms");
     if (const auto& array = argument.array(); stacked && array && array->shape(0) != n) {
       fail_shape("arms", "(K, d) or (" + std::to_string(n) + ", K, d)", array->array());
     }
@@ -230,11 +224,12 @@ void bind_vector(py::module_& module) {
       "Teach each policy its row of `x`, (n, d), and `reward`, (n,). A weight of 0 skips one.",
       [](Self& self, handle x, handle reward, handle weight) {
         const Array given(x, "x", 2, 2, "(n, d)");
-        self.columns.check(given.names(), "x");
+        const Names names = given.names();
+        self.columns.check(names, "x");
         const MatrixView rows = given.matrix();
         const Outcomes outcomes(reward, weight, true, rows.rows);
         self.run(8.0, [&](VectorLinUCB& p) { p.update(rows, outcomes.rewards, outcomes.weights); });
-        self.columns.adopt(given.names());
+        self.columns.adopt(names);
       });
 
   def(cls, "theta", "The estimates, (n, d).", [](Self& self) {
@@ -261,19 +256,24 @@ void bind_vector(py::module_& module) {
 }
 
 void bind_arm_set(py::module_& module) {
-  py::class_<ArmSet> cls(module, "ArmSet");
+  py::class_<NamedSet> cls(module, "ArmSet");
   cls.def(py::init([](handle features) {
-    if (is_a<ArmSet>(features)) return unwrap<ArmSet>(features);
+    if (is_a<NamedSet>(features)) return unwrap<NamedSet>(features);
     const Array array(features, "features", 2, 2, "(K, d)");
     const MatrixView matrix = array.matrix();
+    Names names = array.names();
     const Released released;
-    return ArmSet(matrix);
+    return NamedSet{ArmSet(matrix), std::move(names)};
   }));
-  def(cls, "_view()", "", [](ArmSet& self) {
-    const py::capsule owner(new ArmSet(self), [](void* set) { delete static_cast<ArmSet*>(set); });
-    const detail::Reals& values = self.features().values;
-    py::array view(py::dtype(values.single ? "f" : "d"), {self.size(), self.dim()}, values.data,
-                   owner);
+  def(cls, "_columns()", "", [](NamedSet& self) { return self.names; });
+  def(cls, "_name(columns)", "",
+      [](NamedSet& self, handle columns) { self.names = columns.cast<Names>(); });
+  def(cls, "_view()", "", [](NamedSet& self) {
+    const py::capsule owner(new ArmSet(self.set),
+                            [](void* set) { delete static_cast<ArmSet*>(set); });
+    const MatrixView& rows = self.set.features();
+    py::array view(py::dtype(rows.values.single ? "f" : "d"), {rows.rows, rows.cols},
+                   rows.values.data, owner);
     view.attr("setflags")(false);
     return view;
   });

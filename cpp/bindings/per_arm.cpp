@@ -34,8 +34,9 @@ class Decision {
       expect("available", mask, mask.ndim() == 2);
       available_ = {static_cast<const bool*>(mask.data()), mask.size()};
       mask_ = mask;
+      mask_names_ = names_of(available, "available");
     }
-    if (!exclude.is_none()) excluded_.emplace(exclude, "exclude");
+    if (!exclude.is_none()) excluded_.emplace(exclude, "exclude", false);
   }
 
   Filter filter(const Labels& labels) {
@@ -45,6 +46,7 @@ class Decision {
                                   std::to_string(labels.size()) + " arms, got " +
                                   std::to_string(k));
     }
+    require_order(mask_names_, labels);
     return {available_, excluded_ ? excluded_->positions(labels) : Span<const Index>()};
   }
 
@@ -68,6 +70,7 @@ class Decision {
   Array context_;
   std::optional<Array> shared_;
   object mask_;
+  Names mask_names_;
   Span<const bool> available_;
   std::optional<LabelColumn> excluded_;
   std::vector<std::pair<const char*, Index>> arm_counts_;
@@ -122,16 +125,19 @@ template <class Policy>
 void update(Guarded<Policy>& self, handle arm, handle context, handle shared, handle reward,
             handle weight) {
   const Array given(context, "context", 1, 2, "(d,) or (n, d)");
-  self.columns.check(given.names(), "context");
-  const bool batch = given.ndim() == 2;
-  const MatrixView rows = given.matrix();
+  const Names names = given.names();
+  self.columns.check(names, "context");
+  const bool batch = given.is_batch();
+  const MatrixView rows = given.rows(self.dim);
+  Names shared_names;
   std::optional<Array> features;
   MatrixView shared_rows;
-  if (is_hybrid<Policy>) {
-    const int ndim = batch ? 2 : 1;
-    features.emplace(shared, "shared", ndim, ndim, batch ? "(n, shared_dim)" : "(shared_dim,)");
-    self.shared_columns.check(features->names(), "shared");
-    shared_rows = features->matrix();
+  if constexpr (is_hybrid<Policy>) {
+    features.emplace(shared, "shared", batch && rows.rows > 0 ? 2 : 1, batch ? 2 : 1,
+                     batch ? "(n, shared_dim)" : "(shared_dim,)");
+    shared_names = features->names();
+    self.shared_columns.check(shared_names, "shared");
+    shared_rows = features->rows(self.run(0.0, [](Policy& policy) { return policy.shared_dim(); }));
   }
   const Outcomes outcomes(reward, weight, batch, rows.rows);
   const auto learn = [&](Policy& policy, auto which, auto x, [[maybe_unused]] auto s, auto y,
@@ -156,8 +162,8 @@ void update(Guarded<Policy>& self, handle arm, handle context, handle shared, ha
             outcomes.rewards[0], outcomes.weights[0]);
     });
   }
-  self.columns.adopt(given.names());
-  if (features) self.shared_columns.adopt(features->names());
+  self.columns.adopt(names);
+  self.shared_columns.adopt(shared_names);
 }
 
 Labels read_arms(handle arms) {

@@ -1,15 +1,18 @@
 #include "errors.hpp"
 
 #include <cmath>
+#include <string>
 
 namespace linucb::detail {
 
-void require_finite(const char* name, const MatrixView& matrix) {
+void require_finite(const char* name, const MatrixView& matrix, Index arms) {
   for (Index i = 0; i < matrix.rows; ++i) {
     const VectorView row = matrix.row(i);
     for (Index j = 0; j < row.size; ++j) {
       if (std::isfinite(row[j])) continue;
-      fail(name, " must be finite, got ", Shown{row[j]}, " in row ", i, ", column ", j);
+      const std::string arm = arms > 0 ? ", arm " + std::to_string(i % arms) : "";
+      fail(name, " must be finite, got ", Shown{row[j]}, " in row ", arms > 0 ? i / arms : i, arm,
+           ", column ", j);
     }
   }
 }

@@ -55,8 +55,9 @@ inline void require_keep(double keep) { require_between("keep", keep, 0.0, 1.0);
   fail("no arm is left to choose: there are none, or available and exclude rule out all");
 }
 
-// Names the first NaN or infinity, if there is one.
-void require_finite(const char* name, const MatrixView& matrix);
+// Names the first NaN or infinity, if there is one. With `arms`, the matrix stacks that many rows
+// for each row of a batch.
+void require_finite(const char* name, const MatrixView& matrix, Index arms = 0);
 
 // Explains a result that is not finite: a NaN or an infinity in `matrix`, or else an overflow.
 [[noreturn]] void fail_not_finite(const char* name, const MatrixView& matrix);

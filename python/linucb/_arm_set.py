@@ -42,7 +42,10 @@ class ArmSet(_core.ArmSet):
         return np.array(self._rows, dtype) if copy else np.asarray(self._rows, dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._rows,)
+        return type(self), (self._rows,), self._columns()
+
+    def __setstate__(self, columns: list[str]) -> None:
+        self._name(columns)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ArmSet":
         return self

@@ -43,10 +43,18 @@ class Policy(_Compiled):
         twin._construct(self)
         return twin
 
+    def _attributes(self) -> dict[str, Any]:
+        """Return what a subclass has added, in slots or otherwise."""
+        slots = [name for name in copyreg._slotnames(type(self)) if hasattr(self, name)]  # type: ignore[attr-defined]
+        return getattr(self, "__dict__", {}) | {name: getattr(self, name) for name in slots}
+
+    def _adopt(self, attributes: dict[str, Any]) -> None:
+        for name, value in attributes.items():
+            object.__setattr__(self, name, value)
+
     def __deepcopy__(self: P, memo: dict[int, Any]) -> P:
         twin = memo[id(self)] = self._clone()
-        if hasattr(self, "__dict__"):  # a subclass's own attributes
-            vars(twin).update(copy.deepcopy(vars(self), memo))
+        twin._adopt(copy.deepcopy(self._attributes(), memo))
         return twin
 
     def __copy__(self: P) -> P:
@@ -77,7 +85,7 @@ class Policy(_Compiled):
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self._snapshot() | {"attributes": getattr(self, "__dict__", {})}
+        state = self._snapshot() | {"attributes": self._attributes()}
         for name, kind in _files.ARRAYS.items():  # as bytes, to be free of NumPy's pickles
             state[name] = state[name].astype(f"<{kind}").tobytes()
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
@@ -86,8 +94,7 @@ class Policy(_Compiled):
         _files.require_known_format(state["linucb_format"])
         arrays = {n: np.frombuffer(state[n], f"<{kind}") for n, kind in _files.ARRAYS.items()}
         self._revive(state | arrays)
-        if state["attributes"]:
-            vars(self).update(state["attributes"])
+        self._adopt(state["attributes"])
 
     def _revive(self, state: dict[str, Any]) -> None:
         sizes, settings = state["sizes"], state["settings"]
@@ -154,6 +161,13 @@ class WithRule(WithAlpha):
     def delta(self) -> float | None:
         """The probability that θ* ever leaves the ellipsoid."""
         return self._settings().get("delta")
+
+
+def is_unchanged(policy: object, compiled: type) -> bool:
+    """Whether a loop in the core does what this policy would: a subclass may have other calls."""
+    calls = {"select", "update", "best_direction", "sample"}
+    inherited = (getattr(type(policy), n, None) is getattr(compiled, n, None) for n in calls)
+    return all(inherited) and calls.isdisjoint(getattr(policy, "__dict__", ()))
 
 
 def _factor_entries(sizes: dict[str, Any]) -> int:

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from linucb import _core
 from linucb._policies import DisjointLinUCB
+from linucb._policy import is_unchanged
 from linucb._types import Ints
 
 
@@ -52,6 +53,10 @@ def replay(
     """
     if not isinstance(policy, DisjointLinUCB):
         raise TypeError(f"policy must be a DisjointLinUCB, got {type(policy).__name__}")
+    if not is_unchanged(policy, _core.DisjointLinUCB):
+        raise TypeError(
+            "policy overrides select or update, which replay's compiled loop cannot call"
+        )
     trained = policy.copy()
     value, low, high, rows = _core.replay_into(
         trained, contexts, actions, rewards, propensities, min_propensity, seed

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from linucb import _core
 from linucb._bandit import LinearBandit
+from linucb._policy import is_unchanged
 
 Traces = dict[str, NDArray[Any]]  # each with a first axis for the runs
 Tick = Callable[[int], object]  # told of each stretch of rounds played
@@ -42,7 +43,7 @@ class Study:
         for bandit in bandits:
             if not isinstance(bandit, LinearBandit):
                 raise TypeError(f"bandit must return a LinearBandit, got {type(bandit).__name__}")
-        if _is_compiled(self.policy):
+        if is_unchanged(self.policy, _core.LinUCB) or is_unchanged(self.policy, _core.LinTS):
             traces = self._play_compiled(bandits, runs, tick)
         else:
             pairs = zip(bandits * (len(runs) // len(bandits)), runs, strict=True)
@@ -92,16 +93,6 @@ class Study:
             )
         traces = {name: np.array([[reading[name] for reading in readings]]) for name in readings[0]}
         return traces | ({"covered": np.array([covered], bool)} if has_ellipsoid else {})
-
-
-def _is_compiled(policy: Any) -> bool:
-    """Whether the core can play this policy: a subclass may have changed what it does."""
-    calls = ("select", "update", "best_direction", "sample")
-    for cls in (_core.LinUCB, _core.LinTS):
-        if isinstance(policy, cls):
-            inherited = (getattr(type(policy), n, None) is getattr(cls, n, None) for n in calls)
-            return all(inherited) and not getattr(policy, "__dict__", {}).keys() & set(calls)
-    return False
 
 
 def _copied(policy: Any, seed: int) -> Any:

@@ -62,7 +62,8 @@ LinearBandit LinearBandit::random(Index n_arms, Index dim, double noise, std::ui
   require_dim("dim", dim);
   require_memory("the arms", 16 * static_cast<double>(n_arms) * static_cast<double>(dim));
   std::vector<double> vectors((n_arms + 1) * dim);  // theta, then the arms
-  Random::seeded(seed).fill_normal(vectors);
+  // A branch that is neither a run's nor the stream of a policy with the same seed.
+  Random::seeded(seed).branch(std::uint64_t{1} << 63U).fill_normal(vectors);
   for (Index i = 0; i <= n_arms; ++i) normalise({&vectors[i * dim], dim});
   return {ArmSet({&vectors[dim], n_arms, dim}), {vectors.data(), dim}, noise, offer};
 }

@@ -50,7 +50,7 @@ Totals survey_row(const Batch& batch, Index i, const char* name) {
   if (!(c >= 0 && std::isfinite(c))) {
     fail("weight must be finite and at least 0, got ", Shown{c}, " in row ", i);
   }
-  return {1, c, c * square, c * y * y, square};
+  return {1, c, c * square, c * y * y, c > 0 ? square : 0};
 }
 
 Totals survey(const Batch& batch, Index dim, const char* name) {

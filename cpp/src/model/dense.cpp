@@ -35,17 +35,12 @@ std::vector<double> by_rows(const MatrixXd& matrix) {
   return values;
 }
 
-// Diagonalises V⁻¹ = WᵀW and not V, since it is the widest directions that must be accurate.
-const Eigen::SelfAdjointEigenSolver<MatrixXd>& diagonalise(const Estimator& estimator,
-                                                           int options) {
-  thread_local MatrixXd w;
-  thread_local MatrixXd inverse;
-  thread_local Eigen::SelfAdjointEigenSolver<MatrixXd> solver;
-  unpack(estimator, w);
-  inverse.setZero(w.rows(), w.cols());
-  inverse.selfadjointView<Eigen::Lower>().rankUpdate(w.transpose());
-  return solver.compute(inverse, options);
-}
+struct Workspace {
+  MatrixXd w, inverse;
+  Eigen::SelfAdjointEigenSolver<MatrixXd> solver;
+};
+
+thread_local Workspace workspace;
 
 }  // namespace
 
@@ -63,13 +58,20 @@ void Estimator::factor_rows(const RowSink& sink) const {
   for (Index j = 0; j < dim_; ++j) sink(l.col(j), l.col(j).dot(estimate), 1);
 }
 
-double spectral_norm(const Estimator& estimator) {
-  return std::sqrt(diagonalise(estimator, Eigen::EigenvaluesOnly).eigenvalues().maxCoeff());
+// Diagonalises V⁻¹ = WᵀW and not V, since it is the widest directions that must be accurate.
+Spectrum::Spectrum(const Estimator& estimator, bool with_vectors) {
+  auto& [w, inverse, solver] = workspace;
+  unpack(estimator, w);
+  inverse.setZero(w.rows(), w.cols());
+  inverse.selfadjointView<Eigen::Lower>().rankUpdate(w.transpose());
+  solver.compute(inverse, with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+  values = solver.eigenvalues().data();
+  vectors = with_vectors ? solver.eigenvectors().data() : nullptr;
+  widest = std::sqrt(solver.eigenvalues().maxCoeff());
 }
 
-Spectrum spectrum(const Estimator& estimator) {
-  const auto& solver = diagonalise(estimator, Eigen::ComputeEigenvectors);
-  return {solver.eigenvalues().data(), solver.eigenvectors().data()};
+Spectrum::~Spectrum() {
+  if (workspace.w.rows() > 256) workspace = {};
 }
 
 }  // namespace detail

@@ -5,14 +5,18 @@
 
 namespace linucb::detail {
 
-// ‖W‖₂, the largest width of a unit vector, to a relative error of a few d·ε.
-double spectral_norm(const Estimator& estimator);
+// V⁻¹ = Q·diag(values)·Qᵀ, with the values ascending. The largest, ‖W‖₂², has a relative error of a
+// few d·ε. A thread holds one at a time, and small ones reuse its memory.
+class Spectrum {
+ public:
+  Spectrum(const Estimator& estimator, bool with_vectors);
+  Spectrum(const Spectrum&) = delete;
+  Spectrum& operator=(const Spectrum&) = delete;
+  ~Spectrum();
 
-// V⁻¹ = Q·diag(values)·Qᵀ, ascending. Valid until this thread's next call of either function.
-struct Spectrum {
   const double* values;
   const double* vectors;  // Q, column-major
+  double widest;          // ‖W‖₂, the largest width of a unit vector
 };
-Spectrum spectrum(const Estimator& estimator);
 
 }  // namespace linucb::detail

@@ -96,9 +96,9 @@ void Estimator::unwhiten(const double* u, double* out) const {
 
 Step Estimator::rotate(const VectorView& x, double y, double weight, double* gain) {
   const Step step = kernels().rotate(model_.data(), dim_, x, y, weight, gain);
-  // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²). The last term stands in for a square that underflowed.
-  const double square = std::abs(weight) * (std::abs(step.variance) + 1e-300);
-  odometer_.path += std::abs(step.error) * std::sqrt(square) / (1 + step.variance);
+  // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²). The 1e-300 stands in for an underflowed square.
+  const double stride = std::sqrt(std::abs(step.variance) + 1e-300) / (1 + step.variance);
+  odometer_.path += std::abs(step.error) * std::sqrt(std::abs(weight)) * stride;
   ++odometer_.steps;
   return last_step_ = step;
 }

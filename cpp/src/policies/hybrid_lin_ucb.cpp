@@ -185,6 +185,10 @@ void HybridLinUCB::forget(double keep) {
   in_stages(keep, [this](double stage) {
     shared_.forget(stage);
     for (Index arm = 0; arm < labels_.size(); ++arm) {
+      if (models_[arm].totals().features == 0) {  // it has its prior, and no coupling
+        models_[arm].forget(stage);
+        continue;
+      }
       for (double& value : couplings_[arm]) value = flushed(value);
       models_[arm].scale(stage);
       add_prior(arm, 1 - stage);

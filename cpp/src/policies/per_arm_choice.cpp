@@ -14,9 +14,12 @@ namespace linucb::detail {
 namespace {
 
 [[noreturn]] void fail_scores(const Contexts& contexts) {
-  require_finite("context", contexts.rows);
+  const auto stacked = [&](const MatrixView& rows) {
+    return contexts.batch ? rows.rows / contexts.count : 0;
+  };
+  require_finite("context", contexts.rows, contexts.per_arm ? stacked(contexts.rows) : 0);
   if (contexts.shared.rows == 0) fail_not_finite("context", contexts.rows);
-  require_finite("shared", contexts.shared);
+  require_finite("shared", contexts.shared, stacked(contexts.shared));
   fail("context or shared is too large and would overflow; rescale the features");
 }
 

@@ -23,13 +23,13 @@ void for_each(Index n, double cycles, const Body& body) {
                   });
 }
 
-// Runs work on the arms. If it fails on a NaN, the message gives the row of the whole stack.
+// Runs work on the arms. If it fails on a NaN, the message says where in the stack that is.
 template <class Work>
-void blaming(const MatrixView& arms, const Work& work) {
+void blaming(const MatrixView& arms, Index each, const Work& work) {
   try {
     work();
   } catch (const std::invalid_argument&) {
-    require_finite("arms", arms);
+    require_finite("arms", arms, each);
     throw;
   }
 }
@@ -137,7 +137,7 @@ void VectorLinUCB::select(const Arms& arms, Span<Index> out, bool stacked) {
   disband();
   const std::uint64_t position = policies_[0].random_.position;  // the same for all
   try {
-    blaming(arms.matrix, [&] {
+    blaming(arms.matrix, stacked ? k : 0, [&] {
       for_each(size(), static_cast<double>(k) * score_cost(dim()) + 200, [&](Index i) {
         out[i] = policies_[i].select(stacked ? Arms(arms.matrix.slice(i * k, k)) : arms);
       });
@@ -151,7 +151,7 @@ void VectorLinUCB::select(const Arms& arms, Span<Index> out, bool stacked) {
 void VectorLinUCB::ucb(const Arms& arms, Span<double> out, bool stacked) const {
   const Index k = arms_each(arms, stacked);
   require_size("out", out.size, size() * k, "values, one for each policy and arm");
-  blaming(arms.matrix, [&] {
+  blaming(arms.matrix, stacked ? k : 0, [&] {
     for_each(size(), static_cast<double>(k) * score_cost(dim()) + 200, [&](Index i) {
       const MatrixView own = arms.matrix.slice(stacked ? i * k : 0, k);
       with_policy(i, [&](const LinUCB& policy) { policy.ucb(own, {out.data + i * k, k}); });

@@ -59,8 +59,10 @@ void best_unit_vector(const Estimator& estimator, double radius, Span<double> ou
   const Span<const double> theta = estimator.theta();
   std::copy(theta.begin(), theta.end(), out.begin());
   if (radius == 0) return normalise(out);
-  const auto [s, q] = spectrum(estimator);
-  const double bonus = radius * std::sqrt(s[d - 1]);
+  const Spectrum spectrum(estimator, true);
+  const double* s = spectrum.values;
+  const double* q = spectrum.vectors;
+  const double bonus = radius * spectrum.widest;
   if (bonus <= 1e-100 * largest_entry(theta)) return normalise(out);
 
   thread_local Scratch<> space;

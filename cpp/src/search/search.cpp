@@ -22,7 +22,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // so over any run the shortlists cost about 3% more than scans, plus the opening credit.
 struct Account {
   static constexpr double opening = 24, reopening = 6, interest = 1.0 / 32;
-  static constexpr int warm_up = 6;  // scans before building, in case no more calls come
+  static constexpr int warm_up = 5;  // scans before building, in case no more calls come
 
   std::weak_ptr<const Catalogue> owner;
   std::unique_ptr<Shortlists> lists;
@@ -91,7 +91,7 @@ class Search::Cache {
     const double price = d * d * (d + 100);
     const bool unknown = std::isinf(norm_);
     if ((unknown || steps != norm_steps_) && unpaid_ + (unknown ? coming : 0) > 16 * price) {
-      norm_ = spectral_norm(estimator);
+      norm_ = Spectrum(estimator, false).widest;
       norm_steps_ = steps;
       unpaid_ = 0;
     }

@@ -33,7 +33,8 @@ def reals(values: Any, name: str) -> Floats:
     """Return a float64 array, without parsing strings or dropping masks or imaginary parts."""
     if type(values) is np.ndarray and values.dtype == np.float64:
         return values
-    if isinstance(values, np.ma.MaskedArray):
+    rows = values if isinstance(values, list | tuple) else [values]
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, rows))):
         raise TypeError(f"{name} must not be a masked array; fill it first")
     try:
         array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)

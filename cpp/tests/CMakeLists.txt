@@ -1,0 +1,19 @@
+file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)  # it replaces glibc's malloc, as they do
+  list(FILTER tests EXCLUDE REGEX test_allocation)
+endif()
+foreach(source IN LISTS tests)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  linucb_warnings(${name})
+  target_include_directories(${name} PRIVATE ../src)
+  target_link_libraries(${name} PRIVATE linucb Eigen3::Eigen)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# The kernels again, on each narrower instruction set that this CPU has.
+foreach(isa baseline avx2)
+  add_test(NAME test_kernels_${isa} COMMAND test_kernels)
+  set_tests_properties(test_kernels_${isa} PROPERTIES
+    ENVIRONMENT LINUCB_ISA=${isa} SKIP_REGULAR_EXPRESSION "LINUCB_ISA must be one of")
+endforeach()

@@ -1,0 +1,106 @@
+// The C++ interface: the calls that Python does not reach in the same form, errors and threads.
+#include <cmath>
+#include <future>
+
+#include "check.hpp"
+
+namespace {
+
+using namespace linucb;
+
+bool near(const std::vector<double>& a, const std::vector<double>& b) {
+  const auto size = static_cast<Index>(a.size());
+  return a.size() == b.size() &&
+         (Vector::Map(a.data(), size) - Vector::Map(b.data(), size)).norm() < 1e-10;
+}
+
+void bad_input_throws_and_changes_nothing() {
+  LinUCB policy(3);
+  Matrix x = sphere(200, 3);
+  policy.update(x, x.col(0));
+  const State before = policy.state();
+  Vector small(2);
+  x(199, 2) = std::nan("");
+  CHECK(is_refused([&] { policy.update(x, x.col(0)); }));
+  CHECK(is_refused([&] { policy.select(x); }));
+  CHECK(is_refused([&] { policy.select(x.leftCols(2)); }));
+  CHECK(is_refused([&] { policy.ucb(x.topRows(3), small); }));
+  CHECK(is_refused([&] { policy.restore(LinUCB(4).state()); }));
+  CHECK(is_refused([&] { DisjointLinUCB(3, 2).update(2, x.row(0), 1); }));
+  CHECK(is_refused([&] { HybridLinUCB(3, 1, 2).top_k(Contexts::one(x.row(0)), 1); }));
+  CHECK(policy.state().factors == before.factors && policy.state().totals == before.totals);
+}
+
+void merging_forgetting_and_restoring_agree() {
+  const std::vector<Label> labels{"a", std::int64_t{7}};
+  const Matrix x = normals(40, 5);
+  const Matrix shared = normals(40, 3);
+  const Vector y = normals(40, 1);
+  HybridLinUCB whole(5, 3, labels);
+  std::vector<HybridLinUCB> halves(2, whole);
+  for (Index i = 0; i < 40; ++i) {
+    whole.update(i % 2, x.row(i), shared.row(i), y[i], 0.25);
+    halves[i / 20].update(i % 2, x.row(i), shared.row(i), y[i]);
+  }
+  halves[0].merge(halves[1]);
+  halves[0].forget(0.25);
+  halves[1].restore(halves[0].state());
+  CHECK(near(halves[1].theta(), whole.theta()));
+  CHECK(near(halves[1].shared_theta(), whole.shared_theta()));
+}
+
+void the_best_direction_beats_a_sample() {
+  LinUCB policy(4);
+  policy.update(normals(6, 4), normals(6, 1).col(0));
+  Vector best(4);
+  Vector theta(4);
+  Vector scores(1000);
+  policy.best_direction(best);
+  policy.optimistic_theta(best, theta);
+  policy.ucb(sphere(1000, 4), scores);
+  CHECK(policy.ucb(best) >= scores.maxCoeff() && policy.contains(theta));
+}
+
+void threads_change_nothing() {
+  const Matrix arms = sphere(60'000, 16);
+  const ArmSet set(arms);
+  LinUCB trained(16);
+  trained.update(arms.topRows(50), arms.col(0).head(50));
+  const Plan plan{{10, 300}, 20, 1, 0};
+  const auto work = [&] {
+    Vector scores(arms.rows());
+    trained.ucb(arms, scores);  // a const call, from several threads at once
+    LinUCB own = trained;
+    for (int t = 0; t < 20; ++t) {
+      for (const Index i : own.top_k(set, 2)) own.update(set[i], scores[i]);
+    }
+    std::vector<double> results = own.theta();
+    for (const Index n : {10, 300}) {
+      results.push_back(simulate(trained, LinearBandit::random(n, 16, 0.1, 0), plan).regret.back());
+    }
+    results.push_back(simulate(LinTS(16), LinearBandit::ball(own.theta(), 1), plan).regret.back());
+    return results;
+  };
+  set_num_threads(1);
+  const std::vector<double> expected = work();
+  set_num_threads(4);
+  auto other = std::async(std::launch::async, work);
+  CHECK(work() == expected);
+  CHECK(other.get() == expected);
+}
+
+void replay_keeps_the_matching_rows() {
+  const Matrix contexts = Matrix::Ones(4, 1);
+  const std::vector<Index> actions{1, 0, 0, 1};
+  const std::vector<double> rewards{9, -5, 9, 1};
+  const ReplayResult result = replay(DisjointLinUCB(1, 2), {contexts, actions, rewards});
+  CHECK(result.rows == std::vector<Index>{1, 3} && result.value == -2);
+}
+
+}  // namespace
+
+int main() {
+  return run({bad_input_throws_and_changes_nothing, merging_forgetting_and_restoring_agree,
+              the_best_direction_beats_a_sample, threads_change_nothing,
+              replay_keeps_the_matching_rows});
+}

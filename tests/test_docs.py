@@ -1,0 +1,38 @@
+"""The Python in the README and the docs runs, from the text itself, and their links lead somewhere."""
+
+import re
+import shlex
+
+import pytest
+
+from linucb._cli import main
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), namespace)
+    assert len(namespace) > 1
+
+
+def test_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shell = "".join(block for page in PAGES for block in blocks(page, "sh"))
+    commands = re.findall(r"(?:^|/bin/)linucb ([^#\n]*)", shell, re.M)
+    assert len(commands) >= 3
+    assert all(main(shlex.split(command)) == 0 for command in commands)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
