@@ -105,7 +105,7 @@ def forgetting(rounds: int = 10**6, d: int = 8) -> str:
         np.reshape([timed(play) for _ in range(rounds // 1000)], (-1, 5)), 1
     )
     assert np.isfinite(policy.theta).all()
-    return f"{rounds:,} rounds of forget(0.9), idle arms: the last take {late / early:.2f} of the first"
+    return f"{rounds:,} rounds of forget(0.9): the last take {late / early:.2f} of the first"
 
 
 def cases(rng: Rng) -> Iterator[str]:

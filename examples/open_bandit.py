@@ -3,7 +3,7 @@
     python examples/open_bandit.py random/all/all.csv
 
 The data is by ZOZO, Inc.: Saito, Aihara, Matsutani and Narita, "Open Bandit Dataset and Pipeline",
-arXiv:2008.07146. Its sample of 10,000 rows has too few clicks to rank policies, as the intervals show.
+arXiv:2008.07146. Its sample of 10,000 rows has too few clicks to rank policies.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The Python in the README and the docs runs, from the text itself, and their links lead somewhere."""
+"""The code in the README and the docs runs, from the text itself, and their links resolve."""
 
 import re
 import shlex

@@ -23,7 +23,7 @@ class Released {
   Released(const Released&) = delete;
   Released& operator=(const Released&) = delete;
   // At exit Python ends a daemon thread by unwinding from here, which `noexcept` would abort.
-  ~Released() noexcept(false) {
+  ~Released() noexcept(false) {  // NOLINT(bugprone-unsafe-to-allow-exceptions)
     if (tally_ != nullptr) --*tally_;
     PyEval_RestoreThread(thread_);
   }

@@ -9,8 +9,9 @@
 
 namespace linucb::detail {
 
+// The parts come by value, so that a hot caller need not keep them in memory.
 template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {  // NOLINT(performance-*)
   std::ostringstream message;
   message.precision(10);
   (message << ... << parts);

@@ -50,7 +50,7 @@ def _parser() -> _Parser:
         nargs="+",
         default=[*_RULES, "alpha=1", "ts"],
         metavar="RULE",
-        help="any of mixture, log_det, worst_case, alpha=NUMBER and ts, for Thompson sampling (all)",
+        help="of mixture, log_det, worst_case, alpha=NUMBER and ts, Thompson sampling (all)",
     )
     add("--ridge", type=float, help="λ, for every policy (each one's default)")
     add("--delta", type=float, help="the failure probability of the three rules (0.01)")
@@ -84,8 +84,9 @@ def _bandit(args: argparse.Namespace) -> LinearBandit:
     count = int(args.arms) if is_count else 1
     drawn = LinearBandit.random(count, dims.pop() if dims else 16, seed=args.seed)
     theta = drawn.theta if theta is None else theta
-    if args.arms != "ball":
-        return LinearBandit(drawn.arms if is_count else arms, theta, args.noise, offer=args.offer)
+    arms = drawn.arms if is_count else arms
+    if arms is not None:
+        return LinearBandit(arms, theta, args.noise, offer=args.offer)
     if args.offer is not None:
         raise ValueError("--offer needs a list of arms, and the ball has none")
     return LinearBandit.ball(theta, args.noise)

@@ -85,7 +85,8 @@ class Policy(_Compiled):
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self._snapshot() | {"attributes": self._attributes()}
+        state = self._snapshot()
+        state["attributes"] = self._attributes()
         for name, kind in _files.ARRAYS.items():  # as bytes, to be free of NumPy's pickles
             state[name] = state[name].astype(f"<{kind}").tobytes()
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]

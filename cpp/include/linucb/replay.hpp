@@ -25,7 +25,7 @@ struct ReplayResult {
   DisjointLinUCB policy;  // as trained
 };
 
-// Rejection sampling (Li et al., 2011). A row is kept, and learned, if the policy picks the logged
+// Rejection sampling. A row is kept, and learned, if the policy picks the logged
 // arm and a coin with chance min_propensity/propensity agrees.
 ReplayResult replay(DisjointLinUCB policy, const Log& log, std::uint64_t seed = 0);
 

@@ -40,7 +40,10 @@ struct Workspace {
   Eigen::SelfAdjointEigenSolver<MatrixXd> solver;
 };
 
-thread_local Workspace workspace;
+Workspace& workspace() {
+  thread_local Workspace own;
+  return own;
+}
 
 }  // namespace
 
@@ -60,7 +63,7 @@ void Estimator::factor_rows(const RowSink& sink) const {
 
 // Diagonalises V⁻¹ = WᵀW and not V, since it is the widest directions that must be accurate.
 Spectrum::Spectrum(const Estimator& estimator, bool with_vectors) {
-  auto& [w, inverse, solver] = workspace;
+  auto& [w, inverse, solver] = workspace();
   unpack(estimator, w);
   inverse.setZero(w.rows(), w.cols());
   inverse.selfadjointView<Eigen::Lower>().rankUpdate(w.transpose());
@@ -71,7 +74,7 @@ Spectrum::Spectrum(const Estimator& estimator, bool with_vectors) {
 }
 
 Spectrum::~Spectrum() {
-  if (workspace.w.rows() > 256) workspace = {};
+  if (workspace().w.rows() > 256) workspace() = {};
 }
 
 }  // namespace detail

@@ -181,7 +181,10 @@ void Estimator::forget(double keep) {
 
 void in_stages(double keep, const std::function<void(double)>& forget) {
   constexpr double least = 0x1p-6;
-  for (; keep < least; keep /= least) forget(least);
+  while (keep < least) {
+    forget(least);
+    keep /= least;
+  }
   if (keep < 1) forget(keep);
 }
 

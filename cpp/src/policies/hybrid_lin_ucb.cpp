@@ -17,7 +17,7 @@ using namespace detail;
 
 namespace {
 
-const Settings& fixed_radius(const Settings& settings) {
+Settings fixed_radius(const Settings& settings) {
   if (settings.noise) fail("HybridLinUCB has a fixed radius: it takes alpha, and not noise");
   return settings;
 }

@@ -4,10 +4,10 @@ import copy
 import math
 import os
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from linucb._types import Floats, Ints
 
@@ -64,7 +64,7 @@ class Chooser:
         """Return the best k of the allowed arms."""
         if k < 1:
             raise ValueError(f"k must be at least 1, got {k}")
-        order: ArrayLike = allowed
+        order: NDArray[Any] = allowed
         if self.ties == "random" and len(allowed):
             key = self._next()
             order = np.array([_draw(key, int(arm)) for arm in allowed], np.uint64)

@@ -228,7 +228,8 @@ class HybridLinUCB(PerArm):
     def mean(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's ⟨s, θ̂₀⟩ + ⟨x, θ̂ₐ⟩: (K,) or (n, K)."""
         own = [x @ theta for x, theta in zip(self._each(context, per_arm), self.theta, strict=True)]
-        return finite("shared", shared, self.shared_dim) @ self.shared_theta + np.array(own).T
+        common = finite("shared", shared, self.shared_dim) @ self.shared_theta
+        return np.asarray(common + np.array(own).T)
 
     def width(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's width in the joint model: (K,) or (n, K)."""

@@ -20,7 +20,9 @@ struct Aligned {
   Aligned(const Aligned<U>& /*other*/) {}
 
   T* allocate(std::size_t n) { return static_cast<T*>(allocate_aligned(n * sizeof(T))); }
-  void deallocate(T* block, std::size_t n) noexcept { free_aligned(block, n * sizeof(T)); }
+  void deallocate(T* block, std::size_t n) noexcept {
+    free_aligned(static_cast<void*>(block), n * sizeof(T));
+  }
   template <class U>
   void construct(U* place) {
     ::new (static_cast<void*>(place)) U;

@@ -7,7 +7,7 @@
 
 namespace linucb::detail {
 
-// SplitMix64 (Steele, Lea and Flood, 2014): draw number n is a hash of (key, n), so a stream is
+// SplitMix64: draw number n is a hash of (key, n), so a stream is
 // two integers, is the same under every standard library, and can be read out of order.
 struct Random {
   std::uint64_t key = 0;
