@@ -71,9 +71,28 @@ def disjoint(rng: Rng, k: int, d: int, rounds: int = 500, batch: int = 10_000) -
     yield Row(f"disjoint, a round, {k} arms, d = {d}", *seconds)
 
 
+def disjoint_tied(rng: Rng, k: int, d: int, rounds: int = 500) -> Row:
+    """Well-trained arms with equal means: screening rules none out."""
+    policy, rows, contexts = DisjointLinUCB(d, k), sphere(rng, 5 * d * k, d), sphere(rng, rounds, d)
+    policy.update(np.arange(len(rows)) // (5 * d), rows, np.zeros(len(rows)))
+    rows = rows.reshape(k, 5 * d, d)
+    stacked = np.linalg.inv(np.eye(d) + rows.transpose(0, 2, 1) @ rows).reshape(k * d, d)
+    thetas = policy.theta
+
+    def ours() -> list[int]:
+        return [policy.select(x) for x in contexts]
+
+    def theirs() -> list[int]:
+        return [(thetas @ x + np.sqrt((stacked @ x).reshape(k, d) @ x)).argmax() for x in contexts]
+
+    assert ours() == theirs()
+    return Row(f"disjoint, a choice, {k} equal arms, d = {d}", *race(ours, theirs, per=rounds))
+
+
 def cases(rng: Rng) -> Iterator[Row]:
     yield from simulation(rng, 10, 5)
     yield from simulation(rng, 1000, 16)
     yield vector(rng, 1000, 100, 8)
     yield from disjoint(rng, 10, 16)
     yield from disjoint(rng, 100, 64)
+    yield disjoint_tied(rng, 100, 64)

@@ -50,6 +50,8 @@ def growth(axes: Any, rounds: int) -> None:
     )
     axes[1].loglog(dims, dims * np.sqrt(rounds), "k:", label="d√T")
     axes[1].set(title=f"Growth in d, on the ball, T = {rounds:,}", xlabel="d")
+    axes[1].set_xticks(dims, map(str, dims))
+    axes[1].set_xticks([], minor=True)
 
 
 def coverage(axes: Any, rounds: int) -> None:
@@ -71,7 +73,8 @@ def coverage(axes: Any, rounds: int) -> None:
 def rivals(axes: Any, rounds: int) -> None:
     for ax, noise in zip(axes, (0.1, 1.0), strict=True):
         policies: dict[str, Any] = {rule: LinUCB(DIM, noise=noise, rule=rule) for rule in RULES}
-        policies |= {"alpha=1": LinUCB(DIM, alpha=1), "LinTS": LinTS(DIM, noise=noise)}
+        policies["alpha=1"] = LinUCB(DIM, alpha=1)
+        policies["LinTS"] = LinTS(DIM, noise=noise, ridge=policies["mixture"].ridge)
         for name, policy in policies.items():
             result = simulate(policy, bandits(DIM, noise), rounds, RUNS)
             result.plot(ax, name)

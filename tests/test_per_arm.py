@@ -64,6 +64,26 @@ def test_hybrid_matches_the_reference(rng, d, k, n):
         close(*(getattr(policy, name) for policy in pair))
 
 
+@pytest.mark.parametrize(
+    "settings", [{"alpha": 0}, {"alpha": 0.3, "ties": "random"}, {"noise": 0.1}]
+)
+def test_a_screened_choice_equals_the_batch_choice(rng, settings):
+    policy, thetas = DisjointLinUCB(50, 20, seed=0, **settings), sphere(rng, 20, 50)
+    for t, x in enumerate(sphere(rng, 400, 50)):
+        options = {"exclude": [t % 19], "available": rng.random(20) < 0.9}
+        expected = policy.copy().top_k([x], 1 + t % 3, **options)[0]
+        assert_array_equal(policy.top_k(x, 1 + t % 3, **options), expected)
+        policy.update(expected[0], x, x @ thetas[expected[0]])
+        if t == 200:  # tight bounds, which forgetting must then discard
+            policy.update(np.arange(2000) % 20, 5 * sphere(rng, 2000, 50), np.zeros(2000))
+            for _ in range(25_000):
+                policy.select(x)
+        if t == 300:
+            policy.forget(1e-3)
+    with pytest.raises(ValueError, match="NaN in row 0, column 49"):
+        policy.select(np.r_[x[1:], np.nan])
+
+
 def test_they_equal_one_model_on_block_features(rng):
     d, m, k = 4, 3, 5
     disjoint, blocks = DisjointLinUCB(d, k, alpha=0.8), LinUCB(k * d, alpha=0.8)

@@ -52,7 +52,7 @@ def _parser() -> _Parser:
         metavar="RULE",
         help="of mixture, log_det, worst_case, alpha=NUMBER and ts, Thompson sampling (all)",
     )
-    add("--ridge", type=float, help="λ, for every policy (each one's default)")
+    add("--ridge", type=float, help="λ, for every policy (1 for alpha, else dim·noise²/‖θ*‖²)")
     add("--delta", type=float, help="the failure probability of the three rules (0.01)")
     add("--rounds", type=int, default=10_000, help="the length of a run (10000)")
     add("--runs", type=int, default=20, help="how many runs (20)")
@@ -93,8 +93,11 @@ def _bandit(args: argparse.Namespace) -> LinearBandit:
 
 
 def _policy(rule: str, bandit: LinearBandit, args: argparse.Namespace) -> LinUCB | LinTS:
+    size = float(np.linalg.norm(bandit.theta)) or 1
     if rule == "ts":
-        return LinTS(bandit.dim, noise=bandit.noise, ridge=args.ridge)
+        matched = bandit.dim * (bandit.noise / size) ** 2 or 1  # the rules' own prior
+        ridge = matched if args.ridge is None else args.ridge
+        return LinTS(bandit.dim, noise=bandit.noise, ridge=ridge)
     if rule.startswith("alpha="):
         try:
             alpha = float(rule.removeprefix("alpha="))
@@ -104,7 +107,7 @@ def _policy(rule: str, bandit: LinearBandit, args: argparse.Namespace) -> LinUCB
     if rule not in _RULES:
         raise ValueError(f"--rules takes {', '.join(_RULES)}, alpha=NUMBER and ts, got {rule!r}")
     settings: dict[str, Any] = {"rule": rule, "ridge": args.ridge, "delta": args.delta}
-    settings["theta_bound"] = float(np.linalg.norm(bandit.theta)) or 1
+    settings["theta_bound"] = size
     if rule == "worst_case" and bandit.arms is not None:
         squares = np.einsum("ij,ij->i", bandit.arms[:], bandit.arms[:], dtype=float)
         settings["arm_bound"] = float(np.sqrt(squares.max())) or 1

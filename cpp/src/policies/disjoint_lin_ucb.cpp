@@ -28,7 +28,7 @@ void DisjointLinUCB::update(Index arm, const VectorView& context, double reward,
   const Batch row = Batch::of_row(context, reward, weight);
   const Totals totals = check(arm, row);
   models_[arm].learn(row, totals);
-  changed(arm);
+  learned(arm);
 }
 
 void DisjointLinUCB::update(Span<const Index> arms, const MatrixView& contexts,
@@ -37,7 +37,7 @@ void DisjointLinUCB::update(Span<const Index> arms, const MatrixView& contexts,
   const Groups sorted = check(arms, batch);
   for (const auto& [arm, first, totals] : sorted.groups) {
     models_[arm].learn(batch, totals, sorted.rows.data() + first);
-    changed(arm);
+    learned(arm);
   }
 }
 
@@ -51,14 +51,14 @@ void DisjointLinUCB::merge(const DisjointLinUCB& other) {
     admit(settings_, model.totals(), other.models_[theirs].totals());
     model.merge(other.models_[theirs]);
   }
-  sum.changed();
+  sum.rebuilt();
   *this = std::move(sum);
 }
 
 void DisjointLinUCB::forget(double keep) {
   require_keep(keep);
   for (Estimator& model : models_) model.forget(keep);
-  changed();
+  rebuilt();
 }
 
 void DisjointLinUCB::reset() { reset_models(); }

@@ -6,6 +6,7 @@
 #include "kernels/kernels.hpp"
 #include "linucb/detail/per_arm_model.hpp"
 #include "memory.hpp"
+#include "search/models.hpp"
 #include "search/ranking.hpp"
 #include "search/scan.hpp"
 #include "threads.hpp"
@@ -51,15 +52,7 @@ void PerArmModel::score(const Contexts& contexts, Index first, Index count,
   const int threads = threads_for(static_cast<double>(k * (count + 3)) * score_cost(dim_));
   parallel_ranges(k, 8, threads, [&](Index begin, Index size) {
     if (!contexts.per_arm) {
-      // Every other pass runs backwards, and so starts on the models that are still in the cache.
-      thread_local bool backwards = false;
-      backwards = !backwards && size > 0;
-      Scores to = from(backwards ? begin + size - 1 : begin);
-      if (backwards) {
-        std::reverse(models + begin, models + begin + size);
-        to.stride = -to.stride;
-      }
-      return kernels().score({models + begin, size}, {contexts.rows, first, count}, to);
+      return kernels().score({models + begin, size}, {contexts.rows, first, count}, from(begin));
     }
     for (Index arm = begin; arm < begin + size; ++arm) {
       const MatrixView own = contexts.rows.slice(first * k + arm, count, k);
@@ -116,9 +109,23 @@ void PerArmModel::width(const Contexts& contexts, Span<double> out) const {
   evaluate(contexts, Quantity::width, out);
 }
 
+Index PerArmModel::rank_screened(const VectorView& context, Index k, const Filter& filter,
+                                 Index* out) {
+  const bool random = settings_.ties == Ties::random;
+  Ranking ranking(k, labels_.size(), filter, random ? &random_ : nullptr);
+  rank_models(models_, radii_, bounds_, context, ranking);
+  const Index found = ranking.finish(out);
+  if (random && found > 0) ++random_.position;
+  return found;
+}
+
 // Writes k arms for each decision, and returns how many a single decision found.
 Index PerArmModel::rank(const Contexts& contexts, Index k, const Filter& filter, Index* out) {
   const Index arms = labels_.size();
+  if (contexts.count == 1 && !contexts.batch && !contexts.per_arm && shared_dim_ == 0 &&
+      worth_screening(arms, contexts.rows.row(0))) {
+    return rank_screened(contexts.rows.row(0), k, filter, out);
+  }
   const bool random = settings_.ties == Ties::random;
   const bool by_row = contexts.count > 1 && filter.available.size == contexts.count * arms;
   const bool plain = contexts.count > 1 && k == 1 && arms > 0 && !random &&

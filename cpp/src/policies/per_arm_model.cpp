@@ -31,14 +31,16 @@ void PerArmModel::reset_models() {
   models_ = std::move(models);
   settings_.alpha = first_alpha_;
   random_.position = 0;
-  changed();
+  rebuilt();
+  if (count > 0) bounds_.assign(count, NormBound::of_prior(models_[0]));
 }
 
-void PerArmModel::changed(Index arm) { radii_[arm] = radius_of(settings_, models_[arm]); }
+void PerArmModel::learned(Index arm) { radii_[arm] = radius_of(settings_, models_[arm]); }
 
-void PerArmModel::changed() {
+void PerArmModel::rebuilt() {
   radii_.resize(models_.size());
-  for (Index arm = 0; arm < labels_.size(); ++arm) changed(arm);
+  bounds_.assign(models_.size(), {});
+  for (Index arm = 0; arm < labels_.size(); ++arm) learned(arm);
 }
 
 std::vector<Index> PerArmModel::rounds() const {
@@ -50,7 +52,7 @@ std::vector<Index> PerArmModel::rounds() const {
 
 void PerArmModel::set_alpha(double alpha) {
   assign_alpha(settings_, alpha);
-  changed();
+  std::fill(radii_.begin(), radii_.end(), alpha);
 }
 
 void PerArmModel::reseed(std::uint64_t seed) {
@@ -98,6 +100,7 @@ void PerArmModel::add_model(const Label& label) {
   Estimator model(dim_, settings_.ridge.value());
   labels_.add(label);
   radii_.push_back(radius_of(settings_, model));
+  bounds_.push_back(NormBound::of_prior(model));
   models_.push_back(std::move(model));
 }
 
@@ -105,6 +108,7 @@ void PerArmModel::remove_model(Index arm) {
   require_arm(arm);
   labels_.remove(arm);
   models_.erase(models_.begin() + arm);
+  bounds_.erase(bounds_.begin() + arm);
   radii_.erase(radii_.begin() + arm);
 }
 
@@ -128,7 +132,7 @@ void PerArmModel::load(StateReader& reader) {
   random_ = reader.stream();
   first_alpha_ = checked_alpha(settings_, reader.whole.first_alpha);
   first_arms_ = Labels(reader.whole.first_arms).list();
-  changed();
+  rebuilt();
 }
 
 }  // namespace linucb::detail

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "kernels/kernels.hpp"
-#include "model/dense.hpp"
-#include "search/rounding.hpp"
+#include "linucb/detail/norm_bound.hpp"
 #include "search/scan.hpp"
 #include "search/shortlists.hpp"
 #include "threads.hpp"
@@ -53,10 +52,11 @@ class Search::Cache {
   // Returns the cycles spent by each thread.
   double scan(const Estimator& estimator, double radius, const MatrixView& arms, Ranking& ranking) {
     const double dense = static_cast<double>(arms.rows) * score_cost(arms.cols);
-    double widest = infinity;
-    if (screenable(arms)) widest = radius == 0 ? 0 : widest_unit(estimator, dense);
+    const bool needs_bound = radius != 0 && screenable(arms);
+    if (needs_bound && std::isinf(bound_.value(estimator))) bound_.spend(estimator, dense);
+    const double widest = radius != 0 ? bound_.value(estimator) : 0;
     const double spent = detail::scan({estimator.model(), radius}, arms, widest, ranking);
-    unpaid_ += spent;
+    if (needs_bound && std::isfinite(widest)) bound_.spend(estimator, spent);
     return spent / threads_for(dense);
   }
 
@@ -68,14 +68,14 @@ class Search::Cache {
       account->scan_cost = scan(estimator, radius, set.features(), ranking);
       --account->scans_due;
     } else {
-      if (!account->lists)
-        account->lists = std::make_unique<Shortlists>(*set.catalogue(), estimator, radius);
-      account->settle(account->lists->rank(estimator, radius, ranking));
+      auto& lists = account->lists;
+      if (!lists) lists = std::make_unique<Shortlists>(*set.catalogue(), estimator, radius);
+      account->settle(lists->rank(estimator, radius, ranking));
     }
   }
 
   void invalidate() {
-    norm_ = infinity;
+    bound_ = {};
     for (Account& account : accounts_) {
       account.lists.reset();
       account.scans_due = std::max<std::int64_t>(account.scans_due, Account::warm_up);
@@ -83,22 +83,6 @@ class Search::Cache {
   }
 
  private:
-  // An upper bound on ‖W‖₂, or infinity. An old one stays valid, so it is renewed only once the
-  // scans since have cost far more than that does.
-  double widest_unit(const Estimator& estimator, double coming) {
-    const std::int64_t steps = estimator.odometer().steps;
-    const auto d = static_cast<double>(estimator.dim());
-    const double price = d * d * (d + 100);
-    const bool unknown = std::isinf(norm_);
-    if ((unknown || steps != norm_steps_) && unpaid_ + (unknown ? coming : 0) > 16 * price) {
-      norm_ = Spectrum(estimator, false).widest;
-      norm_steps_ = steps;
-      unpaid_ = 0;
-    }
-    const double allowance = rounding_allowance(estimator.dim(), steps - norm_steps_);
-    return norm_ + allowance * (d * norm_ + 1 / std::sqrt(estimator.ridge()));
-  }
-
   // Null if all the accounts are in use: a rota of many sets is scanned, and not rebuilt in turn.
   Account* find(const std::shared_ptr<const Catalogue>& catalogue) {
     constexpr std::size_t most = 8;
@@ -121,9 +105,7 @@ class Search::Cache {
     return &*found;
   }
 
-  double norm_ = infinity;
-  std::int64_t norm_steps_ = 0;
-  double unpaid_ = 0;
+  NormBound bound_;
   std::vector<Account> accounts_;
   std::int64_t calls_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "linucb/contexts.hpp"
 #include "linucb/detail/estimator.hpp"
+#include "linucb/detail/norm_bound.hpp"
 #include "linucb/detail/random.hpp"
 #include "linucb/labels.hpp"
 #include "linucb/settings.hpp"
@@ -66,8 +67,8 @@ class PerArmModel {
   void remove_model(Index arm);
   void reset_models();
   void require_mergeable_with(const PerArmModel& other) const;
-  void changed(Index arm);
-  void changed();
+  void learned(Index arm);
+  void rebuilt();  // after any change to the models other than learning
   void save(State& state) const;
   void load(StateReader& reader);
 
@@ -77,6 +78,7 @@ class PerArmModel {
   Labels labels_;
   std::vector<Estimator> models_;
   std::vector<double> radii_;
+  std::vector<NormBound> bounds_;  // a cache
   Random random_;
 
  private:
@@ -88,6 +90,7 @@ class PerArmModel {
   template <class Use>
   void for_scores(const Contexts& contexts, bool widths, const Use& use) const;
   void evaluate(const Contexts& contexts, Quantity quantity, Span<double> out) const;
+  Index rank_screened(const VectorView& context, Index k, const Filter& filter, Index* out);
   Index rank(const Contexts& contexts, Index k, const Filter& filter, Index* out);
 };
 

@@ -54,16 +54,24 @@ LINUCB_INLINE void pack(const Rows& rows, const T* const* x, Index begin, Index 
   }
 }
 
-// Asks for what `pack` will read, given the same arguments.
+// The address may lie outside the array, so it is formed as an integer.
 template <class T>
-LINUCB_INLINE void prefetch(const Rows& rows, const T* const* x, Index begin, Index end) {
+LINUCB_INLINE void prefetch(const T* x, Index offset) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(x) + offset * sizeof(T);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+// Asks for what `pack` will read, given the same arguments, or for what lies `lead` elements on.
+template <class T>
+LINUCB_INLINE void prefetch(const Rows& rows, const T* const* x, Index begin, Index end,
+                            Index lead = 0) {
   const Index step = rows.matrix.col_stride;
   if (step == 1) {
     for (Index j = begin; j < end; j += 64 / sizeof(T)) {
       LINUCB_UNROLL
-      for (int r = 0; r < lanes; ++r) __builtin_prefetch(x[r] + j);
+      for (int r = 0; r < lanes; ++r) prefetch(x[r], lead + j);
     }
   } else {
-    for (Index j = begin; j < end; ++j) __builtin_prefetch(x[lanes - 1] + j * step);
+    for (Index j = begin; j < end; ++j) prefetch(x[lanes - 1], lead + j * step);
   }
 }

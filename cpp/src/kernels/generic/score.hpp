@@ -104,6 +104,10 @@ template <class T, int N>
   constexpr int size = N * lanes;
   const Index d = rows.matrix.cols;
   const bool by_bands = d <= 48 || rows.matrix.col_stride != 1;  // long rows are best read whole
+  // Memory is about 8 KB behind. Short rows must be asked for more than one tile ahead.
+  const Index further =
+      rows.picks == nullptr ? std::min<Index>(4, 8192 / (size * d * sizeof(T))) : 0;
+  const Index lead = further * size * rows.matrix.row_stride;
   const T* addresses[2][size];
   locate(rows, i, addresses[0]);
   for (int now = 0; i < end; i += size, now = 1 - now) {
@@ -113,9 +117,10 @@ template <class T, int N>
         if (m > 0) return;
         LINUCB_ROLLED
         for (int r = 0; r < size; r += lanes) {
-          if (by_bands || begin == 0)
+          if (by_bands || begin == 0) {
             pack(rows, addresses[now] + r, begin, by_bands ? stop : d, tile + r, size);
-          prefetch(rows, addresses[1 - now] + r, begin, stop);
+          }
+          prefetch(rows, addresses[1 - now] + r, begin, stop, lead);
         }
       };
       const Index at = m * out.stride + i;
@@ -132,11 +137,15 @@ LINUCB_INLINE void score_models(const double* const* models, Index d, const doub
   double means[M] = {};
   double squares[M] = {};
   if (width == nullptr) {
-    std::fill_n(z, M * padded(d), 0.0);
-  } else {
-    LINUCB_ROLLED
-    for (int m = 0; m < M; ++m) whiten(models[m], d, x, z + m * padded(d));
+    for (Index j = 0; j < d; ++j) {
+      LINUCB_UNROLL
+      for (int m = 0; m < M; ++m) means[m] = madd(models[m][j], x[j], means[m]);
+    }
+    for (int m = 0; m < M; ++m) mean[m * stride] = means[m];
+    return;
   }
+  LINUCB_ROLLED
+  for (int m = 0; m < M; ++m) whiten(models[m], d, x, z + m * padded(d));
   for (Index j = 0; j < d; ++j) {
     LINUCB_UNROLL
     for (int m = 0; m < M; ++m) {
@@ -147,7 +156,7 @@ LINUCB_INLINE void score_models(const double* const* models, Index d, const doub
   LINUCB_UNROLL
   for (int m = 0; m < M; ++m) {
     mean[m * stride] = means[m];
-    if (width != nullptr) width[m * stride] = std::sqrt(squares[m]);
+    width[m * stride] = std::sqrt(squares[m]);
   }
 }
 
