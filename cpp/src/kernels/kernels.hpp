@@ -37,8 +37,10 @@ struct Scores {
   Index stride = 0;
 };
 
-// A block of rows whose scores stay in L1: a whole number of tiles for every instruction set.
-constexpr Index block_rows = 240;
+// Rows are scored in tiles; this many are a whole number of them for every instruction set.
+constexpr Index widest_tile = 24;
+// A block of rows whose scores stay in L1.
+constexpr Index block_rows = 10 * widest_tile;
 
 constexpr int arms_abreast = 4;
 

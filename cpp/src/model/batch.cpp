@@ -53,7 +53,11 @@ Totals survey_row(const Batch& batch, Index i, const char* name) {
   return {1, c, c * square, c * y * y, c > 0 ? square : 0};
 }
 
-Totals survey(const Batch& batch, Index dim, const char* name) {
+[[gnu::flatten]] void survey_each(const Batch& batch, const char* name, Totals* out) {
+  for (Index i = 0; i < batch.x.rows; ++i) out[i] = survey_row(batch, i, name);
+}
+
+[[gnu::flatten]] Totals survey(const Batch& batch, Index dim, const char* name) {
   require_shapes(batch, dim, name);
   Totals totals;
   for (Index i = 0; i < batch.x.rows; ++i) totals.add(survey_row(batch, i, name));

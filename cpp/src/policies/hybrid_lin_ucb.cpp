@@ -67,7 +67,7 @@ void HybridLinUCB::score(const Contexts& contexts, Index first, Index count,
                          const Scores& out) const {
   PerArmModel::score(contexts, first, count, out);
   const Index k = labels_.size();
-  constexpr Index block = 48;
+  constexpr Index block = 2 * widest_tile;
   thread_local Scratch<> space;
   double* residuals = space.get(block * shared_dim_);
   const double* model = shared_.model();

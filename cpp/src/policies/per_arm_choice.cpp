@@ -65,7 +65,7 @@ void PerArmModel::score(const Contexts& contexts, Index first, Index count,
 template <class Use>
 void PerArmModel::for_scores(const Contexts& contexts, bool widths, const Use& use) const {
   const Index k = labels_.size();
-  const Index block = k <= 16 ? 96 : 24;  // whole tiles, and a table that stays in the cache
+  const Index block = (k <= 16 ? 4 : 1) * widest_tile;  // a table that stays in the cache
   const Index stride = contexts.count == 1 ? 1 : std::min(block, padded(contexts.count));
   const double cycles = static_cast<double>(k * contexts.count) * score_cost(dim_ + shared_dim_);
   parallel_ranges(contexts.count, block, threads_for(cycles), [&](Index begin, Index size) {

@@ -168,9 +168,9 @@ void VectorLinUCB::update(const MatrixView& x, const VectorView& rewards,
   const Index lanes = Cohort::size();
   thread_local Scratch<Totals> space;
   Totals* totals = space.get(size());
+  survey_each(batch, "x", totals);
   for (Index first = 0, c = 0; first < size(); first += lanes, ++c) {
     for (Index i = first; i < std::min(size(), first + lanes); ++i) {
-      totals[i] = survey_row(batch, i, "x");
       admit(policies_[0].settings_,
             cohorts_.empty() ? policies_[i].estimator_.totals() : cohorts_[c].totals(i - first),
             totals[i]);

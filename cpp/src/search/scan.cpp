@@ -63,12 +63,12 @@ struct Scan {
 
   // Returns the cycles spent. After a block that mostly passes, ever more go unscreened.
   double screened(const Screen& screen, Index first, Index end) const {
-    constexpr Index flush = 48;
+    constexpr Index flush = 2 * widest_tile;
     std::uint32_t passed[block_rows + flush];
     Index waiting = 0;
     Index scored = 0;
     Index screened = 0;
-    Index plain = std::isinf(ranking.threshold()) ? 24 : 0;
+    Index plain = std::isinf(ranking.threshold()) ? widest_tile : 0;
     for (Index failures = 0; first < end;) {
       const Index count = std::min(plain > 0 ? plain : block_rows, end - first);
       if (std::exchange(plain, 0) > 0) {
@@ -101,7 +101,7 @@ struct Scan {
 void evaluate(const Objective& objective, Quantity quantity, const MatrixView& arms, double* out) {
   const double radius = quantity == Quantity::ucb ? objective.radius : 0;
   const int threads = threads_for(static_cast<double>(arms.rows) * score_cost(arms.cols));
-  parallel_ranges(arms.rows, block_rows, threads, [&](Index begin, Index size) {
+  parallel_ranges(arms.rows, widest_tile, threads, [&](Index begin, Index size) {
     for (Index first = begin; first < begin + size; first += block_rows) {
       const Rows rows{arms, first, std::min(block_rows, begin + size - first)};
       const Block block(objective.model, quantity != Quantity::mean, rows);
@@ -127,7 +127,7 @@ double scan(const Objective& objective, const MatrixView& arms, double widest, R
   if (std::isfinite(widest) && screenable(arms)) {
     if (const Screen screen(objective, arms, widest); screen.usable()) {
       double cost = 0;
-      parallel_ranges(arms.rows, block_rows, threads, [&](Index first, Index count) {
+      parallel_ranges(arms.rows, widest_tile, threads, [&](Index first, Index count) {
         const double spent = work.screened(screen, first, first + count);
         const auto guard = work.lock();
         cost += spent;
@@ -135,7 +135,7 @@ double scan(const Objective& objective, const MatrixView& arms, double widest, R
       return cost;
     }
   }
-  parallel_ranges(arms.rows, block_rows, threads,
+  parallel_ranges(arms.rows, widest_tile, threads,
                   [&](Index first, Index count) { work.dense(first, first + count); });
   return dense_cost;
 }

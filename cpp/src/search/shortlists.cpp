@@ -13,7 +13,7 @@ namespace linucb::detail {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr Index tile = 24;
+constexpr Index tile = widest_tile;
 constexpr double patience = 0.15;  // a level is refreshed once it has cost this share of a refresh
 constexpr double sweep_cost = 0.4, call_cost = 100;  // cycles, for each arm and for each call
 

@@ -62,6 +62,8 @@ struct Batch {
 Totals survey(const Batch& batch, Index dim, const char* name);
 // The totals of row i, once `require_shapes` has passed.
 Totals survey_row(const Batch& batch, Index i, const char* name);
+// The same for every row.
+void survey_each(const Batch& batch, const char* name, Totals* out);
 void require_shapes(const Batch& batch, Index dim, const char* name);
 
 }  // namespace linucb::detail

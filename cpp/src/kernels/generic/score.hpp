@@ -10,7 +10,7 @@
 constexpr int tile_vectors = 3;
 constexpr int band = registers / 4;
 constexpr Index tile_rows = tile_vectors * lanes;
-static_assert(block_rows % tile_rows == 0 && panel % band == 0);
+static_assert(widest_tile % tile_rows == 0 && panel % band == 0);
 
 template <int N>
 struct TileSums {
