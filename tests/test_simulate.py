@@ -175,6 +175,7 @@ def test_plot_and_progress(capsys):
     assert "400/400" in capsys.readouterr().err
     sampled = simulate(LinTS(5), BANDITS["fixed"], 100)
     assert capsys.readouterr().err == ""
+    plt.figure()
     ax = sampled.plot(result.plot(label="ucb", bound=True), "ts")
     assert [text.get_text() for text in ax.get_legend().texts] == ["ucb", "ucb, bound", "ts"]
     assert_array_equal(ax.lines[0].get_ydata(), result.regret.mean(axis=0))

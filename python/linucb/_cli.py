@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from linucb import _core
 from linucb._bandit import LinearBandit
 from linucb._policies import LinTS, LinUCB
-from linucb._result import SimulationResult, pyplot
+from linucb._result import SimulationResult, matplotlib
 from linucb._runtime import show_config
 from linucb._simulate import simulate
 
@@ -134,9 +134,8 @@ def _write_csv(path: str, results: dict[str, SimulationResult]) -> None:
 
 
 def _figure(path: str) -> Any:
-    plt = pyplot()
-    plt.switch_backend("agg")
-    figure, _ = plt.subplots(layout="constrained")
+    figure = matplotlib("figure").Figure(layout="constrained")
+    figure.subplots()
     if os.path.splitext(path)[1][1:].lower() not in figure.canvas.get_supported_filetypes():
         raise ValueError(f"--plot must end in .png, .svg, .pdf or the like, got {path!r}")
     return figure

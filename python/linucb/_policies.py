@@ -17,8 +17,8 @@ def _keywords(arguments: dict[str, Any]) -> dict[str, Any]:
 class LinUCB(WithRule, _core.LinUCB):
     """Plays the arm with the largest ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹ = (λI + Σxxᵀ)⁻¹.
 
-    Give `alpha` for a fixed radius, or `noise` for one with a guarantee. A setting that would have
-    no effect is a ValueError. There is no implicit intercept: add a column of ones.
+    Give `alpha` for a fixed radius, or `noise` for one with a guarantee. Mixing the settings of
+    the two is a ValueError. There is no implicit intercept: add a column of ones.
 
     Args:
         dim: The number of features, d, at most 8,192.

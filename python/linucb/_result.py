@@ -1,5 +1,6 @@
 """What a simulation returns."""
 
+import importlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +10,12 @@ from numpy.typing import NDArray
 from linucb._types import Floats, Ints
 
 
-def pyplot() -> Any:
-    """Return matplotlib.pyplot, or say how to get it."""
+def matplotlib(name: str) -> Any:
+    """Return a module of matplotlib, or say how to get it."""
     try:
-        from matplotlib import pyplot
+        return importlib.import_module(f"matplotlib.{name}")
     except ImportError as error:
         raise ImportError("plots need matplotlib: pip install matplotlib") from error
-    return pyplot
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +47,7 @@ class SimulationResult:
         """
         if bound and self.bound is None:
             raise ValueError("this policy has no bound to plot")
-        ax = pyplot().gca() if ax is None else ax
+        ax = matplotlib("pyplot").gca() if ax is None else ax
         (line,) = ax.plot(self.checkpoints, self.regret.mean(axis=0), label=label)
         low, high = np.percentile(self.regret, [10, 90], axis=0)
         ax.fill_between(self.checkpoints, low, high, color=line.get_color(), alpha=0.2, linewidth=0)

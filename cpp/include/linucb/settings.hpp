@@ -12,7 +12,7 @@ enum class Rule : std::uint8_t { mixture, log_det, worst_case };
 enum class Ties : std::uint8_t { first, random };
 
 // The keywords of a policy. Set `alpha` for a fixed radius or `noise` for one with a guarantee.
-// A setting that would have no effect is an error.
+// Mixing the settings of the two is an error.
 struct Settings {
   std::optional<double> alpha;        // 1, unless `noise` is set
   std::optional<double> noise;        // R

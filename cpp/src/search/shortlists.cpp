@@ -41,7 +41,7 @@ class Shortlists::Query {
         radius_(radius),
         ranking_(ranking),
         d_(estimator.dim()),
-        guess_(lists.threshold_),
+        guess_(lists.threshold_ - 2 * lists.jitter_),
         slack_(rounding_allowance(d_, now_.steps - lists.born_) *
                std::max(catalogue_.reach, 1e-60)),
         prior_width_(1 / std::sqrt(estimator.ridge())) {}
@@ -135,8 +135,8 @@ class Shortlists::Query {
     return best;
   }
 
-  // While there is no threshold, the last call's picks out the likely winners. Only if they fall
-  // short of it does the level need a second sweep.
+  // While there is no threshold, a little below the last call's picks out the likely winners. Only
+  // if they fall short of it does the level need a second sweep.
   void sweep_innermost(Ladder& ladder, Bound bound, bool stale) {
     Level& level = ladder[0];
     if (!level.rolling && stale) {  // so few arms that scoring them all is the cheapest way
@@ -274,6 +274,8 @@ double Shortlists::rank(const Estimator& estimator, double radius, Ranking& rank
     query.visit(ladders_[c], figures_.catalogue.clusters[c]);
     if (ranking.threshold() > before) leader_ = c;
   }
+  if (std::isfinite(ranking.threshold() - threshold_))
+    jitter_ += (std::abs(ranking.threshold() - threshold_) - jitter_) / 8;
   threshold_ = ranking.threshold();
   return std::exchange(figures_.spent, 0);
 }

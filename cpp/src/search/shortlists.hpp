@@ -27,6 +27,7 @@ class Shortlists {
   std::int64_t born_;            // the odometer's steps when the oldest width was computed
   Index leader_ = 0;             // the cluster that last gave a winner
   double threshold_ = 0;         // the last call's, as a first guess for the next
+  double jitter_ = 0;            // its typical change from one call to the next
 };
 
 }  // namespace linucb::detail

@@ -23,6 +23,19 @@ LINUCB_INLINE void locate(const Rows& rows, Index i, const T* (&x)[N]) {
   }
 }
 
+// Columns j, j + 1, ... of the `lanes` rows at x, one in each vector. From `end` on they are zero.
+template <class T>
+LINUCB_INLINE void load_columns(const T* const* x, Index j, Index end, Doubles (&square)[lanes]) {
+  if (j + lanes <= end) {
+    LINUCB_UNROLL
+    for (int r = 0; r < lanes; ++r) square[r] = load(x[r] + j);
+  } else {
+    LINUCB_UNROLL
+    for (int r = 0; r < lanes; ++r) square[r] = load(x[r] + j, end - j);
+  }
+  transpose(square);
+}
+
 // Writes columns begin, ..., end − 1 of the `lanes` rows at x to tile + j·pitch, where there is
 // room up to a multiple of `lanes`.
 template <class T>
@@ -32,14 +45,7 @@ LINUCB_INLINE void pack(const Rows& rows, const T* const* x, Index begin, Index 
   if (step == 1) {
     for (Index j = begin; j < end; j += lanes) {
       Doubles square[lanes];
-      if (j + lanes <= end) {
-        LINUCB_UNROLL
-        for (int r = 0; r < lanes; ++r) square[r] = load(x[r] + j);
-      } else {
-        LINUCB_UNROLL
-        for (int r = 0; r < lanes; ++r) square[r] = load(x[r] + j, end - j);
-      }
-      transpose(square);
+      load_columns(x, j, end, square);
       LINUCB_UNROLL
       for (int r = 0; r < lanes; ++r) store(tile + (j + r) * pitch, square[r]);
     }

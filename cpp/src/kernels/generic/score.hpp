@@ -1,5 +1,5 @@
-// mean = ⟨x, θ̂⟩ and width = ‖Wx‖. Rows are scored a tile at a time, and the last few singly.
-// Both ways make the same roundings in the same order.
+// mean = ⟨x, θ̂⟩ and width = ‖Wx‖. Rows are scored a tile at a time, narrow ones in registers, and
+// the last few singly. All three ways make the same roundings in the same order.
 #pragma once
 
 #include "kernels/generic/pack.hpp"
@@ -130,6 +130,46 @@ template <class T, int N>
   }
 }
 
+// Rows of at most B vectors need no tile: `lanes` of them fit, transposed, in the registers.
+template <class T, int B>
+[[gnu::noinline]] void score_narrow(const double* model, const Rows& rows, const Scores& out) {
+  const Index d = rows.matrix.cols;
+  const Index lead = rows.picks == nullptr ? 64 * rows.matrix.row_stride : 0;
+  for (Index first = 0; first < rows.count; first += lanes) {
+    asm("" : "+r"(model));  // or GCC keeps the address of every entry on the stack
+    const T* addresses[lanes];
+    locate(rows, first, addresses);
+    Doubles x[B][lanes];
+    LINUCB_UNROLL
+    for (int b = 0; b < B; ++b) {
+      load_columns(addresses, b * lanes, b + 1 < B ? B * lanes : d, x[b]);
+      LINUCB_UNROLL
+      for (int r = 0; r < lanes; ++r) prefetch(addresses[r], lead + b * lanes);
+    }
+    Doubles mean = {};
+    Doubles square = {};
+    LINUCB_UNROLL
+    for (int b = 0; b < B; ++b) {
+      Doubles z[lanes] = {};
+      LINUCB_UNROLL
+      for (int j = 0; j < (b + 1) * lanes; ++j) {
+        if (j > (B - 1) * lanes && j >= d) break;
+        const Doubles xj = x[j / lanes][j % lanes];
+        LINUCB_UNROLL
+        for (int r = 0; r < lanes; ++r) {
+          if (b * lanes + r >= j)
+            z[r] = madd(splat<Doubles>(model[entry(B * lanes, b * lanes + r, j)]), xj, z[r]);
+        }
+        if (j < b * lanes) continue;
+        square = madd(z[j % lanes], z[j % lanes], square);
+        mean = madd(splat<Doubles>(model[j]), xj, mean);
+      }
+    }
+    store(out.mean + first, mean);
+    store(out.width + first, root(square));
+  }
+}
+
 // One row against M models. Each sum waits on itself, so several run side by side.
 template <int M>
 LINUCB_INLINE void score_models(const double* const* models, Index d, const double* x, double* z,
@@ -179,7 +219,14 @@ inline void score_row(Span<const double* const> models, const VectorView& row, I
 
 template <class T>
 void score_as(Span<const double* const> models, const Rows& rows, const Scores& out) {
-  double* tile = scratch(padded(rows.matrix.cols) * tile_rows);
+  const Index d = rows.matrix.cols;
+  if constexpr (lanes == 8) {  // where a multiply-add can broadcast from memory
+    const bool plain =
+        models.size == 1 && rows.count > 1 && rows.matrix.col_stride == 1 && out.width != nullptr;
+    if (plain && d <= lanes) return score_narrow<T, 1>(models[0], rows, out);
+    if (plain && d <= 2 * lanes) return score_narrow<T, 2>(models[0], rows, out);
+  }
+  double* tile = scratch(padded(d) * tile_rows);
   const Index n = rows.count;
   Index i = (n + lanes - 1) / tile_rows * tile_rows;
   if (i > 0) score_tiles<T, 3>(models, rows, 0, i, out, tile);
