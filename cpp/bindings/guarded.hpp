@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <mutex>
 #include <utility>
@@ -22,10 +24,15 @@ class Released {
   }
   Released(const Released&) = delete;
   Released& operator=(const Released&) = delete;
-  // At exit Python ends a daemon thread by unwinding from here, which `noexcept` would abort.
-  ~Released() noexcept(false) {  // NOLINT(bugprone-unsafe-to-allow-exceptions)
+  ~Released() {
     if (tally_ != nullptr) --*tally_;
-    PyEval_RestoreThread(thread_);
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      // At exit Python ends a daemon thread by unwinding from here. That would release our arrays
+      // without the GIL, so the thread sleeps until the process is gone.
+      while (true) pause();
+    }
   }
 
  private:
