@@ -26,13 +26,15 @@ def read_table(path: str, header: bool) -> pd.DataFrame:
     if not isinstance(table.index, pd.RangeIndex):
         raise ValueError("the first line has fewer fields than the rows below it")
     table = table.apply(lambda column: column.str.strip()).replace("", np.nan)
+    if separator != ",":  # only then is a comma surely a decimal mark
+        table = table.replace(r"^([-+]?\d*),(\d+)$", r"\1.\2", regex=True)
     table = table.dropna(how="all").dropna(axis=1, how="all")
     return table.rename(columns=lambda name: str(name).strip())
 
 
 def encoded(column: pd.Series) -> pd.DataFrame:
     """Standardises numbers, with the mean where one is missing, and makes anything else one-hot."""
-    numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
+    numbers = pd.to_numeric(column, errors="coerce").astype(float)
     words = column[~np.isfinite(numbers)].dropna()
     if len(words) > column.count() / 2:
         return pd.get_dummies(column, dtype=float)
