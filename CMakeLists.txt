@@ -42,6 +42,7 @@ if(SKBUILD)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${bindings})
   linucb_warnings(_core)
+  target_include_directories(_core PRIVATE cpp/src)
   target_link_libraries(_core PRIVATE linucb)
   target_compile_definitions(_core PRIVATE LINUCB_VERSION="${PROJECT_VERSION}"
     LINUCB_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

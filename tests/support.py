@@ -1,15 +1,18 @@
 """Data and comparisons that several test files use."""
 
+import contextlib
 import os
 import subprocess
 import sys
 import textwrap
+import types
 from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_allclose
 
 import linucb
+from linucb import _core
 
 ROOT = Path(__file__).parent.parent
 RADII = [
@@ -43,6 +46,19 @@ def state(policy):
     """Everything that a policy would save, in a form that compares bit for bit."""
     snapshot = policy._snapshot()
     return {key: v.tobytes() if isinstance(v, np.ndarray) else v for key, v in snapshot.items()}
+
+
+@contextlib.contextmanager
+def counted():
+    """Runs a block on one thread, and then holds the work that the core did in it."""
+    work, threads = types.SimpleNamespace(), linucb.get_num_threads()
+    linucb.set_num_threads(1)
+    _core.take_counts()
+    try:
+        yield work
+        vars(work).update(_core.take_counts())
+    finally:
+        linucb.set_num_threads(threads)
 
 
 def run_python(code, *arguments, timeout=120, **environment):

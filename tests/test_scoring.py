@@ -77,6 +77,7 @@ def test_the_ellipsoid_matches_the_reference(rng, settings):
 def test_every_other_instruction_set(isa, monkeypatch):
     monkeypatch.setenv("LINUCB_ISA", isa)
     files = ["test_scoring.py", "test_screening.py", "test_per_arm.py", "test_stability.py"]
+    files += ["test_fast_paths.py", "test_released.py"]
     files += ["test_vector.py", "test_arm_set.py::test_top_k_with_everything_changing"]
     files += ["test_simulate.py::test_runs_played_abreast_equal_runs_played_alone"]
     command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *files]

@@ -37,6 +37,9 @@ class Twins(RuleBasedStateMachine):
     def both(self, name, *arguments, **options):
         return [getattr(policy, name)(*arguments, **options) for policy in self.pair]
 
+    def batch_size(self, wanted):
+        return wanted
+
     def refused(self, error, name, *arguments, **options):
         before = state(self.pair[0])
         with pytest.raises(error):
@@ -45,11 +48,13 @@ class Twins(RuleBasedStateMachine):
 
     @rule(rng=RNGS, n=st.sampled_from([0, 1, 3, 200]), weighted=st.booleans())
     def learn(self, rng, n, weighted):
+        n = self.batch_size(n)
         weight = rng.choice([0, 0.5, 2], n) if weighted else None
         self.both("update", *self.rows(rng, n, self.pair[0]), rng.normal(size=n), weight=weight)
 
     @rule(rng=RNGS, n=st.sampled_from([1, 200]), bad=st.sampled_from([np.nan, np.inf, 1e300]))
     def learn_badly(self, rng, n, bad):
+        n = self.batch_size(n)
         rows = self.rows(rng, n, self.pair[0])
         self.refused(ValueError, "update", *rows, np.r_[np.ones(n - 1), bad])
         self.refused(TypeError, "update", *rows, ["1"] * n)
@@ -63,8 +68,8 @@ class Twins(RuleBasedStateMachine):
 
     @rule(rng=RNGS)
     def merge(self, rng):
-        others = self.build()
-        rows, rewards = self.rows(rng, 6, others[0]), rng.normal(size=6)
+        others, n = self.build(), self.batch_size(6)
+        rows, rewards = self.rows(rng, n, others[0]), rng.normal(size=n)
         for policy, other in zip(self.pair, others, strict=True):
             other.update(*rows, rewards)
             policy.merge(other)
@@ -185,7 +190,72 @@ class Hybrid(Disjoint):
         return [m.HybridLinUCB(D, SHARED, ["b", 0], ridge=ridge) for m in modules]
 
 
-@pytest.mark.parametrize("machine", [Linear, Thompson, Disjoint, Hybrid])
+class References:
+    """One reference policy for each member, behind the calls of a vector."""
+
+    def __init__(self, members):
+        self.members = members
+
+    theta = property(lambda self: [member.theta for member in self.members])
+    radius = property(lambda self: [member.radius for member in self.members])
+    rounds = property(lambda self: [member.rounds for member in self.members])
+
+    def update(self, x, reward, weight=None):
+        for i, member in enumerate(self.members):
+            member.update(x[i], reward[i], weight=None if weight is None else weight[i])
+
+    def merge(self, other):
+        for member, theirs in zip(self.members, other.members, strict=True):
+            member.merge(theirs)
+
+    def forget(self, keep):
+        for member in self.members:
+            member.forget(keep)
+
+    def reset(self):
+        for member in self.members:
+            member.reset()
+
+    def copy(self, seed):
+        return References([member.copy(seed=seed) for member in self.members])
+
+    def anneal(self, alpha):
+        for member in self.members:
+            member.alpha = alpha
+
+    alpha = property(fset=anneal)
+
+
+class Vector(Twins):
+    properties, n = ("theta", "rounds", "radius"), 11  # enough to be interleaved
+
+    def build(self):
+        members = [linucb.reference.LinUCB(D, **self.settings) for _ in range(self.n)]
+        return [linucb.VectorLinUCB(D, self.n, **self.settings), References(members)]
+
+    def batch_size(self, wanted):
+        return self.n
+
+    def rows(self, rng, n, policy):
+        return [rng.normal(size=(n, D))]
+
+    @rule(rng=RNGS, shape=st.sampled_from([(9,), (300,), (n, 4)]))
+    def play(self, rng, shape):
+        arms, each = rng.normal(size=(*shape, D)), np.arange(self.n)
+        stacked = np.broadcast_to(arms, (self.n, shape[-1], D))
+        for _ in range(2):
+            scores = np.array(
+                [p.ucb(a) for p, a in zip(self.pair[1].members, stacked, strict=True)]
+            )
+            best = self.pair[0].select(arms)
+            close(self.pair[0].ucb(arms), scores, 1e-9)
+            close(scores[each, best], scores.max(axis=1), 1e-9)
+            self.both("update", stacked[each, best], rng.normal(size=self.n))
+        close(self.pair[0][3].gram, self.pair[1].members[3].gram, 1e-9)
+        self.refused(ValueError, "select", arms * np.nan)
+
+
+@pytest.mark.parametrize("machine", [Linear, Thompson, Disjoint, Hybrid, Vector])
 def test_random_sequences_of_calls(machine):
     quick = settings(
         max_examples=40, stateful_step_count=30, deadline=None, derandomize=True, database=None

@@ -10,6 +10,7 @@ import threadpoolctl
 from numpy.testing import assert_array_equal
 
 import linucb
+from linucb import _core
 from support import close, run_python, sphere, trained_pair
 
 
@@ -93,6 +94,30 @@ def test_eight_threads_lose_no_update(player):
     close(shared.theta, alone.theta)
 
 
+def test_eight_threads_lose_no_update_that_releases_the_gil(rng, player):
+    d, n = 24, 400
+    x, y, labels = sphere(rng, n, d), rng.normal(size=n), np.arange(n) % 4
+    sizes, rows = {
+        "VectorLinUCB": ([n], [x]),
+        "DisjointLinUCB": ([4], [labels, x]),
+        "HybridLinUCB": ([2, 4], [labels, x, x[:, :2] ** 2]),
+    }.get(player.kind, ([], [x]))
+    shared, alone = (getattr(linucb, player.kind)(d, *sizes) for _ in range(2))
+
+    def work(policy):
+        _core.take_counts()
+        for _ in range(30):
+            policy.update(*rows, y)
+        return _core.take_counts()["gil_releases"]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert min(pool.map(work, [shared] * 8)) >= 30
+    for _ in range(8):
+        work(alone)
+    assert_array_equal(shared.rounds, alone.rounds)
+    assert_array_equal(shared.theta, alone.theta)
+
+
 def test_eight_threads_with_calls_that_release_the_gil(rng):
     arms = sphere(rng, 20_000, 16)
     arm_set, policy, other = linucb.ArmSet(arms), linucb.LinUCB(16), linucb.LinUCB(16)
@@ -117,14 +142,20 @@ def test_eight_threads_with_calls_that_release_the_gil(rng):
 
 
 def test_crossed_merges_do_not_deadlock():
-    pair = [linucb.LinUCB(64), linucb.LinUCB(64)]
-
-    def work(i):
-        for _ in range(100):
-            pair[i].update(np.ones(64), 1)
-            pair[i].merge(pair[1 - i])
-            pair[i].reset()
-
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work, [0, 1], timeout=60))
-    assert [policy.rounds for policy in pair] == [0, 0]
+    code = """
+        import numpy as np, linucb
+        from concurrent.futures import ThreadPoolExecutor
+        pair = [linucb.LinUCB(64), linucb.LinUCB(64)]
+        def work(i):
+            for _ in range(25):
+                pair[i].update(np.ones(64), 1)
+                pair[i].merge(pair[1 - i])
+                pair[i].forget(0.25)
+            return linucb._core.take_counts()["gil_releases"]
+        with ThreadPoolExecutor(2) as pool:
+            print(min(pool.map(work, [0, 1])), *sorted(policy.rounds for policy in pair))
+    """
+    releases, fewer, more = map(int, run_python(code, timeout=60).split())
+    assert releases >= 25
+    assert fewer >= 25
+    assert more >= 50  # the last merge brought in all the other's rows

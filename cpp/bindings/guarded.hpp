@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/counts.hpp"
 #include "columns.hpp"
 #include "linucb/linucb.hpp"
 
@@ -20,6 +21,7 @@ class Released {
  public:
   explicit Released(std::atomic<int>* tally = nullptr) : tally_(tally) {
     if (tally_ != nullptr) ++*tally_;
+    ++detail::counts.gil_releases;
     thread_ = PyEval_SaveThread();
   }
   Released(const Released&) = delete;

@@ -39,6 +39,16 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_num_threads", [](handle n) { set_num_threads(read_integer(n, "n")); });
   module.def("instruction_set", &instruction_set);
   module.def("instruction_sets", &instruction_sets);
+  module.def("take_counts", [] {
+    using namespace py::literals;
+    const detail::Counts counts = std::exchange(detail::counts, {});
+    return py::dict("widths"_a = counts.widths, "means"_a = counts.means,
+                    "screened"_a = counts.screened, "compressed"_a = counts.compressed,
+                    "batch_choices"_a = counts.batch_choices,
+                    "interleaved_choices"_a = counts.interleaved_choices,
+                    "interleaved_updates"_a = counts.interleaved_updates,
+                    "gil_releases"_a = counts.gil_releases);
+  });
   module.attr("version") = LINUCB_VERSION;
   module.attr("compiler") = LINUCB_COMPILER;
   module.attr("eigen_version") = eigen_version();

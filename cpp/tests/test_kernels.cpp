@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <cmath>
 
+#include "base/counts.hpp"
 #include "check.hpp"
 
 namespace {
@@ -42,6 +43,7 @@ void scores_match_a_dense_factorisation() {
 }
 
 void screening_finds_the_best() {
+  set_num_threads(1);  // the counts are the calling thread's
   for (const Index d : {9, 16, 19}) {
     LinUCB policy(d);
     const Matrix x = sphere(500, d);
@@ -50,7 +52,11 @@ void screening_finds_the_best() {
     const Eigen::Matrix<float, -1, -1, Eigen::RowMajor> floats = arms.cast<float>();
     for (const Arms given : {Arms(arms), Arms(floats)}) {
       const Vector scores = scores_of(policy, given);
-      CHECK(scores[policy.select(given)] == scores.maxCoeff());
+      for (int call = 0; call < 20; ++call) {  // the first ones pay for the bound
+        detail::counts = {};
+        CHECK(scores[policy.select(given)] == scores.maxCoeff());
+      }
+      CHECK(detail::counts.screened > 8000 && detail::counts.widths < 2000);
     }
   }
 }
@@ -66,6 +72,7 @@ void models_side_by_side_equal_single_ones() {
       const Matrix arms = normals(count, d);
       const Vector y = normals(n, 1);
       Matrix played(n, d);
+      detail::counts = {};
       vector.select(arms, chosen);
       for (Index i = 0; i < n; ++i) {
         CHECK(chosen[i] == singles[i].select(arms));
@@ -74,6 +81,8 @@ void models_side_by_side_equal_single_ones() {
         disjoint.update(i, played.row(i), y[i]);
       }
       vector.update(played, y);
+      CHECK(d > 24 ||
+            (detail::counts.interleaved_choices >= n && detail::counts.interleaved_updates >= n));
       Matrix table(count, n);
       std::vector<Index> best(count);
       disjoint.ucb(Contexts::many(arms), {table.data(), table.size()});

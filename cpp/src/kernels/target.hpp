@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/counts.hpp"
 #include "kernels/kernels.hpp"
 #include "memory.hpp"
 

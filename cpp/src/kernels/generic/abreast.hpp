@@ -44,6 +44,7 @@ LINUCB_INLINE void challenge(const double* models, Index d, const double* x, Ind
 
 inline void choose_abreast(const double* models, const MatrixView& arms, const double* radii,
                            Index* out) {
+  counts.interleaved_choices += lanes;
   constexpr int most = registers / 4;
   const auto* x = static_cast<const double*>(arms.values.data);
   Leaders leaders{splat<Doubles>(-std::numeric_limits<double>::infinity()), {}, {}};
@@ -74,6 +75,7 @@ LINUCB_INLINE Doubles total(Strip& v) {
 }
 
 inline void rotate_abreast(double* models, Index d, const double* x, const double* y, Step* steps) {
+  counts.interleaved_updates += lanes;
   double* carried = scratch(d * lanes);
   Strip means = {};
   Strip squares = {};

@@ -65,6 +65,7 @@ inline Index reaching(const double* mean, const double* width, Index n, double r
 }
 
 inline bool best_models(const Scores& scores, Span<const double> radii, Index n, Index* out) {
+  counts.batch_choices += n;
   Doubles check = {};
   for (Index i = 0; i < n; i += lanes) {
     auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());

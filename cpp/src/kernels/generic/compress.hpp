@@ -68,6 +68,7 @@ void compress_as(const Batch& batch, const Rows& rows, double* factor) {
 }
 
 inline void compress(const Batch& batch, const Rows& rows, double* factor) {
+  counts.compressed += rows.count;
   if (rows.matrix.values.single) return compress_as<float>(batch, rows, factor);
   compress_as<double>(batch, rows, factor);
 }

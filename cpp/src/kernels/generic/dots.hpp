@@ -83,6 +83,7 @@ Index screen_as(const Rows& rows, const void* v, double kappa, double floor, std
 
 inline Index screen(const Rows& rows, const void* v, double kappa, double floor,
                     std::uint32_t* out) {
+  counts.screened += rows.count;
   if (rows.matrix.values.single) return screen_as<Floats, float>(rows, v, kappa, floor, out);
   return screen_as<Doubles, double>(rows, v, kappa, floor, out);
 }

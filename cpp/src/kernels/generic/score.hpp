@@ -236,6 +236,7 @@ void score_as(Span<const double* const> models, const Rows& rows, const Scores& 
 }
 
 inline void score(Span<const double* const> models, const Rows& rows, const Scores& out) {
+  (out.width != nullptr ? counts.widths : counts.means) += models.size * rows.count;
   if (rows.matrix.values.single) return score_as<float>(models, rows, out);
   score_as<double>(models, rows, out);
 }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+// The work that one thread has done. Tests read it to prove that a fast path ran and saved work.
+struct Counts {
+  Index widths = 0;               // pairs of a row and a model that got an exact mean and width
+  Index means = 0;                // those that got the mean alone
+  Index screened = 0;             // rows tested against the O(d) bound
+  Index compressed = 0;           // rows learned by way of a QR factorisation
+  Index batch_choices = 0;        // decisions of a batch that needed no Ranking
+  Index interleaved_choices = 0;  // one for each lane
+  Index interleaved_updates = 0;
+  Index gil_releases = 0;
+};
+
+inline thread_local Counts counts;
+
+}  // namespace linucb::detail

@@ -1,0 +1,123 @@
+"""Each fast path runs, saves work, and gives the answer of the plain one."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinTS, LinUCB, VectorLinUCB, simulate
+from support import close, counted, sphere
+
+K, D = 20_000, 16
+CATALOGUES = {
+    "sphere": lambda rng: sphere(rng, K, D),
+    "float32": lambda rng: sphere(rng, K, D).astype(np.float32),
+    "clusters": lambda rng: sphere(rng, 8, D)[np.arange(K) % 8] + 0.01 * rng.normal(size=(K, D)),
+    "duplicates": lambda rng: sphere(rng, 20, D)[np.arange(K) % 20],
+}
+
+
+def trained(rng, cls=LinUCB, **settings):
+    policy, x = cls(D, **settings), sphere(rng, 1000, D)
+    policy.update(x, x[:, 0] + 0.1 * rng.normal(size=len(x)))
+    return policy
+
+
+def test_a_full_scan_counts_every_row(rng):
+    policy, arms = trained(rng), sphere(rng, K, D)
+    with counted() as work:
+        policy.ucb(arms)
+        policy.mean(arms)
+        policy.select(np.asfortranarray(arms))  # only rows with adjacent columns are screened
+    assert (work.widths, work.means, work.screened) == (2 * K, K, 0)
+
+
+@pytest.mark.parametrize("k", [1, 10])
+@pytest.mark.parametrize("catalogue", CATALOGUES)
+def test_shortlists_score_few_arms(rng, catalogue, k):
+    arms = CATALOGUES[catalogue](rng)
+    arm_set, policy, scored = ArmSet(arms), trained(rng, noise=0.1), []
+    for _ in range(300):
+        with counted() as work:
+            best = policy.top_k(arm_set, k)
+        assert_array_equal(best, np.argsort(-policy.ucb(arms), kind="stable")[:k])
+        policy.update(arms[best[0]], arms[best[0], 0] + 0.1 * rng.normal())
+        scored.append(work.widths + work.screened)
+    assert min(scored[:5]) >= K  # the first calls scan
+    assert 0 < np.mean(scored[10:]) < K / 20
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+@pytest.mark.parametrize(
+    ("cls", "settings"), [(LinUCB, {"noise": 0.1}), (LinUCB, {"alpha": 0}), (LinTS, {"seed": 0})]
+)
+def test_screening_rules_out_most_rows(rng, dtype, cls, settings):
+    policy, arms = trained(rng, cls, **settings), sphere(rng, K, D).astype(dtype)
+    for _ in range(3):  # these pay for the bound
+        policy.select(arms)
+    scores = arms @ policy.copy().sample() if cls is LinTS else policy.ucb(arms)
+    with counted() as work:
+        assert policy.select(arms) == scores.argmax()
+    assert work.screened > 0.95 * K
+    assert 0 < work.widths + work.means < K / 10
+
+
+def test_screening_rules_out_most_models(rng):
+    policy, thetas = DisjointLinUCB(50, 40, alpha=0.05), sphere(rng, 40, 50)
+    arms, x = np.arange(8000) % 40, sphere(rng, 8000, 50)
+    policy.update(arms, x, np.sum(x * thetas[arms], axis=1))
+    expected = policy.ucb(x[:100]).argmax(axis=1).tolist()
+    with counted() as work:
+        assert [policy.select(context) for context in x[:100]] == expected
+    assert work.means == 100 * 40
+    assert 100 <= work.widths < 100 * 40 / 5
+
+
+def test_a_plain_batch_of_decisions_needs_no_ranking(rng):
+    policy, x = DisjointLinUCB(D, 7), sphere(rng, 500, D)
+    policy.update(np.arange(500) % 7, x, x[:, 0])
+    with counted() as plain:
+        best = policy.select(x)
+    with counted() as masked:
+        assert_array_equal(policy.select(x, available=np.ones(7, bool)), best)
+    assert (plain.batch_choices, masked.batch_choices) == (500, 0)
+
+
+def test_a_long_batch_is_compressed(rng):
+    x, batch, rows = sphere(rng, 500, D), LinUCB(D), LinUCB(D)
+    with counted() as work:
+        batch.update(x, x[:, 0])
+        for row in x:
+            rows.update(row, row[0])
+    assert work.compressed == 500
+    close(batch.gram, rows.gram)
+    close(batch.theta, rows.theta)
+
+
+def test_a_vector_of_small_policies_is_interleaved(rng):
+    vector, arms = VectorLinUCB(5, 16, noise=0.2), rng.normal(size=(12, 5))
+    singles = list(vector)
+    for _ in range(10):
+        rewards = rng.normal(size=16)
+        with counted() as work:
+            best = vector.select(arms)
+            vector.update(arms[best], rewards)
+        assert (work.interleaved_choices, work.interleaved_updates, work.widths) == (16, 16, 0)
+        assert best.tolist() == [policy.select(arms) for policy in singles]
+        for policy, arm, reward in zip(singles, best, rewards, strict=True):
+            policy.update(arms[arm], reward)
+
+
+def test_small_runs_are_interleaved():
+    policy, bandit = LinUCB(5, noise=0.1), LinearBandit.random(10, 5)
+    with counted() as together:
+        result = simulate(policy, bandit, 50, runs=16)
+    with counted() as apart:
+        assert_array_equal(simulate(policy, lambda run: bandit, 50, runs=16).regret, result.regret)
+    assert (together.interleaved_choices, together.interleaved_updates) == (800, 800)
+    assert (together.widths, apart.interleaved_choices, apart.widths) == (0, 0, 8000)
+
+
+def test_long_runs_on_many_arms_use_shortlists():
+    with counted() as work:
+        simulate(LinUCB(D, noise=0.1), LinearBandit.random(K, D), 3000)
+    assert 0 < work.widths + work.screened < 3000 * K / 10
