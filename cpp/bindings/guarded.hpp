@@ -44,7 +44,7 @@ class Released {
 
 // The work of scoring one row under every model of a policy, in multiply-adds or so.
 inline Index row_work(Index dim) { return (dim + 4) * (dim + 4); }
-inline Index row_work(const detail::LinearModel& policy) { return row_work(policy.dim()); }
+inline Index row_work(const detail::LinearFacade& policy) { return row_work(policy.dim()); }
 inline Index row_work(const VectorLinUCB& policy) { return policy.size() * row_work(policy.dim()); }
 inline Index row_work(const DisjointLinUCB& policy) {
   return policy.arms().size() * row_work(policy.dim());

@@ -107,7 +107,7 @@ object top_k(Guarded<Policy>& self, Decision&& decision, handle k) {
   return label_array(labels, std::move(best), shape);
 }
 
-using Quantity = void (detail::PerArmModel::*)(const Contexts&, Span<double>) const;
+using Quantity = void (detail::PerArmFacade::*)(const Contexts&, Span<double>) const;
 
 template <class Policy>
 object evaluate(Guarded<Policy>& self, Decision&& decision, Quantity quantity) {
@@ -236,9 +236,9 @@ void def_quantity(py::class_<Guarded<Policy>>& cls, const std::string& name,
 
 template <class Policy>
 void def_quantities(py::class_<Guarded<Policy>>& cls) {
-  def_quantity<&detail::PerArmModel::ucb>(cls, "ucb", "upper bound");
-  def_quantity<&detail::PerArmModel::mean>(cls, "mean", "estimated reward");
-  def_quantity<&detail::PerArmModel::width>(cls, "width", "width, without the radius");
+  def_quantity<&detail::PerArmFacade::ucb>(cls, "ucb", "upper bound");
+  def_quantity<&detail::PerArmFacade::mean>(cls, "mean", "estimated reward");
+  def_quantity<&detail::PerArmFacade::width>(cls, "width", "width, without the radius");
 }
 
 void bind_disjoint(py::module_& module) {

@@ -1,11 +1,11 @@
 // The shortlists against a scan, with no fallback to hide behind on the inputs that are hard for
 // them.
 #include <cmath>
-#include <limits>
 
 #include "check.hpp"
+#include "score/rows.hpp"
+#include "search/catalogue/shortlists.hpp"
 #include "search/scan.hpp"
-#include "search/shortlists.hpp"
 
 namespace {
 
@@ -16,14 +16,16 @@ template <class Rank>
 std::vector<Index> ranked(Index k, Index n, const Filter& filter, const Rank& rank) {
   Ranking ranking(k, n, filter, nullptr);
   rank(ranking);
-  std::vector<Index> best(k);
-  best.resize(ranking.finish(best.data()));
+  std::vector<Index> best;
+  for (const Ranking::Entry& entry : ranking.finish()) best.push_back(entry.arm);
   return best;
 }
 
 void play(const Matrix& arms, double ridge, double noise) {
   const ArmSet set(arms);
-  Estimator estimator(arms.cols(), ridge);
+  Settings settings;
+  settings.ridge = ridge;
+  Estimator estimator(std::make_shared<Prior>(arms.cols(), settings));
   Shortlists lists(*set.catalogue(), estimator, 1);
   std::vector<Index> shown;
   for (Index t = 0; t < 400; ++t) {
@@ -33,8 +35,7 @@ void play(const Matrix& arms, double ridge, double noise) {
     const std::vector<Index> best = ranked(
         k, set.size(), filter, [&](Ranking& ranking) { lists.rank(estimator, radius, ranking); });
     CHECK(best == ranked(k, set.size(), filter, [&](Ranking& ranking) {
-            scan({estimator.model(), radius}, arms, std::numeric_limits<double>::infinity(),
-                 ranking);
+            scan(RowScorer{estimator.model(), radius, Quantity::ucb, set.features()}, ranking);
           }));
     shown.push_back(best[0]);
     const double reward = std::tanh(arms(best[0], 0)) + noise * normals(1, 1)(0);

@@ -77,7 +77,7 @@ class Episode {
   std::uint64_t policy_seed_;
   std::vector<double> normals_;
   Index used_;
-  std::vector<std::uint32_t> deck_;  // the arms on offer come first
+  std::vector<std::uint32_t> order_;  // the arms on offer come first
   std::vector<double> offered_;
   double best_;
   double regret_ = 0;

@@ -1,25 +1,18 @@
 #pragma once
 
-#include <vector>
-
-#include "linucb/detail/linear_model.hpp"
+#include "linucb/detail/facade.hpp"
 
 namespace linucb {
 
 // Plays the arm with the largest UCB(x) = ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹.
-// `update`, `mean`, `width`, `forget` and the estimate itself are in LinearModel.
-class LinUCB : public detail::LinearModel {
+// `select`, `top_k`, `update`, `mean`, `width` and the estimate itself are in LinearFacade.
+class LinUCB : public detail::LinearFacade {
  public:
   explicit LinUCB(Index dim, const Settings& settings = {});
 
-  // With the defaults filled in.
-  const Settings& settings() const { return settings_; }
-  double radius() const { return radius_; }
-  void set_alpha(double alpha);
+  double radius() const;
+  using LinearFacade::set_alpha;
 
-  Index select(const Arms& arms, const Filter& filter = {});
-  // Best first; fewer than k if fewer are available.
-  std::vector<Index> top_k(const Arms& arms, Index k, const Filter& filter = {});
   // The vector with the largest UCB among all of length `norm` or less.
   void best_direction(Span<double> out, double norm = 1) const;
 
@@ -31,10 +24,11 @@ class LinUCB : public detail::LinearModel {
   void optimistic_theta(const VectorView& x, Span<double> out) const;
 
   // Adds another policy's observations, counting the prior once.
-  void merge(const LinUCB& other) { LinearModel::merge(other); }
+  void merge(const LinUCB& other);
 
  private:
-  Index rank(const Arms& arms, Index k, const Filter& filter, Index* out);
+  friend class VectorLinUCB;
+  using LinearFacade::LinearFacade;
 };
 
 }  // namespace linucb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -25,4 +26,25 @@ struct Settings {
   std::optional<std::uint64_t> seed;  // from the system
 };
 
+namespace detail {
+
+// Each value's name, in Python and in files.
+constexpr std::array<const char*, 3> names_of(Rule) { return {"mixture", "log_det", "worst_case"}; }
+constexpr std::array<const char*, 2> names_of(Ties) { return {"first", "random"}; }
+
+// Calls visit(name, member) for each setting.
+template <class Visit>
+void for_each_setting(const Visit& visit) {
+  visit("alpha", &Settings::alpha);
+  visit("noise", &Settings::noise);
+  visit("ridge", &Settings::ridge);
+  visit("theta_bound", &Settings::theta_bound);
+  visit("arm_bound", &Settings::arm_bound);
+  visit("delta", &Settings::delta);
+  visit("rule", &Settings::rule);
+  visit("ties", &Settings::ties);
+  visit("seed", &Settings::seed);
+}
+
+}  // namespace detail
 }  // namespace linucb

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "linucb/bandit.hpp"
@@ -32,8 +33,11 @@ struct Traces {
 class Simulation {
  public:
   // One bandit for all the runs, or one for each.
-  Simulation(const LinUCB& policy, std::vector<LinearBandit> bandits, Plan plan);
-  Simulation(const LinTS& policy, std::vector<LinearBandit> bandits, Plan plan);
+  Simulation(const LinUCB& policy, std::vector<LinearBandit> bandits, Plan plan)
+      : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
+  Simulation(const LinTS& policy, std::vector<LinearBandit> bandits, Plan plan)
+      : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
+  Simulation(const detail::Policy& policy, std::vector<LinearBandit> bandits, Plan plan);
   ~Simulation();
 
   // Works for about this long, and returns whether any work is left.

@@ -21,4 +21,19 @@ struct State {
   std::vector<Label> first_arms;
 };
 
+namespace detail {
+
+// Calls visit(name, member) for each field, with its name in files.
+template <class Visit>
+void for_each_saved_field(const Visit& visit) {
+  visit("factors", &State::factors);
+  visit("thetas", &State::thetas);
+  visit("totals", &State::totals);
+  visit("couplings", &State::couplings);
+  visit("streams", &State::streams);
+  visit("first_alpha", &State::first_alpha);
+  visit("first_arms", &State::first_arms);
+}
+
+}  // namespace detail
 }  // namespace linucb

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "errors.hpp"
-#include "memory.hpp"
-#include "search/ball.hpp"
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "model/spectrum.hpp"
 
 namespace linucb {
 
@@ -14,6 +14,7 @@ using namespace detail;
 
 namespace {
 
+// In index order, which fixes the rewards that a seed gives.
 double dot(const VectorView& a, const VectorView& b) {
   double sum = 0;
   for (Index j = 0; j < a.size; ++j) sum += a[j] * b[j];
@@ -30,7 +31,7 @@ LinearBandit::Truth LinearBandit::checked(const VectorView& theta, double noise)
   require_finite("theta", MatrixView::of_row(theta));
   Truth truth{{}, std::vector<double>(require_dim("the length of theta", theta.size))};
   copy(theta, truth.theta.data());
-  truth.noise = require_between("noise", noise, 0.0, 1e50);
+  truth.noise = require_between("noise", noise, 0.0, limit::scale);
   return truth;
 }
 
@@ -75,8 +76,8 @@ Episode::Episode(const LinearBandit& bandit, std::uint64_t seed, Index run)
   offer_stream_ = streams.branch(1);
   policy_seed_ = streams.at(2);
   if (const std::optional<Index> offer = bandit.offer()) {
-    deck_.resize(bandit.truth_->means.size());
-    std::iota(deck_.begin(), deck_.end(), 0);
+    order_.resize(bandit.truth_->means.size());
+    std::iota(order_.begin(), order_.end(), 0);
     offered_.resize(*offer * bandit.dim());
   }
   next_round();
@@ -84,17 +85,17 @@ Episode::Episode(const LinearBandit& bandit, std::uint64_t seed, Index run)
 
 // The first steps of a Fisher-Yates shuffle.
 void Episode::next_round() {
-  if (deck_.empty()) return;
+  if (order_.empty()) return;
   const LinearBandit::Truth& truth = *bandit_.truth_;
   for (Index i = 0; i < *truth.offer; ++i) {
-    std::swap(deck_[i], deck_[i + offer_stream_.below(length(deck_) - i)]);
-    copy((*truth.arms)[deck_[i]], &offered_[i * bandit_.dim()]);
-    best_ = std::max(i > 0 ? best_ : truth.worst, truth.means[deck_[i]]);
+    std::swap(order_[i], order_[i + offer_stream_.below(length(order_) - i)]);
+    copy((*truth.arms)[order_[i]], &offered_[i * bandit_.dim()]);
+    best_ = std::max(i > 0 ? best_ : truth.worst, truth.means[order_[i]]);
   }
 }
 
 Arms Episode::arms() const {
-  if (!deck_.empty()) return MatrixView(offered_.data(), *bandit_.offer(), bandit_.dim());
+  if (!order_.empty()) return MatrixView(offered_.data(), *bandit_.offer(), bandit_.dim());
   if (!bandit_.arms()) fail("the ball has no list of arms: play a vector");
   return *bandit_.arms();
 }
@@ -112,13 +113,14 @@ double Episode::pay(double mean) {
 double Episode::pull(Index arm) {
   const LinearBandit::Truth& truth = *bandit_.truth_;
   require_between<Index>("the chosen arm", arm, 0, truth.offer.value_or(length(truth.means)) - 1);
-  return pay(truth.means[deck_.empty() ? arm : deck_[arm]]);
+  return pay(truth.means[order_.empty() ? arm : order_[arm]]);
 }
 
 double Episode::pull(const VectorView& x) {
   if (bandit_.arms()) fail("this bandit has a list of arms: play a row number");
   require_size("the chosen vector", x.size, bandit_.dim(), "features");
-  require_between("the length of the chosen vector", std::sqrt(dot(x, x)), 0.0, 1 + 1e-6);
+  require_between("the length of the chosen vector", std::sqrt(dot(x, x)), 0.0,
+                  1 + limit::float32_slack);
   return pay(dot(x, bandit_.theta()));
 }
 

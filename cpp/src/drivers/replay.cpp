@@ -4,8 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "errors.hpp"
-#include "memory.hpp"
+#include "drivers/play.hpp"
 
 namespace linucb {
 
@@ -14,7 +13,7 @@ using namespace detail;
 namespace {
 
 // Checks every row, kept or not, and returns p_min.
-double require_log(const Log& log, const DisjointLinUCB& policy) {
+double require_log(const Log& log, const Policy& policy) {
   const Index n = log.contexts.rows;
   require_size("contexts", log.contexts.cols, policy.dim(), "features");
   require_size("actions", log.actions.size, n, "values, one for each context");
@@ -38,40 +37,67 @@ double require_log(const Log& log, const DisjointLinUCB& policy) {
     least = std::min(least, p);
   }
   const double given = log.min_propensity.value_or(least);
-  if (!(given > 0 && given <= least * (1 + 1e-6))) {  // room for propensities stored as float32
+  if (!(given > 0 && given <= least * (1 + limit::float32_slack))) {
     fail("min_propensity must be above 0 and at most the log's least, ", least, ", got ", given);
   }
   return given;
 }
 
+// The rows that a coin with chance p_min/propensity lets through, as an environment of `play`.
+class SampledLog {
+ public:
+  SampledLog(const Log& log, double least, std::uint64_t seed) : log_(log) {
+    const Random coins = Random::seeded(seed).branch(0);
+    const bool uniform = log.propensities.values.data == nullptr;
+    for (Index i = 0; i < log.contexts.rows; ++i) {
+      const double coin = static_cast<double>(coins.at(i) >> 11U) * 0x1p-53;
+      if (uniform || coin * log.propensities[i] < least) sampled_.push_back(i);
+    }
+  }
+
+  Index size() const { return length(sampled_); }
+  Contexts offer() const { return Contexts::one(log_.contexts.row(sampled_[next_])); }
+  Span<Index> action() { return {&arm_, 1}; }
+  std::optional<Feedback> respond() {
+    const Index i = sampled_[next_++];
+    if (arm_ != log_.actions[i]) return std::nullopt;
+    return Feedback{arm_, log_.contexts.row(i), log_.rewards[i], "context"};
+  }
+  void record(const Step& /*step*/) { kept.push_back(sampled_[next_ - 1]); }
+
+  std::vector<Index> kept;
+
+ private:
+  const Log& log_;
+  std::vector<Index> sampled_;
+  Index next_ = 0, arm_ = 0;
+};
+
 }  // namespace
 
-ReplayResult replay(DisjointLinUCB policy, const Log& log, std::uint64_t seed) {
-  const double least = require_log(log, policy);
-  const bool uniform = log.propensities.values.data == nullptr;
-  const Random coins = Random::seeded(seed).branch(0);  // unrelated to a policy of the same seed
-  std::vector<Index> rows;
-  double sum = 0;
-  for (Index i = 0; i < log.contexts.rows; ++i) {
-    const double coin = static_cast<double>(coins.at(i) >> 11U) * 0x1p-53;
-    if (!uniform && coin * log.propensities[i] >= least) continue;
-    if (policy.select(log.contexts.row(i)) != log.actions[i]) continue;
-    policy.update(log.actions[i], log.contexts.row(i), log.rewards[i]);
-    rows.push_back(i);
-    sum += log.rewards[i];
-  }
+Replayed detail::replay(Policy& policy, const Log& log, std::uint64_t seed) {
+  SampledLog environment(log, require_log(log, policy), seed);
+  play(policy, environment, environment.size());
+  std::vector<Index>& rows = environment.kept;
   if (rows.empty()) {
     fail("no row was kept: in none of the ", log.contexts.rows,
          " rows was the logged action both chosen by the policy and sampled");
   }
 
   const auto n = static_cast<double>(rows.size());
+  double sum = 0;
+  for (const Index i : rows) sum += log.rewards[i];
   const double mean = sum / n;
   double squares = 0;
   for (const Index i : rows) squares += (log.rewards[i] - mean) * (log.rewards[i] - mean);
   const double half = n > 1 ? 1.959963984540054 * std::sqrt(squares / (n - 1) / n)
                             : std::numeric_limits<double>::infinity();
-  return {mean, mean - half, mean + half, std::move(rows), std::move(policy)};
+  return {mean, mean - half, mean + half, std::move(rows)};
+}
+
+ReplayResult replay(DisjointLinUCB policy, const Log& log, std::uint64_t seed) {
+  auto [value, low, high, rows] = replay(core_of(policy), log, seed);
+  return {value, low, high, std::move(rows), std::move(policy)};
 }
 
 }  // namespace linucb

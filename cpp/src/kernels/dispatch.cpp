@@ -1,8 +1,8 @@
-#include <cstdlib>
 #include <string>
 #include <vector>
 
-#include "errors.hpp"
+#include "base/errors.hpp"
+#include "base/platform.hpp"
 #include "kernels/kernels.hpp"
 #include "linucb/runtime.hpp"
 
@@ -28,8 +28,7 @@ std::vector<const detail::Kernels*> runnable() {
 }  // namespace
 
 const detail::Kernels& detail::choose_kernels() {
-  const char* variable = std::getenv("LINUCB_ISA");
-  const std::string wanted = variable != nullptr ? variable : "";
+  const std::string wanted = platform::environment("LINUCB_ISA");
   std::string names;
   for (const Kernels* table : runnable()) {
     if (wanted.empty() || wanted == table->name) return *table;

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "linucb/detail/estimator.hpp"
 #include "linucb/view.hpp"
 
 namespace linucb::detail {
@@ -19,6 +18,27 @@ constexpr Index entry(Index d, Index i, Index j) {
 }
 constexpr Index model_size(Index d) { return entry(d, padded(d) - 1, d - 1) + 1; }
 
+// Observations: row i is (x.row(i), rewards[i]) with weight weights[i], or 1 if there are none.
+struct Batch {
+  MatrixView x;
+  VectorView rewards;
+  VectorView weights{};
+
+  // One row. It borrows the two numbers.
+  static Batch of_row(const VectorView& x, const double& reward, const double& weight) {
+    return {MatrixView::of_row(x), {&reward, 1}, {&weight, 1}};
+  }
+
+  bool is_weighted() const { return weights.values.data != nullptr; }
+  double weight(Index i) const { return is_weighted() ? weights[i] : 1.0; }
+};
+
+// What a row looked like just before it was learned.
+struct Step {
+  double error = 0;     // y − ⟨x, θ̂⟩
+  double variance = 0;  // c·w(x)²
+};
+
 // Rows first, ..., first + count − 1 of a matrix, or the rows that those entries of `picks` name.
 struct Rows {
   const MatrixView& matrix;
@@ -32,9 +52,15 @@ struct Rows {
 // Model m's results go to mean + m·stride and width + m·stride, each with room for the padded
 // count, or for one if there is one row. A null `width` asks for means alone.
 struct Scores {
-  double* mean;
-  double* width;
+  double* mean = nullptr;
+  double* width = nullptr;
   Index stride = 0;
+
+  // The same, from a later model and row on.
+  Scores from(Index model, Index row = 0) const {
+    const Index at = model * stride + row;
+    return {mean + at, width != nullptr ? width + at : nullptr, stride};
+  }
 };
 
 // Rows are scored in tiles; this many are a whole number of them for every instruction set.
@@ -42,7 +68,9 @@ constexpr Index widest_tile = 24;
 // A block of rows whose scores stay in L1.
 constexpr Index block_rows = 10 * widest_tile;
 
-constexpr int arms_abreast = 4;
+constexpr int max_lanes = 8;
+// Interleaved models meet this many arms at a time.
+constexpr int arm_step = 4;
 
 struct Kernels {
   const char* name;
@@ -78,10 +106,11 @@ struct Kernels {
   bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
 
   // For `lanes` models interleaved: entry e of model l is at e·lanes + l, and likewise for x.
-  // The arms are column-major doubles, a multiple of `arms_abreast`. Model l's best goes to out[l].
-  void (*choose_abreast)(const double* models, const MatrixView& arms, const double* radii,
-                         Index* out);
-  void (*rotate_abreast)(double* models, Index d, const double* x, const double* y, Step* steps);
+  // The arms are column-major doubles, a multiple of `arm_step`. Model l's best goes to out[l].
+  void (*choose_interleaved)(const double* models, const MatrixView& arms, const double* radii,
+                             Index* out);
+  void (*rotate_interleaved)(double* models, Index d, const double* x, const double* y,
+                             Step* steps);
 };
 
 // The table for LINUCB_ISA, or else the widest that the CPU runs.
@@ -97,6 +126,10 @@ extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels, neon_kernel
 inline double score_cost(Index d) {
   return static_cast<double>(d * (d + 12) + 60) / (4.0 * kernels().lanes);
 }
+inline double choice_cost(Index d, Index arms) {
+  return static_cast<double>(arms) * score_cost(d) + 200;
+}
+inline double update_cost(Index d) { return 8 * score_cost(d) + 150; }
 inline double dot_cost(Index d) { return 1.5 + static_cast<double>(d) / kernels().lanes; }
 
 }  // namespace linucb::detail

@@ -13,8 +13,8 @@
 #include <utility>
 
 #include "base/counts.hpp"
+#include "base/memory.hpp"
 #include "kernels/kernels.hpp"
-#include "memory.hpp"
 
 #define LINUCB_PRAGMA(text) _Pragma(#text)
 #define LINUCB_ROLLED LINUCB_PRAGMA(GCC unroll 1)

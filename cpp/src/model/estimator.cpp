@@ -1,154 +1,141 @@
-#include "linucb/detail/estimator.hpp"
+#include "model/estimator.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <string>
 
-#include "errors.hpp"
-#include "kernels/kernels.hpp"
-#include "memory.hpp"
+#include "base/errors.hpp"
+#include "linucb/runtime.hpp"
 
 namespace linucb::detail {
 namespace {
 
-// From this many rows on, it is cheaper to compress a batch to d rows before learning it.
-Index blocked_from(Index d) { return 2 * d + 32; }
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+// Row i of W, up to its diagonal.
+template <class T>
+auto factor_row(T* model, Index d, Index i) {
+  return VectorXd::Map(model + entry(d, i, 0), i + 1, Eigen::InnerStride<panel>());
+}
+
+MatrixXd lower_factor(const Estimator& estimator) {
+  MatrixXd w(estimator.dim(), estimator.dim());
+  estimator.unpack(w.data());
+  MatrixXd l = MatrixXd::Identity(w.rows(), w.cols());
+  w.triangularView<Eigen::Lower>().solveInPlace(l);
+  return l;
+}
+
+std::vector<double> by_rows(const MatrixXd& matrix) {
+  std::vector<double> values(matrix.size());
+  MatrixXd::Map(values.data(), matrix.cols(), matrix.rows()) = matrix.transpose();
+  return values;
+}
 
 }  // namespace
 
-void Estimator::require_room(Index dim, Index count, Index extra) {
-  const auto doubles = static_cast<double>(model_size(require_dim("dim", dim)) + extra);
-  require_memory("the model", (8 * doubles + 256) * static_cast<double>(count));
+Estimator::Estimator(std::shared_ptr<const Prior> prior)
+    : dim_(prior->dim()), prior_(std::move(prior)), model_(model_size(dim_), 0.0) {
+  prior_->write(model_.data());
 }
 
-Estimator::Estimator(Index dim, double ridge) : dim_(dim), ridge_(ridge) {
-  require_room(dim, 1);
-  model_.resize(model_size(dim));
-  reset();
-}
-
-Estimator::Estimator(Index dim, double ridge, const VectorView& model, const Totals& totals)
-    : dim_(dim), ridge_(ridge), model_(model.size), totals_(totals) {
+Estimator::Estimator(std::shared_ptr<const Prior> prior, const VectorView& model,
+                     const Totals& totals)
+    : dim_(prior->dim()), prior_(std::move(prior)), model_(model.size), totals_(totals) {
   copy(model, model_.data());
 }
 
-void Estimator::reset() {
-  std::fill(model_.begin(), model_.end(), 0.0);
-  for (Index i = 0; i < dim_; ++i) model_[entry(dim_, i, i)] = 1 / std::sqrt(ridge_);
-  totals_ = {};
+void Estimator::unpack(double* w) const {
+  auto dense = MatrixXd::Map(w, dim_, dim_).setZero();
+  for (Index i = 0; i < dim_; ++i) dense.row(i).head(i + 1) = factor_row(model(), dim_, i);
 }
 
-// −2 Σ log(√λ·Wᵢᵢ), with a logarithm only when the product nears underflow.
-double log_det_ratio(const double* model, Index stride, Index dim, double ridge,
-                     const Totals& totals) {
-  if (totals.features == 0) return 0;
-  const double root = std::sqrt(ridge);
-  double logs = 0;
-  double product = 1;
-  for (Index i = 0; i < dim; ++i) {
-    product *= root * model[entry(dim, i, i) * stride];
-    if (product < 1e-150) logs += std::log(std::exchange(product, 1.0));
-  }
-  return std::max(0.0, -2 * (logs + std::log(product)));
-}
+std::vector<double> Estimator::cholesky() const { return by_rows(lower_factor(*this)); }
 
-double Estimator::log_det_ratio() const {
-  return detail::log_det_ratio(model(), 1, dim_, ridge_, totals_);
+std::vector<double> Estimator::gram() const {
+  MatrixXd v = MatrixXd::Zero(dim_, dim_);
+  v.selfadjointView<Eigen::Lower>().rankUpdate(lower_factor(*this));
+  return by_rows(v.selfadjointView<Eigen::Lower>());
 }
 
 // ‖u‖ where Wᵀu = point − θ̂, by back substitution, a panel at a time.
 double Estimator::distance(const VectorView& point) const {
-  thread_local Scratch<> space;
-  double* rest = space.get(dim_);
-  for (Index j = 0; j < dim_; ++j) rest[j] = point[j] - model_[j];
-  double square = 0;
+  const Scratch<> space(dim_);
+  copy(point, space.data());
+  auto u = VectorXd::Map(space.data(), dim_);
+  u -= VectorXd::Map(model(), dim_);
   for (Index top = padded(dim_) - panel; top >= 0; top -= panel) {
-    const double* w = model() + entry(dim_, top, 0);
-    double u[panel] = {};
-    for (Index r = std::min(panel, dim_ - top) - 1; r >= 0; --r) {
-      u[r] = rest[top + r] * (1 / w[(top + r) * panel + r]);
-      square += u[r] * u[r];
-      for (Index j = top + r - 1; j >= top; --j) rest[j] -= w[j * panel + r] * u[r];
-    }
-    for (Index j = 0; j < top; ++j, w += panel) {
-      double even = 0;
-      double odd = 0;
-      for (Index r = 0; r < panel; r += 2) {
-        even += w[r] * u[r];
-        odd += w[r + 1] * u[r + 1];
-      }
-      rest[j] -= even + odd;
-    }
+    const Index n = std::min(panel, dim_ - top);
+    const auto w = Eigen::Matrix<double, panel, Eigen::Dynamic>::Map(model() + entry(dim_, top, 0),
+                                                                     panel, top + n);
+    Eigen::Matrix<double, panel, 1> solved = Eigen::Matrix<double, panel, 1>::Zero();
+    w.block(0, top, n, n)
+        .transpose()
+        .triangularView<Eigen::Upper>()
+        .solveInPlace(u.segment(top, n));
+    solved.head(n) = u.segment(top, n);
+    u.head(top) -= w.leftCols(top).transpose().lazyProduct(solved);
   }
-  return std::sqrt(square);
+  return u.norm();
 }
 
-void Estimator::whiten(const double* x, double* out) const {
-  kernels().whiten(model(), dim_, x, out);
-}
-
-void Estimator::unwhiten(const double* u, double* out) const {
-  std::fill_n(out, dim_, 0.0);
-  for (Index i = 0; i < dim_; ++i) {
-    const double* w = model() + entry(dim_, i, 0);
-    for (Index j = 0; j <= i; ++j) out[j] += w[j * panel] * u[i];
-  }
+// Row by row, which fixes the order of rounding and so what a seed draws.
+void Estimator::offset_theta(const double* u, double scale, double* out) const {
+  auto point = VectorXd::Map(out, dim_).setZero();
+  for (Index i = 0; i < dim_; ++i) point.head(i + 1) += factor_row(model(), dim_, i) * u[i];
+  point = VectorXd::Map(model(), dim_) + scale * point;
 }
 
 Step Estimator::rotate(const VectorView& x, double y, double weight, double* gain) {
   const Step step = kernels().rotate(model_.data(), dim_, x, y, weight, gain);
-  // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²). The 1e-300 stands in for an underflowed square.
-  const double stride = std::sqrt(std::abs(step.variance) + 1e-300) / (1 + step.variance);
-  odometer_.path += std::abs(step.error) * std::sqrt(std::abs(weight)) * stride;
-  ++odometer_.steps;
-  return last_step_ = step;
+  // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²).
+  const double stride = std::sqrt(std::abs(step.variance) + limit::underflow) / (1 + step.variance);
+  movement_.path += std::abs(step.error) * std::sqrt(std::abs(weight)) * stride;
+  ++movement_.steps;
+  return step;
 }
 
-void Estimator::learn(const Batch& batch, const Totals& more, const std::uint32_t* picks) {
-  const Rows rows{batch.x, 0, static_cast<Index>(more.rows), picks};
-  if (rows.count < blocked_from(dim_)) {
+Step Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
+  Step last;
+  if (rows.count < compress_from(dim_)) {
     for (Index i = 0; i < rows.count; ++i) {
       const double weight = batch.weight(rows[i]);
-      if (weight > 0) rotate(batch.x.row(rows[i]), batch.rewards[rows[i]], weight);
+      if (weight > 0) last = rotate(batch.x.row(rows[i]), batch.rewards[rows[i]], weight);
     }
   } else {
     std::vector<double> factor(dim_ * (dim_ + 1));
     kernels().compress(batch, rows, factor.data());
     for (Index i = 0; i < dim_; ++i) {
       const double* row = &factor[i * (dim_ + 1)];
-      rotate({row, dim_}, row[dim_], 1);
+      last = rotate({row, dim_}, row[dim_], 1);
     }
   }
   count(more);
+  return last;
 }
 
-void Estimator::prior_rows(double share, const RowSink& sink) const {
-  std::vector<double> unit(dim_);
-  for (Index j = 0; j < dim_; ++j) {
-    unit[j] = 1;
-    sink(unit, 0, share * ridge_);
-    unit[j] = 0;
-  }
+void Estimator::factor_rows(const RowSink& sink) const {
+  const MatrixXd l = lower_factor(*this);
+  const auto estimate = VectorXd::Map(model(), dim_);
+  for (Index j = 0; j < dim_; ++j) sink(l.col(j), l.col(j).dot(estimate), 1);
 }
 
 // V₁ + V₂ − λI. The prior comes out last, when at least twice as much is there.
 void Estimator::merge(const Estimator& other) {
-  admit(other.totals_);
-  Estimator sum = *this;
   if (other.totals_.features > 0) {
-    const auto add = [&](const VectorView& x, double y, double weight) {
-      sum.rotate(x, y, weight);
-    };
+    const auto add = [this](const VectorView& x, double y, double c) { rotate(x, y, c); };
     other.factor_rows(add);
-    prior_rows(-1, add);
-    sum.require_merged();
+    prior_->rows(-1, add);
+    require_merged();
   }
-  sum.count(other.totals_);
-  *this = std::move(sum);
+  count(other.totals_);
 }
 
 void Estimator::require_merged() const {
   if (defect() != nullptr) {
-    fail("other cannot be merged: the features are collinear and a ridge of ", ridge_,
+    fail("other cannot be merged: the features are collinear and a ridge of ", prior_->ridge(),
          " is too small to tell them apart");
   }
 }
@@ -156,9 +143,9 @@ void Estimator::require_merged() const {
 void Estimator::scale(double keep) {
   const double stretch = 1 / std::sqrt(keep);
   for (Index i = 0; i < dim_; ++i) {
-    double* w = &model_[entry(dim_, i, 0)];
-    const double least = 1e-100 * w[i * panel];
-    for (Index j = 0; j <= i; ++j) w[j * panel] = stretch * flushed(w[j * panel], least);
+    auto w = factor_row(model_.data(), dim_, i);
+    const double least = limit::negligible * w[i];
+    for (double& value : w) value = stretch * flushed(value, least);
     model_[i] = flushed(model_[i]);
   }
   totals_.scale(keep);
@@ -166,26 +153,66 @@ void Estimator::scale(double keep) {
 
 void Estimator::forget(double keep) {
   if (keep == 0) {
-    const double rows = totals_.rows;
-    reset();
-    totals_.rows = rows;
+    std::fill(model_.begin(), model_.end(), 0.0);
+    prior_->write(model_.data());
+    totals_ = {totals_.rows};
   } else if (totals_.features == 0) {  // V is the prior, which stays to the bit
     totals_.scale(keep);
   } else {
     in_stages(keep, [this](double stage) {
       scale(stage);
-      prior_rows(1 - stage, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
+      prior_->rows(1 - stage, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
     });
   }
 }
 
-void in_stages(double keep, const std::function<void(double)>& forget) {
-  constexpr double least = 0x1p-6;
-  while (keep < least) {
-    forget(least);
-    keep /= least;
+void Estimator::extend(const Estimator& narrower) {
+  for (Index i = 0; i < narrower.dim_; ++i) {
+    factor_row(model_.data(), dim_, i) = factor_row(narrower.model(), narrower.dim_, i);
+    model_[i] = narrower.model_[i];
   }
-  if (keep < 1) forget(keep);
+  totals_ = narrower.totals_;
+}
+
+void Estimator::save(State& state) const {
+  for (Index i = 0; i < dim_; ++i) {
+    for (const double w : factor_row(model(), dim_, i)) state.factors.push_back(w);
+  }
+  state.thetas.insert(state.thetas.end(), theta().begin(), theta().end());
+  for (const auto field : saved_totals) state.totals.push_back(totals_.*field);
+}
+
+void Estimator::load(StateCursor& cursor) {
+  for (Index i = 0; i < dim_; ++i) {
+    for (double& w : factor_row(model_.data(), dim_, i)) w = *cursor.factors++;
+    model_[i] = *cursor.thetas++;
+  }
+  for (const auto field : saved_totals) totals_.*field = *cursor.totals++;
+  if (const char* cause = defect()) fail("impossible state: ", cause);
+  totals_.check_overflow({}, prior_->ridge());
+}
+
+const char* Estimator::defect() const {
+  const double largest = 2 * prior_->max_width();  // with room for rounding
+  for (Index i = 0; i < dim_; ++i) {
+    if (!(std::abs(model_[i]) <= limit::value)) return "theta holds a NaN or a huge value";
+    const auto w = factor_row(model(), dim_, i);
+    if (!w.allFinite()) return "the factor holds a NaN or an infinity";
+    if (w.cwiseAbs().maxCoeff() > largest) return "the factor is less certain than its prior";
+    if (!(w[i] > 0)) return "the factor's diagonal is not positive";
+  }
+  for (const auto field : saved_totals) {
+    const double sum = totals_.*field;
+    if (!(sum >= 0 && std::isfinite(sum))) return "a total is negative, NaN or infinite";
+  }
+  const bool whole = totals_.rows == std::floor(totals_.rows) && totals_.rows <= limit::rows;
+  return whole ? nullptr : "the count of rows is not a whole number";
 }
 
 }  // namespace linucb::detail
+
+std::string linucb::eigen_version() {
+  const std::string tail =
+      std::to_string(EIGEN_MAJOR_VERSION) + "." + std::to_string(EIGEN_MINOR_VERSION);
+  return EIGEN_MAJOR_VERSION >= 5 ? tail : std::to_string(EIGEN_WORLD_VERSION) + "." + tail;
+}

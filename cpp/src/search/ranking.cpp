@@ -1,35 +1,41 @@
 #include "search/ranking.hpp"
 
-#include "errors.hpp"
+#include "base/errors.hpp"
+#include "kernels/kernels.hpp"
 
 namespace linucb::detail {
 
-void Allowed::prepare(Index n) {
-  if (filter_.available.data != nullptr) {
-    require_size("available", filter_.available.size, n, "flags, one for each arm");
+void Allowed::prepare(const Filter& filter, Index n) {
+  if (available_ != nullptr) {
+    require_size("available", filter.available.size, n, "flags, one for each arm");
   }
-  if (filter_.exclude.size == 0) return;
-  thread_local std::vector<Index> copy;  // checked once, whatever becomes of the caller's array
-  thread_local std::vector<std::uint64_t> bits;  // all zero between uses
-  copy.assign(filter_.exclude.begin(), filter_.exclude.end());
-  filter_.exclude = copy;
-  for (const Index i : copy) {
+  if (filter.exclude.size == 0) return;
+  while (last_slot_ < 2 * filter.exclude.size) last_slot_ = 2 * last_slot_ + 1;
+  std::fill_n(excluded_.emplace(last_slot_ + 1).data(), last_slot_ + 1, empty);
+  for (const Index i : filter.exclude) {
     if (i < 0 || i >= n) fail("exclude must hold row numbers from 0 to ", n - 1, ", got ", i);
+    slot(i) = i;
   }
-  if (static_cast<Index>(bits.size()) <= n / 64) bits.resize(n / 64 + 1);
-  excluded_ = bits.data();
-  for (const Index i : copy) excluded_[i / 64] |= std::uint64_t{1} << (i % 64);
-}
-
-std::vector<Index> room_for_top(Index k, Index n) {
-  require_positive("k", k);
-  return std::vector<Index>(std::min(k, n));
 }
 
 void Ranking::insert(const Entry& entry) {
   if (size_ == capacity_) std::pop_heap(heap_, heap_ + size_--);
   heap_[size_++] = entry;
   std::push_heap(heap_, heap_ + size_);
+}
+
+void Ranking::offer_block(const double* scores, Index first, Index count,
+                          const std::uint32_t* picks, bool shared) {
+  const double top = kernels().highest(scores, scores, count, 0);
+  if (top < threshold()) return;
+  const double floor = capacity_ == 1 && allowed_.all() ? top : threshold();
+  std::uint32_t found[block_rows];
+  const Index hits = kernels().reaching(scores, scores, count, 0, floor, found);
+  const auto lock = shared ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
+  for (const std::uint32_t i : Span<std::uint32_t>(found, hits)) {
+    const Index arm = picks != nullptr ? picks[first + i] : first + i;
+    if (scores[i] >= threshold() && allowed_(arm)) offer(scores[i], arm);
+  }
 }
 
 }  // namespace linucb::detail

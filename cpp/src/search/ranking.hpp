@@ -4,47 +4,62 @@
 #include <atomic>
 #include <cstdint>
 #include <limits>
-#include <vector>
+#include <mutex>
+#include <optional>
 
+#include "base/memory.hpp"
 #include "linucb/detail/random.hpp"
-#include "linucb/view.hpp"
 
 namespace linucb::detail {
 
-// Which of n arms a filter allows, in O(1) for each. A thread holds one at a time.
+// Which of n arms a filter allows, in O(1) for each.
 class Allowed {
  public:
-  Allowed(const Filter& filter, Index n) : filter_(filter) {
-    if (!all()) prepare(n);
-  }
-  Allowed(const Allowed&) = delete;
-  Allowed& operator=(const Allowed&) = delete;
-  ~Allowed() {
-    for (const Index i : filter_.exclude) excluded_[i / 64] = 0;
+  Allowed(const Filter& filter, Index n) : available_(filter.available.data) {
+    if (available_ != nullptr || filter.exclude.size > 0) prepare(filter, n);
   }
 
-  bool all() const { return filter_.available.data == nullptr && filter_.exclude.size == 0; }
+  bool all() const { return available_ == nullptr && !excluded_; }
   bool operator()(Index i) const {
     // As a byte, since NumPy's booleans need not be 0 or 1.
-    const auto* flags = reinterpret_cast<const unsigned char*>(filter_.available.data);
-    if (flags != nullptr && flags[i] == 0) return false;
-    return excluded_ == nullptr || ((excluded_[i / 64] >> (i % 64)) & 1U) == 0;
+    const auto* flags = reinterpret_cast<const unsigned char*>(available_);
+    return (flags == nullptr || flags[i] != 0) && (!excluded_ || slot(i) != i);
   }
 
  private:
-  void prepare(Index n);
+  static constexpr Index empty = -1;
 
-  Filter filter_;
-  std::uint64_t* excluded_ = nullptr;
+  void prepare(const Filter& filter, Index n);
+  // Where arm i is, or would go, in the open-addressed set of excluded arms.
+  Index& slot(Index i) const {
+    Index at = static_cast<Index>((i * 0x9e3779b97f4a7c15ULL) >> 32U) & last_slot_;
+    while ((*excluded_)[at] != i && (*excluded_)[at] != empty) at = (at + 1) & last_slot_;
+    return (*excluded_)[at];
+  }
+
+  const bool* available_;
+  std::optional<Scratch<Index>> excluded_;
+  Index last_slot_ = 0;
 };
 
 // The k best arms offered so far. Equal scores are ordered by position or, given a random stream,
 // by a hash of it. The order is total, so the result does not depend on how the arms were visited.
 class Ranking {
  public:
-  Ranking(Index k, Index n, const Filter& filter, const Random* ties);
-  Ranking(const Ranking&) = delete;
-  Ranking& operator=(const Ranking&) = delete;
+  struct Entry {
+    double score;
+    std::uint64_t order;
+    Index arm;
+
+    bool operator<(const Entry& other) const {  // "is better than"
+      return score != other.score ? score > other.score : order < other.order;
+    }
+  };
+
+  Ranking(Index k, Index n, const Filter& filter, const Random* ties)
+      : allowed_(filter, n), ties_(ties), capacity_(std::max<Index>(1, std::min(k, n))) {
+    if (capacity_ > 1) heap_ = many_.emplace(capacity_).data();
+  }
 
   Index capacity() const { return capacity_; }
   bool ties_by_position() const { return ties_ == nullptr; }
@@ -66,28 +81,22 @@ class Ranking {
     return true;
   }
 
+  // Offers those that are allowed of arms first, ..., first + count − 1, or of the arms that those
+  // entries of `picks` name. If it is `shared`, several threads may call it at once.
+  void offer_block(const double* scores, Index first, Index count, const std::uint32_t* picks,
+                   bool shared);
+
   bool holds(Index arm) const {
     return std::any_of(heap_, heap_ + size_, [=](const Entry& entry) { return entry.arm == arm; });
   }
 
-  // Writes the arms, best first, and returns how many there are. This ends the ranking.
-  Index finish(Index* out) {
+  // The arms with their scores, best first. This ends the ranking.
+  Span<const Entry> finish() {
     if (size_ > 1) std::sort(heap_, heap_ + size_);
-    for (Index i = 0; i < size_; ++i) out[i] = heap_[i].arm;
-    return size_;
+    return {heap_, size_};
   }
 
  private:
-  struct Entry {
-    double score;
-    std::uint64_t order;
-    Index arm;
-
-    bool operator<(const Entry& other) const {  // "is better than"
-      return score != other.score ? score > other.score : order < other.order;
-    }
-  };
-
   void insert(const Entry& entry);
 
   Allowed allowed_;
@@ -95,19 +104,10 @@ class Ranking {
   Index capacity_;
   Index size_ = 0;
   std::atomic<double> threshold_{-std::numeric_limits<double>::infinity()};
+  std::mutex mutex_;
   Entry only_{};
-  std::vector<Entry> many_;
+  std::optional<Scratch<Entry>> many_;
   Entry* heap_ = &only_;  // the worst on top
 };
-
-// Checks k, and returns room for the best k of n arms.
-std::vector<Index> room_for_top(Index k, Index n);
-
-inline Ranking::Ranking(Index k, Index n, const Filter& filter, const Random* ties)
-    : allowed_(filter, n), ties_(ties), capacity_(std::max<Index>(1, std::min(k, n))) {
-  if (capacity_ == 1) return;
-  many_.resize(capacity_);
-  heap_ = many_.data();
-}
 
 }  // namespace linucb::detail

@@ -1,55 +1,145 @@
 #include "search/screen.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
-#include <limits>
-#include <numeric>
 
-#include "memory.hpp"
+#include "score/row_bound.hpp"
+#include "search/scan.hpp"
 
 namespace linucb::detail {
 namespace {
 
-// The root mean square length of a few rows.
-double typical_length(const MatrixView& arms) {
-  constexpr Index count = 8;
-  thread_local Scratch<> space;
-  double* zero = space.get(arms.cols);
-  std::fill_n(zero, arms.cols, 0.0);
-  double squares[count];
-  kernels().dots({arms.slice(0, count, arms.rows / count), 0, count}, zero, 1, squares);
-  return std::sqrt(std::accumulate(squares, squares + count, 0.0) / count);
+// One screened scan of rows, which several threads may share.
+struct RowScreen {
+  const RowScorer& scorer;
+  const RowBound& bound;
+  Ranking& ranking;
+  bool shared;
+  std::atomic<Index> scored{0}, screened{0};
+
+  void score(const Rows& rows) {
+    alignas(64) double scores[block_rows];
+    scorer.score(rows, scores);
+    ranking.offer_block(scores, rows.first, rows.count, rows.picks, shared);
+    scored += rows.count;
+  }
+
+  // The first tile is scored, to set a threshold. After each block in a row that mostly passes,
+  // twice as many go unscreened.
+  void visit(Index first, Index end) {
+    constexpr Index flush = 2 * widest_tile;
+    std::uint32_t passed[block_rows + flush];
+    Index waiting = 0;
+    Index tested = 0;
+    Index unscreened = std::isinf(ranking.threshold()) ? widest_tile : 0;
+    for (Index backoff = 0; first < end;) {
+      const Index count =
+          std::min({unscreened > 0 ? unscreened : block_rows, block_rows, end - first});
+      const Rows block{scorer.arms, first, count};
+      if (unscreened > 0) {
+        score(block);
+        unscreened -= count;
+      } else {
+        const Index fresh = bound.pass(block, ranking.threshold(), passed + waiting);
+        const bool failed =
+            static_cast<double>(fresh) > screening::max_passing * static_cast<double>(count);
+        backoff = failed ? std::min(2 * backoff + 1, screening::max_backoff) : 0;
+        unscreened = backoff * block_rows;
+        tested += count;
+        waiting += fresh;
+      }
+      first += count;
+      // Whole tiles, from the end of the list, while the rows are still in the cache.
+      while (waiting >= flush || (waiting > 0 && first == end)) {
+        const Index n = std::min(waiting, flush);
+        waiting -= n;
+        score({scorer.arms, waiting, n, passed});
+      }
+    }
+    screened += tested;
+  }
+};
+
+// Whether screening the models could pay on this decision.
+bool suits_screening(const PerArmScorer& scorer) {
+  const Index d = scorer.models.dim();
+  return d >= screening::min_model_dim && scorer.size() >= screening::min_models &&
+         !scorer.contexts.per_arm && !scorer.models.coupling() &&
+         threads_for(static_cast<double>(scorer.size()) * score_cost(d)) <=
+             screening::max_model_threads;
 }
 
-template <class T>
-const T* scaled(const double* theta, Index d, double factor) {
-  thread_local Scratch<T> space;
-  T* v = space.get(d);
-  for (Index j = 0; j < d; ++j) v[j] = static_cast<T>(theta[j] * factor);
-  return v;
+double norm_of(const VectorView& x) {
+  double square = limit::underflow;
+  for (Index j = 0; j < x.size; ++j) square += x[j] * x[j];
+  return std::sqrt(square);
 }
 
 }  // namespace
 
-Screen::Screen(const Objective& objective, const MatrixView& arms, double widest) {
-  const Index d = arms.cols;
-  const double* theta = objective.model;
-  const bool single = arms.values.single;
-  gamma_ = static_cast<double>(d + 8) * (single ? std::numeric_limits<float>::epsilon()
-                                                : std::numeric_limits<double>::epsilon());
-  const double size = std::sqrt(std::inner_product(theta, theta + d, theta, 0.0));
-  const double slope = (objective.radius * widest + 2 * gamma_ * size) * (1 + gamma_);
-  const double s = typical_length(arms);
-  if (!(s > 1e-12 && s < 1e12 && slope > 1e-100 && slope < 1e100)) return;
-  unit_ = slope * s;
-  kappa_ = (1 + 2 * gamma_) / (2 * s * s);
-  v_ = single ? static_cast<const void*>(scaled<float>(theta, d, 1 / unit_))
-              : scaled<double>(theta, d, 1 / unit_);
+double screen_rows(const RowScorer& scorer, double max_width, Ranking& ranking) {
+  if (std::isfinite(max_width) && RowBound::suits(scorer.arms)) {
+    if (const RowBound bound(scorer, max_width); bound.usable()) {
+      const int threads = threads_to_score(scorer);
+      RowScreen screen{scorer, bound, ranking, threads > 1};
+      parallel_ranges(scorer.size(), RowScorer::grain, threads,
+                      [&](Index first, Index count) { screen.visit(first, first + count); });
+      return static_cast<double>(screen.scored) * scorer.cost() +
+             static_cast<double>(screen.screened) * dot_cost(scorer.arms.cols);
+    }
+  }
+  scan(scorer, ranking);
+  return static_cast<double>(scorer.size()) * scorer.cost();
 }
 
-Index Screen::pass(const Rows& rows, double threshold, std::uint32_t* out) const {
-  const double floor = std::clamp(threshold / unit_ - 0.5, -1e36, 1e36);
-  return kernels().screen(rows, v_, kappa_, floor - gamma_ * (std::abs(floor) + 1), out);
+void screen_models(const PerArmScorer& scorer, Span<NormBound> bounds, bool backwards,
+                   Ranking& ranking) {
+  if (!suits_screening(scorer)) return scan(scorer, ranking);
+  const Rows context{scorer.contexts.rows, 0, 1};
+  const double norm = norm_of(context.matrix.row(0));
+  if (!(norm < limit::safe_norm)) return scan(scorer, ranking);
+
+  const ModelBank& models = scorer.models;
+  const std::vector<double>& radii = models.radii();
+  const Index k = models.size();
+  const Scratch<const double*> all(k);
+  const Scratch<> ceilings(k);
+  for (Index a = 0; a < k; ++a) all[a] = models[a].model();
+  kernels().score({all.data(), k}, context, {ceilings.data(), nullptr, 1});
+  // Rounding is monotonic, so a larger width gives a ceiling on the score as computed.
+  const double least_width = std::sqrt(limit::underflow);
+  for (Index a = 0; a < k; ++a) {
+    if (radii[a] > 0) ceilings[a] += radii[a] * (bounds[a].value(models[a]) * norm + least_width);
+  }
+
+  constexpr Index group = 8;
+  Index waiting[group];
+  Index count = 0;
+  const auto flush = [&] {
+    const double* chosen[group];
+    double mean[group];
+    double width[group];
+    for (Index i = 0; i < count; ++i) chosen[i] = all[waiting[i]];
+    kernels().score({chosen, count}, context, {mean, width, 1});
+    for (Index i = 0; i < count; ++i) {
+      const Index a = waiting[i];
+      ranking.offer(mean[i] + radii[a] * width[i], a);
+      bounds[a].charge(models[a], 2 * score_cost(models.dim()));
+    }
+    count = 0;
+  };
+  // The most promising goes first, to set a high threshold.
+  const Index leader = std::max_element(ceilings.data(), ceilings.data() + k) - ceilings.data();
+  if (ranking.allowed()(leader)) waiting[count++] = leader;
+  flush();
+  for (Index i = 0; i < k; ++i) {
+    const Index a = backwards ? k - 1 - i : i;
+    if (a == leader || ceilings[a] < ranking.threshold() || !ranking.allowed()(a)) continue;
+    waiting[count++] = a;
+    if (count == group) flush();
+  }
+  flush();
 }
 
 }  // namespace linucb::detail

@@ -1,34 +1,19 @@
+// Scans in which an arm gets a width only if an O(d) bound says that it could enter the ranking.
 #pragma once
 
-#include <cstdint>
-
-#include "kernels/kernels.hpp"
-#include "search/scan.hpp"
+#include "score/per_arm.hpp"
+#include "score/rows.hpp"
+#include "search/norm_bound.hpp"
+#include "search/ranking.hpp"
 
 namespace linucb::detail {
 
-// Rules rows out in O(d) each. With B = r·‖W‖₂, and for any s > 0,
-//
-//   score(x) ≤ ⟨x, θ⟩ + B‖x‖ ≤ ⟨x, θ⟩ + B(‖x‖²/2s + s/2) = Bs·(Σⱼ xⱼ(vⱼ + κxⱼ) + ½),
-//
-// where v = θ/Bs and κ = 1/2s². It is tight at ‖x‖ = s, so s is a typical length. The sum is taken
-// in the rows' own precision, with an error below γ(‖x‖‖v‖ + κ‖x‖²); B and κ are raised to cover
-// that, and the rounding of the score itself. A row that is not finite always passes.
-class Screen {
- public:
-  // A thread holds one at a time.
-  Screen(const Objective& objective, const MatrixView& arms, double widest);
+// `max_width` ≥ ‖W‖₂. Where that is infinite or screening cannot pay, this is a plain scan. It
+// returns the cycles spent, over all threads.
+double screen_rows(const RowScorer& scorer, double max_width, Ranking& ranking);
 
-  // False if the scales leave no safe range.
-  bool usable() const { return v_ != nullptr; }
-  // Lists the rows whose score may reach `threshold`, and returns how many.
-  Index pass(const Rows& rows, double threshold, std::uint32_t* out) const;
-
- private:
-  const void* v_ = nullptr;
-  double gamma_ = 0;
-  double kappa_ = 0;
-  double unit_ = 0;  // Bs
-};
+// The same for one context and a model for each arm, with the bound mean + radius·‖W‖₂·‖x‖.
+void screen_models(const PerArmScorer& scorer, Span<NormBound> bounds, bool backwards,
+                   Ranking& ranking);
 
 }  // namespace linucb::detail

@@ -1,139 +1,161 @@
-#include "linucb/detail/search.hpp"
+#include "search/search.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <vector>
 
-#include "kernels/kernels.hpp"
-#include "linucb/detail/norm_bound.hpp"
+#include "score/row_bound.hpp"
+#include "search/catalogue/shortlists.hpp"
 #include "search/scan.hpp"
-#include "search/shortlists.hpp"
-#include "threads.hpp"
+#include "search/screen.hpp"
 
 namespace linucb::detail {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
+using namespace shortlisting;
 
-// The shortlists for one catalogue, with an account in units of one scan. Each call earns a scan
-// and pays what it spent. An overdraft is worked off by scanning, at 1/32 of a scan a call,
-// so over any run the shortlists cost about 3% more than scans, plus the opening credit.
-struct Account {
-  static constexpr double opening = 24, reopening = 6, interest = 1.0 / 32;
-  static constexpr int warm_up = 5;  // scans before building, in case no more calls come
-
+// The shortlists for one catalogue, with a budget in units of one scan. Each call adds a scan to it
+// and takes off its own cost. Once it is negative, calls scan until it has recovered. So over any
+// run the shortlists cost at most the first budget, plus about 3% more than scans.
+struct BudgetedShortlists {
   std::weak_ptr<const Catalogue> owner;
   std::unique_ptr<Shortlists> lists;
-  std::int64_t last_call = 0;
-  std::int64_t scans_due = warm_up;
+  Index last_call = 0;
+  Index scans_due = warm_up;
   double scan_cost = 0;
-  double credit = opening;
+  double budget = first_budget;
 
-  void settle(double spent) {
-    credit = std::min(opening, credit + 1 - spent / scan_cost);
-    if (credit >= 0) return;
-    scans_due = static_cast<std::int64_t>(std::min((reopening - credit) / interest, 1e6));
-    credit = reopening;
+  void charge(double cycles) {
+    budget = std::min(first_budget, budget + 1 - cycles / scan_cost);
+    if (budget >= 0) return;
+    scans_due = static_cast<Index>(std::min((later_budget - budget) / recovery, max_scans_due));
+    budget = later_budget;
     lists.reset();
   }
 };
 
 // Whether shortlists could beat a scan, and no score could overflow.
-bool worth_listing(const ArmSet& set, Index k) {
-  return static_cast<double>(set.size()) * score_cost(set.dim()) > 2000 && set.size() >= 64 &&
-         k <= std::min<Index>(1024, set.size() / 8) && set.catalogue()->reach < 1e40;
+bool suits_shortlists(const ArmSet& set, Index k) {
+  return static_cast<double>(set.size()) * score_cost(set.dim()) > min_scan &&
+         set.size() >= min_arms && k <= std::min(max_k, set.size() / ratio) &&
+         set.catalogue()->max_norm < limit::safe_norm;
+}
+
+// Returns the cycles spent by each thread.
+double screen(const Objective& objective, const MatrixView& arms, NormBound& bound,
+              Ranking& ranking) {
+  const bool widths = objective.radius != 0;
+  const RowScorer scorer{objective.model, objective.radius, widths ? Quantity::ucb : Quantity::mean,
+                         arms};
+  const double scan_cost = static_cast<double>(arms.rows) * score_cost(arms.cols);
+  if (!widths || !RowBound::suits(arms))
+    return screen_rows(scorer, 0, ranking) / threads_for(scan_cost);
+  const Estimator& estimator = *objective.estimator;
+  if (std::isinf(bound.value(estimator))) bound.charge(estimator, scan_cost);
+  const double max_width = bound.value(estimator);
+  const double spent = screen_rows(scorer, max_width, ranking);
+  if (std::isfinite(max_width)) bound.charge(estimator, spent);
+  return spent / threads_for(scan_cost);
 }
 
 }  // namespace
 
-class Search::Cache {
+// One model's shortlists, for the catalogues that it has met lately.
+class Search::Catalogues {
  public:
-  // Returns the cycles spent by each thread.
-  double scan(const Estimator& estimator, double radius, const MatrixView& arms, Ranking& ranking) {
-    const double dense = static_cast<double>(arms.rows) * score_cost(arms.cols);
-    const bool needs_bound = radius != 0 && screenable(arms);
-    if (needs_bound && std::isinf(bound_.value(estimator))) bound_.spend(estimator, dense);
-    const double widest = radius != 0 ? bound_.value(estimator) : 0;
-    const double spent = detail::scan({estimator.model(), radius}, arms, widest, ranking);
-    if (needs_bound && std::isfinite(widest)) bound_.spend(estimator, spent);
-    return spent / threads_for(dense);
-  }
-
-  void search(const Estimator& estimator, double radius, const ArmSet& set, Ranking& ranking) {
-    Account* account = find(set.catalogue());
-    if (account == nullptr) {
-      scan(estimator, radius, set.features(), ranking);
-    } else if (account->scans_due > 0) {
-      account->scan_cost = scan(estimator, radius, set.features(), ranking);
-      --account->scans_due;
-    } else {
-      auto& lists = account->lists;
-      if (!lists) lists = std::make_unique<Shortlists>(*set.catalogue(), estimator, radius);
-      account->settle(lists->rank(estimator, radius, ranking));
-    }
-  }
-
-  void invalidate() {
-    bound_ = {};
-    for (Account& account : accounts_) {
-      account.lists.reset();
-      account.scans_due = std::max<std::int64_t>(account.scans_due, Account::warm_up);
-    }
-  }
-
- private:
-  // Null if all the accounts are in use: a rota of many sets is scanned, and not rebuilt in turn.
-  Account* find(const std::shared_ptr<const Catalogue>& catalogue) {
-    constexpr std::size_t most = 8;
-    constexpr std::int64_t idle = 10'000;  // calls
+  // Null if all the places are in use, so that many sets in turn are scanned and not each rebuilt.
+  BudgetedShortlists* find(const std::shared_ptr<const Catalogue>& catalogue) {
     ++calls_;
-    const auto owned = [&](const Account& account) {
-      return !account.owner.owner_before(catalogue) && !catalogue.owner_before(account.owner);
+    const auto owned = [&](const BudgetedShortlists& entry) {
+      return !entry.owner.owner_before(catalogue) && !catalogue.owner_before(entry.owner);
     };
-    auto found = std::find_if(accounts_.begin(), accounts_.end(), owned);
-    if (found == accounts_.end()) {
-      const auto stale = [&](const Account& account) {
-        return account.owner.expired() || calls_ - account.last_call > idle;
+    auto found = std::find_if(entries_.begin(), entries_.end(), owned);
+    if (found == entries_.end()) {
+      const auto stale = [&](const BudgetedShortlists& entry) {
+        return entry.owner.expired() || calls_ - entry.last_call > idle_calls;
       };
-      accounts_.erase(std::remove_if(accounts_.begin(), accounts_.end(), stale), accounts_.end());
-      if (accounts_.size() == most) return nullptr;
-      found = accounts_.emplace(accounts_.end());
+      entries_.erase(std::remove_if(entries_.begin(), entries_.end(), stale), entries_.end());
+      if (length(entries_) == max_sets) return nullptr;
+      found = entries_.emplace(entries_.end());
       found->owner = catalogue;
     }
     found->last_call = calls_;
     return &*found;
   }
 
-  NormBound bound_;
-  std::vector<Account> accounts_;
-  std::int64_t calls_ = 0;
+  void invalidate() {
+    for (BudgetedShortlists& entry : entries_) {
+      entry.lists.reset();
+      entry.scans_due = std::max(entry.scans_due, warm_up);
+    }
+  }
+
+ private:
+  std::vector<BudgetedShortlists> entries_;
+  Index calls_ = 0;
 };
 
-Search::Search() = default;
-Search::Search(const Search& /*other*/) {}
+Search::Search(Index models, const NormBound& start)
+    : bounds_(models, start), catalogues_(models) {}
+Search::Search(const Search& other) : bounds_(other.bounds_), catalogues_(bounds_.size()) {}
+Search::Search(Search&& other) noexcept = default;
+Search& Search::operator=(Search&& other) noexcept = default;
 Search::~Search() = default;
 
-Search& Search::operator=(const Search& other) {
-  if (this != &other) clear();
-  return *this;
+void Search::rank(Index model, const Objective& objective, const Arms& arms, Ranking& ranking) {
+  BudgetedShortlists* entry = nullptr;
+  if (objective.estimator != nullptr && arms.set != nullptr &&
+      suits_shortlists(*arms.set, ranking.capacity())) {
+    if (!catalogues_[model]) catalogues_[model] = std::make_unique<Catalogues>();
+    entry = catalogues_[model]->find(arms.set->catalogue());
+  }
+  if (entry == nullptr) {
+    screen(objective, arms.matrix, bounds_[model], ranking);
+  } else if (entry->scans_due > 0) {
+    entry->scan_cost = screen(objective, arms.matrix, bounds_[model], ranking);
+    --entry->scans_due;
+  } else {
+    const Estimator& estimator = *objective.estimator;
+    if (!entry->lists) {
+      entry->lists =
+          std::make_unique<Shortlists>(*arms.set->catalogue(), estimator, objective.radius);
+    }
+    entry->charge(entry->lists->rank(estimator, objective.radius, ranking));
+  }
 }
 
-void Search::rank(const Estimator& estimator, double radius, const Arms& arms, Ranking& ranking) {
-  const bool listed = arms.set != nullptr && worth_listing(*arms.set, ranking.capacity());
-  if (!listed && !screenable(arms.matrix)) {
-    scan({estimator.model(), radius}, arms.matrix, infinity, ranking);
-    return;
-  }
-  if (!cache_) cache_ = std::make_unique<Cache>();
-  if (listed) return cache_->search(estimator, radius, *arms.set, ranking);
-  cache_->scan(estimator, radius, arms.matrix, ranking);
+void Search::rank(const PerArmScorer& scorer, Ranking& ranking) {
+  if (scorer.contexts.count > 1) return scan(scorer, ranking);
+  // Every other pass runs backwards, and so starts on the models that are still in the cache.
+  backwards_ = !backwards_;
+  screen_models(scorer, bounds_, backwards_, ranking);
+}
+
+void Search::reserve(Index models) {
+  if (models <= static_cast<Index>(std::min(bounds_.capacity(), catalogues_.capacity()))) return;
+  bounds_.reserve(2 * models);
+  catalogues_.reserve(2 * models);
+}
+
+void Search::add(const NormBound& bound) {
+  bounds_.push_back(bound);
+  catalogues_.emplace_back();
+}
+
+void Search::remove(Index model) {
+  bounds_.erase(bounds_.begin() + model);
+  catalogues_.erase(catalogues_.begin() + model);
 }
 
 void Search::invalidate() {
-  if (cache_) cache_->invalidate();
+  std::fill(bounds_.begin(), bounds_.end(), NormBound());
+  for (const auto& catalogues : catalogues_) {
+    if (catalogues) catalogues->invalidate();
+  }
 }
 
-void Search::clear() { cache_.reset(); }
+void Search::clear() {
+  for (auto& catalogues : catalogues_) catalogues.reset();
+  invalidate();
+}
 
 }  // namespace linucb::detail

@@ -43,7 +43,8 @@ inline void reflect(double* factor, Index d, double* block) {
 template <class T>
 void compress_as(const Batch& batch, const Rows& rows, double* factor) {
   const Index d = rows.matrix.cols;
-  double* block = scratch((padded(d) + 1) * column_rows);
+  const Scratch<> space((padded(d) + 1) * column_rows);
+  double* block = space.data();
   for (Index first = 0; first < rows.count; first += column_rows) {
     const Index n = std::min(column_rows, rows.count - first);
     if (n < column_rows) std::fill_n(block, (d + 1) * column_rows, 0.0);
@@ -56,7 +57,7 @@ void compress_as(const Batch& batch, const Rows& rows, double* factor) {
       prefetch(rows, later, 0, d);
     }
     for (Index i = 0; i < n; ++i) block[d * column_rows + i] = batch.rewards[rows[first + i]];
-    if (n < column_rows || batch.weights.values.data != nullptr) {
+    if (n < column_rows || batch.is_weighted()) {
       double scale[column_rows] = {};
       for (Index i = 0; i < n; ++i) scale[i] = std::sqrt(batch.weight(rows[first + i]));
       for (Index c = 0; c <= d; ++c) {

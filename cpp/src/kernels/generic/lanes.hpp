@@ -131,8 +131,3 @@ LINUCB_INLINE Doubles running_sums(Doubles v) {
 LINUCB_INLINE Doubles sums_before(Doubles carry, Doubles v) {
   return running_sums(shuffle<Raise<1>>(carry, v));
 }
-
-inline double* scratch(Index count) {
-  thread_local Scratch<> space;
-  return space.get(count);
-}

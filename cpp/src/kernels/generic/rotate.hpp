@@ -13,7 +13,8 @@
 
 inline Step rotate(double* model, Index d, const VectorView& row, double y, double weight,
                    double* gain) {
-  double* a = scratch((2 + lanes) * padded(d));
+  const Scratch<> space((2 + lanes) * padded(d));
+  double* a = space.data();
   const double* x = contiguous(row, a + padded(d));
   double* carried = a + 2 * padded(d);  // a vector for each column, with G in its last lane
   const double scale = weight == 1 ? 1 : std::sqrt(std::abs(weight));

@@ -103,7 +103,7 @@ template <class T, int N>
                                    Index end, const Scores& out, double* tile) {
   constexpr int size = N * lanes;
   const Index d = rows.matrix.cols;
-  const bool by_bands = d <= 48 || rows.matrix.col_stride != 1;  // long rows are best read whole
+  const bool by_bands = d <= storage::banded_dim || rows.matrix.col_stride != 1;
   // Memory is about 8 KB behind. Short rows must be asked for more than one tile ahead.
   const Index further =
       rows.picks == nullptr ? std::min<Index>(4, 8192 / (size * d * sizeof(T))) : 0;
@@ -123,9 +123,8 @@ template <class T, int N>
           prefetch(rows, addresses[1 - now] + r, begin, stop, lead);
         }
       };
-      const Index at = m * out.stride + i;
-      score_tile<N>(models[m], d, tile, feed, out.mean + at,
-                    out.width != nullptr ? out.width + at : nullptr);
+      const Scores at = out.from(m, i);
+      score_tile<N>(models[m], d, tile, feed, at.mean, at.width);
     }
   }
 }
@@ -206,13 +205,12 @@ inline void score_row(Span<const double* const> models, const VectorView& row, I
   const Index d = row.size;
   const double* x = contiguous(row, space + group * padded(d));
   for (Index m = 0; m < models.size;) {
-    double* mean = out.mean + m * out.stride + i;
-    double* width = out.width != nullptr ? out.width + m * out.stride + i : nullptr;
+    const auto [mean, width, stride] = out.from(m, i);
     if (m + group <= models.size) {
-      score_models<group>(&models[m], d, x, space, mean, width, out.stride);
+      score_models<group>(&models[m], d, x, space, mean, width, stride);
       m += group;
     } else {
-      score_models<1>(&models[m++], d, x, space, mean, width, out.stride);
+      score_models<1>(&models[m++], d, x, space, mean, width, stride);
     }
   }
 }
@@ -226,7 +224,8 @@ void score_as(Span<const double* const> models, const Rows& rows, const Scores& 
     if (plain && d <= lanes) return score_narrow<T, 1>(models[0], rows, out);
     if (plain && d <= 2 * lanes) return score_narrow<T, 2>(models[0], rows, out);
   }
-  double* tile = scratch(padded(d) * tile_rows);
+  const Scratch<> space(padded(d) * tile_rows);
+  double* tile = space.data();
   const Index n = rows.count;
   Index i = (n + lanes - 1) / tile_rows * tile_rows;
   if (i > 0) score_tiles<T, 3>(models, rows, 0, i, out, tile);

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "kernels/generic/abreast.hpp"
 #include "kernels/generic/compare.hpp"
 #include "kernels/generic/compress.hpp"
 #include "kernels/generic/dots.hpp"
+#include "kernels/generic/interleaved.hpp"
 #include "kernels/generic/rotate.hpp"
 #include "kernels/generic/score.hpp"
 
 constexpr Kernels table(const char* name) {
-  return {name,   lanes,   score,   whiten,   rotate,      compress,       dots,
-          screen, highest, combine, reaching, best_models, choose_abreast, rotate_abreast};
+  return {name,   lanes,   score,   whiten,   rotate,      compress,           dots,
+          screen, highest, combine, reaching, best_models, choose_interleaved, rotate_interleaved};
 }

@@ -1,0 +1,59 @@
+// The checks that every layer shares. Each throws std::invalid_argument.
+#pragma once
+
+#include <cmath>
+#include <sstream>
+#include <stdexcept>
+
+#include "base/thresholds.hpp"
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+// The parts come by value, so that a hot caller need not keep them in memory.
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {  // NOLINT(performance-*)
+  std::ostringstream message;
+  message.precision(10);
+  (message << ... << parts);
+  throw std::invalid_argument(message.str());
+}
+
+// A number in a message, with one spelling for every NaN.
+struct Shown {
+  double value;
+
+  friend std::ostream& operator<<(std::ostream& out, Shown shown) {
+    return std::isnan(shown.value) ? out << "NaN" : out << shown.value;
+  }
+};
+
+// low ≤ value ≤ high, which no NaN meets.
+template <class T>
+T require_between(const char* name, T value, T low, T high) {
+  if (!(value >= low && value <= high)) {
+    fail(name, " must be between ", low, " and ", high, ", got ", value);
+  }
+  return value;
+}
+
+inline Index require_dim(const char* name, Index dim) {
+  return require_between<Index>(name, dim, 1, limit::dim);
+}
+
+inline void require_positive(const char* name, Index count) {
+  if (count < 1) fail(name, " must be at least 1, got ", count);
+}
+
+inline void require_size(const char* name, Index size, Index expected, const char* unit) {
+  if (size != expected) fail(name, " must have ", expected, " ", unit, ", got ", size);
+}
+
+// Names the first NaN or infinity, if there is one. With `arms`, the matrix stacks that many rows
+// for each row of a batch.
+void require_finite(const char* name, const MatrixView& matrix, Index arms = 0);
+
+// Explains a result that is not finite: a NaN or an infinity in `matrix`, or else an overflow.
+[[noreturn]] void fail_not_finite(const char* name, const MatrixView& matrix);
+
+}  // namespace linucb::detail

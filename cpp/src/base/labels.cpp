@@ -1,0 +1,55 @@
+#include "linucb/labels.hpp"
+
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+
+namespace linucb {
+namespace {
+
+std::string shown(const Label& label) {
+  if (const auto* text = std::get_if<std::string>(&label)) return "'" + *text + "'";
+  return std::to_string(std::get<std::int64_t>(label));
+}
+
+}  // namespace
+
+Labels::Labels(Index count) {
+  if (count < 0) detail::fail("arms must be a count of at least 0, got ", count);
+  detail::require_memory("the arms", 500 * static_cast<double>(count));
+  labels_.reserve(count);
+  positions_.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) add(i);
+}
+
+Labels::Labels(const std::vector<Label>& labels) {
+  for (const Label& label : labels) add(label);
+}
+
+Index Labels::position(const Label& label) const {
+  const auto* number = std::get_if<std::int64_t>(&label);
+  if (number != nullptr && *number >= 0 && *number < size() && labels_[*number] == label) {
+    return *number;
+  }
+  const auto found = positions_.find(label);
+  if (found == positions_.end()) throw UnknownLabel("there is no arm " + shown(label));
+  return found->second;
+}
+
+void Labels::add(const Label& label) {
+  const auto [entry, added] = positions_.emplace(label, size());
+  if (!added) detail::fail("arms must be distinct, but ", shown(label), " is there already");
+  try {
+    labels_.push_back(label);
+  } catch (...) {
+    positions_.erase(entry);
+    throw;
+  }
+}
+
+void Labels::remove(Index position) {
+  positions_.erase(labels_[position]);
+  labels_.erase(labels_.begin() + position);
+  for (Index i = position; i < size(); ++i) positions_[labels_[i]] = i;
+}
+
+}  // namespace linucb

@@ -1,0 +1,42 @@
+#include "base/memory.hpp"
+
+#include <cmath>
+
+#include "base/errors.hpp"
+#include "base/platform.hpp"
+
+namespace linucb::detail {
+namespace {
+
+bool is_huge(std::size_t bytes) { return bytes >= 2 * storage::huge_page; }
+
+std::align_val_t alignment(std::size_t bytes) {
+  return std::align_val_t{is_huge(bytes) ? storage::huge_page : 64};
+}
+
+}  // namespace
+
+void require_memory(const char* what, double bytes) {
+  static const double available = platform::memory_limit();
+  if (bytes > available) {
+    fail(what, " would need ", std::ceil(bytes / 1e8) / 10, " GB of memory, but there is only ",
+         std::floor(available / 1e8) / 10, " GB");
+  }
+}
+
+void* allocate_aligned(std::size_t bytes) {
+  void* block = ::operator new(bytes, alignment(bytes));
+  if (is_huge(bytes)) platform::advise_huge_pages(block, bytes);
+  return block;
+}
+
+void free_aligned(void* block, std::size_t bytes) noexcept {
+  ::operator delete(block, alignment(bytes));
+}
+
+Workspace& Workspace::of_this_thread() {
+  thread_local Workspace own;
+  return own;
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <vector>
+
+#include "base/thresholds.hpp"
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+// Throws if `bytes` exceed the machine's memory or the container's limit.
+void require_memory(const char* what, double bytes);
+
+// Storage that starts on a cache line.
+void* allocate_aligned(std::size_t bytes);
+void free_aligned(void* block, std::size_t bytes) noexcept;
+
+template <class T>
+struct Aligned {
+  using value_type = T;
+
+  Aligned() = default;
+  template <class U>
+  Aligned(const Aligned<U>& /*other*/) {}
+
+  T* allocate(std::size_t n) { return static_cast<T*>(allocate_aligned(n * sizeof(T))); }
+  void deallocate(T* block, std::size_t n) noexcept { free_aligned(block, n * sizeof(T)); }
+  template <class U>
+  void construct(U* place) {
+    ::new (static_cast<void*>(place)) U;
+  }
+
+  bool operator==(const Aligned& /*other*/) const { return true; }
+  bool operator!=(const Aligned& /*other*/) const { return false; }
+};
+
+// An aligned vector. `resize(n)` leaves the new elements uninitialised.
+template <class T>
+using Buffer = std::vector<T, Aligned<T>>;
+
+// One thread's stack of working memory, which its first use allocates.
+struct Workspace {
+  static Workspace& of_this_thread();
+
+  Buffer<char> block = Buffer<char>(storage::workspace - 64);  // too small to ask for huge pages
+  std::size_t used = 0;
+};
+
+// Uninitialised, aligned working memory for one scope. It comes from the thread's Workspace, with
+// no allocation, unless it is above `max_scratch` or nested in three others of nearly that size.
+template <class T = double>
+class Scratch {
+ public:
+  explicit Scratch(Index count) : bytes_((count * sizeof(T) + 63) / 64 * 64) {
+    if (!is_stacked()) {
+      data_ = allocate_aligned(bytes_);
+      return;
+    }
+    data_ = workspace_.block.data() + start_;
+    workspace_.used += bytes_;
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    if (!is_stacked()) free_aligned(data_, bytes_);
+    workspace_.used = start_;
+  }
+
+  T* data() const { return static_cast<T*>(data_); }
+  T& operator[](Index i) const { return data()[i]; }
+
+ private:
+  bool is_stacked() const {
+#ifdef __SANITIZE_ADDRESS__
+    return false;  // so that an overrun is seen
+#else
+    return bytes_ <= storage::max_scratch && start_ + bytes_ <= workspace_.block.size();
+#endif
+  }
+
+  Workspace& workspace_ = Workspace::of_this_thread();
+  std::size_t start_ = workspace_.used;
+  std::size_t bytes_;
+  void* data_;
+};
+
+inline void copy(const VectorView& x, double* out) {
+  for (Index j = 0; j < x.size; ++j) out[j] = x[j];
+}
+
+// x as consecutive doubles: in place if it already is, else copied to `spare`.
+inline const double* contiguous(const VectorView& x, double* spare) {
+  if (!x.values.single && x.stride == 1) return static_cast<const double*>(x.values.data);
+  copy(x, spare);
+  return spare;
+}
+
+template <class Container>
+Index length(const Container& items) {
+  return static_cast<Index>(items.size());
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,137 @@
+#include "base/threads.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "base/platform.hpp"
+#include "linucb/runtime.hpp"
+
+namespace linucb {
+
+using namespace detail;
+
+namespace {
+
+int default_threads() {
+  for (const char* name : {"LINUCB_NUM_THREADS", "OMP_NUM_THREADS"}) {
+    const std::string text = platform::environment(name);
+    if (text.empty()) continue;
+    char* end = nullptr;
+    const long n = std::strtol(text.c_str(), &end, 10);
+    const bool ours = name[0] == 'L';  // OpenMP's may be a list, and is not ours to refuse
+    if (n >= 1 && n <= limit::threads && (*end == '\0' || !ours)) return static_cast<int>(n);
+    if (ours) fail(name, " must be between 1 and ", limit::threads, ", got '", text, "'");
+  }
+  return platform::cpu_count();
+}
+
+std::atomic<int>& thread_limit() {
+  static std::atomic<int> most{default_threads()};
+  return most;
+}
+
+struct Job {
+  void (*task)(const void*, Index);
+  const void* context;
+  Index count;
+  std::atomic<Index> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr error{};
+
+  void work() noexcept {
+    try {
+      for (Index i = next++; i < count; i = next++) task(context, i);
+    } catch (...) {
+      next = count;
+      if (!failed.exchange(true)) error = std::current_exception();
+    }
+  }
+};
+
+// Workers sleep until a job wants more helpers. The caller never waits for one to wake.
+class Pool {
+ public:
+  void run(Job& job, int helpers) {
+    std::unique_lock lock(mutex_);
+    if (job_ != nullptr) {
+      lock.unlock();
+      return job.work();
+    }
+    start_workers(helpers);
+    job_ = &job;
+    wanted_ = helpers;
+    lock.unlock();
+    posted_.notify_all();
+    job.work();
+    lock.lock();
+    wanted_ = 0;
+    drained_.wait(lock, [this] { return working_ == 0; });
+    job_ = nullptr;
+  }
+
+ private:
+  void start_workers(int helpers) {
+    try {
+      for (; workers_ < helpers; ++workers_) std::thread([this] { serve(); }).detach();
+    } catch (const std::system_error&) {
+      return;  // the system allows no more threads: those that exist will do
+    }
+  }
+
+  void serve() {
+    try {
+      Workspace::of_this_thread();  // now, so that it cannot fail in the middle of a change
+    } catch (const std::bad_alloc&) {
+      return;
+    }
+    std::unique_lock lock(mutex_);
+    while (true) {
+      posted_.wait(lock, [this] { return wanted_ > 0; });
+      --wanted_;
+      ++working_;
+      Job& job = *job_;
+      lock.unlock();
+      job.work();
+      lock.lock();
+      if (--working_ == 0) drained_.notify_one();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable posted_, drained_;
+  Job* job_ = nullptr;
+  int workers_ = 0, wanted_ = 0, working_ = 0;
+};
+
+// A pool is never destroyed. A forked child has none of its threads, so it starts another.
+Pool& pool() {
+  static Pool* current = [] {
+    platform::at_fork(nullptr, [] { new (&pool()) Pool; });
+    return new Pool;
+  }();
+  return *current;
+}
+
+}  // namespace
+
+int get_num_threads() { return thread_limit().load(std::memory_order_relaxed); }
+
+void set_num_threads(Index n) {
+  thread_limit() = static_cast<int>(require_between<Index>("n", n, 1, limit::threads));
+}
+
+void detail::run_tasks(Index count, int threads, void (*task)(const void*, Index),
+                       const void* context) {
+  Job job{task, context, count};
+  pool().run(job, static_cast<int>(std::min<Index>(threads, count)) - 1);
+  if (job.error) std::rethrow_exception(job.error);
+}
+
+}  // namespace linucb

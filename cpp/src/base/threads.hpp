@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+
+#include "base/thresholds.hpp"
+#include "linucb/runtime.hpp"
+
+namespace linucb::detail {
+
+// How many threads it pays to use on work of this many cycles.
+inline int threads_for(double cycles) {
+  if (cycles < 2 * threading::min_share) return 1;
+  return static_cast<int>(std::min<double>(get_num_threads(), cycles / threading::min_share));
+}
+
+// Calls task(context, i) for 0 ≤ i < count on up to `threads` threads, the caller's among them, and
+// rethrows an exception of a task. If the pool is busy, the caller does all the work.
+void run_tasks(Index count, int threads, void (*task)(const void*, Index), const void* context);
+
+// Calls body(first, count) on pieces that cover [0, n), each starting at a multiple of `grain`.
+template <class Body>
+void parallel_ranges(Index n, Index grain, int threads, const Body& body) {
+  if (threads <= 1 || n <= grain) return body(Index{0}, n);
+  const Index size = (n / (grain * 16 * threads) + 1) * grain;
+  const auto piece = [&](Index i) { body(i * size, std::min(size, n - i * size)); };
+  run_tasks((n + size - 1) / size, threads,
+            [](const void* context, Index i) { (*static_cast<decltype(&piece)>(context))(i); },
+            &piece);
+}
+
+// Calls body(i) for each i < n. One call costs about this many cycles.
+template <class Body>
+void parallel_for(Index n, double cycles, const Body& body) {
+  parallel_ranges(n, 1, threads_for(static_cast<double>(n) * cycles),
+                  [&](Index first, Index count) {
+                    for (Index i = first; i < first + count; ++i) body(i);
+                  });
+}
+
+}  // namespace linucb::detail

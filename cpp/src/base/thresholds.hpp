@@ -1,0 +1,87 @@
+// Every threshold. The limits keep the arithmetic finite. The rest choose between methods that give
+// the same answer, so they change only the speed. Costs are rough counts of cycles.
+#pragma once
+
+#include <cstddef>
+
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+namespace limit {
+constexpr Index dim = 8192;
+constexpr Index threads = 1024;
+constexpr double rows = 0x1p62;
+constexpr double scale = 1e50,
+                 least_scale = 1e-50;  // of the noise and the bounds, whose squares are used
+constexpr double value = 1e100;        // of alpha, the ridge and an entry of θ̂
+constexpr double least_ridge = 1e-100;
+constexpr double total = 1e150;           // of a sum over the rows learned
+constexpr double ratio = 1e300;           // of the data to the prior, in the worst-case rule
+constexpr double safe_norm = 1e40;        // no score of a shorter row can overflow
+constexpr double tiny_norm = 1e-60;       // a shorter vector counts as this long in a margin
+constexpr double underflow = 1e-300;      // added to a square that may have underflowed
+constexpr double decayed = 1e-200;        // is set to 0, long before it is a slow denormal
+constexpr double negligible = 1e-100;     // a term this small beside another is dropped
+constexpr double forget_stage = 0x1p-6;   // the least `keep` of one step, which loses a digit
+constexpr double boundary_slack = 1e-9;   // relative, for a point on the ellipsoid
+constexpr double float32_slack = 1e-6;    // relative, for input that was rounded to float32
+constexpr double normal = 20;             // the sampler draws no larger standard normal
+constexpr double float32 = 1e36;          // well within its range
+constexpr double screened_length = 1e12;  // of a typical row, for a bound that is summed in float32
+}  // namespace limit
+
+namespace threading {
+constexpr double min_share = 2e5;  // cycles for each thread: several times the cost of waking it
+constexpr double burst = 1e7;      // cycles of a simulation between two looks at the clock
+constexpr double with_gil = 1e6;   // a Python call of more multiply-adds releases the GIL
+}  // namespace threading
+
+namespace storage {
+constexpr std::size_t huge_page = 2U << 20U;        // a block of two or more asks for huge pages
+constexpr std::size_t max_scratch = 1U << 20U;      // a larger Scratch is allocated on its own
+constexpr std::size_t workspace = 4 * max_scratch;  // bytes for each thread
+constexpr Index kept_solver_dim = 256;              // a larger eigensolver is freed after use
+constexpr Index banded_dim = 48;        // a longer row is read whole, and not band by band
+constexpr Index small_table_arms = 16;  // a table of so few arms holds more decisions
+}  // namespace storage
+
+// From this many rows on, it is cheaper to compress a batch to d rows before learning it.
+constexpr Index compress_from(Index d) { return 2 * d + 32; }
+
+namespace interleaving {
+constexpr Index max_dim = 24;
+constexpr Index max_arms = 240;
+}  // namespace interleaving
+
+namespace screening {
+constexpr double min_gain = 2.5;      // a score must cost this many dot products
+constexpr double max_passing = 0.75;  // a block that passes a larger share has failed
+constexpr Index max_backoff = 31;     // blocks that go unscreened after repeated failures
+constexpr Index min_models = 8, min_model_dim = 48, max_model_threads = 2;
+// The bound on ‖W‖₂ is renewed once widths have cost this much.
+constexpr double renewal(double d) { return 16 * d * d * (d + 100); }
+}  // namespace screening
+
+namespace shortlisting {
+constexpr double min_scan = 2000;  // a cheaper scan is faster than the shortlists
+constexpr Index min_arms = 64, max_k = 1024;
+constexpr Index max_sets = 8, idle_calls = 10'000;  // a policy keeps lists for the sets in use
+constexpr Index warm_up = 5;  // scans before building, in case no more calls come
+// In scans: the first budget, the one after it ran out, and what each plain scan restores.
+constexpr double first_budget = 24, later_budget = 6, recovery = 1.0 / 32;
+constexpr double max_scans_due = 1e6;
+constexpr Index ratio = 8;  // of a shortlist's size to that of the next one inside it
+constexpr Index max_innermost = 256, max_innermost_tight = 32;  // arms, outside and in a cluster
+constexpr Index snapshot_arms = 32;     // for each feature, from which a level keeps its own V
+constexpr double refresh_share = 0.15;  // of a refresh's cost, spent on a level before it gets one
+constexpr double max_renewed = 0.5;     // above this share of its widths, a refresh renews them all
+constexpr double call_cost = 100, refresh_overhead = 600, level_cost = 120, bound_cost = 10;
+constexpr double sweep_cost = 0.4, hit_cost = 3, duplicate_cost = 5,
+                 split_cost = 2;  // for each arm
+constexpr double sample_cost = 15;
+constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40)) / 3; }
+constexpr Index min_cluster = 256, max_clusters = 255, cluster_sample = 4096;
+}  // namespace shortlisting
+
+}  // namespace linucb::detail

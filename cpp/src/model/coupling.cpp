@@ -1,0 +1,98 @@
+#include "model/coupling.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.hpp"
+
+namespace linucb::detail {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+void Coupling::predict(Index arm, const VectorView& x, double* out) const {
+  const Scratch<> spare(dim);
+  const MatrixView rows(regressions[arm].data(), shared.dim(), dim);
+  kernels().dots({rows, 0, rows.rows}, contiguous(x, spare.data()), 0, out);
+}
+
+void Coupling::residual(Index arm, const VectorView& x, const VectorView& s, double* out) const {
+  predict(arm, x, out);
+  for (Index i = 0; i < shared.dim(); ++i) out[i] = s[i] - out[i];
+}
+
+void Coupling::correct(Index arm, double* theta) const {
+  const auto b = MatrixXd::Map(regressions[arm].data(), dim, shared.dim());
+  VectorXd::Map(theta, dim) -= b.lazyProduct(VectorXd::Map(shared.model(), shared.dim()));
+}
+
+// The arm takes the row first. What it could not explain goes to the shared part, at a weight that
+// is lower by as much as the arm was uncertain.
+void Coupling::rotate(Index arm, Estimator& own, const VectorView& x, const VectorView& s, double y,
+                      double weight) {
+  const Index m = shared.dim();
+  const Scratch<> left(m);
+  const Scratch<> gain(dim);
+  residual(arm, x, s, left.data());
+  const Step step = own.rotate(x, y, weight, gain.data());
+  MatrixXd::Map(regressions[arm].data(), dim, m).noalias() +=
+      VectorXd::Map(gain.data(), dim) * VectorXd::Map(left.data(), m).transpose();
+  shared.rotate({left.data(), m}, step.error, weight / (1 + step.variance));
+}
+
+void Coupling::add_prior(Index arm, Estimator& own, double share) {
+  const std::vector<double> zero(shared.dim());
+  own.prior().rows(
+      share, [&](const VectorView& x, double y, double c) { rotate(arm, own, x, zero, y, c); });
+}
+
+// As for one estimator: the rows of the other's factor go in, and then one prior comes out.
+void Coupling::merge(Index arm, Estimator& own, const Coupling& other, Index other_arm,
+                     const Estimator& theirs) {
+  own.count(theirs.totals());
+  if (theirs.totals().features == 0) return;
+  std::vector<double> s(shared.dim());
+  theirs.factor_rows([&](const VectorView& x, double y, double weight) {
+    other.predict(other_arm, x, s.data());
+    rotate(arm, own, x, s, y, weight);
+  });
+  add_prior(arm, own, -1);
+  own.require_merged();
+}
+
+void Coupling::forget(double keep, Span<Estimator> arms) {
+  const auto forget_stage = [&](double stage) {
+    shared.forget(stage);
+    for (Index arm = 0; arm < arms.size; ++arm) {
+      for (double& value : regressions[arm]) value = stage > 0 ? flushed(value) : 0;
+      if (stage == 0 || arms[arm].totals().features == 0) {  // it has its prior, and Bₐ is 0
+        arms[arm].forget(stage);
+      } else {
+        arms[arm].scale(stage);
+        add_prior(arm, arms[arm], 1 - stage);
+      }
+    }
+  };
+  keep == 0 ? forget_stage(0) : in_stages(keep, forget_stage);
+}
+
+void Coupling::save(State& state) const {
+  shared.save(state);
+  for (const std::vector<double>& b : regressions) {
+    state.couplings.insert(state.couplings.end(), b.begin(), b.end());
+  }
+}
+
+void Coupling::load(StateCursor& cursor, const double* values) {
+  shared.load(cursor);
+  for (std::vector<double>& b : regressions) {
+    for (double& value : b) {
+      value = *values++;
+      if (std::abs(value) <= limit::value) continue;
+      fail("impossible state: a coupling holds a NaN or a huge value");
+    }
+  }
+}
+
+}  // namespace linucb::detail

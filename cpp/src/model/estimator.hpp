@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "linucb/state.hpp"
+#include "model/prior.hpp"
+#include "model/totals.hpp"
+
+namespace linucb::detail {
+
+// How far an estimator has moved. The search compares two readings; it is never saved.
+struct Movement {
+  std::int64_t steps = 0;  // rank-one updates
+  double path = 0;         // Σ ‖θ̂ after − θ̂ before‖, each in the norm of V before
+};
+
+// Where the next model starts in each array of a State whose sizes have been checked.
+struct StateCursor {
+  const double *factors, *thetas, *totals;
+};
+
+// Ridge regression, V = λI + Σcxxᵀ = LLᵀ and θ̂ = V⁻¹Σcxy. The Cholesky factor is held as its
+// inverse W = L⁻¹, so that a width ‖Wx‖ is a product and not a solve. Every change is a sequence of
+// rank-one updates of W and θ̂: V is never formed. It checks no row, and a change that throws may be
+// half done. ModelBank sees to both.
+class Estimator {
+ public:
+  explicit Estimator(std::shared_ptr<const Prior> prior);
+  // From values laid out as `model()` is.
+  Estimator(std::shared_ptr<const Prior> prior, const VectorView& model, const Totals& totals);
+
+  Index dim() const { return dim_; }
+  const Prior& prior() const { return *prior_; }
+  const Totals& totals() const { return totals_; }
+  const Movement& movement() const { return movement_; }
+  // θ̂, then W, laid out for the kernels.
+  const double* model() const { return model_.data(); }
+  Span<const double> theta() const { return {model(), dim_}; }
+
+  std::vector<double> cholesky() const;            // L, row-major
+  std::vector<double> gram() const;                // V
+  void unpack(double* w) const;                    // W, column-major
+  double distance(const VectorView& point) const;  // from θ̂, in the norm of V
+  // out = θ̂ + scale·Wᵀu, which is ‖scale·u‖ from θ̂ in that norm.
+  void offset_theta(const double* u, double scale, double* out) const;
+
+  // Learns some rows of a batch, whose totals are `more`, and returns the last step.
+  Step learn(const Batch& batch, const Rows& rows, const Totals& more);
+  void merge(const Estimator& other);
+  void forget(double keep);
+  // Takes the state of a model with fewer features, as if the others had been 0 in every row.
+  void extend(const Estimator& narrower);
+
+  void save(State& state) const;
+  // Reads what `save` wrote, and throws if no estimator could have written it.
+  void load(StateCursor& cursor);
+
+  // The steps of the changes above, for a Coupling.
+
+  // V += cxxᵀ and the same for θ̂, leaving the totals. `gain` receives ∂θ̂/∂y. c may be negative.
+  Step rotate(const VectorView& x, double y, double weight, double* gain = nullptr);
+  void count(const Totals& more) { totals_.add(more); }
+  // V ← kV, prior included, and θ̂ stays.
+  void scale(double keep);
+  // d rows, (Lᵀ | Lᵀθ̂), that carry V and θ̂, prior included.
+  void factor_rows(const RowSink& sink) const;
+  // Throws if taking a prior out has left an impossible state.
+  void require_merged() const;
+
+ private:
+  // What makes this state impossible, or null.
+  const char* defect() const;
+
+  Index dim_;
+  std::shared_ptr<const Prior> prior_;
+  Buffer<double> model_;
+  Totals totals_;
+  Movement movement_;
+};
+
+// Calls forget(stage) for factors of 0 < keep ≤ 1 that each lose at most a digit.
+template <class Forget>
+void in_stages(double keep, const Forget& forget) {
+  while (keep < limit::forget_stage) {
+    forget(limit::forget_stage);
+    keep /= limit::forget_stage;
+  }
+  if (keep < 1) forget(keep);
+}
+
+}  // namespace linucb::detail

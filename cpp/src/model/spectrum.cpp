@@ -1,0 +1,101 @@
+#include "model/spectrum.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace linucb::detail {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using Solver = Eigen::SelfAdjointEigenSolver<MatrixXd>;
+
+// Returns use(solver), once that holds V⁻¹ = Q·diag(s)·Qᵀ with s ascending. It diagonalises WᵀW and
+// not V, since it is the widest directions that must be accurate.
+template <class Use>
+auto with_spectrum(const Estimator& estimator, int options, const Use& use) {
+  const Index d = estimator.dim();
+  const Scratch<> w(d * d);
+  const Scratch<> product(d * d);
+  estimator.unpack(w.data());
+  auto inverse = MatrixXd::Map(product.data(), d, d).setZero();
+  inverse.selfadjointView<Eigen::Lower>().rankUpdate(MatrixXd::Map(w.data(), d, d).transpose());
+  thread_local Solver kept;  // so that small models allocate nothing
+  Solver own;
+  return use((d <= storage::kept_solver_dim ? kept : own).compute(inverse, options));
+}
+
+// Newton's method on 1/f, which is concave: from the left of the root it rises to it.
+void solve_secular(const double* h, const double* p, Span<double> z) {
+  double u = 0;
+  for (Index i = 0; i < z.size; ++i) u = std::max(u, std::sqrt(h[i]) * std::abs(p[i]) - (1 - h[i]));
+  for (int iteration = 0; iteration < 200; ++iteration) {
+    double square = 0;
+    double slope = 0;
+    for (Index i = 0; i < z.size; ++i) {
+      z[i] = p[i] == 0 ? 0 : p[i] / (1 - h[i] + u);
+      square += h[i] * z[i] * z[i];
+      if (p[i] != 0) slope += h[i] * z[i] * z[i] / (1 - h[i] + u);
+    }
+    if (u == 0 && square <= 1) {
+      z[z.size - 1] = std::sqrt(1 - square);
+      return;
+    }
+    const double next = u + (std::sqrt(square) - 1) * square / slope;
+    if (!(next > u)) return;
+    u = next;
+  }
+}
+
+}  // namespace
+
+double max_width(const Estimator& estimator) {
+  return with_spectrum(estimator, Eigen::EigenvaluesOnly, [](const Solver& solver) {
+    return std::sqrt(solver.eigenvalues().maxCoeff());
+  });
+}
+
+// Here and below, sums run in index order, which fixes the arms of a seeded bandit and the course
+// of a seeded run on the ball.
+void normalise(Span<double> x) {
+  auto vector = VectorXd::Map(x.data, x.size);
+  if (vector.isZero(0)) x[0] = 1;
+  vector /= vector.lpNorm<Eigen::Infinity>();
+  vector /= std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0));
+}
+
+// The best unit arm points at the longest θ in the ellipsoid. Let V⁻¹ = Q·diag(s)·Qᵀ with s₁ the
+// largest, hᵢ = sᵢ/s₁ and p = Qᵀθ̂ / (r√s₁). That θ is a multiple of Qz, where
+//
+//   zᵢ = pᵢ / (1 − hᵢ + u)    and    u ≥ 0 solves    f(u)² = Σ hᵢzᵢ² = 1.
+//
+// In the hard case p is 0 wherever h is 1 and f(0) ≤ 1. Then u = 0, and z₁ makes up the rest.
+void best_unit_vector(const Estimator& estimator, double radius, Span<double> out) {
+  const Index d = estimator.dim();
+  auto best = VectorXd::Map(out.data, d);
+  const auto theta = VectorXd::Map(estimator.model(), d);
+  best = theta;
+  if (radius == 0) return normalise(out);
+  with_spectrum(estimator, Eigen::ComputeEigenvectors, [&](const Solver& solver) {
+    const VectorXd& s = solver.eigenvalues();
+    const MatrixXd& q = solver.eigenvectors();
+    const double bonus = radius * std::sqrt(s.maxCoeff());
+    if (bonus <= limit::negligible * theta.lpNorm<Eigen::Infinity>()) return;
+    const Scratch<> h(d);
+    const Scratch<> p(d);
+    const Scratch<> z(d);
+    for (Index i = 0; i < d; ++i) {
+      h[i] = std::max(0.0, s[i] / s[d - 1]);
+      const double overlap = std::inner_product(theta.begin(), theta.end(), q.col(i).begin(), 0.0);
+      p[i] = flushed(overlap / bonus, limit::negligible);
+    }
+    solve_secular(h.data(), p.data(), {z.data(), d});
+    best.setZero();
+    for (Index i = 0; i < d; ++i) best += z[i] * q.col(i);
+  });
+  normalise(out);
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,66 @@
+#include "model/totals.hpp"
+
+#include <cmath>
+
+#include "base/errors.hpp"
+
+namespace linucb::detail {
+namespace {
+
+template <class T>
+double squared_norm(const T* x, Index d, Index stride) {
+  double sums[4] = {};
+  Index j = 0;
+  for (; stride == 1 && j + 4 <= d; j += 4) {
+    for (int k = 0; k < 4; ++k) sums[k] += static_cast<double>(x[j + k]) * x[j + k];
+  }
+  for (; j < d; ++j) sums[0] += static_cast<double>(x[j * stride]) * x[j * stride];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+}  // namespace
+
+void fail_overflow(const char* subject, const char* term, double sum, double most) {
+  fail(subject, " too large and would overflow: the sum of ", term, " over all rows would be ", sum,
+       ", and the limit is ", most, "; rescale the data");
+}
+
+void Totals::scale(double keep) {
+  for (double* sum : {&weight, &features, &rewards}) *sum = flushed(keep * *sum);
+}
+
+void require_shapes(const Batch& batch, Index dim, const char* name) {
+  require_size(name, batch.x.cols, dim, "features");
+  require_size("reward", batch.rewards.size, batch.x.rows, "values, one for each row");
+  if (batch.is_weighted()) {
+    require_size("weight", batch.weights.size, batch.x.rows, "values, one for each row");
+  }
+}
+
+Totals row_totals(const Batch& batch, Index i, const char* name) {
+  const VectorView x = batch.x.row(i);
+  const double square =
+      x.values.single ? squared_norm(static_cast<const float*>(x.values.data), x.size, x.stride)
+                      : squared_norm(static_cast<const double*>(x.values.data), x.size, x.stride);
+  const double y = batch.rewards[i];
+  const double c = batch.weight(i);
+  if (!std::isfinite(square)) fail_not_finite(name, batch.x);
+  if (!std::isfinite(y)) fail("reward must be finite, got ", Shown{y}, " in row ", i);
+  if (!(c >= 0 && std::isfinite(c))) {
+    fail("weight must be finite and at least 0, got ", Shown{c}, " in row ", i);
+  }
+  return {1, c, c * square, c * y * y, c > 0 ? square : 0};
+}
+
+[[gnu::flatten]] void row_totals(const Batch& batch, const char* name, Totals* out) {
+  for (Index i = 0; i < batch.x.rows; ++i) out[i] = row_totals(batch, i, name);
+}
+
+[[gnu::flatten]] Totals batch_totals(const Batch& batch, Index dim, const char* name) {
+  require_shapes(batch, dim, name);
+  Totals totals;
+  for (Index i = 0; i < batch.x.rows; ++i) totals.add(row_totals(batch, i, name));
+  return totals;
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,70 @@
+// The questions that a policy answers without choosing.
+#include <algorithm>
+
+#include "model/spectrum.hpp"
+#include "policy/policy.hpp"
+#include "score/rows.hpp"
+
+namespace linucb::detail {
+
+Index Policy::arms_each(const Arms& arms, bool stacked) const {
+  const Index n = models_.size();
+  require_size("arms", arms.matrix.cols, dim(), "features");
+  if (stacked && arms.matrix.rows % n != 0) {
+    fail("arms must stack ", n, " matrices of one size, got ", arms.matrix.rows, " rows");
+  }
+  return stacked ? arms.matrix.rows / n : arms.matrix.rows;
+}
+
+void Policy::evaluate(Quantity quantity, const Arms& arms, Span<double> out, bool stacked) const {
+  const Index k = arms_each(arms, stacked);
+  require_size("out", out.size, models_.size() * k, "values, one for each score");
+  for_members(arms, stacked, [&](Index i, const Arms& own) {
+    models_.with_model(i, [&](const Estimator& estimator) {
+      score_all(RowScorer{estimator.model(), models_.radii()[i], quantity, own.matrix},
+                out.data + i * k);
+    });
+  });
+}
+
+void Policy::evaluate(Quantity quantity, const Contexts& contexts, Span<double> out) const {
+  const Index k = models_.size();
+  PerArmScorer::require_shapes(models_, contexts);
+  require_size("out", out.size, contexts.count * k, "values, one for each decision and arm");
+  PerArmScorer{models_, contexts, quantity}.for_decisions(
+      [&](const PerArmScorer& block, Index count) {
+        for (Index i = 0; i < count; ++i)
+          score_all(block.later(i), out.data + (block.decision + i) * k);
+      });
+}
+
+void Policy::best_direction(Span<double> out, double norm) const {
+  require_size("out", out.size, dim(), "values");
+  require_between("norm", norm, 0.0, limit::value);
+  best_unit_vector(models_[0], models_.radii()[0], out);
+  for (double& value : out) value *= norm;
+}
+
+bool Policy::contains(const VectorView& theta) const {
+  require_size("theta", theta.size, dim(), "values");
+  require_finite("theta", MatrixView::of_row(theta));
+  return within(models_[0].distance(theta), models_.radii()[0]);
+}
+
+// θ̂ + r·Wᵀu, where u = Wx/‖Wx‖.
+void Policy::optimistic_theta(const VectorView& x, Span<double> out) const {
+  require_size("x", x.size, dim(), "features");
+  require_size("out", out.size, dim(), "values");
+  require_finite("x", MatrixView::of_row(x));
+  std::vector<double> direction(dim());
+  std::vector<double> u(padded(dim()));
+  copy(x, direction.data());
+  if (std::any_of(direction.begin(), direction.end(), [](double value) { return value != 0; })) {
+    normalise(direction);
+    kernels().whiten(models_[0].model(), dim(), direction.data(), u.data());
+    normalise(u);
+  }
+  models_[0].offset_theta(u.data(), models_.radii()[0], out.data);
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/errors.hpp"
+#include "linucb/labels.hpp"
+#include "linucb/state.hpp"
+#include "policy/exploration.hpp"
+
+namespace linucb::detail {
+
+// What a policy's models are for. With none of the options, it has one, and arms are feature
+// vectors.
+struct Shape {
+  Index dim;
+  std::optional<Index> members{};     // that many such policies, which step together
+  std::optional<Labels> arms{};       // a model for each arm
+  std::optional<Index> shared_dim{};  // and a part that they share
+};
+
+// The arms of a decision in which every unit vector may be played.
+struct UnitBall {};
+
+// Every policy: a bank of models, a way of exploring, a search and random streams. The public
+// classes of both languages are facades over it. A call that throws changes nothing.
+class Policy {
+ public:
+  Policy(Method method, const Shape& shape, const Settings& settings, const State* saved = nullptr);
+  // `count` copies of one member, or of a policy with one model.
+  Policy(const Policy& source, Index member, Index count);
+
+  Index dim() const { return models_.dim(); }
+  Method method() const { return method_; }
+  const Settings& settings() const { return settings_; }
+  const ModelBank& models() const { return models_; }
+  const Labels& arms() const { return shape_.arms.value(); }
+
+  // Choosing, in choose.cpp. Only a single decision's `top_k` may come up short.
+
+  // A row for each member. If `stacked`, each has its own matrix, one below another.
+  void select(const Arms& arms, Span<Index> out, const Filter& filter = {}, bool stacked = false);
+  std::vector<Index> top_k(const Arms& arms, Index k, const Filter& filter);
+  // An arm, or k arms, for each decision.
+  void select(const Contexts& contexts, Span<Index> out, const Filter& filter = {});
+  std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter);
+  void select(UnitBall ball, Span<double> out);
+  void sample(Span<double> out);
+  // Whether a choice among this many arms is faster if the members are interleaved.
+  bool suits_interleaving(Index arms) const;
+  void select(const PackedArms& arms, Span<Index> out);
+
+  // Scores and the ellipsoid, in evaluate.cpp. `out` has a row for each member or decision.
+
+  void evaluate(Quantity quantity, const Arms& arms, Span<double> out, bool stacked = false) const;
+  void evaluate(Quantity quantity, const Contexts& contexts, Span<double> out) const;
+  void best_direction(Span<double> out, double norm) const;
+  bool contains(const VectorView& theta) const;
+  void optimistic_theta(const VectorView& x, Span<double> out) const;
+
+  // Learning, as in ModelBank.
+
+  Step learn(Index model, const Observations& rows) { return models_.learn(model, rows); }
+  void learn(Span<const Index> models, const Observations& rows) { models_.learn(models, rows); }
+  void learn_each(const Observations& rows) { models_.learn_each(rows); }
+  Span<const Step> learn(const RowForEach& rows) { return models_.learn(rows); }
+
+  // The other changes, in policy.cpp.
+
+  void assign(const Settings& changes);
+  void add_arm(const Label& label);
+  void remove_arm(Index arm);
+  void copy_arms(Span<const Index> sources, Span<const Index> targets);
+  void merge(const Policy& other);
+  void forget(double keep);
+  void reset();
+  void reseed(std::uint64_t seed);
+  void clear_cache() { search_.clear(); }
+  State state() const;
+  void restore(const State& state) { *this = Policy(method_, shape_, settings_, &state); }
+  // A copy with more features, as if they had been 0 in every row so far.
+  Policy widened(Index dim) const;
+
+ private:
+  Exploration exploration() const { return {method_, settings_}; }
+  void start_streams(Random source);
+  void load(const State& state);
+  // Calls work(member, its arms) for each member, perhaps from several threads.
+  template <class Work>
+  void for_members(const Arms& arms, bool stacked, const Work& work) const;
+  Index arms_each(const Arms& arms, bool stacked) const;
+  Index choose(Index member, const Arms& arms, Index k, const Filter& filter, Random& stream,
+               Index* out);
+  Index choose(const Contexts& contexts, Index k, const Filter& filter, Index* out);
+
+  Method method_;
+  Shape shape_;
+  Settings settings_;
+  ModelBank models_;
+  Search search_;
+  std::vector<Random> streams_;  // one for each member
+  // What `reset` returns to.
+  std::optional<double> first_alpha_;
+  std::vector<Label> first_arms_;
+};
+
+template <class Work>
+void Policy::for_members(const Arms& arms, bool stacked, const Work& work) const {
+  const Index k = arms_each(arms, stacked);
+  try {
+    parallel_for(models_.size(), choice_cost(dim(), k),
+                 [&](Index i) { work(i, stacked ? Arms(arms.matrix.slice(i * k, k)) : arms); });
+  } catch (const std::invalid_argument&) {
+    if (stacked) require_finite("arms", arms.matrix, k);  // to name its place in the whole stack
+    throw;
+  }
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,69 @@
+#include "policy/settings.hpp"
+
+#include "base/errors.hpp"
+
+namespace linucb::detail {
+namespace {
+
+// The limits keep every radius, and every product with the prior, finite.
+double checked_alpha(double alpha) { return require_between("alpha", alpha, 0.0, limit::value); }
+double checked_noise(double noise) { return require_between("noise", noise, 0.0, limit::scale); }
+double checked_bound(const char* name, std::optional<double> bound) {
+  return require_between(name, bound.value_or(1), limit::least_scale, limit::scale);
+}
+
+// The first setting given that only a radius rule uses, or null.
+const char* rule_setting(const Settings& s) {
+  if (s.rule) return "rule";
+  if (s.theta_bound) return "theta_bound";
+  if (s.arm_bound) return "arm_bound";
+  return s.delta ? "delta" : nullptr;
+}
+
+void resolve_rule(Index dim, Settings& s) {
+  if (s.alpha) fail("give alpha for a fixed radius or noise for one with a guarantee, not both");
+  const double noise = checked_noise(s.noise.value());
+  const double bound = checked_bound("theta_bound", s.theta_bound);
+  s.theta_bound = bound;
+  s.delta = s.delta.value_or(0.01);
+  if (!(*s.delta > 0 && *s.delta < 1)) fail("delta must be above 0 and below 1, got ", *s.delta);
+  s.rule = s.rule.value_or(Rule::mixture);
+  if (s.rule == Rule::worst_case) {
+    s.arm_bound = checked_bound("arm_bound", s.arm_bound);
+  } else if (s.arm_bound) {
+    fail("arm_bound applies only to rule='worst_case'");
+  }
+  if (noise == 0 && !s.ridge) fail("noise=0 needs a ridge, since the default would be 0");
+  s.ridge = s.ridge.value_or(static_cast<double>(dim) * (noise * noise) / (bound * bound));
+}
+
+}  // namespace
+
+Settings resolve(Method method, Index dim, bool coupled, Settings s) {
+  require_dim("dim", dim);
+  if (method == Method::thompson) {
+    if (s.alpha || rule_setting(s) != nullptr || s.ties != Ties::first) {
+      fail("LinTS takes only the settings noise, ridge and seed");
+    }
+    s.noise = checked_noise(s.noise.value_or(1));
+  } else if (s.noise) {
+    if (coupled) fail("HybridLinUCB has a fixed radius: it takes alpha, and not noise");
+    resolve_rule(dim, s);
+  } else if (const char* name = rule_setting(s)) {
+    fail(name, " applies only together with noise; a fixed radius is set by alpha");
+  } else {
+    s.alpha = checked_alpha(s.alpha.value_or(1));
+  }
+  s.ridge = require_between("ridge", s.ridge.value_or(1), limit::least_ridge, limit::value);
+  return s;
+}
+
+Settings assigned(Settings settings, const Settings& changes) {
+  if (changes.alpha) {
+    if (!settings.alpha) fail("alpha cannot be set: this policy takes its radius from noise");
+    settings.alpha = checked_alpha(*changes.alpha);
+  }
+  return settings;
+}
+
+}  // namespace linucb::detail

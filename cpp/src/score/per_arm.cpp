@@ -1,0 +1,83 @@
+#include "score/per_arm.hpp"
+
+#include <cmath>
+
+#include "base/errors.hpp"
+
+namespace linucb::detail {
+
+void PerArmScorer::require_shapes(const ModelBank& models, const Contexts& contexts) {
+  const Index stacked = contexts.count * models.size();
+  require_size("context", contexts.rows.cols, models.dim(), "features");
+  require_size("context", contexts.rows.rows, contexts.per_arm ? stacked : contexts.count, "rows");
+  require_size("shared", contexts.shared.cols, models.shared_dim(), "features");
+  if (models.coupling()) require_size("shared", contexts.shared.rows, stacked, "rows");
+}
+
+void PerArmScorer::fail_not_finite() const {
+  const Index arms = contexts.batch ? size() : 0;
+  require_finite("context", contexts.rows, contexts.per_arm ? arms : 0);
+  if (!models.coupling()) detail::fail_not_finite("context", contexts.rows);
+  require_finite("shared", contexts.shared, arms);
+  fail("context or shared is too large and would overflow; rescale the features");
+}
+
+void PerArmScorer::score(Index first, Index count, double* out) const {
+  double means[block_rows];
+  double widths[block_rows];
+  Scores scores{means, quantity != Quantity::mean ? widths : nullptr, 1};
+  if (table.mean != nullptr) {
+    scores = table.from(first);
+  } else {
+    compute(first, count, 1, scores);
+  }
+  const double* base = quantity == Quantity::width ? scores.width : scores.mean;
+  const double* radii = models.radii().data() + first;
+  for (Index i = 0, at = 0; i < count; ++i, at += scores.stride) {
+    out[i] = quantity == Quantity::ucb ? base[at] + radii[i] * scores.width[at] : base[at];
+    if (!std::isfinite(out[i])) fail_not_finite();
+  }
+}
+
+void PerArmScorer::compute(Index first, Index count, Index decisions, const Scores& out) const {
+  const double* own[block_rows];
+  for (Index i = 0; i < count; ++i) own[i] = models[first + i].model();
+  if (contexts.per_arm) {
+    for (Index i = 0; i < count; ++i) {
+      const MatrixView rows = contexts.rows.slice(decision * size() + first + i, decisions, size());
+      kernels().score({own + i, 1}, {rows, 0, decisions}, out.from(i));
+    }
+  } else {
+    kernels().score({own, count}, {contexts.rows, decision, decisions}, out);
+  }
+  if (models.coupling()) add_shared(first, count, decisions, out);
+}
+
+// See Coupling. The residuals of many pairs of a decision and an arm are scored together.
+void PerArmScorer::add_shared(Index first, Index count, Index decisions, const Scores& out) const {
+  constexpr Index block = 2 * widest_tile;
+  const Coupling& coupling = *models.coupling();
+  const double* shared = coupling.shared.model();
+  const Index m = models.shared_dim();
+  const Scratch<> residuals(block * m);
+  double mean[block];
+  double width[block];
+  for (Index begin = 0; begin < decisions * count; begin += block) {
+    const Index pairs = std::min(block, decisions * count - begin);
+    for (Index i = 0; i < pairs; ++i) {
+      const Index arm = first + (begin + i) % count;
+      const Index context = decision + (begin + i) / count;
+      const Index row = context * size() + arm;
+      coupling.residual(arm, contexts.rows.row(contexts.per_arm ? row : context),
+                        contexts.shared.row(row), &residuals[i * m]);
+    }
+    kernels().score({&shared, 1}, {{residuals.data(), pairs, m}, 0, pairs}, {mean, width});
+    for (Index i = 0; i < pairs; ++i) {
+      const Scores at = out.from((begin + i) % count, (begin + i) / count);
+      *at.mean += mean[i];
+      if (at.width != nullptr) *at.width = std::sqrt(*at.width * *at.width + width[i] * width[i]);
+    }
+  }
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "linucb/contexts.hpp"
+#include "model/bank.hpp"
+#include "score/scorer.hpp"
+
+namespace linucb::detail {
+
+// Scores the arms of one decision, where each arm has its own model, coupled or not.
+struct PerArmScorer {
+  const ModelBank& models;
+  const Contexts& contexts;
+  Quantity quantity;
+  Index decision = 0;
+  Scores table{};  // this decision's means and widths, if they were computed with a batch
+
+  static constexpr Index grain = 8;
+
+  Index size() const { return models.size(); }
+  double cost() const {
+    return table.mean != nullptr ? 0 : 4 * score_cost(models.dim() + models.shared_dim());
+  }
+  void score(Index first, Index count, double* out) const;
+
+  // Throws unless the contexts have the shapes that the models need.
+  static void require_shapes(const ModelBank& models, const Contexts& contexts);
+  // Explains a score that is not finite.
+  [[noreturn]] void fail_not_finite() const;
+
+  // Calls use(scorer, count) on blocks of decisions, perhaps from several threads. The scorer is
+  // for the block's first decision. Several are scored together, which is faster, into its `table`.
+  template <class Use>
+  void for_decisions(const Use& use) const;
+  // The scorer for a later decision of the same block.
+  PerArmScorer later(Index i) const {
+    return {models, contexts, quantity, decision + i, table.from(0, i)};
+  }
+
+ private:
+  // The means and widths of at most `block_rows` arms, for `decisions` decisions from this one on.
+  void compute(Index first, Index count, Index decisions, const Scores& out) const;
+  void add_shared(Index first, Index count, Index decisions, const Scores& out) const;
+};
+
+template <class Use>
+void PerArmScorer::for_decisions(const Use& use) const {
+  if (contexts.count == 1) return use(*this, 1);
+  const Index block = (size() <= storage::small_table_arms ? 4 : 1) * widest_tile;
+  const Index stride = std::min(block, padded(contexts.count));
+  const double cycles = static_cast<double>(size()) * cost() / 4;  // for one decision of many
+  const int threads = threads_for(static_cast<double>(contexts.count) * cycles);
+  parallel_ranges(contexts.count, block, threads, [&](Index begin, Index length) {
+    const Scratch<> means(size() * stride);
+    const Scratch<> widths(size() * stride);
+    const Scores scores{means.data(), quantity != Quantity::mean ? widths.data() : nullptr, stride};
+    for (Index first = begin; first < begin + length; first += block) {
+      const Index count = std::min(block, begin + length - first);
+      const PerArmScorer scorer{models, contexts, quantity, first, scores};
+      for_blocks(
+          scorer, threads_for(static_cast<double>(count + 3) * cycles),
+          [&](Index arm, Index arms) { scorer.compute(arm, arms, count, scores.from(arm)); });
+      use(scorer, count);
+    }
+  });
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/errors.hpp"
+#include "score/scorer.hpp"
+
+namespace linucb::detail {
+
+// Scores the rows of a matrix under one model, laid out for the kernels. For means, only θ is read.
+struct RowScorer {
+  const double* model;
+  double radius;
+  Quantity quantity;
+  const MatrixView& arms;
+
+  static constexpr Index grain = widest_tile;
+
+  Index size() const { return arms.rows; }
+  double cost() const {
+    return quantity != Quantity::mean ? score_cost(arms.cols) : 2 * dot_cost(arms.cols);
+  }
+
+  void score(Index first, Index count, double* out) const { score({arms, first, count}, out); }
+  void score(const Rows& rows, double* out) const {
+    alignas(64) double means[block_rows];
+    alignas(64) double widths[block_rows];
+    kernels().score({&model, 1}, rows, {means, quantity != Quantity::mean ? widths : nullptr});
+    const bool finite =
+        quantity == Quantity::ucb
+            ? kernels().combine(means, widths, rows.count, radius, out)
+            : copy_finite(quantity == Quantity::mean ? means : widths, rows.count, out);
+    if (!finite) fail_not_finite("arms", arms);
+  }
+
+ private:
+  static bool copy_finite(const double* values, Index n, double* out) {
+    return kernels().combine(values, values, n, 0, out);
+  }
+};
+
+}  // namespace linucb::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+// Distinct arms within `spread` of `centre`: entries begin, ..., end − 1 of the catalogue's order.
+struct Cluster {
+  Index begin = 0;
+  Index end = 0;
+  std::vector<double> centre;  // empty for the arms that belong to no tight cluster
+  double spread = 0;
+};
+
+// What an ArmSet knows of its rows, whatever the policy.
+struct Catalogue {
+  explicit Catalogue(const MatrixView& source);
+
+  Buffer<char> storage;
+  MatrixView features;
+  double max_norm = 0;          // max ‖x‖
+  Buffer<std::uint32_t> order;  // the first of each set of equal rows, cluster by cluster
+  Buffer<std::uint32_t>
+      next_duplicate;  // the next row equal to this one, or 0; empty if all differ
+  std::vector<Cluster> clusters;
+};
+
+// Fills `order` and `next_duplicate`.
+void fold_duplicates(Catalogue& catalogue);
+// Fills `clusters` and sorts `order` to match. Any partition is correct; a tight one is fast.
+void find_clusters(Catalogue& catalogue);
+
+}  // namespace linucb::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "linucb/arm_set.hpp"
+#include "score/per_arm.hpp"
+#include "search/norm_bound.hpp"
+#include "search/ranking.hpp"
+
+namespace linucb::detail {
+
+// What one decision maximises over rows: ⟨x, θ⟩ + radius·‖Wx‖, for a model laid out for the
+// kernels.
+struct Objective {
+  const double* model;
+  double radius;
+  const Estimator* estimator;  // whose model it is; null for a θ alone, with a radius of 0
+};
+
+// Fills a ranking by the cheapest exact method: a scan, a screened scan, or shortlists. All that it
+// keeps is a cache for the models of one bank. That never changes an answer, and is not saved.
+class Search {
+ public:
+  // `start` is a bound that holds for every model.
+  Search(Index models, const NormBound& start);
+  Search(const Search& other);  // without the shortlists
+  Search(Search&& other) noexcept;
+  Search& operator=(Search&& other) noexcept;
+  ~Search();
+
+  // Calls for different models may run at once.
+  void rank(Index model, const Objective& objective, const Arms& arms, Ranking& ranking);
+  void rank(const PerArmScorer& scorer, Ranking& ranking);
+
+  // These follow the bank's changes. Only `reserve` can throw.
+  void reserve(Index models);
+  void add(const NormBound& bound);
+  void remove(Index model);
+  void invalidate();  // after any change to the models other than learning
+  void clear();
+
+ private:
+  class Catalogues;
+
+  std::vector<NormBound> bounds_;
+  std::vector<std::unique_ptr<Catalogues>> catalogues_;
+  bool backwards_ = false;
+};
+
+}  // namespace linucb::detail
