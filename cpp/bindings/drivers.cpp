@@ -1,114 +1,70 @@
 // Bandits, simulations and replay. The Python layer gives them their public form.
-#include "labels.hpp"
-#include "policy.hpp"
+#include "drivers/play.hpp"
+#include "guarded.hpp"
+#include "linucb/simulate.hpp"
 
 namespace linucb::bindings {
 namespace {
 
-std::optional<Index> read_offer(handle offer) {
-  return offer.is_none() ? std::nullopt : std::optional(read_integer(offer, "offer"));
-}
-
 void bind_bandit(py::module_& module) {
-  py::class_<LinearBandit> cls(module, "Bandit");
-  cls.def(py::init([](const NamedSet* arms, handle theta, handle noise, handle offer) {
-    const Array truth(theta, "theta", 1, 1, "(d,)");
-    const double level = read_number(noise, "noise");
-    if (arms == nullptr) return LinearBandit::ball(truth.vector(), level);
-    if (!arms->names.empty() && is_reordering(arms->names, truth.names())) {
-      throw py::value_error("theta must be in the order of the columns of arms");
-    }
-    return LinearBandit(arms->set, truth.vector(), level, read_offer(offer));
-  }));
-  cls.def(py::init([](handle n_arms, handle dim, handle noise, handle seed, handle offer) {
-    return LinearBandit::random(read_integer(n_arms, "n_arms"), read_integer(dim, "dim"),
-                                read_number(noise, "noise"), read_seed(seed), read_offer(offer));
-  }));
-  def(cls, "arms", "", [](LinearBandit& self) {
-    const std::optional<ArmSet>& arms = self.arms();
-    return arms ? std::optional(NamedSet{*arms, {}}) : std::nullopt;
-  });
-  def(cls, "theta", "", [](LinearBandit& self) { return to_array(self.theta()); });
-  def(cls, "noise", "", [](LinearBandit& self) { return self.noise(); });
-  def(cls, "offer", "", [](LinearBandit& self) { return self.offer(); });
-  def(cls, "max_gap", "", [](LinearBandit& self) { return self.max_gap(); });
+  py::class_<LinearBandit>(module, "Bandit")
+      .def(py::init([](const ArmSet* arms, handle given, double noise, std::optional<Index> offer) {
+        const VectorView theta = read<Array<1>>(given).vector();
+        return arms != nullptr ? LinearBandit(*arms, theta, noise, offer)
+                               : LinearBandit::ball(theta, noise);
+      }))
+      .def_static("random", &LinearBandit::random)
+      .def("arms", &LinearBandit::arms, py::return_value_policy::copy)
+      .def("theta", [](const LinearBandit& self) { return to_array(self.theta()); })
+      .def("noise", &LinearBandit::noise)
+      .def("offer", &LinearBandit::offer)
+      .def("max_gap", &LinearBandit::max_gap);
+
+  py::class_<Episode>(module, "Episode")
+      .def(py::init<const LinearBandit&, std::uint64_t, Index>())
+      .def("policy_seed", &Episode::policy_seed)
+      .def("regret", &Episode::regret)
+      .def("offered", [](const Episode& self) { return to_array(self.arms().matrix); })
+      .def("pull", [](Episode& self, handle choice) {
+        const double reward = self.bandit().arms() ? self.pull(read<Integer>(choice).value)
+                                                   : self.pull(read<Array<1>>(choice).vector());
+        self.next_round();
+        return reward;
+      });
 }
 
-void bind_episode(py::module_& module) {
-  py::class_<Episode> cls(module, "Episode");
-  cls.def(py::init([](const LinearBandit& bandit, handle seed, Index run) {
-    return Episode(bandit, read_seed(seed), run);
-  }));
-  def(cls, "policy_seed", "", [](Episode& self) { return self.policy_seed(); });
-  def(cls, "regret", "", [](Episode& self) { return self.regret(); });
-  def(cls, "offered()", "", [](Episode& self) {
-    if (!self.bandit().offer()) throw py::value_error("this bandit makes no offers");
-    const MatrixView arms = self.arms().matrix;
-    return py::array_t<double>({arms.rows, arms.cols},
-                               static_cast<const double*>(arms.values.data));
-  });
-  def(cls, "pull(choice)", "", [](Episode& self, handle choice) {
-    const double reward =
-        self.bandit().arms() ? self.pull(read_integer(choice, "the chosen arm"))
-                             : self.pull(Array(choice, "the chosen vector", 1, 1, "(d,)").vector());
-    self.next_round();
-    return reward;
-  });
-}
-
-template <class Policy>
-std::unique_ptr<Simulation> start(Guarded<Policy>& policy, std::vector<LinearBandit> bandits,
+std::unique_ptr<Simulation> start(Guarded& policy, std::vector<LinearBandit> bandits,
                                   std::vector<Index> checkpoints, Index first_run, Index runs,
-                                  handle seed) {
-  return std::make_unique<Simulation>(
-      policy.copy(), std::move(bandits),
-      Plan{std::move(checkpoints), runs, read_seed(seed), first_run});
+                                  std::uint64_t seed) {
+  return std::make_unique<Simulation>(policy.copy(), std::move(bandits),
+                                      Plan{std::move(checkpoints), runs, seed, first_run});
 }
 
-void bind_simulation(py::module_& module) {
-  py::class_<Simulation> cls(module, "Simulation");
-  cls.def(py::init(&start<LinUCB>)).def(py::init(&start<LinTS>));
-  def(cls, "rounds_played", "", [](Simulation& self) { return self.rounds_played(); });
-  def(cls, "advance(seconds)", "", [](Simulation& self, handle seconds) {
-    const double slice = read_number(seconds, "seconds");
-    const Released released;
-    return self.advance(slice);
-  });
-  def(cls, "traces()", "", [](Simulation& self) {
-    const Traces& traces = self.traces();
-    py::dict arrays;
-    arrays["regret"] = to_array(traces.regret);
-    arrays["potential"] = to_array(traces.potential);
-    arrays["log_det_ratio"] = to_array(traces.log_det_ratio);
-    if (traces.radius.empty()) return arrays;
-    arrays["radius"] = to_array(traces.radius);
-    arrays["covered"] = to_array(traces.covered).attr("astype")("bool");
-    return arrays;
-  });
+bool advance(Simulation& self, double seconds) {
+  const Released released;
+  return self.advance(seconds);
 }
 
-// Trains `self`, which is the caller's copy, and returns (value, low, high, rows).
-py::tuple replay_into(Guarded<DisjointLinUCB>& self, handle contexts, handle actions,
-                      handle rewards, handle propensities, handle min_propensity, handle seed) {
-  const Array x(contexts, "contexts", 2, 2, "(n, d)");
-  const Names names = x.names();
-  self.columns.check(names, "contexts");
-  LabelColumn arms(actions, "actions");
-  const Array y(rewards, "rewards", 1, 1, "(n,)");
-  Log log{x.matrix(), {}, y.vector()};
-  std::optional<Array> chances;
-  if (!propensities.is_none()) {
-    log.propensities = chances.emplace(propensities, "propensities", 1, 1, "(n,)").vector();
-  }
-  if (!min_propensity.is_none()) log.min_propensity = read_number(min_propensity, "min_propensity");
-  const std::uint64_t coins = read_seed(seed);
-  ReplayResult result = self.run(log.contexts.rows, [&](DisjointLinUCB& policy) {
-    log.actions = arms.positions(policy.arms());
-    ReplayResult played = replay(policy, log, coins);
-    std::swap(policy, played.policy);
-    return played;
+py::dict traces_of(const Simulation& self) {
+  using namespace py::literals;
+  const Traces& traces = self.traces();
+  return py::dict("regret"_a = to_array(traces.regret), "potential"_a = to_array(traces.potential),
+                  "log_det_ratio"_a = to_array(traces.log_det_ratio),
+                  "radius"_a = to_array(traces.radius), "covered"_a = to_array(traces.covered));
+}
+
+// Trains `self`, and returns (value, low, high, rows).
+py::tuple replay_into(Guarded& self, handle contexts, const ManyLabels& actions, handle rewards,
+                      handle propensities, std::optional<double> min_propensity,
+                      std::uint64_t seed) {
+  Log log{
+      read<Array<2>>(contexts).matrix, {}, read<Array<1>>(rewards).vector(), {}, min_propensity};
+  if (!propensities.is_none()) log.propensities = read<Array<1>>(propensities).vector();
+  detail::Replayed result = self.run(log.contexts.rows, [&](Policy& policy) {
+    const std::vector<Index> positions = positions_of(actions, policy.arms());
+    log.actions = positions;
+    return detail::replay(policy, log, seed);
   });
-  self.columns.adopt(names);
   return py::make_tuple(result.value, result.low, result.high, to_array(std::move(result.rows)));
 }
 
@@ -116,8 +72,11 @@ py::tuple replay_into(Guarded<DisjointLinUCB>& self, handle contexts, handle act
 
 void bind_drivers(py::module_& module) {
   bind_bandit(module);
-  bind_episode(module);
-  bind_simulation(module);
+  py::class_<Simulation>(module, "Simulation")
+      .def(py::init(&start))
+      .def("rounds_played", &Simulation::rounds_played)
+      .def("advance", &advance)
+      .def("traces", &traces_of);
   module.def("replay_into", &replay_into);
 }
 

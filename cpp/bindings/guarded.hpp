@@ -1,16 +1,18 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <atomic>
 #include <mutex>
 #include <utility>
 
+#include "arrays.hpp"
 #include "base/counts.hpp"
-#include "columns.hpp"
-#include "linucb/linucb.hpp"
+#include "base/platform.hpp"
+#include "policy/policy.hpp"
 
 namespace linucb::bindings {
+
+using detail::Policy;
+using detail::Quantity;
 
 // The calls now running on a policy without the GIL. A fork waits for them, so that its child
 // never inherits a policy that is locked or half updated.
@@ -33,7 +35,7 @@ class Released {
     } catch (...) {
       // At exit Python ends a daemon thread by unwinding from here. That would release our arrays
       // without the GIL, so the thread sleeps until the process is gone.
-      while (true) pause();
+      detail::platform::sleep_forever();
     }
   }
 
@@ -42,29 +44,18 @@ class Released {
   PyThreadState* thread_;
 };
 
-// The work of scoring one row under every model of a policy, in multiply-adds or so.
-inline Index row_work(Index dim) { return (dim + 4) * (dim + 4); }
-inline Index row_work(const detail::LinearFacade& policy) { return row_work(policy.dim()); }
-inline Index row_work(const VectorLinUCB& policy) { return policy.size() * row_work(policy.dim()); }
-inline Index row_work(const DisjointLinUCB& policy) {
-  return policy.arms().size() * row_work(policy.dim());
-}
-inline Index row_work(const HybridLinUCB& policy) {
-  return policy.arms().size() * row_work(policy.dim() + policy.shared_dim());
-}
-
 // A policy that Python threads may share. No thread waits for its mutex while it holds the GIL, or
 // for the GIL while it holds the mutex, so none can deadlock.
-template <class Policy>
 class Guarded {
  public:
-  explicit Guarded(Policy policy) : policy_(std::move(policy)) {}
+  explicit Guarded(Policy policy)
+      : dim(policy.dim()), members(policy.models().size()), policy_(std::move(policy)) {}
 
-  // Calls body(policy), which must not touch Python. Work on many rows releases the GIL.
+  // Returns body(policy), which must not touch Python. The work is about that of scoring this many
+  // rows under every model; if that is much, the GIL is released.
   template <class Body>
-  auto run(double rows, const Body& body) {
-    if (const std::unique_lock lock(mutex_, std::try_to_lock);
-        lock && rows * static_cast<double>(row_work(policy_)) < 1e6) {
+  auto run(Index rows, const Body& body) {
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && is_short(rows)) {
       return body(policy_);
     }
     const Released released(&calls_in_flight);
@@ -72,28 +63,30 @@ class Guarded {
     return body(policy_);
   }
 
-  template <class Body>
-  auto run(Index rows, const Body& body) {
-    return run(static_cast<double>(rows), body);
-  }
-
-  // For work that is O(d³) in each model.
-  template <class Body>
-  auto run_cubic(const Body& body) {
-    return run(8 * dim, body);
-  }
-
   Policy copy() {
-    return run(1.0, [](const Policy& policy) { return policy; });
+    return run(1, [](const Policy& policy) { return policy; });
   }
+
+  const Index dim;
+  const Index members;  // the number of models, unless they are arms
 
  private:
+  bool is_short(Index rows) const {
+    const detail::ModelBank& models = policy_.models();
+    const auto side = static_cast<double>(dim + models.shared_dim() + 4);
+    const double pairs = static_cast<double>(rows) * static_cast<double>(models.size());
+    return pairs * side * side < detail::threading::with_gil;
+  }
+
   Policy policy_;
   std::mutex mutex_;
-
- public:
-  const Index dim = policy_.dim();
-  Columns columns, shared_columns;  // guarded by the GIL
 };
+
+using PolicyClass = py::class_<Guarded>;
+
+PolicyClass bind_policy(py::module_& module);
+void bind_rows(py::module_& module, PolicyClass& cls);
+void bind_per_arm(py::module_& module, PolicyClass& cls);
+void bind_drivers(py::module_& module);
 
 }  // namespace linucb::bindings

@@ -1,46 +1,63 @@
-#include <pthread.h>
-
 #include <thread>
 
-#include "policy.hpp"
+#include "guarded.hpp"
+
+using namespace linucb;
+using namespace linucb::bindings;
+using namespace py::literals;
 
 // The symbol by which threadpoolctl knows this library.
-extern "C" [[gnu::visibility("default")]] int linucb_get_num_threads() {
-  return linucb::get_num_threads();
-}
+extern "C" [[gnu::visibility("default")]] int linucb_get_num_threads() { return get_num_threads(); }
 
 PYBIND11_MODULE(_core, module) {
-  using namespace linucb;
-  using namespace linucb::bindings;
-
   // A bad environment variable is an error now, and not in the middle of some later call.
   instruction_set();
   get_num_threads();
 
+  const auto type_of = [](const char* code) {
+    return object(py::dtype(code).attr("type")).release();
+  };
+  ndarray = py::type::of(py::array()).release();
+  float32 = type_of("float32");
+  int64 = type_of("int64");
+  bool_ = type_of("bool");
+  link_name = PyUnicode_InternFromString("_linucb");
+
   // The forking thread holds the GIL, so no further call can start.
-  const auto drain = [] {
+  const auto wait_for_calls = [] {
     while (calls_in_flight > 0) std::this_thread::yield();
   };
-  pthread_atfork(drain, nullptr, nullptr);
+  detail::platform::at_fork(wait_for_calls, nullptr);
 
   py::register_local_exception_translator([](std::exception_ptr error) {
     try {
       std::rethrow_exception(std::move(error));
-    } catch (const UnknownLabel&) {
-      raise_current();
+    } catch (const UnknownLabel& unknown) {
+      py::set_error(PyExc_KeyError, unknown.what());
     }
   });
 
-  bind_linear(module);
-  bind_per_arm(module);
+  py::class_<ArmSet>(module, "ArmSet")
+      .def(py::init([](handle features) {
+        const MatrixView matrix = read<Array<2>>(features).matrix;
+        const Released released;
+        return ArmSet(matrix);
+      }))
+      .def("address", Linked<ArmSet>::capsule)
+      .def("view",
+           [](const object& self) { return to_array(self.cast<ArmSet&>().features(), self); });
+  PolicyClass policy = bind_policy(module);
+  bind_rows(module, policy);
+  bind_per_arm(module, policy);
   bind_drivers(module);
 
-  module.def("get_num_threads", &get_num_threads);
-  module.def("set_num_threads", [](handle n) { set_num_threads(read_integer(n, "n")); });
-  module.def("instruction_set", &instruction_set);
-  module.def("instruction_sets", &instruction_sets);
+  module.def("is_native_array", Array<1, 3>::accepts)
+      .def("are_native_integers", Integers::accepts)
+      .def("get_num_threads", get_num_threads)
+      .def("set_num_threads", set_num_threads)
+      .def("instruction_set", instruction_set)
+      .def("instruction_sets", instruction_sets);
   module.def("take_counts", [] {
-    using namespace py::literals;
     const detail::Counts counts = std::exchange(detail::counts, {});
     return py::dict("widths"_a = counts.widths, "means"_a = counts.means,
                     "screened"_a = counts.screened, "compressed"_a = counts.compressed,
@@ -49,6 +66,7 @@ PYBIND11_MODULE(_core, module) {
                     "interleaved_updates"_a = counts.interleaved_updates,
                     "gil_releases"_a = counts.gil_releases);
   });
+  module.attr("max_dim") = detail::limit::dim;
   module.attr("version") = LINUCB_VERSION;
   module.attr("compiler") = LINUCB_COMPILER;
   module.attr("eigen_version") = eigen_version();

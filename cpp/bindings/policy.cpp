@@ -1,93 +1,139 @@
-#include "policy.hpp"
+// What every policy has: settings, saved state, copies and readings.
+#include <memory>
+#include <type_traits>
 
-#include <array>
-
-#include "labels.hpp"
+#include "guarded.hpp"
 
 namespace linucb::bindings {
 namespace {
 
-constexpr std::array rules{"mixture", "log_det", "worst_case"};
-constexpr std::array ties{"first", "random"};
+using detail::Method;
 
-constexpr std::array<std::pair<const char*, std::optional<double> Settings::*>, 6> numbers{{
-    {"alpha", &Settings::alpha},
-    {"noise", &Settings::noise},
-    {"ridge", &Settings::ridge},
-    {"theta_bound", &Settings::theta_bound},
-    {"arm_bound", &Settings::arm_bound},
-    {"delta", &Settings::delta},
-}};
+// A vector of numbers travels as an array. pybind11 converts every other setting and saved field.
+template <class T>
+constexpr bool is_array = false;
+template <class T>
+constexpr bool is_array<std::vector<T>> = std::is_arithmetic_v<T>;
 
-constexpr std::array<std::pair<const char*, std::vector<double> State::*>, 4> arrays{{
-    {"factors", &State::factors},
-    {"thetas", &State::thetas},
-    {"totals", &State::totals},
-    {"couplings", &State::couplings},
-}};
-
-template <class Enum, std::size_t N>
-Enum read_choice(handle value, const char* name, const std::array<const char*, N>& choices) {
-  for (std::size_t i = 0; PyUnicode_Check(value.ptr()) && i < N; ++i) {
-    if (value.equal(py::str(choices[i]))) return static_cast<Enum>(i);
-  }
-  const std::string message =
-      py::str("{} must be one of {}, got {!r}").format(name, choices, value);
-  if (PyUnicode_Check(value.ptr())) throw py::value_error(message);
-  throw py::type_error(message);
+template <class T>
+object to_python(T value) {
+  if constexpr (is_array<T>) return to_array(std::move(value));
+  return py::cast(value);
 }
 
 template <class T>
-std::vector<T> read_vector(handle array) {
-  const auto values = array.cast<py::array_t<T, py::array::c_style>>();
-  return {values.data(), values.data() + values.size()};
+void from_python(handle given, T& value) {
+  if constexpr (is_array<T>) {
+    const auto array = given.cast<Contiguous<typename T::value_type>>();
+    value.assign(array.data(), array.data() + array.size());
+  } else {
+    value = given.cast<T>();
+  }
+}
+
+Settings read_settings(const py::dict& given) {
+  Settings settings;
+  detail::for_each_setting([&](const char* name, auto member) {
+    if (given.contains(name)) from_python(given[name], settings.*member);
+  });
+  return settings;
+}
+
+std::unique_ptr<Guarded> construct(
+    Method method, const py::dict& settings, const std::optional<py::dict>& saved, Index dim,
+    std::optional<Index> n, std::optional<Index> shared_dim,
+    const std::optional<std::variant<Index, std::vector<Label>>>& arms) {
+  detail::Shape shape{dim, n, {}, shared_dim};
+  if (arms) shape.arms = std::visit([](const auto& given) { return Labels(given); }, *arms);
+  State state;
+  detail::for_each_saved_field([&](const char* name, auto member) {
+    if (saved) from_python((*saved)[name], state.*member);
+  });
+  return std::make_unique<Guarded>(
+      Policy(method, shape, read_settings(settings), saved ? &state : nullptr));
+}
+
+// A method that returns reading(policy). If it is `cubic`, that takes O(d³).
+template <class Reading>
+auto reader(Reading reading, bool cubic = false) {
+  return [=](Guarded& self) { return to_python(self.run(cubic ? 8 * self.dim : 0, reading)); };
+}
+
+// A method that calls one of Policy's. `rows` is as in Guarded::run.
+template <class... Arguments>
+auto locked(void (Policy::*change)(Arguments...), Index rows = 0) {
+  return [=](Guarded& self, Arguments... given) {
+    self.run(rows, [&](Policy& policy) { (policy.*change)(given...); });
+  };
 }
 
 }  // namespace
 
-Settings read_settings(const py::dict& keywords) {
-  const auto given = [&](const char* name) {
-    return keywords.contains(name) && !keywords[name].is_none();
-  };
-  Settings settings;
-  for (const auto& [name, field] : numbers) {
-    if (given(name)) settings.*field = read_number(keywords[name], name);
-  }
-  if (given("rule")) settings.rule = read_choice<Rule>(keywords["rule"], "rule", rules);
-  if (keywords.contains("ties")) settings.ties = read_choice<Ties>(keywords["ties"], "ties", ties);
-  if (given("seed")) settings.seed = read_seed(keywords["seed"]);
-  return settings;
-}
+PolicyClass bind_policy(py::module_& module) {
+  py::enum_<Method>(module, "Method").value("ucb", Method::ucb).value("thompson", Method::thompson);
+  py::enum_<Ties>(module, "Ties").value("first", Ties::first).value("random", Ties::random);
+  py::enum_<Rule>(module, "Rule")
+      .value("mixture", Rule::mixture)
+      .value("log_det", Rule::log_det)
+      .value("worst_case", Rule::worst_case);
+  py::enum_<Quantity>(module, "Quantity")
+      .value("mean", Quantity::mean)
+      .value("width", Quantity::width)
+      .value("ucb", Quantity::ucb);
 
-py::dict to_python(const Settings& settings) {
-  py::dict keywords;
-  for (const auto& [name, field] : numbers) {
-    if (settings.*field) keywords[name] = settings.*field;
-  }
-  if (settings.rule) keywords["rule"] = rules.at(static_cast<std::size_t>(*settings.rule));
-  if (settings.ties == Ties::random) keywords["ties"] = "random";
-  if (settings.seed) keywords["seed"] = settings.seed;
-  return keywords;
-}
+  PolicyClass cls(module, "Policy");
+  cls.def(py::init(&construct))
+      .def("address", Linked<Guarded>::capsule)
+      .def_readonly("dim", &Guarded::dim)
+      .def_readonly("members", &Guarded::members)
+      .def("shared_dim", reader([](Policy& p) { return p.models().shared_dim(); }))
+      .def("arms", reader([](Policy& p) { return p.arms().list(); }))
+      .def("rounds", reader([](Policy& p) { return p.models().rounds(); }))
+      .def("radii", reader([](Policy& p) { return p.models().radii(); }))
+      .def("thetas", reader([](Policy& p) { return p.models().thetas(); }))
+      .def("shared_theta", reader([](Policy& p) { return p.models().shared_theta(); }))
+      .def("log_det_ratio", reader([](Policy& p) { return p.models().log_det_ratio(0); }))
+      .def("cholesky", reader([](Policy& p) { return p.models()[0].cholesky(); }, true))
+      .def("gram", reader([](Policy& p) { return p.models()[0].gram(); }, true))
+      .def("add_arm", locked(&Policy::add_arm))
+      .def("copy_arms", locked(&Policy::copy_arms, 1))
+      .def("reseed", locked(&Policy::reseed))
+      .def("reset", locked(&Policy::reset, 1))
+      .def("clear_cache", locked(&Policy::clear_cache));
 
-State read_state(const py::dict& saved) {
-  State state;
-  for (const auto& [name, field] : arrays) state.*field = read_vector<double>(saved[name]);
-  state.streams = read_vector<std::uint64_t>(saved["streams"]);
-  if (!saved["first_alpha"].is_none()) {
-    state.first_alpha = read_number(saved["first_alpha"], "first_alpha");
-  }
-  state.first_arms = read_labels(saved["first_arms"], "first_arms");
-  return state;
-}
-
-py::dict to_python(State state) {
-  py::dict saved;
-  for (const auto& [name, field] : arrays) saved[name] = to_array(std::move(state.*field));
-  saved["streams"] = to_array(std::move(state.streams));
-  saved["first_alpha"] = state.first_alpha;
-  saved["first_arms"] = state.first_arms;
-  return saved;
+  cls.def("settings", [](Guarded& self) {
+    const Settings own = self.run(0, [](Policy& policy) { return policy.settings(); });
+    py::dict given;  // those that differ from an empty Settings
+    detail::for_each_setting([&](const char* name, auto member) {
+      if (own.*member != Settings().*member) given[name] = own.*member;
+    });
+    return given;
+  });
+  cls.def("assign", [](Guarded& self, const py::dict& given) {
+    locked (&Policy::assign)(self, read_settings(given));
+  });
+  cls.def("state", [](Guarded& self) {
+    State state = self.run(1, [](Policy& policy) { return policy.state(); });
+    py::dict saved;
+    detail::for_each_saved_field(
+        [&](const char* name, auto member) { saved[name] = to_python(std::move(state.*member)); });
+    return saved;
+  });
+  cls.def("copy", [](Guarded& self) { return std::make_unique<Guarded>(self.copy()); });
+  cls.def("member", [](Guarded& self, Index i) {
+    return std::make_unique<Guarded>(self.run(0, [&](Policy& all) { return Policy(all, i, 1); }));
+  });
+  cls.def("widened", [](Guarded& self, Index dim) {
+    return std::make_unique<Guarded>(self.run(1, [&](Policy& own) { return own.widened(dim); }));
+  });
+  cls.def("merge", [](Guarded& self, Guarded& other) {
+    const Policy theirs = other.copy();  // so that no thread holds two locks
+    self.run(8 * self.dim,
+             [&](Policy& policy) { policy.merge(&other == &self ? policy : theirs); });
+  });
+  cls.def("forget",
+          [](Guarded& self, double keep) { locked(&Policy::forget, 8 * self.dim)(self, keep); });
+  return cls;
 }
 
 }  // namespace linucb::bindings

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from linucb import _core
+from linucb import _core, _inputs
+from linucb._facade import Facade, link, link_of
 
 
-class ArmSet(_core.ArmSet):
+class ArmSet(Facade):
     """A fixed catalogue of arms, (K, d), checked and copied once.
 
     `select` and `top_k` give the plain array's answers on it without scoring most arms. It is
@@ -17,10 +18,15 @@ class ArmSet(_core.ArmSet):
     """
 
     __slots__ = ("_rows",)
+    _rows: NDArray[np.floating[Any]]
 
     def __init__(self, features: ArrayLike) -> None:
-        super().__init__(features)
-        self._rows = self._view()
+        if isinstance(features, ArmSet):
+            _, core, names = link_of(features)
+        else:
+            names = _inputs.column_names(features, "features")
+            core = _core.ArmSet(_inputs.shaped(features, "features", [2], "(K, d)"))
+        _attach(self, core, names)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -42,13 +48,26 @@ class ArmSet(_core.ArmSet):
         return np.array(self._rows, dtype) if copy else np.asarray(self._rows, dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._rows,), self._columns()
+        return type(self), (self._rows,), list(link_of(self).columns)
 
     def __setstate__(self, columns: list[str]) -> None:
-        self._name(columns)
+        link(self, link_of(self).compiled, tuple(columns))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ArmSet":
         return self
 
     def __repr__(self) -> str:
         return f"<ArmSet of {len(self):,} arms, dim={self.shape[1]}, {self._rows.dtype}>"
+
+
+def _attach(arms: ArmSet, core: Any, names: _inputs.Names) -> None:
+    link(arms, core, names)
+    arms._rows = core.view()
+    arms._rows.flags.writeable = False
+
+
+def arm_set_around(core: Any) -> ArmSet:
+    """Return a set without column names for a compiled one."""
+    arms = ArmSet.__new__(ArmSet)
+    _attach(arms, core, ())
+    return arms

@@ -4,9 +4,22 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from linucb import _core
-from linucb._arm_set import ArmSet
+from linucb import _core, _inputs
+from linucb._arm_set import ArmSet, arm_set_around
+from linucb._facade import link_of
 from linucb._types import Floats
+
+
+def _offer(offer: Any) -> int | None:
+    return None if offer is None else _inputs.integer(offer, "offer")
+
+
+def _compile(arms: ArmSet | None, theta: Any, noise: Any, offer: Any) -> _core.Bandit:
+    _, core, names = (None, None, ()) if arms is None else link_of(arms)
+    truth = _inputs.shaped(theta, "theta", [1], "(d,)")
+    if _inputs.is_reordering(names, _inputs.column_names(theta, "theta")):
+        raise ValueError("theta must be in the order of the columns of arms")
+    return _core.Bandit(core, truth, _inputs.number(noise, "noise"), _offer(offer))
 
 
 class LinearBandit:
@@ -22,12 +35,12 @@ class LinearBandit:
         self, arms: ArrayLike, theta: ArrayLike, noise: float = 0.1, *, offer: int | None = None
     ) -> None:
         self._arms: ArmSet | None = arms if isinstance(arms, ArmSet) else ArmSet(arms)
-        self._compiled = _core.Bandit(self._arms, theta, noise, offer)
+        self._compiled = _compile(self._arms, theta, noise, offer)
 
     @classmethod
     def _around(cls, compiled: _core.Bandit) -> "LinearBandit":
         bandit = cls.__new__(cls)
-        bandit._arms = None if compiled.arms is None else ArmSet(compiled.arms)  # type: ignore[arg-type]
+        bandit._arms = None if compiled.arms() is None else arm_set_around(compiled.arms())
         bandit._compiled = compiled
         return bandit
 
@@ -36,12 +49,14 @@ class LinearBandit:
         cls, n_arms: int, dim: int, noise: float = 0.1, seed: int = 0, *, offer: int | None = None
     ) -> "LinearBandit":
         """Return a bandit whose arms and theta are uniform on the unit sphere."""
-        return cls._around(_core.Bandit(n_arms, dim, noise, seed, offer))
+        sizes = _inputs.integer(n_arms, "n_arms"), _inputs.integer(dim, "dim")
+        rest = _inputs.number(noise, "noise"), _inputs.seed(seed), _offer(offer)
+        return cls._around(_core.Bandit.random(*sizes, *rest))
 
     @classmethod
     def ball(cls, theta: ArrayLike, noise: float = 0.1) -> "LinearBandit":
         """Return the bandit in which every unit vector is an arm. `theta` is (d,)."""
-        return cls._around(_core.Bandit(None, theta, noise, None))
+        return cls._around(_compile(None, theta, noise, None))
 
     @property
     def arms(self) -> ArmSet | None:
@@ -51,7 +66,7 @@ class LinearBandit:
     @property
     def theta(self) -> Floats:
         """θ*, (d,)."""
-        return self._compiled.theta
+        return self._compiled.theta()
 
     @property
     def dim(self) -> int:
@@ -61,23 +76,23 @@ class LinearBandit:
     @property
     def noise(self) -> float:
         """The standard deviation of the noise."""
-        return self._compiled.noise
+        return self._compiled.noise()
 
     @property
     def offer(self) -> int | None:
         """How many arms each round shows, or None for all."""
-        return self._compiled.offer
+        return self._compiled.offer()
 
     @property
     def max_gap(self) -> float:
         """The best mean less the worst."""
-        return self._compiled.max_gap
+        return self._compiled.max_gap()
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.arms, self.theta, self.noise, self.offer
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._arms, self._compiled = state[0], _core.Bandit(*state)
+        self._arms, self._compiled = state[0], _compile(*state)
 
     def __repr__(self) -> str:
         arms = "the unit ball" if self.arms is None else f"{len(self.arms):,} arms"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from linucb import _core
 from linucb._bandit import LinearBandit
-from linucb._policies import LinTS, LinUCB
+from linucb._linear import LinTS, LinUCB
 from linucb._result import SimulationResult, matplotlib
 from linucb._runtime import show_config
 from linucb._simulate import simulate

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 FORMAT = 1
 ARRAYS = {"factors": "f8", "thetas": "f8", "totals": "f8", "couplings": "f8", "streams": "u8"}
-SETTINGS = {"alpha", "noise", "ridge", "rule", "theta_bound", "arm_bound", "delta", "ties", "seed"}
 
 Path = str | os.PathLike[str]
 

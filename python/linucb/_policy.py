@@ -1,71 +1,73 @@
-"""What every policy shares: copies, pickles, files and settings."""
+"""What every policy shares: construction, column names, merging, copies, pickles and files."""
 
 import copy
 import copyreg
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+import inspect
+import os
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from linucb import _files
-from linucb._types import Rule, Ties
-
-if TYPE_CHECKING:
-    from linucb._core import _Policy as _Compiled
-    from linucb._core import _WithAlpha as _CompiledAlpha
-else:
-    _Compiled = _CompiledAlpha = object
+from linucb import _core, _files, _inputs, _settings
+from linucb._facade import link, link_of
+from linucb._inputs import Names
+from linucb._types import Floats, Ints
 
 P = TypeVar("P", bound="Policy")
 
+CLASSES: dict[str, type["Policy"]] = {}  # the public ones, by their names in files
+_ROUND_CALLS: dict[str, list[Any]] = {}  # each class's own methods of these names:
+_ROUND = ("select", "update", "best_direction", "sample")
 
-class Policy(_Compiled):
-    """Mixed in ahead of a compiled class, whose deciding and learning calls stay unwrapped."""
+# The names of the features that a policy has learned from, under their keys in a file.
+Columns = dict[str, Names]
+_COLUMN_KEYS = ("columns", "shared_columns")
+
+
+class Policy(_settings.Common):
+    """A facade over the one compiled policy class."""
 
     __slots__ = ()
-    _kind: ClassVar[str]  # the class's name in a file
-    _sizes: ClassVar[tuple[str, ...]] = ("dim",)  # its positional arguments
-
-    def _construct(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-
-    @property
-    def ridge(self) -> float:
-        """λ, the prior's precision."""
-        return float(self._settings()["ridge"])
+    _kind: ClassVar[str]
+    _method: ClassVar[Any] = _core.Method.ucb
+    _sizes: ClassVar[tuple[str, ...]]  # the constructor's positional arguments
+    _keywords: ClassVar[frozenset[str]]
 
     @property
-    def seed(self) -> int | None:
-        """The seed that was given, if any."""
-        return self._settings().get("seed")
+    def dim(self) -> int:
+        """The number of features, d."""
+        return compiled(self).dim
 
-    def _clone(self: P) -> P:
-        twin = type(self).__new__(type(self))
-        twin._construct(self)
-        return twin
+    def merge(self: P, other: P) -> None:
+        """Add the observations of another policy of the same class, size and ridge.
 
-    def _attributes(self) -> dict[str, Any]:
-        """Return what a subclass has added, in slots or otherwise."""
-        slots = [name for name in copyreg._slotnames(type(self)) if hasattr(self, name)]  # type: ignore[attr-defined]
-        return getattr(self, "__dict__", {}) | {name: getattr(self, name) for name in slots}
+        The prior is counted once, and `other` is left as it is. O(d³) for each model.
+        """
+        if not isinstance(other, CLASSES[self._kind]):
+            raise _inputs.wrong_type("other", f"a {self._kind}", type(other).__name__)
+        columns = checked_columns(self, link_of(other).columns, "other")
+        compiled(self).merge(compiled(other))
+        remember(self, columns)
 
-    def _adopt(self, attributes: dict[str, Any]) -> None:
-        for name, value in attributes.items():
-            object.__setattr__(self, name, value)
+    def forget(self, keep: float) -> None:
+        """Scale all past observations by `keep` in [0, 1], and leave the prior as it is.
 
-    def __deepcopy__(self: P, memo: dict[int, Any]) -> P:
-        twin = memo[id(self)] = self._clone()
-        twin._adopt(copy.deepcopy(self._attributes(), memo))
-        return twin
+        O(d³) for each model. It ends the guarantee that holds over all rounds.
+        """
+        compiled(self).forget(_inputs.number(keep, "keep"))
 
-    def __copy__(self: P) -> P:
-        return self.copy()
+    def reset(self) -> None:
+        """Return to the state at construction, random stream included."""
+        compiled(self).reset()
+        link(self, compiled(self), {})
 
     def copy(self: P, *, seed: int | None = None) -> P:
         """Return a policy that continues bit for bit; with `seed`, on a new random stream."""
-        twin = self.__deepcopy__({})
+        duplicate = self.__deepcopy__({})
         if seed is not None:
-            twin._reseed(seed)
-        return twin
+            compiled(duplicate).reseed(_inputs.seed(seed))
+        return duplicate
 
     def save(self, path: _files.Path) -> None:
         """Write the policy to exactly this path, for `linucb.load`.
@@ -74,19 +76,28 @@ class Policy(_Compiled):
         """
         _files.write(path, self._snapshot())
 
+    def __copy__(self: P) -> P:
+        return self.copy()
+
+    def __deepcopy__(self: P, memo: dict[int, Any]) -> P:
+        duplicate = memo[id(self)] = around(type(self), compiled(self).copy(), self)
+        _set_attributes(duplicate, copy.deepcopy(_attributes(self), memo))
+        return duplicate
+
     def _snapshot(self) -> dict[str, Any]:
-        still = self._clone()  # other threads may go on changing `self`
+        """Return all that is saved. docs/saving.md gives the format."""
+        still = around(CLASSES[self._kind], compiled(self).copy(), self)  # other threads may go on
         return {
             "linucb_format": _files.FORMAT,
             "class": self._kind,
             "sizes": {name: getattr(still, name) for name in self._sizes},
-            "settings": still._settings(),
-            **still._state(),
+            "settings": _settings.settings_of(still),
+            **compiled(still).state(),
+            **{key: list(link_of(still).columns.get(key, ())) for key in _COLUMN_KEYS},
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self._snapshot()
-        state["attributes"] = self._attributes()
+        state = self._snapshot() | {"attributes": _attributes(self)}
         for name, kind in _files.ARRAYS.items():  # as bytes, to be free of NumPy's pickles
             state[name] = state[name].astype(f"<{kind}").tobytes()
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
@@ -94,90 +105,145 @@ class Policy(_Compiled):
     def __setstate__(self, state: dict[str, Any]) -> None:
         _files.require_known_format(state["linucb_format"])
         arrays = {n: np.frombuffer(state[n], f"<{kind}") for n, kind in _files.ARRAYS.items()}
-        self._revive(state | arrays)
-        self._adopt(state["attributes"])
-
-    def _revive(self, state: dict[str, Any]) -> None:
-        sizes, settings = state["sizes"], state["settings"]
-        if set(sizes) != set(self._sizes) or not set(settings) <= _files.SETTINGS:
-            raise ValueError(f"impossible state: a {self._kind} has no such sizes or settings")
-        if _factor_entries(sizes) != len(state["factors"]):  # before anything is allocated
-            raise ValueError("impossible state: the shapes disagree")
-        self._construct(*(sizes[name] for name in self._sizes), settings)
-        self._restore(state)
+        _restore(self, state | arrays)
+        _set_attributes(self, state["attributes"])
 
     def __repr__(self) -> str:
-        shown = {name: getattr(self, name) for name in self._sizes} | self._settings()
+        shown = {name: getattr(self, name) for name in self._sizes} | _settings.settings_of(self)
         words = [f"{name}={_brief(value)}" for name, value in shown.items()]
-        rounds = self.rounds if isinstance(self.rounds, int) else self.rounds.sum()
+        rounds = compiled(self).rounds().sum()
         return f"<{type(self).__name__}({', '.join(words)}) after {rounds:,} rows>"
 
 
-class WithAlpha(Policy, _CompiledAlpha):
-    """A policy whose radius may be fixed."""
+class Stacked(Policy):
+    """A policy with several models, whose readings have an entry for each."""
 
     __slots__ = ()
 
     @property
-    def alpha(self) -> float | None:
-        """The fixed radius, which may be assigned; None if a rule sets the radius."""
-        return self._settings().get("alpha")
-
-    @alpha.setter
-    def alpha(self, value: float) -> None:
-        self._set_alpha(value)
+    def rounds(self) -> Ints:
+        """The number of rows that each model has learned, (n,) or (K,)."""
+        return compiled(self).rounds()
 
     @property
-    def ties(self) -> Ties:
-        """Which of several equal arms is chosen: "first" or "random"."""
-        return "random" if "ties" in self._settings() else "first"
-
-
-class WithRule(WithAlpha):
-    """A policy whose radius may also follow a rule. A setting that does not apply is None."""
-
-    __slots__ = ()
+    def theta(self) -> Floats:
+        """Each model's estimate, (n, d) or (K, d)."""
+        return compiled(self).thetas().reshape(-1, self.dim)
 
     @property
-    def rule(self) -> Rule | None:
-        """How the radius follows from `noise`."""
-        return self._settings().get("rule")
+    def radius(self) -> Floats:
+        """Each model's √β, (n,) or (K,)."""
+        return compiled(self).radii()
 
     @property
-    def noise(self) -> float | None:
-        """R, the sub-Gaussian scale of the noise."""
-        return self._settings().get("noise")
-
-    @property
-    def theta_bound(self) -> float | None:
-        """S ≥ ‖θ*‖."""
-        return self._settings().get("theta_bound")
-
-    @property
-    def arm_bound(self) -> float | None:
-        """X ≥ ‖x‖, for the worst-case rule."""
-        return self._settings().get("arm_bound")
-
-    @property
-    def delta(self) -> float | None:
-        """The probability that θ* ever leaves the ellipsoid."""
-        return self._settings().get("delta")
+    def beta(self) -> Floats:
+        """Each model's β, (n,) or (K,)."""
+        return self.radius**2
 
 
-def is_unchanged(policy: object, compiled: type) -> bool:
+def public(cls: type[P]) -> type[P]:
+    """Register a public class, and spell out its keywords for `help`."""
+    _, *sizes, _ = parameters = [*inspect.signature(cls.__init__).parameters.values()]
+    keywords = _settings.parameters(cls)
+    cls.__init__.__signature__ = inspect.Signature(parameters[:-1] + keywords)  # type: ignore[attr-defined]
+    cls._kind, cls._sizes = cls.__name__, tuple(size.name for size in sizes)
+    cls._keywords = frozenset(keyword.name for keyword in keywords)
+    CLASSES[cls._kind] = cls
+    _ROUND_CALLS[cls._kind] = [getattr(cls, name, None) for name in _ROUND]
+    return cls
+
+
+def is_unchanged(policy: object, *classes: type) -> bool:
     """Whether a loop in the core does what this policy would: a subclass may have other calls."""
-    calls = {"select", "update", "best_direction", "sample"}
-    inherited = (getattr(type(policy), n, None) is getattr(compiled, n, None) for n in calls)
-    return all(inherited) and calls.isdisjoint(getattr(policy, "__dict__", ()))
+    if not isinstance(policy, classes) or not isinstance(policy, Policy):
+        return False
+    inherited = [getattr(type(policy), name, None) for name in _ROUND] == _ROUND_CALLS[policy._kind]
+    return inherited and not getattr(policy, "__dict__", {}).keys() & set(_ROUND)
 
 
-def _factor_entries(sizes: dict[str, Any]) -> int:
-    """Return how many entries of W a policy of these sizes has."""
-    models = len(sizes["arms"]) if "arms" in sizes else sizes.get("n", 1)
-    own, shared = sizes["dim"], sizes.get("shared_dim", 0)
-    if not all(type(size) is int for size in (models, own, shared)):
-        raise ValueError("impossible state: a size is not an integer")
-    return int(models * own * (own + 1) + shared * (shared + 1)) // 2
+def compiled(policy: Policy) -> _core.Policy:
+    """Return the object that does a policy's work."""
+    core: _core.Policy = link_of(policy).compiled
+    return core
+
+
+def construct(policy: Policy, settings: Mapping[str, Any], saved: Any = None, **sizes: Any) -> None:
+    """Do the work of a public class's __init__."""
+    for name in settings.keys() - policy._keywords:
+        raise TypeError(f"{policy._kind}() got an unexpected keyword argument {name!r}")
+    for name, size in sizes.items():
+        sizes[name] = (_inputs.count_or_labels if name == "arms" else _inputs.integer)(size, name)
+    shape = (sizes.get(name) for name in ("dim", "n", "shared_dim", "arms"))
+    link(policy, _core.Policy(policy._method, _settings.converted(settings), saved, *shape), {})
+
+
+def around(cls: type[P], core: _core.Policy, source: Policy) -> P:
+    """Return a new facade for a compiled policy that was made from `source`."""
+    policy = cls.__new__(cls)
+    link(policy, core, link_of(source).columns)
+    return policy
+
+
+def checked_columns(policy: Policy, given: Columns, name: str) -> Columns:
+    """Raise unless these column names fit. Return what to `remember` after learning."""
+    known = link_of(policy).columns
+    return {key: _inputs.checked_columns(given[key], known.get(key), name) for key in given}
+
+
+def features(
+    policy: Policy, value: Any, name: str, ndims: list[int], shapes: str
+) -> tuple[_inputs.Array, Columns]:
+    """Return an argument as an array, and its checked column names."""
+    array, names = _inputs.shaped(value, name, ndims, shapes), _inputs.column_names(value, name)
+    key = "shared_columns" if name == "shared" else "columns"
+    return array, checked_columns(policy, {key: names}, name) if names else {}
+
+
+def remember(policy: Policy, columns: Columns) -> None:
+    """Keep checked column names."""
+    if columns:
+        link(policy, compiled(policy), link_of(policy).columns | columns)
+
+
+def load(path: _files.Path) -> Any:
+    """Return the policy that `save` wrote, of its own class. No code in the file is run.
+
+    A damaged, foreign or newer file is a ValueError that names the cause.
+    """
+    name = os.fsdecode(path)
+    try:
+        state = _files.read(path)
+        if state["class"] not in CLASSES:
+            raise ValueError(f"there is no policy class {state['class']!r}")
+        cls = CLASSES[state["class"]]
+        policy = cls.__new__(cls)
+        _restore(policy, state)
+    except KeyError as error:
+        raise ValueError(f"cannot load {name!r}: its header lacks {error}") from error
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise ValueError(f"cannot load {name!r}: {error}") from error
+    return policy
+
+
+def _restore(policy: Policy, state: dict[str, Any]) -> None:
+    sizes, settings = state["sizes"], state["settings"]
+    if set(sizes) != set(policy._sizes) or not set(settings) <= policy._keywords:
+        raise ValueError(f"impossible state: a {policy._kind} has no such sizes or settings")
+    columns = {key: tuple(map(str, state[key])) for key in _COLUMN_KEYS}
+    construct(policy, settings, state, **sizes)
+    remember(policy, columns)
+
+
+def _attributes(policy: Policy) -> dict[str, Any]:
+    """Return what a subclass has added, in slots or otherwise."""
+    slots = set(copyreg._slotnames(type(policy))) - {"_linucb"}  # type: ignore[attr-defined]
+    filled = {name: getattr(policy, name) for name in sorted(slots) if hasattr(policy, name)}
+    return getattr(policy, "__dict__", {}) | filled
+
+
+def _set_attributes(policy: Policy, attributes: dict[str, Any]) -> None:
+    for name, value in attributes.items():
+        object.__setattr__(policy, name, value)
 
 
 def _brief(value: object) -> str:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from linucb import _core
-from linucb._policies import DisjointLinUCB
-from linucb._policy import is_unchanged
+from linucb import _core, _inputs
+from linucb._per_arm import DisjointLinUCB
+from linucb._policy import compiled, features, is_unchanged, remember
 from linucb._types import Ints
 
 
@@ -53,12 +53,19 @@ def replay(
     """
     if not isinstance(policy, DisjointLinUCB):
         raise TypeError(f"policy must be a DisjointLinUCB, got {type(policy).__name__}")
-    if not is_unchanged(policy, _core.DisjointLinUCB):
+    if not is_unchanged(policy, DisjointLinUCB):
         raise TypeError(
             "policy overrides select or update, which replay's compiled loop cannot call"
         )
     trained = policy.copy()
+    x, columns = features(trained, contexts, "contexts", [2], "(n, d)")
+    arms, y = _inputs.labels(actions, "actions"), _inputs.shaped(rewards, "rewards", [1], "(n,)")
+    if propensities is not None:
+        propensities = _inputs.shaped(propensities, "propensities", [1], "(n,)")
+    if min_propensity is not None:
+        min_propensity = _inputs.number(min_propensity, "min_propensity")
     value, low, high, rows = _core.replay_into(
-        trained, contexts, actions, rewards, propensities, min_propensity, seed
+        compiled(trained), x, arms, y, propensities, min_propensity, _inputs.seed(seed)
     )
+    remember(trained, columns)
     return ReplayResult(value, (low, high), rows, trained)

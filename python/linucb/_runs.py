@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linucb import _core
+from linucb import _core, _inputs
 from linucb._bandit import LinearBandit
-from linucb._policy import is_unchanged
+from linucb._linear import LinTS, LinUCB
+from linucb._policy import compiled, is_unchanged
 
 Traces = dict[str, NDArray[Any]]  # each with a first axis for the runs
 Tick = Callable[[int], object]  # told of each stretch of rounds played
@@ -43,7 +44,7 @@ class Study:
         for bandit in bandits:
             if not isinstance(bandit, LinearBandit):
                 raise TypeError(f"bandit must return a LinearBandit, got {type(bandit).__name__}")
-        if is_unchanged(self.policy, _core.LinUCB) or is_unchanged(self.policy, _core.LinTS):
+        if is_unchanged(self.policy, LinUCB, LinTS):
             traces = self._play_compiled(bandits, runs, tick)
         else:
             pairs = zip(bandits * (len(runs) // len(bandits)), runs, strict=True)
@@ -52,23 +53,24 @@ class Study:
         return traces | {"max_gap": gaps}
 
     def _play_compiled(self, bandits: list[LinearBandit], runs: range, tick: Tick) -> Traces:
-        compiled = [bandit._compiled for bandit in bandits]
+        cores = [bandit._compiled for bandit in bandits]
         simulation = _core.Simulation(
-            self.policy, compiled, self.checkpoints, runs.start, len(runs), self.seed
+            compiled(self.policy), cores, self.checkpoints, runs.start, len(runs), self.seed
         )
         played, more = 0, True
         while more:  # Python sees Ctrl-C between the slices
             more = simulation.advance(0.1)
-            tick(simulation.rounds_played - played)
-            played = simulation.rounds_played
+            tick(simulation.rounds_played() - played)
+            played = simulation.rounds_played()
         return {
-            name: trace if name == "covered" else trace.reshape(len(runs), -1)
+            name: trace.astype(bool) if name == "covered" else trace.reshape(len(runs), -1)
             for name, trace in simulation.traces().items()
+            if trace.size
         }
 
     def _play_python(self, bandit: LinearBandit, run: int, tick: Tick) -> Traces:
         episode = _core.Episode(bandit._compiled, self.seed, run)
-        policy, theta = _copied(self.policy, episode.policy_seed), bandit.theta
+        policy, theta = _copied(self.policy, episode.policy_seed()), bandit.theta
         has_width, has_ellipsoid = hasattr(policy, "width"), hasattr(policy, "contains")
         fixed = None if bandit.arms is None or bandit.offer else np.asarray(bandit.arms)
         readings, potential, covered, played = [], 0.0, True, 0
@@ -76,18 +78,19 @@ class Study:
             for _ in range(played, checkpoint):
                 covered = covered and has_ellipsoid and policy.contains(theta)
                 if bandit.arms is None:
-                    reward = episode.pull(x := _direction(policy))
+                    x = _direction(policy)
+                    reward = episode.pull(_inputs.shaped(x, "the chosen vector", [1], "(d,)"))
                 else:
                     arms = episode.offered() if fixed is None else fixed
-                    reward = episode.pull(i := policy.select(arms))
-                    x = arms[i]
+                    i = _inputs.integer(policy.select(arms), "the chosen arm")
+                    reward, x = episode.pull(i), arms[i]
                 potential += min(1.0, policy.width(x) ** 2) if has_width else 0
                 policy.update(x, reward)
                 tick(1)
             played = checkpoint
             own = [name for name in ("log_det_ratio", "radius") if hasattr(policy, name)]
             readings.append(
-                {"regret": episode.regret}
+                {"regret": episode.regret()}
                 | ({"potential": potential} if has_width else {})
                 | {name: getattr(policy, name) for name in own}
             )

@@ -4,7 +4,7 @@ import platform
 
 import numpy as np
 
-from linucb import _core
+from linucb import _core, _inputs
 
 
 def get_num_threads() -> int:
@@ -17,7 +17,7 @@ def set_num_threads(n: int) -> None:
 
     It starts at LINUCB_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process may use.
     """
-    _core.set_num_threads(n)
+    _core.set_num_threads(_inputs.integer(n, "n"))
 
 
 def show_config() -> None:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _core, theory
+from linucb import _inputs, theory
 from linucb._bandit import LinearBandit
 from linucb._executors import play_on
+from linucb._policy import Stacked
 from linucb._result import SimulationResult
 from linucb._runs import Study, Tick
 
@@ -44,9 +45,8 @@ def simulate(
         executor: A `concurrent.futures` executor to spread the runs over.
         progress: Whether to show a bar. By default, for long work on a terminal, if tqdm is there.
     """
-    per_arm = (_core.DisjointLinUCB, _core.HybridLinUCB, _core.VectorLinUCB)
     playable = hasattr(policy, "select") and hasattr(policy, "update")
-    if not playable or isinstance(policy, (type, *per_arm)):
+    if not playable or isinstance(policy, type | Stacked):
         raise TypeError(f"policy must have select(arms) and update(x, reward), got {policy!r}")
     if not (isinstance(bandit, LinearBandit) or callable(bandit)):
         raise TypeError(f"bandit must be a LinearBandit or a function, got {type(bandit).__name__}")
@@ -57,7 +57,7 @@ def simulate(
         )
     rounds, runs = _count("rounds", rounds), _count("runs", runs)
     marks = _checkpoints(checkpoints, rounds)
-    study = Study(policy, bandit, sorted({*marks, rounds}), seed)
+    study = Study(policy, bandit, sorted({*marks, rounds}), _inputs.seed(seed))
     with _progress_bar(progress, runs * rounds) as tick:
         if executor is None:
             traces = study.play(range(runs), tick)
@@ -81,11 +81,10 @@ def simulate(
 
 
 def _count(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer):
-        raise TypeError(f"{name} must be an integer, got {type(value).__name__}")
-    if not 1 <= value < 2**53:
-        raise ValueError(f"{name} must be at least 1 and below 2**53, got {value}")
-    return int(value)
+    count = _inputs.integer(value, name)
+    if not 1 <= count < 2**53:
+        raise ValueError(f"{name} must be at least 1 and below 2**53, got {count}")
+    return count
 
 
 def _checkpoints(given: ArrayLike | None, rounds: int) -> list[int]:

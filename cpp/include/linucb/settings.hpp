@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -27,10 +26,6 @@ struct Settings {
 };
 
 namespace detail {
-
-// Each value's name, in Python and in files.
-constexpr std::array<const char*, 3> names_of(Rule) { return {"mixture", "log_det", "worst_case"}; }
-constexpr std::array<const char*, 2> names_of(Ties) { return {"first", "random"}; }
 
 // Calls visit(name, member) for each setting.
 template <class Visit>

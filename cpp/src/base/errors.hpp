@@ -49,6 +49,10 @@ inline void require_size(const char* name, Index size, Index expected, const cha
   if (size != expected) fail(name, " must have ", expected, " ", unit, ", got ", size);
 }
 
+inline void require_all_arms(const char* name, Index given, Index arms) {
+  if (given != arms) fail(name, " must cover all ", arms, " arms, got ", given);
+}
+
 // Names the first NaN or infinity, if there is one. With `arms`, the matrix stacks that many rows
 // for each row of a batch.
 void require_finite(const char* name, const MatrixView& matrix, Index arms = 0);

@@ -42,6 +42,7 @@ constexpr std::size_t huge_page = 2U << 20U;        // a block of two or more as
 constexpr std::size_t max_scratch = 1U << 20U;      // a larger Scratch is allocated on its own
 constexpr std::size_t workspace = 4 * max_scratch;  // bytes for each thread
 constexpr Index kept_solver_dim = 256;              // a larger eigensolver is freed after use
+constexpr std::size_t copied_result = 4096;         // Python takes over the memory of more values
 constexpr Index banded_dim = 48;        // a longer row is read whole, and not band by band
 constexpr Index small_table_arms = 16;  // a table of so few arms holds more decisions
 }  // namespace storage

@@ -81,7 +81,7 @@ void Policy::remove_arm(Index arm) {
   search_.remove(arm);
 }
 
-void Policy::copy_arms(Span<const Index> sources, Span<const Index> targets) {
+void Policy::copy_arms(const std::vector<Index>& sources, const std::vector<Index>& targets) {
   models_.copy_models(sources, targets);
   search_.invalidate();
 }

@@ -71,7 +71,7 @@ class Policy {
   void assign(const Settings& changes);
   void add_arm(const Label& label);
   void remove_arm(Index arm);
-  void copy_arms(Span<const Index> sources, Span<const Index> targets);
+  void copy_arms(const std::vector<Index>& sources, const std::vector<Index>& targets);
   void merge(const Policy& other);
   void forget(double keep);
   void reset();

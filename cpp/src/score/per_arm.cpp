@@ -8,6 +8,11 @@ namespace linucb::detail {
 
 void PerArmScorer::require_shapes(const ModelBank& models, const Contexts& contexts) {
   const Index stacked = contexts.count * models.size();
+  const auto require_stack = [&](const char* name, const MatrixView& stack) {
+    if (contexts.count > 0) require_all_arms(name, stack.rows / contexts.count, models.size());
+  };
+  if (contexts.per_arm) require_stack("context", contexts.rows);
+  if (models.coupling()) require_stack("shared", contexts.shared);
   require_size("context", contexts.rows.cols, models.dim(), "features");
   require_size("context", contexts.rows.rows, contexts.per_arm ? stacked : contexts.count, "rows");
   require_size("shared", contexts.shared.cols, models.shared_dim(), "features");

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linucb._core import max_dim
 from linucb._types import Floats
 from linucb.compat import _vocabulary
 
-_MAX_DIM = 8192  # the core's, checked here before the products are listed
 _PLAIN = frozenset((list, tuple))
 
 
@@ -62,8 +62,8 @@ class DenseEncoder:
         self.dim = bool(terms.constant) + sum(
             _multisets(nx, p) * _multisets(na, q) for p, q in terms.powers
         )
-        if not 0 < self.dim <= _MAX_DIM:
-            raise ValueError(f"features must give 1 to {_MAX_DIM:,} columns, got {self.dim:,}")
+        if not 0 < self.dim <= max_dim:
+            raise ValueError(f"features must give 1 to {max_dim:,} columns, got {self.dim:,}")
         factors: list[tuple[Any, ...]] = [(0, (1,), ())] if terms.constant else []
         factors += terms.monomials(range(2, nx + 2), range(1, na + 1))
         of_x, of_a = (_index_rows([f[side] for f in factors]) for side in (1, 2))

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from linucb import _core
+from linucb._policy import P, around, compiled
 from linucb._types import Floats
 
 
@@ -29,6 +31,14 @@ class Vocabulary:
         if features.keys() <= self._columns.keys():
             return self
         return Vocabulary((*self._names, *(key for key in features if key not in self._columns)))
+
+    def widen(self, model: P) -> P:
+        """Return a model with room for these features, which were 0 in every row so far."""
+        if self.dim > _core.max_dim:
+            raise ValueError(
+                f"there is room for {_core.max_dim - 1:,} distinct features, got {self.dim - 1:,}"
+            )
+        return around(type(model), compiled(model).widened(self.dim), model)
 
     def row(self, features: Mapping[Any, Any], spare: float = 0.0) -> Floats:
         """Return the dense row. Column 0 is the length of `spare` and the unlearned features."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from linucb import LinUCB
 from linucb._types import Floats
-from linucb.compat import _inputs, _state, _terms, _vocabulary
+from linucb.compat import _checks, _terms, _vocabulary
 
 __all__ = ["LinUCBLearner"]
 
@@ -46,7 +46,7 @@ class _Sparse:
         features = self._features(context, action)
         model, vocabulary = self._model, self._vocabulary.extended(features)
         if vocabulary is not self._vocabulary:
-            model = _state.widened(model, vocabulary.dim)
+            model = vocabulary.widen(model)
         model.update(vocabulary.row(features), reward)
         self._model, self._vocabulary = model, vocabulary
 
@@ -69,7 +69,7 @@ class LinUCBLearner:
         features: Sequence[str | float] = [1, "a", "ax"],
         seed: int | None = 1,
     ) -> None:
-        _inputs.setting(alpha, "alpha", zero=True)
+        _checks.setting(alpha, "alpha", zero=True)
         _terms.Terms.parse(features, has_context=True)
         if not (seed is None or isinstance(seed, int | np.integer)):
             raise TypeError(f"seed must be an integer or None, got {seed!r}")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB
+from linucb import DisjointLinUCB, _inputs
 from linucb._types import Floats
-from linucb.compat import _arms, _inputs
+from linucb.compat import _arms, _checks
 
 __all__ = ["LinUCB"]
 
@@ -38,15 +38,15 @@ class LinUCB:
         random_state: Any = None,
         njobs: int = 1,
     ) -> None:
-        _inputs.refuse(
+        _checks.refuse(
             beta_prior=beta_prior is not None,
             smoothing=smoothing is not None,
             assume_unique_reward=bool(assume_unique_reward),
         )
         if method not in ("sm", "chol"):
             raise ValueError(f"method must be 'sm' or 'chol', got {method!r}")
-        self._alpha = _inputs.setting(alpha, "alpha", zero=True)
-        self._ridge = _inputs.setting(lambda_, "lambda_")
+        self._alpha = _checks.setting(alpha, "alpha", zero=True)
+        self._ridge = _checks.setting(lambda_, "lambda_")
         self._intercept, self._optimistic = bool(fit_intercept), bool(ucb_from_empty)
         self._rng = _generator(random_state)
         self._named = not isinstance(nchoices, int | np.integer)
@@ -58,7 +58,7 @@ class LinUCB:
             raise ValueError(f"nchoices must give at least one arm, got {nchoices!r}")
         self._names = _name_array(self._arms)
         self._model: DisjointLinUCB | None = None
-        self._columns: _inputs.Columns = None
+        self._columns: _checks.Columns = None
 
     @property
     def alpha(self) -> float:
@@ -152,7 +152,7 @@ class LinUCB:
 
     def reset_alpha(self, alpha: float = 1.0) -> "LinUCB":
         """Change the radius."""
-        radius = _inputs.setting(alpha, "alpha", zero=True)
+        radius = _checks.setting(alpha, "alpha", zero=True)
         if self._model is not None:
             self._model.alpha = radius
         self._alpha = radius
@@ -172,7 +172,7 @@ class LinUCB:
         case_one_class: None = None,
     ) -> "LinUCB":
         """Add an untrained arm. Without a name it is the last arm plus 1."""
-        _inputs.refuse(
+        _checks.refuse(
             fitted_classifier=fitted_classifier is not None,
             n_w_rew=n_w_rew != 0,
             n_wo_rew=n_wo_rew != 0,
@@ -208,25 +208,25 @@ class LinUCB:
         return self
 
     def _rows(
-        self, X: Any, model: DisjointLinUCB | None, columns: _inputs.Columns
-    ) -> tuple[Floats, _inputs.Columns]:
+        self, X: Any, model: DisjointLinUCB | None, columns: _checks.Columns
+    ) -> tuple[Floats, _checks.Columns]:
         """Return the rows as the model sees them, and the feature names."""
-        x = _inputs.reals(X, "X")
+        x = _inputs.dense_doubles(X, "X")
         if x.ndim == 1:
             x = x[None]
-        _inputs.require_rows(x, "X", None if model is None else model.dim - self._intercept)
+        _checks.require_rows(x, "X", None if model is None else model.dim - self._intercept)
         if model is None:
-            _inputs.require_finite(x, "X")
+            _checks.require_finite(x, "X")
         if self._intercept:
             features, x = x, np.empty((len(x), x.shape[1] + 1))
             x[:, :-1], x[:, -1] = features, 1.0
-        return x, _inputs.checked_columns(X, columns, "X")
+        return x, _checks.columns_after(X, columns, "X")
 
     def _learn(
-        self, model: DisjointLinUCB | None, columns: _inputs.Columns, X: Any, a: Any, r: Any
+        self, model: DisjointLinUCB | None, columns: _checks.Columns, X: Any, a: Any, r: Any
     ) -> "LinUCB":
         x, columns = self._rows(X, model, columns)
-        labels, rewards = _inputs.logged(_flat(a), _flat(r), len(x), "a r")
+        labels, rewards = _checks.logged(_flat(a), _flat(r), len(x), "a r")
         try:
             codes = [self._arms.codes[label] for label in labels]
         except KeyError as error:

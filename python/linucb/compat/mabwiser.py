@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB
+from linucb import DisjointLinUCB, _inputs
+from linucb._policy import compiled
 from linucb._types import Floats
-from linucb.compat import _arms, _inputs, _neighbours, _scaler, _state
+from linucb.compat import _arms, _checks, _neighbours, _scaler
 
 if TYPE_CHECKING:
     _Base = object
@@ -56,7 +57,7 @@ class MAB(_Base):
         n_jobs: int = 1,
         backend: str | None = None,
     ) -> None:
-        _inputs.refuse(
+        _checks.refuse(
             neighborhood_policy=neighborhood_policy is not None, backend=backend is not None
         )
         if not isinstance(arms, list):
@@ -64,15 +65,15 @@ class MAB(_Base):
         if type(learning_policy).__name__ != "LinUCB":  # ours, or MABWiser's own
             raise TypeError(f"learning_policy must be LearningPolicy.LinUCB, got {learning_policy}")
         self._policy = LearningPolicy.LinUCB(*learning_policy)
-        _inputs.setting(self._policy.alpha, "alpha", zero=True)
-        _inputs.setting(self._policy.l2_lambda, "l2_lambda")
+        _checks.setting(self._policy.alpha, "alpha", zero=True)
+        _checks.setting(self._policy.l2_lambda, "l2_lambda")
         if not isinstance(self._policy.scale, bool | np.bool_):
             raise TypeError(f"scale must be True or False, got {self._policy.scale!r}")
         self.seed, self.n_jobs, self.backend = seed, n_jobs, backend
         self._arms = _arms.Arms(arms)
         self._model: DisjointLinUCB | None = None
         self._scaler: _scaler.Scaler | None = None
-        self._columns: _inputs.Columns = None
+        self._columns: _checks.Columns = None
         self._borrowers: set[int] = set()  # warm-started, with no row of their own yet
 
     @property
@@ -98,7 +99,7 @@ class MAB(_Base):
 
     def add_arm(self, arm: Any, binarizer: None = None) -> None:
         """Add an untrained arm."""
-        _inputs.refuse(binarizer=binarizer is not None)
+        _checks.refuse(binarizer=binarizer is not None)
         self._arms.add(arm, self._model)
         self._restack()
 
@@ -147,22 +148,24 @@ class MAB(_Base):
 
         Near enough is the `distance_quantile` of all arms' cosine distances to their nearest arm.
         """
-        if _inputs.setting(distance_quantile, "distance_quantile", zero=True) > 1:
+        if _checks.setting(distance_quantile, "distance_quantile", zero=True) > 1:
             raise ValueError(f"distance_quantile must be in [0, 1], got {distance_quantile}")
         if not isinstance(arm_to_features, Mapping):
             raise TypeError(f"arm_to_features must be a dict, got {type(arm_to_features).__name__}")
         if odd := set(arm_to_features) ^ set(self._arms.codes):
             raise ValueError(f"arm_to_features must have exactly the arms; these differ: {odd}")
-        features = _inputs.reals([arm_to_features[arm] for arm in self.arms], "arm_to_features")
-        _inputs.require_rows(features, "arm_to_features", None)
-        _inputs.require_finite(features, "arm_to_features")
+        features = _inputs.dense_doubles(
+            [arm_to_features[arm] for arm in self.arms], "arm_to_features"
+        )
+        _checks.require_rows(features, "arm_to_features", None)
+        _checks.require_finite(features, "arm_to_features")
         if self._model is None:
             return
         codes = list(self._arms.labels)
         cold = self._model.rounds == 0
         trained = ~cold & ~np.isin(codes, list(self._borrowers))
         sources, targets = _neighbours.donors(features, trained, cold, distance_quantile)
-        self._model = _state.with_copied_arms(self._model, sources, targets)
+        compiled(self._model).copy_arms(sources, targets)
         copies = {codes[to]: codes[source] for source, to in zip(sources, targets, strict=True)}
         self._borrowers.update(copies)
         if self._scaler:
@@ -181,11 +184,11 @@ class MAB(_Base):
         rewards: ArrayLike,
         x: Floats,
     ) -> None:
-        labels, y = _inputs.logged(decisions, rewards, len(x), "decisions rewards")
+        labels, y = _checks.logged(decisions, rewards, len(x), "decisions rewards")
         codes = [self._arms.codes.get(label, -1) for label in labels]
         if scaler or -1 in codes:
-            _inputs.require_finite(x, "contexts")
-            _inputs.require_finite(y, "rewards")
+            _checks.require_finite(x, "contexts")
+            _checks.require_finite(y, "rewards")
         if -1 in codes:
             known = np.array(codes) >= 0
             codes, x, y = [code for code in codes if code >= 0], x[known], y[known]
@@ -204,18 +207,18 @@ class MAB(_Base):
         x, _ = _rows(contexts, model.dim, self._columns)
         if self._scaler is None:
             return call(model, x)
-        _inputs.require_finite(x, "contexts")
+        _checks.require_finite(x, "contexts")
         return np.concatenate([call(model, view, per_arm=True) for view in self._scaler.views(x)])
 
 
 def _rows(
-    contexts: Any, dim: int | None, columns: _inputs.Columns, decisions: Any = ()
-) -> tuple[Floats, _inputs.Columns]:
+    contexts: Any, dim: int | None, columns: _checks.Columns, decisions: Any = ()
+) -> tuple[Floats, _checks.Columns]:
     """Return (n, d) and the feature names. A Series is one row, or else one feature's column."""
     if contexts is None:
         raise ValueError("contexts are required: LinUCB is a contextual policy")
-    x = _inputs.reals(contexts, "contexts")
-    if x.ndim == 1 and hasattr(contexts, "axes"):
+    x = _inputs.dense_doubles(contexts, "contexts")
+    if x.ndim == 1 and _inputs.is_series(contexts):
         x, contexts = (x[:, None], None) if dim == 1 or len(decisions) > 1 else (x[None], contexts)
-    _inputs.require_rows(x, "contexts", dim)
-    return x, _inputs.checked_columns(contexts, columns, "contexts")
+    _checks.require_rows(x, "contexts", dim)
+    return x, _checks.columns_after(contexts, columns, "contexts")

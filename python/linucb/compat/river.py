@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linucb import DisjointLinUCB
+from linucb import DisjointLinUCB, _inputs
 from linucb._types import Floats
-from linucb.compat import _inputs, _state, _vocabulary
+from linucb.compat import _checks, _vocabulary
 
 __all__ = ["LinUCBDisjoint"]
 
@@ -60,9 +60,9 @@ class LinUCBDisjoint(_Base):
         burn_in: int = 0,
         seed: int | None = None,
     ) -> None:
-        _inputs.refuse(smoothing=smoothing is not None)
-        ridge = _inputs.setting(alpha, "alpha") / _inputs.setting(beta, "beta")
-        _inputs.setting(burn_in, "burn_in", zero=True)
+        _checks.refuse(smoothing=smoothing is not None)
+        ridge = _checks.setting(alpha, "alpha") / _checks.setting(beta, "beta")
+        _checks.setting(burn_in, "burn_in", zero=True)
         super().__init__(reward_obj=reward_obj, burn_in=burn_in)
         self.alpha, self.beta, self.smoothing, self.seed = alpha, beta, smoothing, seed
         self._rng = random.Random(seed)
@@ -99,7 +99,7 @@ class LinUCBDisjoint(_Base):
         model, vocabulary = self._model, self._vocabulary.extended(features)
         x = vocabulary.row(features)
         if vocabulary is not self._vocabulary:
-            model = _state.widened(model, vocabulary.dim)
+            model = vocabulary.widen(model)
         slot = code or len(self._codes) + 1
         if code is None:
             model.add_arm(slot)
@@ -122,7 +122,7 @@ class LinUCBDisjoint(_Base):
         """Raise now, before anything is learned, if the tally would refuse these arguments."""
         if not arguments or (self.reward_obj is None and (keywords or len(arguments) > 1)):
             raise TypeError("update takes the reward as its third positional argument")
-        _inputs.reals(arguments[0], "reward")
+        _inputs.dense_doubles(arguments[0], "reward")
         if self.reward_obj is not None:
             self.reward_obj.clone().update(*arguments, **keywords)
 

@@ -1,0 +1,140 @@
+"""The policies' settings. Each is declared here, as a keyword and as the property that reads it.
+
+The core checks their ranges and fills in the defaults.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypedDict
+
+from linucb import _core, _inputs
+from linucb._facade import Facade, link_of
+from linucb._inputs import number
+from linucb._types import Rule, Ties
+
+
+class _Keyword(NamedTuple):
+    convert: Callable[[Any, str], Any]
+    default: Any  # as a signature shows it
+
+
+_KEYWORDS: dict[str, _Keyword] = {}
+
+
+def _setting(name: str, convert: Any, default: Any, doc: str, *, assignable: bool = False) -> Any:
+    _KEYWORDS[name] = _Keyword(convert, default)
+
+    def read(policy: Facade) -> Any:
+        return settings_of(policy).get(name, default if isinstance(default, str) else None)
+
+    def assign(policy: Facade, value: Any) -> None:
+        link_of(policy).compiled.assign({name: convert(value, name)})
+
+    return property(read, assign if assignable else None, doc=doc)
+
+
+def _one_of(choices: Mapping[str, Any]) -> Callable[[Any, str], Any]:
+    def convert(value: Any, name: str) -> Any:
+        if isinstance(value, str) and value in choices:
+            return choices[value]
+        error = ValueError if isinstance(value, str) else TypeError
+        raise error(f"{name} must be one of {list(choices)}, got {value!r}")
+
+    return convert
+
+
+class Common(Facade):
+    """The settings of every policy."""
+
+    __slots__ = ()
+    ridge: float = _setting("ridge", number, 1.0, "λ: 1, or dim·noise²/theta_bound² with a rule.")
+    seed: int | None = _setting("seed", _inputs.seed, None, "The random stream's seed, if given.")
+
+
+class Noisy(Common):
+    """Those of Thompson sampling."""
+
+    __slots__ = ()
+    noise: Any = _setting("noise", number, 1.0, "R, the sub-Gaussian scale of the rewards' noise.")
+
+
+class FixedRadius(Common):
+    """Those of a policy that plays the highest upper bound."""
+
+    __slots__ = ()
+    alpha: float | None = _setting(
+        "alpha",
+        number,
+        1.0,
+        "The fixed radius, which may be assigned; None under a rule.",
+        assignable=True,
+    )
+    ties: Ties = _setting(
+        "ties", _one_of(_core.Ties.__members__), "first", 'Among exact ties: "first" or "random".'
+    )
+
+
+class RadiusRule(FixedRadius, Noisy):
+    """Those of a policy whose radius may also follow from `noise`. Without it they are None."""
+
+    __slots__ = ()
+    rule: Rule | None = _setting(
+        "rule",
+        _one_of(_core.Rule.__members__),
+        None,
+        '"mixture" (the default), "log_det" or "worst_case".',
+    )
+    theta_bound: float | None = _setting("theta_bound", number, 1.0, "S ≥ ‖θ*‖, 1 by default.")
+    arm_bound: float | None = _setting(
+        "arm_bound", number, 1.0, 'X ≥ ‖x‖ for "worst_case", 1 by default.'
+    )
+    delta: float | None = _setting(
+        "delta", number, 0.01, "The chance that θ* leaves the ellipsoid, 0.01 by default."
+    )
+
+
+# The same keywords as type checkers need them. A test holds them to the classes above.
+class CommonKeywords(TypedDict, total=False):
+    ridge: float | None
+    seed: int | None
+
+
+class NoisyKeywords(CommonKeywords, total=False):
+    noise: float | None
+
+
+class FixedRadiusKeywords(CommonKeywords, total=False):
+    alpha: float | None
+    ties: Ties
+
+
+class RadiusRuleKeywords(FixedRadiusKeywords, NoisyKeywords, total=False):
+    rule: Rule | None
+    theta_bound: float | None
+    arm_bound: float | None
+    delta: float | None
+
+
+def parameters(cls: type) -> list[inspect.Parameter]:
+    """Return a class's keywords. Where there may be a rule, a number's default depends on that."""
+    found = []
+    for name, (_, default) in _KEYWORDS.items():
+        if hasattr(cls, name):
+            shown = None if issubclass(cls, RadiusRule) and isinstance(default, float) else default
+            found.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=shown))
+    return found
+
+
+def converted(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return settings as the core takes them. None stands for the default."""
+    return {
+        name: _KEYWORDS[name].convert(value, name)
+        for name, value in given.items()
+        if value is not None
+    }
+
+
+def settings_of(policy: Facade) -> dict[str, Any]:
+    """Return the settings that apply, with the defaults filled in."""
+    settings = link_of(policy).compiled.settings()
+    return {name: getattr(value, "name", value) for name, value in settings.items()}
