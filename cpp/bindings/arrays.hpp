@@ -1,10 +1,9 @@
-// The other arrays of an ordinary call, and its results.
+// Between native arguments, the core's views, and the arrays that a call returns.
 #pragma once
 
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
-#include <variant>
 #include <vector>
 
 #include "base/memory.hpp"
@@ -13,36 +12,19 @@
 
 namespace linucb::bindings {
 
-template <class T>
-using Contiguous = py::array_t<T, py::array::c_style>;
-
-template <class T>
-Span<T> span(Contiguous<T>& array) {
-  return {array.mutable_data(), array.size()};
+template <class Kind>
+Span<const bool> flags_of(const Maybe<Kind>& mask) {
+  return mask ? Span<const bool>(mask->array.data(), mask->array.size()) : Span<const bool>();
 }
 
-template <class Mask>
-Span<const bool> flags_of(const Maybe<Mask>& mask) {
-  return mask ? mask->flags : Span<const bool>();
+template <class Kind>
+MatrixView matrix_of(const Maybe<Kind>& rows) {
+  return rows ? rows->matrix : MatrixView();
 }
 
-inline detail::Batch batch_of(const Array<2>& x, const Array<1>& rewards,
-                              const Maybe<Array<1>>& weights) {
+template <class Rows, class Values>
+detail::Batch batch_of(const Rows& x, const Values& rewards, const Maybe<Values>& weights) {
   return {x.matrix, rewards.vector(), weights ? weights->vector() : VectorView()};
-}
-
-using ManyLabels = std::variant<Contiguous<Index>, std::vector<Label>>;
-
-// It needs no GIL.
-inline std::vector<Index> positions_of(const ManyLabels& labels, const Labels& arms) {
-  std::vector<Index> found;
-  if (const auto* array = std::get_if<0>(&labels)) {
-    for (const std::int64_t label : Span<const Index>(array->data(), array->size()))
-      found.push_back(arms.position(label));
-  } else {
-    for (const Label& label : std::get<1>(labels)) found.push_back(arms.position(label));
-  }
-  return found;
 }
 
 // An array with a vector's values, and if it is large, with its memory. It is flat by default.

@@ -6,7 +6,40 @@
 namespace linucb::bindings {
 namespace {
 
-void bind_bandit(py::module_& module) {
+std::unique_ptr<Simulation> start(Guarded& policy, std::vector<LinearBandit> bandits,
+                                  std::vector<Index> checkpoints, Index first_run, Index runs,
+                                  std::uint64_t seed) {
+  return std::make_unique<Simulation>(policy.copy(), std::move(bandits),
+                                      Plan{std::move(checkpoints), runs, seed, first_run});
+}
+
+py::dict traces_of(const Simulation& self) {
+  using namespace py::literals;
+  const Traces& traces = self.traces();
+  return py::dict("regret"_a = to_array(traces.regret), "potential"_a = to_array(traces.potential),
+                  "log_det_ratio"_a = to_array(traces.log_det_ratio),
+                  "radius"_a = to_array(traces.radius), "covered"_a = to_array(traces.covered));
+}
+
+// Trains `self`, and returns (value, low, high, rows).
+py::tuple replay_into(Guarded& self, handle contexts, handle actions, handle rewards,
+                      handle propensities, std::optional<double> min_propensity,
+                      std::uint64_t seed) {
+  const auto arms = read<LabelList>(actions);
+  Log log{
+      read<Array<2>>(contexts).matrix, {}, read<Array<1>>(rewards).vector(), {}, min_propensity};
+  if (!propensities.is_none()) log.propensities = read<Array<1>>(propensities).vector();
+  Replayed result = self.run(log.contexts.rows, [&](Policy& policy) {
+    const std::vector<Index> positions = arms.positions(policy.arms());
+    log.actions = positions;
+    return replay(policy, log, seed);
+  });
+  return py::make_tuple(result.value, result.low, result.high, to_array(std::move(result.rows)));
+}
+
+}  // namespace
+
+void bind_drivers(py::module_& module) {
   py::class_<LinearBandit>(module, "Bandit")
       .def(py::init([](const ArmSet* arms, handle given, double noise, std::optional<Index> offer) {
         const VectorView theta = read<Array<1>>(given).vector();
@@ -31,51 +64,11 @@ void bind_bandit(py::module_& module) {
         self.next_round();
         return reward;
       });
-}
 
-std::unique_ptr<Simulation> start(Guarded& policy, std::vector<LinearBandit> bandits,
-                                  std::vector<Index> checkpoints, Index first_run, Index runs,
-                                  std::uint64_t seed) {
-  return std::make_unique<Simulation>(policy.copy(), std::move(bandits),
-                                      Plan{std::move(checkpoints), runs, seed, first_run});
-}
-
-bool advance(Simulation& self, double seconds) {
-  const Released released;
-  return self.advance(seconds);
-}
-
-py::dict traces_of(const Simulation& self) {
-  using namespace py::literals;
-  const Traces& traces = self.traces();
-  return py::dict("regret"_a = to_array(traces.regret), "potential"_a = to_array(traces.potential),
-                  "log_det_ratio"_a = to_array(traces.log_det_ratio),
-                  "radius"_a = to_array(traces.radius), "covered"_a = to_array(traces.covered));
-}
-
-// Trains `self`, and returns (value, low, high, rows).
-py::tuple replay_into(Guarded& self, handle contexts, const ManyLabels& actions, handle rewards,
-                      handle propensities, std::optional<double> min_propensity,
-                      std::uint64_t seed) {
-  Log log{
-      read<Array<2>>(contexts).matrix, {}, read<Array<1>>(rewards).vector(), {}, min_propensity};
-  if (!propensities.is_none()) log.propensities = read<Array<1>>(propensities).vector();
-  detail::Replayed result = self.run(log.contexts.rows, [&](Policy& policy) {
-    const std::vector<Index> positions = positions_of(actions, policy.arms());
-    log.actions = positions;
-    return detail::replay(policy, log, seed);
-  });
-  return py::make_tuple(result.value, result.low, result.high, to_array(std::move(result.rows)));
-}
-
-}  // namespace
-
-void bind_drivers(py::module_& module) {
-  bind_bandit(module);
   py::class_<Simulation>(module, "Simulation")
       .def(py::init(&start))
       .def("rounds_played", &Simulation::rounds_played)
-      .def("advance", &advance)
+      .def("advance", &Simulation::advance, py::call_guard<Released>())
       .def("traces", &traces_of);
   module.def("replay_into", &replay_into);
 }

@@ -4,46 +4,51 @@
 #pragma once
 
 #include <array>
+#include <list>
 #include <string>
-#include <utility>
 
 #include "guarded.hpp"
 
 namespace linucb::bindings {
 
+// The arguments in the order of the C++ function. Any that it lacks go to the last.
 using Slots = std::array<PyObject*, 8>;
 
 struct PythonMethod {
+  PyTypeObject* cls;
   object function;
-  py::tuple parameters;  // those after `self`
-  std::size_t positional;
+  object finish;             // turns a result that is a tuple into the method's own
+  py::tuple parameters;      // those after `self`
+  std::vector<Index> slots;  // of each
+  Index positional;
   std::string name, doc;
   PyMethodDef definition{};
 
-  // Sorts the arguments of a call into `slots`, with None for those left out. False if they do not
-  // fit, or a keyword is not interned.
-  bool bind(PyObject* const* args, std::size_t count, PyObject* keywords, Slots& slots) const {
+  // False if the arguments do not fit, or a keyword is not interned. Those left out are None.
+  bool bind(PyObject* const* args, Index count, PyObject* keywords, Slots& bound) const {
     if (count > positional) return false;
-    for (std::size_t i = 0; i < slots.size(); ++i) slots[i] = i < count ? args[i] : Py_None;
-    for (Py_ssize_t k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
+    bound.fill(Py_None);
+    for (Index i = 0; i < count; ++i) bound[slots[i]] = args[i];
+    for (Index k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
       PyObject** names = PySequence_Fast_ITEMS(parameters.ptr());
       PyObject** found =
-          std::find(names + count, names + parameters.size(), PyTuple_GET_ITEM(keywords, k));
-      if (found == names + parameters.size()) return false;
-      slots[found - names] = args[count + k];
+          std::find(names + count, names + slots.size(), PyTuple_GET_ITEM(keywords, k));
+      if (found == names + slots.size()) return false;
+      bound[slots[found - names]] = args[count + k];
     }
     return true;
   }
 };
 
-// If the arguments are of a function's kinds, and any further ones are left out, this calls it and
-// sets `result` or Python's error.
+template <class... Kinds>
+std::index_sequence_for<Kinds...> positions(object (*function)(Guarded&, const Kinds&...));
+
+// If the arguments are of a function's kinds, this calls it and sets `result` or Python's error.
 template <class... Kinds, std::size_t... I>
 bool try_call(object (*function)(Guarded&, const Kinds&...), std::index_sequence<I...> /*each*/,
               Guarded& self, const Slots& slots, PyObject*& result) noexcept {
   try {
-    if (!(Kinds::accepts(slots[I]) && ...)) return false;
-    if (!std::all_of(slots.begin() + sizeof...(I), slots.end(), Absent::accepts)) return false;
+    if (!(Kinds::accepts(slots[I]) && ...) || slots.back() != Py_None) return false;
     result = function(self, Kinds(slots[I])...).release().ptr();
   } catch (py::error_already_set& error) {
     error.restore();
@@ -53,45 +58,48 @@ bool try_call(object (*function)(Guarded&, const Kinds&...), std::index_sequence
   return true;
 }
 
-template <class... Kinds>
-constexpr auto each_parameter(object (* /*function*/)(Guarded&, const Kinds&...)) {
-  return std::index_sequence_for<Kinds...>{};
-}
-
-// A method of `cls` that calls the first of the functions to accept its arguments.
+// The Python methods that these functions stand in front of: one for each class, kept for good.
 template <auto... Functions>
-object fast_method(handle cls, const object& function, const py::tuple& parameters,
-                   std::size_t positional, const std::string& doc) {
-  static PythonMethod* method = nullptr;  // it lives as long as the class: for good
-  method =
-      new PythonMethod{function, parameters, positional, py::str(function.attr("__name__")), doc};
-  const auto enter = +[](PyObject* self, PyObject* const* args, Py_ssize_t count,
-                         PyObject* keywords) {
-    PyObject* result = nullptr;
-    Slots slots;
-    if (const Linked<Guarded> policy(self);
-        policy.address != nullptr && method->bind(args, count, keywords, slots) &&
-        (try_call(Functions, each_parameter(Functions), *policy.address, slots, result) || ...)) {
-      return result;
-    }
-    PyObject* bound = PyMethod_New(method->function.ptr(), self);
-    if (bound != nullptr) result = PyObject_Vectorcall(bound, args, count, keywords);
-    Py_XDECREF(bound);
-    return result;
-  };
-  method->definition = {method->name.c_str(),
-                        reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(enter)),
-                        METH_FASTCALL | METH_KEYWORDS, method->doc.c_str()};
-  return py::reinterpret_steal<object>(
-      PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(cls.ptr()), &method->definition));
+std::list<PythonMethod>& python_methods = *new std::list<PythonMethod>;
+
+// A fast method. It calls the first of the functions to accept the arguments.
+template <auto... Functions>
+PyObject* enter(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
+  auto method = python_methods<Functions...>.begin();
+  while (&*method != &python_methods<Functions...>.back() && !PyObject_TypeCheck(self, method->cls))
+    ++method;
+  PyObject* result = nullptr;
+  Slots slots;
+  bool done = false;
+  if (const Linked<Guarded> own(self); own.address && method->bind(args, count, keywords, slots)) {
+    done =
+        (try_call(Functions, decltype(positions(Functions))(), *own.address, slots, result) || ...);
+  }
+  if (!done && (result = PyMethod_New(method->function.ptr(), self)) != nullptr) {
+    Py_SETREF(result, PyObject_Vectorcall(result, args, count, keywords));
+  } else if (result != nullptr && PyTuple_CheckExact(result)) {
+    Py_SETREF(result, PyObject_Call(method->finish.ptr(), result, nullptr));
+  }
+  return result;
 }
 
-// Defines a call of a round both ways: as an ordinary method, and as `fast_` + name, which makes a
-// fast one.
+// Defines a call of a round as an ordinary method, and tells _facade.py how to make a fast one.
 template <auto Function, auto... Others>
-void def_round(py::module_& module, PolicyClass& cls, const std::string& name) {
-  cls.def(name.c_str(), ordinary(Function));
-  module.def(("fast_" + name).c_str(), fast_method<Function, Others...>);
+void def_round(PolicyClass& cls, const char* name, const char* parameters) {
+  const auto make = [](object owner, object function, object finish, py::tuple names,
+                       std::vector<Index> slots, Index positional, std::string method_name,
+                       std::string doc) {
+    PythonMethod& method = python_methods<Function, Others...>.emplace_back(
+        PythonMethod{reinterpret_cast<PyTypeObject*>(owner.release().ptr()), function, finish,
+                     names, slots, positional, method_name, doc});
+    const auto entry = reinterpret_cast<void (*)()>(enter<Function, Others...>);
+    method.definition = {method.name.c_str(), reinterpret_cast<PyCFunction>(entry),
+                         METH_FASTCALL | METH_KEYWORDS, method.doc.c_str()};
+    return py::reinterpret_steal<object>(PyDescr_NewMethod(method.cls, &method.definition));
+  };
+  cls.def(name, ordinary(Function));
+  cls.attr("fast_calls")[name] =
+      py::make_tuple(py::str(parameters).attr("split")(), py::cpp_function(make));
 }
 
 }  // namespace linucb::bindings

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <utility>
 
 #include "arrays.hpp"
 #include "base/counts.hpp"
@@ -11,36 +10,34 @@
 
 namespace linucb::bindings {
 
-using detail::Policy;
-using detail::Quantity;
+using namespace detail;
 
-// The calls now running on a policy without the GIL. A fork waits for them, so that its child
-// never inherits a policy that is locked or half updated.
+// The calls now running without the GIL. A fork waits for them, so that its child never inherits a
+// policy that is locked or half updated.
 inline std::atomic<int> calls_in_flight{0};
 
-// Releases the GIL for a scope, and counts itself in `tally` meanwhile.
+// Releases the GIL for a scope.
 class Released {
  public:
-  explicit Released(std::atomic<int>* tally = nullptr) : tally_(tally) {
-    if (tally_ != nullptr) ++*tally_;
-    ++detail::counts.gil_releases;
+  Released() {
+    ++calls_in_flight;
+    ++counts.gil_releases;
     thread_ = PyEval_SaveThread();
   }
   Released(const Released&) = delete;
   Released& operator=(const Released&) = delete;
   ~Released() {
-    if (tally_ != nullptr) --*tally_;
+    --calls_in_flight;
     try {
       PyEval_RestoreThread(thread_);
     } catch (...) {
       // At exit Python ends a daemon thread by unwinding from here. That would release our arrays
       // without the GIL, so the thread sleeps until the process is gone.
-      detail::platform::sleep_forever();
+      platform::sleep_forever();
     }
   }
 
  private:
-  std::atomic<int>* tally_;
   PyThreadState* thread_;
 };
 
@@ -58,7 +55,7 @@ class Guarded {
     if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && is_short(rows)) {
       return body(policy_);
     }
-    const Released released(&calls_in_flight);
+    const Released released;
     const std::lock_guard lock(mutex_);
     return body(policy_);
   }
@@ -72,10 +69,10 @@ class Guarded {
 
  private:
   bool is_short(Index rows) const {
-    const detail::ModelBank& models = policy_.models();
+    const ModelBank& models = policy_.models();
     const auto side = static_cast<double>(dim + models.shared_dim() + 4);
     const double pairs = static_cast<double>(rows) * static_cast<double>(models.size());
-    return pairs * side * side < detail::threading::with_gil;
+    return pairs * side * side < threading::with_gil;
   }
 
   Policy policy_;
@@ -85,8 +82,8 @@ class Guarded {
 using PolicyClass = py::class_<Guarded>;
 
 PolicyClass bind_policy(py::module_& module);
-void bind_rows(py::module_& module, PolicyClass& cls);
-void bind_per_arm(py::module_& module, PolicyClass& cls);
+void bind_rows(PolicyClass& cls);
+void bind_per_arm(PolicyClass& cls);
 void bind_drivers(py::module_& module);
 
 }  // namespace linucb::bindings

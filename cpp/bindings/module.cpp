@@ -27,7 +27,7 @@ PYBIND11_MODULE(_core, module) {
   const auto wait_for_calls = [] {
     while (calls_in_flight > 0) std::this_thread::yield();
   };
-  detail::platform::at_fork(wait_for_calls, nullptr);
+  platform::at_fork(wait_for_calls, nullptr);
 
   py::register_local_exception_translator([](std::exception_ptr error) {
     try {
@@ -47,26 +47,25 @@ PYBIND11_MODULE(_core, module) {
       .def("view",
            [](const object& self) { return to_array(self.cast<ArmSet&>().features(), self); });
   PolicyClass policy = bind_policy(module);
-  bind_rows(module, policy);
-  bind_per_arm(module, policy);
+  bind_rows(policy);
+  bind_per_arm(policy);
   bind_drivers(module);
 
   module.def("is_native_array", Array<1, 3>::accepts)
-      .def("are_native_integers", Integers::accepts)
+      .def("are_native_labels", LabelList::accepts)
       .def("get_num_threads", get_num_threads)
       .def("set_num_threads", set_num_threads)
       .def("instruction_set", instruction_set)
       .def("instruction_sets", instruction_sets);
   module.def("take_counts", [] {
-    const detail::Counts counts = std::exchange(detail::counts, {});
-    return py::dict("widths"_a = counts.widths, "means"_a = counts.means,
-                    "screened"_a = counts.screened, "compressed"_a = counts.compressed,
-                    "batch_choices"_a = counts.batch_choices,
-                    "interleaved_choices"_a = counts.interleaved_choices,
-                    "interleaved_updates"_a = counts.interleaved_updates,
-                    "gil_releases"_a = counts.gil_releases);
+    const Counts work = std::exchange(counts, {});
+    return py::dict("widths"_a = work.widths, "means"_a = work.means, "screened"_a = work.screened,
+                    "compressed"_a = work.compressed, "batch_choices"_a = work.batch_choices,
+                    "interleaved_choices"_a = work.interleaved_choices,
+                    "interleaved_updates"_a = work.interleaved_updates,
+                    "gil_releases"_a = work.gil_releases);
   });
-  module.attr("max_dim") = detail::limit::dim;
+  module.attr("max_dim") = limit::dim;
   module.attr("version") = LINUCB_VERSION;
   module.attr("compiler") = LINUCB_COMPILER;
   module.attr("eigen_version") = eigen_version();

@@ -1,12 +1,10 @@
-// The arguments that need no conversion. Each kind has `accepts`, and a constructor for a value
-// that it accepts; neither runs any Python code. linucb/_inputs.py turns all other input into
-// these.
+// The arguments that need no conversion, into which linucb/_inputs.py turns all other input. Each
+// kind has `accepts`, and a constructor for a value that it accepts. Neither runs any Python code.
 #pragma once
 
 #include <pybind11/numpy.h>
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,18 +37,18 @@ struct Linked {
   bool has_columns() const { return PyObject_IsTrue(PyTuple_GET_ITEM(link.ptr(), 2)) != 0; }
 
   static py::capsule capsule(T& compiled) { return py::capsule(&compiled, name); }
-  static constexpr const char* name = std::is_same_v<T, ArmSet> ? "set" : "policy";
+  static constexpr const char* name = std::is_same_v<T, ArmSet> ? "ArmSet" : nullptr;
 };
 
 inline bool has_type(handle value, handle type) { return py::type::handle_of(value).is(type); }
 
-template <class T>
-bool is_contiguous(handle value, Index most_ndim) {
-  if (!has_type(value, ndarray) || !py::isinstance<py::array_t<T, py::array::c_style>>(value))
-    return false;
-  const Index ndim = py::reinterpret_borrow<py::array>(value).ndim();
-  return ndim >= 1 && ndim <= most_ndim;
-}
+template <class Kind>
+struct Maybe : std::optional<Kind> {
+  explicit Maybe(handle given) {
+    if (!given.is_none()) this->emplace(given);
+  }
+  static bool accepts(handle given) { return given.is_none() || Kind::accepts(given); }
+};
 
 struct Integer {
   Index value;
@@ -68,6 +66,7 @@ struct Number {
   double value;
 
   explicit Number(handle given) : value(PyFloat_AsDouble(given.ptr())) {}
+  VectorView vector() const { return {&value, 1}; }
   static bool accepts(handle given) {
     return PyFloat_Check(given.ptr()) || PyBool_Check(given.ptr()) || Integer::accepts(given) ||
            has_type(given, float32) || has_type(given, bool_);
@@ -112,8 +111,8 @@ struct Array {
     if (array.ndim() < LeastNdim || array.ndim() > MostNdim) return false;
     if (dtype.char_() != 'd' && dtype.char_() != 'f') return false;
     const py::ssize_t* strides = array.strides();
-    if (array.ndim() == 3 && array.size() > 0 && strides[0] != strides[1] * array.shape()[1])
-      return false;
+    const bool stack = array.ndim() == 3 && array.size() > 0;
+    if (stack && strides[0] != strides[1] * array.shape()[1]) return false;
     auto offsets = reinterpret_cast<std::uintptr_t>(array.data());
     for (Index axis = 0; axis < array.ndim(); ++axis) offsets |= strides[axis];
     return (offsets & (dtype.itemsize() - 1)) == 0 &&
@@ -145,53 +144,65 @@ struct ArmsArray {
   }
 };
 
-// A contiguous boolean ndarray.
-template <int MostNdim>
-struct Mask {
-  Span<const bool> flags;
-  Index columns;
+// An aligned, C-contiguous ndarray of T.
+template <class T, int MostNdim>
+struct Contiguous {
+  py::array_t<T, py::array::c_style> array;
 
-  explicit Mask(handle given) {
-    const auto array = py::reinterpret_borrow<py::array>(given);
-    flags = {static_cast<const bool*>(array.data()), array.size()};
-    columns = array.shape(array.ndim() - 1);
+  explicit Contiguous(handle given) : array(py::reinterpret_borrow<decltype(array)>(given)) {}
+  static bool accepts(handle given) {
+    if (!has_type(given, ndarray) || !py::isinstance<decltype(array)>(given)) return false;
+    const auto own = Contiguous(given).array;
+    const bool aligned = reinterpret_cast<std::uintptr_t>(own.data()) % alignof(T) == 0;
+    return aligned && own.ndim() >= 1 && own.ndim() <= MostNdim;
   }
-  static bool accepts(handle given) { return is_contiguous<bool>(given, MostNdim); }
 };
 
-// A contiguous int64 vector, or a list, tuple or set of integers.
-struct Integers {
-  std::vector<Index> values;
+// Labels or row numbers: a contiguous int64 vector, a list or a tuple.
+struct LabelList {
+  std::vector<Index> integers;
+  std::vector<Label> others;  // all of them, if any is a string
 
-  explicit Integers(handle given) : values(py::len(given)) {
+  explicit LabelList(handle given) {
     if (has_type(given, ndarray)) {
-      std::memcpy(values.data(), py::reinterpret_borrow<py::array>(given).data(),
-                  values.size() * sizeof(Index));
+      const auto array = Contiguous<Index, 1>(given).array;
+      integers.assign(array.data(), array.data() + array.size());
+    } else if (const auto all = items(given);
+               std::all_of(all.begin(), all.end(), Integer::accepts)) {
+      integers.resize(all.size);
+      for (Index i = 0; i < all.size; ++i) integers[i] = Integer(all[i]).value;
     } else {
-      std::transform(given.begin(), given.end(), values.begin(),
-                     [](handle i) { return Integer(i).value; });
+      for (const handle label : all) others.push_back(OneLabel(label).value);
     }
   }
   static bool accepts(handle given) {
-    PyObject* items = given.ptr();
-    if (!PyList_CheckExact(items) && !PyTuple_CheckExact(items) && !PyAnySet_CheckExact(items))
-      return is_contiguous<Index>(given, 1);
-    return std::all_of(given.begin(), given.end(), Integer::accepts);
+    if (!PyList_CheckExact(given.ptr()) && !PyTuple_CheckExact(given.ptr()))
+      return Contiguous<Index, 1>::accepts(given);
+    return std::all_of(items(given).begin(), items(given).end(), OneLabel::accepts);
+  }
+  static Span<PyObject*> items(handle given) {
+    return {PySequence_Fast_ITEMS(given.ptr()), Py_SIZE(given.ptr())};
+  }
+
+  // It needs no GIL.
+  std::vector<Index> positions(const Labels& arms) const {
+    std::vector<Index> found = integers;
+    for (Index& label : found) label = arms.position(std::int64_t{label});
+    for (const Label& label : others) found.push_back(arms.position(label));
+    return found;
   }
 };
 
-// A keyword that is left out.
-struct Absent {
-  explicit Absent(handle /*given*/) {}
-  static bool accepts(handle given) { return given.is_none(); }
-};
+template <int MostNdim>
+using Mask = Maybe<Contiguous<bool, MostNdim>>;
+using Exclude = Maybe<LabelList>;
 
-template <class Kind>
-struct Maybe : std::optional<Kind> {
-  explicit Maybe(handle given) {
-    if (!given.is_none()) this->emplace(given);
-  }
-  static bool accepts(handle given) { return given.is_none() || Kind::accepts(given); }
+// True, False or None.
+struct Flag {
+  bool value;
+
+  explicit Flag(handle given) : value(given.ptr() == Py_True) {}
+  static bool accepts(handle given) { return given.is_none() || PyBool_Check(given.ptr()); }
 };
 
 // For an ordinary pybind11 function, whose caller has converted the argument.

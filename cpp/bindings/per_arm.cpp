@@ -4,119 +4,130 @@
 namespace linucb::bindings {
 namespace {
 
-using Shared = Maybe<Array<1, 3>>;
+using Shared = Maybe<Array<2, 3>>;
 
-MatrixView matrix_of(const Shared& shared) { return shared ? shared->matrix : MatrixView(); }
-
-Contexts contexts_of(const Array<1, 3>& context, const Shared& shared, bool per_arm) {
-  const bool batch = context.ndim == (per_arm ? 3 : 2);
-  return {context.matrix, batch ? context.length : 1, batch, per_arm, matrix_of(shared)};
+void require_row_each(const char* name, Index given, const Contexts& contexts) {
+  if (contexts.batch && given == contexts.count) return;
+  fail(name, " must have shape (", contexts.count, ", K, ...), a row for each context, got ", given,
+       " rows");
 }
 
-object select_one(Guarded& self, const Contexts& contexts) {
-  return py::cast(self.run(4, [&](Policy& policy) {
-    Index best = 0;
-    policy.select(contexts, {&best, 1});
-    return policy.arms()[best];
-  }));
+Contexts contexts_of(const Array<1, 3>& context, const Shared& shared, const Flag& per_arm) {
+  const Index batch_ndim = per_arm.value ? 3 : 2;
+  require_between("the ndim of context", context.ndim, batch_ndim - 1, batch_ndim);
+  const bool batch = context.ndim == batch_ndim;
+  const Contexts contexts{context.matrix, batch ? context.length : 1, batch, per_arm.value,
+                          matrix_of(shared)};
+  if (shared) require_size("shared", shared->ndim, batch ? 3 : 2, "dimensions");
+  if (shared && batch) require_row_each("shared", shared->length, contexts);
+  return contexts;
 }
 
-object select_disjoint(Guarded& self, const Array<1>& context) {
-  return select_one(self, {context.matrix});
-}
-
-object select_hybrid(Guarded& self, const Array<1>& context, const Array<2>& shared) {
-  return select_one(self, Contexts{context.matrix}.with_shared(shared.matrix));
-}
-
-// Labels for which `chosen` holds positions. Few chosen arms get a list of their own.
-std::vector<Label> labels_for(std::vector<Index>& chosen, const Labels& arms) {
-  if (detail::length(chosen) >= arms.size()) return arms.list();
-  std::vector<Label> labels;
-  for (Index& arm : chosen) labels.push_back(arms[std::exchange(arm, labels.size())]);
-  return labels;
-}
-
-// The best arm of each decision or, with k, the best k, as _inputs.label_array takes them.
-py::tuple rank_arms(Guarded& self, handle context, handle shared, bool per_arm,
-                    std::optional<Index> k, handle mask, const ManyLabels& exclude) {
-  const Contexts contexts = contexts_of(read<Array<1, 3>>(context), read<Shared>(shared), per_arm);
-  const auto available = read<Maybe<Mask<2>>>(mask);
-  std::vector<Index> best(contexts.count);
-  const char* dtype = nullptr;
-  const std::vector<Label> labels = self.run(contexts.count + 3, [&](Policy& policy) {
+// Returns body(policy, filter). Arms come and go, so the filter is checked under the lock.
+template <class Body>
+auto decide(Guarded& self, const Contexts& contexts, const Mask<2>& available,
+            const Exclude& exclude, const Body& body) {
+  const Index ndim = available ? available->array.ndim() : 0;
+  if (ndim == 2) require_row_each("available", available->array.shape(0), contexts);
+  return self.run(contexts.count + 3, [&](Policy& policy) {
     const Labels& arms = policy.arms();
-    if (available) detail::require_all_arms("available", available->columns, arms.size());
-    const std::vector<Index> excluded = positions_of(exclude, arms);
-    const Filter filter{flags_of(available), excluded};
-    if (k) best = policy.top_k(contexts, *k, filter);
-    if (!k) policy.select(contexts, best, filter);
-    const Index strings = std::count_if(arms.list().begin(), arms.list().end(),
-                                        [](const Label& label) { return label.index() == 1; });
-    dtype = strings == 0 ? "int64" : strings < arms.size() ? "object" : "str";
-    return labels_for(best, arms);
+    if (available) require_all_arms("available", available->array.shape(ndim - 1), arms.size());
+    const std::vector<Index> excluded = exclude ? exclude->positions(arms) : std::vector<Index>();
+    return body(policy, Filter{flags_of(available), excluded});
   });
-  return py::make_tuple(to_array(std::move(best)), labels, dtype);
 }
 
-object evaluate(Guarded& self, Quantity quantity, const Contexts& contexts) {
+// The labels of chosen arms: the integers themselves, or else positions in a list of labels.
+struct Chosen {
+  std::vector<Index> values;
+  std::vector<Label> labels;
+  Index arms, strings = 0;
+
+  Chosen(std::vector<Index> best, const Labels& all) : values(std::move(best)), arms(all.size()) {
+    for (const Label& label : all.list()) strings += std::holds_alternative<std::string>(label);
+    if (strings == 0) {
+      for (Index& arm : values) arm = std::get<std::int64_t>(all[arm]);
+    } else if (length(values) < arms) {
+      for (Index& arm : values) labels.push_back(all[std::exchange(arm, labels.size())]);
+    } else {
+      labels = all.list();
+    }
+  }
+
+  // An int64 array, or the arguments of _inputs.label_array.
+  object result(const std::vector<Index>& shape = {}) {
+    const object array = to_array(std::move(values), shape);
+    return strings == 0 ? array : py::make_tuple(array, labels, strings < arms);
+  }
+};
+
+object select_arms(Guarded& self, const Array<1, 3>& context, const Shared& shared,
+                   const Flag& per_arm, const Mask<2>& available, const Exclude& exclude) {
+  const Contexts contexts = contexts_of(context, shared, per_arm);
+  const auto one = [&](Policy& policy, const Filter& filter) {
+    Index best = 0;
+    policy.select(contexts, {&best, 1}, filter);
+    return policy.arms()[best];
+  };
+  const auto many = [&](Policy& policy, const Filter& filter) {
+    std::vector<Index> best(contexts.count);
+    policy.select(contexts, best, filter);
+    return Chosen(std::move(best), policy.arms());
+  };
+  if (contexts.batch) return decide(self, contexts, available, exclude, many).result();
+  return py::cast(decide(self, contexts, available, exclude, one));
+}
+
+object top_arms(Guarded& self, const Array<1, 3>& context, const Shared& shared,
+                const Flag& per_arm, const Mask<2>& available, const Exclude& exclude,
+                const Integer& k) {
+  const Contexts contexts = contexts_of(context, shared, per_arm);
+  const auto rank = [&](Policy& policy, const Filter& filter) {
+    return Chosen(policy.top_k(contexts, k.value, filter), policy.arms());
+  };
+  Chosen chosen = decide(self, contexts, available, exclude, rank);
+  return contexts.batch ? chosen.result({contexts.count, k.value}) : chosen.result();
+}
+
+template <Quantity Wanted>
+object score_arms(Guarded& self, const Array<1, 3>& context, const Shared& shared,
+                  const Flag& per_arm) {
+  const Contexts contexts = contexts_of(context, shared, per_arm);
   std::vector<double> scores;
   const Index k = self.run(contexts.count + 3, [&](Policy& policy) {
     scores.resize(contexts.count * policy.arms().size());
-    policy.evaluate(quantity, contexts, scores);
+    policy.evaluate(Wanted, contexts, scores);
     return policy.arms().size();
   });
-  return contexts.batch ? to_array(std::move(scores), {contexts.count, k})
-                        : to_array(std::move(scores));
+  if (!contexts.batch) return to_array(std::move(scores));
+  return to_array(std::move(scores), {contexts.count, k});
 }
 
-object ucb_disjoint(Guarded& self, const Array<1, 2>& context) {
-  return evaluate(self, Quantity::ucb, {context.matrix, context.matrix.rows, context.ndim == 2});
-}
-
-object learn_one(Guarded& self, const Label& arm, const VectorView& x, const MatrixView& shared,
-                 double reward, const Maybe<Number>& weight) {
-  const double c = weight ? weight->value : 1;
-  const detail::Observations row{detail::Batch::of_row(x, reward, c), "context", shared};
-  self.run(0, [&](Policy& policy) { policy.learn(policy.arms().position(arm), row); });
+object learn_arm(Guarded& self, const OneLabel& arm, const Array<1>& x,
+                 const Maybe<Array<1>>& shared, const Number& reward, const Maybe<Number>& weight) {
+  const Observations row{batch_of(x, reward, weight), "context", matrix_of(shared)};
+  self.run(0, [&](Policy& policy) { policy.learn(policy.arms().position(arm.value), row); });
   return py::none();
 }
 
-object learn_disjoint(Guarded& self, const OneLabel& arm, const Array<1>& x, const Number& reward,
-                      const Maybe<Number>& weight) {
-  return learn_one(self, arm.value, x.vector(), {}, reward.value, weight);
-}
-
-object learn_hybrid(Guarded& self, const OneLabel& arm, const Array<1>& x, const Array<1>& shared,
-                    const Number& reward, const Maybe<Number>& weight) {
-  return learn_one(self, arm.value, x.vector(), shared.matrix, reward.value, weight);
-}
-
-void learn_arms(Guarded& self, const ManyLabels& arms, handle contexts, handle shared,
-                handle rewards, handle weights) {
-  const detail::Observations rows{
-      batch_of(read<Array<2>>(contexts), read<Array<1>>(rewards), read<Maybe<Array<1>>>(weights)),
-      "context", matrix_of(read<Shared>(shared))};
-  self.run(rows.batch.x.rows, [&](Policy& policy) {
-    const std::vector<Index> positions = positions_of(arms, policy.arms());
-    policy.learn(positions, rows);
-  });
+object learn_arms(Guarded& self, const LabelList& arms, const Array<2>& x,
+                  const Maybe<Array<2>>& shared, const Array<1>& rewards,
+                  const Maybe<Array<1>>& weights) {
+  const Observations rows{batch_of(x, rewards, weights), "context", matrix_of(shared)};
+  self.run(x.length, [&](Policy& policy) { policy.learn(arms.positions(policy.arms()), rows); });
+  return py::none();
 }
 
 }  // namespace
 
-void bind_per_arm(py::module_& module, PolicyClass& cls) {
-  def_round<select_disjoint>(module, cls, "select_disjoint");
-  def_round<select_hybrid>(module, cls, "select_hybrid");
-  def_round<ucb_disjoint>(module, cls, "ucb_disjoint");
-  def_round<learn_disjoint>(module, cls, "learn_disjoint");
-  def_round<learn_hybrid>(module, cls, "learn_hybrid");
-  cls.def("rank_arms", rank_arms).def("learn_arms", learn_arms);
-  cls.def("evaluate_arms",
-          [](Guarded& self, Quantity quantity, handle context, handle shared, bool per_arm) {
-            return evaluate(self, quantity,
-                            contexts_of(read<Array<1, 3>>(context), read<Shared>(shared), per_arm));
-          });
+void bind_per_arm(PolicyClass& cls) {
+  def_round<select_arms>(cls, "select_arms", "context shared per_arm available exclude");
+  def_round<top_arms>(cls, "top_arms", "context shared per_arm available exclude k");
+  def_round<score_arms<Quantity::ucb>>(cls, "ucb_arms", "context shared per_arm");
+  def_round<learn_arm, learn_arms>(cls, "learn_arm", "arm context shared reward weight");
+  cls.def("learn_arms", ordinary(learn_arms))
+      .def("mean_arms", ordinary(score_arms<Quantity::mean>))
+      .def("width_arms", ordinary(score_arms<Quantity::width>));
   cls.def("remove_arm", [](Guarded& self, const Label& label) {
     self.run(0, [&](Policy& policy) { policy.remove_arm(policy.arms().position(label)); });
   });

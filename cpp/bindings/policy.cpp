@@ -7,8 +7,6 @@
 namespace linucb::bindings {
 namespace {
 
-using detail::Method;
-
 // A vector of numbers travels as an array. pybind11 converts every other setting and saved field.
 template <class T>
 constexpr bool is_array = false;
@@ -24,7 +22,7 @@ object to_python(T value) {
 template <class T>
 void from_python(handle given, T& value) {
   if constexpr (is_array<T>) {
-    const auto array = given.cast<Contiguous<typename T::value_type>>();
+    const auto array = given.cast<py::array_t<typename T::value_type, py::array::c_style>>();
     value.assign(array.data(), array.data() + array.size());
   } else {
     value = given.cast<T>();
@@ -33,7 +31,7 @@ void from_python(handle given, T& value) {
 
 Settings read_settings(const py::dict& given) {
   Settings settings;
-  detail::for_each_setting([&](const char* name, auto member) {
+  for_each_setting([&](const char* name, auto member) {
     if (given.contains(name)) from_python(given[name], settings.*member);
   });
   return settings;
@@ -43,10 +41,10 @@ std::unique_ptr<Guarded> construct(
     Method method, const py::dict& settings, const std::optional<py::dict>& saved, Index dim,
     std::optional<Index> n, std::optional<Index> shared_dim,
     const std::optional<std::variant<Index, std::vector<Label>>>& arms) {
-  detail::Shape shape{dim, n, {}, shared_dim};
+  Shape shape{dim, n, {}, shared_dim};
   if (arms) shape.arms = std::visit([](const auto& given) { return Labels(given); }, *arms);
   State state;
-  detail::for_each_saved_field([&](const char* name, auto member) {
+  for_each_saved_field([&](const char* name, auto member) {
     if (saved) from_python((*saved)[name], state.*member);
   });
   return std::make_unique<Guarded>(
@@ -76,12 +74,9 @@ PolicyClass bind_policy(py::module_& module) {
       .value("mixture", Rule::mixture)
       .value("log_det", Rule::log_det)
       .value("worst_case", Rule::worst_case);
-  py::enum_<Quantity>(module, "Quantity")
-      .value("mean", Quantity::mean)
-      .value("width", Quantity::width)
-      .value("ucb", Quantity::ucb);
 
   PolicyClass cls(module, "Policy");
+  cls.attr("fast_calls") = py::dict();
   cls.def(py::init(&construct))
       .def("address", Linked<Guarded>::capsule)
       .def_readonly("dim", &Guarded::dim)
@@ -104,7 +99,7 @@ PolicyClass bind_policy(py::module_& module) {
   cls.def("settings", [](Guarded& self) {
     const Settings own = self.run(0, [](Policy& policy) { return policy.settings(); });
     py::dict given;  // those that differ from an empty Settings
-    detail::for_each_setting([&](const char* name, auto member) {
+    for_each_setting([&](const char* name, auto member) {
       if (own.*member != Settings().*member) given[name] = own.*member;
     });
     return given;
@@ -115,7 +110,7 @@ PolicyClass bind_policy(py::module_& module) {
   cls.def("state", [](Guarded& self) {
     State state = self.run(1, [](Policy& policy) { return policy.state(); });
     py::dict saved;
-    detail::for_each_saved_field(
+    for_each_saved_field(
         [&](const char* name, auto member) { saved[name] = to_python(std::move(state.*member)); });
     return saved;
   });

@@ -4,64 +4,71 @@
 namespace linucb::bindings {
 namespace {
 
-using Rows = ArmsArray<2, 2>;
+using ArmRows = ArmsArray<2, 2>;
 
-Filter filter_of(const Maybe<Mask<1>>& available, const Maybe<Integers>& exclude) {
-  return {flags_of(available), exclude ? exclude->values : Span<const Index>()};
+Filter filter_of(const Mask<1>& available, const Exclude& exclude) {
+  if (exclude && !exclude->others.empty()) throw py::type_error("exclude must hold integers");
+  return {flags_of(available), exclude ? exclude->integers : Span<const Index>()};
 }
 
-object select_row(Guarded& self, const Rows& given, const Maybe<Mask<1>>& available,
-                  const Maybe<Integers>& exclude) {
+object select_row(Guarded& self, const ArmRows& given, const Mask<1>& available,
+                  const Exclude& exclude) {
   const Filter filter = filter_of(available, exclude);
   Index best = 0;
   self.run(given.arms.matrix.rows, [&](Policy& p) { p.select(given.arms, {&best, 1}, filter); });
   return py::int_(best);
 }
 
-object top_rows(Guarded& self, const Rows& given, const Integer& k, const Maybe<Mask<1>>& available,
-                const Maybe<Integers>& exclude) {
+object top_rows(Guarded& self, const ArmRows& given, const Integer& k, const Mask<1>& available,
+                const Exclude& exclude) {
   const auto rank = [&](Policy& p) {
     return p.top_k(given.arms, k.value, filter_of(available, exclude));
   };
   return to_array(self.run(given.arms.matrix.rows, rank));
 }
 
+// The number of arms for each member.
+template <class Given>
+Index arms_each(const Guarded& self, const Given& given) {
+  if (given.ndim < 3) return given.arms.matrix.rows;
+  if (given.length == self.members) return given.arms.matrix.rows / self.members;
+  fail("arms must have shape (K, d) or (", self.members, ", K, d), got ", given.length,
+       " matrices");
+}
+
 object select_each(Guarded& self, const ArmsArray<2, 3>& given) {
-  if (given.ndim == 3) detail::require_size("arms", given.length, self.members, "matrices");
-  Contiguous<Index> best(self.members);
-  const Span<Index> out = span(best);
-  const bool stacked = given.ndim == 3;
-  self.run(given.arms.matrix.rows / (stacked ? out.size : 1),
-           [&](Policy& policy) { policy.select(given.arms, out, {}, stacked); });
-  return std::move(best);
+  std::vector<Index> best(self.members);
+  self.run(arms_each(self, given),
+           [&](Policy& p) { p.select(given.arms, best, {}, given.ndim == 3); });
+  return to_array(std::move(best));
 }
 
-// A new vector, filled by body(policy, out).
-template <class Body>
-object filled(Guarded& self, Index size, Index work, const Body& body) {
-  Contiguous<double> vector(size);
-  const Span<double> out = span(vector);
-  self.run(work, [&](Policy& policy) { body(policy, out); });
-  return std::move(vector);
-}
-
-object ucb_rows(Guarded& self, const Rows& given) {
-  const Index k = given.arms.matrix.rows;
-  return filled(self, k, k,
-                [&](Policy& policy, auto out) { policy.evaluate(Quantity::ucb, given.arms, out); });
+// A flat array, unless there is one row. Python has checked `out`, if it is given.
+template <Quantity Wanted, int MostNdim = 2>
+object score_rows(Guarded& self, const ArmsArray<1, MostNdim>& given,
+                  const Maybe<Contiguous<double, 1>>& out) {
+  const Index k = arms_each(self, given);
+  const auto fill = [&](Span<double> scores) {
+    self.run(k, [&](Policy& p) { p.evaluate(Wanted, given.arms, scores, given.ndim == 3); });
+  };
+  if (double score = 0; given.ndim == 1) {
+    fill({&score, 1});
+    return py::float_(score);
+  }
+  auto scores = out ? py::array_t<double>(out->array) : py::array_t<double>(self.members * k);
+  fill({scores.mutable_data(), scores.size()});
+  return std::move(scores);
 }
 
 object learn_row(Guarded& self, const Array<1>& x, const Number& reward,
                  const Maybe<Number>& weight) {
-  const double c = weight ? weight->value : 1;
-  const detail::Batch row = detail::Batch::of_row(x.vector(), reward.value, c);
-  self.run(8, [&](Policy& policy) { policy.learn(0, {row, "x"}); });
+  self.run(8, [&](Policy& policy) { policy.learn(0, {batch_of(x, reward, weight), "x"}); });
   return py::none();
 }
 
 object learn_rows(Guarded& self, const Array<2>& x, const Array<1>& rewards,
                   const Maybe<Array<1>>& weights) {
-  const detail::Observations rows{batch_of(x, rewards, weights), "x"};
+  const Observations rows{batch_of(x, rewards, weights), "x"};
   self.run(8 * x.length, [&](Policy& policy) { policy.learn(0, rows); });
   return py::none();
 }
@@ -72,35 +79,37 @@ object learn_each(Guarded& self, const Array<2>& x, const Array<1>& rewards,
   return py::none();
 }
 
+// A new (d,) array, filled by body(policy, out).
+template <class Body>
+object new_vector(Guarded& self, Index rows, const Body& body) {
+  std::vector<double> out(self.dim);
+  self.run(rows, [&](Policy& policy) { body(policy, out); });
+  return to_array(std::move(out));
+}
+
 }  // namespace
 
-void bind_rows(py::module_& module, PolicyClass& cls) {
-  def_round<select_row>(module, cls, "select_row");
-  def_round<top_rows>(module, cls, "top_rows");
-  def_round<ucb_rows>(module, cls, "ucb_rows");
-  def_round<learn_row, learn_rows>(module, cls, "learn_row");
-  def_round<select_each>(module, cls, "select_each");
-  def_round<learn_each>(module, cls, "learn_each");
-  cls.def("learn_rows", ordinary(learn_rows));
-  cls.def("evaluate_rows",
-          [](Guarded& self, Quantity quantity, handle arms, Contiguous<double> scores) {
-            const auto given = read<ArmsArray<1, 3>>(arms);
-            const Span<double> out = span(scores);
-            self.run(out.size / self.members, [&](Policy& policy) {
-              policy.evaluate(quantity, given.arms, out, given.ndim == 3);
-            });
-          });
+void bind_rows(PolicyClass& cls) {
+  def_round<select_row>(cls, "select_row", "arms available exclude");
+  def_round<top_rows>(cls, "top_rows", "arms k available exclude");
+  def_round<score_rows<Quantity::ucb>>(cls, "ucb_rows", "arms");
+  def_round<learn_row, learn_rows>(cls, "learn_row", "x reward weight");
+  def_round<select_each>(cls, "select_each", "arms");
+  def_round<learn_each>(cls, "learn_each", "x reward weight");
+  cls.def("learn_rows", ordinary(learn_rows))
+      .def("mean_rows", ordinary(score_rows<Quantity::mean>))
+      .def("width_rows", ordinary(score_rows<Quantity::width>))
+      .def("ucb_each", ordinary(score_rows<Quantity::ucb, 3>));
   cls.def("sample", [](Guarded& self) {
-    return filled(self, self.dim, 1, [](Policy& policy, auto out) { policy.sample(out); });
+    return new_vector(self, 1, [](Policy& p, auto& out) { p.sample(out); });
   });
   cls.def("best_direction", [](Guarded& self, double norm) {
-    return filled(self, self.dim, 32 * self.dim,
-                  [&](Policy& policy, auto out) { policy.best_direction(out, norm); });
+    return new_vector(self, 32 * self.dim,
+                      [&](Policy& p, auto& out) { p.best_direction(out, norm); });
   });
   cls.def("optimistic_theta", [](Guarded& self, handle given) {
     const VectorView x = read<Array<1>>(given).vector();
-    return filled(self, self.dim, 1,
-                  [&](Policy& policy, auto out) { policy.optimistic_theta(x, out); });
+    return new_vector(self, 1, [&](Policy& p, auto& out) { p.optimistic_theta(x, out); });
   });
   cls.def("contains", [](Guarded& self, handle given) {
     const VectorView theta = read<Array<1>>(given).vector();

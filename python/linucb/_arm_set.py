@@ -17,8 +17,9 @@ class ArmSet(Facade):
     immutable, and any number of policies and threads may share it. float32 stays float32.
     """
 
-    __slots__ = ("_rows",)
+    __slots__ = ("_rows", "_unnamed")
     _rows: NDArray[np.floating[Any]]
+    _unnamed: "ArmSet | None"
 
     def __init__(self, features: ArrayLike) -> None:
         if isinstance(features, ArmSet):
@@ -51,7 +52,7 @@ class ArmSet(Facade):
         return type(self), (self._rows,), list(link_of(self).columns)
 
     def __setstate__(self, columns: list[str]) -> None:
-        link(self, link_of(self).compiled, tuple(columns))
+        _attach(self, link_of(self).compiled, tuple(columns))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ArmSet":
         return self
@@ -64,6 +65,7 @@ def _attach(arms: ArmSet, core: Any, names: _inputs.Names) -> None:
     link(arms, core, names)
     arms._rows = core.view()
     arms._rows.flags.writeable = False
+    arms._unnamed = arm_set_around(core) if names else None  # for the core, once they are checked
 
 
 def arm_set_around(core: Any) -> ArmSet:

@@ -14,7 +14,7 @@ def _offer(offer: Any) -> int | None:
     return None if offer is None else _inputs.integer(offer, "offer")
 
 
-def _compile(arms: ArmSet | None, theta: Any, noise: Any, offer: Any) -> _core.Bandit:
+def _compile(arms: ArmSet | None, theta: Any, noise: Any, offer: Any) -> Any:
     _, core, names = (None, None, ()) if arms is None else link_of(arms)
     truth = _inputs.shaped(theta, "theta", [1], "(d,)")
     if _inputs.is_reordering(names, _inputs.column_names(theta, "theta")):
@@ -38,7 +38,7 @@ class LinearBandit:
         self._compiled = _compile(self._arms, theta, noise, offer)
 
     @classmethod
-    def _around(cls, compiled: _core.Bandit) -> "LinearBandit":
+    def _around(cls, compiled: Any) -> "LinearBandit":
         bandit = cls.__new__(cls)
         bandit._arms = None if compiled.arms() is None else arm_set_around(compiled.arms())
         bandit._compiled = compiled

@@ -2,53 +2,55 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from linucb import _core, _inputs
 
 C = TypeVar("C", bound=type)
+_SPARE_SLOT = 7  # the last of the binding's Slots
 
 
 class Link(NamedTuple):
-    """The compiled object's address, which fast calls read; the object; and its column names."""
-
-    address: object
+    address: object  # of the compiled object, for the fast calls
     compiled: Any
-    columns: Any
+    columns: Any  # the names of the features
 
 
 class Facade:
     """Its one slot has a name that no subclass is likely to use."""
 
-    __slots__ = ("__weakref__", "_linucb")
+    if not TYPE_CHECKING:  # which would take an assignable setting for a missing slot
+        __slots__ = ("__weakref__", "_linucb")
     _linucb: Link
 
 
 def link(facade: Facade, compiled: Any, columns: Any) -> None:
-    """Put a compiled object behind a facade."""
     object.__setattr__(facade, "_linucb", Link(compiled.address(), compiled, columns))
 
 
 def link_of(facade: Facade) -> Link:
-    """Return what `link` was given."""
     try:
         return facade._linucb
     except AttributeError:
         raise TypeError("__init__ was never called") from None
 
 
-def with_fast_calls(**makers: Callable[..., Any]) -> Callable[[C], C]:
-    """Put a fast method, from cpp/bindings/fast_call.hpp, in front of each method named.
+def with_fast_calls(**calls: str) -> Callable[[C], C]:
+    """Put a compiled call, as cpp/bindings/fast_call.hpp describes, in front of each method named.
 
     The Python method then runs only if an argument needs converting, or to raise an error.
     """
 
     def install(cls: C) -> C:
-        for name, make in makers.items():
-            method = getattr(cls, name)
-            given = [*inspect.signature(method).parameters.values()][1:]
+        for name, call in calls.items():
+            method, (known, make) = getattr(cls, name), _core.Policy.fast_calls[call]
+            _, *given = inspect.signature(method).parameters.values()
             plain = inspect.Signature([p.replace(annotation=p.empty) for p in given])
-            doc = f"{name}($self, /, {str(plain)[1:]}\n--\n\n{inspect.getdoc(method)}"
+            slots = [known.index(p.name) if p.name in known else _SPARE_SLOT for p in given]
             positional = sum(p.kind is p.POSITIONAL_OR_KEYWORD for p in given)
-            setattr(cls, name, make(cls, method, tuple(plain.parameters), positional, doc))
+            doc = f"{name}($self, /, {str(plain)[1:]}\n--\n\n{inspect.getdoc(method)}"
+            parameters = tuple(plain.parameters), slots, positional
+            setattr(cls, name, make(cls, method, _inputs.label_array, *parameters, name, doc))
         return cls
 
     return install

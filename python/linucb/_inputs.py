@@ -8,7 +8,7 @@ import decimal
 import numbers
 import operator
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from linucb._types import Ints, Label
 
 Array = NDArray[Any]
 Names = tuple[str, ...]
+_NUMBERS, _SEQUENCES = {float, int, bool}, (list, tuple)
 
 
 def wrong_type(name: str, expected: str, got: object) -> TypeError:
@@ -33,9 +34,10 @@ def wrong_shape(name: str, expected: str, got: Any) -> ValueError:
 
 def _holds_masked(value: Any, depth: int = 3) -> bool:
     """NumPy would drop the mask, even of a row in a list."""
-    if depth == 0 or not isinstance(value, list | tuple):
+    if depth == 0 or not isinstance(value, _SEQUENCES):
         return isinstance(value, np.ma.MaskedArray)
-    return any(_holds_masked(item, depth - 1) for item in value if type(item) is not float)
+    plain = set(map(type, value)) <= _NUMBERS
+    return not plain and any(_holds_masked(item, depth - 1) for item in value)
 
 
 def _array(value: Any, name: str) -> Array:
@@ -74,27 +76,26 @@ def reals(value: Any, name: str) -> Array:
 
 def dense_doubles(value: Any, name: str) -> NDArray[np.float64]:
     """Return real numbers as float64, also from a SciPy sparse matrix."""
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
     dense = value.toarray() if hasattr(type(value), "toarray") else value
     return reals(dense, name).astype(np.float64, copy=False)
 
 
-def shaped(value: Any, name: str, ndims: Collection[int], shapes: str) -> Array:
+def shaped(value: Any, name: str, ndims: Collection[int], shapes: str, dim: int = 0) -> Array:
     """Return real numbers with one of these numbers of dimensions, which `shapes` describes."""
     array = reals(value, name)
+    if dim and array.shape == (0,):
+        array = array.reshape(0, dim)
     if array.ndim not in ndims:
         raise wrong_shape(name, shapes, array)
     return array
 
 
-def batch(rows: Array, dim: int) -> Array:
-    """Return (n, d) rows. An empty list is a batch of none."""
-    return rows if rows.ndim == 2 else np.empty((0, dim))
-
-
 def number(value: Any, name: str) -> float:
     """Return one real number."""
-    if isinstance(value, float):
-        return value
+    if isinstance(value, float) or (type(value) is int and abs(value) < 2**63):
+        return float(value)
     return float(shaped(value, name, [0], "(), that of a number"))
 
 
@@ -130,7 +131,7 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def outcomes(reward: Any, weight: Any, n: int) -> tuple[Array, Array | None]:
+def outcomes(n: int, reward: Any, weight: Any) -> tuple[Array, Array | None]:
     """Return the rewards and weights of a batch of n rows. One weight may serve all."""
     rewards = shaped(reward, "reward", [1], "(n,) for n rows")
     if weight is None:
@@ -158,7 +159,7 @@ def mask(value: Any, most_ndim: int) -> NDArray[np.bool_] | None:
 
 
 def output(out: Any, arms: Any) -> NDArray[np.float64]:
-    """Return `out`, checked as the place for one score of each arm."""
+    """Return `out` as a plain array, checked as the place for one score of each arm."""
     if not isinstance(out, np.ndarray) or _array(out, "out").dtype != np.float64:
         raise wrong_type("out", "a float64 array", getattr(out, "dtype", type(out).__name__))
     if out.shape != (len(arms),):
@@ -167,7 +168,7 @@ def output(out: Any, arms: Any) -> NDArray[np.float64]:
         raise ValueError("out must be writeable, aligned and contiguous")
     if np.may_share_memory(out, arms):
         raise ValueError("out must not overlap arms")
-    return out
+    return np.asarray(out)
 
 
 def is_label(value: Any) -> bool:
@@ -178,6 +179,8 @@ def is_label(value: Any) -> bool:
 
 def items(values: Any, name: str, what: str) -> list[Any]:
     """Return the entries of a flat collection, as plain Python objects where it can give them."""
+    if type(values) in (list, tuple, set):
+        return list(values)
     if len(getattr(values, "shape", [0])) != 1 and not isinstance(values, np.generic):
         raise wrong_shape(name, "(n,)", values)  # a table would give its column names
     if is_label(values) or isinstance(values, bytes):
@@ -188,16 +191,12 @@ def items(values: Any, name: str, what: str) -> list[Any]:
     return list(values)
 
 
-def _is_integer_vector(values: Any) -> bool:
-    return type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1
-
-
-def integers(values: Any, name: str) -> Ints | list[int]:
+def integers(values: Any, name: str) -> Any:
     """Return a collection of integers."""
-    if _is_integer_vector(values):
-        return np.ascontiguousarray(values, np.int64)
+    if type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1:
+        return values.astype(np.int64)
     given = items(values, name, "integers")
-    if _core.are_native_integers(given):
+    if set(map(type, given)) <= {int} and _core.are_native_labels(given):
         return given
     return [integer(value, f"each entry of {name}") for value in given]
 
@@ -212,20 +211,14 @@ def label(value: Any, name: str) -> Label:
     return integer(value, name)
 
 
-def labels(values: Any, name: str, *, ordered: bool = True) -> Ints | list[Label]:
+def labels(values: Any, name: str, *, ordered: bool = True) -> Any:
     """Return a collection of labels."""
-    if _is_integer_vector(values):
-        return np.require(values, np.int64, "CA")
+    if type(values) is np.ndarray and values.dtype.kind == "i":
+        return integers(values, name)
     if ordered and isinstance(values, set | frozenset | dict):
-        raise TypeError(
-            f"{name} must hold a label for each row, in order, got {type(values).__name__}"
-        )
+        raise wrong_type(name, "a label for each row, in order", type(values).__name__)
     given = items(values, name, "labels")
-    if not set(map(type, given)) <= {int, str}:
-        return [label(value, name) for value in given]
-    for value in set(given):
-        label(value, name)
-    return given
+    return given if _core.are_native_labels(given) else [label(value, name) for value in given]
 
 
 def count_or_labels(arms: Any, name: str) -> int | list[Label]:
@@ -234,14 +227,13 @@ def count_or_labels(arms: Any, name: str) -> int | list[Label]:
         raise wrong_type(name, "a count or a sequence of labels", "a set, which has no order")
     if is_label(arms) and not isinstance(arms, str):
         return integer(arms, name)
-    return list(labels(items(arms, name, "labels"), name))
+    return [label(value, name) for value in items(arms, name, "labels")]
 
 
-def label_array(positions: Ints, chosen: list[Label], dtype: str) -> Array:
-    """Return the labels at these positions."""
-    if dtype == "str" and any(str(text).endswith("\0") for text in chosen):
-        dtype = "object"  # NumPy's strings drop a trailing NUL
-    return np.array(chosen, dtype).take(positions)
+def label_array(positions: Ints, chosen: list[Label], mixed: bool) -> Array:
+    """Return the labels at these positions, for a policy with some or only string labels."""
+    as_objects = mixed or "\0" in "".join(map(str, chosen))  # NumPy's strings drop a trailing NUL
+    return np.array(chosen, object if as_objects else str).take(positions)
 
 
 def is_series(value: Any) -> bool:
@@ -251,12 +243,12 @@ def is_series(value: Any) -> bool:
 
 def column_names(value: Any, name: str) -> Names:
     """Return the columns of a table, or the index of a Series or of each in a list; else ()."""
-    if type(value) is np.ndarray:
+    if value is None or type(value) is np.ndarray:
         return ()
-    if isinstance(value, list | tuple):
-        if not value or is_label(value[0]):
+    if isinstance(value, _SEQUENCES):
+        if not value or type(value[0]) in _NUMBERS:
             return ()
-        distinct = {column_names(row, name) for row in value if type(row) is not list} - {()}
+        distinct = {column_names(row, name) for row in value if not is_label(row)} - {()}
         if len(distinct) > 1:
             raise ValueError(f"{name} must have the same columns in every row")
         return distinct.pop() if distinct else ()
@@ -274,9 +266,9 @@ def are_unnamed(names: Names) -> bool:
     return all(name == str(j) for j, name in enumerate(names))
 
 
-def is_reordering(names: Names, others: Names) -> bool:
+def is_reordering(names: Sequence[str], others: Sequence[str]) -> bool:
     """Whether these are the same names in another order."""
-    return names != others and sorted(names) == sorted(others)
+    return list(names) != list(others) and sorted(names) == sorted(others)
 
 
 def checked_columns(given: Names, known: Iterable[Any] | None, name: str) -> Names:
@@ -284,6 +276,8 @@ def checked_columns(given: Names, known: Iterable[Any] | None, name: str) -> Nam
 
     Input without names is taken to be in the right order.
     """
+    if given == known:
+        return given
     learned = tuple(map(str, known or ()))  # an adapter's pickle may hold any hashable values
     if not given or not learned or given == learned:
         return learned or given

@@ -1,13 +1,12 @@
 """The policies whose arms are feature vectors."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from linucb import _core, _inputs, _settings
-from linucb._arm_set import ArmSet, arm_set_around
+from linucb._arm_set import ArmSet
 from linucb._facade import link_of, with_fast_calls
 from linucb._policy import (
     Policy,
@@ -18,22 +17,17 @@ from linucb._policy import (
     construct,
     features,
     public,
+    reading,
     remember,
 )
 from linucb._types import Floats, Ints
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def _arms(policy: Policy, arms: Any, ndims: list[int], shapes: str) -> Any:
     if not isinstance(arms, ArmSet):
         return features(policy, arms, "arms", ndims, shapes)[0]
-    _, core, names = link_of(arms)
-    if not names:
-        return arms
-    checked_columns(policy, {"columns": names}, "arms")
-    return arm_set_around(core)
+    checked_columns(policy, {"columns": link_of(arms).columns}, "arms")
+    return arms if arms._unnamed is None else arms._unnamed
 
 
 def _filter(available: Any, exclude: Any) -> tuple[Any, Any]:
@@ -42,23 +36,30 @@ def _filter(available: Any, exclude: Any) -> tuple[Any, Any]:
     )
 
 
-def _evaluate(policy: Policy, quantity: _core.Quantity, given: Any, out: Any) -> Any:
+def _evaluate(policy: Policy, score: Any, given: Any, out: Any) -> Any:
     arms = _arms(policy, given, [1, 2], "(K, d) or (d,)")
-    single = len(arms.shape) == 1
-    if single and out is not None:
+    if out is None:
+        return score(arms, None)
+    if len(arms.shape) == 1:
         raise ValueError("out applies only to arms of shape (K, d)")
-    scores = np.empty(1 if single else len(arms)) if out is None else _inputs.output(out, arms)
-    compiled(policy).evaluate_rows(quantity, arms, scores)
-    return scores.item() if single else scores
+    score(arms, _inputs.output(out, arms))
+    return out
 
 
-@with_fast_calls(
-    select=_core.fast_select_row, top_k=_core.fast_top_rows, update=_core.fast_learn_row
-)
+_ROUND = {"select": "select_row", "top_k": "top_rows", "update": "learn_row"}
+
+
 class LinearPolicy(Policy):
     """The calls that LinUCB and LinTS share."""
 
     __slots__ = ()
+    rounds: int = reading(lambda core: core.rounds().item(), "The number of rows learned.")
+    theta: Floats = reading(lambda core: core.thetas(), "The estimate θ̂, (d,).")
+    cholesky: Floats = reading(
+        lambda core: core.cholesky().reshape(core.dim, -1), "The lower factor L of V = LLᵀ. O(d³)."
+    )
+    gram: Floats = reading(lambda core: core.gram().reshape(core.dim, -1), "V = λI + Σxxᵀ. O(d³).")
+    log_det_ratio: float = reading(lambda core: core.log_det_ratio(), "log det V − d log λ.")
 
     def select(
         self,
@@ -95,50 +96,24 @@ class LinearPolicy(Policy):
 
         `weight` ≥ 0, a number or (n,), is a precision: a weight of 2 counts a row twice.
         """
-        rows, columns = features(self, x, "x", [1, 2], "(d,) or (n, d)")
-        if rows.ndim == 1 and rows.size:
+        rows, columns = features(self, x, "x", [1, 2], "(d,) or (n, d)", self.dim)
+        if rows.ndim == 1:
             compiled(self).learn_row(rows, *_inputs.outcome(reward, weight))
         else:
-            rows = _inputs.batch(rows, self.dim)
-            compiled(self).learn_rows(rows, *_inputs.outcomes(reward, weight, len(rows)))
+            compiled(self).learn_rows(rows, *_inputs.outcomes(len(rows), reward, weight))
         remember(self, columns)
 
     def mean(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return ⟨x, θ̂⟩: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return _evaluate(self, _core.Quantity.mean, arms, out)
+        return _evaluate(self, compiled(self).mean_rows, arms, out)
 
     def width(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return ‖x‖ in the V⁻¹ norm: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return _evaluate(self, _core.Quantity.width, arms, out)
-
-    @property
-    def rounds(self) -> int:
-        """The number of rows learned."""
-        return int(compiled(self).rounds()[0])
-
-    @property
-    def theta(self) -> Floats:
-        """The estimate θ̂, (d,)."""
-        return compiled(self).thetas()
-
-    @property
-    def cholesky(self) -> Floats:
-        """The lower factor L of V = LLᵀ, (d, d). It takes O(d³)."""
-        return compiled(self).cholesky().reshape(self.dim, -1)
-
-    @property
-    def gram(self) -> Floats:
-        """V = λI + Σxxᵀ, (d, d). It takes O(d³)."""
-        return compiled(self).gram().reshape(self.dim, -1)
-
-    @property
-    def log_det_ratio(self) -> float:
-        """log det V − d log λ."""
-        return compiled(self).log_det_ratio()
+        return _evaluate(self, compiled(self).width_rows, arms, out)
 
 
 @public
-@with_fast_calls(ucb=_core.fast_ucb_rows)
+@with_fast_calls(**_ROUND, ucb="ucb_rows")
 class LinUCB(LinearPolicy, _settings.RadiusRule):
     """Plays the arm with the largest ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹ = (λI + Σxxᵀ)⁻¹.
 
@@ -148,13 +123,15 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
     """
 
     __slots__ = ()
+    radius: float = reading(lambda core: core.radii().item(), "√β, which multiplies the width.")
+    beta: float = reading(lambda core: core.radii().item() ** 2, "β, the square of the radius.")
 
-    def __init__(self, dim: int, **settings: "Unpack[_settings.RadiusRuleKeywords]") -> None:
+    def __init__(self, dim: int, **settings: Any) -> None:
         construct(self, settings, dim=dim)
 
     def ucb(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return mean + radius·width: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return _evaluate(self, _core.Quantity.ucb, arms, out)
+        return _evaluate(self, compiled(self).ucb_rows, arms, out)
 
     def best_direction(self, norm: float = 1.0) -> Floats:
         """Return the (d,) vector with the largest UCB among all of length `norm` or less. O(d³)."""
@@ -172,18 +149,9 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
         """Free the search state. No answer changes."""
         compiled(self).clear_cache()
 
-    @property
-    def radius(self) -> float:
-        """√β, which multiplies the width."""
-        return compiled(self).radii().item()
-
-    @property
-    def beta(self) -> float:
-        """β, the square of the radius."""
-        return self.radius**2
-
 
 @public
+@with_fast_calls(**_ROUND)
 class LinTS(LinearPolicy, _settings.Noisy):
     """Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
 
@@ -193,7 +161,7 @@ class LinTS(LinearPolicy, _settings.Noisy):
     __slots__ = ()
     _method = _core.Method.thompson
 
-    def __init__(self, dim: int, **settings: "Unpack[_settings.NoisyKeywords]") -> None:
+    def __init__(self, dim: int, **settings: Any) -> None:
         construct(self, settings, dim=dim)
 
     def sample(self) -> Floats:
@@ -201,50 +169,35 @@ class LinTS(LinearPolicy, _settings.Noisy):
         return compiled(self).sample()
 
 
-def _arms_for_each(policy: "VectorLinUCB", given: Any) -> Any:
-    arms = _arms(policy, given, [2, 3], "(K, d) or (n, K, d)")
-    if len(arms.shape) == 3 and len(arms) != policy.n:
-        raise _inputs.wrong_shape("arms", f"(K, d) or ({policy.n}, K, d)", arms)
-    return arms
-
-
 @public
-@with_fast_calls(select=_core.fast_select_each, update=_core.fast_learn_each)
+@with_fast_calls(select="select_each", update="learn_each")
 class VectorLinUCB(Stacked, _settings.RadiusRule):
     """`n` independent LinUCB policies that step together. The keywords are LinUCB's."""
 
     __slots__ = ()
+    n: int = reading(lambda core: core.members, "The number of policies.")
 
-    def __init__(
-        self, dim: int, n: int, **settings: "Unpack[_settings.RadiusRuleKeywords]"
-    ) -> None:
+    def __init__(self, dim: int, n: int, **settings: Any) -> None:
         construct(self, settings, dim=dim, n=n)
 
     def select(self, arms: ArrayLike) -> Ints:
         """Return each policy's best row, (n,). `arms` is (K, d), an ArmSet, or (n, K, d)."""
-        return compiled(self).select_each(_arms_for_each(self, arms))
+        return compiled(self).select_each(_arms(self, arms, [2, 3], "(K, d) or (n, K, d)"))
 
     def ucb(self, arms: ArrayLike) -> Floats:
         """Return each policy's UCB for each arm, (n, K). `arms` is as in `select`."""
-        rows = _arms_for_each(self, arms)
-        scores = np.empty((self.n, rows.shape[-2]))
-        compiled(self).evaluate_rows(_core.Quantity.ucb, rows, scores)
-        return scores
+        rows = _arms(self, arms, [2, 3], "(K, d) or (n, K, d)")
+        return compiled(self).ucb_each(rows, None).reshape(self.n, rows.shape[-2])
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Teach each policy its row of `x`, (n, d), and `reward`, (n,). A weight of 0 skips one."""
         rows, columns = features(self, x, "x", [2], "(n, d)")
-        compiled(self).learn_each(rows, *_inputs.outcomes(reward, weight, len(rows)))
+        compiled(self).learn_each(rows, *_inputs.outcomes(len(rows), reward, weight))
         remember(self, columns)
 
     def clear_cache(self) -> None:
         """Free the search state. No answer changes."""
         compiled(self).clear_cache()
-
-    @property
-    def n(self) -> int:
-        """The number of policies."""
-        return compiled(self).members
 
     def __len__(self) -> int:
         return self.n

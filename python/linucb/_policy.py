@@ -4,25 +4,34 @@ import copy
 import copyreg
 import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from linucb import _core, _files, _inputs, _settings
-from linucb._facade import link, link_of
+from linucb._facade import Facade, link, link_of
 from linucb._inputs import Names
 from linucb._types import Floats, Ints
 
 P = TypeVar("P", bound="Policy")
 
 CLASSES: dict[str, type["Policy"]] = {}  # the public ones, by their names in files
-_ROUND_CALLS: dict[str, list[Any]] = {}  # each class's own methods of these names:
 _ROUND = ("select", "update", "best_direction", "sample")
 
 # The names of the features that a policy has learned from, under their keys in a file.
 Columns = dict[str, Names]
 _COLUMN_KEYS = ("columns", "shared_columns")
+
+
+def compiled(policy: Facade) -> Any:
+    """Return the object that does a policy's work."""
+    return link_of(policy).compiled
+
+
+def reading(read: Callable[[Any], Any], doc: str) -> Any:
+    """Return a property that is read from that object."""
+    return property(lambda policy: read(link_of(policy).compiled), doc=doc)
 
 
 class Policy(_settings.Common):
@@ -33,11 +42,8 @@ class Policy(_settings.Common):
     _method: ClassVar[Any] = _core.Method.ucb
     _sizes: ClassVar[tuple[str, ...]]  # the constructor's positional arguments
     _keywords: ClassVar[frozenset[str]]
-
-    @property
-    def dim(self) -> int:
-        """The number of features, d."""
-        return compiled(self).dim
+    _round: ClassVar[list[Any]]  # the public class's own methods of the names in _ROUND
+    dim: int = reading(lambda core: core.dim, "The number of features, d.")
 
     def merge(self: P, other: P) -> None:
         """Add the observations of another policy of the same class, size and ridge.
@@ -97,7 +103,8 @@ class Policy(_settings.Common):
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self._snapshot() | {"attributes": _attributes(self)}
+        state = self._snapshot()
+        state["attributes"] = _attributes(self)
         for name, kind in _files.ARRAYS.items():  # as bytes, to be free of NumPy's pickles
             state[name] = state[name].astype(f"<{kind}").tobytes()
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
@@ -119,26 +126,10 @@ class Stacked(Policy):
     """A policy with several models, whose readings have an entry for each."""
 
     __slots__ = ()
-
-    @property
-    def rounds(self) -> Ints:
-        """The number of rows that each model has learned, (n,) or (K,)."""
-        return compiled(self).rounds()
-
-    @property
-    def theta(self) -> Floats:
-        """Each model's estimate, (n, d) or (K, d)."""
-        return compiled(self).thetas().reshape(-1, self.dim)
-
-    @property
-    def radius(self) -> Floats:
-        """Each model's √β, (n,) or (K,)."""
-        return compiled(self).radii()
-
-    @property
-    def beta(self) -> Floats:
-        """Each model's β, (n,) or (K,)."""
-        return self.radius**2
+    rounds: Ints = reading(lambda core: core.rounds(), "The rows that each model has learned.")
+    theta: Floats = reading(lambda core: core.thetas().reshape(-1, core.dim), "A row for each θ̂.")
+    radius: Floats = reading(lambda core: core.radii(), "Each model's √β.")
+    beta: Floats = reading(lambda core: core.radii() ** 2, "Each model's β.")
 
 
 def public(cls: type[P]) -> type[P]:
@@ -149,7 +140,7 @@ def public(cls: type[P]) -> type[P]:
     cls._kind, cls._sizes = cls.__name__, tuple(size.name for size in sizes)
     cls._keywords = frozenset(keyword.name for keyword in keywords)
     CLASSES[cls._kind] = cls
-    _ROUND_CALLS[cls._kind] = [getattr(cls, name, None) for name in _ROUND]
+    cls._round = [getattr(cls, name, None) for name in _ROUND]
     return cls
 
 
@@ -157,14 +148,8 @@ def is_unchanged(policy: object, *classes: type) -> bool:
     """Whether a loop in the core does what this policy would: a subclass may have other calls."""
     if not isinstance(policy, classes) or not isinstance(policy, Policy):
         return False
-    inherited = [getattr(type(policy), name, None) for name in _ROUND] == _ROUND_CALLS[policy._kind]
+    inherited = [getattr(type(policy), name, None) for name in _ROUND] == policy._round
     return inherited and not getattr(policy, "__dict__", {}).keys() & set(_ROUND)
-
-
-def compiled(policy: Policy) -> _core.Policy:
-    """Return the object that does a policy's work."""
-    core: _core.Policy = link_of(policy).compiled
-    return core
 
 
 def construct(policy: Policy, settings: Mapping[str, Any], saved: Any = None, **sizes: Any) -> None:
@@ -177,7 +162,7 @@ def construct(policy: Policy, settings: Mapping[str, Any], saved: Any = None, **
     link(policy, _core.Policy(policy._method, _settings.converted(settings), saved, *shape), {})
 
 
-def around(cls: type[P], core: _core.Policy, source: Policy) -> P:
+def around(cls: type[P], core: Any, source: Policy) -> P:
     """Return a new facade for a compiled policy that was made from `source`."""
     policy = cls.__new__(cls)
     link(policy, core, link_of(source).columns)
@@ -191,12 +176,19 @@ def checked_columns(policy: Policy, given: Columns, name: str) -> Columns:
 
 
 def features(
-    policy: Policy, value: Any, name: str, ndims: list[int], shapes: str
-) -> tuple[_inputs.Array, Columns]:
-    """Return an argument as an array, and its checked column names."""
-    array, names = _inputs.shaped(value, name, ndims, shapes), _inputs.column_names(value, name)
+    policy: Policy, value: Any, name: str, ndims: list[int], shapes: str, dim: int = 0
+) -> tuple[Any, Columns]:
+    """Return an argument as an array, and its checked column names.
+
+    With `dim`, an empty list is a batch of no rows of that length.
+    """
+    if _core.is_native_array(value) and value.ndim in ndims and value.size:
+        return value, {}
+    array = _inputs.shaped(value, name, ndims, shapes, dim)
+    if not (names := _inputs.column_names(value, name)):
+        return array, {}
     key = "shared_columns" if name == "shared" else "columns"
-    return array, checked_columns(policy, {key: names}, name) if names else {}
+    return array, checked_columns(policy, {key: names}, name)
 
 
 def remember(policy: Policy, columns: Columns) -> None:

@@ -5,7 +5,7 @@ The core checks their ranges and fills in the defaults.
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from linucb import _core, _inputs
 from linucb._facade import Facade, link_of
@@ -55,7 +55,9 @@ class Noisy(Common):
     """Those of Thompson sampling."""
 
     __slots__ = ()
-    noise: Any = _setting("noise", number, 1.0, "R, the sub-Gaussian scale of the rewards' noise.")
+    noise: float | None = _setting(
+        "noise", number, 1.0, "R, the sub-Gaussian scale of the rewards' noise."
+    )
 
 
 class FixedRadius(Common):
@@ -91,28 +93,6 @@ class RadiusRule(FixedRadius, Noisy):
     delta: float | None = _setting(
         "delta", number, 0.01, "The chance that θ* leaves the ellipsoid, 0.01 by default."
     )
-
-
-# The same keywords as type checkers need them. A test holds them to the classes above.
-class CommonKeywords(TypedDict, total=False):
-    ridge: float | None
-    seed: int | None
-
-
-class NoisyKeywords(CommonKeywords, total=False):
-    noise: float | None
-
-
-class FixedRadiusKeywords(CommonKeywords, total=False):
-    alpha: float | None
-    ties: Ties
-
-
-class RadiusRuleKeywords(FixedRadiusKeywords, NoisyKeywords, total=False):
-    rule: Rule | None
-    theta_bound: float | None
-    arm_bound: float | None
-    delta: float | None
 
 
 def parameters(cls: type) -> list[inspect.Parameter]:

@@ -34,9 +34,4 @@ void free_aligned(void* block, std::size_t bytes) noexcept {
   ::operator delete(block, alignment(bytes));
 }
 
-Workspace& Workspace::of_this_thread() {
-  thread_local Workspace own;
-  return own;
-}
-
 }  // namespace linucb::detail

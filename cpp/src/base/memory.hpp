@@ -41,9 +41,13 @@ using Buffer = std::vector<T, Aligned<T>>;
 
 // One thread's stack of working memory, which its first use allocates.
 struct Workspace {
-  static Workspace& of_this_thread();
+  static Workspace& of_this_thread() {
+    thread_local Workspace own;
+    return own;
+  }
 
-  Buffer<char> block = Buffer<char>(storage::workspace - 64);  // too small to ask for huge pages
+  Buffer<char> block =
+      Buffer<char>(4 * storage::max_scratch - 64);  // too small to ask for huge pages
   std::size_t used = 0;
 };
 
@@ -85,8 +89,8 @@ class Scratch {
   void* data_;
 };
 
-inline void copy(const VectorView& x, double* out) {
-  for (Index j = 0; j < x.size; ++j) out[j] = x[j];
+inline void copy(VectorView x, double* out, Index stride = 1) {
+  for (Index j = 0; j < x.size; ++j) out[j * stride] = x[j];
 }
 
 // x as consecutive doubles: in place if it already is, else copied to `spare`.

@@ -2,21 +2,16 @@
 // the same answer, so they change only the speed. Costs are rough counts of cycles.
 #pragma once
 
-#include <cstddef>
-
 #include "linucb/view.hpp"
 
 namespace linucb::detail {
 
 namespace limit {
-constexpr Index dim = 8192;
-constexpr Index threads = 1024;
-constexpr double rows = 0x1p62;
-constexpr double scale = 1e50,
-                 least_scale = 1e-50;  // of the noise and the bounds, whose squares are used
-constexpr double value = 1e100;        // of alpha, the ridge and an entry of θ̂
-constexpr double least_ridge = 1e-100;
-constexpr double total = 1e150;           // of a sum over the rows learned
+constexpr Index dim = 8192, threads = 1024;
+constexpr double rows = 0x1p62;                        // that one model has learned
+constexpr double least_scale = 1e-50, scale = 1e50;    // of the noise and the bounds
+constexpr double least_ridge = 1e-100, value = 1e100;  // of the ridge, alpha and θ̂
+constexpr double total = 1e150;                        // of a sum over the rows learned
 constexpr double ratio = 1e300;           // of the data to the prior, in the worst-case rule
 constexpr double safe_norm = 1e40;        // no score of a shorter row can overflow
 constexpr double tiny_norm = 1e-60;       // a shorter vector counts as this long in a margin
@@ -26,9 +21,8 @@ constexpr double negligible = 1e-100;     // a term this small beside another is
 constexpr double forget_stage = 0x1p-6;   // the least `keep` of one step, which loses a digit
 constexpr double boundary_slack = 1e-9;   // relative, for a point on the ellipsoid
 constexpr double float32_slack = 1e-6;    // relative, for input that was rounded to float32
-constexpr double normal = 20;             // the sampler draws no larger standard normal
-constexpr double float32 = 1e36;          // well within its range
-constexpr double screened_length = 1e12;  // of a typical row, for a bound that is summed in float32
+constexpr double float32 = 1e36;          // of a bound that is summed in float32
+constexpr double screened_length = 1e12;  // of a typical row, for that bound
 }  // namespace limit
 
 namespace threading {
@@ -38,21 +32,20 @@ constexpr double with_gil = 1e6;   // a Python call of more multiply-adds releas
 }  // namespace threading
 
 namespace storage {
-constexpr std::size_t huge_page = 2U << 20U;        // a block of two or more asks for huge pages
-constexpr std::size_t max_scratch = 1U << 20U;      // a larger Scratch is allocated on its own
-constexpr std::size_t workspace = 4 * max_scratch;  // bytes for each thread
-constexpr Index kept_solver_dim = 256;              // a larger eigensolver is freed after use
-constexpr std::size_t copied_result = 4096;         // Python takes over the memory of more values
-constexpr Index banded_dim = 48;        // a longer row is read whole, and not band by band
-constexpr Index small_table_arms = 16;  // a table of so few arms holds more decisions
+constexpr std::size_t huge_page = 2U << 20U;    // a block of two or more asks for huge pages
+constexpr std::size_t max_scratch = 1U << 20U;  // bytes; a larger Scratch is allocated on its own
+constexpr std::size_t copied_result = 4096;     // Python takes over the memory of more values
+constexpr Index kept_solver_dim = 256;          // a larger eigensolver is freed after use
+constexpr Index banded_dim = 48;                // a longer row is read whole, and not band by band
+constexpr Index small_table_arms = 16;          // a table of so few arms holds more decisions
 }  // namespace storage
 
 // From this many rows on, it is cheaper to compress a batch to d rows before learning it.
 constexpr Index compress_from(Index d) { return 2 * d + 32; }
 
 namespace interleaving {
-constexpr Index max_dim = 24;
-constexpr Index max_arms = 240;
+constexpr Index max_dim = 24, max_arms = 240;
+constexpr Index max_runs = 32;  // of a simulation, in one group
 }  // namespace interleaving
 
 namespace screening {
@@ -70,19 +63,18 @@ constexpr Index min_arms = 64, max_k = 1024;
 constexpr Index max_sets = 8, idle_calls = 10'000;  // a policy keeps lists for the sets in use
 constexpr Index warm_up = 5;  // scans before building, in case no more calls come
 // In scans: the first budget, the one after it ran out, and what each plain scan restores.
-constexpr double first_budget = 24, later_budget = 6, recovery = 1.0 / 32;
-constexpr double max_scans_due = 1e6;
+constexpr double first_budget = 24, later_budget = 6, recovery = 1.0 / 32, max_scans_due = 1e6;
 constexpr Index ratio = 8;  // of a shortlist's size to that of the next one inside it
 constexpr Index max_innermost = 256, max_innermost_tight = 32;  // arms, outside and in a cluster
 constexpr Index snapshot_arms = 32;     // for each feature, from which a level keeps its own V
 constexpr double refresh_share = 0.15;  // of a refresh's cost, spent on a level before it gets one
 constexpr double max_renewed = 0.5;     // above this share of its widths, a refresh renews them all
-constexpr double call_cost = 100, refresh_overhead = 600, level_cost = 120, bound_cost = 10;
-constexpr double sweep_cost = 0.4, hit_cost = 3, duplicate_cost = 5,
-                 split_cost = 2;  // for each arm
-constexpr double sample_cost = 15;
-constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40)) / 3; }
 constexpr Index min_cluster = 256, max_clusters = 255, cluster_sample = 4096;
+// The cost of one step, and of a step for one arm.
+constexpr double call_cost = 100, refresh_overhead = 600, level_cost = 120, bound_cost = 10;
+constexpr double sweep_cost = 0.4, hit_cost = 3, duplicate_cost = 5, split_cost = 2,
+                 sample_cost = 15;
+constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40)) / 3; }
 }  // namespace shortlisting
 
 }  // namespace linucb::detail

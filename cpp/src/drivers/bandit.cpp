@@ -100,7 +100,7 @@ Arms Episode::arms() const {
   return *bandit_.arms();
 }
 
-double Episode::pay(double mean) {
+inline double Episode::pay(double mean) {
   if (used_ == length(normals_)) {
     noise_stream_.fill_normal(normals_);
     used_ = 0;

@@ -58,12 +58,11 @@ class SampledLog {
   Index size() const { return length(sampled_); }
   Contexts offer() const { return Contexts::one(log_.contexts.row(sampled_[next_])); }
   Span<Index> action() { return {&arm_, 1}; }
-  std::optional<Feedback> respond() {
-    const Index i = sampled_[next_++];
-    if (arm_ != log_.actions[i]) return std::nullopt;
-    return Feedback{arm_, log_.contexts.row(i), log_.rewards[i], "context"};
+  bool respond() { return arm_ == log_.actions[sampled_[next_++]]; }
+  void teach(Policy& policy) {
+    const Index i = kept.emplace_back(sampled_[next_ - 1]);
+    policy.learn(arm_, {Batch::of_row(log_.contexts.row(i), log_.rewards[i], 1), "context"});
   }
-  void record(const Step& /*step*/) { kept.push_back(sampled_[next_ - 1]); }
 
   std::vector<Index> kept;
 

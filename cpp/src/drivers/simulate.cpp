@@ -56,17 +56,23 @@ class Simulation::Engine {
     }
 
     double cost = 0;
-    for (const LinearBandit& bandit : bandits_) cost = std::max(cost, round_cost(bandit));
+    for (const LinearBandit& each : bandits_) cost = std::max(cost, round_cost(each));
     const int threads =
         threads_for(cost * static_cast<double>(plan_.runs) * static_cast<double>(rounds));
     workers_.resize(std::min<Index>(threads, plan_.runs));
     burst_ = static_cast<Index>(threading::burst / cost) + 1;
 
     // A group that is less than half full is slower than its runs one by one.
-    const Index capacity =
-        bandits_.size() == 1 ? RunGroup::capacity(policy_, bandits_[0], rounds) : 1;
-    group_size_ = std::min(capacity, (plan_.runs - 1) / length(workers_) + 1);
-    if (2 * group_size_ < capacity) group_size_ = 1;
+    const LinearBandit& bandit = bandits_[0];
+    const bool same_arms = bandits_.size() == 1 && bandit.arms() && !bandit.offer();
+    const Index lanes = same_arms ? policy_.lanes_for(*bandit.arms()) : 1;
+    const Index share = (plan_.runs - 1) / length(workers_) + 1;
+    if (lanes > 1 && 2 * share >= lanes) {
+      // Several vectors of runs at once share the cost of a call, and overlap their latencies.
+      const Index groups = (share - 1) / interleaving::max_runs + 1;
+      group_size_ = std::min(share, ((share - 1) / (groups * lanes) + 1) * lanes);
+    }
+    burst_ = burst_ / group_size_ + 1;
   }
 
   bool advance(double seconds) {
@@ -89,7 +95,6 @@ class Simulation::Engine {
   // One thread's work in progress.
   struct alignas(128) Worker {
     std::unique_ptr<RunGroup> group;
-    Index runs = 0;
     Index round = 0;
     Index checkpoint = 0;
   };
@@ -98,7 +103,8 @@ class Simulation::Engine {
     const Index run = next_run_.fetch_add(group_size_);
     const Index count = std::min(group_size_, plan_.runs - run);
     if (count <= 0) return {};
-    return {RunGroup::start(policy_, bandits_[run % length(bandits_)], plan_, run, count), count};
+    return {
+        std::make_unique<RunGroup>(policy_, bandits_[run % length(bandits_)], plan_, run, count)};
   }
 
   // Plays for some milliseconds at most, or one round. False if there was nothing to play.
@@ -106,7 +112,7 @@ class Simulation::Engine {
     if (!worker.group) worker = next_group();
     if (!worker.group) return false;
     const Index end = std::min(worker.round + burst_, plan_.checkpoints.back());
-    played += (end - worker.round) * worker.runs;
+    played += (end - worker.round) * worker.group->size();
     while (worker.round < end) {
       const Index mark = plan_.checkpoints[worker.checkpoint];
       const Index rounds = std::min(end, mark) - worker.round;

@@ -35,8 +35,8 @@ struct Batch {
 
 // What a row looked like just before it was learned.
 struct Step {
-  double error = 0;     // y − ⟨x, θ̂⟩
-  double variance = 0;  // c·w(x)²
+  double error;     // y − ⟨x, θ̂⟩
+  double variance;  // c·w(x)²
 };
 
 // Rows first, ..., first + count − 1 of a matrix, or the rows that those entries of `picks` name.
@@ -70,7 +70,7 @@ constexpr Index block_rows = 10 * widest_tile;
 
 constexpr int max_lanes = 8;
 // Interleaved models meet this many arms at a time.
-constexpr int arm_step = 4;
+constexpr int arm_step = 2;
 
 struct Kernels {
   const char* name;
@@ -105,12 +105,12 @@ struct Kernels {
   // out[i] = the first model with the highest score for row i < n. False unless all are finite.
   bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
 
-  // For `lanes` models interleaved: entry e of model l is at e·lanes + l, and likewise for x.
+  // For `lanes` models interleaved: entry e of model l is at e·lanes + l.
   // The arms are column-major doubles, a multiple of `arm_step`. Model l's best goes to out[l].
   void (*choose_interleaved)(const double* models, const MatrixView& arms, const double* radii,
                              Index* out);
-  void (*rotate_interleaved)(double* models, Index d, const double* x, const double* y,
-                             Step* steps);
+  // Model l learns row l with y[l]. Any model after the last row is all zeros. `steps` may be null.
+  void (*rotate_interleaved)(double* models, const Rows& rows, const double* y, Step* steps);
 };
 
 // The table for LINUCB_ISA, or else the widest that the CPU runs.

@@ -25,7 +25,10 @@ ModelBank::ModelBank(Index dim, Index count, Index shared_dim, const Settings& s
 }
 
 ModelBank::ModelBank(const ModelBank& source, Index model, Index count)
-    : prior_(source.prior_), radius_(source.radius_), radii_(count, source.radii_[model]) {
+    : prior_(source.prior_),
+      radius_(source.radius_),
+      epoch_(1),
+      radii_(count, source.radii_[model]) {
   source.with_model(model, [&](const Estimator& one) { separate_.assign(count, one); });
 }
 
@@ -60,10 +63,10 @@ std::vector<Index> ModelBank::rounds() const {
   return counts;
 }
 
-void ModelBank::interleave() {
-  if (interleaved_) return;
-  interleaved_.emplace(separate_);
+const InterleavedModels& ModelBank::interleave() {
+  if (!interleaved_) interleaved_.emplace(separate_);
   separate_.clear();
+  return *interleaved_;
 }
 
 void ModelBank::separate() {
@@ -73,10 +76,16 @@ void ModelBank::separate() {
   for (Index i = 0; i < size(); ++i) models.emplace_back(prior_, model(i), totals(i));
   separate_ = std::move(models);
   interleaved_.reset();
+  ++epoch_;
 }
 
 void ModelBank::require_model(Index i) const {
   require_between<Index>("an arm's position", i, 0, size() - 1);
+}
+
+inline void ModelBank::require_learnable(Index i, const Totals& more) const {
+  totals(i).check_overflow(more, prior_->ridge());
+  radius_.require_covered(more);
 }
 
 void ModelBank::update_radius(Index i) {
@@ -90,11 +99,11 @@ void ModelBank::set_radius(const Radius& radius) {
   }
 }
 
-Step ModelBank::learn(Index model, const Observations& rows) {
+void ModelBank::learn(Index model, const Observations& rows) {
   require_model(model);
   const Batch& batch = rows.batch;
   const Group all{model, {batch.x, 0, batch.x.rows}, batch_totals(batch, dim(), rows.name)};
-  return learn_groups(rows, {&all, 1}, {});
+  learn_groups(rows, {&all, 1}, {});
 }
 
 void ModelBank::learn(Span<const Index> models, const Observations& rows) {
@@ -121,29 +130,27 @@ void ModelBank::learn(Span<const Index> models, const Observations& rows) {
   learn_groups(rows, groups, models);
 }
 
-Step ModelBank::learn_groups(const Observations& rows, Span<const Group> groups,
+void ModelBank::learn_groups(const Observations& rows, Span<const Group> groups,
                              Span<const Index> models) {
   bool compresses = false;
   for (const Group& group : groups) {
     require_learnable(group.model, group.totals);
     compresses = compresses || group.rows.count >= compress_from(dim());
   }
-  Step last;
   if (coupling_) {
     learn_coupled(rows, groups, models);
   } else if (compresses) {  // which allocates
     std::vector<Estimator> copies;
     for (const auto& [model, own, totals] : groups) {
-      last = copies.emplace_back(separate_[model]).learn(rows.batch, own, totals);
+      copies.emplace_back(separate_[model]).learn(rows.batch, own, totals);
     }
     for (Index i = 0; i < groups.size; ++i) separate_[groups[i].model] = std::move(copies[i]);
   } else {
     for (const auto& [model, own, totals] : groups) {
-      last = separate_[model].learn(rows.batch, own, totals);
+      separate_[model].learn(rows.batch, own, totals);
     }
   }
   for (const Group& group : groups) update_radius(group.model);
-  return last;
 }
 
 // In the order of the rows, since each changes the shared part.
@@ -170,23 +177,25 @@ void ModelBank::learn_each(const Observations& rows) {
   require_shapes(batch, dim(), rows.name);
   const Scratch<Totals> more(size());
   row_totals(batch, rows.name, more.data());
-  for (Index i = 0; i < size(); ++i) require_learnable(i, more[i]);
-  if (batch.is_weighted()) separate();
-  if (interleaved_) {
-    learn({batch, more.data()});
-    return;
-  }
-  parallel_for(size(), update_cost(dim()), [&](Index i) {
-    separate_[i].learn(batch, {batch.x, i, 1}, more[i]);
-    update_radius(i);
-  });
+  learn_each({batch, {batch.x, 0, size()}, more.data()}, nullptr);
 }
 
-Span<const Step> ModelBank::learn(const RowForEach& rows) {
-  const Span<const Step> steps = interleaved_->learn(rows);
-  if (!radius_.is_fixed())
-    parallel_for(size(), dot_cost(dim()) + 100, [&](Index i) { update_radius(i); });
-  return steps;
+void ModelBank::learn_each(const RowForEach& each, Step* steps) {
+  const Index n = size();
+  for (Index i = 0; i < n; ++i) require_learnable(i, each.totals[i]);
+  if (each.batch.is_weighted()) separate();
+  if (interleaved_) interleaved_->learn(each, steps);
+  if (interleaved_ && radius_.is_fixed()) return;
+  parallel_for(n, update_cost(interleaved_ ? 0 : dim()), [&](Index i) {
+    if (!interleaved_) {
+      const VectorView x = each.rows.matrix.row(each.rows[i]);
+      const double weight = each.batch.weight(i);
+      const Step step = weight > 0 ? separate_[i].rotate(x, each.batch.rewards[i], weight) : Step{};
+      separate_[i].count(each.totals[i]);
+      if (steps != nullptr) steps[i] = step;
+    }
+    update_radius(i);
+  });
 }
 
 template <class Change>
@@ -195,6 +204,7 @@ void ModelBank::change_copy(const Change& change) {
   next.separate();
   change(next);
   next.set_radius(radius_);
+  ++next.epoch_;
   *this = std::move(next);
 }
 
@@ -263,8 +273,9 @@ void ModelBank::copy_models(Span<const Index> sources, Span<const Index> targets
 }
 
 void ModelBank::extend(const ModelBank& narrower) {
-  for (Index i = 0; i < size(); ++i) separate_[i].extend(narrower[i]);
-  set_radius(radius_);
+  change_copy([&](ModelBank& next) {
+    for (Index i = 0; i < size(); ++i) next.separate_[i].extend(narrower[i]);
+  });
 }
 
 void ModelBank::require_fit(const State& state, Index dim, Index count, Index shared_dim) {
@@ -292,6 +303,7 @@ void ModelBank::load(const State& state) {
   for (Estimator& model : separate_) model.load(cursor);
   if (coupling_) coupling_->load(cursor, state.couplings.data());
   set_radius(radius_);
+  ++epoch_;
 }
 
 }  // namespace linucb::detail

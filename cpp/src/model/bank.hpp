@@ -15,7 +15,10 @@ namespace linucb::detail {
 struct Observations {
   Batch batch;
   const char* name;
-  MatrixView shared{};  // a row for each, if the bank has a coupling
+  MatrixView shared;  // a row for each, if the bank has a coupling
+
+  Observations(const Batch& rows, const char* called, const MatrixView& coupled = {})
+      : batch(rows), name(called), shared(coupled) {}
 };
 
 // The models of a policy: estimators of one size with one prior, and the radius of each.
@@ -32,6 +35,8 @@ class ModelBank {
   Index dim() const { return prior_->dim(); }
   Index shared_dim() const { return coupling_ ? coupling_->shared.dim() : 0; }
   Index size() const { return length(radii_); }
+  // It changes whenever a model does other than by learning, after which its widths may have grown.
+  Index epoch() const { return epoch_; }
   const Prior& prior() const { return *prior_; }
   const std::optional<Coupling>& coupling() const { return coupling_; }
   const std::vector<double>& radii() const { return radii_; }
@@ -44,9 +49,8 @@ class ModelBank {
   std::vector<Index> rounds() const;
 
   // The two layouts. Only small models without a coupling can be interleaved.
-  void interleave();
+  const InterleavedModels& interleave();
   void separate();
-  const std::optional<InterleavedModels>& interleaved() const { return interleaved_; }
   const Estimator& operator[](Index i) const { return separate_[i]; }  // if they are separate
   // Returns use(estimator), in either layout.
   template <class Use>
@@ -55,18 +59,12 @@ class ModelBank {
     return use(Estimator(prior_, interleaved_->model(i), totals(i)));
   }
 
-  // Throws if model i cannot take rows with these totals.
-  void require_learnable(Index i, const Totals& more) const {
-    totals(i).check_overflow(more, prior_->ridge());
-    radius_.require_covered(more);
-  }
-  // One model learns all the rows, and the last step is returned; or model models[i] learns row i.
-  Step learn(Index model, const Observations& rows);
+  // One model learns all the rows, or model models[i] learns row i.
+  void learn(Index model, const Observations& rows);
   void learn(Span<const Index> models, const Observations& rows);
-  // Model i learns row i.
+  // Each model learns one row. `steps`, if not null, receives each one's.
   void learn_each(const Observations& rows);
-  // The same for interleaved models, where the caller has made the checks.
-  Span<const Step> learn(const RowForEach& rows);
+  void learn_each(const RowForEach& each, Step* steps);
 
   void set_radius(const Radius& radius);
   void forget(double keep);
@@ -94,15 +92,17 @@ class ModelBank {
 
   VectorView model(Index i) const;
   void require_model(Index i) const;
+  void require_learnable(Index i, const Totals& more) const;
   void update_radius(Index i);
   void grow(Index count);
   template <class Change>
   void change_copy(const Change& change);
-  Step learn_groups(const Observations& rows, Span<const Group> groups, Span<const Index> models);
+  void learn_groups(const Observations& rows, Span<const Group> groups, Span<const Index> models);
   void learn_coupled(const Observations& rows, Span<const Group> groups, Span<const Index> models);
 
   std::shared_ptr<const Prior> prior_;
   Radius radius_;
+  Index epoch_ = 0;
   std::vector<double> radii_;
   std::vector<Estimator> separate_;  // empty while the models are interleaved
   std::optional<InterleavedModels> interleaved_;

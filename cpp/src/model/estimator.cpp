@@ -97,23 +97,21 @@ Step Estimator::rotate(const VectorView& x, double y, double weight, double* gai
   return step;
 }
 
-Step Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
-  Step last;
+void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
   if (rows.count < compress_from(dim_)) {
     for (Index i = 0; i < rows.count; ++i) {
       const double weight = batch.weight(rows[i]);
-      if (weight > 0) last = rotate(batch.x.row(rows[i]), batch.rewards[rows[i]], weight);
+      if (weight > 0) rotate(batch.x.row(rows[i]), batch.rewards[rows[i]], weight);
     }
   } else {
     std::vector<double> factor(dim_ * (dim_ + 1));
     kernels().compress(batch, rows, factor.data());
     for (Index i = 0; i < dim_; ++i) {
       const double* row = &factor[i * (dim_ + 1)];
-      last = rotate({row, dim_}, row[dim_], 1);
+      rotate({row, dim_}, row[dim_], 1);
     }
   }
   count(more);
-  return last;
 }
 
 void Estimator::factor_rows(const RowSink& sink) const {

@@ -47,8 +47,8 @@ class Estimator {
   // out = θ̂ + scale·Wᵀu, which is ‖scale·u‖ from θ̂ in that norm.
   void offset_theta(const double* u, double scale, double* out) const;
 
-  // Learns some rows of a batch, whose totals are `more`, and returns the last step.
-  Step learn(const Batch& batch, const Rows& rows, const Totals& more);
+  // Learns some rows of a batch, whose totals are `more`.
+  void learn(const Batch& batch, const Rows& rows, const Totals& more);
   void merge(const Estimator& other);
   void forget(double keep);
   // Takes the state of a model with fewer features, as if the others had been 0 in every row.
@@ -58,7 +58,7 @@ class Estimator {
   // Reads what `save` wrote, and throws if no estimator could have written it.
   void load(StateCursor& cursor);
 
-  // The steps of the changes above, for a Coupling.
+  // The steps of the changes above, for a bank or a Coupling to put together.
 
   // V += cxxᵀ and the same for θ̂, leaving the totals. `gain` receives ∂θ̂/∂y. c may be negative.
   Step rotate(const VectorView& x, double y, double weight, double* gain = nullptr);

@@ -14,15 +14,14 @@ Index PackedArms::room(const MatrixView& arms) {
 std::optional<PackedArms> PackedArms::pack(const MatrixView& arms, double* space) {
   const Index count = room(arms) / arms.cols;
   for (Index i = 0; i < count; ++i) {
-    const VectorView x = arms.row(std::min(i, arms.rows - 1));
-    for (Index j = 0; j < x.size; ++j) space[j * count + i] = x[j];
+    copy(arms.row(std::min(i, arms.rows - 1)), space + i, count);
   }
   const auto is_safe = [](double x) { return std::abs(x) < limit::safe_norm; };
   if (!std::all_of(space, space + room(arms), is_safe)) return std::nullopt;
   return PackedArms{{space, count, arms.cols, 1, count}};
 }
 
-// The lanes after the last model hold zeros, and learn zeros.
+// The lanes after the last model hold zeros, which learning leaves as they are.
 InterleavedModels::InterleavedModels(const std::vector<Estimator>& models)
     : dim_(models[0].dim()),
       size_(length(models)),
@@ -30,11 +29,9 @@ InterleavedModels::InterleavedModels(const std::vector<Estimator>& models)
       group_size_(model_size(dim_) * lanes_),
       groups_((size_ + lanes_ - 1) / lanes_),
       values_(groups_ * group_size_, 0.0),
-      totals_(size_),
-      steps_(groups_ * lanes_) {
+      totals_(size_) {
   for (Index i = 0; i < size_; ++i) {
-    double* lane = &values_[i / lanes_ * group_size_ + i % lanes_];
-    for (Index e = 0; e < model_size(dim_); ++e) lane[e * lanes_] = models[i].model()[e];
+    copy({models[i].model(), model_size(dim_)}, &values_[start(i)], lanes_);
     totals_[i] = models[i].totals();
   }
 }
@@ -55,22 +52,19 @@ void InterleavedModels::select(const PackedArms& arms, Span<const double> radii,
   });
 }
 
-Span<const Step> InterleavedModels::learn(const RowForEach& rows) {
+void InterleavedModels::learn(const RowForEach& each, Step* steps) {
   parallel_for(groups_, 3 * update_cost(dim_), [&](Index group) {
     const Index first = group * lanes_;
     const Index count = std::min(lanes_, size_ - first);
-    double x[interleaving::max_dim * max_lanes];
     double y[max_lanes] = {};
-    if (count < lanes_) std::fill_n(x, dim_ * lanes_, 0.0);
     for (Index lane = 0; lane < count; ++lane) {
-      const VectorView row = rows.batch.x.row(rows.row(first + lane));
-      for (Index j = 0; j < dim_; ++j) x[j * lanes_ + lane] = row[j];
-      y[lane] = rows.batch.rewards[first + lane];
-      totals_[first + lane].add(rows.totals[rows.row(first + lane)]);
+      y[lane] = each.batch.rewards[first + lane];
+      totals_[first + lane].add(each.totals[first + lane]);
     }
-    kernels().rotate_interleaved(&values_[group * group_size_], dim_, x, y, &steps_[first]);
+    kernels().rotate_interleaved(&values_[group * group_size_],
+                                 {each.rows.matrix, first, count, each.rows.picks}, y,
+                                 steps != nullptr ? steps + first : nullptr);
   });
-  return {steps_.data(), size_};
 }
 
 }  // namespace linucb::detail

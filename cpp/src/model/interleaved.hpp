@@ -11,20 +11,15 @@ namespace linucb::detail {
 struct PackedArms {
   MatrixView matrix;
 
+  // Whether interleaved models are the faster ones on such arms.
+  static bool suits(const MatrixView& arms) {
+    return arms.cols <= interleaving::max_dim && arms.rows > 0 &&
+           arms.rows <= interleaving::max_arms;
+  }
   // The doubles that `pack` needs.
   static Index room(const MatrixView& arms);
   // Nothing if some arm is not finite, or so long that a score could overflow.
   static std::optional<PackedArms> pack(const MatrixView& arms, double* space);
-};
-
-// A checked observation for each model. Model i learns reward i, with row picks[i] of the features
-// and of `totals`, or row i if there are no picks.
-struct RowForEach {
-  Batch batch;
-  const Totals* totals;
-  const Index* picks = nullptr;
-
-  Index row(Index model) const { return picks != nullptr ? picks[model] : model; }
 };
 
 // Small models in groups, with one model in each vector lane. Each makes, to the bit, the choices
@@ -36,21 +31,20 @@ class InterleavedModels {
   static Index lanes() { return kernels().lanes; }
 
   // Model i, laid out as an Estimator's but for the stride.
-  VectorView model(Index i) const {
-    return {&values_[i / lanes_ * group_size_ + i % lanes_], model_size(dim_), lanes_};
-  }
+  VectorView model(Index i) const { return {&values_[start(i)], model_size(dim_), lanes_}; }
   const Totals& totals(Index i) const { return totals_[i]; }
 
   // For each model, the first arm with the highest upper bound.
   void select(const PackedArms& arms, Span<const double> radii, Index* out) const;
-  // Every weight is 1. It returns each model's step.
-  Span<const Step> learn(const RowForEach& rows);
+  // Every weight is 1. `steps` may be null.
+  void learn(const RowForEach& each, Step* steps);
 
  private:
+  Index start(Index i) const { return i / lanes_ * group_size_ + i % lanes_; }
+
   Index dim_, size_, lanes_, group_size_, groups_;
   Buffer<double> values_;
   std::vector<Totals> totals_;
-  std::vector<Step> steps_;
 };
 
 }  // namespace linucb::detail

@@ -1,6 +1,7 @@
 #include "model/prior.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <functional>
 
 #include "linucb/settings.hpp"
@@ -19,7 +18,7 @@ class Prior {
   Index dim() const { return dim_; }
   // V ⪰ ridge·I at all times, so no unit vector is wider than `max_width`.
   double ridge() const { return ridge_; }
-  double max_width() const { return 1 / std::sqrt(ridge_); }
+  double max_width() const { return 1 / root_; }
   // The farthest, in the prior's norm, that θ* can be from the first estimate.
   double max_distance(double theta_bound) const { return root_ * theta_bound; }
 

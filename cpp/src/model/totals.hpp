@@ -50,6 +50,14 @@ struct Totals {
 inline constexpr std::array saved_totals{&Totals::rows, &Totals::weight, &Totals::features,
                                          &Totals::rewards, &Totals::max_square};
 
+// One checked row for each model. Model i learns row rows[i] of the features, with reward and
+// weight number i, and totals[i] are theirs.
+struct RowForEach {
+  const Batch& batch;
+  Rows rows;
+  const Totals* totals;
+};
+
 // `name` is what an error calls the batch's features.
 void require_shapes(const Batch& batch, Index dim, const char* name);
 // Checks the values of row i, or of each row, once `require_shapes` has passed.

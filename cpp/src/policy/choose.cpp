@@ -3,6 +3,7 @@
 
 #include "model/spectrum.hpp"
 #include "policy/policy.hpp"
+#include "search/catalogue/catalogue.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -32,24 +33,22 @@ Index Policy::choose(Index member, const Arms& arms, Index k, const Filter& filt
 std::vector<Index> Policy::top_k(const Arms& arms, Index k, const Filter& filter) {
   require_positive("k", k);
   std::vector<Index> best(std::min(k, arms_each(arms, false)));
+  search_.follow(models_, {});
   best.resize(choose(0, arms, k, filter, streams_[0], best.data()));
   return best;
 }
 
 void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, bool stacked) {
   const Index n = models_.size();
-  const Index k = arms_each(arms, stacked);
+  arms_each(arms, stacked);
   require_size("out", out.size, n, "values, one for each policy");
+  if (n > 1 && !stacked && allows_all(filter) && select_interleaved(arms, out)) return;
+  models_.separate();
+  search_.follow(models_, {});
   if (n == 1 && !stacked) {
     if (choose(0, arms, 1, filter, streams_[0], out.data) == 0) fail_no_arm();
     return;
   }
-  if (!stacked && allows_all(filter) && n >= InterleavedModels::lanes() && suits_interleaving(k)) {
-    const Scratch<> space(PackedArms::room(arms.matrix));
-    if (const auto packed = PackedArms::pack(arms.matrix, space.data()))
-      return select(*packed, out);
-  }
-  models_.separate();
   const Scratch<Random> streams(n);  // which move on only if every member has chosen
   std::copy_n(streams_.begin(), n, streams.data());
   for_members(arms, stacked, [&](Index i, const Arms& own) {
@@ -58,17 +57,23 @@ void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, boo
   std::copy_n(streams.data(), n, streams_.begin());
 }
 
-bool Policy::suits_interleaving(Index arms) const {
-  return exploration().is_argmax() && dim() <= interleaving::max_dim && arms > 0 &&
-         arms <= interleaving::max_arms;
+bool Policy::select_interleaved(const Arms& arms, Span<Index> out) {
+  const bool half_full = 2 * models_.size() >= InterleavedModels::lanes();
+  if (!half_full || !exploration().is_argmax() || !PackedArms::suits(arms.matrix)) return false;
+  const Scratch<> space(arms.set != nullptr ? 0 : PackedArms::room(arms.matrix));
+  const std::optional<PackedArms> packed = arms.set != nullptr
+                                               ? arms.set->catalogue()->packed
+                                               : PackedArms::pack(arms.matrix, space.data());
+  if (packed) models_.interleave().select(*packed, models_.radii(), out.data);
+  return packed.has_value();
 }
 
-void Policy::select(const PackedArms& arms, Span<Index> out) {
-  if (!models_.interleaved()) {
-    models_.interleave();
-    search_.clear();
-  }
-  models_.interleaved()->select(arms, models_.radii(), out.data);
+Index Policy::lanes_for(const ArmSet& arms) const {
+  const bool shortlisted =
+      static_cast<double>(arms.size()) * score_cost(dim()) > shortlisting::min_scan;
+  return exploration().is_argmax() && arms.catalogue()->packed && !shortlisted
+             ? InterleavedModels::lanes()
+             : 1;
 }
 
 // Writes k arms for each decision, and returns how many a single decision found.
@@ -79,6 +84,8 @@ Index Policy::choose(const Contexts& contexts, Index k, const Filter& filter, In
         n, k, own, stream, out + scorer.decision * k,
         [&](Random& /*random*/, Ranking& ranking) { search_.rank(scorer, ranking); });
   };
+  // The prior's bound is too loose to screen rows, but most named arms learn little.
+  search_.follow(models_, NormBound(models_.prior()));
   const PerArmScorer all{models_, contexts, Quantity::ucb};
   if (is_single(contexts)) return decide(all, filter, streams_[0]);
 

@@ -22,8 +22,6 @@ Policy::Policy(Method method, const Shape& shape, const Settings& settings, cons
       shape_(shape),
       settings_(resolve(method, shape.dim, shape.shared_dim.has_value(), settings)),
       models_(new_bank(shape, settings_, saved)),
-      // The prior's bound is too loose for rows, but most named arms learn little.
-      search_(models_.size(), shape.arms ? NormBound(models_.prior()) : NormBound()),
       streams_(shape.members.value_or(1)),
       first_alpha_(settings_.alpha) {
   if (saved != nullptr) {
@@ -40,7 +38,6 @@ Policy::Policy(const Policy& source, Index member, Index count)
       shape_{source.dim(), count > 1 ? std::optional(count) : std::nullopt},
       settings_(source.settings_),
       models_(source.models_, member, count),
-      search_(count, NormBound()),
       streams_(count, source.streams_[member]),
       first_alpha_(source.first_alpha_) {
   if (source.shape_.members)
@@ -63,7 +60,6 @@ void Policy::assign(const Settings& changes) {
 
 void Policy::add_arm(const Label& label) {
   Labels& labels = shape_.arms.value();
-  search_.reserve(labels.size() + 1);
   labels.add(label);
   try {
     models_.add();
@@ -71,7 +67,6 @@ void Policy::add_arm(const Label& label) {
     labels.remove(labels.size() - 1);
     throw;
   }
-  search_.add(NormBound(models_.prior()));
 }
 
 void Policy::remove_arm(Index arm) {
@@ -79,11 +74,6 @@ void Policy::remove_arm(Index arm) {
   models_.remove(arm);
   labels.remove(arm);
   search_.remove(arm);
-}
-
-void Policy::copy_arms(const std::vector<Index>& sources, const std::vector<Index>& targets) {
-  models_.copy_models(sources, targets);
-  search_.invalidate();
 }
 
 // Members are joined by position, and arms by label.
@@ -96,21 +86,12 @@ void Policy::merge(const Policy& other) {
       if (!labels->contains(other.arms()[i])) labels->add(other.arms()[i]);
       targets[i] = labels->position(other.arms()[i]);
     }
-    search_.reserve(labels->size());
   } else {
     require_size("other", length(targets), models_.size(), "policies");
     std::iota(targets.begin(), targets.end(), 0);
   }
-  const Index before = models_.size();
   models_.merge(other.models_, targets);
   shape_.arms = std::move(labels);
-  for (Index i = before; i < models_.size(); ++i) search_.add({});
-  search_.invalidate();
-}
-
-void Policy::forget(double keep) {
-  models_.forget(keep);
-  search_.invalidate();
 }
 
 void Policy::reset() {
@@ -128,7 +109,6 @@ Policy Policy::widened(Index dim) const {
   shape.dim = require_between("dim", dim, this->dim(), limit::dim);
   Policy wider(method_, shape, settings_);
   wider.models_.extend(models_);
-  wider.search_.invalidate();
   wider.streams_ = streams_;
   wider.first_alpha_ = first_alpha_;
   wider.first_arms_ = first_arms_;
@@ -148,7 +128,6 @@ State Policy::state() const {
 void Policy::load(const State& state) {
   if (state.streams.size() != 2 * streams_.size()) fail("impossible state: the shapes disagree");
   models_.load(state);
-  search_.invalidate();
   for (Index i = 0; i < length(streams_); ++i)
     streams_[i] = {state.streams[2 * i], state.streams[2 * i + 1]};
   Settings first;

@@ -47,9 +47,8 @@ class Policy {
   std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter);
   void select(UnitBall ball, Span<double> out);
   void sample(Span<double> out);
-  // Whether a choice among this many arms is faster if the members are interleaved.
-  bool suits_interleaving(Index arms) const;
-  void select(const PackedArms& arms, Span<Index> out);
+  // How many members, on one thread, choose among these arms faster together than one by one.
+  Index lanes_for(const ArmSet& arms) const;
 
   // Scores and the ellipsoid, in evaluate.cpp. `out` has a row for each member or decision.
 
@@ -61,22 +60,24 @@ class Policy {
 
   // Learning, as in ModelBank.
 
-  Step learn(Index model, const Observations& rows) { return models_.learn(model, rows); }
+  void learn(Index model, const Observations& rows) { models_.learn(model, rows); }
   void learn(Span<const Index> models, const Observations& rows) { models_.learn(models, rows); }
   void learn_each(const Observations& rows) { models_.learn_each(rows); }
-  Span<const Step> learn(const RowForEach& rows) { return models_.learn(rows); }
+  void learn_each(const RowForEach& each, Step* steps) { models_.learn_each(each, steps); }
 
   // The other changes, in policy.cpp.
 
   void assign(const Settings& changes);
   void add_arm(const Label& label);
   void remove_arm(Index arm);
-  void copy_arms(const std::vector<Index>& sources, const std::vector<Index>& targets);
+  void copy_arms(const std::vector<Index>& sources, const std::vector<Index>& targets) {
+    models_.copy_models(sources, targets);
+  }
   void merge(const Policy& other);
-  void forget(double keep);
+  void forget(double keep) { models_.forget(keep); }
   void reset();
   void reseed(std::uint64_t seed);
-  void clear_cache() { search_.clear(); }
+  void clear_cache() { search_ = {}; }
   State state() const;
   void restore(const State& state) { *this = Policy(method_, shape_, settings_, &state); }
   // A copy with more features, as if they had been 0 in every row so far.
@@ -89,6 +90,7 @@ class Policy {
   // Calls work(member, its arms) for each member, perhaps from several threads.
   template <class Work>
   void for_members(const Arms& arms, bool stacked, const Work& work) const;
+  bool select_interleaved(const Arms& arms, Span<Index> out);
   Index arms_each(const Arms& arms, bool stacked) const;
   Index choose(Index member, const Arms& arms, Index k, const Filter& filter, Random& stream,
                Index* out);

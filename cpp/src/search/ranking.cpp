@@ -26,6 +26,15 @@ void Ranking::insert(const Entry& entry) {
 
 void Ranking::offer_block(const double* scores, Index first, Index count,
                           const std::uint32_t* picks, bool shared) {
+  const auto arm_at = [=](Index i) -> Index {
+    return picks != nullptr ? picks[first + i] : first + i;
+  };
+  if (count <= storage::small_table_arms && !shared) {
+    for (Index i = 0; i < count; ++i) {
+      if (scores[i] >= threshold() && allowed_(arm_at(i))) offer(scores[i], arm_at(i));
+    }
+    return;
+  }
   const double top = kernels().highest(scores, scores, count, 0);
   if (top < threshold()) return;
   const double floor = capacity_ == 1 && allowed_.all() ? top : threshold();
@@ -33,8 +42,7 @@ void Ranking::offer_block(const double* scores, Index first, Index count,
   const Index hits = kernels().reaching(scores, scores, count, 0, floor, found);
   const auto lock = shared ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
   for (const std::uint32_t i : Span<std::uint32_t>(found, hits)) {
-    const Index arm = picks != nullptr ? picks[first + i] : first + i;
-    if (scores[i] >= threshold() && allowed_(arm)) offer(scores[i], arm);
+    if (scores[i] >= threshold() && allowed_(arm_at(i))) offer(scores[i], arm_at(i));
   }
 }
 

@@ -94,9 +94,9 @@ class Search::Catalogues {
   Index calls_ = 0;
 };
 
-Search::Search(Index models, const NormBound& start)
-    : bounds_(models, start), catalogues_(models) {}
-Search::Search(const Search& other) : bounds_(other.bounds_), catalogues_(bounds_.size()) {}
+Search::Search() = default;
+Search::Search(const Search& other)
+    : epoch_(other.epoch_), bounds_(other.bounds_), catalogues_(bounds_.size()) {}
 Search::Search(Search&& other) noexcept = default;
 Search& Search::operator=(Search&& other) noexcept = default;
 Search::~Search() = default;
@@ -130,32 +130,20 @@ void Search::rank(const PerArmScorer& scorer, Ranking& ranking) {
   screen_models(scorer, bounds_, backwards_, ranking);
 }
 
-void Search::reserve(Index models) {
-  if (models <= static_cast<Index>(std::min(bounds_.capacity(), catalogues_.capacity()))) return;
-  bounds_.reserve(2 * models);
-  catalogues_.reserve(2 * models);
-}
-
-void Search::add(const NormBound& bound) {
-  bounds_.push_back(bound);
-  catalogues_.emplace_back();
-}
-
-void Search::remove(Index model) {
-  bounds_.erase(bounds_.begin() + model);
-  catalogues_.erase(catalogues_.begin() + model);
-}
-
-void Search::invalidate() {
+void Search::catch_up(const ModelBank& models, const NormBound& start) {
+  catalogues_.resize(models.size());
+  bounds_.resize(models.size(), start);
+  if (std::exchange(epoch_, models.epoch()) == models.epoch()) return;
   std::fill(bounds_.begin(), bounds_.end(), NormBound());
   for (const auto& catalogues : catalogues_) {
     if (catalogues) catalogues->invalidate();
   }
 }
 
-void Search::clear() {
-  for (auto& catalogues : catalogues_) catalogues.reset();
-  invalidate();
+void Search::remove(Index model) {
+  if (model >= length(bounds_)) return;
+  bounds_.erase(bounds_.begin() + model);
+  catalogues_.erase(catalogues_.begin() + model);
 }
 
 }  // namespace linucb::detail

@@ -22,27 +22,29 @@ struct Objective {
 // keeps is a cache for the models of one bank. That never changes an answer, and is not saved.
 class Search {
  public:
-  // `start` is a bound that holds for every model.
-  Search(Index models, const NormBound& start);
+  Search();
   Search(const Search& other);  // without the shortlists
   Search(Search&& other) noexcept;
   Search& operator=(Search&& other) noexcept;
   ~Search();
 
+  // Call this before `rank`. It catches up with every change to the bank but a removal. New models
+  // start with this bound.
+  void follow(const ModelBank& models, const NormBound& start) {
+    if (epoch_ != models.epoch() || length(bounds_) != models.size()) catch_up(models, start);
+  }
+  void remove(Index model);
+
   // Calls for different models may run at once.
   void rank(Index model, const Objective& objective, const Arms& arms, Ranking& ranking);
   void rank(const PerArmScorer& scorer, Ranking& ranking);
 
-  // These follow the bank's changes. Only `reserve` can throw.
-  void reserve(Index models);
-  void add(const NormBound& bound);
-  void remove(Index model);
-  void invalidate();  // after any change to the models other than learning
-  void clear();
-
  private:
   class Catalogues;
 
+  void catch_up(const ModelBank& models, const NormBound& start);
+
+  Index epoch_ = 0;
   std::vector<NormBound> bounds_;
   std::vector<std::unique_ptr<Catalogues>> catalogues_;
   bool backwards_ = false;

@@ -46,16 +46,16 @@ def require_finite(values: Floats, name: str) -> None:
 def logged(actions: Any, rewards: Any, rows: int, names: str) -> tuple[list[Hashable], Floats]:
     """Return a log's labels and rewards, one for each row. `names` names the two arguments."""
     actions_name, rewards_name = names.split()
-    if not isinstance(actions, list | tuple | range) and len(getattr(actions, "shape", ())) != 1:
+    labels = actions.tolist() if hasattr(actions, "tolist") else actions
+    if not isinstance(labels, list | tuple | range) or getattr(actions, "ndim", 1) != 1:
         raise TypeError(f"{actions_name} must be a flat list or array, got {actions!r:.60}")
-    labels = _inputs.items(actions, actions_name, "labels")
     values = _inputs.dense_doubles(rewards, rewards_name)
     if len(labels) != rows or values.shape != (rows,):
         raise ValueError(
             f"{actions_name} and {rewards_name} must both have shape ({rows},), an entry for each "
             f"context, got ({len(labels)},) and {values.shape}"
         )
-    return labels, values
+    return list(labels), values
 
 
 def columns_after(values: Any, known: Columns, name: str) -> Columns:

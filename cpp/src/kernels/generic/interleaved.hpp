@@ -2,7 +2,7 @@
 // rotate.hpp: what those do across the lanes of a vector, these do across an array of vectors.
 #pragma once
 
-#include "kernels/generic/lanes.hpp"
+#include "kernels/generic/pack.hpp"
 
 struct BestArms {
   Doubles top;     // the highest score so far
@@ -74,11 +74,19 @@ LINUCB_INLINE Doubles total(Strip& v) {
   return v[lanes - 1];
 }
 
-inline void rotate_interleaved(double* models, Index d, const double* x, const double* y,
-                               Step* steps) {
+template <class T>
+LINUCB_INLINE void pack_lanes(const Rows& rows, double* x) {
+  const T* addresses[lanes];
+  locate(rows, 0, addresses);
+  pack(rows, addresses, 0, rows.matrix.cols, x, lanes);
+}
+
+inline void rotate_interleaved(double* models, const Rows& rows, const double* y, Step* steps) {
   counts.interleaved_updates += lanes;
-  const Scratch<> space(d * lanes);
-  double* carried = space.data();
+  const Index d = rows.matrix.cols;
+  alignas(64) double x[padded(interleaving::max_dim) * lanes];
+  alignas(64) double carried[interleaving::max_dim * lanes];
+  rows.matrix.values.single ? pack_lanes<float>(rows, x) : pack_lanes<double>(rows, x);
   Strip means = {};
   Strip squares = {};
   auto t = splat<Doubles>(1.0);
@@ -127,5 +135,5 @@ inline void rotate_interleaved(double* models, Index d, const double* x, const d
   for (Index j = 0; j < d * lanes; j += lanes) {
     store(models + j, madd(load(carried + j) * rate, error, load(models + j)));
   }
-  for (int l = 0; l < lanes; ++l) steps[l] = {error[l], variance[l]};
+  for (int l = 0; steps != nullptr && l < rows.count; ++l) steps[l] = {error[l], variance[l]};
 }

@@ -128,6 +128,9 @@ Catalogue::Catalogue(const MatrixView& source) {
   }
   fold_duplicates(*this);
   find_clusters(*this);
+  if (!PackedArms::suits(features)) return;
+  packing.resize(PackedArms::room(features));
+  packed = PackedArms::pack(features, packing.data());
 }
 
 }  // namespace detail

@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/memory.hpp"
-#include "linucb/view.hpp"
+#include "model/interleaved.hpp"
 
 namespace linucb::detail {
 
@@ -27,6 +26,8 @@ struct Catalogue {
   Buffer<std::uint32_t>
       next_duplicate;  // the next row equal to this one, or 0; empty if all differ
   std::vector<Cluster> clusters;
+  std::vector<double> packing;  // the memory of `packed`
+  std::optional<PackedArms> packed;
 };
 
 // Fills `order` and `next_duplicate`.
