@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -203,3 +204,28 @@ def test_columns_are_checked_in_decisions_rows_and_merges():
     ):
         with pytest.raises(ValueError, match="columns that the policy learned from"):
             call()
+
+
+def test_arrow_tables_and_columns():
+    frame, policy = pd.DataFrame(BITS, columns=list("abc")), DisjointLinUCB(3, pa.array(["x", "y"]))
+    table = pa.Table.from_pandas(frame.assign(arm=list("xyyx"), reward=BITS[:, 0]))
+    plain = policy.copy()
+    policy.update(table["arm"], table.select(list("abc")), table["reward"])
+    plain.update(list("xyyx"), frame, BITS[:, 0])
+    assert state(policy) == state(plain)
+    with pytest.raises(ValueError, match="put them in that order"):
+        policy.select(table.select(list("cba")))
+
+
+def test_a_label_keeps_its_trailing_nul():
+    policy = DisjointLinUCB(1, ["a\0", "a"])
+    assert policy.select([[1]]).tolist() == policy.top_k([1], 1).tolist() == ["a\0"]
+
+
+def test_an_error_in_index_is_not_hidden():
+    class Broken:
+        def __index__(self):
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        LinUCB(3).top_k(BITS, Broken())

@@ -29,6 +29,14 @@ bool is_refused(const Call& call) {
   return false;
 }
 
+template <class Policy>
+bool same(const Policy& a, const Policy& b) {
+  bool equal = true;
+  linucb::detail::for_each_saved_field(
+      [&](auto, auto field) { equal &= a.state().*field == b.state().*field; });
+  return equal;
+}
+
 // The next n × d standard normals of one fixed stream.
 inline Matrix normals(Index n, Index d) {
   static linucb::detail::Random stream;

@@ -1,4 +1,4 @@
-// A round allocates nothing once the buffers have grown.
+// A round allocates nothing once the buffers have grown, and a failed allocation changes nothing.
 #include <atomic>
 #include <cstdlib>
 #include <new>
@@ -6,7 +6,7 @@
 #include "check.hpp"
 
 namespace {
-std::atomic<long> allocations{0};
+std::atomic<long> allocations{0}, failing{-1};  // the count, and the number of the one to fail
 }
 
 // Everything that allocates, Eigen included, comes through these in glibc.
@@ -16,13 +16,11 @@ extern "C" void* __libc_memalign(std::size_t alignment, std::size_t size);
 // NOLINTEND(bugprone-reserved-identifier)
 
 extern "C" void* malloc(std::size_t size) noexcept {
-  ++allocations;
-  return __libc_malloc(size);
+  return allocations++ == failing ? nullptr : __libc_malloc(size);
 }
 
 extern "C" void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  ++allocations;
-  return __libc_memalign(alignment, size);
+  return allocations++ == failing ? nullptr : __libc_memalign(alignment, size);
 }
 
 namespace {
@@ -71,6 +69,43 @@ void rounds_allocate_nothing() {
         }) == 0);
 }
 
+// Fails each allocation of a change in turn.
+template <class Policy, class Change>
+void is_all_or_nothing(Policy policy, const Change& change) {
+  const Policy before = policy;
+  for (long n = 0;; ++n) {
+    try {
+      failing = allocations + n;
+      change(policy);
+      failing = -1;
+      return CHECK(n > 0 && !same(policy, before));
+    } catch (const std::bad_alloc&) {
+      CHECK(same(policy, before));
+    }
+  }
+}
+
+void failed_allocations_change_nothing() {
+  const Matrix x = normals(200, 3);
+  std::vector<Index> arms(200);
+  std::fill_n(arms.begin(), 100, 1);
+  DisjointLinUCB disjoint(3, 2);
+  HybridLinUCB hybrid(3, 3, 2);
+  VectorLinUCB vector(3, 200);
+  is_all_or_nothing(disjoint, [&](auto& p) { p.update(arms, x, x.col(0)); });
+  is_all_or_nothing(hybrid, [&](auto& p) { p.update(arms, x, x, x.col(0)); });
+  is_all_or_nothing(hybrid, [&](auto& p) { p.add_arm("a label too long to be stored inline"); });
+  hybrid.update(arms, x, x, x.col(0));
+  is_all_or_nothing(HybridLinUCB(3, 3, 1), [&](auto& p) { p.merge(hybrid); });
+  is_all_or_nothing(hybrid, [&](auto& p) { p.forget(0.5); });
+  is_all_or_nothing(hybrid, [&](auto& p) { p.reset(); });
+  is_all_or_nothing(HybridLinUCB(3, 3, 2), [&](auto& p) { p.restore(hybrid.state()); });
+  vector.select(x.topRows(5), arms);  // which interleaves it
+  is_all_or_nothing(vector, [&](auto& p) { p.update(x, x.col(0), x.col(1).cwiseAbs().eval()); });
+}
+
 }  // namespace
 
-int main() { return run({the_count_works, rounds_allocate_nothing}); }
+int main() {
+  return run({the_count_works, rounds_allocate_nothing, failed_allocations_change_nothing});
+}

@@ -18,7 +18,7 @@ void bad_input_throws_and_changes_nothing() {
   LinUCB policy(3);
   Matrix x = sphere(200, 3);
   policy.update(x, x.col(0));
-  const State before = policy.state();
+  const LinUCB before = policy;
   Vector small(2);
   x(199, 2) = std::nan("");
   CHECK(is_refused([&] { policy.update(x, x.col(0)); }));
@@ -28,7 +28,7 @@ void bad_input_throws_and_changes_nothing() {
   CHECK(is_refused([&] { policy.restore(LinUCB(4).state()); }));
   CHECK(is_refused([&] { DisjointLinUCB(3, 2).update(2, x.row(0), 1); }));
   CHECK(is_refused([&] { HybridLinUCB(3, 1, 2).top_k(Contexts::one(x.row(0)), 1); }));
-  CHECK(policy.state().factors == before.factors && policy.state().totals == before.totals);
+  CHECK(same(policy, before));
 }
 
 void merging_forgetting_and_restoring_agree() {
@@ -47,6 +47,33 @@ void merging_forgetting_and_restoring_agree() {
   halves[1].restore(halves[0].state());
   CHECK(near(halves[1].theta(), whole.theta()));
   CHECK(near(halves[1].shared_theta(), whole.shared_theta()));
+}
+
+// Python calls the core directly, so this is what tests the facades' other calls.
+void the_facades_agree_on_one_model() {
+  const Matrix x = normals(8, 3);
+  const VectorView row = x.row(7);
+  LinUCB one(3);
+  LinTS sampler(3);
+  DisjointLinUCB arms(3, 2);
+  one.update(row, 2, 0.5);
+  sampler.update(row, 2, 0.5);
+  arms.update(1, row, 2, 0.5);
+  arms.remove_arm(0);
+  const std::vector<double>& radius = arms.radius();
+  arms = DisjointLinUCB(arms);
+  arms.set_alpha(3);
+  Vector scores(3);
+  arms.mean(Contexts::one(row), {&scores[0], 1});
+  arms.width(Contexts::one(row), {&scores[1], 1});
+  arms.ucb(Contexts::one(row), {&scores[2], 1});
+  one.set_alpha(radius[0]);
+  CHECK(scores == Eigen::Vector3d(sampler.mean(row), sampler.width(row), one.ucb(row)));
+  CHECK(one.radius() == 3 && arms.rounds() == std::vector{one.rounds()} && one.rounds() == 1);
+  CHECK(one.cholesky() == sampler.cholesky() && one.log_det_ratio() > 0 &&
+        !sampler.settings().alpha);
+  one.reset();
+  CHECK(same(one, LinUCB(3)) && VectorLinUCB(3, 2)[1].gram() == one.gram());
 }
 
 void the_best_direction_beats_a_sample() {
@@ -101,6 +128,6 @@ void replay_keeps_the_matching_rows() {
 
 int main() {
   return run({bad_input_throws_and_changes_nothing, merging_forgetting_and_restoring_agree,
-              the_best_direction_beats_a_sample, threads_change_nothing,
-              replay_keeps_the_matching_rows});
+              the_facades_agree_on_one_model, the_best_direction_beats_a_sample,
+              threads_change_nothing, replay_keeps_the_matching_rows});
 }

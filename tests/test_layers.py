@@ -1,0 +1,32 @@
+"""The check on the layers finds each kind of fault. CI runs it on the project itself."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "complaint"),
+    [
+        ("cpp/src/model/a.cpp", '#include "kernels/kernels.hpp"', ""),
+        ("cpp/src/kernels/a.hpp", '#include "model/bank.hpp"', "higher layer"),
+        ("cpp/src/model/a.cpp", '#include "linucb/arm_set.hpp"', "higher layer"),
+        ("cpp/include/linucb/view.hpp", '#include "linucb/lin_ucb.hpp"', "higher layer"),
+        ("cpp/src/base/threads.cpp", "#include <unistd.h>", "system header"),
+        ("cpp/bindings/a.cpp", "py::detail::instance* self;", "internals"),
+        ("python/linucb/_policy.py", "from linucb import _inputs", ""),
+        ("python/linucb/_inputs.py", "def f():\n    import linucb._policy", "higher layer"),
+        ("python/linucb/_policy.py", "from linucb import LinUCB", "higher layer"),
+        ("python/linucb/reference/a.py", "from linucb._core import Policy", "higher layer"),
+    ],
+)
+def test_faults_are_found(tmp_path, name, text, complaint):
+    (tmp_path / name).parent.mkdir(parents=True)
+    (tmp_path / name).write_text(text)
+    command = [sys.executable, ROOT / ".ci" / "layers.py", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == bool(complaint)
+    assert complaint in done.stderr
