@@ -29,7 +29,7 @@ CPP = {
 PYTHON = [
     *("_types", "theory", "reference"),
     *("_core", "_inputs", "_facade", "_settings", "_files", "_runtime"),
-    *("_arm_set", "_policy", "_linear", "_per_arm"),
+    *("_arm_set", "_policies", "_linear", "_per_arm"),
     *("_bandit", "_result", "_runs", "_executors", "_simulate", "_replay"),
     *("__init__", "compat", "_cli", "__main__"),
 ]

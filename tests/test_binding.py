@@ -11,7 +11,7 @@ import pytest
 
 import linucb
 from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB
-from support import state
+from support import run_python, state
 
 ROWS = np.sin(np.arange(12.0) ** 2).reshape(4, 3)
 X, SHARED, Y, MASK = ROWS[1], ROWS[:, :2], ROWS[:, 0], np.array([True, False, True, True])
@@ -123,3 +123,47 @@ def test_signatures_spell_out_every_keyword():
         assert defaults(getattr(linucb, name)) == defaults(getattr(linucb.reference, name))
     assert defaults(VectorLinUCB).keys() - defaults(LinUCB).keys() == {"n"}
     assert defaults(LinUCB(3).top_k) == defaults(linucb.reference.LinUCB(3).top_k)
+
+
+def test_a_subclass_keeps_its_own_names_and_properties(player):
+    names = dict.fromkeys(["_method", "_keywords", "_round", "_compiled", "_columns"], "mine")
+    cls = type("Own", (getattr(linucb, player.kind),), names | {"radius": 2.0})
+    policy = cls(*player.sizes, seed=5)
+    assert player.play(policy.copy(), 3) == player.play(cls.__base__(*player.sizes, seed=5), 3)
+    assert getattr(policy, "beta", None) == (
+        None if player.kind in ("LinTS", "HybridLinUCB") else 4
+    )
+
+
+def test_a_second_init_changes_nothing():
+    policy, arms = LinUCB(3), ArmSet(ROWS)
+    policy.__init__(5)
+    arms.__init__(ROWS[:1])
+    assert (policy.dim, len(arms)) == (3, 4)
+
+
+def test_an_array_of_labels_can_hold_any_arm():
+    assert DisjointLinUCB(3, ["a", "longer"]).select(ROWS[:1]).dtype == "U6"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "DisjointLinUCB(2, 100).ucb(np.ones((30, 2)))",
+        "VectorLinUCB(2, 1000).select(np.eye(2))",
+        "LinUCB(16).ucb(np.ones((20_000, 16), int))",
+    ],
+)
+def test_python_exits_while_daemon_threads_call(call):
+    code = f"""
+        import threading, time, numpy as np
+        from linucb import *
+        def busy():
+            while True:
+                {call}
+        for _ in range(3):
+            threading.Thread(target=busy, daemon=True).start()
+        time.sleep(0.05)
+        print("done")
+    """
+    assert [run_python(code) for _ in range(3)] == ["done\n"] * 3

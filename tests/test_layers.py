@@ -17,9 +17,9 @@ from support import ROOT
         ("cpp/include/linucb/view.hpp", '#include "linucb/lin_ucb.hpp"', "higher layer"),
         ("cpp/src/base/threads.cpp", "#include <unistd.h>", "system header"),
         ("cpp/bindings/a.cpp", "py::detail::instance* self;", "internals"),
-        ("python/linucb/_policy.py", "from linucb import _inputs", ""),
-        ("python/linucb/_inputs.py", "def f():\n    import linucb._policy", "higher layer"),
-        ("python/linucb/_policy.py", "from linucb import LinUCB", "higher layer"),
+        ("python/linucb/_policies.py", "from linucb import _inputs", ""),
+        ("python/linucb/_inputs.py", "def f():\n    import linucb._policies", "higher layer"),
+        ("python/linucb/_policies.py", "from linucb import LinUCB", "higher layer"),
         ("python/linucb/reference/a.py", "from linucb._core import Policy", "higher layer"),
     ],
 )

@@ -232,3 +232,9 @@ def test_links_and_permissions_survive(path):
         linucb.LinUCB(2).save(path.parent)
     with pytest.raises(FileNotFoundError, match="missing"):
         linucb.LinUCB(2).save(path.parent / "missing" / "policy")
+
+
+def test_a_count_of_arms_in_a_file_is_refused_before_it_is_allocated(path):
+    linucb.DisjointLinUCB(2, 2).save(path)
+    with pytest.raises(ValueError, match="not a list of labels"):
+        linucb.load(rewritten(path, put("header", "sizes", {"dim": 2, "arms": 3_000_000})))

@@ -57,7 +57,8 @@ void bind_drivers(py::module_& module) {
       .def(py::init<const LinearBandit&, std::uint64_t, Index>())
       .def("policy_seed", &Episode::policy_seed)
       .def("regret", &Episode::regret)
-      .def("offered", [](const Episode& self) { return to_array(self.arms().matrix); })
+      .def("offered",
+           [](handle self) { return view_of(self.cast<Episode&>().arms().matrix, self); })
       .def("pull", [](Episode& self, handle choice) {
         const double reward = self.bandit().arms() ? self.pull(read<Integer>(choice).value)
                                                    : self.pull(read<Array<1>>(choice).vector());

@@ -46,14 +46,18 @@ std::index_sequence_for<Kinds...> positions(object (*function)(Guarded&, const K
 // If the arguments are of a function's kinds, this calls it and sets `result` or Python's error.
 template <class... Kinds, std::size_t... I>
 bool try_call(object (*function)(Guarded&, const Kinds&...), std::index_sequence<I...> /*each*/,
-              Guarded& self, const Slots& slots, PyObject*& result) noexcept {
+              Guarded& self, const Slots& slots, PyObject*& result) {
   try {
     if (!(Kinds::accepts(slots[I]) && ...) || slots.back() != Py_None) return false;
     result = function(self, Kinds(slots[I])...).release().ptr();
+  } catch (const std::invalid_argument&) {
+    return false;  // nothing has changed, and the Python method meets the same error and raises it
   } catch (py::error_already_set& error) {
     error.restore();
-  } catch (...) {
-    return false;  // nothing has changed, and the Python method meets the same error and raises it
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    py::set_error(PyExc_RuntimeError, error.what());
   }
   return true;
 }
@@ -64,7 +68,7 @@ std::list<PythonMethod>& python_methods = *new std::list<PythonMethod>;
 
 // A fast method. It calls the first of the functions to accept the arguments.
 template <auto... Functions>
-PyObject* enter(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
+PyObject* fast_method(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
   auto method = python_methods<Functions...>.begin();
   while (&*method != &python_methods<Functions...>.back() && !PyObject_TypeCheck(self, method->cls))
     ++method;
@@ -86,18 +90,18 @@ PyObject* enter(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObjec
 // Defines a call of a round as an ordinary method, and tells _facade.py how to make a fast one.
 template <auto Function, auto... Others>
 void def_round(PolicyClass& cls, const char* name, const char* parameters) {
-  const auto make = [](object owner, object function, object finish, py::tuple names,
-                       std::vector<Index> slots, Index positional, std::string method_name,
-                       std::string doc) {
-    PythonMethod& method = python_methods<Function, Others...>.emplace_back(
-        PythonMethod{reinterpret_cast<PyTypeObject*>(owner.release().ptr()), function, finish,
-                     names, slots, positional, method_name, doc});
-    const auto entry = reinterpret_cast<void (*)()>(enter<Function, Others...>);
+  const auto make = [](object owner, const object& function, const object& finish,
+                       const py::tuple& names, const std::vector<Index>& slots, Index positional,
+                       const std::string& doc) {
+    auto* type = reinterpret_cast<PyTypeObject*>(owner.release().ptr());
+    PythonMethod& method = python_methods<Function, Others...>.emplace_back(PythonMethod{
+        type, function, finish, names, slots, positional, py::str(function.attr("__name__")), doc});
+    const auto entry = reinterpret_cast<void (*)()>(fast_method<Function, Others...>);
     method.definition = {method.name.c_str(), reinterpret_cast<PyCFunction>(entry),
                          METH_FASTCALL | METH_KEYWORDS, method.doc.c_str()};
     return py::reinterpret_steal<object>(PyDescr_NewMethod(method.cls, &method.definition));
   };
-  cls.def(name, ordinary(Function));
+  cls.def(name, taking_handles(Function));
   cls.attr("fast_calls")[name] =
       py::make_tuple(py::str(parameters).attr("split")(), py::cpp_function(make));
 }

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <mutex>
 
-#include "arrays.hpp"
 #include "base/counts.hpp"
 #include "base/platform.hpp"
+#include "native.hpp"
 #include "policy/policy.hpp"
 
 namespace linucb::bindings {
@@ -60,12 +60,15 @@ class Guarded {
     return body(policy_);
   }
 
+  // As `rows`, for work that is O(d³) in each model.
+  Index cubic() const { return threading::update_rows * dim; }
+
   Policy copy() {
     return run(1, [](const Policy& policy) { return policy; });
   }
 
   const Index dim;
-  const Index members;  // the number of models, unless they are arms
+  const Index members;  // of a vector; 1 for a LinUCB or LinTS
 
  private:
   bool is_short(Index rows) const {

@@ -14,13 +14,11 @@ PYBIND11_MODULE(_core, module) {
   instruction_set();
   get_num_threads();
 
-  const auto type_of = [](const char* code) {
-    return object(py::dtype(code).attr("type")).release();
-  };
-  ndarray = py::type::of(py::array()).release();
-  float32 = type_of("float32");
-  int64 = type_of("int64");
-  bool_ = type_of("bool");
+  const py::module_ numpy = py::module_::import("numpy");
+  ndarray = object(numpy.attr("ndarray")).release();
+  float32 = object(numpy.attr("float32")).release();
+  int64 = object(numpy.attr("int64")).release();
+  bool_ = object(py::dtype("bool").attr("type")).release();  // which also readies pybind11's NumPy
   link_name = PyUnicode_InternFromString("_linucb");
 
   // The forking thread holds the GIL, so no further call can start.
@@ -44,8 +42,7 @@ PYBIND11_MODULE(_core, module) {
         return ArmSet(matrix);
       }))
       .def("address", Linked<ArmSet>::capsule)
-      .def("view",
-           [](const object& self) { return to_array(self.cast<ArmSet&>().features(), self); });
+      .def("view", [](handle self) { return view_of(self.cast<ArmSet&>().features(), self); });
   PolicyClass policy = bind_policy(module);
   bind_rows(policy);
   bind_per_arm(policy);
@@ -65,7 +62,7 @@ PYBIND11_MODULE(_core, module) {
                     "interleaved_updates"_a = work.interleaved_updates,
                     "gil_releases"_a = work.gil_releases);
   });
-  module.attr("max_dim") = limit::dim;
+  module.attr("max_dim") = limit::max_dim;
   module.attr("version") = LINUCB_VERSION;
   module.attr("compiler") = LINUCB_COMPILER;
   module.attr("eigen_version") = eigen_version();

@@ -3,12 +3,15 @@
 #pragma once
 
 #include <pybind11/numpy.h>
+#include <pybind11/stl.h>
 
 #include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/memory.hpp"
+#include "kernels/kernels.hpp"
 #include "linucb/arm_set.hpp"
 #include "linucb/labels.hpp"
 
@@ -217,9 +220,45 @@ using HandleFor = handle;
 
 // A function of native arguments, as such a function.
 template <class Self, class... Kinds>
-auto ordinary(object (*function)(Self&, const Kinds&...)) {
+auto taking_handles(object (*function)(Self&, const Kinds&...)) {
   return
       [=](Self& self, HandleFor<Kinds>... given) { return function(self, read<Kinds>(given)...); };
+}
+
+template <class Kind>
+Span<const bool> flags_of(const Maybe<Kind>& mask) {
+  return mask ? Span<const bool>(mask->array.data(), mask->array.size()) : Span<const bool>();
+}
+
+template <class Kind>
+MatrixView matrix_of(const Maybe<Kind>& rows) {
+  return rows ? rows->matrix : MatrixView();
+}
+
+template <class Rows, class Values>
+detail::Batch batch_of(const Rows& x, const Values& rewards, const Maybe<Values>& weights) {
+  return {x.matrix, rewards.vector(), weights ? weights->vector() : VectorView()};
+}
+
+// An array of these values, flat by default, which takes over the vector's memory if it is large.
+// NumPy does not make the copy, since it may release the GIL.
+template <class T>
+py::array_t<T> to_array(std::vector<T> values, std::vector<Index> shape = {}) {
+  if (shape.empty()) shape = {detail::length(values)};
+  if (values.size() <= detail::storage::max_copied_result) {
+    py::array_t<T> array(std::move(shape));
+    std::copy(values.begin(), values.end(), array.mutable_data());
+    return array;
+  }
+  auto* owned = new std::vector<T>(std::move(values));
+  const py::capsule owner(owned, [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
+  return py::array_t<T>(shape, owned->data(), owner);
+}
+
+// A view of a row-major matrix, which keeps the matrix's owner alive.
+inline py::array view_of(const MatrixView& rows, handle owner) {
+  return {
+      py::dtype(rows.values.single ? "f" : "d"), {rows.rows, rows.cols}, rows.values.data, owner};
 }
 
 }  // namespace linucb::bindings

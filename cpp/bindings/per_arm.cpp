@@ -29,7 +29,7 @@ auto decide(Guarded& self, const Contexts& contexts, const Mask<2>& available,
             const Exclude& exclude, const Body& body) {
   const Index ndim = available ? available->array.ndim() : 0;
   if (ndim == 2) require_row_each("available", available->array.shape(0), contexts);
-  return self.run(contexts.count + 3, [&](Policy& policy) {
+  return self.run(contexts.count + threading::call_rows, [&](Policy& policy) {
     const Labels& arms = policy.arms();
     if (available) require_all_arms("available", available->array.shape(ndim - 1), arms.size());
     const std::vector<Index> excluded = exclude ? exclude->positions(arms) : std::vector<Index>();
@@ -37,27 +37,21 @@ auto decide(Guarded& self, const Contexts& contexts, const Mask<2>& available,
   });
 }
 
-// The labels of chosen arms: the integers themselves, or else positions in a list of labels.
+// Chosen arms: their labels if all the arms have integers, and else their positions in `labels`.
 struct Chosen {
   std::vector<Index> values;
   std::vector<Label> labels;
-  Index arms, strings = 0;
 
-  Chosen(std::vector<Index> best, const Labels& all) : values(std::move(best)), arms(all.size()) {
-    for (const Label& label : all.list()) strings += std::holds_alternative<std::string>(label);
-    if (strings == 0) {
-      for (Index& arm : values) arm = std::get<std::int64_t>(all[arm]);
-    } else if (length(values) < arms) {
-      for (Index& arm : values) labels.push_back(all[std::exchange(arm, labels.size())]);
-    } else {
-      labels = all.list();
-    }
+  Chosen(std::vector<Index> best, const Labels& arms) : values(std::move(best)) {
+    const auto is_string = [](const Label& label) { return label.index() == 1; };
+    if (std::any_of(arms.list().begin(), arms.list().end(), is_string)) labels = arms.list();
+    for (Index& arm : values) arm = labels.empty() ? std::get<std::int64_t>(arms[arm]) : arm;
   }
 
   // An int64 array, or the arguments of _inputs.label_array.
   object result(const std::vector<Index>& shape = {}) {
     const object array = to_array(std::move(values), shape);
-    return strings == 0 ? array : py::make_tuple(array, labels, strings < arms);
+    return labels.empty() ? array : py::make_tuple(array, labels);
   }
 };
 
@@ -94,7 +88,7 @@ object score_arms(Guarded& self, const Array<1, 3>& context, const Shared& share
                   const Flag& per_arm) {
   const Contexts contexts = contexts_of(context, shared, per_arm);
   std::vector<double> scores;
-  const Index k = self.run(contexts.count + 3, [&](Policy& policy) {
+  const Index k = self.run(contexts.count + threading::call_rows, [&](Policy& policy) {
     scores.resize(contexts.count * policy.arms().size());
     policy.evaluate(Wanted, contexts, scores);
     return policy.arms().size();
@@ -106,7 +100,8 @@ object score_arms(Guarded& self, const Array<1, 3>& context, const Shared& share
 object learn_arm(Guarded& self, const OneLabel& arm, const Array<1>& x,
                  const Maybe<Array<1>>& shared, const Number& reward, const Maybe<Number>& weight) {
   const Observations row{batch_of(x, reward, weight), "context", matrix_of(shared)};
-  self.run(0, [&](Policy& policy) { policy.learn(policy.arms().position(arm.value), row); });
+  self.run(0,
+           [&](Policy& policy) { policy.models().learn(policy.arms().position(arm.value), row); });
   return py::none();
 }
 
@@ -114,7 +109,8 @@ object learn_arms(Guarded& self, const LabelList& arms, const Array<2>& x,
                   const Maybe<Array<2>>& shared, const Array<1>& rewards,
                   const Maybe<Array<1>>& weights) {
   const Observations rows{batch_of(x, rewards, weights), "context", matrix_of(shared)};
-  self.run(x.length, [&](Policy& policy) { policy.learn(arms.positions(policy.arms()), rows); });
+  self.run(x.length,
+           [&](Policy& policy) { policy.models().learn(arms.positions(policy.arms()), rows); });
   return py::none();
 }
 
@@ -125,9 +121,9 @@ void bind_per_arm(PolicyClass& cls) {
   def_round<top_arms>(cls, "top_arms", "context shared per_arm available exclude k");
   def_round<score_arms<Quantity::ucb>>(cls, "ucb_arms", "context shared per_arm");
   def_round<learn_arm, learn_arms>(cls, "learn_arm", "arm context shared reward weight");
-  cls.def("learn_arms", ordinary(learn_arms))
-      .def("mean_arms", ordinary(score_arms<Quantity::mean>))
-      .def("width_arms", ordinary(score_arms<Quantity::width>));
+  cls.def("learn_arms", taking_handles(learn_arms))
+      .def("mean_arms", taking_handles(score_arms<Quantity::mean>))
+      .def("width_arms", taking_handles(score_arms<Quantity::width>));
   cls.def("remove_arm", [](Guarded& self, const Label& label) {
     self.run(0, [&](Policy& policy) { policy.remove_arm(policy.arms().position(label)); });
   });

@@ -7,6 +7,8 @@
 namespace linucb::bindings {
 namespace {
 
+using Positions = std::vector<Index>;
+
 // A vector of numbers travels as an array. pybind11 converts every other setting and saved field.
 template <class T>
 constexpr bool is_array = false;
@@ -54,7 +56,7 @@ std::unique_ptr<Guarded> construct(
 // A method that returns reading(policy). If it is `cubic`, that takes O(d³).
 template <class Reading>
 auto reader(Reading reading, bool cubic = false) {
-  return [=](Guarded& self) { return to_python(self.run(cubic ? 8 * self.dim : 0, reading)); };
+  return [=](Guarded& self) { return to_python(self.run(cubic ? self.cubic() : 0, reading)); };
 }
 
 // A method that calls one of Policy's. `rows` is as in Guarded::run.
@@ -91,7 +93,6 @@ PolicyClass bind_policy(py::module_& module) {
       .def("cholesky", reader([](Policy& p) { return p.models()[0].cholesky(); }, true))
       .def("gram", reader([](Policy& p) { return p.models()[0].gram(); }, true))
       .def("add_arm", locked(&Policy::add_arm))
-      .def("copy_arms", locked(&Policy::copy_arms, 1))
       .def("reseed", locked(&Policy::reseed))
       .def("reset", locked(&Policy::reset, 1))
       .def("clear_cache", locked(&Policy::clear_cache));
@@ -105,7 +106,7 @@ PolicyClass bind_policy(py::module_& module) {
     return given;
   });
   cls.def("assign", [](Guarded& self, const py::dict& given) {
-    locked (&Policy::assign)(self, read_settings(given));
+    self.run(0, [changes = read_settings(given)](Policy& policy) { policy.assign(changes); });
   });
   cls.def("state", [](Guarded& self) {
     State state = self.run(1, [](Policy& policy) { return policy.state(); });
@@ -123,11 +124,14 @@ PolicyClass bind_policy(py::module_& module) {
   });
   cls.def("merge", [](Guarded& self, Guarded& other) {
     const Policy theirs = other.copy();  // so that no thread holds two locks
-    self.run(8 * self.dim,
-             [&](Policy& policy) { policy.merge(&other == &self ? policy : theirs); });
+    self.run(self.cubic(), [&](Policy& p) { p.merge(&other == &self ? p : theirs); });
   });
-  cls.def("forget",
-          [](Guarded& self, double keep) { locked(&Policy::forget, 8 * self.dim)(self, keep); });
+  cls.def("forget", [](Guarded& self, double keep) {
+    self.run(self.cubic(), [&](Policy& policy) { policy.models().forget(keep); });
+  });
+  cls.def("copy_arms", [](Guarded& self, const Positions& sources, const Positions& targets) {
+    self.run(1, [&](Policy& policy) { policy.models().copy_models(sources, targets); });
+  });
   return cls;
 }
 

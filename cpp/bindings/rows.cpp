@@ -7,7 +7,7 @@ namespace {
 using ArmRows = ArmsArray<2, 2>;
 
 Filter filter_of(const Mask<1>& available, const Exclude& exclude) {
-  if (exclude && !exclude->others.empty()) throw py::type_error("exclude must hold integers");
+  if (exclude && !exclude->others.empty()) fail("exclude must hold integers");
   return {flags_of(available), exclude ? exclude->integers : Span<const Index>()};
 }
 
@@ -21,9 +21,8 @@ object select_row(Guarded& self, const ArmRows& given, const Mask<1>& available,
 
 object top_rows(Guarded& self, const ArmRows& given, const Integer& k, const Mask<1>& available,
                 const Exclude& exclude) {
-  const auto rank = [&](Policy& p) {
-    return p.top_k(given.arms, k.value, filter_of(available, exclude));
-  };
+  const Filter filter = filter_of(available, exclude);
+  const auto rank = [&](Policy& p) { return p.top_k(given.arms, k.value, filter); };
   return to_array(self.run(given.arms.matrix.rows, rank));
 }
 
@@ -60,22 +59,17 @@ object score_rows(Guarded& self, const ArmsArray<1, MostNdim>& given,
   return std::move(scores);
 }
 
-object learn_row(Guarded& self, const Array<1>& x, const Number& reward,
-                 const Maybe<Number>& weight) {
-  self.run(8, [&](Policy& policy) { policy.learn(0, {batch_of(x, reward, weight), "x"}); });
-  return py::none();
-}
-
-object learn_rows(Guarded& self, const Array<2>& x, const Array<1>& rewards,
-                  const Maybe<Array<1>>& weights) {
+template <class X, class Values>
+object learn_rows(Guarded& self, const X& x, const Values& rewards, const Maybe<Values>& weights) {
   const Observations rows{batch_of(x, rewards, weights), "x"};
-  self.run(8 * x.length, [&](Policy& policy) { policy.learn(0, rows); });
+  self.run(threading::update_rows * x.matrix.rows, [&](Policy& p) { p.models().learn(0, rows); });
   return py::none();
 }
 
 object learn_each(Guarded& self, const Array<2>& x, const Array<1>& rewards,
                   const Maybe<Array<1>>& weights) {
-  self.run(8, [&](Policy& policy) { policy.learn_each({batch_of(x, rewards, weights), "x"}); });
+  const Observations rows{batch_of(x, rewards, weights), "x"};
+  self.run(threading::update_rows, [&](Policy& p) { p.models().learn_each(rows); });
   return py::none();
 }
 
@@ -93,18 +87,19 @@ void bind_rows(PolicyClass& cls) {
   def_round<select_row>(cls, "select_row", "arms available exclude");
   def_round<top_rows>(cls, "top_rows", "arms k available exclude");
   def_round<score_rows<Quantity::ucb>>(cls, "ucb_rows", "arms");
-  def_round<learn_row, learn_rows>(cls, "learn_row", "x reward weight");
+  def_round<learn_rows<Array<1>, Number>, learn_rows<Array<2>, Array<1>>>(cls, "learn_row",
+                                                                          "x reward weight");
   def_round<select_each>(cls, "select_each", "arms");
   def_round<learn_each>(cls, "learn_each", "x reward weight");
-  cls.def("learn_rows", ordinary(learn_rows))
-      .def("mean_rows", ordinary(score_rows<Quantity::mean>))
-      .def("width_rows", ordinary(score_rows<Quantity::width>))
-      .def("ucb_each", ordinary(score_rows<Quantity::ucb, 3>));
+  cls.def("learn_rows", taking_handles(learn_rows<Array<2>, Array<1>>))
+      .def("mean_rows", taking_handles(score_rows<Quantity::mean>))
+      .def("width_rows", taking_handles(score_rows<Quantity::width>))
+      .def("ucb_each", taking_handles(score_rows<Quantity::ucb, 3>));
   cls.def("sample", [](Guarded& self) {
     return new_vector(self, 1, [](Policy& p, auto& out) { p.sample(out); });
   });
   cls.def("best_direction", [](Guarded& self, double norm) {
-    return new_vector(self, 32 * self.dim,
+    return new_vector(self, self.cubic(),
                       [&](Policy& p, auto& out) { p.best_direction(out, norm); });
   });
   cls.def("optimistic_theta", [](Guarded& self, handle given) {

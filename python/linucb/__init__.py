@@ -10,7 +10,7 @@ from linucb._arm_set import ArmSet
 from linucb._bandit import LinearBandit
 from linucb._linear import LinTS, LinUCB, VectorLinUCB
 from linucb._per_arm import DisjointLinUCB, HybridLinUCB
-from linucb._policy import load
+from linucb._policies import load
 from linucb._replay import ReplayResult, replay
 from linucb._result import SimulationResult
 from linucb._runtime import get_num_threads, set_num_threads, show_config

@@ -22,6 +22,8 @@ class ArmSet(Facade):
     _unnamed: "ArmSet | None"
 
     def __init__(self, features: ArrayLike) -> None:
+        if hasattr(self, "_linucb"):  # it is immutable
+            return
         if isinstance(features, ArmSet):
             _, core, names = link_of(features)
         else:
@@ -65,10 +67,10 @@ def _attach(arms: ArmSet, core: Any, names: _inputs.Names) -> None:
     link(arms, core, names)
     arms._rows = core.view()
     arms._rows.flags.writeable = False
-    arms._unnamed = arm_set_around(core) if names else None  # for the core, once they are checked
+    arms._unnamed = arm_set_for(core) if names else None  # for the core, once they are checked
 
 
-def arm_set_around(core: Any) -> ArmSet:
+def arm_set_for(core: Any) -> ArmSet:
     """Return a set without column names for a compiled one."""
     arms = ArmSet.__new__(ArmSet)
     _attach(arms, core, ())

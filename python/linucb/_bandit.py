@@ -5,9 +5,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from linucb import _core, _inputs
-from linucb._arm_set import ArmSet, arm_set_around
+from linucb._arm_set import ArmSet, arm_set_for
 from linucb._facade import link_of
 from linucb._types import Floats
+
+
+def _reading(read: Any, doc: str) -> Any:
+    return property(read, doc=doc)
 
 
 def _offer(offer: Any) -> int | None:
@@ -30,6 +34,12 @@ class LinearBandit:
     """
 
     __slots__ = ("_arms", "_compiled")
+    arms: ArmSet | None = _reading(lambda self: self._arms, "The arms, or None for the ball.")
+    theta: Floats = _reading(lambda self: self._compiled.theta(), "θ*, (d,).")
+    dim: int = _reading(lambda self: len(self.theta), "The number of features.")
+    noise: float = _reading(lambda self: self._compiled.noise(), "The noise's standard deviation.")
+    offer: int | None = _reading(lambda self: self._compiled.offer(), "Arms shown in each round.")
+    max_gap: float = _reading(lambda self: self._compiled.max_gap(), "Best mean less the worst.")
 
     def __init__(
         self, arms: ArrayLike, theta: ArrayLike, noise: float = 0.1, *, offer: int | None = None
@@ -38,9 +48,9 @@ class LinearBandit:
         self._compiled = _compile(self._arms, theta, noise, offer)
 
     @classmethod
-    def _around(cls, compiled: Any) -> "LinearBandit":
+    def _for(cls, compiled: Any) -> "LinearBandit":
         bandit = cls.__new__(cls)
-        bandit._arms = None if compiled.arms() is None else arm_set_around(compiled.arms())
+        bandit._arms = None if compiled.arms() is None else arm_set_for(compiled.arms())
         bandit._compiled = compiled
         return bandit
 
@@ -51,42 +61,12 @@ class LinearBandit:
         """Return a bandit whose arms and theta are uniform on the unit sphere."""
         sizes = _inputs.integer(n_arms, "n_arms"), _inputs.integer(dim, "dim")
         rest = _inputs.number(noise, "noise"), _inputs.seed(seed), _offer(offer)
-        return cls._around(_core.Bandit.random(*sizes, *rest))
+        return cls._for(_core.Bandit.random(*sizes, *rest))
 
     @classmethod
     def ball(cls, theta: ArrayLike, noise: float = 0.1) -> "LinearBandit":
         """Return the bandit in which every unit vector is an arm. `theta` is (d,)."""
-        return cls._around(_compile(None, theta, noise, None))
-
-    @property
-    def arms(self) -> ArmSet | None:
-        """The arms, or None for the ball."""
-        return self._arms
-
-    @property
-    def theta(self) -> Floats:
-        """θ*, (d,)."""
-        return self._compiled.theta()
-
-    @property
-    def dim(self) -> int:
-        """The number of features."""
-        return len(self.theta)
-
-    @property
-    def noise(self) -> float:
-        """The standard deviation of the noise."""
-        return self._compiled.noise()
-
-    @property
-    def offer(self) -> int | None:
-        """How many arms each round shows, or None for all."""
-        return self._compiled.offer()
-
-    @property
-    def max_gap(self) -> float:
-        """The best mean less the worst."""
-        return self._compiled.max_gap()
+        return cls._for(_compile(None, theta, noise, None))
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.arms, self.theta, self.noise, self.offer

@@ -50,7 +50,7 @@ def with_fast_calls(**calls: str) -> Callable[[C], C]:
             positional = sum(p.kind is p.POSITIONAL_OR_KEYWORD for p in given)
             doc = f"{name}($self, /, {str(plain)[1:]}\n--\n\n{inspect.getdoc(method)}"
             parameters = tuple(plain.parameters), slots, positional
-            setattr(cls, name, make(cls, method, _inputs.label_array, *parameters, name, doc))
+            setattr(cls, name, make(cls, method, _inputs.label_array, *parameters, doc))
         return cls
 
     return install

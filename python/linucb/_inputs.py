@@ -100,11 +100,10 @@ def number(value: Any, name: str) -> float:
 
 
 def _index(value: Any, name: str) -> int:
-    # NumPy 1 and torch would read their booleans as 0 and 1.
-    integral = type(value) is int or isinstance(value, np.integer)
-    boolean = not integral and "bool" in str(getattr(value, "dtype", type(value).__name__))
-    if boolean or not hasattr(value, "__index__") or getattr(value, "ndim", 0) != 0:
-        raise wrong_type(name, "an integer", type(value).__name__)
+    if not isinstance(value, np.integer):  # NumPy 1 and torch would read a boolean as 0 or 1
+        kind = str(getattr(value, "dtype", "bool" if isinstance(value, bool) else "int"))
+        if "int" not in kind or not hasattr(value, "__index__") or getattr(value, "ndim", 0) != 0:
+            raise wrong_type(name, "an integer", type(value).__name__)
     return operator.index(value)
 
 
@@ -174,7 +173,7 @@ def output(out: Any, arms: Any) -> NDArray[np.float64]:
 def is_label(value: Any) -> bool:
     """Whether this is one label, and not a collection of them."""
     single = isinstance(value, int | str) or getattr(value, "ndim", None) == 0
-    return single or not isinstance(value, Iterable)
+    return single or not (hasattr(value, "__iter__") or hasattr(value, "__getitem__"))
 
 
 def items(values: Any, name: str, what: str) -> list[Any]:
@@ -230,10 +229,11 @@ def count_or_labels(arms: Any, name: str) -> int | list[Label]:
     return [label(value, name) for value in items(arms, name, "labels")]
 
 
-def label_array(positions: Ints, chosen: list[Label], mixed: bool) -> Array:
-    """Return the labels at these positions, for a policy with some or only string labels."""
-    as_objects = mixed or "\0" in "".join(map(str, chosen))  # NumPy's strings drop a trailing NUL
-    return np.array(chosen, object if as_objects else str).take(positions)
+def label_array(positions: Ints, arms: list[Label]) -> Array:
+    """Return the labels at these positions, as str if that holds them all, and else as objects."""
+    # NumPy's strings drop a trailing NUL.
+    plain = set(map(type, arms)) == {str} and "\0" not in "".join(map(str, arms))
+    return np.array(arms, str if plain else object).take(positions)
 
 
 def is_series(value: Any) -> bool:
@@ -255,9 +255,8 @@ def column_names(value: Any, name: str) -> Names:
     if is_series(value):
         return tuple(map(str, value.index))
     # An Arrow table's `columns` are its data.
-    names = getattr(
-        value, "column_names" if hasattr(type(value), "column_names") else "columns", ()
-    )
+    is_arrow = hasattr(type(value), "column_names")
+    names = value.column_names if is_arrow else getattr(value, "columns", ())
     return tuple(map(str, names)) if isinstance(names, Collection) else ()
 
 

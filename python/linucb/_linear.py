@@ -5,35 +5,23 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from linucb import _core, _inputs, _settings
+from linucb import _inputs, _policies, _settings
 from linucb._arm_set import ArmSet
 from linucb._facade import link_of, with_fast_calls
-from linucb._policy import (
-    Policy,
-    Stacked,
-    around,
-    checked_columns,
-    compiled,
-    construct,
-    features,
-    public,
-    reading,
-    remember,
-)
+from linucb._policies import ManyModels, Policy, compiled, public, read_features, reading
 from linucb._types import Floats, Ints
 
 
 def _arms(policy: Policy, arms: Any, ndims: list[int], shapes: str) -> Any:
-    if not isinstance(arms, ArmSet):
-        return features(policy, arms, "arms", ndims, shapes)[0]
-    checked_columns(policy, {"columns": link_of(arms).columns}, "arms")
+    if not issubclass(type(arms), ArmSet):
+        return read_features(policy, arms, "arms", ndims, shapes)[0]
+    _policies.checked_columns(policy, {"columns": link_of(arms).columns}, "arms")
     return arms if arms._unnamed is None else arms._unnamed
 
 
 def _filter(available: Any, exclude: Any) -> tuple[Any, Any]:
-    return _inputs.mask(available, 1), None if exclude is None else _inputs.integers(
-        exclude, "exclude"
-    )
+    rows = None if exclude is None else _inputs.integers(exclude, "exclude")
+    return _inputs.mask(available, 1), rows
 
 
 def _evaluate(policy: Policy, score: Any, given: Any, out: Any) -> Any:
@@ -46,7 +34,7 @@ def _evaluate(policy: Policy, score: Any, given: Any, out: Any) -> Any:
     return out
 
 
-_ROUND = {"select": "select_row", "top_k": "top_rows", "update": "learn_row"}
+_FAST_CALLS = {"select": "select_row", "top_k": "top_rows", "update": "learn_row"}
 
 
 class LinearPolicy(Policy):
@@ -72,9 +60,8 @@ class LinearPolicy(Policy):
 
         `available` holds K booleans, and `exclude` row numbers. No arm left is a ValueError.
         """
-        return compiled(self).select_row(
-            _arms(self, arms, [2], "(K, d)"), *_filter(available, exclude)
-        )
+        rows = _arms(self, arms, [2], "(K, d)")
+        return compiled(self).select_row(rows, *_filter(available, exclude))
 
     def top_k(
         self,
@@ -96,12 +83,12 @@ class LinearPolicy(Policy):
 
         `weight` ≥ 0, a number or (n,), is a precision: a weight of 2 counts a row twice.
         """
-        rows, columns = features(self, x, "x", [1, 2], "(d,) or (n, d)", self.dim)
+        rows, columns = read_features(self, x, "x", [1, 2], "(d,) or (n, d)", self.dim)
         if rows.ndim == 1:
             compiled(self).learn_row(rows, *_inputs.outcome(reward, weight))
         else:
             compiled(self).learn_rows(rows, *_inputs.outcomes(len(rows), reward, weight))
-        remember(self, columns)
+        _policies.remember(self, columns)
 
     def mean(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return ⟨x, θ̂⟩: (K,) for (K, d) arms, or a float for one (d,) row."""
@@ -113,7 +100,7 @@ class LinearPolicy(Policy):
 
 
 @public
-@with_fast_calls(**_ROUND, ucb="ucb_rows")
+@with_fast_calls(**_FAST_CALLS, ucb="ucb_rows")
 class LinUCB(LinearPolicy, _settings.RadiusRule):
     """Plays the arm with the largest ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹ = (λI + Σxxᵀ)⁻¹.
 
@@ -124,10 +111,9 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
 
     __slots__ = ()
     radius: float = reading(lambda core: core.radii().item(), "√β, which multiplies the width.")
-    beta: float = reading(lambda core: core.radii().item() ** 2, "β, the square of the radius.")
 
     def __init__(self, dim: int, **settings: Any) -> None:
-        construct(self, settings, dim=dim)
+        _policies.construct(self, settings, dim=dim)
 
     def ucb(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return mean + radius·width: (K,) for (K, d) arms, or a float for one (d,) row."""
@@ -139,11 +125,11 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
 
     def contains(self, theta: ArrayLike) -> bool:
         """Return whether `theta`, (d,), lies in the confidence ellipsoid."""
-        return compiled(self).contains(features(self, theta, "theta", [1], "(d,)")[0])
+        return compiled(self).contains(read_features(self, theta, "theta", [1], "(d,)")[0])
 
     def optimistic_theta(self, x: ArrayLike) -> Floats:
         """Return the (d,) point of the ellipsoid at which `x`, (d,), reaches its UCB."""
-        return compiled(self).optimistic_theta(features(self, x, "x", [1], "(d,)")[0])
+        return compiled(self).optimistic_theta(read_features(self, x, "x", [1], "(d,)")[0])
 
     def clear_cache(self) -> None:
         """Free the search state. No answer changes."""
@@ -151,7 +137,7 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
 
 
 @public
-@with_fast_calls(**_ROUND)
+@with_fast_calls(**_FAST_CALLS)
 class LinTS(LinearPolicy, _settings.Noisy):
     """Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
 
@@ -159,10 +145,9 @@ class LinTS(LinearPolicy, _settings.Noisy):
     """
 
     __slots__ = ()
-    _method = _core.Method.thompson
 
     def __init__(self, dim: int, **settings: Any) -> None:
-        construct(self, settings, dim=dim)
+        _policies.construct(self, settings, dim=dim)
 
     def sample(self) -> Floats:
         """Return one draw of θ ~ N(θ̂, noise²·V⁻¹), (d,)."""
@@ -171,14 +156,14 @@ class LinTS(LinearPolicy, _settings.Noisy):
 
 @public
 @with_fast_calls(select="select_each", update="learn_each")
-class VectorLinUCB(Stacked, _settings.RadiusRule):
+class VectorLinUCB(ManyModels, _settings.RadiusRule):
     """`n` independent LinUCB policies that step together. The keywords are LinUCB's."""
 
     __slots__ = ()
     n: int = reading(lambda core: core.members, "The number of policies.")
 
     def __init__(self, dim: int, n: int, **settings: Any) -> None:
-        construct(self, settings, dim=dim, n=n)
+        _policies.construct(self, settings, dim=dim, n=n)
 
     def select(self, arms: ArrayLike) -> Ints:
         """Return each policy's best row, (n,). `arms` is (K, d), an ArmSet, or (n, K, d)."""
@@ -191,9 +176,9 @@ class VectorLinUCB(Stacked, _settings.RadiusRule):
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Teach each policy its row of `x`, (n, d), and `reward`, (n,). A weight of 0 skips one."""
-        rows, columns = features(self, x, "x", [2], "(n, d)")
+        rows, columns = read_features(self, x, "x", [2], "(n, d)")
         compiled(self).learn_each(rows, *_inputs.outcomes(len(rows), reward, weight))
-        remember(self, columns)
+        _policies.remember(self, columns)
 
     def clear_cache(self) -> None:
         """Free the search state. No answer changes."""
@@ -207,4 +192,4 @@ class VectorLinUCB(Stacked, _settings.RadiusRule):
         index = _inputs.integer(i, "the index")
         if not -self.n <= index < self.n:
             raise IndexError(f"there is no policy {index}")
-        return around(LinUCB, compiled(self).member(index % self.n), self)
+        return _policies.facade_for(LinUCB, compiled(self).member(index % self.n), self)

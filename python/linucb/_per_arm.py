@@ -5,13 +5,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import _inputs, _settings
+from linucb import _inputs, _policies, _settings
 from linucb._facade import with_fast_calls
-from linucb._policy import Stacked, compiled, construct, features, public, reading, remember
+from linucb._policies import ManyModels, compiled, public, read_features, reading
 from linucb._types import Floats, Label
 
 
-class PerArmPolicy(Stacked):
+class PerArmPolicy(ManyModels):
     """The calls that DisjointLinUCB and HybridLinUCB share."""
 
     __slots__ = ()
@@ -29,11 +29,11 @@ class PerArmPolicy(Stacked):
 def _contexts(policy: PerArmPolicy, context: Any, shared: Any, per_arm: Any) -> tuple[Any, ...]:
     own = _inputs.flag(per_arm, "per_arm")
     shapes = "(K, d) or (n, K, d), with per_arm=True" if own else "(d,) or (n, d)"
-    x, _ = features(policy, context, "context", [1 + own, 2 + own], shapes)
+    x, _ = read_features(policy, context, "context", [1 + own, 2 + own], shapes)
     if isinstance(policy, HybridLinUCB):
         batch = x.ndim == 2 + own
         shapes = "(n, K, shared_dim)" if batch else "(K, shared_dim)"
-        shared, _ = features(policy, shared, "shared", [2 + batch], shapes)
+        shared, _ = read_features(policy, shared, "shared", [2 + batch], shapes)
     return x, shared, own
 
 
@@ -51,24 +51,29 @@ def _rank(policy: PerArmPolicy, contexts: Any, available: Any, exclude: Any, *k:
 
 
 def _update(policy: PerArmPolicy, arm: Any, context: Any, shared: Any, *outcome: Any) -> None:
-    x, columns = features(policy, context, "context", [1, 2], "(d,) or (n, d)", policy.dim)
+    x, columns = read_features(policy, context, "context", [1, 2], "(d,) or (n, d)", policy.dim)
     if isinstance(policy, HybridLinUCB):
         shapes = "(n, shared_dim)" if x.ndim == 2 else "(shared_dim,)"
-        shared, more = features(policy, shared, "shared", [x.ndim], shapes, policy.shared_dim)
+        shared, more = read_features(policy, shared, "shared", [x.ndim], shapes, policy.shared_dim)
         columns |= more
     if x.ndim == 1:
         compiled(policy).learn_arm(_inputs.label(arm, "arm"), x, shared, *_inputs.outcome(*outcome))
     else:
         arms = _inputs.labels([arm] * len(x) if _inputs.is_label(arm) else arm, "arm")
         compiled(policy).learn_arms(arms, x, shared, *_inputs.outcomes(len(x), *outcome))
-    remember(policy, columns)
+    _policies.remember(policy, columns)
 
 
-_ROUND = {"select": "select_arms", "top_k": "top_arms", "ucb": "ucb_arms", "update": "learn_arm"}
+_FAST_CALLS = {
+    "select": "select_arms",
+    "top_k": "top_arms",
+    "ucb": "ucb_arms",
+    "update": "learn_arm",
+}
 
 
 @public
-@with_fast_calls(**_ROUND)
+@with_fast_calls(**_FAST_CALLS)
 class DisjointLinUCB(PerArmPolicy, _settings.RadiusRule):
     """One LinUCB model for each arm, deciding on a context of `dim` features.
 
@@ -79,7 +84,7 @@ class DisjointLinUCB(PerArmPolicy, _settings.RadiusRule):
     __slots__ = ()
 
     def __init__(self, dim: int, arms: int | Iterable[Label], **settings: Any) -> None:
-        construct(self, settings, dim=dim, arms=arms)
+        _policies.construct(self, settings, dim=dim, arms=arms)
 
     def select(
         self,
@@ -139,7 +144,7 @@ class DisjointLinUCB(PerArmPolicy, _settings.RadiusRule):
 
 
 @public
-@with_fast_calls(**_ROUND)
+@with_fast_calls(**_FAST_CALLS)
 class HybridLinUCB(PerArmPolicy, _settings.FixedRadius):
     """reward = ⟨shared, θ₀⟩ + ⟨context, θₐ⟩: a part for all arms and one for each (Li et al. 2010).
 
@@ -153,7 +158,7 @@ class HybridLinUCB(PerArmPolicy, _settings.FixedRadius):
     def __init__(
         self, dim: int, shared_dim: int, arms: int | Iterable[Label], **settings: Any
     ) -> None:
-        construct(self, settings, dim=dim, shared_dim=shared_dim, arms=arms)
+        _policies.construct(self, settings, dim=dim, shared_dim=shared_dim, arms=arms)
 
     def select(
         self,

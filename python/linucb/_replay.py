@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from linucb import _core, _inputs
 from linucb._per_arm import DisjointLinUCB
-from linucb._policy import compiled, features, is_unchanged, remember
+from linucb._policies import compiled, read_features, remember, runs_in_core
 from linucb._types import Ints
 
 
@@ -53,12 +53,12 @@ def replay(
     """
     if not isinstance(policy, DisjointLinUCB):
         raise TypeError(f"policy must be a DisjointLinUCB, got {type(policy).__name__}")
-    if not is_unchanged(policy, DisjointLinUCB):
+    if not runs_in_core(policy, DisjointLinUCB):
         raise TypeError(
             "policy overrides select or update, which replay's compiled loop cannot call"
         )
     trained = policy.copy()
-    x, columns = features(trained, contexts, "contexts", [2], "(n, d)")
+    x, columns = read_features(trained, contexts, "contexts", [2], "(n, d)")
     arms, y = _inputs.labels(actions, "actions"), _inputs.shaped(rewards, "rewards", [1], "(n,)")
     if propensities is not None:
         propensities = _inputs.shaped(propensities, "propensities", [1], "(n,)")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from linucb import _core, _inputs
 from linucb._bandit import LinearBandit
 from linucb._linear import LinTS, LinUCB
-from linucb._policy import compiled, is_unchanged
+from linucb._policies import compiled, runs_in_core
 
 Traces = dict[str, NDArray[Any]]  # each with a first axis for the runs
 Tick = Callable[[int], object]  # told of each stretch of rounds played
@@ -44,7 +44,7 @@ class Study:
         for bandit in bandits:
             if not isinstance(bandit, LinearBandit):
                 raise TypeError(f"bandit must return a LinearBandit, got {type(bandit).__name__}")
-        if is_unchanged(self.policy, LinUCB, LinTS):
+        if runs_in_core(self.policy, LinUCB, LinTS):
             traces = self._play_compiled(bandits, runs, tick)
         else:
             pairs = zip(bandits * (len(runs) // len(bandits)), runs, strict=True)
@@ -81,7 +81,7 @@ class Study:
                     x = _direction(policy)
                     reward = episode.pull(_inputs.shaped(x, "the chosen vector", [1], "(d,)"))
                 else:
-                    arms = episode.offered() if fixed is None else fixed
+                    arms = episode.offered().copy() if fixed is None else fixed
                     i = _inputs.integer(policy.select(arms), "the chosen arm")
                     reward, x = episode.pull(i), arms[i]
                 potential += min(1.0, policy.width(x) ** 2) if has_width else 0

@@ -3,26 +3,21 @@
 The core checks their ranges and fills in the defaults.
 """
 
-import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from inspect import Parameter
+from typing import Any, get_type_hints
 
 from linucb import _core, _inputs
 from linucb._facade import Facade, link_of
 from linucb._inputs import number
 from linucb._types import Rule, Ties
 
-
-class _Keyword(NamedTuple):
-    convert: Callable[[Any, str], Any]
-    default: Any  # as a signature shows it
-
-
-_KEYWORDS: dict[str, _Keyword] = {}
+_CONVERTERS: dict[str, Callable[[Any, str], Any]] = {}
+_DEFAULTS: dict[str, Any] = {}  # as a signature shows them
 
 
 def _setting(name: str, convert: Any, default: Any, doc: str, *, assignable: bool = False) -> Any:
-    _KEYWORDS[name] = _Keyword(convert, default)
+    _CONVERTERS[name], _DEFAULTS[name] = convert, default
 
     def read(policy: Facade) -> Any:
         return settings_of(policy).get(name, default if isinstance(default, str) else None)
@@ -33,7 +28,9 @@ def _setting(name: str, convert: Any, default: Any, doc: str, *, assignable: boo
     return property(read, assign if assignable else None, doc=doc)
 
 
-def _one_of(choices: Mapping[str, Any]) -> Callable[[Any, str], Any]:
+def _one_of(enum: Any) -> Callable[[Any, str], Any]:
+    choices = enum.__members__
+
     def convert(value: Any, name: str) -> Any:
         if isinstance(value, str) and value in choices:
             return choices[value]
@@ -55,24 +52,16 @@ class Noisy(Common):
     """Those of Thompson sampling."""
 
     __slots__ = ()
-    noise: float | None = _setting(
-        "noise", number, 1.0, "R, the sub-Gaussian scale of the rewards' noise."
-    )
+    noise: float | None = _setting("noise", number, 1.0, "R, the sub-Gaussian scale of the noise.")
 
 
 class FixedRadius(Common):
     """Those of a policy that plays the highest upper bound."""
 
     __slots__ = ()
-    alpha: float | None = _setting(
-        "alpha",
-        number,
-        1.0,
-        "The fixed radius, which may be assigned; None under a rule.",
-        assignable=True,
-    )
+    alpha: float | None = _setting("alpha", number, 1.0, "The fixed radius.", assignable=True)
     ties: Ties = _setting(
-        "ties", _one_of(_core.Ties.__members__), "first", 'Among exact ties: "first" or "random".'
+        "ties", _one_of(_core.Ties), "first", 'For exact ties: "first" or "random".'
     )
 
 
@@ -81,37 +70,29 @@ class RadiusRule(FixedRadius, Noisy):
 
     __slots__ = ()
     rule: Rule | None = _setting(
-        "rule",
-        _one_of(_core.Rule.__members__),
-        None,
-        '"mixture" (the default), "log_det" or "worst_case".',
+        "rule", _one_of(_core.Rule), None, '"mixture" (the default), "log_det" or "worst_case".'
     )
     theta_bound: float | None = _setting("theta_bound", number, 1.0, "S ≥ ‖θ*‖, 1 by default.")
-    arm_bound: float | None = _setting(
-        "arm_bound", number, 1.0, 'X ≥ ‖x‖ for "worst_case", 1 by default.'
-    )
-    delta: float | None = _setting(
-        "delta", number, 0.01, "The chance that θ* leaves the ellipsoid, 0.01 by default."
-    )
+    arm_bound: float | None = _setting("arm_bound", number, 1.0, 'X ≥ ‖x‖ for "worst_case", or 1.')
+    delta: float | None = _setting("delta", number, 0.01, "The chance of failure, 0.01 by default.")
+    beta: Any = property(lambda self: self.radius**2, doc="β, the square of `radius`.")
 
 
-def parameters(cls: type) -> list[inspect.Parameter]:
+def parameters(cls: type) -> list[Parameter]:
     """Return a class's keywords. Where there may be a rule, a number's default depends on that."""
-    found = []
-    for name, (_, default) in _KEYWORDS.items():
-        if hasattr(cls, name):
+    found, types = [], get_type_hints(cls)
+    for name, default in _DEFAULTS.items():
+        if name in types:
             shown = None if issubclass(cls, RadiusRule) and isinstance(default, float) else default
-            found.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=shown))
+            found.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=shown, annotation=types[name])
+            )
     return found
 
 
 def converted(given: Mapping[str, Any]) -> dict[str, Any]:
     """Return settings as the core takes them. None stands for the default."""
-    return {
-        name: _KEYWORDS[name].convert(value, name)
-        for name, value in given.items()
-        if value is not None
-    }
+    return {name: _CONVERTERS[name](v, name) for name, v in given.items() if v is not None}
 
 
 def settings_of(policy: Facade) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from linucb import _inputs, theory
 from linucb._bandit import LinearBandit
 from linucb._executors import play_on
-from linucb._policy import Stacked
+from linucb._policies import ManyModels
 from linucb._result import SimulationResult
 from linucb._runs import Study, Tick
 
@@ -46,7 +46,7 @@ def simulate(
         progress: Whether to show a bar. By default, for long work on a terminal, if tqdm is there.
     """
     playable = hasattr(policy, "select") and hasattr(policy, "update")
-    if not playable or isinstance(policy, type | Stacked):
+    if not playable or isinstance(policy, type | ManyModels):
         raise TypeError(f"policy must have select(arms) and update(x, reward), got {policy!r}")
     if not (isinstance(bandit, LinearBandit) or callable(bandit)):
         raise TypeError(f"bandit must be a LinearBandit or a function, got {type(bandit).__name__}")

@@ -58,7 +58,7 @@ class Episode {
   const LinearBandit& bandit() const { return bandit_; }
   // A seed for the policy's own randomness in this run.
   std::uint64_t policy_seed() const { return policy_seed_; }
-  // This round's arms, until the next pull. The ball has none.
+  // This round's arms, until `next_round`. The ball has none.
   Arms arms() const;
   // Plays a row of `arms()`, or a vector of the ball, and returns the reward.
   double pull(Index arm);

@@ -38,7 +38,7 @@ T require_between(const char* name, T value, T low, T high) {
 }
 
 inline Index require_dim(const char* name, Index dim) {
-  return require_between<Index>(name, dim, 1, limit::dim);
+  return require_between<Index>(name, dim, 1, limit::max_dim);
 }
 
 inline void require_positive(const char* name, Index count) {

@@ -15,7 +15,7 @@ std::string shown(const Label& label) {
 
 Labels::Labels(Index count) {
   if (count < 0) detail::fail("arms must be a count of at least 0, got ", count);
-  detail::require_memory("the arms", 500 * static_cast<double>(count));
+  detail::require_memory("the arms", detail::storage::label_bytes * static_cast<double>(count));
   labels_.reserve(count);
   positions_.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) add(i);

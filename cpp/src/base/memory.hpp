@@ -93,6 +93,13 @@ inline void copy(VectorView x, double* out, Index stride = 1) {
   for (Index j = 0; j < x.size; ++j) out[j * stride] = x[j];
 }
 
+// In index order, which fixes the arms, the rewards and the runs that a seed gives.
+inline double dot(const VectorView& a, const VectorView& b) {
+  double sum = 0;
+  for (Index j = 0; j < a.size; ++j) sum += a[j] * b[j];
+  return sum;
+}
+
 // x as consecutive doubles: in place if it already is, else copied to `spare`.
 inline const double* contiguous(const VectorView& x, double* spare) {
   if (!x.values.single && x.stride == 1) return static_cast<const double*>(x.values.data);

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 #include "base/errors.hpp"
@@ -26,8 +25,8 @@ int default_threads() {
     char* end = nullptr;
     const long n = std::strtol(text.c_str(), &end, 10);
     const bool ours = name[0] == 'L';  // OpenMP's may be a list, and is not ours to refuse
-    if (n >= 1 && n <= limit::threads && (*end == '\0' || !ours)) return static_cast<int>(n);
-    if (ours) fail(name, " must be between 1 and ", limit::threads, ", got '", text, "'");
+    if (n >= 1 && n <= limit::max_threads && (*end == '\0' || !ours)) return static_cast<int>(n);
+    if (ours) fail(name, " must be between 1 and ", limit::max_threads, ", got '", text, "'");
   }
   return platform::cpu_count();
 }
@@ -80,7 +79,7 @@ class Pool {
   void start_workers(int helpers) {
     try {
       for (; workers_ < helpers; ++workers_) std::thread([this] { serve(); }).detach();
-    } catch (const std::system_error&) {
+    } catch (const std::exception&) {
       return;  // the system allows no more threads: those that exist will do
     }
   }
@@ -112,9 +111,10 @@ class Pool {
 
 // A pool is never destroyed. A forked child has none of its threads, so it starts another.
 Pool& pool() {
+  alignas(Pool) static char place[sizeof(Pool)];
   static Pool* current = [] {
     platform::at_fork(nullptr, [] { new (&pool()) Pool; });
-    return new Pool;
+    return new (place) Pool;
   }();
   return *current;
 }
@@ -124,7 +124,7 @@ Pool& pool() {
 int get_num_threads() { return thread_limit().load(std::memory_order_relaxed); }
 
 void set_num_threads(Index n) {
-  thread_limit() = static_cast<int>(require_between<Index>("n", n, 1, limit::threads));
+  thread_limit() = static_cast<int>(require_between<Index>("n", n, 1, limit::max_threads));
 }
 
 void detail::run_tasks(Index count, int threads, void (*task)(const void*, Index),

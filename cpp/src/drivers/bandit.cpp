@@ -12,17 +12,6 @@ namespace linucb {
 
 using namespace detail;
 
-namespace {
-
-// In index order, which fixes the rewards that a seed gives.
-double dot(const VectorView& a, const VectorView& b) {
-  double sum = 0;
-  for (Index j = 0; j < a.size; ++j) sum += a[j] * b[j];
-  return sum;
-}
-
-}  // namespace
-
 LinearBandit::LinearBandit(Truth truth) : truth_(std::make_shared<Truth>(std::move(truth))) {
   if (!std::isfinite(max_gap())) fail("the arms and theta are too large: their products overflow");
 }
@@ -31,7 +20,7 @@ LinearBandit::Truth LinearBandit::checked(const VectorView& theta, double noise)
   require_finite("theta", MatrixView::of_row(theta));
   Truth truth{{}, std::vector<double>(require_dim("the length of theta", theta.size))};
   copy(theta, truth.theta.data());
-  truth.noise = require_between("noise", noise, 0.0, limit::scale);
+  truth.noise = require_between("noise", noise, 0.0, limit::max_scale);
   return truth;
 }
 

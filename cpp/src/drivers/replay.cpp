@@ -61,7 +61,8 @@ class SampledLog {
   bool respond() { return arm_ == log_.actions[sampled_[next_++]]; }
   void teach(Policy& policy) {
     const Index i = kept.emplace_back(sampled_[next_ - 1]);
-    policy.learn(arm_, {Batch::of_row(log_.contexts.row(i), log_.rewards[i], 1), "context"});
+    policy.models().learn(arm_,
+                          {Batch::of_row(log_.contexts.row(i), log_.rewards[i], 1), "context"});
   }
 
   std::vector<Index> kept;

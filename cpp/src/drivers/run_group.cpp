@@ -55,7 +55,7 @@ void RunGroup::advance(Index rounds) {
   play(policy_, OnBall{*this}, rounds);
 }
 
-// The distance is measured only if the running sum, which has rounding errors, suggests an escape.
+// The running sum has rounding errors, so a distance that it puts outside the radius is measured.
 inline void RunGroup::Run::check_coverage(const ModelBank& models, Index i) {
   const double radius = models.radii()[i];
   if (!covered || square_distance <= radius * radius) return;
@@ -67,15 +67,16 @@ inline void RunGroup::Run::check_coverage(const ModelBank& models, Index i) {
 
 void RunGroup::teach(Policy& policy, const Rows& played) {
   const Index n = size();
-  const Batch batch{played.matrix.slice(played[0], 1), {rewards_, n}};
+  const Batch outcomes{played.matrix, {rewards_, n}};
   const Scratch<Totals> totals(n);
   for (Index i = 0; i < n; ++i) {
     runs_[i].check_coverage(policy.models(), i);
-    totals[i] = n == 1 ? row_totals(batch, 0, "x") : arm_totals_[played[i]];
+    totals[i] = n == 1 ? row_totals(Batch::of_row(played.matrix.row(played[0]), 0, 1), 0, "x")
+                       : arm_totals_[played[i]];
     totals[i].rewards = rewards_[i] * rewards_[i];
   }
   Step steps[interleaving::max_runs];
-  policy.learn_each({batch, played, totals.data()}, steps);
+  policy.models().learn_each({outcomes, played, totals.data()}, steps);
   // The square distance grows by noise² − error²/(1 + w²), so coverage costs O(1).
   for (Index i = 0; i < n; ++i) {
     const auto [error, variance] = steps[i];

@@ -62,12 +62,11 @@ class Simulation::Engine {
     workers_.resize(std::min<Index>(threads, plan_.runs));
     burst_ = static_cast<Index>(threading::burst / cost) + 1;
 
-    // A group that is less than half full is slower than its runs one by one.
     const LinearBandit& bandit = bandits_[0];
     const bool same_arms = bandits_.size() == 1 && bandit.arms() && !bandit.offer();
     const Index lanes = same_arms ? policy_.lanes_for(*bandit.arms()) : 1;
     const Index share = (plan_.runs - 1) / length(workers_) + 1;
-    if (lanes > 1 && 2 * share >= lanes) {
+    if (lanes > 1 && interleaving::fills(share, lanes)) {
       // Several vectors of runs at once share the cost of a call, and overlap their latencies.
       const Index groups = (share - 1) / interleaving::max_runs + 1;
       group_size_ = std::min(share, ((share - 1) / (groups * lanes) + 1) * lanes);

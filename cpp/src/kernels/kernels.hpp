@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "linucb/view.hpp"
+#include "base/thresholds.hpp"
 
 namespace linucb::detail {
 
@@ -122,14 +122,14 @@ inline const Kernels& kernels() {
 
 extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels, neon_kernels;
 
-// Rough cycles for one row. They steer the choice between methods, never an answer.
-inline double score_cost(Index d) {
-  return static_cast<double>(d * (d + 12) + 60) / (4.0 * kernels().lanes);
+// Rough cycles on this CPU. They steer the choice between methods, never an answer.
+inline double score_cost(Index d) { return score_cycles(d, kernels().lanes); }
+inline double dot_cost(Index d) { return dot_cycles(d, kernels().lanes); }
+inline double update_cost(Index d) {
+  return threading::update_rows * score_cost(d) + update_overhead;
 }
 inline double choice_cost(Index d, Index arms) {
-  return static_cast<double>(arms) * score_cost(d) + 200;
+  return static_cast<double>(arms) * score_cost(d) + choice_overhead;
 }
-inline double update_cost(Index d) { return 8 * score_cost(d) + 150; }
-inline double dot_cost(Index d) { return 1.5 + static_cast<double>(d) / kernels().lanes; }
 
 }  // namespace linucb::detail

@@ -1,6 +1,5 @@
 #include "model/bank.hpp"
 
-#include <algorithm>
 #include <limits>
 
 #include "base/errors.hpp"
@@ -10,7 +9,8 @@ namespace linucb::detail {
 namespace {
 
 void require_room(Index dim, Index count, Index shared_dim) {
-  const auto bytes = static_cast<double>(8 * (model_size(dim) + dim * shared_dim) + 256);
+  const auto bytes =
+      8 * static_cast<double>(model_size(dim) + dim * shared_dim) + storage::model_bytes;
   const Index shared = shared_dim > 0 ? 8 * model_size(shared_dim) : 0;
   require_memory("the model", bytes * static_cast<double>(count) + static_cast<double>(shared));
 }
@@ -102,20 +102,21 @@ void ModelBank::set_radius(const Radius& radius) {
 void ModelBank::learn(Index model, const Observations& rows) {
   require_model(model);
   const Batch& batch = rows.batch;
-  const Group all{model, {batch.x, 0, batch.x.rows}, batch_totals(batch, dim(), rows.name)};
+  const Group all{model, {batch.x, 0, batch.x.rows}, batch_totals(batch, dim(), rows.argument)};
   learn_groups(rows, {&all, 1}, {});
 }
 
 void ModelBank::learn(Span<const Index> models, const Observations& rows) {
   const Batch& batch = rows.batch;
-  require_shapes(batch, dim(), rows.name);
+  require_shapes(batch, dim(), rows.argument);
   require_size("arm", models.size, batch.x.rows, "labels, one for each row");
   require_between<Index>("the number of rows", models.size, 0,
                          std::numeric_limits<std::uint32_t>::max());
+  Workspace::of_this_thread();  // which must not be allocated once a model has changed
   std::vector<Totals> sums(size());
   for (Index i = 0; i < models.size; ++i) {
     require_model(models[i]);
-    sums[models[i]].add(row_totals(batch, i, rows.name));
+    sums[models[i]].add(row_totals(batch, i, rows.argument));
   }
   // A counting sort of the rows by model.
   std::vector<std::uint32_t> sorted(models.size);
@@ -173,14 +174,14 @@ void ModelBank::learn_coupled(const Observations& rows, Span<const Group> groups
 
 void ModelBank::learn_each(const Observations& rows) {
   const Batch& batch = rows.batch;
-  require_size(rows.name, batch.x.rows, size(), "rows, one for each policy");
-  require_shapes(batch, dim(), rows.name);
+  require_size(rows.argument, batch.x.rows, size(), "rows, one for each policy");
+  require_shapes(batch, dim(), rows.argument);
   const Scratch<Totals> more(size());
-  row_totals(batch, rows.name, more.data());
+  row_totals(batch, rows.argument, more.data());
   learn_each({batch, {batch.x, 0, size()}, more.data()}, nullptr);
 }
 
-void ModelBank::learn_each(const RowForEach& each, Step* steps) {
+void ModelBank::learn_each(const CheckedRows& each, Step* steps) {
   const Index n = size();
   for (Index i = 0; i < n; ++i) require_learnable(i, each.totals[i]);
   if (each.batch.is_weighted()) separate();
@@ -272,9 +273,9 @@ void ModelBank::copy_models(Span<const Index> sources, Span<const Index> targets
   });
 }
 
-void ModelBank::extend(const ModelBank& narrower) {
+void ModelBank::widen_from(const ModelBank& narrower) {
   change_copy([&](ModelBank& next) {
-    for (Index i = 0; i < size(); ++i) next.separate_[i].extend(narrower[i]);
+    for (Index i = 0; i < size(); ++i) next.separate_[i].widen_from(narrower[i]);
   });
 }
 

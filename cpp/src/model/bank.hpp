@@ -11,20 +11,20 @@
 
 namespace linucb::detail {
 
-// Rows to learn, not yet checked. `name` is what an error calls their features.
+// Rows to learn, not yet checked. `argument` is what an error calls their features.
 struct Observations {
   Batch batch;
-  const char* name;
+  const char* argument;
   MatrixView shared;  // a row for each, if the bank has a coupling
 
-  Observations(const Batch& rows, const char* called, const MatrixView& coupled = {})
-      : batch(rows), name(called), shared(coupled) {}
+  Observations(const Batch& rows, const char* name, const MatrixView& coupled = {})
+      : batch(rows), argument(name), shared(coupled) {}
 };
 
 // The models of a policy: estimators of one size with one prior, and the radius of each.
 //
 // Every change is all or nothing. Rows are checked first, and a rank-one update cannot fail, since
-// its Scratch allocates nothing. Any other change works on a copy.
+// its Scratch allocates nothing. Any other change that could fail works on a copy, or is undone.
 class ModelBank {
  public:
   // `count` blank models, coupled if `shared_dim` is not 0. The settings are resolved.
@@ -64,7 +64,7 @@ class ModelBank {
   void learn(Span<const Index> models, const Observations& rows);
   // Each model learns one row. `steps`, if not null, receives each one's.
   void learn_each(const Observations& rows);
-  void learn_each(const RowForEach& each, Step* steps);
+  void learn_each(const CheckedRows& each, Step* steps);
 
   void set_radius(const Radius& radius);
   void forget(double keep);
@@ -73,8 +73,8 @@ class ModelBank {
   void add();
   void remove(Index i);
   void copy_models(Span<const Index> sources, Span<const Index> targets);
-  // See Estimator::extend.
-  void extend(const ModelBank& narrower);
+  // See Estimator::widen_from.
+  void widen_from(const ModelBank& narrower);
 
   // Throws unless a state fits a bank of these sizes. It allocates nothing.
   static void require_fit(const State& state, Index dim, Index count, Index shared_dim);

@@ -1,7 +1,6 @@
 #include "model/coupling.hpp"
 
 #include <Eigen/Core>
-#include <algorithm>
 #include <cmath>
 
 #include "base/errors.hpp"
@@ -89,7 +88,7 @@ void Coupling::load(StateCursor& cursor, const double* values) {
   for (std::vector<double>& b : regressions) {
     for (double& value : b) {
       value = *values++;
-      if (std::abs(value) <= limit::value) continue;
+      if (std::abs(value) <= limit::max_value) continue;
       fail("impossible state: a coupling holds a NaN or a huge value");
     }
   }

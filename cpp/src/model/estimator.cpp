@@ -120,7 +120,7 @@ void Estimator::factor_rows(const RowSink& sink) const {
   for (Index j = 0; j < dim_; ++j) sink(l.col(j), l.col(j).dot(estimate), 1);
 }
 
-// V₁ + V₂ − λI. The prior comes out last, when at least twice as much is there.
+// V₁ + V₂ − λI. The subtraction comes last, when V ⪰ 2λI, so that it loses little accuracy.
 void Estimator::merge(const Estimator& other) {
   if (other.totals_.features > 0) {
     const auto add = [this](const VectorView& x, double y, double c) { rotate(x, y, c); };
@@ -164,7 +164,7 @@ void Estimator::forget(double keep) {
   }
 }
 
-void Estimator::extend(const Estimator& narrower) {
+void Estimator::widen_from(const Estimator& narrower) {
   for (Index i = 0; i < narrower.dim_; ++i) {
     factor_row(model_.data(), dim_, i) = factor_row(narrower.model(), narrower.dim_, i);
     model_[i] = narrower.model_[i];
@@ -193,7 +193,7 @@ void Estimator::load(StateCursor& cursor) {
 const char* Estimator::defect() const {
   const double largest = 2 * prior_->max_width();  // with room for rounding
   for (Index i = 0; i < dim_; ++i) {
-    if (!(std::abs(model_[i]) <= limit::value)) return "theta holds a NaN or a huge value";
+    if (!(std::abs(model_[i]) <= limit::max_value)) return "theta holds a NaN or a huge value";
     const auto w = factor_row(model(), dim_, i);
     if (!w.allFinite()) return "the factor holds a NaN or an infinity";
     if (w.cwiseAbs().maxCoeff() > largest) return "the factor is less certain than its prior";
@@ -203,7 +203,7 @@ const char* Estimator::defect() const {
     const double sum = totals_.*field;
     if (!(sum >= 0 && std::isfinite(sum))) return "a total is negative, NaN or infinite";
   }
-  const bool whole = totals_.rows == std::floor(totals_.rows) && totals_.rows <= limit::rows;
+  const bool whole = totals_.rows == std::floor(totals_.rows) && totals_.rows <= limit::max_rows;
   return whole ? nullptr : "the count of rows is not a whole number";
 }
 

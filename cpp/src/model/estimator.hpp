@@ -52,7 +52,7 @@ class Estimator {
   void merge(const Estimator& other);
   void forget(double keep);
   // Takes the state of a model with fewer features, as if the others had been 0 in every row.
-  void extend(const Estimator& narrower);
+  void widen_from(const Estimator& narrower);
 
   void save(State& state) const;
   // Reads what `save` wrote, and throws if no estimator could have written it.

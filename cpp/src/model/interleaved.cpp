@@ -52,7 +52,7 @@ void InterleavedModels::select(const PackedArms& arms, Span<const double> radii,
   });
 }
 
-void InterleavedModels::learn(const RowForEach& each, Step* steps) {
+void InterleavedModels::learn(const CheckedRows& each, Step* steps) {
   parallel_for(groups_, 3 * update_cost(dim_), [&](Index group) {
     const Index first = group * lanes_;
     const Index count = std::min(lanes_, size_ - first);

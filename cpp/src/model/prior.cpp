@@ -32,7 +32,7 @@ double Prior::log_det_ratio(const double* model, Index stride) const {
   double product = 1;
   for (Index i = 0; i < dim_; ++i) {
     product *= root_ * model[entry(dim_, i, i) * stride];
-    if (product < 1 / limit::total) logs += std::log(std::exchange(product, 1.0));
+    if (product < 1 / limit::max_total) logs += std::log(std::exchange(product, 1.0));
   }
   return std::max(0.0, -2 * (logs + std::log(product)));
 }

@@ -3,7 +3,6 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace linucb::detail {
 namespace {
@@ -57,13 +56,11 @@ double max_width(const Estimator& estimator) {
   });
 }
 
-// Here and below, sums run in index order, which fixes the arms of a seeded bandit and the course
-// of a seeded run on the ball.
 void normalise(Span<double> x) {
   auto vector = VectorXd::Map(x.data, x.size);
   if (vector.isZero(0)) x[0] = 1;
   vector /= vector.lpNorm<Eigen::Infinity>();
-  vector /= std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0));
+  vector /= std::sqrt(dot(vector, vector));
 }
 
 // The best unit arm points at the longest θ in the ellipsoid. Let V⁻¹ = Q·diag(s)·Qᵀ with s₁ the
@@ -88,8 +85,7 @@ void best_unit_vector(const Estimator& estimator, double radius, Span<double> ou
     const Scratch<> z(d);
     for (Index i = 0; i < d; ++i) {
       h[i] = std::max(0.0, s[i] / s[d - 1]);
-      const double overlap = std::inner_product(theta.begin(), theta.end(), q.col(i).begin(), 0.0);
-      p[i] = flushed(overlap / bonus, limit::negligible);
+      p[i] = flushed(dot(theta, q.col(i)) / bonus, limit::negligible);
     }
     solve_secular(h.data(), p.data(), {z.data(), d});
     best.setZero();

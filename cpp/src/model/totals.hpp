@@ -39,10 +39,10 @@ struct Totals {
     const auto require = [](const char* subject, const char* term, double sum, double most) {
       if (!(sum <= most)) fail_overflow(subject, term, sum, most);
     };
-    const double most = limit::total * std::min(1.0, ridge);
+    const double most = limit::max_total * std::min(1.0, ridge);
     require("the features are", "weight·‖x‖²", features + more.features, most);
     require("reward is", "weight·reward²", rewards + more.rewards, most);
-    require("weight is", "weight", weight + more.weight, limit::total);
+    require("weight is", "weight", weight + more.weight, limit::max_total);
   }
 };
 
@@ -52,7 +52,7 @@ inline constexpr std::array saved_totals{&Totals::rows, &Totals::weight, &Totals
 
 // One checked row for each model. Model i learns row rows[i] of the features, with reward and
 // weight number i, and totals[i] are theirs.
-struct RowForEach {
+struct CheckedRows {
   const Batch& batch;
   Rows rows;
   const Totals* totals;

@@ -58,8 +58,8 @@ void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, boo
 }
 
 bool Policy::select_interleaved(const Arms& arms, Span<Index> out) {
-  const bool half_full = 2 * models_.size() >= InterleavedModels::lanes();
-  if (!half_full || !exploration().is_argmax() || !PackedArms::suits(arms.matrix)) return false;
+  const bool enough = interleaving::fills(models_.size(), InterleavedModels::lanes());
+  if (!enough || !exploration().is_argmax() || !PackedArms::suits(arms.matrix)) return false;
   const Scratch<> space(arms.set != nullptr ? 0 : PackedArms::room(arms.matrix));
   const std::optional<PackedArms> packed = arms.set != nullptr
                                                ? arms.set->catalogue()->packed

@@ -40,7 +40,7 @@ void Policy::evaluate(Quantity quantity, const Contexts& contexts, Span<double> 
 
 void Policy::best_direction(Span<double> out, double norm) const {
   require_size("out", out.size, dim(), "values");
-  require_between("norm", norm, 0.0, limit::value);
+  require_between("norm", norm, 0.0, limit::max_value);
   best_unit_vector(models_[0], models_.radii()[0], out);
   for (double& value : out) value *= norm;
 }

@@ -23,7 +23,7 @@ Policy::Policy(Method method, const Shape& shape, const Settings& settings, cons
       settings_(resolve(method, shape.dim, shape.shared_dim.has_value(), settings)),
       models_(new_bank(shape, settings_, saved)),
       streams_(shape.members.value_or(1)),
-      first_alpha_(settings_.alpha) {
+      first_settings_(settings_) {
   if (saved != nullptr) {
     load(*saved);
     return;
@@ -39,9 +39,8 @@ Policy::Policy(const Policy& source, Index member, Index count)
       settings_(source.settings_),
       models_(source.models_, member, count),
       streams_(count, source.streams_[member]),
-      first_alpha_(source.first_alpha_) {
-  if (source.shape_.members)
-    settings_.seed.reset();  // a member's stream comes from no seed of its own
+      first_settings_(source.first_settings_) {
+  if (source.shape_.members) settings_.seed.reset();  // a member has no seed of its own
 }
 
 void Policy::start_streams(Random source) {
@@ -97,20 +96,18 @@ void Policy::merge(const Policy& other) {
 void Policy::reset() {
   Shape shape{dim(), shape_.members, std::nullopt, shape_.shared_dim};
   if (shape_.arms) shape.arms = first_arms_;
-  Settings settings = settings_;
-  settings.alpha = first_alpha_;
-  Policy fresh(method_, shape, settings);
+  Policy fresh(method_, shape, assigned(settings_, first_settings_));
   for (Index i = 0; i < length(streams_); ++i) fresh.streams_[i] = {streams_[i].key, 0};
   *this = std::move(fresh);
 }
 
 Policy Policy::widened(Index dim) const {
   Shape shape = shape_;
-  shape.dim = require_between("dim", dim, this->dim(), limit::dim);
+  shape.dim = require_between("dim", dim, this->dim(), limit::max_dim);
   Policy wider(method_, shape, settings_);
-  wider.models_.extend(models_);
+  wider.models_.widen_from(models_);
   wider.streams_ = streams_;
-  wider.first_alpha_ = first_alpha_;
+  wider.first_settings_ = first_settings_;
   wider.first_arms_ = first_arms_;
   return wider;
 }
@@ -120,7 +117,7 @@ State Policy::state() const {
   models_.save(state);
   for (const auto& [key, position] : streams_)
     state.streams.insert(state.streams.end(), {key, position});
-  state.first_alpha = method_ == Method::thompson ? 0 : first_alpha_;  // as format 1 has it
+  state.first_alpha = method_ == Method::thompson ? 0 : first_settings_.alpha;  // as in format 1
   state.first_arms = first_arms_;
   return state;
 }
@@ -132,7 +129,7 @@ void Policy::load(const State& state) {
     streams_[i] = {state.streams[2 * i], state.streams[2 * i + 1]};
   Settings first;
   if (method_ == Method::ucb) first.alpha = state.first_alpha;
-  first_alpha_ = assigned(settings_, first).alpha;
+  first_settings_ = assigned(settings_, first);
   if (shape_.arms) first_arms_ = Labels(state.first_arms).list();
 }
 

@@ -31,10 +31,11 @@ class Policy {
   // `count` copies of one member, or of a policy with one model.
   Policy(const Policy& source, Index member, Index count);
 
-  Index dim() const { return models_.dim(); }
+  Index dim() const { return shape_.dim; }
   Method method() const { return method_; }
   const Settings& settings() const { return settings_; }
   const ModelBank& models() const { return models_; }
+  ModelBank& models() { return models_; }  // to learn and forget; the search follows by itself
   const Labels& arms() const { return shape_.arms.value(); }
 
   // Choosing, in choose.cpp. Only a single decision's `top_k` may come up short.
@@ -58,23 +59,12 @@ class Policy {
   bool contains(const VectorView& theta) const;
   void optimistic_theta(const VectorView& x, Span<double> out) const;
 
-  // Learning, as in ModelBank.
-
-  void learn(Index model, const Observations& rows) { models_.learn(model, rows); }
-  void learn(Span<const Index> models, const Observations& rows) { models_.learn(models, rows); }
-  void learn_each(const Observations& rows) { models_.learn_each(rows); }
-  void learn_each(const RowForEach& each, Step* steps) { models_.learn_each(each, steps); }
-
-  // The other changes, in policy.cpp.
+  // Changes other than the bank's own, in policy.cpp.
 
   void assign(const Settings& changes);
   void add_arm(const Label& label);
   void remove_arm(Index arm);
-  void copy_arms(const std::vector<Index>& sources, const std::vector<Index>& targets) {
-    models_.copy_models(sources, targets);
-  }
   void merge(const Policy& other);
-  void forget(double keep) { models_.forget(keep); }
   void reset();
   void reseed(std::uint64_t seed);
   void clear_cache() { search_ = {}; }
@@ -103,7 +93,7 @@ class Policy {
   Search search_;
   std::vector<Random> streams_;  // one for each member
   // What `reset` returns to.
-  std::optional<double> first_alpha_;
+  Settings first_settings_;
   std::vector<Label> first_arms_;
 };
 

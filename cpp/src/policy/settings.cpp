@@ -6,10 +6,14 @@ namespace linucb::detail {
 namespace {
 
 // The limits keep every radius, and every product with the prior, finite.
-double checked_alpha(double alpha) { return require_between("alpha", alpha, 0.0, limit::value); }
-double checked_noise(double noise) { return require_between("noise", noise, 0.0, limit::scale); }
+double checked_alpha(double alpha) {
+  return require_between("alpha", alpha, 0.0, limit::max_value);
+}
+double checked_noise(double noise) {
+  return require_between("noise", noise, 0.0, limit::max_scale);
+}
 double checked_bound(const char* name, std::optional<double> bound) {
-  return require_between(name, bound.value_or(1), limit::least_scale, limit::scale);
+  return require_between(name, bound.value_or(1), limit::min_scale, limit::max_scale);
 }
 
 // The first setting given that only a radius rule uses, or null.
@@ -54,7 +58,7 @@ Settings resolve(Method method, Index dim, bool coupled, Settings s) {
   } else {
     s.alpha = checked_alpha(s.alpha.value_or(1));
   }
-  s.ridge = require_between("ridge", s.ridge.value_or(1), limit::least_ridge, limit::value);
+  s.ridge = require_between("ridge", s.ridge.value_or(1), limit::min_ridge, limit::max_value);
   return s;
 }
 

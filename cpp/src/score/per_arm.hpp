@@ -45,7 +45,7 @@ struct PerArmScorer {
 template <class Use>
 void PerArmScorer::for_decisions(const Use& use) const {
   if (contexts.count == 1) return use(*this, 1);
-  const Index block = (size() <= storage::small_table_arms ? 4 : 1) * widest_tile;
+  const Index block = (size() <= storage::few_arms ? 4 : 1) * widest_tile;
   const Index stride = std::min(block, padded(contexts.count));
   const double cycles = static_cast<double>(size()) * cost() / 4;  // for one decision of many
   const int threads = threads_for(static_cast<double>(contexts.count) * cycles);

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cfloat>
+#include <cmath>
 #include <cstdint>
+#include <numeric>
 
 #include "base/memory.hpp"
 #include "score/rows.hpp"
@@ -17,21 +20,54 @@ namespace linucb::detail {
 class RowBound {
  public:
   // `max_width` ≥ ‖W‖₂.
-  RowBound(const RowScorer& scorer, double max_width);
+  RowBound(const RowScorer& scorer, double max_width)
+      : doubles_(scorer.arms.cols), floats_(scorer.arms.cols) {
+    const Index d = scorer.arms.cols;
+    const VectorView theta(scorer.model, d);
+    const bool single = scorer.arms.values.single;
+    gamma_ = static_cast<double>(d + 8) * (single ? FLT_EPSILON : DBL_EPSILON);
+    const double slope =
+        (scorer.radius * max_width + 2 * gamma_ * std::sqrt(dot(theta, theta))) * (1 + gamma_);
+    const double s = typical_norm(scorer.arms);
+    if (!(s > 1 / limit::max_screened_norm && s < limit::max_screened_norm)) return;
+    if (!(slope > limit::negligible && slope < limit::max_value)) return;
+    unit_ = slope * s;
+    kappa_ = (1 + 2 * gamma_) / (2 * s * s);
+    for (Index j = 0; j < d; ++j) doubles_[j] = theta[j] * (1 / unit_);
+    for (Index j = 0; single && j < d; ++j) floats_[j] = static_cast<float>(doubles_[j]);
+    v_ = single ? static_cast<const void*>(floats_.data()) : doubles_.data();
+  }
 
   // Whether the bound applies to these arms, and is enough cheaper than a score.
-  static bool suits(const MatrixView& arms);
-  // False if the scales leave no safe range.
+  static bool suits(const MatrixView& arms) {
+    return arms.rows > block_rows && arms.rows <= UINT32_MAX && arms.col_stride == 1 &&
+           score_cost(arms.cols) > screening::min_gain * dot_cost(arms.cols);
+  }
+  // False if `max_width` is infinite, or the scales leave no safe range.
   bool usable() const { return v_ != nullptr; }
+
   // Lists the rows whose score may reach `threshold`, and returns how many.
-  Index pass(const Rows& rows, double threshold, std::uint32_t* out) const;
+  Index pass(const Rows& rows, double threshold, std::uint32_t* out) const {
+    const double floor =
+        std::clamp(threshold / unit_ - 0.5, -limit::max_float32, limit::max_float32);
+    return kernels().screen(rows, v_, kappa_, floor - gamma_ * (std::abs(floor) + 1), out);
+  }
 
  private:
+  // The root mean square length of a few rows.
+  double typical_norm(const MatrixView& arms) const {
+    constexpr Index count = 8;
+    double squares[count];
+    std::fill_n(doubles_.data(), arms.cols, 0.0);
+    kernels().dots({arms.slice(0, count, arms.rows / count), 0, count}, doubles_.data(), 1,
+                   squares);
+    return std::sqrt(std::accumulate(squares, squares + count, 0.0) / count);
+  }
+
   Scratch<double> doubles_;
   Scratch<float> floats_;
   const void* v_ = nullptr;  // one of those two
-  double gamma_ = 0;
-  double kappa_ = 0;
+  double gamma_ = 0, kappa_ = 0;
   double unit_ = 0;  // Bs
 };
 

@@ -24,16 +24,11 @@ struct RowScorer {
     alignas(64) double means[block_rows];
     alignas(64) double widths[block_rows];
     kernels().score({&model, 1}, rows, {means, quantity != Quantity::mean ? widths : nullptr});
-    const bool finite =
-        quantity == Quantity::ucb
-            ? kernels().combine(means, widths, rows.count, radius, out)
-            : copy_finite(quantity == Quantity::mean ? means : widths, rows.count, out);
-    if (!finite) fail_not_finite("arms", arms);
-  }
-
- private:
-  static bool copy_finite(const double* values, Index n, double* out) {
-    return kernels().combine(values, values, n, 0, out);
+    // The score is base + factor·extra.
+    const double* base = quantity == Quantity::width ? widths : means;
+    const double* extra = quantity == Quantity::ucb ? widths : base;
+    const double factor = quantity == Quantity::ucb ? radius : 0;
+    if (!kernels().combine(base, extra, rows.count, factor, out)) fail_not_finite("arms", arms);
   }
 };
 

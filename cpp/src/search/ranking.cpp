@@ -29,7 +29,7 @@ void Ranking::offer_block(const double* scores, Index first, Index count,
   const auto arm_at = [=](Index i) -> Index {
     return picks != nullptr ? picks[first + i] : first + i;
   };
-  if (count <= storage::small_table_arms && !shared) {
+  if (count <= storage::few_arms && !shared) {
     for (Index i = 0; i < count; ++i) {
       if (scores[i] >= threshold() && allowed_(arm_at(i))) offer(scores[i], arm_at(i));
     }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "score/scorer.hpp"
+#include "score/per_arm.hpp"
+#include "score/rows.hpp"
+#include "search/norm_bound.hpp"
 #include "search/ranking.hpp"
 
 namespace linucb::detail {
@@ -15,5 +17,23 @@ void scan(const Scorer& scorer, Ranking& ranking) {
     ranking.offer_block(scores, first, count, nullptr, threads > 1);
   });
 }
+
+// What one decision maximises over rows: ⟨x, θ⟩ + radius·‖Wx‖, for a model laid out for the
+// kernels.
+struct Objective {
+  const double* model;
+  double radius;
+  const Estimator* estimator;  // whose model it is; null for a θ alone, with a radius of 0
+};
+
+// A scan in which a row gets a width only if an O(d) bound says that it could enter the ranking,
+// where that can pay. It renews the bound on ‖W‖₂ when that is due, and returns each thread's
+// cycles.
+double screen_rows(const Objective& objective, const MatrixView& arms, NormBound& norm,
+                   Ranking& ranking);
+
+// The same for one context and a model for each arm, with the bound mean + radius·‖W‖₂·‖x‖.
+void screen_models(const PerArmScorer& scorer, Span<NormBound> bounds, bool backwards,
+                   Ranking& ranking);
 
 }  // namespace linucb::detail

@@ -1,5 +1,3 @@
-#include "search/screen.hpp"
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -70,34 +68,36 @@ bool suits_screening(const PerArmScorer& scorer) {
              screening::max_model_threads;
 }
 
-double norm_of(const VectorView& x) {
-  double square = limit::underflow;
-  for (Index j = 0; j < x.size; ++j) square += x[j] * x[j];
-  return std::sqrt(square);
-}
-
 }  // namespace
 
-double screen_rows(const RowScorer& scorer, double max_width, Ranking& ranking) {
-  if (std::isfinite(max_width) && RowBound::suits(scorer.arms)) {
-    if (const RowBound bound(scorer, max_width); bound.usable()) {
-      const int threads = threads_to_score(scorer);
+double screen_rows(const Objective& objective, const MatrixView& arms, NormBound& norm,
+                   Ranking& ranking) {
+  const auto [model, radius, estimator] = objective;
+  const RowScorer scorer{model, radius, radius != 0 ? Quantity::ucb : Quantity::mean, arms};
+  const int threads = threads_to_score(scorer);
+  const double scan_cost = static_cast<double>(arms.rows) * scorer.cost();
+  if (RowBound::suits(arms)) {
+    if (radius != 0 && std::isinf(norm.value(*estimator))) norm.charge(*estimator, scan_cost);
+    if (const RowBound bound(scorer, radius != 0 ? norm.value(*estimator) : 0); bound.usable()) {
       RowScreen screen{scorer, bound, ranking, threads > 1};
-      parallel_ranges(scorer.size(), RowScorer::grain, threads,
+      parallel_ranges(arms.rows, RowScorer::grain, threads,
                       [&](Index first, Index count) { screen.visit(first, first + count); });
-      return static_cast<double>(screen.scored) * scorer.cost() +
-             static_cast<double>(screen.screened) * dot_cost(scorer.arms.cols);
+      const double spent = static_cast<double>(screen.scored) * scorer.cost() +
+                           static_cast<double>(screen.screened) * dot_cost(arms.cols);
+      if (radius != 0) norm.charge(*estimator, spent);
+      return spent / threads;
     }
   }
   scan(scorer, ranking);
-  return static_cast<double>(scorer.size()) * scorer.cost();
+  return scan_cost / threads;
 }
 
 void screen_models(const PerArmScorer& scorer, Span<NormBound> bounds, bool backwards,
                    Ranking& ranking) {
   if (!suits_screening(scorer)) return scan(scorer, ranking);
   const Rows context{scorer.contexts.rows, 0, 1};
-  const double norm = norm_of(context.matrix.row(0));
+  const double norm =
+      std::sqrt(dot(context.matrix.row(0), context.matrix.row(0)) + limit::underflow);
   if (!(norm < limit::safe_norm)) return scan(scorer, ranking);
 
   const ModelBank& models = scorer.models;

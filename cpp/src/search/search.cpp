@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "score/row_bound.hpp"
 #include "search/catalogue/shortlists.hpp"
-#include "search/scan.hpp"
-#include "search/screen.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -38,23 +35,6 @@ bool suits_shortlists(const ArmSet& set, Index k) {
   return static_cast<double>(set.size()) * score_cost(set.dim()) > min_scan &&
          set.size() >= min_arms && k <= std::min(max_k, set.size() / ratio) &&
          set.catalogue()->max_norm < limit::safe_norm;
-}
-
-// Returns the cycles spent by each thread.
-double screen(const Objective& objective, const MatrixView& arms, NormBound& bound,
-              Ranking& ranking) {
-  const bool widths = objective.radius != 0;
-  const RowScorer scorer{objective.model, objective.radius, widths ? Quantity::ucb : Quantity::mean,
-                         arms};
-  const double scan_cost = static_cast<double>(arms.rows) * score_cost(arms.cols);
-  if (!widths || !RowBound::suits(arms))
-    return screen_rows(scorer, 0, ranking) / threads_for(scan_cost);
-  const Estimator& estimator = *objective.estimator;
-  if (std::isinf(bound.value(estimator))) bound.charge(estimator, scan_cost);
-  const double max_width = bound.value(estimator);
-  const double spent = screen_rows(scorer, max_width, ranking);
-  if (std::isfinite(max_width)) bound.charge(estimator, spent);
-  return spent / threads_for(scan_cost);
 }
 
 }  // namespace
@@ -109,9 +89,9 @@ void Search::rank(Index model, const Objective& objective, const Arms& arms, Ran
     entry = catalogues_[model]->find(arms.set->catalogue());
   }
   if (entry == nullptr) {
-    screen(objective, arms.matrix, bounds_[model], ranking);
+    screen_rows(objective, arms.matrix, bounds_[model], ranking);
   } else if (entry->scans_due > 0) {
-    entry->scan_cost = screen(objective, arms.matrix, bounds_[model], ranking);
+    entry->scan_cost = screen_rows(objective, arms.matrix, bounds_[model], ranking);
     --entry->scans_due;
   } else {
     const Estimator& estimator = *objective.estimator;

@@ -4,19 +4,9 @@
 #include <vector>
 
 #include "linucb/arm_set.hpp"
-#include "score/per_arm.hpp"
-#include "search/norm_bound.hpp"
-#include "search/ranking.hpp"
+#include "search/scan.hpp"
 
 namespace linucb::detail {
-
-// What one decision maximises over rows: ⟨x, θ⟩ + radius·‖Wx‖, for a model laid out for the
-// kernels.
-struct Objective {
-  const double* model;
-  double radius;
-  const Estimator* estimator;  // whose model it is; null for a θ alone, with a radius of 0
-};
 
 // Fills a ranking by the cheapest exact method: a scan, a screened scan, or shortlists. All that it
 // keeps is a cache for the models of one bank. That never changes an answer, and is not saved.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from linucb import _core
-from linucb._policy import P, around, compiled
+from linucb._policies import P, compiled, facade_for
 from linucb._types import Floats
 
 
@@ -38,7 +38,7 @@ class Vocabulary:
             raise ValueError(
                 f"there is room for {_core.max_dim - 1:,} distinct features, got {self.dim - 1:,}"
             )
-        return around(type(model), compiled(model).widened(self.dim), model)
+        return facade_for(type(model), compiled(model).widened(self.dim), model)
 
     def row(self, features: Mapping[Any, Any], spare: float = 0.0) -> Floats:
         """Return the dense row. Column 0 is the length of `spare` and the unlearned features."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from linucb import DisjointLinUCB, _inputs
-from linucb._policy import compiled
+from linucb._policies import compiled
 from linucb._types import Floats
 from linucb.compat import _arms, _checks, _neighbours, _scaler
 

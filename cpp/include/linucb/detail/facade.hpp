@@ -39,12 +39,17 @@ class Facade {
  protected:
   explicit Facade(Policy policy);
   Facade(const Facade& other);
-  Facade(Facade&& other) noexcept;
+  Facade(Facade&& other);  // NOLINT(*-noexcept-move-*): it leaves a Policy in `other`
   Facade& operator=(const Facade& other);
   Facade& operator=(Facade&& other) noexcept;
   ~Facade();
 
-  void set_alpha(double alpha);
+  void assign(const Settings& changes);
+  void set_alpha(double alpha) {
+    Settings changes;
+    changes.alpha = alpha;
+    assign(changes);
+  }
 
   Policy& core() { return *policy_; }
   const Policy& core() const { return *policy_; }
@@ -59,7 +64,7 @@ class Facade {
 // For LinUCB and LinTS: one parameter vector, and arms that are feature vectors.
 class LinearFacade : public Facade {
  public:
-  double ridge() const { return *settings().ridge; }
+  double ridge() const;
   Index rounds() const;
   std::vector<double> theta() const;
   std::vector<double> cholesky() const;  // lower, row-major

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 
 #include "base/memory.hpp"
 #include "base/threads.hpp"
@@ -88,9 +87,8 @@ void CachedScores::rescore(Index begin, Index end, const Estimator& estimator) {
 Index CachedScores::promote(Index begin, Index end, Index wanted, double radius) {
   const Index n = end - begin;
   if (wanted == 0 || n == 0) return begin;
-  constexpr Index most_sampled = 512;
-  double sample[most_sampled];
-  const Index size = std::min({n, std::max<Index>(n / 32, 48), most_sampled});
+  double sample[max_pivots];
+  const Index size = std::min({n, std::max(n / 32, min_pivots), max_pivots});
   for (Index i = 0; i < size; ++i) {
     const Index at = begin + (2 * i + 1) * n / (2 * size);
     sample[i] = means[at] + radius * widths[at];
@@ -118,7 +116,7 @@ Index CachedScores::promote(Index begin, Index end, Index wanted, double radius)
 // Every mean in these levels must be that of the current estimate.
 void CachedScores::split(Levels& levels, Index outer, const Estimator& estimator, double radius) {
   const Span<const double> theta = estimator.theta();
-  const double norm = std::sqrt(std::inner_product(theta.begin(), theta.end(), theta.data, 0.0));
+  const double norm = std::sqrt(dot({theta.data, theta.size}, {theta.data, theta.size}));
   const Index begin = levels[0].begin;
   Index end = levels[outer].end;
   for (Index i = outer, size = (end - begin) / ratio; i >= 0; --i, size /= ratio) {

@@ -17,7 +17,7 @@ namespace linucb::detail {
 struct Level {
   Index begin = 0;
   Index end = 0;
-  bool rolling = false;  // an arm's cached scores are renewed whenever it is scored
+  bool rolling = false;  // whether scoring an arm also renews its cached mean and width
 
   std::vector<double> theta;          // θ̂ at the snapshot
   std::optional<Estimator> snapshot;  // for its V; a small level uses the current one
@@ -59,7 +59,7 @@ class CachedScores {
   Index promote(Index begin, Index end, Index wanted, double radius);
   void split(Levels& levels, Index outer, const Estimator& estimator, double radius);
 
-  double renewed_share_;  // the share of a level's widths that a refresh computes revisiting
+  double renewed_share_;  // the share of a level's widths that a refresh computes again
 };
 
 }  // namespace linucb::detail

@@ -79,9 +79,10 @@ class RowTable {
   std::uint32_t row_bits_ = 1;
 };
 
-// Links each row to the next equal one. The hash is a random projection.
-void link_duplicates(Catalogue& catalogue, std::vector<bool>& repeats) {
+// Fills `order` and `next_duplicate`. The hash is a random projection.
+void fold_duplicates(Catalogue& catalogue) {
   const MatrixView& features = catalogue.features;
+  std::vector<bool> repeats(features.rows);
   std::vector<double> direction(features.cols);
   Random{}.fill_normal(direction);
   RowTable table(features);
@@ -103,19 +104,13 @@ void link_duplicates(Catalogue& catalogue, std::vector<bool>& repeats) {
       repeats[next] = true;
     }
   }
+  catalogue.order.reserve(std::count(repeats.begin(), repeats.end(), false));
+  for (std::uint32_t i = 0; i < features.rows; ++i) {
+    if (!repeats[i]) catalogue.order.push_back(i);
+  }
 }
 
 }  // namespace
-
-void fold_duplicates(Catalogue& catalogue) {
-  const Index n = catalogue.features.rows;
-  std::vector<bool> repeats(n);
-  link_duplicates(catalogue, repeats);
-  catalogue.order.reserve(n - std::count(repeats.begin(), repeats.end(), true));
-  for (Index i = 0; i < n; ++i) {
-    if (!repeats[i]) catalogue.order.push_back(static_cast<std::uint32_t>(i));
-  }
-}
 
 Catalogue::Catalogue(const MatrixView& source) {
   require_dim("the number of columns of features", source.cols);

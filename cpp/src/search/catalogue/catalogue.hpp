@@ -30,8 +30,6 @@ struct Catalogue {
   std::optional<PackedArms> packed;
 };
 
-// Fills `order` and `next_duplicate`.
-void fold_duplicates(Catalogue& catalogue);
 // Fills `clusters` and sorts `order` to match. Any partition is correct; a tight one is fast.
 void find_clusters(Catalogue& catalogue);
 

@@ -2,7 +2,6 @@
 // it become clusters. A catalogue without such balls costs only the look at the sample.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/memory.hpp"
 #include "base/threads.hpp"
@@ -13,27 +12,22 @@
 namespace linucb::detail {
 namespace {
 
+using namespace shortlisting;
 using Point = std::vector<double>;
 using Picks = std::vector<std::uint32_t>;
 
 // out[i] = ‖x − c‖² for each row, as Σⱼ xⱼ(xⱼ − 2cⱼ) + ‖c‖². Good enough to choose clusters by.
-class Distances {
- public:
-  explicit Distances(const Point& centre) : slope_(centre) {
-    for (double& c : slope_) {
-      offset_ += c * c;
-      c *= -2;
-    }
-  }
+struct Distances {
+  Point slope;
+  double offset;
 
+  explicit Distances(const Point& centre) : slope(centre), offset(dot(centre, centre)) {
+    for (double& c : slope) c *= -2;
+  }
   void operator()(const Rows& rows, double* out) const {
-    kernels().dots(rows, slope_.data(), 1, out);
-    for (Index i = 0; i < rows.count; ++i) out[i] += offset_;
+    kernels().dots(rows, slope.data(), 1, out);
+    for (Index i = 0; i < rows.count; ++i) out[i] += offset;
   }
-
- private:
-  Point slope_;
-  double offset_ = 0;
 };
 
 Point mean_of(const MatrixView& features, const Picks& picks) {
@@ -54,14 +48,14 @@ Balls place_balls(const Catalogue& catalogue) {
   const MatrixView& features = catalogue.features;
   const Index n = length(catalogue.order);
   // A smaller cluster would save less than it costs to search, and more of them to assign.
-  const Index smallest = std::max(shortlisting::min_cluster, 2 * features.cols);
-  const Index most = std::min({n / smallest, 8 * features.cols, shortlisting::max_clusters});
+  const Index smallest = std::max(min_cluster, 2 * features.cols);
+  const Index most = std::min({n / smallest, 8 * features.cols, max_clusters});
   if (n < 8 * smallest) return {};
 
   Random random;
-  Picks sample(std::min(n / 2, shortlisting::cluster_sample));
+  Picks sample(std::min(n / 2, cluster_sample));
   for (std::uint32_t& pick : sample) pick = catalogue.order[random.below(n)];
-  const Index quorum = std::max<Index>(4, smallest * length(sample) / n);
+  const Index quorum = std::max(min_quorum, smallest * length(sample) / n);
   std::vector<double> squares(sample.size());
   const auto measure = [&](const Point& centre) {
     squares.resize(sample.size());
@@ -72,8 +66,8 @@ Balls place_balls(const Catalogue& catalogue) {
   measure(mean_of(features, sample));
   std::nth_element(squares.begin(), squares.begin() + length(squares) / 2, squares.end());
   Balls balls{{}, squares[squares.size() / 2] / 4};
-  for (Index misses = 0;
-       misses < 16 + length(balls.centres) && !sample.empty() && length(balls.centres) < most;) {
+  for (Index misses = 0; misses < max_misses + length(balls.centres) && !sample.empty() &&
+                         length(balls.centres) < most;) {
     measure(mean_of(features, {sample.back()}));
     Picks inside{sample.back()};
     Picks outside;

@@ -5,7 +5,7 @@ import copyreg
 import inspect
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,12 +16,22 @@ from linucb._types import Floats, Ints
 
 P = TypeVar("P", bound="Policy")
 
-CLASSES: dict[str, type["Policy"]] = {}  # the public ones, by their names in files
-_ROUND = ("select", "update", "best_direction", "sample")
+_SIMULATED = ("select", "update", "best_direction", "sample")
 
 # The names of the features that a policy has learned from, under their keys in a file.
 Columns = dict[str, Names]
 _COLUMN_KEYS = ("columns", "shared_columns")
+
+
+class _Public(NamedTuple):
+    cls: type["Policy"]
+    method: Any
+    sizes: tuple[str, ...]  # the constructor's positional arguments
+    keywords: frozenset[str]
+    simulated: list[Any]  # its own methods of the names in _SIMULATED
+
+
+_PUBLIC: dict[str, _Public] = {}
 
 
 def compiled(policy: Facade) -> Any:
@@ -38,11 +48,7 @@ class Policy(_settings.Common):
     """A facade over the one compiled policy class."""
 
     __slots__ = ()
-    _kind: ClassVar[str]
-    _method: ClassVar[Any] = _core.Method.ucb
-    _sizes: ClassVar[tuple[str, ...]]  # the constructor's positional arguments
-    _keywords: ClassVar[frozenset[str]]
-    _round: ClassVar[list[Any]]  # the public class's own methods of the names in _ROUND
+    _kind: ClassVar[str]  # its public class's name
     dim: int = reading(lambda core: core.dim, "The number of features, d.")
 
     def merge(self: P, other: P) -> None:
@@ -50,7 +56,7 @@ class Policy(_settings.Common):
 
         The prior is counted once, and `other` is left as it is. O(d³) for each model.
         """
-        if not isinstance(other, CLASSES[self._kind]):
+        if not isinstance(other, _PUBLIC[self._kind].cls):
             raise _inputs.wrong_type("other", f"a {self._kind}", type(other).__name__)
         columns = checked_columns(self, link_of(other).columns, "other")
         compiled(self).merge(compiled(other))
@@ -86,20 +92,22 @@ class Policy(_settings.Common):
         return self.copy()
 
     def __deepcopy__(self: P, memo: dict[int, Any]) -> P:
-        duplicate = memo[id(self)] = around(type(self), compiled(self).copy(), self)
+        duplicate = memo[id(self)] = facade_for(type(self), compiled(self).copy(), self)
         _set_attributes(duplicate, copy.deepcopy(_attributes(self), memo))
         return duplicate
 
     def _snapshot(self) -> dict[str, Any]:
         """Return all that is saved. docs/saving.md gives the format."""
-        still = around(CLASSES[self._kind], compiled(self).copy(), self)  # other threads may go on
+        frozen = facade_for(
+            _PUBLIC[self._kind].cls, compiled(self).copy(), self
+        )  # other threads may go on
         return {
             "linucb_format": _files.FORMAT,
             "class": self._kind,
-            "sizes": {name: getattr(still, name) for name in self._sizes},
-            "settings": _settings.settings_of(still),
-            **compiled(still).state(),
-            **{key: list(link_of(still).columns.get(key, ())) for key in _COLUMN_KEYS},
+            "sizes": {name: getattr(frozen, name) for name in _PUBLIC[self._kind].sizes},
+            "settings": _settings.settings_of(frozen),
+            **compiled(frozen).state(),
+            **{key: list(link_of(frozen).columns.get(key, ())) for key in _COLUMN_KEYS},
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -116,53 +124,62 @@ class Policy(_settings.Common):
         _set_attributes(self, state["attributes"])
 
     def __repr__(self) -> str:
-        shown = {name: getattr(self, name) for name in self._sizes} | _settings.settings_of(self)
+        shown = {
+            name: getattr(self, name) for name in _PUBLIC[self._kind].sizes
+        } | _settings.settings_of(self)
         words = [f"{name}={_brief(value)}" for name, value in shown.items()]
-        rounds = compiled(self).rounds().sum()
+        rounds = np.sum(self.rounds)  # type: ignore[attr-defined]
         return f"<{type(self).__name__}({', '.join(words)}) after {rounds:,} rows>"
 
 
-class Stacked(Policy):
+class ManyModels(Policy):
     """A policy with several models, whose readings have an entry for each."""
 
     __slots__ = ()
     rounds: Ints = reading(lambda core: core.rounds(), "The rows that each model has learned.")
     theta: Floats = reading(lambda core: core.thetas().reshape(-1, core.dim), "A row for each θ̂.")
     radius: Floats = reading(lambda core: core.radii(), "Each model's √β.")
-    beta: Floats = reading(lambda core: core.radii() ** 2, "Each model's β.")
 
 
 def public(cls: type[P]) -> type[P]:
     """Register a public class, and spell out its keywords for `help`."""
-    _, *sizes, _ = parameters = [*inspect.signature(cls.__init__).parameters.values()]
+    own, *sizes, _ = inspect.signature(cls.__init__).parameters.values()
     keywords = _settings.parameters(cls)
-    cls.__init__.__signature__ = inspect.Signature(parameters[:-1] + keywords)  # type: ignore[attr-defined]
-    cls._kind, cls._sizes = cls.__name__, tuple(size.name for size in sizes)
-    cls._keywords = frozenset(keyword.name for keyword in keywords)
-    CLASSES[cls._kind] = cls
-    cls._round = [getattr(cls, name, None) for name in _ROUND]
+    cls.__init__.__signature__ = inspect.Signature([own, *sizes, *keywords])  # type: ignore[attr-defined]
+    method = _core.Method.ucb if issubclass(cls, _settings.FixedRadius) else _core.Method.thompson
+    names = tuple(size.name for size in sizes), frozenset(keyword.name for keyword in keywords)
+    cls._kind = cls.__name__
+    _PUBLIC[cls._kind] = _Public(cls, method, *names, [getattr(cls, n, None) for n in _SIMULATED])
     return cls
 
 
-def is_unchanged(policy: object, *classes: type) -> bool:
+def runs_in_core(policy: object, *classes: type) -> bool:
     """Whether a loop in the core does what this policy would: a subclass may have other calls."""
     if not isinstance(policy, classes) or not isinstance(policy, Policy):
         return False
-    inherited = [getattr(type(policy), name, None) for name in _ROUND] == policy._round
-    return inherited and not getattr(policy, "__dict__", {}).keys() & set(_ROUND)
+    inherited = [getattr(type(policy), name, None) for name in _SIMULATED] == _PUBLIC[
+        policy._kind
+    ].simulated
+    return inherited and not getattr(policy, "__dict__", {}).keys() & set(_SIMULATED)
 
 
 def construct(policy: Policy, settings: Mapping[str, Any], saved: Any = None, **sizes: Any) -> None:
-    """Do the work of a public class's __init__."""
-    for name in settings.keys() - policy._keywords:
+    """Do the work of a public class's __init__. A second call does nothing."""
+    if saved is None and hasattr(policy, "_linucb"):
+        return
+    for name in settings.keys() - _PUBLIC[policy._kind].keywords:
         raise TypeError(f"{policy._kind}() got an unexpected keyword argument {name!r}")
     for name, size in sizes.items():
         sizes[name] = (_inputs.count_or_labels if name == "arms" else _inputs.integer)(size, name)
     shape = (sizes.get(name) for name in ("dim", "n", "shared_dim", "arms"))
-    link(policy, _core.Policy(policy._method, _settings.converted(settings), saved, *shape), {})
+    link(
+        policy,
+        _core.Policy(_PUBLIC[policy._kind].method, _settings.converted(settings), saved, *shape),
+        {},
+    )
 
 
-def around(cls: type[P], core: Any, source: Policy) -> P:
+def facade_for(cls: type[P], core: Any, source: Policy) -> P:
     """Return a new facade for a compiled policy that was made from `source`."""
     policy = cls.__new__(cls)
     link(policy, core, link_of(source).columns)
@@ -175,7 +192,7 @@ def checked_columns(policy: Policy, given: Columns, name: str) -> Columns:
     return {key: _inputs.checked_columns(given[key], known.get(key), name) for key in given}
 
 
-def features(
+def read_features(
     policy: Policy, value: Any, name: str, ndims: list[int], shapes: str, dim: int = 0
 ) -> tuple[Any, Columns]:
     """Return an argument as an array, and its checked column names.
@@ -205,9 +222,9 @@ def load(path: _files.Path) -> Any:
     name = os.fsdecode(path)
     try:
         state = _files.read(path)
-        if state["class"] not in CLASSES:
+        if state["class"] not in _PUBLIC:
             raise ValueError(f"there is no policy class {state['class']!r}")
-        cls = CLASSES[state["class"]]
+        cls = _PUBLIC[state["class"]].cls
         policy = cls.__new__(cls)
         _restore(policy, state)
     except KeyError as error:
@@ -219,8 +236,13 @@ def load(path: _files.Path) -> Any:
 
 def _restore(policy: Policy, state: dict[str, Any]) -> None:
     sizes, settings = state["sizes"], state["settings"]
-    if set(sizes) != set(policy._sizes) or not set(settings) <= policy._keywords:
+    if (
+        set(sizes) != set(_PUBLIC[policy._kind].sizes)
+        or not set(settings) <= _PUBLIC[policy._kind].keywords
+    ):
         raise ValueError(f"impossible state: a {policy._kind} has no such sizes or settings")
+    if not isinstance(sizes.get("arms", []), list):  # a count would allocate before it is checked
+        raise ValueError("impossible state: the arms are not a list of labels")
     columns = {key: tuple(map(str, state[key])) for key in _COLUMN_KEYS}
     construct(policy, settings, state, **sizes)
     remember(policy, columns)
