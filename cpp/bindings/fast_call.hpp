@@ -4,7 +4,6 @@
 #pragma once
 
 #include <array>
-#include <list>
 #include <string>
 
 #include "guarded.hpp"
@@ -64,14 +63,14 @@ bool try_call(object (*function)(Guarded&, const Kinds&...), std::index_sequence
 
 // The Python methods that these functions stand in front of: one for each class, kept for good.
 template <auto... Functions>
-std::list<PythonMethod>& python_methods = *new std::list<PythonMethod>;
+std::vector<PythonMethod*> python_methods;
 
 // A fast method. It calls the first of the functions to accept the arguments.
 template <auto... Functions>
 PyObject* fast_method(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
-  auto method = python_methods<Functions...>.begin();
-  while (&*method != &python_methods<Functions...>.back() && !PyObject_TypeCheck(self, method->cls))
-    ++method;
+  const auto& methods = python_methods<Functions...>;
+  const auto has_class = [=](PythonMethod* each) { return PyObject_TypeCheck(self, each->cls); };
+  const PythonMethod* method = *std::find_if(methods.begin(), methods.end() - 1, has_class);
   PyObject* result = nullptr;
   Slots slots;
   bool done = false;
@@ -79,8 +78,9 @@ PyObject* fast_method(PyObject* self, PyObject* const* args, Py_ssize_t count, P
     done =
         (try_call(Functions, decltype(positions(Functions))(), *own.address, slots, result) || ...);
   }
-  if (!done && (result = PyMethod_New(method->function.ptr(), self)) != nullptr) {
-    Py_SETREF(result, PyObject_Vectorcall(result, args, count, keywords));
+  if (!done) {
+    result = PyMethod_New(method->function.ptr(), self);
+    if (result != nullptr) Py_SETREF(result, PyObject_Vectorcall(result, args, count, keywords));
   } else if (result != nullptr && PyTuple_CheckExact(result)) {
     Py_SETREF(result, PyObject_Call(method->finish.ptr(), result, nullptr));
   }
@@ -94,7 +94,7 @@ void def_round(PolicyClass& cls, const char* name, const char* parameters) {
                        const py::tuple& names, const std::vector<Index>& slots, Index positional,
                        const std::string& doc) {
     auto* type = reinterpret_cast<PyTypeObject*>(owner.release().ptr());
-    PythonMethod& method = python_methods<Function, Others...>.emplace_back(PythonMethod{
+    PythonMethod& method = *python_methods<Function, Others...>.emplace_back(new PythonMethod{
         type, function, finish, names, slots, positional, py::str(function.attr("__name__")), doc});
     const auto entry = reinterpret_cast<void (*)()>(fast_method<Function, Others...>);
     method.definition = {method.name.c_str(), reinterpret_cast<PyCFunction>(entry),

@@ -14,9 +14,9 @@ class VectorLinUCB : public detail::Facade {
   VectorLinUCB(Index dim, Index n, const Settings& settings = {});
 
   Index size() const;
-  Settings settings() const { return Facade::settings(); }
-  LinUCB operator[](Index i) const;   // a copy
-  std::vector<double> theta() const;  // n × d, row-major
+  Settings settings() const { return Facade::settings(); }  // NOLINT(*-shadowing-*): a copy
+  LinUCB operator[](Index i) const;                         // a copy
+  std::vector<double> theta() const;                        // n × d, row-major
   std::vector<double> radius() const;
   std::vector<Index> rounds() const;
   using Facade::set_alpha;

@@ -29,7 +29,7 @@ namespace threading {
 constexpr double min_share = 2e5;  // cycles for each thread: several times the cost of waking it
 constexpr double burst = 1e7;      // cycles of a simulation between two looks at the clock
 constexpr double with_gil = 1e6;   // a Python call of more multiply-adds releases the GIL
-constexpr Index update_rows = 8, call_rows = 3;  // as many scores cost as much as an update, a call
+constexpr Index update_rows = 8, call_rows = 3;  // the cost of each, counted in scores
 }  // namespace threading
 
 namespace storage {
@@ -77,15 +77,15 @@ constexpr double first_budget = 24, later_budget = 6, recovery = 1.0 / 32, max_s
 constexpr Index ratio = 8;  // of a shortlist's size to that of the next one inside it
 constexpr Index max_innermost = 256, max_innermost_tight = 32;  // arms, outside and in a cluster
 constexpr Index snapshot_arms = 32;     // a level of this many times d arms keeps its own V
-constexpr double refresh_share = 0.15;  // a level is refreshed after this share of that cost
+constexpr double refresh_share = 0.15;  // of its cost: a level that has cost so much gets a refresh
 constexpr double max_renewed = 0.5;     // a refresh that would renew more widths renews all
 constexpr Index min_pivots = 48, max_pivots = 512;  // arms sampled to split a level
 constexpr Index min_quorum = 4, max_misses = 16;    // samples in a ball; balls tried in vain
 constexpr Index min_cluster = 256, max_clusters = 255, cluster_sample = 4096;
 // The cost of one step, and of a step for one arm.
 constexpr double call_cost = 100, refresh_overhead = 600, level_cost = 120, bound_cost = 10;
-constexpr double sweep_cost = 0.4, hit_cost = 3, duplicate_cost = 5, split_cost = 2,
-                 sample_cost = 15;
+constexpr double sweep_cost = 0.4, hit_cost = 3, duplicate_cost = 5, split_cost = 2;
+constexpr double sample_cost = 15;
 constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40)) / 3; }
 }  // namespace shortlisting
 

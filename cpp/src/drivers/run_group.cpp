@@ -4,6 +4,9 @@
 
 namespace linucb::detail {
 
+// With no reward yet.
+static Totals totals_of(const VectorView& x) { return row_totals(Batch::of_row(x, 0, 1), 0, "x"); }
+
 struct RunGroup::OnArms {
   RunGroup& group;
   const Arms arms = group.runs_[0].episode.arms();  // a view, which shows each round's offer
@@ -46,7 +49,7 @@ RunGroup::RunGroup(const Policy& policy, const LinearBandit& bandit, const Plan&
     runs_.push_back({{bandit, plan.seed, plan.first_run + first + i}});
   policy_.reseed(runs_[0].episode.policy_seed());
   for (Index arm = 0; count > 1 && arm < bandit.arms()->size(); ++arm) {
-    arm_totals_.push_back(row_totals(Batch::of_row((*bandit.arms())[arm], 0, 1), 0, "x"));
+    arm_totals_.push_back(totals_of((*bandit.arms())[arm]));
   }
 }
 
@@ -71,8 +74,7 @@ void RunGroup::teach(Policy& policy, const Rows& played) {
   const Scratch<Totals> totals(n);
   for (Index i = 0; i < n; ++i) {
     runs_[i].check_coverage(policy.models(), i);
-    totals[i] = n == 1 ? row_totals(Batch::of_row(played.matrix.row(played[0]), 0, 1), 0, "x")
-                       : arm_totals_[played[i]];
+    totals[i] = n == 1 ? totals_of(played.matrix.row(played[0])) : arm_totals_[played[i]];
     totals[i].rewards = rewards_[i] * rewards_[i];
   }
   Step steps[interleaving::max_runs];

@@ -102,8 +102,8 @@ class Simulation::Engine {
     const Index run = next_run_.fetch_add(group_size_);
     const Index count = std::min(group_size_, plan_.runs - run);
     if (count <= 0) return {};
-    return {
-        std::make_unique<RunGroup>(policy_, bandits_[run % length(bandits_)], plan_, run, count)};
+    const LinearBandit& bandit = bandits_[run % length(bandits_)];
+    return {std::make_unique<RunGroup>(policy_, bandit, plan_, run, count)};
   }
 
   // Plays for some milliseconds at most, or one round. False if there was nothing to play.

@@ -105,7 +105,7 @@ struct Kernels {
   // out[i] = the first model with the highest score for row i < n. False unless all are finite.
   bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
 
-  // For `lanes` models interleaved: entry e of model l is at e·lanes + l.
+  // For `lanes` small models, interleaved: entry e of model l is at e·lanes + l.
   // The arms are column-major doubles, a multiple of `arm_step`. Model l's best goes to out[l].
   void (*choose_interleaved)(const double* models, const MatrixView& arms, const double* radii,
                              Index* out);

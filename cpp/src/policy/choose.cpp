@@ -60,20 +60,18 @@ void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, boo
 bool Policy::select_interleaved(const Arms& arms, Span<Index> out) {
   const bool enough = interleaving::fills(models_.size(), InterleavedModels::lanes());
   if (!enough || !exploration().is_argmax() || !PackedArms::suits(arms.matrix)) return false;
-  const Scratch<> space(arms.set != nullptr ? 0 : PackedArms::room(arms.matrix));
-  const std::optional<PackedArms> packed = arms.set != nullptr
-                                               ? arms.set->catalogue()->packed
-                                               : PackedArms::pack(arms.matrix, space.data());
+  const auto& [rows, set] = arms;
+  const Scratch<> space(set != nullptr ? 0 : PackedArms::room(rows));
+  const auto packed =
+      set != nullptr ? set->catalogue()->packed : PackedArms::pack(rows, space.data());
   if (packed) models_.interleave().select(*packed, models_.radii(), out.data);
   return packed.has_value();
 }
 
 Index Policy::lanes_for(const ArmSet& arms) const {
-  const bool shortlisted =
-      static_cast<double>(arms.size()) * score_cost(dim()) > shortlisting::min_scan;
-  return exploration().is_argmax() && arms.catalogue()->packed && !shortlisted
-             ? InterleavedModels::lanes()
-             : 1;
+  const double scan_cost = static_cast<double>(arms.size()) * score_cost(dim());
+  const bool suits = arms.catalogue()->packed && scan_cost <= shortlisting::min_scan;
+  return suits && exploration().is_argmax() ? InterleavedModels::lanes() : 1;
 }
 
 // Writes k arms for each decision, and returns how many a single decision found.

@@ -18,7 +18,7 @@ struct PerArmScorer {
 
   Index size() const { return models.size(); }
   double cost() const {
-    return table.mean != nullptr ? 0 : 4 * score_cost(models.dim() + models.shared_dim());
+    return table.mean != nullptr ? 0 : (1 + threading::call_rows) * row_cost();
   }
   void score(Index first, Index count, double* out) const;
 
@@ -37,6 +37,7 @@ struct PerArmScorer {
   }
 
  private:
+  double row_cost() const { return score_cost(models.dim() + models.shared_dim()); }
   // The means and widths of at most `block_rows` arms, for `decisions` decisions from this one on.
   void compute(Index first, Index count, Index decisions, const Scores& out) const;
   void add_shared(Index first, Index count, Index decisions, const Scores& out) const;
@@ -47,7 +48,7 @@ void PerArmScorer::for_decisions(const Use& use) const {
   if (contexts.count == 1) return use(*this, 1);
   const Index block = (size() <= storage::few_arms ? 4 : 1) * widest_tile;
   const Index stride = std::min(block, padded(contexts.count));
-  const double cycles = static_cast<double>(size()) * cost() / 4;  // for one decision of many
+  const double cycles = static_cast<double>(size()) * row_cost();  // for each decision
   const int threads = threads_for(static_cast<double>(contexts.count) * cycles);
   parallel_ranges(contexts.count, block, threads, [&](Index begin, Index length) {
     const Scratch<> means(size() * stride);
@@ -56,9 +57,10 @@ void PerArmScorer::for_decisions(const Use& use) const {
     for (Index first = begin; first < begin + length; first += block) {
       const Index count = std::min(block, begin + length - first);
       const PerArmScorer scorer{models, contexts, quantity, first, scores};
-      for_blocks(
-          scorer, threads_for(static_cast<double>(count + 3) * cycles),
-          [&](Index arm, Index arms) { scorer.compute(arm, arms, count, scores.from(arm)); });
+      const int helpers = threads_for(static_cast<double>(count + threading::call_rows) * cycles);
+      for_blocks(scorer, helpers, [&](Index arm, Index arms) {
+        scorer.compute(arm, arms, count, scores.from(arm));
+      });
       use(scorer, count);
     }
   });

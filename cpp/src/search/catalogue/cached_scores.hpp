@@ -1,5 +1,4 @@
-// Nested shortlists, and how they are rebuilt. Nothing here decides an answer: a poor split is only
-// slow.
+// Nested shortlists, and how they are rebuilt. A poor split is slow, but never wrong.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +12,7 @@
 namespace linucb::detail {
 
 // The arms of a shortlist that are not on the next one in: positions begin, ..., end − 1. With a
-// snapshot of the estimator, their old scores give upper bounds.
+// snapshot of the estimator, their old means and widths give upper bounds.
 struct Level {
   Index begin = 0;
   Index end = 0;

@@ -21,10 +21,9 @@ struct Catalogue {
 
   Buffer<char> storage;
   MatrixView features;
-  double max_norm = 0;          // max ‖x‖
-  Buffer<std::uint32_t> order;  // the first of each set of equal rows, cluster by cluster
-  Buffer<std::uint32_t>
-      next_duplicate;  // the next row equal to this one, or 0; empty if all differ
+  double max_norm = 0;                   // max ‖x‖
+  Buffer<std::uint32_t> order;           // the distinct rows, cluster by cluster
+  Buffer<std::uint32_t> next_duplicate;  // the next equal row, or 0; empty if all differ
   std::vector<Cluster> clusters;
   std::vector<double> packing;  // the memory of `packed`
   std::optional<PackedArms> packed;

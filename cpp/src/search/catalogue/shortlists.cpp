@@ -17,7 +17,7 @@ using namespace shortlisting;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr Index tile = widest_tile;
 
-// score(x) ≤ offset + mean + rho·width, for the stored scores of each arm of a level.
+// score(x) ≤ offset + mean + rho·width, with the cached mean and width of each arm of a level.
 struct Bound {
   double offset;
   double rho;
