@@ -1,16 +1,16 @@
 """The saved file: an uncompressed .npz with a JSON header. docs/saving.md gives the format."""
 
-import contextlib
 import io
 import json
 import os
-import stat
 import zipfile
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
+
+from linucb._atomic import replacing
 
 FORMAT = 1
 ARRAYS = {"factors": "f8", "thetas": "f8", "totals": "f8", "couplings": "f8", "streams": "u8"}
@@ -32,31 +32,8 @@ def write(path: Path, state: dict[str, Any]) -> None:
     """Replace the file at `path` whole, or leave it as it was."""
     header = {key: value for key, value in state.items() if key not in ARRAYS}
     members = {name: state[name] for name in ARRAYS}
-    target = os.path.realpath(os.fsdecode(path))  # a symbolic link stays one
-    if os.path.exists(target) and not os.path.isfile(target):
-        raise ValueError(f"path must name a regular file, and {target!r} is not one")
-    folder = os.path.dirname(target)
-    temporary = os.path.join(folder, f".linucb-{os.urandom(8).hex()}.tmp")
-    try:
-        with open(temporary, "xb") as file:
-            with contextlib.suppress(FileNotFoundError):
-                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
-            np.savez(file, header=json.dumps(header).encode(), **members)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
-    except BaseException as error:
-        with contextlib.suppress(OSError):
-            os.remove(temporary)
-        if isinstance(error, OSError) and error.filename == temporary:
-            error.filename = target
-        raise
-    with contextlib.suppress(OSError):  # not every file system can sync a folder
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    with replacing(path) as file:
+        np.savez(file, header=json.dumps(header).encode(), **members)
 
 
 def read(path: Path) -> dict[str, Any]:
