@@ -1,6 +1,10 @@
 import csv
+import errno
+import os
+import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +13,8 @@ import linucb
 from linucb._cli import main
 
 QUICK = ["simulate", "--rounds", "60", "--runs", "3"]
+COMMAND = [sys.executable, "-m", "linucb", *QUICK]
+HEADER = b"rule,round,regret,regret_sd,bound\r\n"
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +27,14 @@ def _files(tmp_path, monkeypatch, rng):
     np.save("objects.npy", np.array([[None]]))
     (tmp_path / "text.npy").write_text("1,2\n3,4\n")
     (tmp_path / "empty.npy").touch()
+    np.save("tiny.npy", [1e-160, 0])
+    np.save("huge.npy", [1e200, 1e200])
+    np.save("tiny_arms.npy", [[1e-100, 0]])
+    os.link("arms.npy", "hard.csv")
+    os.symlink("theta.npy", "theta.png")
+    os.symlink("new.png", "dangling.csv")
+    os.symlink("missing/a.csv", "astray.csv")
+    os.symlink(".", "here")
 
 
 def test_it_prints_and_writes_what_simulate_gives(tmp_path, capsys):
@@ -75,14 +89,95 @@ def test_other_bandits(flags, shown, capsys):
         ("--csv missing/a.csv", "--csv: cannot write"),
         ("--csv arms.npy/a.csv", "--csv: cannot write"),
         ("--plot a.xyz", "--plot must end in"),
+        ("--plot a.pgf", "--plot: cannot draw a .pgf file"),
+        ("--csv astray.csv", "--csv: cannot write"),
+        ("--csv new/", "--csv: cannot write"),
+        ("--csv arms.npy/", "--csv: cannot write"),
+        ("--csv=", "--csv: cannot write"),
+        pytest.param(f"--csv {'a' * 300}", "too long", id="long name"),
+        ("--arms arms.npy --csv arms.npy", "overwrite the file of --arms"),
+        ("--arms arms.npy --csv here/./arms.npy", "overwrite the file of --arms"),
+        ("--arms arms.npy --csv hard.csv", "overwrite the file of --arms"),
+        ("--theta theta.npy --plot theta.png", "overwrite the file of --theta"),
+        ("--csv new.png --plot here/new.png", "overwrite the file of --csv"),
+        ("--csv dangling.csv --plot new.png", "overwrite the file of --csv"),
+        ("--theta tiny.npy", "the norm of --theta"),
+        ("--theta huge.npy", "the norm of --theta"),
+        ("--theta tiny.npy --rules ts", "from --noise and --theta"),
+        ("--theta huge.npy --rules ts", "too large"),
+        ("--arms tiny_arms.npy", "the largest norm in --arms"),
+        ("--ridge 0", "got 0\n"),
+        ("--arms ²", "--arms: cannot read"),
+        ("--arms=--", "--arms"),
+        ("--rules=--", "--rules"),
     ],
 )
-def test_a_bad_flag_gets_one_line_before_any_work(flags, message, capsys):
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_bad_flag_gets_one_line_before_any_work(flags, message, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # no LaTeX
     with pytest.raises(SystemExit, match="2"):
         main([*QUICK, *flags.split()])
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert message in printed.err
+
+
+def test_a_count_of_arms_is_not_a_file():
+    assert main([*QUICK, "--arms", "5", "--csv", "5"]) == 0
+    assert Path("5").read_bytes().startswith(HEADER)
+
+
+def test_a_tiny_theta_runs_with_a_given_ridge():
+    assert main([*QUICK, "--theta", "tiny.npy", "--rules", "ts", "--ridge", "1"]) == 0
+
+
+@pytest.mark.parametrize(("flag", "name"), [("--csv", "a.csv"), ("--plot", "a.svg")])
+def test_a_failed_write_leaves_the_earlier_output(flag, name):
+    assert main([*QUICK, flag, name]) == 0
+    before = Path(name).read_bytes(), sorted(os.listdir())
+    done = subprocess.run(
+        [*COMMAND, flag, name],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert f"{flag}: cannot write '{name}': File too large" in done.stderr
+    assert (Path(name).read_bytes(), sorted(os.listdir())) == before
+
+
+def test_an_interrupted_write_leaves_the_earlier_output(monkeypatch):
+    def interrupt(descriptor):
+        raise KeyboardInterrupt
+
+    Path("a.csv").write_text("earlier")
+    monkeypatch.setattr(os, "fsync", interrupt)
+    assert main([*QUICK, "--csv", "a.csv"]) == 130
+    assert Path("a.csv").read_text() == "earlier"
+
+
+def test_the_csv_goes_to_a_pipe_or_a_redirected_output():
+    command = [*COMMAND, "--csv", "/dev/stdout"]
+    piped = subprocess.check_output(command)
+    with open("out", "w+b") as file:
+        subprocess.run(command, stdout=file, check=True)
+        file.seek(0)
+        assert file.read() == piped[piped.index(HEADER) :]
+
+
+def test_both_outputs_may_go_to_one_device():
+    os.symlink(os.devnull, "null.png")
+    assert main([*QUICK, "--csv", os.devnull, "--plot", "null.png"]) == 0
+
+
+def test_a_file_that_cannot_be_renamed_over_is_written_in_place(monkeypatch):
+    def refuse(source, target):
+        raise OSError(errno.EBUSY, "a mount point", source)
+
+    Path("a.csv").write_text("earlier")
+    monkeypatch.setattr(os, "replace", refuse)
+    assert main([*QUICK, "--csv", "a.csv"]) == 0
+    assert Path("a.csv").read_bytes().startswith(HEADER)
 
 
 def test_info():

@@ -2,7 +2,11 @@
 
 import argparse
 import csv
+import errno
+import glob
+import io
 import os
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -12,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linucb import _core
+from linucb._atomic import replacing
 from linucb._bandit import LinearBandit
 from linucb._linear import LinTS, LinUCB
 from linucb._result import SimulationResult, matplotlib
@@ -19,6 +24,14 @@ from linucb._runtime import show_config
 from linucb._simulate import simulate
 
 _RULES = ("mixture", "log_det", "worst_case")
+# The settings that the command works out, for its messages.
+_DERIVED = {
+    "theta_bound": "the norm of --theta",
+    "arm_bound": "the largest norm in --arms",
+    "ridge": "worked out from --noise and --theta, unless --ridge is given",
+}
+# A writable file may be in a folder that is not, or be a mount point.
+_CANNOT_RENAME = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,9 +87,13 @@ def _read_array(flag: str, path: str, ndim: int) -> NDArray[Any]:
     return array
 
 
+def _names_file(arms: str) -> bool:
+    return re.fullmatch(r"ball|-?\d+(_\d+)*", arms) is None
+
+
 def _bandit(args: argparse.Namespace) -> LinearBandit:
-    is_count = args.arms.lstrip("-").replace("_", "").isdigit()
-    arms: Any = None if is_count or args.arms == "ball" else _read_array("--arms", args.arms, 2)
+    arms: Any = _read_array("--arms", args.arms, 2) if _names_file(args.arms) else None
+    is_count = arms is None and args.arms != "ball"
     theta = None if args.theta is None else _read_array("--theta", args.theta, 1)
     dims = {array.shape[-1] for array in (arms, theta) if array is not None} | {args.dim} - {None}
     if len(dims) > 1:
@@ -93,9 +110,10 @@ def _bandit(args: argparse.Namespace) -> LinearBandit:
 
 
 def _policy(rule: str, bandit: LinearBandit, args: argparse.Namespace) -> LinUCB | LinTS:
-    size = float(np.linalg.norm(bandit.theta)) or 1
+    with np.errstate(over="ignore"):  # the policy refuses an infinite setting
+        size = float(np.linalg.norm(bandit.theta)) or 1
+        matched = bandit.dim * np.float64(bandit.noise / size) ** 2 or 1  # the rules' own prior
     if rule == "ts":
-        matched = bandit.dim * (bandit.noise / size) ** 2 or 1  # the rules' own prior
         ridge = matched if args.ridge is None else args.ridge
         return LinTS(bandit.dim, noise=bandit.noise, ridge=ridge)
     if rule.startswith("alpha="):
@@ -114,31 +132,95 @@ def _policy(rule: str, bandit: LinearBandit, args: argparse.Namespace) -> LinUCB
     return LinUCB(bandit.dim, noise=bandit.noise, **settings)
 
 
-def _require_writable(flag: str, path: str | None) -> None:
-    if path is None:
-        return
-    place = path if os.path.exists(path) else os.path.join(os.path.dirname(path), ".")
-    if not path or os.path.isdir(path) or not os.access(place, os.W_OK):
+def _identity(path: str) -> tuple[int, int] | str:
+    """Return a value that is equal for all names of one file, even one that is not yet made."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def _is_special(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _require_writable(flag: str, path: str) -> None:
+    try:
+        os.stat(path)
+        is_writable = os.access(path, os.W_OK) and not os.path.isdir(path)
+    except FileNotFoundError:
+        folders = os.path.dirname(path) or ".", os.path.dirname(os.path.realpath(path))
+        is_writable = path != "" and all(os.access(folder, os.W_OK) for folder in folders)
+    except OSError as error:
+        raise ValueError(f"{flag}: cannot write {path!r}: {error.strerror}") from error
+    if not is_writable:
         raise ValueError(f"{flag}: cannot write {path!r}")
 
 
-def _write_csv(path: str, results: dict[str, SimulationResult]) -> None:
-    with open(path, "w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["rule", "round", "regret", "regret_sd", "bound"])
-        for rule, result in results.items():
-            for i, checkpoint in enumerate(result.checkpoints):
-                regret = result.regret[:, i]
-                bound = "" if result.bound is None else result.bound[:, i].mean()
-                writer.writerow([rule, checkpoint, regret.mean(), regret.std(), bound])
+def _check_outputs(args: argparse.Namespace) -> None:
+    """Refuse an output that cannot be written, or that is an input or the other output."""
+    inputs = {"--arms": args.arms if _names_file(args.arms) else None, "--theta": args.theta}
+    taken = {_identity(path): flag for flag, path in inputs.items() if path is not None}
+    for flag, path in {"--csv": args.csv, "--plot": args.plot}.items():
+        if path is None:
+            continue
+        _require_writable(flag, path)
+        other = taken.setdefault(_identity(path), flag)
+        if other != flag and not _is_special(path):
+            raise ValueError(f"{flag}: {path!r} would overwrite the file of {other}")
 
 
-def _figure(path: str) -> Any:
+def _write(flag: str, path: str, content: bytes) -> None:
+    try:
+        if not _replace(path, content):
+            with open(path, "wb") as file:
+                file.write(content)
+    except OSError as error:  # the same errno gives the same class, such as BrokenPipeError
+        raise OSError(error.errno, f"{flag}: cannot write {path!r}: {error.strerror}") from error
+
+
+def _replace(path: str, content: bytes) -> bool:
+    """Replace a file whole. Return False if it can only be written in place."""
+    already_open = {_identity(name) for name in glob.glob("/dev/fd/*")}  # as by `> file`
+    if _is_special(path) or _identity(path) in already_open:
+        return False
+    try:
+        with replacing(path) as file:
+            file.write(content)
+    except OSError as error:
+        if error.errno in _CANNOT_RENAME:
+            return False
+        raise
+    return True
+
+
+def _table(results: dict[str, SimulationResult]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["rule", "round", "regret", "regret_sd", "bound"])
+    for rule, result in results.items():
+        for i, checkpoint in enumerate(result.checkpoints):
+            regret = result.regret[:, i]
+            bound = "" if result.bound is None else result.bound[:, i].mean()
+            writer.writerow([rule, checkpoint, regret.mean(), regret.std(), bound])
+    return text.getvalue().encode()
+
+
+def _picture(path: str, results: dict[str, SimulationResult]) -> bytes:
+    """Return the plot in the format that `path` ends in."""
     figure = matplotlib("figure").Figure(layout="constrained")
-    figure.subplots()
-    if os.path.splitext(path)[1][1:].lower() not in figure.canvas.get_supported_filetypes():
+    axes, ending = figure.subplots(), os.path.splitext(path)[1][1:].lower()
+    if ending not in figure.canvas.get_supported_filetypes():
         raise ValueError(f"--plot must end in .png, .svg, .pdf or the like, got {path!r}")
-    return figure
+    for rule, result in results.items():
+        result.plot(axes, rule)
+    picture = io.BytesIO()
+    try:
+        figure.savefig(picture, format=ending, dpi=120)
+    except Exception as error:  # each format's writer raises its own kinds
+        raise ValueError(f"--plot: cannot draw a .{ending} file: {error}") from error
+    return picture.getvalue()
 
 
 def _simulate(args: argparse.Namespace) -> None:
@@ -146,10 +228,16 @@ def _simulate(args: argparse.Namespace) -> None:
     rules = [rule for word in args.rules for rule in word.split(",")]
     if args.delta is not None and not set(rules) & set(_RULES):
         raise ValueError(f"--delta applies only to {', '.join(_RULES)}")
-    policies = {rule: _policy(rule, bandit, args) for rule in rules}
-    _require_writable("--csv", args.csv)
-    _require_writable("--plot", args.plot)
-    figure = None if args.plot is None else _figure(args.plot)
+    try:
+        policies = {rule: _policy(rule, bandit, args) for rule in rules}
+    except ValueError as error:
+        setting = str(error).partition(" ")[0]
+        if setting in _DERIVED and getattr(args, setting, None) is None:
+            raise ValueError(f"{error}; it is {_DERIVED[setting]}") from error
+        raise
+    _check_outputs(args)
+    if args.plot is not None:
+        _picture(args.plot, {})  # some formats need a program, such as LaTeX, that may be missing
 
     row = "{:<12} {:>10} {:>8} {:>10} {:>9} {:>12}".format
     results: dict[str, SimulationResult] = {}
@@ -167,17 +255,18 @@ def _simulate(args: argparse.Namespace) -> None:
         print(row(rule, *figures), flush=True)
 
     if args.csv is not None:
-        _write_csv(args.csv, results)
-    if figure is not None:
-        for rule, result in results.items():
-            result.plot(figure.axes[0], rule)
-        figure.savefig(args.plot, dpi=120)
+        _write("--csv", args.csv, _table(results))
+    if args.plot is not None:
+        _write("--plot", args.plot, _picture(args.plot, results))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     parser = _parser()
     args = parser.parse_args(argv)
+    for name, value in vars(args).items():
+        if value == []:  # what argparse makes of --flag=-- before Python 3.13
+            parser.error(f"argument --{name}: expected a value")
     try:
         show_config() if args.command == "info" else _simulate(args)
     except BrokenPipeError:
