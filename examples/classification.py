@@ -2,13 +2,12 @@
 
 python examples/classification.py                        # scikit-learn's digits
 python examples/classification.py data.csv --label kind  # a labelled CSV of your own
+python examples/classification.py data.csv --sep ";" --decimal , --encoding cp1252 --drop id
 """
 
 import argparse
-import csv
-import io
+import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,31 +15,89 @@ from numpy.typing import NDArray
 
 from linucb import DisjointLinUCB
 
-
-def read_table(path: str, header: bool) -> pd.DataFrame:
-    """Reads a CSV as spreadsheets write it: any usual separator, encoding and decimal mark."""
-    raw = Path(path).read_bytes()
-    text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
-    separator = csv.Sniffer().sniff(text.strip().partition("\n")[0], ",;\t|").delimiter
-    table = pd.read_csv(io.StringIO(text), sep=separator, header=0 if header else None, dtype=str)
-    if not isinstance(table.index, pd.RangeIndex):
-        raise ValueError("the first line has fewer fields than the rows below it")
-    table = table.apply(lambda column: column.str.strip()).replace("", np.nan)
-    if separator != ",":  # only then is a comma surely a decimal mark
-        table = table.replace(r"^([-+]?\d*),(\d+)$", r"\1.\2", regex=True)
-    table = table.dropna(how="all").dropna(axis=1, how="all")
-    return table.rename(columns=lambda name: str(name).strip())
+MISSING = r"(?i)|#?n/?a|<na>|-?nan|null|none"  # in a column of numbers; elsewhere these are words
+LIKE_A_NUMBER = r"\W*\d[\d.,'’\s]*([eE][-+]?\d+)?\W*"  # also 1,5 or $1,200 or 15%
+TOTAL = r"(?i)(grand |sub)?(totals?|sum):?"
+LAYOUT = "check --sep, --encoding, --skip-rows and --skip-footer"
 
 
-def encoded(column: pd.Series) -> pd.DataFrame:
+def read_table(args: argparse.Namespace) -> pd.DataFrame:
+    """Returns the cells as text, under their columns' names."""
+    if len(sep := args.sep.replace(r"\t", "\t")) != 1:
+        raise ValueError(f"--sep must be one character, got {sep!r}")
+    try:
+        table = pd.read_csv(
+            args.csv,
+            sep=sep,
+            encoding=args.encoding,
+            skiprows=args.skip_rows,
+            skipfooter=args.skip_footer,
+            skipinitialspace=True,
+            header=None,
+            dtype=str,
+            keep_default_na=False,  # None and NA can be labels
+            engine="python",  # it tells a short row from one with empty cells
+        )
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(f"{error}; give --encoding, such as cp1252 or utf-16") from error
+    except pd.errors.ParserError as error:
+        raise ValueError(f"{error}; {LAYOUT}") from error
+    table = table.apply(lambda column: column.str.replace("\N{NO-BREAK SPACE}", " ").str.strip())
+    filled = table.fillna("") != ""
+    table = table.loc[filled.any(axis=1), filled.any(axis=0)]
+    if table.shape[1] < 2:
+        raise ValueError(f"it has fewer than two columns; {LAYOUT}")
+    if len(short := table[table.isna().any(axis=1)]):
+        row = short.iloc[0].dropna().tolist()
+        raise ValueError(f"the row {row} has too few fields; {LAYOUT}")
+    if args.no_header:
+        return table.rename(columns=str)
+    names = table.iloc[0].tolist()
+    if "" in names[1:] or len(set(names)) < len(names):
+        raise ValueError(f"{names} is not a header of distinct names; see --skip-rows, --no-header")
+    table = table.iloc[1:].set_axis(names, axis=1)
+    if (table == names).all(axis=1).any():
+        raise ValueError("the header comes again among the rows; remove it, or give --no-header")
+    return table.loc[:, (table != "").any()]
+
+
+def labelled_rows(table: pd.DataFrame, label: str) -> pd.DataFrame:
+    """Leaves out the rows with no label, and refuses those that are not examples."""
+    if unlabelled := (table[label] == "").sum():
+        print(f"warning: left out {unlabelled:,} rows with no {label!r}", file=sys.stderr)
+    table = table[table[label] != ""]
+    for name in (label, table.columns[0]):
+        if table[name].drop_duplicates(keep=False).str.fullmatch(TOTAL).any():
+            raise ValueError(f"column {name!r} has a total row; remove it, or give --skip-footer")
+    if table[label].nunique() < 2:
+        raise ValueError(f"column {label!r} has fewer than two classes; give another with --label")
+    require_categories(table[label], "give another with --label")
+    if rare := table[label].drop_duplicates(keep=False).tolist():
+        print(f"warning: these labels have one row each: {rare}", file=sys.stderr)
+    return table
+
+
+def require_categories(column: pd.Series, cure: str) -> None:
+    """Refuses a column of IDs or free text, which would need a feature or an arm for each row."""
+    if (count := column.nunique()) > np.clip(len(column) / 2, 20, 1000):
+        raise ValueError(f"column {column.name!r} has {count:,} values, too many classes; {cure}")
+
+
+def encoded(column: pd.Series, decimal: str) -> pd.DataFrame:
     """Standardises numbers, with the mean where one is missing, and makes anything else one-hot."""
-    numbers = pd.to_numeric(column, errors="coerce").astype(float)
-    words = column[~np.isfinite(numbers)].dropna()
-    if len(words) > column.count() / 2:
-        return pd.get_dummies(column, dtype=float)
-    if len(words):
-        raise ValueError(f"column {column.name} holds numbers, but also {words.iloc[0]!r}")
-    return ((numbers - numbers.mean()) / (numbers.std() or 1)).fillna(0).to_frame()
+    given = column[~column.str.fullmatch(MISSING)]
+    if given.str.fullmatch(LIKE_A_NUMBER).sum() <= len(given) / 2:
+        require_categories(column, "leave it out with --drop")
+        return pd.get_dummies(column.mask(column == ""), dtype=float)
+    swapped = given.str.translate(str.maketrans(decimal + ".", "." + decimal))
+    numbers = pd.to_numeric(swapped, errors="coerce").astype(float)
+    if len(words := given[~np.isfinite(numbers)]):
+        raise ValueError(
+            f"column {column.name!r} holds numbers, but {words.iloc[0]!r} is not one; "
+            "mend it, or see --decimal and --drop"
+        )
+    standard = (numbers - numbers.mean()) / (numbers.std() or 1)
+    return standard.reindex(column.index).fillna(0).to_frame()
 
 
 def load(args: argparse.Namespace) -> tuple[NDArray[np.float64], list[str]]:
@@ -50,15 +107,22 @@ def load(args: argparse.Namespace) -> tuple[NDArray[np.float64], list[str]]:
 
         table = load_digits(as_frame=True).frame.astype(str)
     else:
-        table = read_table(args.csv, not args.no_header)
+        table = read_table(args)
+    if len(table) < 10:
+        raise ValueError("it needs at least 10 rows")
     label = table.columns[-1] if args.label is None else args.label
-    if label not in table.columns:
-        raise ValueError(f"there is no column {label!r}; there are {', '.join(table.columns)}")
-    table = table.dropna(subset=[label])
+    for name in (label, *args.drop):
+        if name not in table.columns:
+            raise ValueError(f"there is no column {name!r} in {table.columns.tolist()}")
+    if label in args.drop:
+        raise ValueError(f"--drop names the labels' column, {label!r}; give another with --label")
+    if not args.no_header and (table[label] == label).any():
+        print(f"warning: the header's {label!r} is also a label; see --no-header", file=sys.stderr)
+    table = labelled_rows(table.drop(columns=args.drop), label)
     labels = table.pop(label).tolist()
     if len(labels) < 10 or table.empty:
         raise ValueError("it needs at least 10 labelled rows and one feature")
-    features = np.hstack([encoded(table[name]) for name in table.columns])
+    features = np.hstack([encoded(table[name], args.decimal) for name in table.columns])
     return np.c_[features / np.sqrt(len(table.columns)), np.ones(len(labels))], labels
 
 
@@ -83,14 +147,21 @@ def play(contexts: NDArray[np.float64], labels: list[str], alpha: float) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("csv", nargs="?", help="a table with one labelled example in each row")
-    parser.add_argument("--label", help="the label's column (the last); a number with --no-header")
-    parser.add_argument("--no-header", action="store_true", help="the first line is data")
-    parser.add_argument("--alpha", type=float, default=0.5, help="how much to explore (0.5)")
+    add = parser.add_argument
+    add("csv", nargs="?", help="a table with one labelled example in each row")
+    add("--label", help="the label's column (the last); a number with --no-header")
+    add("--drop", action="append", default=[], metavar="COLUMN", help="leave out; can be repeated")
+    add("--no-header", action="store_true", help="the first line is data")
+    add("--sep", default=",", help=r"the separator (,); \t for a tab")
+    add("--decimal", default=".", choices=[".", ","], metavar="MARK", help=". or , (.)")
+    add("--encoding", default="utf-8-sig", help="such as cp1252 or utf-16 (UTF-8)")
+    add("--skip-rows", type=int, default=0, metavar="N", help="lines to skip at the top (0)")
+    add("--skip-footer", type=int, default=0, metavar="N", help="lines to skip at the end (0)")
+    add("--alpha", type=float, default=0.5, help="how much to explore (0.5)")
     args = parser.parse_args()
     try:
         play(*load(args), args.alpha)
-    except (OSError, ValueError, csv.Error) as error:
+    except (OSError, ValueError) as error:
         parser.exit(2, f"{args.csv or 'digits'}: {str(error).strip()}\n")
 
 

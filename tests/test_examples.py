@@ -1,6 +1,7 @@
 """The examples run, and show what they claim to."""
 
 import re
+import runpy
 import subprocess
 import sys
 
@@ -27,16 +28,121 @@ def test_digits():
     assert ours > 0.85 > 0.2 > random
 
 
-def test_a_csv_as_spreadsheets_write_it(rng, tmp_path):
-    x, path = rng.normal(size=300).round(3), tmp_path / "data.csv"
-    table = pd.DataFrame({"kind": np.where(x > 0, "é", "b"), "x": x, "c": rng.choice([*"pq"], 300)})
-    printed = []
-    for form in ({}, {"sep": ";", "decimal": ",", "encoding": "utf-16"}):
-        table.to_csv(path, index=False, **form)
-        printed.append(decimals(run("examples/classification.py", path, "--label", "kind")))
-    assert printed[0] == printed[1]
-    assert printed[0][-2] > 0.85
-    assert "no column 'y'" in run("examples/classification.py", path, "--label", "y", status=2)
+@pytest.fixture
+def on_csv(tmp_path, monkeypatch, capsys):
+    """Runs an example on a file's text, and returns its output without the speed."""
+
+    def call(script, text, flags="", encoding="utf-8", status=0):
+        (tmp_path / "data.csv").write_bytes(text.encode(encoding))
+        monkeypatch.setattr(sys, "argv", [script, str(tmp_path / "data.csv"), *flags.split()])
+        code = 0
+        try:
+            runpy.run_path(str(ROOT / "examples" / f"{script}.py"), run_name="__main__")
+        except SystemExit as stop:
+            code = stop.code
+        printed = capsys.readouterr()
+        assert code == status, printed
+        return printed.err + re.sub(r".* a second\n", "", printed.out)
+
+    return call
+
+
+def labelled_table():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300).round(2)
+    kind = np.array(["None", "NA", "café", "cafè"])[np.digitize(x, [-0.7, 0, 0.7])]
+    town, rate = rng.choice(["New York", "None"], 300), rng.choice([0.5, 1.5], 300)
+    return pd.DataFrame({"town": town, "x": x, "rate": rate, "kind": kind})
+
+
+def written(table, **form):
+    return table.to_csv(index=False, **form)
+
+
+TABLE = labelled_table()
+CLEAN = written(TABLE)
+# Each form's text, its encoding, the message without flags, and the flags that cure it.
+FORMS = {
+    "cp1252": (CLEAN, "cp1252", "--encoding", "--encoding cp1252"),
+    "utf-16": (CLEAN, "utf-16", "--encoding", "--encoding utf-16"),
+    "tabs": (written(TABLE, sep="\t"), "utf-8", "--sep", r"--sep \t"),
+    "semicolons": (written(TABLE, sep=";", decimal=","), "utf-8", "--sep", "--sep ; --decimal ,"),
+    "quoted commas": (written(TABLE, decimal=","), "utf-8", "'x'.*--decimal", "--decimal ,"),
+    "title": ("Report\n" + CLEAN, "utf-8", "line 2.*--skip-rows", "--skip-rows 1"),
+    "padded title": ("Report,,,\n" + CLEAN, "utf-8", "--skip-rows", "--skip-rows 1"),
+    "total label": (CLEAN + ",1,2,Total\n", "utf-8", "'kind' has a total", "--skip-footer 1"),
+    "total first": (CLEAN + "Sum,1,2,300\n", "utf-8", "'town' has a total", "--skip-footer 1"),
+    "footnote": (CLEAN + "Source: us\n", "utf-8", "Source: us.*too few", "--skip-footer 1"),
+    "text ID": (
+        written(TABLE.assign(id=[f"u{i}" for i in range(300)])[["id", *TABLE]]),
+        "utf-8",
+        "'id' has 300 values.*--drop",
+        "--drop id",
+    ),
+    "label first": (
+        written(TABLE[["kind", "town", "rate", "x"]]),
+        "utf-8",
+        "'x'.*--label",
+        "--label kind",
+    ),
+}
+
+
+def test_none_and_na_are_labels(on_csv):
+    printed = on_csv("classification", CLEAN)
+    assert printed.startswith("300 rows, 5 features, 4 arms")
+    ours, random = decimals(printed)[-2:]
+    assert ours > 0.5 > random
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_csv_is_refused_until_a_flag_describes_it(form, on_csv):
+    text, encoding, message, flags = FORMS[form]
+    assert re.search(message, on_csv("classification", text, "", encoding, status=2))
+    assert on_csv("classification", text, flags, encoding) == on_csv("classification", CLEAN)
+
+
+def test_spaces_and_empty_rows_change_nothing(on_csv):
+    text = CLEAN.replace(",", " , ").replace("New York", "New\xa0York", 1).replace("\n", ",\r\n")
+    assert on_csv("classification", f"\ufeff{text},,,,\n") == on_csv("classification", CLEAN)
+
+
+def test_a_missing_number_has_several_spellings(on_csv):
+    printed = {on_csv("classification", f"{CLEAN}None,{cell},0.5,NA\n") for cell in ("", "NA")}
+    assert len(printed) == 1
+    assert printed.pop().startswith("301 rows, 5 features")
+
+
+@pytest.mark.parametrize(
+    ("row", "flags", "status", "message"),
+    [
+        ("None,1,2,NA,5", "", 2, "line 302"),
+        ("None,#DIV/0!,2,NA", "", 2, "'x' holds numbers, but '#DIV/0!'"),
+        ("town,x,rate,kind", "", 2, "the header comes again"),
+        ("", "--sep ((", 2, "one character"),
+        ("", "--decimal ,", 2, "'x' holds numbers"),
+        ("", "--label y", 2, "no column 'y'"),
+        ("", "--drop kind", 2, "--label"),
+        ("", "--encoding nonesuch", 2, "--encoding"),
+        ("None,1,2,", "", 0, "left out 1 rows"),
+        ("None,1,2,Gesamt", "", 0, "one row each: ['Gesamt']"),
+    ],
+)
+def test_an_odd_row_or_flag_is_named(row, flags, status, message, on_csv):
+    assert message in on_csv("classification", CLEAN + row, flags, status=status)
+
+
+def test_a_file_with_no_header(on_csv):
+    numbered = TABLE.assign(kind=pd.factorize(TABLE["kind"])[0])  # 3 is a label and its column
+    text = written(numbered, header=False)
+    assert on_csv("classification", text).startswith("warning: the header's '0' is also a label")
+    assert on_csv("classification", text, "--no-header") == on_csv(
+        "classification", written(numbered)
+    )
+
+
+def test_one_class_is_refused(on_csv):
+    assert "two classes" in on_csv("classification", written(TABLE.assign(note="ok")), status=2)
 
 
 def test_slates():
@@ -68,6 +174,31 @@ def test_open_bandit(rng, tmp_path):
     values = re.findall(r"alpha \S+: (\S+)", run("examples/open_bandit.py", tmp_path / "log.csv"))
     assert len(values) == 5
     assert float(values[3]) > 0.99
+
+
+LOG = "item_id,click,propensity_score,user_feature_0\n" + "1,1,0.5,a\n2,0,0.5,a\n2,1,0.5,b\n" * 20
+
+
+@pytest.mark.parametrize(
+    "text", [LOG.replace(",", ", "), LOG.replace("a\n", "a \n", 9), LOG + ",,,\n"], ids=range(3)
+)
+def test_open_bandit_ignores_spaces_and_empty_rows(text, on_csv):
+    assert on_csv("open_bandit", text) == on_csv("open_bandit", LOG)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LOG.replace(",", ";"), "with commas"),
+        (LOG.replace("user_feature", "feature"), "user_feature_*"),
+        (LOG + ",1,0.5,a\n", "item_id has no usable value in row 60"),
+        (LOG + "1,yes,0.5,a\n", "click has no usable value in row 60: yes"),
+        (LOG.partition("\n")[0], "no rows"),
+    ],
+    ids=range(5),
+)
+def test_open_bandit_names_what_is_wrong(text, message, on_csv):
+    assert message in on_csv("open_bandit", text, status=2)
 
 
 def test_regret_study(tmp_path):
