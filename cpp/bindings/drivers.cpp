@@ -13,12 +13,19 @@ std::unique_ptr<Simulation> start(Guarded& policy, std::vector<LinearBandit> ban
                                       Plan{std::move(checkpoints), runs, seed, first_run});
 }
 
-py::dict traces_of(const Simulation& self) {
+py::dict take_traces(Simulation& self) {
   using namespace py::literals;
-  const Traces& traces = self.traces();
-  return py::dict("regret"_a = to_array(traces.regret), "potential"_a = to_array(traces.potential),
-                  "log_det_ratio"_a = to_array(traces.log_det_ratio),
-                  "radius"_a = to_array(traces.radius), "covered"_a = to_array(traces.covered));
+  auto [regret, potential, log_det_ratio, radius, covered] = self.take_traces();
+  return py::dict(
+      "regret"_a = to_array(std::move(regret)), "potential"_a = to_array(std::move(potential)),
+      "log_det_ratio"_a = to_array(std::move(log_det_ratio)),
+      "radius"_a = to_array(std::move(radius)), "covered"_a = to_array(std::move(covered)));
+}
+
+// A function that runs without the GIL.
+template <class Result, class... Arguments>
+auto released(Result (*function)(Arguments...)) {
+  return [=](Arguments... given) { return result_without_gil([&] { return function(given...); }); };
 }
 
 // Trains `self`, and returns (value, low, high, rows).
@@ -30,7 +37,7 @@ py::tuple replay_into(Guarded& self, handle contexts, handle actions, handle rew
       read<Array<2>>(contexts).matrix, {}, read<Array<1>>(rewards).vector(), {}, min_propensity};
   if (!propensities.is_none()) log.propensities = read<Array<1>>(propensities).vector();
   Replayed result = self.run(log.contexts.rows, [&](Policy& policy) {
-    const std::vector<Index> positions = arms.positions(policy.arms());
+    const std::vector<Index> positions = arms.find(policy.arms(), &Roster::position);
     log.actions = positions;
     return replay(policy, log, seed);
   });
@@ -43,10 +50,10 @@ void bind_drivers(py::module_& module) {
   py::class_<LinearBandit>(module, "Bandit")
       .def(py::init([](const ArmSet* arms, handle given, double noise, std::optional<Index> offer) {
         const VectorView theta = read<Array<1>>(given).vector();
-        return arms != nullptr ? LinearBandit(*arms, theta, noise, offer)
-                               : LinearBandit::ball(theta, noise);
+        if (arms == nullptr) return LinearBandit::ball(theta, noise);
+        return result_without_gil([&] { return LinearBandit(*arms, theta, noise, offer); });
       }))
-      .def_static("random", &LinearBandit::random)
+      .def_static("random", released(&LinearBandit::random))
       .def("arms", &LinearBandit::arms, py::return_value_policy::copy)
       .def("theta", [](const LinearBandit& self) { return to_array(self.theta()); })
       .def("noise", &LinearBandit::noise)
@@ -69,8 +76,9 @@ void bind_drivers(py::module_& module) {
   py::class_<Simulation>(module, "Simulation")
       .def(py::init(&start))
       .def("rounds_played", &Simulation::rounds_played)
-      .def("advance", &Simulation::advance, py::call_guard<Released>())
-      .def("traces", &traces_of);
+      .def("advance",
+           released(+[](Simulation& self, double seconds) { return self.advance(seconds); }))
+      .def("traces", &take_traces);
   module.def("replay_into", &replay_into);
 }
 

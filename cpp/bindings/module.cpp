@@ -1,5 +1,4 @@
-#include <thread>
-
+#include "base/counts.hpp"
 #include "guarded.hpp"
 
 using namespace linucb;
@@ -21,11 +20,7 @@ PYBIND11_MODULE(_core, module) {
   bool_ = object(py::dtype("bool").attr("type")).release();  // which also readies pybind11's NumPy
   link_name = PyUnicode_InternFromString("_linucb");
 
-  // The forking thread holds the GIL, so no further call can start.
-  const auto wait_for_calls = [] {
-    while (calls_in_flight > 0) std::this_thread::yield();
-  };
-  platform::at_fork(wait_for_calls, nullptr);
+  watch_forks_and_signals();
 
   py::register_local_exception_translator([](std::exception_ptr error) {
     try {
@@ -38,8 +33,7 @@ PYBIND11_MODULE(_core, module) {
   py::class_<ArmSet>(module, "ArmSet")
       .def(py::init([](handle features) {
         const MatrixView matrix = read<Array<2>>(features).matrix;
-        const Released released;
-        return ArmSet(matrix);
+        return result_without_gil([&] { return ArmSet(matrix); });
       }))
       .def("address", Linked<ArmSet>::capsule)
       .def("view", [](handle self) { return view_of(self.cast<ArmSet&>().features(), self); });
@@ -50,6 +44,7 @@ PYBIND11_MODULE(_core, module) {
 
   module.def("is_native_array", Array<1, 3>::accepts)
       .def("are_native_labels", LabelList::accepts)
+      .def("require_memory", require_memory)
       .def("get_num_threads", get_num_threads)
       .def("set_num_threads", set_num_threads)
       .def("instruction_set", instruction_set)
@@ -63,6 +58,8 @@ PYBIND11_MODULE(_core, module) {
                     "gil_releases"_a = work.gil_releases);
   });
   module.attr("max_dim") = limit::max_dim;
+  module.attr("max_threads") = limit::max_threads;
+  module.attr("label_bytes") = storage::label_bytes;
   module.attr("version") = LINUCB_VERSION;
   module.attr("compiler") = LINUCB_COMPILER;
   module.attr("eigen_version") = eigen_version();

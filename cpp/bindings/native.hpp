@@ -13,7 +13,7 @@
 #include "base/memory.hpp"
 #include "kernels/kernels.hpp"
 #include "linucb/arm_set.hpp"
-#include "linucb/labels.hpp"
+#include "policy/roster.hpp"
 
 namespace linucb::bindings {
 
@@ -187,11 +187,15 @@ struct LabelList {
     return {PySequence_Fast_ITEMS(given.ptr()), Py_SIZE(given.ptr())};
   }
 
-  // It needs no GIL.
-  std::vector<Index> positions(const Labels& arms) const {
-    std::vector<Index> found = integers;
-    for (Index& label : found) label = arms.position(std::int64_t{label});
-    for (const Label& label : others) found.push_back(arms.position(label));
+  // Their slots or their positions. It needs no GIL.
+  std::vector<Index> find(const detail::Roster& arms,
+                          Index (detail::Roster::*place)(const Label&) const) const {
+    std::vector<Index> found(integers.size() + others.size());
+    for (Index i = 0; i < detail::length(found); ++i) {
+      detail::poll(50);
+      found[i] =
+          others.empty() ? (arms.*place)(std::int64_t{integers[i]}) : (arms.*place)(others[i]);
+    }
     return found;
   }
 };
@@ -250,9 +254,9 @@ py::array_t<T> to_array(std::vector<T> values, std::vector<Index> shape = {}) {
     std::copy(values.begin(), values.end(), array.mutable_data());
     return array;
   }
-  auto* owned = new std::vector<T>(std::move(values));
-  const py::capsule owner(owned, [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
-  return py::array_t<T>(shape, owned->data(), owner);
+  auto owned = std::make_unique<std::vector<T>>(std::move(values));
+  const py::capsule owner(owned.get(), [](void* all) { delete static_cast<std::vector<T>*>(all); });
+  return py::array_t<T>(shape, owned.release()->data(), owner);
 }
 
 // A view of a row-major matrix, which keeps the matrix's owner alive.

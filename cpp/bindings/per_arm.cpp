@@ -29,29 +29,37 @@ auto decide(Guarded& self, const Contexts& contexts, const Mask<2>& available,
             const Exclude& exclude, const Body& body) {
   const Index ndim = available ? available->array.ndim() : 0;
   if (ndim == 2) require_row_each("available", available->array.shape(0), contexts);
-  return self.run(contexts.count + threading::call_rows, [&](Policy& policy) {
-    const Labels& arms = policy.arms();
+  return self.run_with_vacancies(contexts.count + threading::call_rows, [&](Policy& policy) {
+    const Roster& arms = policy.arms();
     if (available) require_all_arms("available", available->array.shape(ndim - 1), arms.size());
-    const std::vector<Index> excluded = exclude ? exclude->positions(arms) : std::vector<Index>();
+    const auto excluded = exclude ? exclude->find(arms, &Roster::position) : std::vector<Index>();
     return body(policy, Filter{flags_of(available), excluded});
   });
 }
 
-// Chosen arms: their labels if all the arms have integers, and else their positions in `labels`.
+// Chosen arms: their labels if all the arms have integers, and else their places in `labels`.
 struct Chosen {
   std::vector<Index> values;
   std::vector<Label> labels;
+  bool has_strings;
+  std::optional<Index> width;
 
-  Chosen(std::vector<Index> best, const Labels& arms) : values(std::move(best)) {
-    const auto is_string = [](const Label& label) { return label.index() == 1; };
-    if (std::any_of(arms.list().begin(), arms.list().end(), is_string)) labels = arms.list();
-    for (Index& arm : values) arm = labels.empty() ? std::get<std::int64_t>(arms[arm]) : arm;
+  Chosen(std::vector<Index> best, const Roster& arms)
+      : values(std::move(best)), has_strings(arms.has_strings()), width(arms.common_width()) {
+    if (!has_strings) {
+      for (Index& arm : values) arm = std::get<std::int64_t>(arms[arm]);
+    } else if (length(values) < arms.size()) {
+      for (Index i = 0; i < length(values); ++i)
+        labels.push_back(arms[std::exchange(values[i], i)]);
+    } else {
+      for (Index arm = 0; arm < arms.size(); ++arm) labels.push_back(arms[arm]);
+    }
   }
 
   // An int64 array, or the arguments of _inputs.label_array.
   object result(const std::vector<Index>& shape = {}) {
     const object array = to_array(std::move(values), shape);
-    return labels.empty() ? array : py::make_tuple(array, labels);
+    return has_strings ? py::make_tuple(array, labels, width) : array;
   }
 };
 
@@ -97,11 +105,16 @@ object score_arms(Guarded& self, const Array<1, 3>& context, const Shared& share
   return to_array(std::move(scores), {contexts.count, k});
 }
 
+object score_named(Guarded& self, const Array<1>& context, const LabelList& arms) {
+  return to_array(self.run_with_vacancies(threading::call_rows, [&](Policy& policy) {
+    return policy.upper_bounds(context.vector(), arms.find(policy.arms(), &Roster::slot));
+  }));
+}
+
 object learn_arm(Guarded& self, const OneLabel& arm, const Array<1>& x,
                  const Maybe<Array<1>>& shared, const Number& reward, const Maybe<Number>& weight) {
   const Observations row{batch_of(x, reward, weight), "context", matrix_of(shared)};
-  self.run(0,
-           [&](Policy& policy) { policy.models().learn(policy.arms().position(arm.value), row); });
+  self.run_with_vacancies(0, [&](Policy& p) { p.models().learn(p.arms().slot(arm.value), row); });
   return py::none();
 }
 
@@ -109,8 +122,8 @@ object learn_arms(Guarded& self, const LabelList& arms, const Array<2>& x,
                   const Maybe<Array<2>>& shared, const Array<1>& rewards,
                   const Maybe<Array<1>>& weights) {
   const Observations rows{batch_of(x, rewards, weights), "context", matrix_of(shared)};
-  self.run(x.length,
-           [&](Policy& policy) { policy.models().learn(arms.positions(policy.arms()), rows); });
+  const auto learn = [&](Policy& p) { p.models().learn(arms.find(p.arms(), &Roster::slot), rows); };
+  self.run_with_vacancies(x.length, learn);
   return py::none();
 }
 
@@ -122,10 +135,15 @@ void bind_per_arm(PolicyClass& cls) {
   def_round<score_arms<Quantity::ucb>>(cls, "ucb_arms", "context shared per_arm");
   def_round<learn_arm, learn_arms>(cls, "learn_arm", "arm context shared reward weight");
   cls.def("learn_arms", taking_handles(learn_arms))
+      .def("ucb_named", taking_handles(score_named))
       .def("mean_arms", taking_handles(score_arms<Quantity::mean>))
       .def("width_arms", taking_handles(score_arms<Quantity::width>));
   cls.def("remove_arm", [](Guarded& self, const Label& label) {
-    self.run(0, [&](Policy& policy) { policy.remove_arm(policy.arms().position(label)); });
+    self.run_with_vacancies(0,
+                            [&](Policy& policy) { policy.remove_arm(policy.arms().slot(label)); });
+  });
+  cls.def("add_arm", [](Guarded& self, const Label& label) {
+    self.run_with_vacancies(0, [&](Policy& policy) { policy.add_arm(label); });
   });
 }
 

@@ -39,27 +39,31 @@ Settings read_settings(const py::dict& given) {
   return settings;
 }
 
-std::unique_ptr<Guarded> construct(
-    Method method, const py::dict& settings, const std::optional<py::dict>& saved, Index dim,
-    std::optional<Index> n, std::optional<Index> shared_dim,
-    const std::optional<std::variant<Index, std::vector<Label>>>& arms) {
-  Shape shape{dim, n, {}, shared_dim};
-  if (arms) shape.arms = std::visit([](const auto& given) { return Labels(given); }, *arms);
-  State state;
-  for_each_saved_field([&](const char* name, auto member) {
-    if (saved) from_python((*saved)[name], state.*member);
-  });
-  return std::make_unique<Guarded>(
-      Policy(method, shape, read_settings(settings), saved ? &state : nullptr));
+std::unique_ptr<Guarded> construct(Method method, const py::dict& given,
+                                   const std::optional<SavedSizes>& saved, Index dim,
+                                   std::optional<Index> n, std::optional<Index> shared_dim,
+                                   std::optional<std::variant<Index, std::vector<Label>>> arms) {
+  const auto make = [&, settings = read_settings(given)] {
+    Shape shape{dim, n, {}, shared_dim};
+    if (arms) shape.arms = std::visit([](auto names) { return Labels(names); }, std::move(*arms));
+    return std::make_unique<Guarded>(
+        Policy(method, std::move(shape), settings, saved ? &*saved : nullptr));
+  };
+  const bool is_small = !n && !arms && dim <= interrupts::detached_dim;
+  return is_small ? make() : result_without_gil(make);
 }
 
-// A method that returns reading(policy). If it is `cubic`, that takes O(d³).
+// A method that returns reading(policy). `rows` is as in Guarded::run, and `cubic` stands for
+// O(d³).
+constexpr Index cubic = -1;
 template <class Reading>
-auto reader(Reading reading, bool cubic = false) {
-  return [=](Guarded& self) { return to_python(self.run(cubic ? self.cubic() : 0, reading)); };
+auto reader(Reading reading, Index rows = 0) {
+  return [=](Guarded& self) {
+    return to_python(self.run(rows == cubic ? self.cubic() : rows, reading));
+  };
 }
 
-// A method that calls one of Policy's. `rows` is as in Guarded::run.
+// A method that calls one of Policy's.
 template <class... Arguments>
 auto locked(void (Policy::*change)(Arguments...), Index rows = 0) {
   return [=](Guarded& self, Arguments... given) {
@@ -83,22 +87,21 @@ PolicyClass bind_policy(py::module_& module) {
       .def("address", Linked<Guarded>::capsule)
       .def_readonly("dim", &Guarded::dim)
       .def_readonly("members", &Guarded::members)
-      .def("shared_dim", reader([](Policy& p) { return p.models().shared_dim(); }))
-      .def("arms", reader([](Policy& p) { return p.arms().list(); }))
+      .def_readonly("shared_dim", &Guarded::shared_dim)
+      .def("arms", reader([](Policy& p) { return p.arms().labels().list(); }))
       .def("rounds", reader([](Policy& p) { return p.models().rounds(); }))
       .def("radii", reader([](Policy& p) { return p.models().radii(); }))
-      .def("thetas", reader([](Policy& p) { return p.models().thetas(); }))
+      .def("thetas", reader([](Policy& p) { return p.models().thetas(); }, 1))
       .def("shared_theta", reader([](Policy& p) { return p.models().shared_theta(); }))
       .def("log_det_ratio", reader([](Policy& p) { return p.models().log_det_ratio(0); }))
-      .def("cholesky", reader([](Policy& p) { return p.models()[0].cholesky(); }, true))
-      .def("gram", reader([](Policy& p) { return p.models()[0].gram(); }, true))
-      .def("add_arm", locked(&Policy::add_arm))
+      .def("cholesky", reader([](Policy& p) { return p.models()[0].cholesky(); }, cubic))
+      .def("gram", reader([](Policy& p) { return p.models()[0].gram(); }, cubic))
       .def("reseed", locked(&Policy::reseed))
       .def("reset", locked(&Policy::reset, 1))
       .def("clear_cache", locked(&Policy::clear_cache));
 
   cls.def("settings", [](Guarded& self) {
-    const Settings own = self.run(0, [](Policy& policy) { return policy.settings(); });
+    const Settings own = self.run_with_vacancies(0, [](Policy& p) { return p.settings(); });
     py::dict given;  // those that differ from an empty Settings
     for_each_setting([&](const char* name, auto member) {
       if (own.*member != Settings().*member) given[name] = own.*member;
@@ -113,7 +116,19 @@ PolicyClass bind_policy(py::module_& module) {
     py::dict saved;
     for_each_saved_field(
         [&](const char* name, auto member) { saved[name] = to_python(std::move(state.*member)); });
-    return saved;
+    return py::make_tuple(saved, state.arms);
+  });
+  cls.def("load", [](Guarded& self, Index number, Index first, handle given) {
+    const auto piece = read<Contiguous<double, 1>>(given).array;
+    const Span<const double> values(piece.data(), piece.size());
+    self.run(0, [&](Policy& p) { p.models().load(saved_arrays.at(number), first, values); });
+  });
+  cls.def("finish_loading", [](Guarded& self, const py::dict& saved) {
+    State state;
+    for_each_saved_field([&](const char* name, auto member) {
+      if (saved.contains(name)) from_python(saved[name], state.*member);
+    });
+    self.run(1, [&](Policy& policy) { policy.finish_loading(state); });
   });
   cls.def("copy", [](Guarded& self) { return std::make_unique<Guarded>(self.copy()); });
   cls.def("member", [](Guarded& self, Index i) {
@@ -124,7 +139,8 @@ PolicyClass bind_policy(py::module_& module) {
   });
   cls.def("merge", [](Guarded& self, Guarded& other) {
     const Policy theirs = other.copy();  // so that no thread holds two locks
-    self.run(self.cubic(), [&](Policy& p) { p.merge(&other == &self ? p : theirs); });
+    const Index rows = self.cubic() * theirs.models().size();
+    self.run_with_vacancies(rows, [&](Policy& p) { p.merge(&other == &self ? p : theirs); });
   });
   cls.def("forget", [](Guarded& self, double keep) {
     self.run(self.cubic(), [&](Policy& policy) { policy.models().forget(keep); });

@@ -1,10 +1,11 @@
 """The saved file: an uncompressed .npz with a JSON header. docs/saving.md gives the format."""
 
-import io
 import json
 import os
 import zipfile
-from typing import IO, Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -13,9 +14,23 @@ from numpy.typing import NDArray
 from linucb._atomic import replacing
 
 FORMAT = 1
-ARRAYS = {"factors": "f8", "thetas": "f8", "totals": "f8", "couplings": "f8", "streams": "u8"}
+MODEL_ARRAYS = ("factors", "thetas", "totals", "couplings")  # as the core numbers them
+ARRAYS = dict.fromkeys(MODEL_ARRAYS, "f8") | {"streams": "u8"}
+_PIECE = 2**15  # values that are read or written at a time
 
 Path = str | os.PathLike[str]
+
+
+class Pieces(NamedTuple):
+    """A flat array that need not be in memory whole. It can be gone through once."""
+
+    size: int
+    pieces: Iterable[NDArray[Any]]
+
+
+def in_pieces(array: NDArray[Any]) -> Pieces:
+    """Return a flat array as pieces."""
+    return Pieces(array.size, (array[i : i + _PIECE] for i in range(0, array.size, _PIECE)))
 
 
 def require_known_format(version: object) -> None:
@@ -29,50 +44,66 @@ def require_known_format(version: object) -> None:
 
 
 def write(path: Path, state: dict[str, Any]) -> None:
-    """Replace the file at `path` whole, or leave it as it was."""
+    """Replace the file at `path` whole, or leave it as it was.
+
+    `numpy.savez` would write the same, but copy up to 32 MB of an array at a time.
+    """
     header = {key: value for key, value in state.items() if key not in ARRAYS}
-    members = {name: state[name] for name in ARRAYS}
-    with replacing(path) as file:
-        np.savez(file, header=json.dumps(header).encode(), **members)
+    members = {"header": np.array(json.dumps(header).encode())} | {n: state[n] for n in ARRAYS}
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in members.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                npy.write_array_header_1_0(member, npy.header_data_from_array_1_0(array))
+                for piece in in_pieces(array.ravel()).pieces:
+                    member.write(piece.tobytes())
 
 
-def read(path: Path) -> dict[str, Any]:
-    """Return the state in a file. What it allocates is bounded by the file's real size."""
-    with open(os.fspath(path), "rb") as file:
-        try:
-            return _read_archive(file)
-        except (ValueError, MemoryError):
-            raise
-        except Exception as error:  # zipfile and NumPy raise many kinds on damaged bytes
-            raise ValueError(f"it is damaged, or not an .npz file ({error})") from error
+def read(file: IO[bytes]) -> dict[str, Any]:
+    """Return the state in a file, with each array as Pieces, for which the file must stay open.
 
-
-def _read_archive(file: IO[bytes]) -> dict[str, Any]:
+    No array claims more than the file's real size.
+    """
     size = os.fstat(file.fileno()).st_size
-    with zipfile.ZipFile(file) as archive:
+    with _reporting_damage():
+        archive = zipfile.ZipFile(file)
         if "header.npy" not in archive.namelist():
             raise ValueError("it has no header, so it is not a saved policy")
-        header = json.loads(_read_member(archive, "header", "S", size).tobytes())
+        header = json.loads(b"".join(_read_member(archive, "header", "S", size).pieces))
         if not isinstance(header, dict) or "linucb_format" not in header:
             raise ValueError("its header is not that of a saved policy")
         require_known_format(header["linucb_format"])
         return header | {name: _read_member(archive, name, ARRAYS[name], size) for name in ARRAYS}
 
 
-def _read_member(archive: zipfile.ZipFile, name: str, kind: str, size: int) -> NDArray[Any]:
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, MemoryError):
+        raise
+    except Exception as error:  # zipfile and NumPy raise many kinds on damaged bytes
+        raise ValueError(f"it is damaged, or not an .npz file ({error})") from error
+
+
+def _read_member(archive: zipfile.ZipFile, name: str, kind: str, size: int) -> Pieces:
     info = archive.getinfo(f"{name}.npy")
     if info.compress_type != zipfile.ZIP_STORED:
         raise ValueError(f"{name} is compressed, which a saved policy never is")
-    if max(info.file_size, info.compress_size) > size:
+    if info.file_size != info.compress_size or info.file_size > size:
         raise ValueError(f"{name} claims {info.file_size} bytes in a file of {size}")
-    content = archive.read(info)  # checks the CRC
-    stream = io.BytesIO(content)
-    if npy.read_magic(stream) != (1, 0):
+    member = archive.open(info)
+    if npy.read_magic(member) != (1, 0):
         raise ValueError(f"{name} is not a version 1 .npy array")
-    shape, _, dtype = npy.read_array_header_1_0(stream)
+    shape, _, dtype = npy.read_array_header_1_0(member)
     if not dtype.str[1:].startswith(kind) or len(shape) > 1:
         raise ValueError(f"{name} has the wrong type or shape: {dtype} {shape}")
-    held = len(content) - stream.tell()
-    if (shape[0] if shape else 1) * dtype.itemsize != held:
+    count, held = shape[0] if shape else 1, info.file_size - member.tell()
+    if count * dtype.itemsize != held:
         raise ValueError(f"{name} claims the shape {shape}, but holds {held} bytes")
-    return np.frombuffer(content, dtype, offset=stream.tell()).astype(dtype.newbyteorder("="))
+    return Pieces(count, _read_pieces(member, dtype))
+
+
+def _read_pieces(member: IO[bytes], dtype: np.dtype[Any]) -> Iterator[NDArray[Any]]:
+    with _reporting_damage():
+        while piece := member.read(_PIECE * dtype.itemsize):  # the last read checks the CRC
+            yield np.frombuffer(piece, dtype).astype(dtype.newbyteorder("="))

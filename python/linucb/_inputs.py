@@ -229,11 +229,9 @@ def count_or_labels(arms: Any, name: str) -> int | list[Label]:
     return [label(value, name) for value in items(arms, name, "labels")]
 
 
-def label_array(positions: Ints, arms: list[Label]) -> Array:
-    """Return the labels at these positions, as str if that holds them all, and else as objects."""
-    # NumPy's strings drop a trailing NUL.
-    plain = set(map(type, arms)) == {str} and "\0" not in "".join(map(str, arms))
-    return np.array(arms, str if plain else object).take(positions)
+def label_array(places: Ints, labels: list[Label], width: int | None) -> Array:
+    """Return the labels at these places, as strings of this width, or without one as objects."""
+    return np.array(labels, object if width is None else f"U{width or 1}").take(places)
 
 
 def is_series(value: Any) -> bool:

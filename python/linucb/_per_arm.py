@@ -152,7 +152,7 @@ class HybridLinUCB(PerArmPolicy, _settings.FixedRadius):
     """
 
     __slots__ = ()
-    shared_dim: int = reading(lambda core: core.shared_dim(), "The number of shared features.")
+    shared_dim: int = reading(lambda core: core.shared_dim, "The number of shared features.")
     shared_theta: Floats = reading(lambda core: core.shared_theta(), "The estimate of θ₀.")
 
     def __init__(

@@ -21,6 +21,14 @@ _SIMULATED = ("select", "update", "best_direction", "sample")
 # The names of the features that a policy has learned from, under their keys in a file.
 Columns = dict[str, Names]
 _COLUMN_KEYS = ("columns", "shared_columns")
+_HEADER_TYPES: dict[str, Any] = {
+    "class": str,
+    "sizes": dict,
+    "settings": dict,
+    "first_alpha": float | int | None,
+    "first_arms": list,
+    **dict.fromkeys(_COLUMN_KEYS, list),
+}
 
 
 class _Public(NamedTuple):
@@ -98,28 +106,31 @@ class Policy(_settings.Common):
 
     def _snapshot(self) -> dict[str, Any]:
         """Return all that is saved. docs/saving.md gives the format."""
-        frozen = facade_for(
-            _PUBLIC[self._kind].cls, compiled(self).copy(), self
-        )  # other threads may go on
+        public_class, core = _PUBLIC[self._kind], compiled(self)
+        plain = facade_for(public_class.cls, core, self)  # without a subclass's properties
+        state, arms = core.state()  # in one call, since other threads may go on
         return {
             "linucb_format": _files.FORMAT,
             "class": self._kind,
-            "sizes": {name: getattr(frozen, name) for name in _PUBLIC[self._kind].sizes},
-            "settings": _settings.settings_of(frozen),
-            **compiled(frozen).state(),
-            **{key: list(link_of(frozen).columns.get(key, ())) for key in _COLUMN_KEYS},
+            "sizes": {n: arms if n == "arms" else getattr(plain, n) for n in public_class.sizes},
+            "settings": _settings.settings_of(self),
+            **state,
+            **{key: list(link_of(self).columns.get(key, ())) for key in _COLUMN_KEYS},
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._snapshot()
         state["attributes"] = _attributes(self)
         for name, kind in _files.ARRAYS.items():  # as bytes, to be free of NumPy's pickles
-            state[name] = state[name].astype(f"<{kind}").tobytes()
+            state[name] = state[name].astype(f"<{kind}", copy=False).tobytes()
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _files.require_known_format(state["linucb_format"])
-        arrays = {n: np.frombuffer(state[n], f"<{kind}") for n, kind in _files.ARRAYS.items()}
+        arrays = {
+            name: _files.in_pieces(np.frombuffer(state[name], f"<{kind}").astype(kind, copy=False))
+            for name, kind in _files.ARRAYS.items()
+        }
         _restore(self, state | arrays)
         _set_attributes(self, state["attributes"])
 
@@ -128,7 +139,7 @@ class Policy(_settings.Common):
             name: getattr(self, name) for name in _PUBLIC[self._kind].sizes
         } | _settings.settings_of(self)
         words = [f"{name}={_brief(value)}" for name, value in shown.items()]
-        rounds = np.sum(self.rounds)  # type: ignore[attr-defined]
+        rounds = np.sum(self.rounds, dtype=object)  # type: ignore[attr-defined]
         return f"<{type(self).__name__}({', '.join(words)}) after {rounds:,} rows>"
 
 
@@ -163,20 +174,24 @@ def runs_in_core(policy: object, *classes: type) -> bool:
     return inherited and not getattr(policy, "__dict__", {}).keys() & set(_SIMULATED)
 
 
-def construct(policy: Policy, settings: Mapping[str, Any], saved: Any = None, **sizes: Any) -> None:
+def construct(policy: Policy, settings: Mapping[str, Any], **sizes: Any) -> None:
     """Do the work of a public class's __init__. A second call does nothing."""
-    if saved is None and hasattr(policy, "_linucb"):
-        return
-    for name in settings.keys() - _PUBLIC[policy._kind].keywords:
-        raise TypeError(f"{policy._kind}() got an unexpected keyword argument {name!r}")
-    for name, size in sizes.items():
-        sizes[name] = (_inputs.count_or_labels if name == "arms" else _inputs.integer)(size, name)
-    shape = (sizes.get(name) for name in ("dim", "n", "shared_dim", "arms"))
-    link(
-        policy,
-        _core.Policy(_PUBLIC[policy._kind].method, _settings.converted(settings), saved, *shape),
-        {},
-    )
+    if not hasattr(policy, "_linucb"):
+        link(policy, _compile(policy._kind, settings, sizes), {})
+
+
+def _compile(
+    kind: str, settings: Mapping[str, Any], sizes: Mapping[str, Any], saved: Any = None
+) -> Any:
+    """Return a new compiled policy. `saved` has the lengths of the arrays that it is to load."""
+    for name in settings.keys() - _PUBLIC[kind].keywords:
+        raise TypeError(f"{kind}() got an unexpected keyword argument {name!r}")
+    checked = {
+        name: (_inputs.count_or_labels if name == "arms" else _inputs.integer)(size, name)
+        for name, size in sizes.items()
+    }
+    shape = map(checked.get, ("dim", "n", "shared_dim", "arms"))
+    return _core.Policy(_PUBLIC[kind].method, _settings.converted(settings), saved, *shape)
 
 
 def facade_for(cls: type[P], core: Any, source: Policy) -> P:
@@ -221,12 +236,16 @@ def load(path: _files.Path) -> Any:
     """
     name = os.fsdecode(path)
     try:
-        state = _files.read(path)
-        if state["class"] not in _PUBLIC:
-            raise ValueError(f"there is no policy class {state['class']!r}")
-        cls = _PUBLIC[state["class"]].cls
-        policy = cls.__new__(cls)
-        _restore(policy, state)
+        with open(name, "rb") as file:
+            state = _files.read(file)
+            for key, expected in _HEADER_TYPES.items():
+                if not isinstance(state[key], expected):
+                    raise ValueError(f"its header's {key!r} is a {type(state[key]).__name__}")
+            if state["class"] not in _PUBLIC:
+                raise ValueError(f"there is no policy class {state['class']!r}")
+            cls = _PUBLIC[state["class"]].cls
+            policy = cls.__new__(cls)
+            _restore(policy, state)
     except KeyError as error:
         raise ValueError(f"cannot load {name!r}: its header lacks {error}") from error
     except (ValueError, TypeError, RuntimeError) as error:
@@ -243,9 +262,21 @@ def _restore(policy: Policy, state: dict[str, Any]) -> None:
         raise ValueError(f"impossible state: a {policy._kind} has no such sizes or settings")
     if not isinstance(sizes.get("arms", []), list):  # a count would allocate before it is checked
         raise ValueError("impossible state: the arms are not a list of labels")
-    columns = {key: tuple(map(str, state[key])) for key in _COLUMN_KEYS}
-    construct(policy, settings, state, **sizes)
-    remember(policy, columns)
+    core = _compile(policy._kind, settings, sizes, [state[n].size for n in _files.MODEL_ARRAYS])
+    for number, name in enumerate(_files.MODEL_ARRAYS):
+        first = 0
+        for piece in state[name].pieces:
+            core.load(number, first, piece)
+            first += piece.size
+    alpha = state["first_alpha"]
+    core.finish_loading(
+        {
+            "streams": np.concatenate([np.empty(0, np.uint64), *state["streams"].pieces]),
+            "first_alpha": None if alpha is None else _inputs.number(alpha, "first_alpha"),
+            "first_arms": _inputs.count_or_labels(state["first_arms"], "first_arms"),
+        }
+    )
+    link(policy, core, {key: tuple(map(str, state[key])) for key in _COLUMN_KEYS})
 
 
 def _attributes(policy: Policy) -> dict[str, Any]:

@@ -11,6 +11,10 @@
 
 namespace linucb {
 
+namespace detail {
+class Roster;
+}
+
 using Label = std::variant<std::int64_t, std::string>;
 
 struct UnknownLabel : std::invalid_argument {
@@ -35,6 +39,12 @@ class Labels {
   void remove(Index position);
 
  private:
+  friend class detail::Roster;
+
+  // Frees a label, but keeps its position until `erase`, which takes them in increasing order.
+  void vacate(Index position) noexcept;
+  void erase(Span<const Index> vacant) noexcept;
+
   std::vector<Label> labels_;
   std::unordered_map<Label, Index> positions_;
 };

@@ -44,6 +44,8 @@ class Simulation {
   bool advance(double seconds);
   Index rounds_played() const;
   const Traces& traces() const;
+  // The same without a copy, once no work is left. The simulation then has none.
+  Traces take_traces();
 
  private:
   class Engine;
@@ -55,7 +57,7 @@ template <class Policy>
 Traces simulate(const Policy& policy, const LinearBandit& bandit, const Plan& plan) {
   Simulation simulation(policy, {bandit}, plan);
   while (simulation.advance(1)) continue;
-  return simulation.traces();
+  return simulation.take_traces();
 }
 
 }  // namespace linucb

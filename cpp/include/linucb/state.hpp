@@ -19,6 +19,10 @@ struct State {
   // What `reset` returns to.
   std::optional<double> first_alpha;
   std::vector<Label> first_arms;
+
+  // Whose state it is. `restore` checks those that are set. A file has them in its header.
+  std::optional<double> ridge{};
+  std::optional<std::vector<Label>> arms{};
 };
 
 namespace detail {

@@ -3,11 +3,14 @@
 #include <cmath>
 #include <string>
 
+#include "base/interrupt.hpp"
+
 namespace linucb::detail {
 
 void require_finite(const char* name, const MatrixView& matrix, Index arms) {
   for (Index i = 0; i < matrix.rows; ++i) {
     const VectorView row = matrix.row(i);
+    poll(static_cast<double>(row.size));
     for (Index j = 0; j < row.size; ++j) {
       if (std::isfinite(row[j])) continue;
       const std::string arm = arms > 0 ? ", arm " + std::to_string(i % arms) : "";

@@ -1,10 +1,14 @@
 #include "linucb/labels.hpp"
 
+#include <algorithm>
+
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 
 namespace linucb {
 namespace {
+
+constexpr double label_cycles = 200;
 
 std::string shown(const Label& label) {
   if (const auto* text = std::get_if<std::string>(&label)) return "'" + *text + "'";
@@ -18,11 +22,19 @@ Labels::Labels(Index count) {
   detail::require_memory("the arms", detail::storage::label_bytes * static_cast<double>(count));
   labels_.reserve(count);
   positions_.reserve(count);
-  for (std::int64_t i = 0; i < count; ++i) add(i);
+  for (std::int64_t i = 0; i < count; ++i) {
+    detail::poll(label_cycles);
+    add(i);
+  }
 }
 
 Labels::Labels(const std::vector<Label>& labels) {
-  for (const Label& label : labels) add(label);
+  labels_.reserve(labels.size());
+  positions_.reserve(labels.size());
+  for (const Label& label : labels) {
+    detail::poll(label_cycles);
+    add(label);
+  }
 }
 
 Index Labels::position(const Label& label) const {
@@ -47,9 +59,22 @@ void Labels::add(const Label& label) {
 }
 
 void Labels::remove(Index position) {
+  vacate(position);
+  erase({&position, 1});
+}
+
+// −1 is at no position, so the short cut in `position` passes it by.
+void Labels::vacate(Index position) noexcept {
   positions_.erase(labels_[position]);
-  labels_.erase(labels_.begin() + position);
-  for (Index i = position; i < size(); ++i) positions_[labels_[i]] = i;
+  labels_[position] = Label(std::int64_t{-1});
+}
+
+void Labels::erase(Span<const Index> vacant) noexcept {
+  detail::erase_at(labels_, vacant);
+  if (vacant.size == 0 || vacant[0] == size()) return;  // no other label has moved
+  for (auto& [label, position] : positions_) {
+    position -= std::lower_bound(vacant.begin(), vacant.end(), position) - vacant.begin();
+  }
 }
 
 }  // namespace linucb

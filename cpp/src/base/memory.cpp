@@ -14,13 +14,19 @@ std::align_val_t alignment(std::size_t bytes) {
   return std::align_val_t{is_huge(bytes) ? storage::huge_page : 64};
 }
 
+double available_bytes() {
+  static const double bytes = platform::memory_limit();
+  return bytes;
+}
+
 }  // namespace
 
+bool fits_in_memory(double bytes) { return bytes <= available_bytes(); }
+
 void require_memory(const char* what, double bytes) {
-  static const double available = platform::memory_limit();
-  if (bytes > available) {
+  if (!fits_in_memory(bytes)) {
     fail(what, " would need ", std::ceil(bytes / 1e8) / 10, " GB of memory, but there is only ",
-         std::floor(available / 1e8) / 10, " GB");
+         std::floor(available_bytes() / 1e8) / 10, " GB");
   }
 }
 

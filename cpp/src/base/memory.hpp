@@ -1,15 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
 #include <vector>
 
+#include "base/interrupt.hpp"
 #include "base/thresholds.hpp"
 #include "linucb/view.hpp"
 
 namespace linucb::detail {
 
-// Throws if `bytes` exceed the machine's memory or the container's limit.
+// Whether `bytes` are within the machine's memory and the container's limit.
+bool fits_in_memory(double bytes);
+// Throws unless they are.
 void require_memory(const char* what, double bytes);
 
 // Storage that starts on a cache line.
@@ -24,7 +28,10 @@ struct Aligned {
   template <class U>
   Aligned(const Aligned<U>& /*other*/) {}
 
-  T* allocate(std::size_t n) { return static_cast<T*>(allocate_aligned(n * sizeof(T))); }
+  T* allocate(std::size_t n) {
+    poll(static_cast<double>(n * sizeof(T)));  // for filling it, so that long copies can stop
+    return static_cast<T*>(allocate_aligned(n * sizeof(T)));
+  }
   void deallocate(T* block, std::size_t n) noexcept { free_aligned(block, n * sizeof(T)); }
   template <class U>
   void construct(U* place) {
@@ -46,8 +53,13 @@ struct Workspace {
     return own;
   }
 
-  Buffer<char> block =
-      Buffer<char>(4 * storage::max_scratch - 64);  // too small to ask for huge pages
+  Workspace() = default;
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() { free_aligned(block, size); }
+
+  static constexpr std::size_t size = 4 * storage::max_scratch - 64;  // too small for huge pages
+  char* block = static_cast<char*>(allocate_aligned(size));
   std::size_t used = 0;
 };
 
@@ -61,7 +73,7 @@ class Scratch {
       data_ = allocate_aligned(bytes_);
       return;
     }
-    data_ = workspace_.block.data() + start_;
+    data_ = workspace_.block + start_;
     workspace_.used += bytes_;
   }
   Scratch(const Scratch&) = delete;
@@ -79,7 +91,7 @@ class Scratch {
 #ifdef __SANITIZE_ADDRESS__
     return false;  // so that an overrun is seen
 #else
-    return bytes_ <= storage::max_scratch && start_ + bytes_ <= workspace_.block.size();
+    return bytes_ <= storage::max_scratch && start_ + bytes_ <= Workspace::size;
 #endif
   }
 
@@ -110,6 +122,28 @@ inline const double* contiguous(const VectorView& x, double* spare) {
 template <class Container>
 Index length(const Container& items) {
   return static_cast<Index>(items.size());
+}
+
+// Grows the capacity as `push_back` would, so that adding this many more cannot fail.
+template <class T>
+void make_room(std::vector<T>& items, Index more) {
+  const std::size_t size = items.size() + more;
+  if (size > items.capacity()) items.reserve(std::max(size, 2 * items.size()));
+}
+
+// Erases the items at these increasing positions in one pass. Those past the end are ignored.
+template <class T>
+void erase_at(std::vector<T>& items, Span<const Index> positions) {
+  if (positions.size == 0 || positions[0] >= length(items)) return;
+  auto end = items.begin() + positions[0];
+  for (Index i = positions[0], next = 0; i < length(items); ++i) {
+    if (next < positions.size && positions[next] == i) {
+      ++next;
+    } else {
+      *end++ = std::move(items[i]);
+    }
+  }
+  items.erase(end, items.end());
 }
 
 }  // namespace linucb::detail

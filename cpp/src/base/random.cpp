@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/interrupt.hpp"
 #include "base/platform.hpp"
 
 namespace linucb::detail {
@@ -22,6 +23,7 @@ void Random::fill_normal(Span<double> out) {
   double u[most];
   double v[most];
   for (Index done = 0; done < out.size;) {
+    if (done > 0) poll(50 * most);
     const Index points = std::min(most, (out.size - done + 1) / 2);
     for (Index i = 0; i < points;) {
       u[i] = signed_unit();

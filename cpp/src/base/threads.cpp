@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -40,6 +41,7 @@ struct Job {
   void (*task)(const void*, Index);
   const void* context;
   Index count;
+  bool watched = Watch::current != nullptr;
   std::atomic<Index> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr error{};
@@ -48,9 +50,30 @@ struct Job {
     try {
       for (Index i = next++; i < count; i = next++) task(context, i);
     } catch (...) {
-      next = count;
-      if (!failed.exchange(true)) error = std::current_exception();
+      fail();
     }
+  }
+
+  void help() noexcept {
+    if (!watched) return work();
+    const auto check = [this] {
+      if (failed) throw Interrupted();
+    };
+    const Watch watch(check, 0);
+    work();
+  }
+
+  void poll_caller() noexcept {
+    try {
+      if (!failed) poll();
+    } catch (...) {
+      fail();
+    }
+  }
+
+  void fail() noexcept {
+    next = count;
+    if (!failed.exchange(true)) error = std::current_exception();
   }
 };
 
@@ -71,7 +94,12 @@ class Pool {
     job.work();
     lock.lock();
     wanted_ = 0;
-    drained_.wait(lock, [this] { return working_ == 0; });
+    while (working_ > 0) {
+      if (drained_.wait_for(lock, interrupts::wait) == std::cv_status::no_timeout) continue;
+      lock.unlock();
+      job.poll_caller();
+      lock.lock();
+    }
     job_ = nullptr;
   }
 
@@ -97,7 +125,7 @@ class Pool {
       ++working_;
       Job& job = *job_;
       lock.unlock();
-      job.work();
+      job.help();
       lock.lock();
       if (--working_ == 0) drained_.notify_one();
     }
@@ -132,6 +160,18 @@ void detail::run_tasks(Index count, int threads, void (*task)(const void*, Index
   Job job{task, context, count};
   pool().run(job, static_cast<int>(std::min<Index>(threads, count)) - 1);
   if (job.error) std::rethrow_exception(job.error);
+}
+
+void detail::run_detached(std::function<void()> work) {
+  const auto task = std::make_shared<std::packaged_task<void()>>(std::move(work));
+  std::future<void> done = task->get_future();
+  try {
+    std::thread([task] { (*task)(); }).detach();
+  } catch (const std::system_error&) {
+    (*task)();  // the system allows no more threads
+  }
+  while (done.wait_for(interrupts::wait) != std::future_status::ready) poll();
+  done.get();
 }
 
 }  // namespace linucb

@@ -1,7 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <memory>
+#include <optional>
 
+#include "base/interrupt.hpp"
 #include "base/thresholds.hpp"
 #include "linucb/runtime.hpp"
 
@@ -14,7 +18,8 @@ inline int threads_for(double cycles) {
 }
 
 // Calls task(context, i) for 0 ≤ i < count on up to `threads` threads, the caller's among them, and
-// rethrows an exception of a task. If the pool is busy, the caller does all the work.
+// rethrows an exception of a task. If the pool is busy, the caller does all the work. An interrupt
+// of the caller reaches the others when they poll.
 void run_tasks(Index count, int threads, void (*task)(const void*, Index), const void* context);
 
 // Calls body(first, count) on pieces that cover [0, n), each starting at a multiple of `grain`.
@@ -35,6 +40,22 @@ void parallel_for(Index n, double cycles, const Body& body) {
                   [&](Index first, Index count) {
                     for (Index i = first; i < first + count; ++i) body(i);
                   });
+}
+
+// Calls work() on a new thread, and polls until it is done. An interrupt leaves it running.
+void run_detached(std::function<void()> work);
+
+// Returns work(), which takes O(d³) and cannot poll. It must own all that it uses, since a call
+// that is interrupted does not wait for it.
+template <class Work>
+auto detached_if_long(Index d, Work work) {
+  if (Watch::current == nullptr || d <= interrupts::detached_dim) {
+    poll(static_cast<double>(d * d * d));
+    return work();
+  }
+  const auto result = std::make_shared<std::optional<decltype(work())>>();
+  run_detached([result, own = std::move(work)] { result->emplace(own()); });
+  return std::move(**result);
 }
 
 }  // namespace linucb::detail

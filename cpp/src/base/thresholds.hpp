@@ -2,6 +2,8 @@
 // the same answer, so they change only the speed. Costs are rough counts of cycles.
 #pragma once
 
+#include <chrono>
+
 #include "linucb/view.hpp"
 
 namespace linucb::detail {
@@ -32,13 +34,33 @@ constexpr double with_gil = 1e6;   // a Python call of more multiply-adds releas
 constexpr Index update_rows = 8, call_rows = 3;  // the cost of each, counted in scores
 }  // namespace threading
 
+namespace interrupts {
+constexpr double slice = 1e6;    // cycles between two polls, and between two looks at the clock
+constexpr double period = 0.04;  // seconds between two checks
+constexpr std::chrono::milliseconds wait{5};  // between two polls of a thread that waits
+constexpr Index detached_dim = 256;           // Eigen's O(d³) work on more gets a thread of its own
+// Learning that costs more is done on a copy of the models, so that it can stop. The lower limit is
+// for a batch with at least `rows_for_copy` rows a model, beside which the copy is cheap.
+constexpr double max_in_place = 2e8, max_batch_in_place = 1e7;
+constexpr Index rows_for_copy = 16;
+}  // namespace interrupts
+
+// A call on at most one in `ratio` of the arms lists them, and does not visit the others.
+namespace listing {
+constexpr Index ratio = 8, min_arms = 32;
+constexpr double repayment = 1.0 / 8;  // of a listed scan's cost may go to trying the shortlists
+constexpr Index vacancy_ratio = 16;    // removed arms leave at most one slot in this many vacant
+}  // namespace listing
+
 namespace storage {
 constexpr std::size_t huge_page = 2U << 20U;     // a block of two or more asks for huge pages
 constexpr std::size_t max_scratch = 1U << 20U;   // bytes; a larger Scratch is allocated on its own
 constexpr std::size_t max_copied_result = 4096;  // values; a longer one is handed to Python
-constexpr Index kept_solver_dim = 256;           // a larger eigensolver is freed after use
 constexpr Index banded_dim = 48;                 // a longer row is read whole, and not band by band
 constexpr Index few_arms = 16;  // are ranked one by one, and share a table with more decisions
+// Labels are returned as strings of one width unless that is above both this and that many times
+// their mean length.
+constexpr Index max_padded_label = 64, max_label_padding = 4;
 constexpr double label_bytes = 500, model_bytes = 256;  // beyond the numbers, for the memory guard
 }  // namespace storage
 

@@ -12,8 +12,12 @@ namespace linucb {
 
 using namespace detail;
 
+static void require_no_overflow(double mean) {
+  if (!std::isfinite(mean)) fail("the arms and theta are too large: their products overflow");
+}
+
 LinearBandit::LinearBandit(Truth truth) : truth_(std::make_shared<Truth>(std::move(truth))) {
-  if (!std::isfinite(max_gap())) fail("the arms and theta are too large: their products overflow");
+  require_no_overflow(max_gap());
 }
 
 LinearBandit::Truth LinearBandit::checked(const VectorView& theta, double noise) {
@@ -32,7 +36,10 @@ LinearBandit::LinearBandit(const ArmSet& arms, const VectorView& theta, double n
         Truth truth = checked(theta, noise);
         truth.arms = arms;
         if (offer) truth.offer = require_between<Index>("offer", *offer, 1, arms.size());
-        for (Index i = 0; i < arms.size(); ++i) truth.means.push_back(dot(arms[i], theta));
+        for (Index i = 0; i < arms.size(); ++i) {
+          poll(static_cast<double>(4 * arms.dim()));
+          require_no_overflow(truth.means.emplace_back(dot(arms[i], theta)));
+        }
         const auto [worst, best] = std::minmax_element(truth.means.begin(), truth.means.end());
         truth.worst = *worst;
         truth.best = *best;
@@ -51,10 +58,13 @@ LinearBandit LinearBandit::random(Index n_arms, Index dim, double noise, std::ui
   require_positive("n_arms", n_arms);
   require_dim("dim", dim);
   require_memory("the arms", 16 * static_cast<double>(n_arms) * static_cast<double>(dim));
-  std::vector<double> vectors((n_arms + 1) * dim);  // theta, then the arms
+  Buffer<double> vectors((n_arms + 1) * dim);  // theta, then the arms
   // A branch that is neither a run's nor the stream of a policy with the same seed.
   Random::seeded(seed).branch(std::uint64_t{1} << 63U).fill_normal(vectors);
-  for (Index i = 0; i <= n_arms; ++i) normalise({&vectors[i * dim], dim});
+  for (Index i = 0; i <= n_arms; ++i) {
+    poll(static_cast<double>(10 * dim));
+    normalise({&vectors[i * dim], dim});
+  }
   return {ArmSet({&vectors[dim], n_arms, dim}), {vectors.data(), dim}, noise, offer};
 }
 

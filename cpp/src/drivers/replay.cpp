@@ -43,11 +43,17 @@ double require_log(const Log& log, const Policy& policy) {
   return given;
 }
 
+// Branch n of a policy's stream breaks the ties of its decision n. So if the policy draws from this
+// very seed, the coins take a branch that no decision reaches.
+Random coins_for(const Policy& policy, std::uint64_t seed) {
+  const Random source = Random::seeded(seed);
+  return source.branch(policy.draws_from(source) ? std::uint64_t{1} << 62U : 0);
+}
+
 // The rows that a coin with chance p_min/propensity lets through, as an environment of `play`.
 class SampledLog {
  public:
-  SampledLog(const Log& log, double least, std::uint64_t seed) : log_(log) {
-    const Random coins = Random::seeded(seed).branch(0);
+  SampledLog(const Log& log, double least, const Random& coins) : log_(log) {
     const bool uniform = log.propensities.values.data == nullptr;
     for (Index i = 0; i < log.contexts.rows; ++i) {
       const double coin = static_cast<double>(coins.at(i) >> 11U) * 0x1p-53;
@@ -58,7 +64,10 @@ class SampledLog {
   Index size() const { return length(sampled_); }
   Contexts offer() const { return Contexts::one(log_.contexts.row(sampled_[next_])); }
   Span<Index> action() { return {&arm_, 1}; }
-  bool respond() { return arm_ == log_.actions[sampled_[next_++]]; }
+  bool respond() {
+    poll(choice_overhead);
+    return arm_ == log_.actions[sampled_[next_++]];
+  }
   void teach(Policy& policy) {
     const Index i = kept.emplace_back(sampled_[next_ - 1]);
     policy.models().learn(arm_,
@@ -76,7 +85,7 @@ class SampledLog {
 }  // namespace
 
 Replayed detail::replay(Policy& policy, const Log& log, std::uint64_t seed) {
-  SampledLog environment(log, require_log(log, policy), seed);
+  SampledLog environment(log, require_log(log, policy), coins_for(policy, seed));
   play(policy, environment, environment.size());
   std::vector<Index>& rows = environment.kept;
   if (rows.empty()) {

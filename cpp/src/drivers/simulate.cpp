@@ -140,5 +140,6 @@ Simulation::~Simulation() = default;
 bool Simulation::advance(double seconds) { return engine_->advance(seconds); }
 Index Simulation::rounds_played() const { return engine_->played; }
 const Traces& Simulation::traces() const { return engine_->traces; }
+Traces Simulation::take_traces() { return std::exchange(engine_->traces, {}); }
 
 }  // namespace linucb

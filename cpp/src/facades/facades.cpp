@@ -116,12 +116,15 @@ void VectorLinUCB::update(const MatrixView& x, const VectorView& rewards,
 }
 void VectorLinUCB::merge(const VectorLinUCB& other) { core().merge(other.core()); }
 
-const Labels& PerArmFacade::arms() const { return core().arms(); }
+const Labels& PerArmFacade::arms() const { return core().arms().labels(); }
 std::vector<Index> PerArmFacade::rounds() const { return core().models().rounds(); }
 const std::vector<double>& PerArmFacade::radius() const { return core().models().radii(); }
 std::vector<double> PerArmFacade::theta() const { return core().models().thetas(); }
 void PerArmFacade::add_arm(const Label& label) { core().add_arm(label); }
-void PerArmFacade::remove_arm(Index arm) { core().remove_arm(arm); }
+void PerArmFacade::remove_arm(Index arm) {
+  core().remove_arm(arm);
+  core().close_up();
+}
 
 void PerArmFacade::select(const Contexts& contexts, Span<Index> out, const Filter& filter) {
   core().select(contexts, out, filter);

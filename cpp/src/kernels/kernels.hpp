@@ -1,4 +1,5 @@
-// The vector loops, behind one table for each instruction set. They check nothing.
+// The vector loops, behind one table for each instruction set. They check nothing. Those that
+// read many rows poll for an interrupt: `score`, `compress`, `dots` and `screen`.
 #pragma once
 
 #include <cstdint>
@@ -109,8 +110,10 @@ struct Kernels {
   // The arms are column-major doubles, a multiple of `arm_step`. Model l's best goes to out[l].
   void (*choose_interleaved)(const double* models, const MatrixView& arms, const double* radii,
                              Index* out);
-  // Model l learns row l with y[l]. Any model after the last row is all zeros. `steps` may be null.
-  void (*rotate_interleaved)(double* models, const Rows& rows, const double* y, Step* steps);
+  // Model l learns row l with y[l] and the weight scales[l]². Any model after the last row is all
+  // zeros. `steps` may be null.
+  void (*rotate_interleaved)(double* models, const Rows& rows, const double* y,
+                             const double* scales, Step* steps);
 };
 
 // The table for LINUCB_ISA, or else the widest that the CPU runs.

@@ -21,10 +21,14 @@ struct Observations {
       : batch(rows), argument(name), shared(coupled) {}
 };
 
+// The length of each of `saved_arrays`.
+using SavedSizes = std::array<Index, saved_arrays.size()>;
+
 // The models of a policy: estimators of one size with one prior, and the radius of each.
 //
 // Every change is all or nothing. Rows are checked first, and a rank-one update cannot fail, since
-// its Scratch allocates nothing. Any other change that could fail works on a copy, or is undone.
+// its Scratch allocates nothing. Any other change that could fail, or that is long enough to be
+// interrupted, is made on copies of the models that it touches.
 class ModelBank {
  public:
   // `count` blank models, coupled if `shared_dim` is not 0. The settings are resolved.
@@ -59,28 +63,39 @@ class ModelBank {
     return use(Estimator(prior_, interleaved_->model(i), totals(i)));
   }
 
+  // Learning, in learn.cpp.
+
   // One model learns all the rows, or model models[i] learns row i.
   void learn(Index model, const Observations& rows);
   void learn(Span<const Index> models, const Observations& rows);
-  // Each model learns one row. `steps`, if not null, receives each one's.
+  // Each model learns one row.
   void learn_each(const Observations& rows);
+  // The same in place, which an interrupt leaves half done. `steps` may be null.
   void learn_each(const CheckedRows& each, Step* steps);
+
+  // Other changes, in bank.cpp.
 
   void set_radius(const Radius& radius);
   void forget(double keep);
-  // Model targets[i] takes in the other's model i. A target past the end is a new model.
-  void merge(const ModelBank& other, Span<const Index> targets);
+  // Copies of some models, of which number i has taken in the other's model i. Targets past the end
+  // are new models, in order. Only `replace` completes the change.
+  ModelBank merged(const ModelBank& other, Span<const Index> targets);
+  void replace(Span<const Index> targets, ModelBank&& copies) noexcept;
   void add();
-  void remove(Index i);
+  // The positions increase.
+  void erase(Span<const Index> models) noexcept;
   void copy_models(Span<const Index> sources, Span<const Index> targets);
   // See Estimator::widen_from.
   void widen_from(const ModelBank& narrower);
 
-  // Throws unless a state fits a bank of these sizes. It allocates nothing.
-  static void require_fit(const State& state, Index dim, Index count, Index shared_dim);
+  // Saving, in saving.cpp. Loading is for a new bank, which is of no use if it throws.
+
+  // Throws unless arrays of these sizes fit such a bank. It allocates nothing.
+  static void require_fit(const SavedSizes& sizes, Index dim, Index count, Index shared_dim);
   void save(State& state) const;
-  // For a new bank, which is of no use if this throws.
-  void load(const State& state);
+  // Takes a piece of an array, from its value number `first` on.
+  void load(SavedArray array, Index first, Span<const double> values);
+  void finish_loading();
 
  private:
   // The rows of a batch that one model learns.
@@ -88,16 +103,30 @@ class ModelBank {
     Index model;
     Rows rows;
     Totals totals;
+    Index place = model;  // in the bank that does the learning
   };
+
+  // Copies of some separate models, with the shared part. Those past the end are blank.
+  ModelBank(const ModelBank& source, Span<const Index> models);
+  void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
+  void make_room_for(Index more);
+  void add_blank();
+  double bytes(Index count) const;
+  template <class Change>
+  void change_copy(const Change& change);
 
   VectorView model(Index i) const;
   void require_model(Index i) const;
-  void require_learnable(Index i, const Totals& more) const;
-  void update_radius(Index i);
-  void grow(Index count);
-  template <class Change>
-  void change_copy(const Change& change);
-  void learn_groups(const Observations& rows, Span<const Group> groups, Span<const Index> models);
+  void require_learnable(Index i, const Totals& more) const {
+    totals(i).check_overflow(more, prior_->ridge());
+    radius_.require_covered(more);
+  }
+  void update_radius(Index i) {
+    if (!radius_.is_fixed()) radii_[i] = radius_.of(totals(i), log_det_ratio(i));
+  }
+  bool learns_on_copy(Index rows, Index models) const;
+  void learn_groups(const Observations& rows, Span<Group> groups, Span<const Index> models);
+  void learn_in_place(const Observations& rows, Span<const Group> groups, Span<const Index> models);
   void learn_coupled(const Observations& rows, Span<const Group> groups, Span<const Index> models);
 
   std::shared_ptr<const Prior> prior_;

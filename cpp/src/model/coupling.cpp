@@ -1,9 +1,6 @@
 #include "model/coupling.hpp"
 
 #include <Eigen/Core>
-#include <cmath>
-
-#include "base/errors.hpp"
 
 namespace linucb::detail {
 
@@ -47,13 +44,12 @@ void Coupling::add_prior(Index arm, Estimator& own, double share) {
 }
 
 // As for one estimator: the rows of the other's factor go in, and then one prior comes out.
-void Coupling::merge(Index arm, Estimator& own, const Coupling& other, Index other_arm,
-                     const Estimator& theirs) {
+void Coupling::merge(Index arm, Estimator& own, const Coupling& other, const Estimator& theirs) {
   own.count(theirs.totals());
   if (theirs.totals().features == 0) return;
   std::vector<double> s(shared.dim());
   theirs.factor_rows([&](const VectorView& x, double y, double weight) {
-    other.predict(other_arm, x, s.data());
+    other.predict(arm, x, s.data());
     rotate(arm, own, x, s, y, weight);
   });
   add_prior(arm, own, -1);
@@ -74,24 +70,6 @@ void Coupling::forget(double keep, Span<Estimator> arms) {
     }
   };
   keep == 0 ? forget_stage(0) : in_stages(keep, forget_stage);
-}
-
-void Coupling::save(State& state) const {
-  shared.save(state);
-  for (const std::vector<double>& b : regressions) {
-    state.couplings.insert(state.couplings.end(), b.begin(), b.end());
-  }
-}
-
-void Coupling::load(StateCursor& cursor, const double* values) {
-  shared.load(cursor);
-  for (std::vector<double>& b : regressions) {
-    for (double& value : b) {
-      value = *values++;
-      if (std::abs(value) <= limit::max_value) continue;
-      fail("impossible state: a coupling holds a NaN or a huge value");
-    }
-  }
 }
 
 }  // namespace linucb::detail

@@ -15,9 +15,7 @@ namespace linucb::detail {
 struct Coupling {
   Index dim;  // of x
   Estimator shared;
-  std::vector<std::vector<double>> regressions{};  // each Bₐᵀ: shared_dim × d, row-major
-
-  void resize(Index arms) { regressions.resize(arms, std::vector<double>(shared.dim() * dim)); }
+  std::vector<Buffer<double>> regressions{};  // each Bₐᵀ: shared_dim × d, row-major
 
   // out = s − Bₐᵀx.
   void residual(Index arm, const VectorView& x, const VectorView& s, double* out) const;
@@ -27,12 +25,8 @@ struct Coupling {
   // These change the arm's own estimator too. `rotate` leaves the totals.
   void rotate(Index arm, Estimator& own, const VectorView& x, const VectorView& s, double y,
               double weight);
-  void merge(Index arm, Estimator& own, const Coupling& other, Index other_arm,
-             const Estimator& theirs);
+  void merge(Index arm, Estimator& own, const Coupling& other, const Estimator& theirs);
   void forget(double keep, Span<Estimator> arms);
-
-  void save(State& state) const;
-  void load(StateCursor& cursor, const double* values);
 
  private:
   // out = Bₐᵀx.

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/errors.hpp"
+#include "base/threads.hpp"
 #include "linucb/runtime.hpp"
 
 namespace linucb::detail {
@@ -23,9 +24,11 @@ auto factor_row(T* model, Index d, Index i) {
 MatrixXd lower_factor(const Estimator& estimator) {
   MatrixXd w(estimator.dim(), estimator.dim());
   estimator.unpack(w.data());
-  MatrixXd l = MatrixXd::Identity(w.rows(), w.cols());
-  w.triangularView<Eigen::Lower>().solveInPlace(l);
-  return l;
+  return detached_if_long(estimator.dim(), [inverse = std::move(w)] {
+    MatrixXd l = MatrixXd::Identity(inverse.rows(), inverse.cols());
+    inverse.triangularView<Eigen::Lower>().solveInPlace(l);
+    return l;
+  });
 }
 
 std::vector<double> by_rows(const MatrixXd& matrix) {
@@ -48,16 +51,24 @@ Estimator::Estimator(std::shared_ptr<const Prior> prior, const VectorView& model
 }
 
 void Estimator::unpack(double* w) const {
-  auto dense = MatrixXd::Map(w, dim_, dim_).setZero();
-  for (Index i = 0; i < dim_; ++i) dense.row(i).head(i + 1) = factor_row(model(), dim_, i);
+  auto dense = MatrixXd::Map(w, dim_, dim_);
+  for (Index i = 0; i < dim_; ++i) {
+    poll(static_cast<double>(10 * dim_));
+    dense.col(i).head(i).setZero();
+    dense.row(i).head(i + 1) = factor_row(model(), dim_, i);
+  }
 }
 
-std::vector<double> Estimator::cholesky() const { return by_rows(lower_factor(*this)); }
+std::vector<double> Estimator::cholesky() const {
+  return detached_if_long(dim_, [l = lower_factor(*this)] { return by_rows(l); });
+}
 
 std::vector<double> Estimator::gram() const {
-  MatrixXd v = MatrixXd::Zero(dim_, dim_);
-  v.selfadjointView<Eigen::Lower>().rankUpdate(lower_factor(*this));
-  return by_rows(v.selfadjointView<Eigen::Lower>());
+  return detached_if_long(dim_, [l = lower_factor(*this)] {
+    MatrixXd v = MatrixXd::Zero(l.rows(), l.cols());
+    v.selfadjointView<Eigen::Lower>().rankUpdate(l);
+    return by_rows(v.selfadjointView<Eigen::Lower>());
+  });
 }
 
 // ‖u‖ where Wᵀu = point − θ̂, by back substitution, a panel at a time.
@@ -89,6 +100,7 @@ void Estimator::offset_theta(const double* u, double scale, double* out) const {
 }
 
 Step Estimator::rotate(const VectorView& x, double y, double weight, double* gain) {
+  poll(static_cast<double>(dim_ * dim_) + update_overhead);
   const Step step = kernels().rotate(model_.data(), dim_, x, y, weight, gain);
   // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²).
   const double stride = std::sqrt(std::abs(step.variance) + limit::underflow) / (1 + step.variance);
@@ -174,18 +186,29 @@ void Estimator::widen_from(const Estimator& narrower) {
 
 void Estimator::save(State& state) const {
   for (Index i = 0; i < dim_; ++i) {
+    poll(static_cast<double>(5 * i + 20));
     for (const double w : factor_row(model(), dim_, i)) state.factors.push_back(w);
   }
   state.thetas.insert(state.thetas.end(), theta().begin(), theta().end());
   for (const auto field : saved_totals) state.totals.push_back(totals_.*field);
 }
 
-void Estimator::load(StateCursor& cursor) {
-  for (Index i = 0; i < dim_; ++i) {
-    for (double& w : factor_row(model_.data(), dim_, i)) w = *cursor.factors++;
-    model_[i] = *cursor.thetas++;
+void Estimator::load(SavedArray array, Index first, Span<const double> values) {
+  if (array == &State::thetas) {
+    std::copy(values.begin(), values.end(), &model_[first]);
+  } else if (array == &State::totals) {
+    for (const double value : values) totals_.*saved_totals[first++] = value;
+  } else {
+    Index i = 0;
+    Index j = first;
+    for (const double value : values) {
+      while (j > i) j -= ++i;  // row i has i + 1 entries
+      model_[entry(dim_, i, j++)] = value;
+    }
   }
-  for (const auto field : saved_totals) totals_.*field = *cursor.totals++;
+}
+
+void Estimator::require_loaded() const {
   if (const char* cause = defect()) fail("impossible state: ", cause);
   totals_.check_overflow({}, prior_->ridge());
 }
@@ -195,6 +218,7 @@ const char* Estimator::defect() const {
   for (Index i = 0; i < dim_; ++i) {
     if (!(std::abs(model_[i]) <= limit::max_value)) return "theta holds a NaN or a huge value";
     const auto w = factor_row(model(), dim_, i);
+    poll(static_cast<double>(5 * i + 20));
     if (!w.allFinite()) return "the factor holds a NaN or an infinity";
     if (w.cwiseAbs().maxCoeff() > largest) return "the factor is less certain than its prior";
     if (!(w[i] > 0)) return "the factor's diagonal is not positive";

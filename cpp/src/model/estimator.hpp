@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -17,10 +18,10 @@ struct Movement {
   double path = 0;         // Σ ‖θ̂ after − θ̂ before‖, each in the norm of V before
 };
 
-// Where the next model starts in each array of a State whose sizes have been checked.
-struct StateCursor {
-  const double *factors, *thetas, *totals;
-};
+// The arrays of a State in which the models follow one another.
+using SavedArray = std::vector<double> State::*;
+inline constexpr std::array<SavedArray, 4> saved_arrays{&State::factors, &State::thetas,
+                                                        &State::totals, &State::couplings};
 
 // Ridge regression, V = λI + Σcxxᵀ = LLᵀ and θ̂ = V⁻¹Σcxy. The Cholesky factor is held as its
 // inverse W = L⁻¹, so that a width ‖Wx‖ is a product and not a solve. Every change is a sequence of
@@ -55,8 +56,10 @@ class Estimator {
   void widen_from(const Estimator& narrower);
 
   void save(State& state) const;
-  // Reads what `save` wrote, and throws if no estimator could have written it.
-  void load(StateCursor& cursor);
+  // Takes some of what `save` wrote to an array, from its value number `first` on.
+  void load(SavedArray array, Index first, Span<const double> values);
+  // Throws if no estimator could have saved what this one has loaded.
+  void require_loaded() const;
 
   // The steps of the changes above, for a bank or a Coupling to put together.
 

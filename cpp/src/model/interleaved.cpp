@@ -28,9 +28,11 @@ InterleavedModels::InterleavedModels(const std::vector<Estimator>& models)
       lanes_(lanes()),
       group_size_(model_size(dim_) * lanes_),
       groups_((size_ + lanes_ - 1) / lanes_),
-      values_(groups_ * group_size_, 0.0),
+      values_(groups_ * group_size_),
       totals_(size_) {
+  std::fill(values_.end() - group_size_, values_.end(), 0.0);
   for (Index i = 0; i < size_; ++i) {
+    poll(static_cast<double>(group_size_));
     copy({models[i].model(), model_size(dim_)}, &values_[start(i)], lanes_);
     totals_[i] = models[i].totals();
   }
@@ -41,6 +43,7 @@ void InterleavedModels::select(const PackedArms& arms, Span<const double> radii,
   parallel_for(groups_, cycles, [&](Index group) {
     const Index first = group * lanes_;
     const double* models = &values_[group * group_size_];
+    poll(cycles);
     if (first + lanes_ <= size_) {
       return kernels().choose_interleaved(models, arms.matrix, &radii[first], out + first);
     }
@@ -56,13 +59,16 @@ void InterleavedModels::learn(const CheckedRows& each, Step* steps) {
   parallel_for(groups_, 3 * update_cost(dim_), [&](Index group) {
     const Index first = group * lanes_;
     const Index count = std::min(lanes_, size_ - first);
+    poll(3 * update_cost(dim_));
     double y[max_lanes] = {};
+    double scales[max_lanes] = {};
     for (Index lane = 0; lane < count; ++lane) {
       y[lane] = each.batch.rewards[first + lane];
+      scales[lane] = each.batch.is_weighted() ? std::sqrt(each.batch.weights[first + lane]) : 1;
       totals_[first + lane].add(each.totals[first + lane]);
     }
     kernels().rotate_interleaved(&values_[group * group_size_],
-                                 {each.rows.matrix, first, count, each.rows.picks}, y,
+                                 {each.rows.matrix, first, count, each.rows.picks}, y, scales,
                                  steps != nullptr ? steps + first : nullptr);
   });
 }

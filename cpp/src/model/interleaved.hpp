@@ -36,7 +36,7 @@ class InterleavedModels {
 
   // For each model, the first arm with the highest upper bound.
   void select(const PackedArms& arms, Span<const double> radii, Index* out) const;
-  // Every weight is 1. `steps` may be null.
+  // `steps` may be null.
   void learn(const CheckedRows& each, Step* steps);
 
  private:

@@ -4,26 +4,47 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/threads.hpp"
+
 namespace linucb::detail {
 namespace {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-using Solver = Eigen::SelfAdjointEigenSolver<MatrixXd>;
+
+struct Solver : Eigen::SelfAdjointEigenSolver<MatrixXd> {
+  using SelfAdjointEigenSolver::SelfAdjointEigenSolver;
+  Index size() const { return m_eivalues.size(); }
+};
+
+void diagonalise(const double* w, Index d, int options, Solver& solver) {
+  const Scratch<> product(d * d);
+  auto inverse = MatrixXd::Map(product.data(), d, d).setZero();
+  inverse.selfadjointView<Eigen::Lower>().rankUpdate(MatrixXd::Map(w, d, d).transpose());
+  // Eigen's own resizing would leave it with freed memory if an allocation failed.
+  if (solver.size() != d) solver = Solver(d);
+  solver.compute(inverse, options);
+}
 
 // Returns use(solver), once that holds V⁻¹ = Q·diag(s)·Qᵀ with s ascending. It diagonalises WᵀW and
 // not V, since it is the widest directions that must be accurate.
 template <class Use>
 auto with_spectrum(const Estimator& estimator, int options, const Use& use) {
   const Index d = estimator.dim();
-  const Scratch<> w(d * d);
-  const Scratch<> product(d * d);
+  if (d <= interrupts::detached_dim) {
+    thread_local Solver kept;  // so that small models allocate nothing
+    const Scratch<> w(d * d);
+    estimator.unpack(w.data());
+    diagonalise(w.data(), d, options, kept);
+    return use(kept);
+  }
+  MatrixXd w(d, d);
   estimator.unpack(w.data());
-  auto inverse = MatrixXd::Map(product.data(), d, d).setZero();
-  inverse.selfadjointView<Eigen::Lower>().rankUpdate(MatrixXd::Map(w.data(), d, d).transpose());
-  thread_local Solver kept;  // so that small models allocate nothing
-  Solver own;
-  return use((d <= storage::kept_solver_dim ? kept : own).compute(inverse, options));
+  return use(detached_if_long(d, [options, own = std::move(w)] {
+    Solver solver;
+    diagonalise(own.data(), own.rows(), options, solver);
+    return solver;
+  }));
 }
 
 // Newton's method on 1/f, which is concave: from the left of the root it rises to it.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/interrupt.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -39,6 +40,7 @@ void require_shapes(const Batch& batch, Index dim, const char* name) {
 
 Totals row_totals(const Batch& batch, Index i, const char* name) {
   const VectorView x = batch.x.row(i);
+  if (i % block_rows == block_rows - 1) poll(static_cast<double>(block_rows * (x.size + 10)));
   const double square =
       x.values.single ? squared_norm(static_cast<const float*>(x.values.data), x.size, x.stride)
                       : squared_norm(static_cast<const double*>(x.values.data), x.size, x.stride);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/thresholds.hpp"
+#include "base/errors.hpp"
 #include "kernels/kernels.hpp"
 
 namespace linucb::detail {
@@ -43,6 +43,7 @@ struct Totals {
     require("the features are", "weight·‖x‖²", features + more.features, most);
     require("reward is", "weight·reward²", rewards + more.rewards, most);
     require("weight is", "weight", weight + more.weight, limit::max_total);
+    if (rows + more.rows > limit::max_rows) fail("a model cannot count more than 2**62 rows");
   }
 };
 

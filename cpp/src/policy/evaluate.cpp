@@ -29,13 +29,22 @@ void Policy::evaluate(Quantity quantity, const Arms& arms, Span<double> out, boo
 
 void Policy::evaluate(Quantity quantity, const Contexts& contexts, Span<double> out) const {
   const Index k = models_.size();
-  PerArmScorer::require_shapes(models_, contexts);
+  PerArmScorer::require_shapes(models_, k, contexts);
   require_size("out", out.size, contexts.count * k, "values, one for each decision and arm");
   PerArmScorer{models_, contexts, quantity}.for_decisions(
       [&](const PerArmScorer& block, Index count) {
         for (Index i = 0; i < count; ++i)
           score_all(block.later(i), out.data + (block.decision + i) * k);
       });
+}
+
+std::vector<double> Policy::upper_bounds(const VectorView& context, Span<const Index> slots) const {
+  const Contexts contexts = Contexts::one(context);
+  PerArmScorer::require_shapes(models_, arms().size(), contexts);
+  std::vector<double> bounds(slots.size);
+  const Subset subset{arms().size(), {nullptr, slots.size}, slots.data};  // one context serves all
+  score_all(PerArmScorer{models_, contexts, Quantity::ucb, &subset}, bounds.data());
+  return bounds;
 }
 
 void Policy::best_direction(Span<double> out, double norm) const {

@@ -7,7 +7,7 @@ namespace linucb::detail {
 namespace {
 
 // The bank is allocated only once its sizes have been checked, also against a saved state.
-ModelBank new_bank(const Shape& shape, const Settings& settings, const State* saved) {
+ModelBank new_bank(const Shape& shape, const Settings& settings, const SavedSizes* saved) {
   if (shape.members) require_positive("n", *shape.members);
   const Index count = shape.arms ? shape.arms->size() : shape.members.value_or(1);
   const Index shared_dim = shape.shared_dim ? require_dim("shared_dim", *shape.shared_dim) : 0;
@@ -17,20 +17,17 @@ ModelBank new_bank(const Shape& shape, const Settings& settings, const State* sa
 
 }  // namespace
 
-Policy::Policy(Method method, const Shape& shape, const Settings& settings, const State* saved)
+Policy::Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved)
     : method_(method),
-      shape_(shape),
-      settings_(resolve(method, shape.dim, shape.shared_dim.has_value(), settings)),
-      models_(new_bank(shape, settings_, saved)),
-      streams_(shape.members.value_or(1)),
+      shape_(std::move(shape)),
+      settings_(resolve(method, dim(), shape_.shared_dim.has_value(), settings)),
+      models_(new_bank(shape_, settings_, saved)),
+      streams_(shape_.members.value_or(1)),
       first_settings_(settings_) {
-  if (saved != nullptr) {
-    load(*saved);
-    return;
-  }
-  if (shape.arms) first_arms_ = shape.arms->list();
+  if (saved != nullptr) return;
+  if (shape_.arms) first_arms_ = arms().labels().list();
   const Random source = Random::seeded(settings.seed, !exploration().is_argmax());
-  start_streams(shape.members && !settings.seed ? Random::seeded(source.key) : source);
+  start_streams(shape_.members && !settings.seed ? Random::seeded(source.key) : source);
 }
 
 Policy::Policy(const Policy& source, Index member, Index count)
@@ -58,53 +55,64 @@ void Policy::assign(const Settings& changes) {
 }
 
 void Policy::add_arm(const Label& label) {
-  Labels& labels = shape_.arms.value();
-  labels.add(label);
+  Roster& roster = shape_.arms.value();
+  const Index slot = models_.size();
+  models_.add();
   try {
-    models_.add();
+    roster.add({&label, 1});
   } catch (...) {
-    labels.remove(labels.size() - 1);
+    models_.erase({&slot, 1});
     throw;
   }
 }
 
-void Policy::remove_arm(Index arm) {
-  Labels& labels = shape_.arms.value();
-  models_.remove(arm);
-  labels.remove(arm);
-  search_.remove(arm);
+void Policy::remove_arm(Index slot) {
+  Roster& roster = shape_.arms.value();
+  roster.vacate(require_between<Index>("an arm's position", slot, 0, models_.size() - 1));
+  if (listing::vacancy_ratio * length(roster.vacancies()) > models_.size()) close_up();
+}
+
+void Policy::close_up() noexcept {
+  if (!shape_.arms || shape_.arms->vacancies().empty()) return;
+  models_.erase(shape_.arms->vacancies());
+  search_.erase(shape_.arms->vacancies());
+  shape_.arms->close_up();
 }
 
 // Members are joined by position, and arms by label.
 void Policy::merge(const Policy& other) {
   if (this == &other) fail("other is this policy itself: merging would count every row twice");
   std::vector<Index> targets(other.models_.size());
-  std::optional<Labels> labels = shape_.arms;
-  if (labels) {
+  std::vector<Label> added;
+  if (shape_.arms) {
     for (Index i = 0; i < length(targets); ++i) {
-      if (!labels->contains(other.arms()[i])) labels->add(other.arms()[i]);
-      targets[i] = labels->position(other.arms()[i]);
+      const Label& label = other.arms()[i];
+      const bool known = arms().contains(label);
+      targets[i] = known ? arms().slot(label) : models_.size() + length(added);
+      if (!known) added.push_back(label);
     }
   } else {
     require_size("other", length(targets), models_.size(), "policies");
     std::iota(targets.begin(), targets.end(), 0);
   }
-  models_.merge(other.models_, targets);
-  shape_.arms = std::move(labels);
+  ModelBank merged = models_.merged(other.models_, targets);
+  if (shape_.arms) shape_.arms->add(added);
+  models_.replace(targets, std::move(merged));
 }
 
 void Policy::reset() {
   Shape shape{dim(), shape_.members, std::nullopt, shape_.shared_dim};
-  if (shape_.arms) shape.arms = first_arms_;
-  Policy fresh(method_, shape, assigned(settings_, first_settings_));
+  if (shape_.arms) shape.arms = Labels(first_arms_);
+  Policy fresh(method_, std::move(shape), assigned(settings_, first_settings_));
   for (Index i = 0; i < length(streams_); ++i) fresh.streams_[i] = {streams_[i].key, 0};
+  poll_before_change();
   *this = std::move(fresh);
 }
 
 Policy Policy::widened(Index dim) const {
   Shape shape = shape_;
   shape.dim = require_between("dim", dim, this->dim(), limit::max_dim);
-  Policy wider(method_, shape, settings_);
+  Policy wider(method_, std::move(shape), settings_);
   wider.models_.widen_from(models_);
   wider.streams_ = streams_;
   wider.first_settings_ = first_settings_;
@@ -119,12 +127,30 @@ State Policy::state() const {
     state.streams.insert(state.streams.end(), {key, position});
   state.first_alpha = method_ == Method::thompson ? 0 : first_settings_.alpha;  // as in format 1
   state.first_arms = first_arms_;
+  state.ridge = settings_.ridge;
+  if (shape_.arms) state.arms = arms().labels().list();
   return state;
 }
 
-void Policy::load(const State& state) {
+void Policy::restore(const State& state) {
+  if (state.ridge && state.ridge != settings_.ridge) {
+    fail("state must be of a policy with the same ridge, ", *settings_.ridge, ", got ",
+         *state.ridge);
+  }
+  if (state.arms && !(shape_.arms && *state.arms == arms().labels().list())) {
+    fail("state must be of a policy with the same arms, in the same order");
+  }
+  SavedSizes sizes{};
+  for (Index i = 0; i < length(sizes); ++i) sizes[i] = length(state.*saved_arrays[i]);
+  Policy restored(method_, shape_, settings_, &sizes);
+  for (const SavedArray array : saved_arrays) restored.models_.load(array, 0, state.*array);
+  restored.finish_loading(state);
+  *this = std::move(restored);
+}
+
+void Policy::finish_loading(const State& state) {
   if (state.streams.size() != 2 * streams_.size()) fail("impossible state: the shapes disagree");
-  models_.load(state);
+  models_.finish_loading();
   for (Index i = 0; i < length(streams_); ++i)
     streams_[i] = {state.streams[2 * i], state.streams[2 * i + 1]};
   Settings first;

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/errors.hpp"
-#include "linucb/labels.hpp"
 #include "linucb/state.hpp"
 #include "policy/exploration.hpp"
+#include "policy/roster.hpp"
 
 namespace linucb::detail {
 
@@ -16,7 +16,7 @@ namespace linucb::detail {
 struct Shape {
   Index dim;
   std::optional<Index> members{};     // that many such policies, which step together
-  std::optional<Labels> arms{};       // a model for each arm
+  std::optional<Roster> arms{};       // a model for each arm
   std::optional<Index> shared_dim{};  // and a part that they share
 };
 
@@ -25,9 +25,13 @@ struct UnitBall {};
 
 // Every policy: a bank of models, a way of exploring, a search and random streams. The public
 // classes of both languages are facades over it. A call that throws changes nothing.
+//
+// After `remove_arm`, call `close_up` before anything but learning, choosing, `add_arm`,
+// `remove_arm`, `upper_bounds`, or merging into this policy. See Roster.
 class Policy {
  public:
-  Policy(Method method, const Shape& shape, const Settings& settings, const State* saved = nullptr);
+  // With `saved`, the bank is then to be loaded, and `finish_loading` called.
+  Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved = nullptr);
   // `count` copies of one member, or of a policy with one model.
   Policy(const Policy& source, Index member, Index count);
 
@@ -36,7 +40,10 @@ class Policy {
   const Settings& settings() const { return settings_; }
   const ModelBank& models() const { return models_; }
   ModelBank& models() { return models_; }  // to learn and forget; the search follows by itself
-  const Labels& arms() const { return shape_.arms.value(); }
+  bool draws_from(const Random& source) const {
+    return !exploration().is_argmax() && streams_[0].key == source.key;
+  }
+  const Roster& arms() const { return shape_.arms.value(); }
 
   // Choosing, in choose.cpp. Only a single decision's `top_k` may come up short.
 
@@ -55,6 +62,8 @@ class Policy {
 
   void evaluate(Quantity quantity, const Arms& arms, Span<double> out, bool stacked = false) const;
   void evaluate(Quantity quantity, const Contexts& contexts, Span<double> out) const;
+  // The upper bounds of one decision, for the models in these slots.
+  std::vector<double> upper_bounds(const VectorView& context, Span<const Index> slots) const;
   void best_direction(Span<double> out, double norm) const;
   bool contains(const VectorView& theta) const;
   void optimistic_theta(const VectorView& x, Span<double> out) const;
@@ -63,20 +72,22 @@ class Policy {
 
   void assign(const Settings& changes);
   void add_arm(const Label& label);
-  void remove_arm(Index arm);
+  void remove_arm(Index slot);
+  void close_up() noexcept;
   void merge(const Policy& other);
   void reset();
   void reseed(std::uint64_t seed);
   void clear_cache() { search_ = {}; }
   State state() const;
-  void restore(const State& state) { *this = Policy(method_, shape_, settings_, &state); }
+  void restore(const State& state);
+  // Takes the fields that are not among `saved_arrays`, and checks what the bank has loaded.
+  void finish_loading(const State& state);
   // A copy with more features, as if they had been 0 in every row so far.
   Policy widened(Index dim) const;
 
  private:
   Exploration exploration() const { return {method_, settings_}; }
   void start_streams(Random source);
-  void load(const State& state);
   // Calls work(member, its arms) for each member, perhaps from several threads.
   template <class Work>
   void for_members(const Arms& arms, bool stacked, const Work& work) const;
@@ -85,6 +96,7 @@ class Policy {
   Index choose(Index member, const Arms& arms, Index k, const Filter& filter, Random& stream,
                Index* out);
   Index choose(const Contexts& contexts, Index k, const Filter& filter, Index* out);
+  void advance_streams(const Random* next);
 
   Method method_;
   Shape shape_;

@@ -6,10 +6,10 @@
 
 namespace linucb::detail {
 
-void PerArmScorer::require_shapes(const ModelBank& models, const Contexts& contexts) {
-  const Index stacked = contexts.count * models.size();
+void PerArmScorer::require_shapes(const ModelBank& models, Index arms, const Contexts& contexts) {
+  const Index stacked = contexts.count * arms;
   const auto require_stack = [&](const char* name, const MatrixView& stack) {
-    if (contexts.count > 0) require_all_arms(name, stack.rows / contexts.count, models.size());
+    if (contexts.count > 0) require_all_arms(name, stack.rows / contexts.count, arms);
   };
   if (contexts.per_arm) require_stack("context", contexts.rows);
   if (models.coupling()) require_stack("shared", contexts.shared);
@@ -20,7 +20,7 @@ void PerArmScorer::require_shapes(const ModelBank& models, const Contexts& conte
 }
 
 void PerArmScorer::fail_not_finite() const {
-  const Index arms = contexts.batch ? size() : 0;
+  const Index arms = contexts.batch ? all_arms() : 0;
   require_finite("context", contexts.rows, contexts.per_arm ? arms : 0);
   if (!models.coupling()) detail::fail_not_finite("context", contexts.rows);
   require_finite("shared", contexts.shared, arms);
@@ -32,24 +32,27 @@ void PerArmScorer::score(Index first, Index count, double* out) const {
   double widths[block_rows];
   Scores scores{means, quantity != Quantity::mean ? widths : nullptr, 1};
   if (table.mean != nullptr) {
+    poll(static_cast<double>(4 * count));
     scores = table.from(first);
   } else {
     compute(first, count, 1, scores);
   }
   const double* base = quantity == Quantity::width ? scores.width : scores.mean;
-  const double* radii = models.radii().data() + first;
+  const double* radii = models.radii().data();
   for (Index i = 0, at = 0; i < count; ++i, at += scores.stride) {
-    out[i] = quantity == Quantity::ucb ? base[at] + radii[i] * scores.width[at] : base[at];
+    out[i] =
+        quantity == Quantity::ucb ? base[at] + radii[slot(first + i)] * scores.width[at] : base[at];
     if (!std::isfinite(out[i])) fail_not_finite();
   }
 }
 
 void PerArmScorer::compute(Index first, Index count, Index decisions, const Scores& out) const {
   const double* own[block_rows];
-  for (Index i = 0; i < count; ++i) own[i] = models[first + i].model();
+  for (Index i = 0; i < count; ++i) own[i] = models[slot(first + i)].model();
   if (contexts.per_arm) {
     for (Index i = 0; i < count; ++i) {
-      const MatrixView rows = contexts.rows.slice(decision * size() + first + i, decisions, size());
+      const Index row = decision * all_arms() + position(first + i);
+      const MatrixView rows = contexts.rows.slice(row, decisions, all_arms());
       kernels().score({own + i, 1}, {rows, 0, decisions}, out.from(i));
     }
   } else {
@@ -72,8 +75,8 @@ void PerArmScorer::add_shared(Index first, Index count, Index decisions, const S
     for (Index i = 0; i < pairs; ++i) {
       const Index arm = first + (begin + i) % count;
       const Index context = decision + (begin + i) / count;
-      const Index row = context * size() + arm;
-      coupling.residual(arm, contexts.rows.row(contexts.per_arm ? row : context),
+      const Index row = context * all_arms() + position(arm);
+      coupling.residual(slot(arm), contexts.rows.row(contexts.per_arm ? row : context),
                         contexts.shared.row(row), &residuals[i * m]);
     }
     kernels().score({&shared, 1}, {{residuals.data(), pairs, m}, 0, pairs}, {mean, width});

@@ -6,24 +6,32 @@
 
 namespace linucb::detail {
 
+// Some of a policy's arms: the position of each, which finds its features, and its model's slot.
+struct Subset {
+  Index all;  // the number of positions
+  Span<const std::uint32_t> positions;
+  const Index* slots;
+};
+
 // Scores the arms of one decision, where each arm has its own model, coupled or not.
 struct PerArmScorer {
   const ModelBank& models;
   const Contexts& contexts;
   Quantity quantity;
+  const Subset* subset = nullptr;  // if not all the arms are to be scored
   Index decision = 0;
   Scores table{};  // this decision's means and widths, if they were computed with a batch
 
   static constexpr Index grain = 8;
 
-  Index size() const { return models.size(); }
+  Index size() const { return subset != nullptr ? subset->positions.size : models.size(); }
   double cost() const {
     return table.mean != nullptr ? 0 : (1 + threading::call_rows) * row_cost();
   }
   void score(Index first, Index count, double* out) const;
 
-  // Throws unless the contexts have the shapes that the models need.
-  static void require_shapes(const ModelBank& models, const Contexts& contexts);
+  // Throws unless the contexts have the shapes that this many arms need.
+  static void require_shapes(const ModelBank& models, Index arms, const Contexts& contexts);
   // Explains a score that is not finite.
   [[noreturn]] void fail_not_finite() const;
 
@@ -33,10 +41,13 @@ struct PerArmScorer {
   void for_decisions(const Use& use) const;
   // The scorer for a later decision of the same block.
   PerArmScorer later(Index i) const {
-    return {models, contexts, quantity, decision + i, table.from(0, i)};
+    return {models, contexts, quantity, subset, decision + i, table.from(0, i)};
   }
 
  private:
+  Index all_arms() const { return subset != nullptr ? subset->all : models.size(); }
+  Index position(Index i) const { return subset != nullptr ? subset->positions[i] : i; }
+  Index slot(Index i) const { return subset != nullptr ? subset->slots[i] : i; }
   double row_cost() const { return score_cost(models.dim() + models.shared_dim()); }
   // The means and widths of at most `block_rows` arms, for `decisions` decisions from this one on.
   void compute(Index first, Index count, Index decisions, const Scores& out) const;
@@ -56,12 +67,13 @@ void PerArmScorer::for_decisions(const Use& use) const {
     const Scores scores{means.data(), quantity != Quantity::mean ? widths.data() : nullptr, stride};
     for (Index first = begin; first < begin + length; first += block) {
       const Index count = std::min(block, begin + length - first);
-      const PerArmScorer scorer{models, contexts, quantity, first, scores};
+      const PerArmScorer scorer{models, contexts, quantity, subset, first, scores};
       const int helpers = threads_for(static_cast<double>(count + threading::call_rows) * cycles);
       for_blocks(scorer, helpers, [&](Index arm, Index arms) {
         scorer.compute(arm, arms, count, scores.from(arm));
       });
       use(scorer, count);
+      poll(static_cast<double>(count) * choice_overhead);
     }
   });
 }

@@ -32,4 +32,18 @@ struct RowScorer {
   }
 };
 
+// The same for some of the rows.
+struct ListedRowScorer {
+  const RowScorer& all;
+  Span<const std::uint32_t> rows;
+
+  static constexpr Index grain = RowScorer::grain;
+
+  Index size() const { return rows.size; }
+  double cost() const { return all.cost(); }
+  void score(Index first, Index count, double* out) const {
+    all.score({all.arms, first, count, rows.data}, out);
+  }
+};
+
 }  // namespace linucb::detail

@@ -6,7 +6,7 @@
 namespace linucb::detail {
 
 void Allowed::prepare(const Filter& filter, Index n) {
-  if (available_ != nullptr) {
+  if (available_.data != nullptr) {
     require_size("available", filter.available.size, n, "flags, one for each arm");
   }
   if (filter.exclude.size == 0) return;
@@ -22,6 +22,13 @@ void Ranking::insert(const Entry& entry) {
   if (size_ == capacity_) std::pop_heap(heap_, heap_ + size_--);
   heap_[size_++] = entry;
   std::push_heap(heap_, heap_ + size_);
+}
+
+void Ranking::sort() {
+  std::sort(heap_, heap_ + size_, [watched = size_ > block_rows](const Entry& a, const Entry& b) {
+    if (watched) poll(10);
+    return a < b;
+  });
 }
 
 void Ranking::offer_block(const double* scores, Index first, Index count,

@@ -15,14 +15,15 @@ namespace linucb::detail {
 // Which of n arms a filter allows, in O(1) for each.
 class Allowed {
  public:
-  Allowed(const Filter& filter, Index n) : available_(filter.available.data) {
-    if (available_ != nullptr || filter.exclude.size > 0) prepare(filter, n);
+  Allowed(const Filter& filter, Index n) : available_(filter.available) {
+    if (available_.data != nullptr || filter.exclude.size > 0) prepare(filter, n);
   }
 
-  bool all() const { return available_ == nullptr && !excluded_; }
+  Span<const bool> mask() const { return available_; }
+  bool all() const { return available_.data == nullptr && !excluded_; }
   bool operator()(Index i) const {
     // As a byte, since NumPy's booleans need not be 0 or 1.
-    const auto* flags = reinterpret_cast<const unsigned char*>(available_);
+    const auto* flags = reinterpret_cast<const unsigned char*>(available_.data);
     return (flags == nullptr || flags[i] != 0) && (!excluded_ || slot(i) != i);
   }
 
@@ -37,7 +38,7 @@ class Allowed {
     return (*excluded_)[at];
   }
 
-  const bool* available_;
+  Span<const bool> available_;
   std::optional<Scratch<Index>> excluded_;
   Index last_slot_ = 0;
 };
@@ -92,12 +93,13 @@ class Ranking {
 
   // The arms with their scores, best first. This ends the ranking.
   Span<const Entry> finish() {
-    if (size_ > 1) std::sort(heap_, heap_ + size_);
+    if (size_ > 1) sort();
     return {heap_, size_};
   }
 
  private:
   void insert(const Entry& entry);
+  void sort();
 
   Allowed allowed_;
   const Random* ties_;

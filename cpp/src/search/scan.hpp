@@ -7,14 +7,15 @@
 
 namespace linucb::detail {
 
-// Scores every arm. Each other search gives the ranking that this gives.
+// Scores every arm. Each other search gives the ranking that this gives. If the scorer has only
+// some of the arms, `picks` lists them.
 template <class Scorer>
-void scan(const Scorer& scorer, Ranking& ranking) {
+void scan(const Scorer& scorer, Ranking& ranking, const std::uint32_t* picks = nullptr) {
   const int threads = threads_to_score(scorer);
   for_blocks(scorer, threads, [&](Index first, Index count) {
     alignas(64) double scores[block_rows];
     scorer.score(first, count, scores);
-    ranking.offer_block(scores, first, count, nullptr, threads > 1);
+    ranking.offer_block(scores, first, count, picks, threads > 1);
   });
 }
 
@@ -24,6 +25,10 @@ struct Objective {
   const double* model;
   double radius;
   const Estimator* estimator;  // whose model it is; null for a θ alone, with a radius of 0
+
+  RowScorer scorer(const MatrixView& arms) const {
+    return {model, radius, radius != 0 ? Quantity::ucb : Quantity::mean, arms};
+  }
 };
 
 // A scan in which a row gets a width only if an O(d) bound says that it could enter the ranking,

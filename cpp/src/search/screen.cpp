@@ -73,7 +73,7 @@ bool suits_screening(const PerArmScorer& scorer) {
 double screen_rows(const Objective& objective, const MatrixView& arms, NormBound& norm,
                    Ranking& ranking) {
   const auto [model, radius, estimator] = objective;
-  const RowScorer scorer{model, radius, radius != 0 ? Quantity::ucb : Quantity::mean, arms};
+  const RowScorer scorer = objective.scorer(arms);
   const int threads = threads_to_score(scorer);
   const double scan_cost = static_cast<double>(arms.rows) * scorer.cost();
   if (RowBound::suits(arms)) {

@@ -8,7 +8,8 @@
 
 namespace linucb::detail {
 
-// Fills a ranking by the cheapest exact method: a scan, a screened scan, or shortlists. All that it
+// Fills a ranking by the cheapest exact method: a scan, a scan of the few arms that are available,
+// a screened scan, or shortlists. All that it
 // keeps is a cache for the models of one bank. That never changes an answer, and is not saved.
 class Search {
  public:
@@ -23,7 +24,7 @@ class Search {
   void follow(const ModelBank& models, const NormBound& start) {
     if (epoch_ != models.epoch() || length(bounds_) != models.size()) catch_up(models, start);
   }
-  void remove(Index model);
+  void erase(Span<const Index> models) noexcept;
 
   // Calls for different models may run at once.
   void rank(Index model, const Objective& objective, const Arms& arms, Ranking& ranking);

@@ -33,7 +33,7 @@ class Facade {
   void clear_cache();
 
   State state() const;
-  // Takes up the state of a policy with the same settings.
+  // Takes up the state of a policy with the same settings and arms.
   void restore(const State& state);
 
  protected:
@@ -110,7 +110,7 @@ class PerArmFacade : public Facade {
   void width(const Contexts& contexts, Span<double> out) const;
 
   void add_arm(const Label& label);
-  // What the arm's rows taught a shared part stays.
+  // What the arm's rows taught a shared part stays. O(K), as `arms()` and `radius()` are arrays.
   void remove_arm(Index arm);
 
  protected:

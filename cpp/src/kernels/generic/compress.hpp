@@ -18,6 +18,7 @@ LINUCB_INLINE double column_dot(const Doubles (&v)[column_vectors], const double
 
 inline void reflect(double* factor, Index d, double* block) {
   for (Index j = 0; j < d; ++j) {
+    if (j % panel == 0) poll(static_cast<double>(panel * column_vectors * (d - j)));
     double* r = factor + j * (d + 1);
     Doubles v[column_vectors];
     LINUCB_UNROLL

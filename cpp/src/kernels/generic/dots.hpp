@@ -62,6 +62,7 @@ void dots_as(const Rows& rows, const double* v, double kappa, double* out) {
 }
 
 inline void dots(const Rows& rows, const double* v, double kappa, double* out) {
+  poll(static_cast<double>(rows.count) * dot_cycles(rows.matrix.cols, lanes));
   if (rows.matrix.values.single) return dots_as<float>(rows, v, kappa, out);
   dots_as<double>(rows, v, kappa, out);
 }
@@ -83,6 +84,7 @@ Index screen_as(const Rows& rows, const void* v, double kappa, double floor, std
 
 inline Index screen(const Rows& rows, const void* v, double kappa, double floor,
                     std::uint32_t* out) {
+  poll(static_cast<double>(rows.count) * dot_cycles(rows.matrix.cols, lanes));
   counts.screened += rows.count;
   if (rows.matrix.values.single) return screen_as<Floats, float>(rows, v, kappa, floor, out);
   return screen_as<Doubles, double>(rows, v, kappa, floor, out);

@@ -81,12 +81,14 @@ LINUCB_INLINE void pack_lanes(const Rows& rows, double* x) {
   pack(rows, addresses, 0, rows.matrix.cols, x, lanes);
 }
 
-inline void rotate_interleaved(double* models, const Rows& rows, const double* y, Step* steps) {
+inline void rotate_interleaved(double* models, const Rows& rows, const double* y,
+                               const double* scales, Step* steps) {
   counts.interleaved_updates += lanes;
   const Index d = rows.matrix.cols;
   alignas(64) double x[padded(interleaving::max_dim) * lanes];
   alignas(64) double carried[interleaving::max_dim * lanes];
   rows.matrix.values.single ? pack_lanes<float>(rows, x) : pack_lanes<double>(rows, x);
+  const Doubles scale = load(scales);
   Strip means = {};
   Strip squares = {};
   auto t = splat<Doubles>(1.0);
@@ -100,6 +102,8 @@ inline void rotate_interleaved(double* models, const Rows& rows, const double* y
         a[r] = madd(load(w + (j * panel + r) * lanes), load(x + j * lanes), a[r]);
       }
     }
+    LINUCB_UNROLL
+    for (int r = 0; r < lanes; ++r) a[r] *= scale;
     Strip before = {t};
     LINUCB_UNROLL
     for (int r = 1; r < lanes; ++r) before[r] = a[r - 1] * a[r - 1];
@@ -131,7 +135,7 @@ inline void rotate_interleaved(double* models, const Rows& rows, const double* y
 
   const Doubles error = load(y) - total(means);
   const Doubles variance = total(squares);
-  const Doubles rate = 1 / t;
+  const Doubles rate = scale / t;
   for (Index j = 0; j < d * lanes; j += lanes) {
     store(models + j, madd(load(carried + j) * rate, error, load(models + j)));
   }

@@ -234,8 +234,25 @@ void score_as(Span<const double* const> models, const Rows& rows, const Scores& 
   for (; i < rows.count; ++i) score_row(models, rows.matrix.row(rows[i]), i, out, tile);
 }
 
+// Long work is halved until it is short enough to go between two polls.
 inline void score(Span<const double* const> models, const Rows& rows, const Scores& out) {
-  (out.width != nullptr ? counts.widths : counts.means) += models.size * rows.count;
-  if (rows.matrix.values.single) return score_as<float>(models, rows, out);
-  score_as<double>(models, rows, out);
+  const Index pairs = models.size * rows.count;
+  const Index d = rows.matrix.cols;
+  const double cycles = static_cast<double>(pairs) *
+                        (out.width != nullptr ? score_cycles(d, lanes) : dot_cycles(d, lanes));
+  if (cycles > interrupts::slice && rows.count > widest_tile) {
+    const Index half = (rows.count / widest_tile + 1) / 2 * widest_tile;
+    score(models, {rows.matrix, rows.first, half, rows.picks}, out);
+    score(models, {rows.matrix, rows.first + half, rows.count - half, rows.picks},
+          out.from(0, half));
+  } else if (cycles > interrupts::slice && models.size > 1) {
+    const Index half = models.size / 2;
+    score({models.data, half}, rows, out);
+    score({models.data + half, models.size - half}, rows, out.from(half));
+  } else {
+    poll(cycles);
+    (out.width != nullptr ? counts.widths : counts.means) += pairs;
+    rows.matrix.values.single ? score_as<float>(models, rows, out)
+                              : score_as<double>(models, rows, out);
+  }
 }

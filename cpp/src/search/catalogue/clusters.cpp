@@ -141,6 +141,7 @@ void find_clusters(Catalogue& catalogue) {
     Cluster& cluster = clusters[labels[i]];
     const std::uint32_t row = sorted[cluster.end++] = catalogue.order[i];
     if (cluster.centre.empty()) continue;
+    poll(static_cast<double>(4 * catalogue.features.cols));
     cluster.spread =
         std::max(cluster.spread, distance(catalogue.features.row(row), cluster.centre));
   }

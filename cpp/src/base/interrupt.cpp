@@ -1,0 +1,19 @@
+#include "base/interrupt.hpp"
+
+namespace linucb::detail {
+
+void Watch::check() const {
+  const Unwatched unwatched;  // a check may itself call the library
+  check_();
+}
+
+void Watch::check_if_due() {
+  using Clock = std::chrono::steady_clock;
+  cycles_ = 0;
+  if (!has_run_long()) due_ = Clock::now() + period_;
+  if (Clock::now() < due_) return;
+  check();
+  due_ = Clock::now() + period_;
+}
+
+}  // namespace linucb::detail

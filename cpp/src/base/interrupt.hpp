@@ -1,0 +1,73 @@
+// Stopping a long call from outside. Long work polls, and a poll may throw. So work polls only
+// where an allocation could fail too: while the policy is whole, and still as it was.
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <utility>
+
+#include "base/thresholds.hpp"
+
+namespace linucb::detail {
+
+struct Interrupted : std::exception {
+  const char* what() const noexcept override { return "the call was interrupted"; }
+};
+
+// For its scope, the polls of this thread call `check`, at most once in `seconds`. It throws to
+// stop the work.
+class Watch {
+ public:
+  explicit Watch(std::function<void()> check, double seconds = interrupts::period)
+      : check_(std::move(check)), period_(seconds) {}
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch() { current = outer_; }
+
+  void count(double cycles) {
+    cycles_ += cycles;
+    if (cycles_ >= interrupts::slice) check_if_due();
+  }
+  void check() const;
+  double period() const { return period_.count(); }
+  bool has_run_long() const { return due_ != Time(); }
+
+  static inline thread_local Watch* current = nullptr;
+
+ private:
+  using Seconds = std::chrono::duration<double>;
+  using Time = std::chrono::time_point<std::chrono::steady_clock, Seconds>;
+
+  void check_if_due();
+
+  std::function<void()> check_;
+  Seconds period_;
+  Time due_{};
+  double cycles_ = 0;  // since the clock was read
+  Watch* outer_ = std::exchange(current, this);
+};
+
+// For its scope, polls do nothing. A change that is made in place needs one.
+class Unwatched {
+ public:
+  Unwatched() = default;
+  Unwatched(const Unwatched&) = delete;
+  Unwatched& operator=(const Unwatched&) = delete;
+  ~Unwatched() { Watch::current = outer_; }
+
+ private:
+  Watch* outer_ = std::exchange(Watch::current, nullptr);
+};
+
+// Notes about this many cycles of work. Work that waits gives none.
+inline void poll(double cycles = interrupts::slice) {
+  if (Watch::current != nullptr) Watch::current->count(cycles);
+}
+
+// Comes last before a change takes effect, so that an interrupt during the work always prevents it.
+inline void poll_before_change() {
+  if (Watch::current != nullptr && Watch::current->has_run_long()) Watch::current->check();
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,151 @@
+// How a bank learns: it checks every row, sorts the rows by model, and only then changes a model.
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "base/threads.hpp"
+#include "model/bank.hpp"
+
+namespace linucb::detail {
+
+bool ModelBank::learns_on_copy(Index rows, Index models) const {
+  const bool copy_is_cheap = rows >= interrupts::rows_for_copy * models;
+  const double most = copy_is_cheap ? interrupts::max_batch_in_place : interrupts::max_in_place;
+  return static_cast<double>(rows) * update_cost(dim() + shared_dim()) > most &&
+         fits_in_memory(bytes(size() + models));
+}
+
+void ModelBank::learn(Index model, const Observations& rows) {
+  require_model(model);
+  const Batch& batch = rows.batch;
+  Group all{model, {batch.x, 0, batch.x.rows}, batch_totals(batch, dim(), rows.argument)};
+  learn_groups(rows, {&all, 1}, {});
+}
+
+void ModelBank::learn(Span<const Index> models, const Observations& rows) {
+  const Batch& batch = rows.batch;
+  require_shapes(batch, dim(), rows.argument);
+  require_size("arm", models.size, batch.x.rows, "labels, one for each row");
+  require_between<Index>("the number of rows", models.size, 0,
+                         std::numeric_limits<std::uint32_t>::max());
+  Workspace::of_this_thread();  // which must not be allocated once a model has changed
+
+  // A counting sort, with a bin for each model that a short batch names, and else for every model.
+  const bool is_short = listing::ratio * models.size < size();
+  std::vector<Index> bins(is_short ? models.size : size());
+  if (is_short) {
+    std::partial_sort_copy(models.begin(), models.end(), bins.begin(), bins.end());
+  } else {
+    std::iota(bins.begin(), bins.end(), 0);
+  }
+  const auto bin_of = [&](Index model) {
+    return is_short ? std::lower_bound(bins.begin(), bins.end(), model) - bins.begin() : model;
+  };
+  std::vector<Totals> sums(bins.size());
+  for (Index i = 0; i < models.size; ++i) {
+    require_model(models[i]);
+    sums[bin_of(models[i])].add(row_totals(batch, i, rows.argument));
+  }
+  std::vector<std::uint32_t> sorted(models.size);
+  std::vector<Index> next(bins.size());
+  std::vector<Group> groups;
+  for (Index bin = 0, first = 0; bin < length(bins); ++bin) {
+    const auto count = static_cast<Index>(sums[bin].rows);
+    if (count > 0) groups.push_back({bins[bin], {batch.x, first, count, sorted.data()}, sums[bin]});
+    next[bin] = std::exchange(first, first + count);
+  }
+  for (std::uint32_t i = 0; i < models.size; ++i) {
+    poll(5);
+    sorted[next[bin_of(models[i])]++] = i;
+  }
+  learn_groups(rows, groups, models);
+}
+
+// The groups are in the order of their models.
+void ModelBank::learn_groups(const Observations& rows, Span<Group> groups,
+                             Span<const Index> models) {
+  bool compresses = false;  // which allocates
+  for (const Group& group : groups) {
+    require_learnable(group.model, group.totals);
+    compresses = compresses || (!coupling_ && group.rows.count >= compress_from(dim()));
+  }
+  const Index n = rows.batch.x.rows;
+  if (!compresses && (n == 1 || !learns_on_copy(n, groups.size))) {
+    const Unwatched unwatched;
+    return learn_in_place(rows, groups, models);
+  }
+  std::vector<Index> touched;
+  for (Group& group : groups) {
+    group.place = length(touched);
+    touched.push_back(group.model);
+  }
+  ModelBank copies(*this, touched);
+  copies.learn_in_place(rows, groups, models);
+  poll_before_change();
+  put_back(touched, std::move(copies));
+}
+
+void ModelBank::learn_in_place(const Observations& rows, Span<const Group> groups,
+                               Span<const Index> models) {
+  const Batch& batch = rows.batch;
+  if (coupling_) learn_coupled(rows, groups, models);
+  for (const Group& group : groups) {
+    Estimator& own = separate_[group.place];
+    coupling_ ? own.count(group.totals) : own.learn(batch, group.rows, group.totals);
+    update_radius(group.place);
+  }
+}
+
+// In the order of the rows, since each changes the shared part.
+void ModelBank::learn_coupled(const Observations& rows, Span<const Group> groups,
+                              Span<const Index> models) {
+  const Batch& batch = rows.batch;
+  require_size("shared", rows.shared.rows, batch.x.rows, "rows, one for each context");
+  const Totals more =
+      batch_totals({rows.shared, batch.rewards, batch.weights}, shared_dim(), "shared");
+  coupling_->shared.totals().check_overflow(more, prior_->ridge());
+  for (Index i = 0; i < batch.x.rows; ++i) {
+    if (batch.weight(i) == 0) continue;
+    const auto is_before = [&](const Group& group) { return group.model < models[i]; };
+    const Index arm = std::partition_point(groups.begin(), groups.end() - 1, is_before)->place;
+    coupling_->rotate(arm, separate_[arm], batch.x.row(i), rows.shared.row(i), batch.rewards[i],
+                      batch.weight(i));
+  }
+  coupling_->shared.count(more);
+}
+
+void ModelBank::learn_each(const Observations& rows) {
+  const Batch& batch = rows.batch;
+  require_size(rows.argument, batch.x.rows, size(), "rows, one for each policy");
+  require_shapes(batch, dim(), rows.argument);
+  const Scratch<Totals> more(size());
+  row_totals(batch, rows.argument, more.data());
+  const CheckedRows each{batch, {batch.x, 0, size()}, more.data()};
+  if (!learns_on_copy(size(), size())) {
+    const Unwatched unwatched;
+    return learn_each(each, nullptr);
+  }
+  ModelBank next = *this;
+  next.learn_each(each, nullptr);
+  poll_before_change();
+  *this = std::move(next);
+}
+
+void ModelBank::learn_each(const CheckedRows& each, Step* steps) {
+  const Index n = size();
+  for (Index i = 0; i < n; ++i) require_learnable(i, each.totals[i]);
+  if (interleaved_) interleaved_->learn(each, steps);
+  if (interleaved_ && radius_.is_fixed()) return;
+  parallel_for(n, update_cost(interleaved_ ? 0 : dim()), [&](Index i) {
+    if (!interleaved_) {
+      const VectorView x = each.rows.matrix.row(each.rows[i]);
+      const double weight = each.batch.weight(i);
+      const Step step = weight > 0 ? separate_[i].rotate(x, each.batch.rewards[i], weight) : Step{};
+      separate_[i].count(each.totals[i]);
+      if (steps != nullptr) steps[i] = step;
+    }
+    update_radius(i);
+  });
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,75 @@
+// A bank as the arrays of a State: its models one after another, and then the shared one.
+#include <algorithm>
+#include <cmath>
+
+#include "model/bank.hpp"
+
+namespace linucb::detail {
+namespace {
+
+// The values of one model with d features, which has a coupling if `shared_dim` is not 0.
+Index saved_size(SavedArray array, Index d, Index shared_dim = 0) {
+  if (array == &State::factors) return d * (d + 1) / 2;
+  if (array == &State::thetas) return d;
+  if (array == &State::totals) return d > 0 ? length(saved_totals) : 0;
+  return d * shared_dim;
+}
+
+}  // namespace
+
+void ModelBank::require_fit(const SavedSizes& sizes, Index dim, Index count, Index shared_dim) {
+  for (Index i = 0; i < length(sizes); ++i) {
+    const Index each = saved_size(saved_arrays[i], dim, shared_dim);
+    const Index rest = sizes[i] - saved_size(saved_arrays[i], shared_dim);
+    const bool fits = each == 0 ? rest == 0 : rest >= 0 && rest % each == 0 && rest / each == count;
+    if (!fits) fail("impossible state: the shapes disagree");
+  }
+}
+
+void ModelBank::save(State& state) const {
+  for (const SavedArray array : saved_arrays) {
+    const Index each = saved_size(array, dim(), shared_dim());
+    (state.*array).reserve(size() * each + saved_size(array, shared_dim()));
+  }
+  for (Index i = 0; i < size(); ++i) with_model(i, [&](const Estimator& one) { one.save(state); });
+  if (!coupling_) return;
+  coupling_->shared.save(state);
+  for (const Buffer<double>& b : coupling_->regressions) {
+    poll(static_cast<double>(5 * b.size()));
+    state.couplings.insert(state.couplings.end(), b.begin(), b.end());
+  }
+}
+
+void ModelBank::load(SavedArray array, Index first, Span<const double> values) {
+  const Index each = saved_size(array, dim(), shared_dim());
+  const Index end = size() * each + saved_size(array, shared_dim());
+  require_between<Index>("the start of a piece", first, 0, end - values.size);
+  while (values.size > 0) {
+    const Index i = std::min(first / each, size());
+    const Index offset = first - i * each;
+    const Index count = i < size() ? std::min(values.size, each - offset) : values.size;
+    if (array == &State::couplings) {
+      std::copy_n(values.data, count, &coupling_->regressions[i][offset]);
+    } else {
+      (i < size() ? separate_[i] : coupling_->shared).load(array, offset, {values.data, count});
+    }
+    first += count;
+    values = {values.data + count, values.size - count};
+  }
+}
+
+void ModelBank::finish_loading() {
+  for (const Estimator& model : separate_) model.require_loaded();
+  if (coupling_) {
+    coupling_->shared.require_loaded();
+    const auto is_possible = [](double value) { return std::abs(value) <= limit::max_value; };
+    for (const Buffer<double>& b : coupling_->regressions) {
+      if (std::all_of(b.begin(), b.end(), is_possible)) continue;
+      fail("impossible state: a coupling holds a NaN or a huge value");
+    }
+  }
+  set_radius(radius_);
+  ++epoch_;
+}
+
+}  // namespace linucb::detail
