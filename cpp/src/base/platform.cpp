@@ -6,19 +6,52 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <random>
 #include <thread>
+#include <vector>
 
 namespace linucb::detail::platform {
+namespace {
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+// The file's number at this position. 0 if there is none, as when the file says "max".
+double number_in(const std::string& path, int position = 0) {
+  std::ifstream file(path);
+  std::string word;
+  for (int i = 0; i <= position; ++i) {
+    if (!(file >> word)) return 0;
+  }
+  return std::strtod(word.c_str(), nullptr);
 }
 
-int cpu_count() {
+// The folders of this process's cgroup and of its ancestors, for a controller of cgroup v1, or
+// for v2 if `controller` is empty.
+std::vector<std::string> cgroups(const std::string& root, const std::string& controller) {
+  const std::string mounts = root + "/sys/fs/cgroup/";
+  std::string mount = mounts + controller, path;
+  std::ifstream file(root + "/proc/self/cgroup");
+  std::string id, names, rest;  // as in "4:cpu,cpuacct:/a/b"
+  while (getline(file, id, ':') && getline(file, names, ':') && getline(file, rest)) {
+    if (("," + names + ",").find("," + controller + ",") == std::string::npos) continue;
+    if (exists(mounts + names)) mount = mounts + names;
+    path = rest;
+  }
+  // Without a cgroup namespace, a container mounts its own cgroup but sees the host's path to it.
+  while (!path.empty() && !exists(mount + path)) path.erase(0, path.find('/', 1));
+
+  std::vector<std::string> folders{mount};
+  for (std::size_t end = 0; end < path.size();) {
+    end = path.find('/', end + 1);
+    folders.push_back(mount + path.substr(0, end));
+  }
+  return folders;
+}
+
+int schedulable_cpus() {
 #ifdef __linux__
   cpu_set_t cpus;
   if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) return CPU_COUNT(&cpus);
@@ -26,13 +59,38 @@ int cpu_count() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-double memory_limit() {
+}  // namespace
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+int cpu_count(const std::string& root) {
+  double cpus = schedulable_cpus();
+  const auto apply_quota = [&](double quota, double period) {
+    if (quota > 0 && period > 0) cpus = std::min(cpus, std::ceil(quota / period));
+  };
+  for (const std::string& folder : cgroups(root, "")) {
+    apply_quota(number_in(folder + "/cpu.max"), number_in(folder + "/cpu.max", 1));
+  }
+  for (const std::string& folder : cgroups(root, "cpu")) {
+    apply_quota(number_in(folder + "/cpu.cfs_quota_us"), number_in(folder + "/cpu.cfs_period_us"));
+  }
+  return static_cast<int>(cpus);
+}
+
+double memory_limit(const std::string& root) {
   double limit =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    double bytes = 0;
-    if (std::ifstream(path) >> bytes) limit = std::min(limit, bytes);
+  const auto apply_limit = [&](double bytes) {
+    if (bytes > 0) limit = std::min(limit, bytes);
+  };
+  for (const std::string& folder : cgroups(root, "")) {
+    apply_limit(number_in(folder + "/memory.max"));
+  }
+  for (const std::string& folder : cgroups(root, "memory")) {
+    apply_limit(number_in(folder + "/memory.limit_in_bytes"));
   }
   return limit;
 }

@@ -9,10 +9,11 @@ namespace linucb::detail::platform {
 
 // Empty if the variable is not set.
 std::string environment(const char* name);
-// The CPUs that this process may use.
-int cpu_count();
-// The bytes of the machine's memory, or the container's limit.
-double memory_limit();
+// The CPUs that this process may use, by its affinity and its cgroups' quotas, rounded up.
+// Here and below, `root` is the folder that holds /proc and /sys, for tests.
+int cpu_count(const std::string& root = "");
+// The bytes of the machine's memory, or the lowest limit of this process's cgroups.
+double memory_limit(const std::string& root = "");
 void advise_huge_pages(void* block, std::size_t bytes);
 std::uint64_t random_key();
 // Either handler may be null.
