@@ -38,8 +38,9 @@ def show_config() -> None:
 def _register_with_threadpoolctl() -> None:
     try:
         from threadpoolctl import LibController, register
-    except ImportError:
+    except ImportError:  # not installed, or older than 3.2
         return
+    at_start = get_num_threads()
 
     class Controller(LibController):  # type: ignore[misc]
         user_api = internal_api = "linucb"
@@ -50,7 +51,8 @@ def _register_with_threadpoolctl() -> None:
             return get_num_threads()
 
         def set_num_threads(self, num_threads: int) -> None:
-            set_num_threads(num_threads)
+            # Like OpenBLAS, refuse no number: the limit may be meant for another library.
+            set_num_threads(at_start if num_threads < 1 else min(num_threads, _core.max_threads))
 
         def get_version(self) -> str:
             return _core.version
