@@ -5,6 +5,7 @@ import pickle
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
@@ -12,12 +13,19 @@ from numpy.testing import assert_array_equal
 import linucb
 from linucb import LinearBandit, LinTS, LinUCB, simulate
 
+LOOPBACK = {
+    "protocol": "tcp://",
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "threads_per_worker": 1,
+}
+
 
 @pytest.fixture(scope="module", params=["threads", "processes", "dask"])
 def executor(request):
     if request.param == "dask":
-        local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-        with LocalCluster(n_workers=2, **local) as cluster, Client(cluster) as client:
+        with LocalCluster(n_workers=2, **LOOPBACK) as cluster, Client(cluster) as client:
             yield client.get_executor()
     elif request.param == "processes":
         with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
@@ -48,7 +56,7 @@ def test_a_workers_error_comes_back(executor):
         simulate(LinUCB(3), LinearBandit.random(5, 4), 10, runs=4, executor=executor)
 
 
-def test_large_arms_are_sent_once_to_each_worker():
+def test_large_arms_are_sent_once_for_each_thread():
     class Wire(Executor):
         _max_workers, sent = 3, 0
 
@@ -62,3 +70,64 @@ def test_large_arms_are_sent_once_to_each_worker():
     bandit, wire = LinearBandit.random(10_000, 8), Wire()
     assert simulate(LinUCB(8), bandit, 2, runs=100, executor=wire).regret.shape == (100, 2)
     assert wire.sent < 3.1 * bandit.arms[:].nbytes
+
+
+@pytest.mark.parametrize(("workers", "adaptive_already"), [(0, False), (0, True), (1, True)])
+def test_a_cluster_that_may_grow_gets_several_tasks(workers, adaptive_already, monkeypatch):
+    bandit, tasks = LinearBandit.random(10_000, 8), []
+    with (
+        LocalCluster(n_workers=workers, processes=False, **LOOPBACK) as cluster,
+        Client(cluster) as client,
+    ):
+        executor = client.get_executor()
+        submit = executor.submit
+
+        def counting(*call):
+            if not tasks and not adaptive_already:
+                cluster.scale(1)
+            tasks.append(call)
+            return submit(*call)
+
+        monkeypatch.setattr(executor, "submit", counting)
+        if adaptive_already:
+            cluster.adapt(minimum=workers, maximum=2, interval="100ms")
+        there = simulate(LinUCB(8), bandit, 5, runs=6, executor=executor)
+    assert len(tasks) == 6
+    assert_array_equal(there.regret, simulate(LinUCB(8), bandit, 5, runs=6).regret)
+
+
+def test_a_dask_worker_starts_with_one_thread(monkeypatch):
+    for name in ("LINUCB_NUM_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    with LocalCluster(n_workers=1, **LOOPBACK) as cluster, Client(cluster) as client:
+        assert client.submit(linucb.get_num_threads).result() == 1
+
+
+def choices(policy):
+    return tuple(policy.select(np.eye(4)) for _ in range(40))
+
+
+def forked(policy, play):
+    context = multiprocessing.get_context("fork")
+    results = context.SimpleQueue()
+    child = context.Process(target=lambda: results.put(play(policy)))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    return results.get()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("way", ["forked", "unpickled", "loaded"])
+@pytest.mark.parametrize("policy", [LinTS(4), LinUCB(4, ties="random")])
+def test_workers_share_a_random_stream_until_they_reseed(policy, way, tmp_path):
+    policy.save(tmp_path / "policy")
+    in_worker = {
+        "forked": lambda play: forked(policy, play),
+        "unpickled": lambda play: play(pickle.loads(pickle.dumps(policy))),
+        "loaded": lambda play: play(linucb.load(tmp_path / "policy")),
+    }[way]
+    assert in_worker(choices) == in_worker(choices)
+    first = in_worker(lambda own: choices(own.copy(seed=1)))
+    second = in_worker(lambda own: choices(own.copy(seed=2)))
+    assert first != second

@@ -124,6 +124,26 @@ def test_a_bandit_for_each_run():
     assert (result.regret <= result.bound).all()
 
 
+def test_the_bound_is_the_same_in_blocks():
+    bandits = [LinearBandit.random(4, 2, seed=run) for run in range(200)]
+    result = simulate(LinUCB(2, alpha=0.25), bandits.__getitem__, 200, runs=200)
+    gaps = [[bandit.max_gap] for bandit in bandits]
+    whole = linucb.theory.realized_regret_bound(
+        result.checkpoints, 0.25, result.log_det_ratio, max_gap=gaps
+    )
+    assert_array_equal(result.bound, whole)
+
+
+def test_integer_readings_do_not_round_later_ones():
+    class Halving(Recorder):
+        radius = 1
+        log_det_ratio = property(lambda self: 1 if len(self.played) == 1 else 0.5)
+
+    result = simulate(Halving(0), BANDITS["fixed"], 1, runs=2)
+    assert_array_equal(result.log_det_ratio, [[1], [0.5]])
+    assert_array_equal(result.bound, 2 * np.sqrt([[2], [1]]))
+
+
 def test_checkpoints():
     policy, bandit = LinUCB(5), BANDITS["fixed"]
     every = simulate(policy, bandit, 150, runs=2)
@@ -185,14 +205,27 @@ def test_plot_and_progress(capsys):
 
 
 @pytest.mark.parametrize("executor", ["None", "pool"])
-def test_ctrl_c_stops_an_endless_run(executor):
+@pytest.mark.parametrize(
+    "players",
+    ["LinUCB(8), bandit", "Python(8), bandit", "LinUCB(8), lambda run: bandit", "LinUCB(8), slow"],
+)
+def test_ctrl_c_stops_an_endless_run(players, executor):
     code = f"""if True:
-        import signal, linucb, concurrent.futures
+        import signal, time, linucb, concurrent.futures
+        from linucb import LinUCB
+        from linucb.reference import LinUCB as Python
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        policy, bandit = linucb.LinUCB(8), linucb.LinearBandit.random(100, 8)
+        bandit = linucb.LinearBandit.random(100, 8)
+
+        def slow(run):
+            time.sleep(0.1)
+            return bandit
+
+        if {"slow" in players}:
+            linucb.set_num_threads(1024)  # thousands of bandits are made before any is played
         print(flush=True)
         with concurrent.futures.ThreadPoolExecutor(2) as pool:
-            linucb.simulate(policy, bandit, 10**13, runs=3, executor={executor})
+            linucb.simulate({players}, 10**13, 10**4, checkpoints=[1], executor={executor})
     """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:

@@ -9,13 +9,25 @@ from concurrent import futures
 from typing import Any
 
 from linucb._bandit import LinearBandit
-from linucb._runs import Study, Tick, Traces, joined
+from linucb._runs import Study, Tick, Traces, store
+
+_SMALL_BANDIT = 2**14  # entries that cost next to nothing to send
+_FUNCTION_BANDIT = 2**20  # entries that a function is taken to hold
+_ADAPTIVE_THREADS = 16  # threads that a growing cluster is taken to reach
 
 
-def play_on(executor: futures.Executor, study: Study, runs: int, tick: Tick) -> Traces:
-    """Play the runs in a few tasks, each of which carries the study once."""
-    small = isinstance(study.bandit, LinearBandit) and _entries(study.bandit) <= 2**14
-    tasks = min(runs, _workers(executor) * (4 if small else 1))
+def task_count(threads: int, bandit: object, runs: int, checkpoints: int) -> int:
+    """Return how many tasks the runs go out in.
+
+    Several for each thread balance the load and keep each reply small. Each carries the bandit, so
+    there is only one for each thread if the bandit outweighs the results.
+    """
+    small = _entries(bandit) <= max(_SMALL_BANDIT, runs * checkpoints)
+    return min(runs, threads * (4 if small else 1))
+
+
+def play_on(executor: futures.Executor, study: Study, runs: int, tasks: int, tick: Tick) -> Traces:
+    """Play the runs in this many tasks, each of which carries the study once."""
     edges = [runs * i // tasks for i in range(tasks + 1)]
     stop = threading.Event()
 
@@ -25,6 +37,7 @@ def play_on(executor: futures.Executor, study: Study, runs: int, tick: Tick) -> 
 
     in_process = isinstance(executor, futures.ThreadPoolExecutor)
     submitted: dict[futures.Future[Traces], range] = {}
+    traces: Traces = {}
     try:
         for share in itertools.starmap(range, itertools.pairwise(edges)):
             if in_process:
@@ -32,24 +45,29 @@ def play_on(executor: futures.Executor, study: Study, runs: int, tick: Tick) -> 
             else:
                 submitted[executor.submit(Study.play, _sendable(study, share), share)] = share
         for future in futures.as_completed(submitted):
-            future.result()
-            tick(len(submitted[future]) * study.checkpoints[-1])
+            share = submitted.pop(future)  # a future that is kept keeps its result
+            store(traces, range(runs), share, future.result())
+            tick(len(share) * study.checkpoints[-1])
     finally:  # after an error or Ctrl-C, nothing new starts
         stop.set()
         for future in submitted:
             future.cancel()
-    return joined([future.result() for future in submitted])
+    return traces
 
 
-def _entries(bandit: LinearBandit) -> int:
-    return 0 if bandit.arms is None else len(bandit.arms) * bandit.dim
-
-
-def _workers(executor: Any) -> int:
+def thread_count(executor: Any) -> int:
     """Return the executor's size. The interface has no call for it, so this is a best effort."""
     if hasattr(executor, "_client"):  # Dask
-        return max(1, sum(executor._client.nthreads().values()))
+        threads: int = sum(executor._client.nthreads().values())
+        may_grow = threads == 0 or getattr(executor._client.cluster, "_adaptive", None) is not None
+        return max(threads, _ADAPTIVE_THREADS) if may_grow else threads
     return int(getattr(executor, "_max_workers", None) or os.cpu_count() or 1)
+
+
+def _entries(bandit: object) -> int:
+    if not isinstance(bandit, LinearBandit):
+        return _FUNCTION_BANDIT
+    return 0 if bandit.arms is None else len(bandit.arms) * bandit.dim
 
 
 def _sendable(study: Study, share: range) -> Study:

@@ -2,7 +2,8 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,9 +19,20 @@ Traces = dict[str, NDArray[Any]]  # each with a first axis for the runs
 Tick = Callable[[int], object]  # told of each stretch of rounds played
 
 
-def joined(parts: Sequence[Traces]) -> Traces:
-    """Return the traces of several ranges of runs as one."""
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+def store(whole: Traces, runs: range, piece: range, part: Traces) -> None:
+    """Copy the traces of a piece of the runs into those of all. The first call allocates them."""
+    if not whole:
+        for name, trace in part.items():
+            whole[name] = np.zeros((len(runs), *trace.shape[1:]), trace.dtype)
+    for name, trace in whole.items():
+        # A Python policy may give integers in one run and floats in the next.
+        whole[name] = trace.astype(np.result_type(trace, part[name]), copy=False)
+        whole[name][piece.start - runs.start : piece.stop - runs.start] = part[name]
+
+
+def bandits_at_a_time() -> int:
+    """Return how many runs are played together when each has a bandit of its own."""
+    return 8 * int(_core.get_num_threads())
 
 
 @dataclass(frozen=True)
@@ -36,19 +48,20 @@ class Study:
         """Play these runs."""
         if isinstance(self.bandit, LinearBandit):
             return self._play([self.bandit], runs, tick)
-        size = 8 * _core.get_num_threads()  # bandits held at a time
-        pieces = [runs[i : i + size] for i in range(0, len(runs), size)]
-        return joined([self._play([*map(self.bandit, piece)], piece, tick) for piece in pieces])
+        traces: Traces = {}
+        size = bandits_at_a_time()
+        for first in range(0, len(runs), size):
+            piece = runs[first : first + size]
+            store(traces, runs, piece, self._play(_made(self.bandit, piece, tick), piece, tick))
+        return traces
 
     def _play(self, bandits: list[LinearBandit], runs: range, tick: Tick) -> Traces:
-        for bandit in bandits:
-            if not isinstance(bandit, LinearBandit):
-                raise TypeError(f"bandit must return a LinearBandit, got {type(bandit).__name__}")
         if runs_in_core(self.policy, LinUCB, LinTS):
             traces = self._play_compiled(bandits, runs, tick)
         else:
-            pairs = zip(bandits * (len(runs) // len(bandits)), runs, strict=True)
-            traces = joined([self._play_python(bandit, run, tick) for bandit, run in pairs])
+            traces = {}
+            for run, bandit in zip(runs, itertools.cycle(bandits)):
+                store(traces, runs, range(run, run + 1), self._play_python(bandit, run, tick))
         gaps = np.broadcast_to([bandit.max_gap for bandit in bandits], len(runs))
         return traces | {"max_gap": gaps}
 
@@ -73,7 +86,8 @@ class Study:
         policy, theta = _copied(self.policy, episode.policy_seed()), bandit.theta
         has_width, has_ellipsoid = hasattr(policy, "width"), hasattr(policy, "contains")
         fixed = None if bandit.arms is None or bandit.offer else np.asarray(bandit.arms)
-        readings, potential, covered, played = [], 0.0, True, 0
+        columns: dict[str, list[Any]] = {}
+        potential, covered, played = 0.0, True, 0
         for checkpoint in self.checkpoints:
             for _ in range(played, checkpoint):
                 covered = covered and has_ellipsoid and policy.contains(theta)
@@ -89,13 +103,27 @@ class Study:
                 tick(1)
             played = checkpoint
             own = [name for name in ("log_det_ratio", "radius") if hasattr(policy, name)]
-            readings.append(
+            reading = (
                 {"regret": episode.regret()}
                 | ({"potential": potential} if has_width else {})
                 | {name: getattr(policy, name) for name in own}
             )
-        traces = {name: np.array([[reading[name] for reading in readings]]) for name in readings[0]}
+            columns = columns or {name: [] for name in reading}
+            for name, column in columns.items():
+                column.append(reading[name])
+        traces = {name: np.array([column]) for name, column in columns.items()}
         return traces | ({"covered": np.array([covered], bool)} if has_ellipsoid else {})
+
+
+def _made(make: Callable[[int], LinearBandit], runs: range, tick: Tick) -> list[LinearBandit]:
+    bandits = []
+    for run in runs:
+        tick(0)  # lets an executor's thread stop between slow calls
+        bandit = make(run)
+        if not isinstance(bandit, LinearBandit):
+            raise TypeError(f"bandit must return a LinearBandit, got {type(bandit).__name__}")
+        bandits.append(bandit)
+    return bandits
 
 
 def _copied(policy: Any, seed: int) -> Any:

@@ -1,6 +1,8 @@
 """Many runs of a policy against a bandit."""
 
 import contextlib
+import math
+import operator
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
@@ -9,12 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _inputs, theory
+from linucb import _core, _inputs, theory
 from linucb._bandit import LinearBandit
-from linucb._executors import play_on
-from linucb._policies import ManyModels
+from linucb._executors import play_on, task_count, thread_count
+from linucb._linear import LinTS, LinUCB
+from linucb._policies import ManyModels, runs_in_core
 from linucb._result import SimulationResult
-from linucb._runs import Study, Tick
+from linucb._runs import Study, Tick, bandits_at_a_time
+from linucb._types import Floats, Ints
+
+_DEFAULT_CHECKPOINTS = 200
+_BLOCK = 2**14  # readings for which the bound is computed at a time
 
 
 def simulate(
@@ -56,28 +63,63 @@ def simulate(
             "for a Dask client, pass client.get_executor()"
         )
     rounds, runs = _count("rounds", rounds), _count("runs", runs)
+    # Counted before they are listed, since a range may be of any length. `rounds` may add one.
+    count = 1 + operator.length_hint(checkpoints, min(_DEFAULT_CHECKPOINTS, rounds))
+    if executor is None:
+        threads = tasks = 1
+        spare_runs = 0 if isinstance(bandit, LinearBandit) else min(runs, bandits_at_a_time())
+    else:
+        threads = thread_count(executor)
+        tasks = task_count(threads, bandit, runs, count)
+        # A task's traces, and the message that carries them, are held at both ends.
+        spare_runs = 4 * min(runs, threads * math.ceil(runs / tasks))
+    peak = _peak_bytes(policy, runs + spare_runs, count, players=min(threads, tasks))
+    _core.require_memory("the results", peak)
+
     marks = _checkpoints(checkpoints, rounds)
-    study = Study(policy, bandit, sorted({*marks, rounds}), _inputs.seed(seed))
+    stops = marks.tolist() + ([rounds] if marks[-1] < rounds else [])
+    study = Study(policy, bandit, stops, _inputs.seed(seed))
     with _progress_bar(progress, runs * rounds) as tick:
         if executor is None:
             traces = study.play(range(runs), tick)
         else:
-            traces = play_on(executor, study, runs, tick)
+            traces = play_on(executor, study, runs, tasks, tick)
 
     kept = {name: trace[:, : len(marks)] for name, trace in traces.items() if trace.ndim == 2}
     bound = None
     if "radius" in kept and "log_det_ratio" in kept:
-        bound = theory.realized_regret_bound(
-            marks, kept["radius"], kept["log_det_ratio"], max_gap=traces["max_gap"][:, None]
-        )
+        bound = _bound(marks, kept["radius"], kept["log_det_ratio"], traces["max_gap"])
     return SimulationResult(
-        checkpoints=np.array(marks, np.int64),
+        checkpoints=marks,
         regret=kept["regret"],
         bound=bound,
         potential=kept.get("potential"),
         log_det_ratio=kept.get("log_det_ratio"),
         covered=traces.get("covered"),
     )
+
+
+def _peak_bytes(policy: Any, runs: int, checkpoints: int, players: int) -> float:
+    """Return the memory for the traces of this many runs, which `players` threads play."""
+    optional = ("width", "log_det_ratio", "radius")
+    # The class is asked first, so that no property runs.
+    traces = 1 + sum(hasattr(type(policy), name) or hasattr(policy, name) for name in optional)
+    for_run = 8 * traces * checkpoints + 10  # with `max_gap` and `covered`
+    # A player lists the checkpoints, and in Python the readings of one run too.
+    for_player = (128 if runs_in_core(policy, LinUCB, LinTS) else 320) * checkpoints
+    return float(runs * for_run + players * for_player + 64 * _BLOCK)
+
+
+def _bound(marks: Ints, radius: Floats, log_det_ratio: Floats, max_gap: Floats) -> Floats:
+    """Return each run's regret bound. To save memory, it may overwrite `radius`."""
+    bound = radius.astype(float, copy=False)
+    size = max(1, _BLOCK // len(marks))
+    for first in range(0, len(bound), size):
+        rows = slice(first, first + size)
+        bound[rows] = theory.realized_regret_bound(
+            marks, radius[rows], log_det_ratio[rows], max_gap=max_gap[rows, None]
+        )
+    return bound
 
 
 def _count(name: str, value: object) -> int:
@@ -87,10 +129,10 @@ def _count(name: str, value: object) -> int:
     return count
 
 
-def _checkpoints(given: ArrayLike | None, rounds: int) -> list[int]:
+def _checkpoints(given: ArrayLike | None, rounds: int) -> Ints:
     if given is None:
-        count = min(200, rounds)
-        return [rounds * i // count for i in range(1, count + 1)]
+        count = min(_DEFAULT_CHECKPOINTS, rounds)
+        return np.array([rounds * i // count for i in range(1, count + 1)], np.int64)
     array = np.asarray(given)
     if array.ndim != 1 or array.size == 0:
         raise ValueError(f"checkpoints must be a list of round numbers, got shape {array.shape}")
@@ -98,7 +140,7 @@ def _checkpoints(given: ArrayLike | None, rounds: int) -> list[int]:
         raise TypeError(f"checkpoints must be integers, got {array.dtype}")
     if array[0] < 1 or array[-1] > rounds or (array[1:] <= array[:-1]).any():
         raise ValueError(f"checkpoints must increase, from 1 up to rounds={rounds}, got {array}")
-    return [int(mark) for mark in array]
+    return array.astype(np.int64)
 
 
 @contextlib.contextmanager
