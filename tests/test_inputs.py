@@ -1,6 +1,8 @@
 """Array-likes are read rightly or refused by name, and a call that raises changes nothing."""
 
 import pickle
+import sys
+from collections import UserDict, UserList
 from fractions import Fraction
 
 import numpy as np
@@ -10,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinUCB
+from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinUCB, _inputs
 from support import state, trained_pair
 
 BITS = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 0], [0, 0, 1.0]])
@@ -31,6 +33,7 @@ FORMS = {
         t: lambda x, t=t: x.astype(t) for t in ["?", "u1", "i8", "f2", "f4", ">f4", ">f8", "g", "O"]
     },
     "list": np.ndarray.tolist,
+    "user list": lambda x: UserList(x.tolist()),
     "fortran": np.asfortranarray,
     "reversed": lambda x: np.flip(np.flip(x).copy()),
     "read-only": lambda x: np.broadcast_to(x, x.shape),
@@ -81,7 +84,9 @@ def test_any_real_number_is_a_reward(reward):
         (sparse.csr_matrix(BITS), TypeError, "sparse"),
         ([[1, None, 3]], TypeError, "got None"),
         (None, TypeError, "got None"),
-        (pd.DataFrame([[1, pd.NA, 3]]), TypeError, "NAType"),
+        (pd.DataFrame([[1, pd.NA, 3]]), TypeError, "<NA> in row 0, column 1"),
+        ([[1, np.timedelta64(2), Fraction(3)]], TypeError, "timedelta64 in row 0, column 1"),
+        (UserDict({0: 5, 1: 6, 2: 7}), TypeError, "an array, got UserDict"),
         ([[1, 2, 3], [1]], ValueError, "rectangular"),
         ([[1, 2, 10**400]], ValueError, "too large"),
         (BITS[:, :2], ValueError, "must have 3 features, got 2"),
@@ -229,3 +234,30 @@ def test_an_error_in_index_is_not_hidden():
 
     with pytest.raises(ZeroDivisionError):
         LinUCB(3).top_k(BITS, Broken())
+
+
+def test_an_explicit_native_byte_order_is_read_in_place():
+    order = "<" if sys.byteorder == "little" else ">"
+    rows = BITS.view(BITS.dtype.newbyteorder(order))
+    assert rows.dtype.byteorder == order
+    assert _inputs.reals(rows, "x") is rows
+
+
+def test_an_error_in_array_is_not_renamed():
+    class Broken:
+        def __array__(self, dtype=None, copy=None):
+            raise ValueError("the file is closed")
+
+    with pytest.raises(ValueError, match=r"^the file is closed"):
+        LinUCB(3).select(Broken())
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_an_interrupt_in_len_is_not_lost(nested):
+    class Interrupted(UserList):
+        def __len__(self):
+            raise KeyboardInterrupt
+
+    arms = [Interrupted([1, 2, 3])] if nested else Interrupted([[1, 2, 3]])
+    with pytest.raises(KeyboardInterrupt):
+        LinUCB(3).select(arms)

@@ -1,25 +1,28 @@
 """From input as users hold it to what the core takes: NumPy arrays, numbers and labels.
 
-All knowledge of pandas, Arrow, torch, labels and column names is here. None of those libraries is
-imported. `name` is the argument that an error blames.
+With _libraries.py and _indexes.py, it holds all knowledge of other libraries, labels and column
+names. `name` is the argument that an error blames.
 """
 
 import decimal
+import itertools
 import numbers
 import operator
 import sys
-from collections.abc import Collection, Iterable, Sequence
+import types
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linucb import _core
+from linucb import _core, _libraries
 from linucb._types import Ints, Label
 
 Array = NDArray[Any]
 Names = tuple[str, ...]
 _NUMBERS, _SEQUENCES = {float, int, bool}, (list, tuple)
+_PLAIN = {*_NUMBERS, np.float64, np.ndarray}
 
 
 def wrong_type(name: str, expected: str, got: object) -> TypeError:
@@ -32,38 +35,79 @@ def wrong_shape(name: str, expected: str, got: Any) -> ValueError:
     return ValueError(f"{name} must have shape {expected}, got {got.shape}")
 
 
-def _holds_masked(value: Any, depth: int = 3) -> bool:
-    """NumPy would drop the mask, even of a row in a list."""
-    if depth == 0 or not isinstance(value, _SEQUENCES):
-        return isinstance(value, np.ma.MaskedArray)
-    plain = set(map(type, value)) <= _NUMBERS
-    return not plain and any(_holds_masked(item, depth - 1) for item in value)
+def _is_python_sequence(cls: type) -> bool:
+    has_length = isinstance(getattr(cls, "__len__", None), types.FunctionType)
+    return has_length and hasattr(cls, "__getitem__") and not hasattr(cls, "__array__")
 
 
-def _array(value: Any, name: str) -> Array:
-    if type(value) is np.ndarray:
+def _prepared(value: Any, name: str, depth: int = 3) -> Any:
+    """Return a value in a form that `np.asarray` reads rightly, down to the entries of lists."""
+    if type(value) in _PLAIN:
         return value
-    if "numpy.ma" in sys.modules and _holds_masked(value):
-        got = "a masked array; use its filled() or compressed()"
-        raise wrong_type(name, "an array without a mask", got)
+    if isinstance(value, _SEQUENCES):
+        kinds = set(map(type, value))
+        if kinds == {list}:  # one pass over all the rows is quicker than a call for each
+            kinds = set(map(type, itertools.chain.from_iterable(value)))
+        if depth == 0 or kinds <= _PLAIN:
+            return value
+        return [_prepared(item, name, depth - 1) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        if "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray):
+            got = "a masked array; use its filled() or compressed()"
+            raise wrong_type(name, "an array without a mask", got)
+        return value
+    if _libraries.library(value):
+        return _libraries.for_numpy(value, name)
     if hasattr(type(value), "todense"):
         got = f"the sparse {type(value).__name__}; use its toarray()"
         raise wrong_type(name, "a dense array", got)
+    if isinstance(value, Mapping):  # NumPy would read its keys
+        raise wrong_type(name, "an array", type(value).__name__)
+    if _is_python_sequence(type(value)):  # NumPy would drop an exception from its __len__
+        return _prepared(list(value), name, depth)
+    return value
+
+
+def as_array(value: Any, name: str) -> Array:
+    """Return an array of any dtype."""
+    if type(value) is np.ndarray:
+        return value
+    value = _prepared(value, name)
     try:
         return np.asarray(value)
     except ValueError as error:
-        raise ValueError(f"{name} must be rectangular, with rows of one length: {error}") from None
+        if not isinstance(value, _SEQUENCES):
+            raise
+        raise ValueError(f"{name} must be rectangular, with rows of one length: {error}") from error
+
+
+def _require_objects(array: Array, name: str, expected: str, allowed: Any) -> None:
+    """Raise for the first entry of an object array that is not of the `allowed` types."""
+    for kind in dict.fromkeys(map(type, array.flat)):
+        if issubclass(kind, allowed) and kind is not np.timedelta64:  # which counts as an integer
+            continue
+        if not array.ndim:
+            raise wrong_type(name, expected, kind.__name__)
+        first = list(map(type, array.flat)).index(kind)
+        position = [int(i) for i in np.unravel_index(first, array.shape)]
+        if _libraries.is_missing(array.flat[first]):
+            raise _libraries.missing(name, array.flat[first], position)
+        raise wrong_type(name, expected, f"{kind.__name__} in {_libraries.place(position)}")
+
+
+def _refuse_missing(values: list[Any], name: str) -> None:
+    for row, value in enumerate(values):
+        if _libraries.is_missing(value):
+            raise _libraries.missing(name, value, [row])
 
 
 def reals(value: Any, name: str) -> Array:
     """Return real numbers as float64 or float32, in place if the core can read them there."""
-    array = _array(value, name)
+    array = as_array(value, name)
     if _core.is_native_array(array):
         return array
     if array.dtype == object:  # NumPy would also read "1.5" and None
-        for kind in dict.fromkeys(map(type, array.flat)):
-            if not issubclass(kind, numbers.Real | np.bool_ | decimal.Decimal):
-                raise wrong_type(name, "real numbers", kind.__name__)
+        _require_objects(array, name, "real numbers", numbers.Real | np.bool_ | decimal.Decimal)
     elif array.dtype.kind not in "biuf":
         got = "strings" if array.dtype.kind in "STU" else array.dtype
         raise wrong_type(name, "real numbers", got)
@@ -101,6 +145,7 @@ def number(value: Any, name: str) -> float:
 
 def _index(value: Any, name: str) -> int:
     if not isinstance(value, np.integer):  # NumPy 1 and torch would read a boolean as 0 or 1
+        value = _libraries.scalar(value)
         kind = str(getattr(value, "dtype", "bool" if isinstance(value, bool) else "int"))
         if "int" not in kind or not hasattr(value, "__index__") or getattr(value, "ndim", 0) != 0:
             raise wrong_type(name, "an integer", type(value).__name__)
@@ -148,10 +193,11 @@ def mask(value: Any, most_ndim: int) -> NDArray[np.bool_] | None:
     """Return `available`, which must hold booleans."""
     if value is None:
         return None
-    array = _array(value, "available")
-    if array.dtype != bool and array.size:
-        got = type(value).__name__ if array.dtype == object and not array.ndim else array.dtype
-        raise wrong_type("available", "booleans, one for each arm", got)
+    array = as_array(value, "available")
+    if array.dtype == object:
+        _require_objects(array, "available", "booleans, one for each arm", bool | np.bool_)
+    elif array.dtype != bool and array.size:
+        raise wrong_type("available", "booleans, one for each arm", array.dtype)
     if not 1 <= array.ndim <= most_ndim:
         raise wrong_shape("available", "(K,)" if most_ndim == 1 else "(K,) or (n, K)", array)
     return np.ascontiguousarray(array, bool)
@@ -159,7 +205,7 @@ def mask(value: Any, most_ndim: int) -> NDArray[np.bool_] | None:
 
 def output(out: Any, arms: Any) -> NDArray[np.float64]:
     """Return `out` as a plain array, checked as the place for one score of each arm."""
-    if not isinstance(out, np.ndarray) or _array(out, "out").dtype != np.float64:
+    if not isinstance(out, np.ndarray) or as_array(out, "out").dtype != np.float64:
         raise wrong_type("out", "a float64 array", getattr(out, "dtype", type(out).__name__))
     if out.shape != (len(arms),):
         raise wrong_shape("out", f"({len(arms)},)", out)
@@ -184,10 +230,7 @@ def items(values: Any, name: str, what: str) -> list[Any]:
         raise wrong_shape(name, "(n,)", values)  # a table would give its column names
     if is_label(values) or isinstance(values, bytes):
         raise wrong_type(name, f"a collection of {what}", type(values).__name__)
-    for convert in ("to_pylist", "tolist"):  # Arrow's; NumPy's, pandas' and torch's
-        if hasattr(type(values), convert):
-            return list(getattr(values, convert)())
-    return list(values)
+    return list(_libraries.to_list(values))
 
 
 def integers(values: Any, name: str) -> Any:
@@ -197,11 +240,14 @@ def integers(values: Any, name: str) -> Any:
     given = items(values, name, "integers")
     if set(map(type, given)) <= {int} and _core.are_native_labels(given):
         return given
+    _refuse_missing(given, name)
     return [integer(value, f"each entry of {name}") for value in given]
 
 
 def label(value: Any, name: str) -> Label:
     """Return the label of an arm."""
+    if type(value) not in (str, int):
+        value = _libraries.scalar(value)
     if isinstance(value, str):
         value.encode()  # the core holds UTF-8
         return value
@@ -217,7 +263,10 @@ def labels(values: Any, name: str, *, ordered: bool = True) -> Any:
     if ordered and isinstance(values, set | frozenset | dict):
         raise wrong_type(name, "a label for each row, in order", type(values).__name__)
     given = items(values, name, "labels")
-    return given if _core.are_native_labels(given) else [label(value, name) for value in given]
+    if _core.are_native_labels(given):
+        return given
+    _refuse_missing(given, name)
+    return [label(value, name) for value in given]
 
 
 def count_or_labels(arms: Any, name: str) -> int | list[Label]:
@@ -234,11 +283,6 @@ def label_array(places: Ints, labels: list[Label], width: int | None) -> Array:
     return np.array(labels, object if width is None else f"U{width or 1}").take(places)
 
 
-def is_series(value: Any) -> bool:
-    """Whether this is a pandas Series."""
-    return isinstance(value, getattr(sys.modules.get("pandas"), "Series", ()))
-
-
 def column_names(value: Any, name: str) -> Names:
     """Return the columns of a table, or the index of a Series or of each in a list; else ()."""
     if value is None or type(value) is np.ndarray:
@@ -250,7 +294,7 @@ def column_names(value: Any, name: str) -> Names:
         if len(distinct) > 1:
             raise ValueError(f"{name} must have the same columns in every row")
         return distinct.pop() if distinct else ()
-    if is_series(value):
+    if _libraries.is_series(value):
         return tuple(map(str, value.index))
     # An Arrow table's `columns` are its data.
     is_arrow = hasattr(type(value), "column_names")
@@ -263,7 +307,7 @@ def are_unnamed(names: Names) -> bool:
     return all(name == str(j) for j, name in enumerate(names))
 
 
-def is_reordering(names: Sequence[str], others: Sequence[str]) -> bool:
+def is_reordering(names: Sequence[Any], others: Sequence[Any]) -> bool:
     """Whether these are the same names in another order."""
     return list(names) != list(others) and sorted(names) == sorted(others)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB, _inputs
+from linucb import DisjointLinUCB, _inputs, _libraries
 from linucb._policies import compiled
 from linucb._types import Floats
 from linucb.compat import _arms, _checks, _neighbours, _scaler
@@ -218,7 +218,7 @@ def _rows(
     if contexts is None:
         raise ValueError("contexts are required: LinUCB is a contextual policy")
     x = _inputs.dense_doubles(contexts, "contexts")
-    if x.ndim == 1 and _inputs.is_series(contexts):
+    if x.ndim == 1 and _libraries.is_series(contexts):
         x, contexts = (x[:, None], None) if dim == 1 or len(decisions) > 1 else (x[None], contexts)
     _checks.require_rows(x, "contexts", dim)
     return x, _checks.columns_after(contexts, columns, "contexts")

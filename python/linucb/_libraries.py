@@ -1,0 +1,156 @@
+"""What the objects of pandas, Arrow, polars and torch hold, as NumPy and Python objects.
+
+NumPy's own conversion of them is at times slow, refused or wrong. None of them is imported here.
+`name` is the argument that an error blames.
+"""
+
+import functools
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+NAMES = ("pandas", "pyarrow", "polars", "torch")
+
+
+class MissingValueError(TypeError, ValueError):
+    """A null is both a wrong type and a wrong value, so a program may catch either."""
+
+
+def place(position: Sequence[int]) -> str:
+    """Return the words for a position in an array of up to three dimensions."""
+    axes = ["row", "arm", "column"] if len(position) == 3 else ["row", "column"]
+    return ", ".join(f"{axis} {i}" for axis, i in zip(axes, position, strict=False))
+
+
+def missing(name: str, got: object, position: Sequence[int]) -> MissingValueError:
+    """Return the error for a null."""
+    return MissingValueError(f"{name} must have no missing values, got {got} in {place(position)}")
+
+
+def warn(message: str) -> None:
+    """Warn of doubtful input, at the line that called linucb."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("linucb."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+@functools.lru_cache(256)
+def _library_of_class(cls: type) -> str:
+    packages = [str(base.__module__).partition(".")[0] for base in cls.__mro__]
+    return next(filter(NAMES.__contains__, packages), "")
+
+
+def library(value: Any) -> str:
+    """Return which of NAMES a value's class or a base class is from, or else ""."""
+    cls: type = type(value)
+    return _library_of_class(cls)
+
+
+def _is_pandas(value: Any, cls: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get("pandas"), cls, ()))
+
+
+def is_series(value: Any) -> bool:
+    """Whether this is a pandas Series."""
+    return _is_pandas(value, "Series")
+
+
+def is_frame(value: Any) -> bool:
+    """Whether this is a pandas DataFrame."""
+    return _is_pandas(value, "DataFrame")
+
+
+def is_table(value: Any) -> bool:
+    """Whether this is a table of any library. Iterating over one does not give its rows."""
+    return bool(library(value)) and hasattr(type(value), "columns")
+
+
+def is_missing(value: Any) -> bool:
+    """Whether this is None, NaN, or pandas' NA or NaT."""
+    if isinstance(value, float):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def scalar(value: Any) -> Any:
+    """Return an Arrow scalar or a 0-d tensor as a Python object, and anything else as it is."""
+    source = library(value)
+    if source == "pyarrow" and hasattr(value, "as_py"):
+        return value.as_py()
+    if source == "torch" and getattr(value, "ndim", None) == 0:
+        return value.item()
+    return value
+
+
+def scalars(values: list[Any]) -> list[Any]:
+    """Return `scalar` of each entry."""
+    if any(map(_library_of_class, set(map(type, values)))):
+        return list(map(scalar, values))
+    return values
+
+
+def to_list(values: Any) -> Any:
+    """Return an array or a column as a list of Python objects, and anything else as it is."""
+    for convert in ("to_pylist", "tolist", "to_list"):  # Arrow's; most libraries'; polars'
+        if hasattr(type(values), convert):
+            return getattr(values, convert)()
+    return values
+
+
+def for_numpy(value: Any, name: str) -> Any:
+    """Return an object of one of the libraries in a form that `np.asarray` reads rightly."""
+    source = library(value)
+    if source == "torch" and hasattr(value, "numpy"):
+        # NumPy has no bfloat16 or float8. `force` detaches the tensor and moves it to the CPU.
+        narrow = value.is_floating_point() and value.element_size() < 4
+        return (value.float() if narrow else value).numpy(force=True)
+    if source == "pyarrow":
+        _check_arrow(value, name)
+        return scalar(value)
+    if source == "polars" and is_table(value) and hasattr(value, "to_numpy"):
+        _check_polars(value, name)
+    return _frame_values(value, name) if is_frame(value) else value
+
+
+def _check_arrow(value: Any, name: str) -> None:
+    """Refuse nulls. Arrow converts one in a dictionary column to the dictionary's last value."""
+    table = is_table(value)
+    for j, column in enumerate(value.columns if table else [value]):
+        if getattr(column, "null_count", 0):
+            row = int(np.argmax(np.asarray(column.is_null())))
+            raise missing(name, "a null", (row, j) if table else (row,))
+    if table and "__index_level_0__" in value.column_names:
+        warn(f"{name} has pandas' row index as the column '__index_level_0__', which is read too")
+
+
+def _check_polars(frame: Any, name: str) -> None:
+    """Beside a column of numbers, polars converts dates and times to counts of their own unit."""
+    for column, dtype in frame.schema.items():
+        if dtype.is_temporal():
+            warn(f"{name} has the {dtype} column {column!r}; cast it to the number that is meant")
+
+
+def _kind(dtype: Any) -> Any:
+    """Return NumPy's letter for the values of a pandas column."""
+    return dtype.categories.dtype.kind if hasattr(dtype, "categories") else dtype.kind
+
+
+def _frame_values(frame: Any, name: str) -> Any:
+    """Convert mixed numeric columns at once.
+
+    Left to itself pandas makes an object of every cell, or an integer of a missing category.
+    """
+    dtypes = set(frame.dtypes.tolist())
+    nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    kinds = set(map(_kind, dtypes))
+    if (len(dtypes) == 1 and not nullable) or not kinds <= set("biuf"):
+        return frame
+    values = frame.to_numpy(np.float64, na_value=np.nan)
+    if nullable and np.isnan(values).any():
+        row, column = np.argwhere(np.isnan(values))[0]
+        raise missing(name, frame.iat[row, column], (row, column))
+    return values.astype(bool) if kinds == {"b"} else values

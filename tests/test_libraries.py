@@ -1,0 +1,195 @@
+"""Objects of pandas, Arrow, polars and torch give the plain input's result, or name the cause."""
+
+import datetime
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+
+from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, replay
+from support import state, trained_pair
+
+X = np.array([[1, 0, 5], [0, 1, 7], [3, 1, 5], [2, 0, 9.0]])
+Y = np.array([1.0, 0.0, 2.0, 2.0])
+MASK = np.array([True, False, False, True])
+
+
+def polars():
+    return pytest.importorskip("polars")
+
+
+def torch():
+    return pytest.importorskip("torch")
+
+
+def columns(x):
+    return {"a": x[:, 0], "b": x[:, 1] > 0, "c": x[:, 2].astype(int)}
+
+
+def encoded(values):
+    """Two chunks, each with a dictionary of its own."""
+    kind = pa.array(values).type
+    return pa.chunked_array(
+        [pa.array(v, kind).dictionary_encode() for v in (values[:1], values[1:])]
+    )
+
+
+TABLES = {
+    "bool column": lambda x: pd.DataFrame(columns(x)),
+    "nullable": lambda x: pd.DataFrame(columns(x)).convert_dtypes(),
+    "arrow-backed": lambda x: pd.DataFrame(columns(x)).convert_dtypes(dtype_backend="pyarrow"),
+    "categorical": lambda x: pd.DataFrame(columns(x)).astype("category"),
+    "table": lambda x: pa.table(columns(x)),
+    "record batch": lambda x: pa.record_batch(columns(x)),
+    "dictionaries": lambda x: pa.table({k: encoded(v.tolist()) for k, v in columns(x).items()}),
+    "polars": lambda x: polars().DataFrame(columns(x)),
+    "requires_grad": lambda x: torch().tensor(x, requires_grad=True),
+    "bfloat16": lambda x: torch().tensor(x).bfloat16(),
+    "list of tensors": lambda x: list(torch().tensor(x, requires_grad=True)),
+}
+COLUMNS = {
+    "nullable": lambda v: pd.Series(pd.array(v)),
+    "categorical": lambda v: pd.Series(v, dtype="category"),
+    "object": lambda v: pd.Series(v, dtype=object),
+    "arrow": pa.array,
+    "dictionary": lambda v: pa.array(v).dictionary_encode(),
+    "chunked": encoded,
+    "arrow scalars": lambda v: list(pa.array(v)),
+    "polars": lambda v: polars().Series(v),
+}
+TENSORS = {"tensor": lambda v: torch().tensor(v), "0-d tensors": lambda v: list(torch().tensor(v))}
+
+
+def each(forms):
+    return pytest.mark.parametrize("form", forms.values(), ids=forms)
+
+
+@each(TABLES)
+def test_tables_give_the_plain_result(rng, form):
+    policy, _ = trained_pair(rng, 3)
+    assert_array_equal(policy.ucb(form(X)), policy.ucb(X))
+    assert_array_equal(LinearBandit(form(X), [1, 2, 3]).arms, X)
+    plain = policy.copy()
+    policy.update(form(X), Y)
+    plain.update(X, Y)
+    assert_array_equal(policy.theta, plain.theta)
+
+
+@each(COLUMNS | TENSORS)
+def test_columns_give_the_plain_result(form):
+    arms, y, mask = [7, 5, 5, 9], Y.tolist(), MASK.tolist()
+    policy, plain = DisjointLinUCB(3, form([9, 7, 5, 3])), DisjointLinUCB(3, [9, 7, 5, 3])
+    policy.update(form(arms), X, form(y), weight=form(arms))
+    plain.update(arms, X, y, weight=arms)
+    assert state(policy) == state(plain)
+    assert policy.top_k(X[0], 4, available=form(mask), exclude=form([9, 7])).tolist() == [3]
+    assert LinUCB(3).top_k(X, 4, available=form(mask), exclude=form([3, 1])).tolist() == [0]
+    logged = plain.select(X).tolist()
+    assert replay(plain, X, form(logged), form(y)).value == replay(plain, X, logged, y).value
+
+
+@each(COLUMNS)
+def test_columns_of_string_labels(form):
+    policy = DisjointLinUCB(3, form(["b", "a"]))
+    policy.update(form(list("abaa")), X, Y)
+    assert (policy.arms, policy.rounds.tolist()) == (["b", "a"], [1, 3])
+
+
+@each(COLUMNS | TENSORS)
+def test_booleans_are_not_row_numbers_or_labels(form):
+    flags, policy = form(MASK.tolist()), DisjointLinUCB(3, 4)
+    for call in (
+        lambda: LinUCB(3).select(X, exclude=flags),
+        lambda: policy.select(X, exclude=flags),
+        lambda: policy.update(flags, X, Y),
+        lambda: policy.update(flags[0], X[0], 1),
+        lambda: replay(policy, X, flags, Y),
+    ):
+        with pytest.raises(TypeError, match="got bool"):
+            call()
+
+
+def test_scalars_are_numbers_and_labels():
+    policy, plain = DisjointLinUCB(3, ["a", 2]), DisjointLinUCB(3, ["a", 2])
+    policy.update(pa.scalar("a"), X[0], pa.scalar(0.5), weight=pa.scalar(2))
+    plain.update("a", X[0], 0.5, weight=2)
+    assert state(policy) == state(plain)
+    with pytest.raises(TypeError, match="reward must be real numbers, got strings"):
+        policy.update(["a"], X[:1], pa.scalar("1"))  # NumPy would read its bytes
+
+
+@each(COLUMNS)
+def test_a_null_in_a_column_is_refused_with_its_row(form):
+    policy = DisjointLinUCB(3, 4)
+    numbers, flags = form([1, 2, None, 3]), form([True, True, None, False])
+    for name, call in [
+        ("reward", lambda: policy.update(0, X, numbers)),
+        ("weight", lambda: policy.update(0, X, Y, weight=numbers)),
+        ("arm", lambda: policy.update(numbers, X, Y)),
+        ("actions", lambda: replay(policy, X, numbers, Y)),
+        ("available", lambda: policy.select(X, available=flags)),
+        ("exclude", lambda: policy.select(X, exclude=numbers)),
+        ("exclude", lambda: LinUCB(3).select(X, exclude=numbers)),
+    ]:
+        with pytest.raises(ValueError, match=f"^{name} .* row 2"):
+            call()
+    assert not policy.rounds.any()
+
+
+WHOLE, HOLED = [1, 2, 3, 4], [5, 6, None, 7]
+HOLED_TABLES = {
+    "nullable": lambda: pd.DataFrame({"a": WHOLE, "b": pd.array(HOLED)}),
+    "boolean": lambda: pd.DataFrame({"a": WHOLE, "b": pd.array([True, False, None, True])}),
+    "categorical": lambda: pd.DataFrame({"a": WHOLE, "b": pd.Categorical(HOLED)}),
+    "object": lambda: pd.DataFrame({"a": WHOLE, "b": [5, 6, pd.NA, 7]}),
+    "table": lambda: pa.table({"a": WHOLE, "b": HOLED}),
+    "record batch": lambda: pa.record_batch({"a": WHOLE, "b": HOLED}),
+    "dictionary": lambda: pa.table({"a": WHOLE, "b": encoded(HOLED)}),
+}
+
+
+@each(HOLED_TABLES)
+@pytest.mark.parametrize("caught", [TypeError, ValueError])
+def test_a_null_in_a_table_is_refused_with_its_row(form, caught):
+    for call in (LinUCB(2).select, DisjointLinUCB(2, 3).ucb, ArmSet):
+        with pytest.raises(caught, match=r"no missing values, got .* in row 2, column 1"):
+            call(form())
+
+
+def test_a_nullable_table_is_a_mask():
+    available = pd.DataFrame(np.eye(4, dtype=bool)[::-1]).astype({1: "boolean"})
+    assert DisjointLinUCB(3, 4).select(X, available=available).tolist() == [3, 2, 1, 0]
+
+
+@pytest.mark.parametrize("dtype", [bool, "boolean", "Int64", "category", "bool[pyarrow]"])
+def test_a_mixed_frame_makes_no_object_for_each_cell(rng, dtype):
+    x = rng.normal(size=(20_000, 9))
+    frame = pd.DataFrame(x[:, 1:]).assign(flag=x[:, 0] > 0).astype({"flag": dtype})
+    ArmSet(frame[:2])
+    tracemalloc.start()
+    try:
+        ArmSet(frame)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 2 * x.nbytes  # objects take four times as much
+
+
+def test_a_text_column_is_named_by_its_position():
+    with pytest.raises(TypeError, match="got str in row 0, column 1"):
+        ArmSet(pd.DataFrame({"a": [1, 2], "b": pd.Categorical(["1", "2"])}))
+
+
+def test_an_index_that_arrow_made_a_column_is_warned_of():
+    table = pa.Table.from_pandas(pd.DataFrame({"a": Y}, index=[4, 9, 2, 0]))
+    with pytest.warns(UserWarning, match="row index as the column"):
+        ArmSet(table)
+
+
+def test_a_date_that_polars_makes_a_number_is_warned_of():
+    frame = polars().DataFrame({"a": [1.0], "day": [datetime.date(2020, 1, 1)]})
+    with pytest.warns(UserWarning, match="Date column 'day'"):
+        ArmSet(frame)
