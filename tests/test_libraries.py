@@ -1,6 +1,9 @@
 """Objects of pandas, Arrow, polars and torch give the plain input's result, or name the cause."""
 
 import datetime
+import inspect
+import itertools
+import sys
 import tracemalloc
 
 import numpy as np
@@ -193,3 +196,29 @@ def test_a_date_that_polars_makes_a_number_is_warned_of():
     frame = polars().DataFrame({"a": [1.0], "day": [datetime.date(2020, 1, 1)]})
     with pytest.warns(UserWarning, match="Date column 'day'"):
         ArmSet(frame)
+
+
+@each({name: TABLES[name] for name in ("nullable", "categorical", "dictionaries")})
+def test_an_interrupt_in_any_call_that_reads_input_comes_out(form):
+    policy, table = LinUCB(3), form(X)
+    available = pd.Series(MASK, index=list("pqrs"), dtype="boolean")
+    policy.select(table, available=available)
+    for due in itertools.count():
+        calls = 0
+
+        def interrupt(frame, event, argument, due=due):
+            nonlocal calls
+            if event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR:
+                calls += 1
+                if calls > due:
+                    raise KeyboardInterrupt
+
+        sys.setprofile(interrupt)
+        try:
+            policy.select(table, available=available)
+        except KeyboardInterrupt:
+            continue
+        finally:
+            sys.setprofile(None)
+        assert 10 < calls == due
+        break

@@ -96,7 +96,8 @@ def _require_objects(array: Array, name: str, expected: str, allowed: Any) -> No
 
 
 def _refuse_missing(values: list[Any], name: str) -> None:
-    for row, value in enumerate(values):
+    """Raise for the first null among labels or row numbers."""
+    for row, value in enumerate(_libraries.scalars(values)):
         if _libraries.is_missing(value):
             raise _libraries.missing(name, value, [row])
 

@@ -95,7 +95,7 @@ def scalars(values: list[Any]) -> list[Any]:
 
 def to_list(values: Any) -> Any:
     """Return an array or a column as a list of Python objects, and anything else as it is."""
-    for convert in ("to_pylist", "tolist", "to_list"):  # Arrow's; most libraries'; polars'
+    for convert in ("tolist", "to_pylist", "to_list"):  # most libraries'; Arrow's; polars'
         if hasattr(type(values), convert):
             return getattr(values, convert)()
     return values

@@ -5,9 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from linucb import _inputs, _policies, _settings
+from linucb import _indexes, _inputs, _policies, _settings
 from linucb._arm_set import ArmSet
 from linucb._facade import link_of, with_fast_calls
+from linucb._indexes import NO_INDEX
 from linucb._policies import ManyModels, Policy, compiled, public, read_features, reading
 from linucb._types import Floats, Ints
 
@@ -19,9 +20,19 @@ def _arms(policy: Policy, arms: Any, ndims: list[int], shapes: str) -> Any:
     return arms if arms._unnamed is None else arms._unnamed
 
 
-def _filter(available: Any, exclude: Any) -> tuple[Any, Any]:
+def _filter(arms: Any, available: Any, exclude: Any) -> tuple[Any, Any]:
     rows = None if exclude is None else _inputs.integers(exclude, "exclude")
-    return _inputs.mask(available, 1), rows
+    mask = _inputs.mask(available, 1)
+    if mask is not available:
+        _indexes.check_rows(arms=arms, available=available)
+    return mask, rows
+
+
+def _outcomes(x: Any, n: int, reward: Any, weight: Any) -> tuple[Any, Any]:
+    outcomes = _inputs.outcomes(n, reward, weight)
+    if type(reward) not in NO_INDEX or type(weight) not in NO_INDEX:
+        _indexes.check_rows(x=x, reward=reward, weight=weight)
+    return outcomes
 
 
 def _evaluate(policy: Policy, score: Any, given: Any, out: Any) -> Any:
@@ -61,7 +72,7 @@ class LinearPolicy(Policy):
         `available` holds K booleans, and `exclude` row numbers. No arm left is a ValueError.
         """
         rows = _arms(self, arms, [2], "(K, d)")
-        return compiled(self).select_row(rows, *_filter(available, exclude))
+        return compiled(self).select_row(rows, *_filter(arms, available, exclude))
 
     def top_k(
         self,
@@ -76,7 +87,7 @@ class LinearPolicy(Policy):
         The other arguments are those of `select`.
         """
         rows, count = _arms(self, arms, [2], "(K, d)"), _inputs.integer(k, "k")
-        return compiled(self).top_rows(rows, count, *_filter(available, exclude))
+        return compiled(self).top_rows(rows, count, *_filter(arms, available, exclude))
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row, (d,) with a number, or a batch, (n, d) with (n,).
@@ -87,7 +98,7 @@ class LinearPolicy(Policy):
         if rows.ndim == 1:
             compiled(self).learn_row(rows, *_inputs.outcome(reward, weight))
         else:
-            compiled(self).learn_rows(rows, *_inputs.outcomes(len(rows), reward, weight))
+            compiled(self).learn_rows(rows, *_outcomes(x, len(rows), reward, weight))
         _policies.remember(self, columns)
 
     def mean(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
@@ -177,7 +188,7 @@ class VectorLinUCB(ManyModels, _settings.RadiusRule):
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Teach each policy its row of `x`, (n, d), and `reward`, (n,). A weight of 0 skips one."""
         rows, columns = read_features(self, x, "x", [2], "(n, d)")
-        compiled(self).learn_each(rows, *_inputs.outcomes(len(rows), reward, weight))
+        compiled(self).learn_each(rows, *_outcomes(x, len(rows), reward, weight))
         _policies.remember(self, columns)
 
     def clear_cache(self) -> None:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import _inputs, _policies, _settings
+from linucb import _indexes, _inputs, _policies, _settings
 from linucb._facade import with_fast_calls
+from linucb._indexes import NO_INDEX
 from linucb._policies import ManyModels, compiled, public, read_features, reading
 from linucb._types import Floats, Label
 
@@ -26,41 +28,58 @@ class PerArmPolicy(ManyModels):
         compiled(self).remove_arm(_inputs.label(label, "label"))
 
 
-def _contexts(policy: PerArmPolicy, context: Any, shared: Any, per_arm: Any) -> tuple[Any, ...]:
+def _contexts(
+    policy: PerArmPolicy, context: Any, shared: Any, per_arm: Any, available: Any = None
+) -> tuple[Any, ...]:
+    """Return the core's first three arguments. `available` only has its arm labels checked."""
     own = _inputs.flag(per_arm, "per_arm")
     shapes = "(K, d) or (n, K, d), with per_arm=True" if own else "(d,) or (n, d)"
     x, _ = read_features(policy, context, "context", [1 + own, 2 + own], shapes)
+    z, batch = shared, x.ndim == 2 + own
     if isinstance(policy, HybridLinUCB):
-        batch = x.ndim == 2 + own
         shapes = "(n, K, shared_dim)" if batch else "(K, shared_dim)"
-        shared, _ = read_features(policy, shared, "shared", [2 + batch], shapes)
-    return x, shared, own
+        z, _ = read_features(policy, shared, "shared", [2 + batch], shapes)
+    if (own and x is not context) or z is not shared or available is not None:
+        rows = context if own else None
+        _indexes.check_arms(compiled(policy).arms, batch, rows, shared, available)
+    return x, z, own
 
 
 def _rank(policy: PerArmPolicy, contexts: Any, available: Any, exclude: Any, *k: Any) -> Any:
     """Return the best arm of each decision or, with `k`, the best k."""
-    x, shared, own = _contexts(policy, *contexts)
+    context, shared, per_arm = contexts
+    labelled = None if type(available) is np.ndarray else available
+    x, shared, own = _contexts(policy, context, shared, per_arm, labelled)
     mask = _inputs.mask(available, x.ndim - own)
-    names = _inputs.column_names(available, "available")
-    if not _inputs.are_unnamed(names) and _inputs.is_reordering(names, [*map(str, policy.arms)]):
-        raise ValueError("available is labelled with the arms, but not in the order of `arms`")
+    if labelled is not None and mask is not None and mask.ndim == 2:
+        _indexes.check_rows(context=context, available=available)
     excluded = None if exclude is None else _inputs.labels(exclude, "exclude", ordered=False)
     rank = compiled(policy).top_arms if k else compiled(policy).select_arms
     best = rank(x, shared, own, mask, excluded, *(_inputs.integer(given, "k") for given in k))
     return _inputs.label_array(*best) if isinstance(best, tuple) else best
 
 
-def _update(policy: PerArmPolicy, arm: Any, context: Any, shared: Any, *outcome: Any) -> None:
+def _update(
+    policy: PerArmPolicy, arm: Any, context: Any, shared: Any, reward: Any, weight: Any
+) -> None:
     x, columns = read_features(policy, context, "context", [1, 2], "(d,) or (n, d)", policy.dim)
+    z = shared
     if isinstance(policy, HybridLinUCB):
         shapes = "(n, shared_dim)" if x.ndim == 2 else "(shared_dim,)"
-        shared, more = read_features(policy, shared, "shared", [x.ndim], shapes, policy.shared_dim)
+        z, more = read_features(policy, shared, "shared", [x.ndim], shapes, policy.shared_dim)
         columns |= more
     if x.ndim == 1:
-        compiled(policy).learn_arm(_inputs.label(arm, "arm"), x, shared, *_inputs.outcome(*outcome))
+        compiled(policy).learn_arm(
+            _inputs.label(arm, "arm"), x, z, *_inputs.outcome(reward, weight)
+        )
     else:
         arms = _inputs.labels([arm] * len(x) if _inputs.is_label(arm) else arm, "arm")
-        compiled(policy).learn_arms(arms, x, shared, *_inputs.outcomes(len(x), *outcome))
+        outcomes = _inputs.outcomes(len(x), reward, weight)
+        if not {type(context), type(shared), type(reward), type(weight)} <= NO_INDEX:
+            _indexes.check_rows(
+                arm=arm, context=context, shared=shared, reward=reward, weight=weight
+            )
+        compiled(policy).learn_arms(arms, x, z, *outcomes)
     _policies.remember(policy, columns)
 
 

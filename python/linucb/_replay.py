@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from linucb import _core, _inputs
+from linucb import _core, _indexes, _inputs
 from linucb._per_arm import DisjointLinUCB
 from linucb._policies import compiled, read_features, remember, runs_in_core
 from linucb._types import Ints
@@ -57,6 +57,9 @@ def replay(
         raise TypeError(
             "policy overrides select or update, which replay's compiled loop cannot call"
         )
+    _indexes.check_rows(
+        contexts=contexts, actions=actions, rewards=rewards, propensities=propensities
+    )
     trained = policy.copy()
     x, columns = read_features(trained, contexts, "contexts", [2], "(n, d)")
     arms, y = _inputs.labels(actions, "actions"), _inputs.shaped(rewards, "rewards", [1], "(n,)")
