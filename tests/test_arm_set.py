@@ -1,13 +1,15 @@
 """An ArmSet gives exactly the plain array's answers, over whole runs."""
 
+import contextlib
 import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from linucb import ArmSet, LinUCB
+from linucb import ArmSet, LinearBandit, LinUCB
 from support import sphere, state
 
 K, D = 6000, 12
@@ -151,3 +153,90 @@ def test_it_is_an_immutable_copy(rng, dtype):
         LinUCB(4).select(arm_set)
     with pytest.raises(ValueError, match="no arm is left"):
         LinUCB(3).select(ArmSet(original[:0]))
+
+
+VIEWS = {
+    "asarray": np.asarray,
+    "__array__": lambda arms: arms.__array__(),
+    "no copy": lambda arms: arms.__array__(np.float64, copy=False),
+    "ellipsis": lambda arms: arms[...],
+    "row": lambda arms: arms[0],
+    "iteration": lambda arms: next(iter(arms)),
+}
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda array: setattr(array, "shape", (1, -1)),
+        lambda array: setattr(array, "dtype", np.int64),
+        lambda array: (array.setflags(write=True), array.fill(0)),
+    ],
+    ids=["shape", "dtype", "writeable"],
+)
+def test_no_view_changes_it(rng, view, change):
+    arms = sphere(rng, 4, 3)
+    arm_set = ArmSet(arms)
+    array = view(arm_set)
+    while isinstance(array, np.ndarray):
+        with contextlib.suppress(ValueError):
+            change(array)
+        array = array.base
+    assert arm_set.shape == (4, 3)
+    assert_array_equal(np.asarray(arm_set), arms, strict=True)
+
+
+def test_another_dtype_needs_a_copy():
+    arm_set = ArmSet(np.eye(2))
+    assert np.asarray(arm_set, np.float32).dtype == np.float32
+    with pytest.raises(ValueError, match="needs a copy to be float32"):
+        arm_set.__array__(np.float32, copy=False)
+
+
+class Shop(ArmSet):
+    def __init__(self, tags, *, features):
+        super().__init__(features)
+        self.tags, self.owner = tags, self
+
+
+class SlottedShop(ArmSet):
+    __slots__ = ("owner", "tags", "unset")
+
+    def __init__(self, tags, *, features):
+        super().__init__(features)
+        self.tags, self.owner = tags, self
+
+
+class Market(LinearBandit):
+    def __init__(self, tags, *, features):
+        super().__init__(features, [1, 2])
+        self.tags, self.owner = tags, self
+
+
+class SlottedMarket(LinearBandit):
+    __slots__ = ("owner", "tags", "unset")
+
+    def __init__(self, tags, *, features):
+        super().__init__(features, [1, 2])
+        self.tags, self.owner = tags, self
+
+
+def pickled(protocol):
+    return lambda value: pickle.loads(pickle.dumps(value, protocol))
+
+
+@pytest.mark.parametrize("cls", [Shop, SlottedShop, Market, SlottedMarket])
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled(0), pickled(5)])
+def test_a_subclass_keeps_its_attributes(cls, duplicate):
+    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
+    original = cls(["new"], features=frame)
+    twin, shallow = duplicate(original), duplicate is copy.copy
+    assert (type(twin), twin.tags, twin.tags is original.tags) == (cls, ["new"], shallow)
+    assert twin.owner is (original if shallow else twin)
+    assert not hasattr(twin, "unset")
+    arms = getattr(twin, "arms", twin)
+    assert_array_equal(arms, frame)
+    policy.update(frame[["v", "u"]], [1, 0])
+    with pytest.raises(ValueError, match="columns"):
+        policy.select(arms)

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from linucb import _core, _inputs
+from linucb import _core, _inputs, _subclasses
 from linucb._arm_set import ArmSet, arm_set_for
 from linucb._facade import link_of
 from linucb._types import Floats
@@ -69,10 +69,13 @@ class LinearBandit:
         return cls._for(_compile(None, theta, noise, None))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.arms, self.theta, self.noise, self.offer
+        core, attributes = self._compiled, _subclasses.attributes(self, LinearBandit)
+        return self._arms, core.theta(), core.noise(), core.offer(), attributes
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._arms, self._compiled = state[0], _compile(*state)
+        own = {"_arms": state[0], "_compiled": _compile(*state[:4])}
+        attributes = state[4] if len(state) > 4 else {}  # version 1.0.0 wrote none
+        _subclasses.set_attributes(self, own | attributes)
 
     def __repr__(self) -> str:
         arms = "the unit ball" if self.arms is None else f"{len(self.arms):,} arms"
