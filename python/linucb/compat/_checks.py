@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from linucb import _inputs
+from linucb import _inputs, _libraries
 from linucb._types import Floats
 
 Columns = tuple[Hashable, ...] | None
@@ -46,8 +46,8 @@ def require_finite(values: Floats, name: str) -> None:
 def logged(actions: Any, rewards: Any, rows: int, names: str) -> tuple[list[Hashable], Floats]:
     """Return a log's labels and rewards, one for each row. `names` names the two arguments."""
     actions_name, rewards_name = names.split()
-    labels = actions.tolist() if hasattr(actions, "tolist") else actions
-    if not isinstance(labels, list | tuple | range) or getattr(actions, "ndim", 1) != 1:
+    labels = actions if type(actions) is list else _libraries.to_list(actions)
+    if not isinstance(labels, list | tuple | range) or len(getattr(actions, "shape", [0])) != 1:
         raise TypeError(f"{actions_name} must be a flat list or array, got {actions!r:.60}")
     values = _inputs.dense_doubles(rewards, rewards_name)
     if len(labels) != rows or values.shape != (rows,):

@@ -36,14 +36,27 @@ class Moments(NamedTuple):
         return Moments(rows, mean, variance * varies, np.where(varies, deviation, 1.0))
 
 
-class Scaler:
-    """The arms' moments by code, with their means and scales stacked in the model's order."""
+_NO_ROWS = Moments()
 
-    def __init__(self, codes: list[int], dim: int, moments: dict[int, Moments]) -> None:
-        self.moments: dict[int, Moments] = {}
-        self._positions = {code: i for i, code in enumerate(codes)}
-        self._means, self._scales = np.zeros((len(codes), dim)), np.ones((len(codes), dim))
-        self.commit({code: moments.get(code, Moments()) for code in codes})
+
+class Scaler:
+    """The arms' moments by code, in the model's order.
+
+    Their means and scales are stacked for the first prediction after the arms change.
+    """
+
+    def __init__(self, codes: list[int], dim: int) -> None:
+        self.moments = dict.fromkeys(codes, _NO_ROWS)
+        self._means, self._scales = np.zeros((0, dim)), np.ones((0, dim))
+        self._positions: dict[int, int] | None = None  # in the stacks; None if they are out of date
+
+    def add(self, code: int) -> None:
+        self._positions = None
+        self.moments[code] = _NO_ROWS
+
+    def remove(self, code: int) -> None:
+        self._positions = None
+        del self.moments[code]
 
     def training_rows(self, codes: list[int], x: Floats) -> tuple[Floats, dict[int, Moments]]:
         """Return the rows, each standardised by its arm's new moments, and those to `commit`."""
@@ -59,12 +72,22 @@ class Scaler:
 
     def commit(self, changed: dict[int, Moments]) -> None:
         self.moments.update(changed)
-        for code, moments in changed.items():
-            i = self._positions[code]
-            self._means[i], self._scales[i] = moments.mean, moments.scale
+        if self._positions is not None:
+            for code, moments in changed.items():
+                i = self._positions[code]
+                self._means[i], self._scales[i] = moments.mean, moments.scale
+
+    def _stack(self) -> None:
+        means, scales = np.empty((2, len(self.moments), self._means.shape[1]))
+        for i, moments in enumerate(self.moments.values()):
+            means[i], scales[i] = moments.mean, moments.scale
+        self._means, self._scales = means, scales
+        self._positions = {code: i for i, code in enumerate(self.moments)}
 
     def views(self, x: Floats) -> Iterator[Floats]:
         """Yield the contexts as each arm sees them, (m, K, d), a few rows at a time."""
+        if self._positions is None:
+            self._stack()
         step = max(1, _CHUNK // max(1, self._means.size))
         for start in range(0, max(1, len(x)), step):
             yield (x[start : start + step, None] - self._means) / self._scales

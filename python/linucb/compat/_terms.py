@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linucb import _libraries
 from linucb._core import max_dim
 from linucb._types import Floats
 from linucb.compat import _vocabulary
@@ -125,6 +126,8 @@ def _values(value: Any) -> Sequence[Any]:
         return ()
     if hasattr(value, "tolist"):
         value = value.tolist()
+    elif _libraries.library(value):
+        value = _libraries.to_list(_libraries.scalar(value))
     return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else (value,)
 
 

@@ -1,7 +1,7 @@
 """Named features, which may appear at any time."""
 
 import math
-import struct
+from array import array
 from collections.abc import Hashable, Mapping
 from itertools import repeat
 from typing import Any
@@ -23,7 +23,6 @@ class Vocabulary:
     def __init__(self, names: tuple[Hashable, ...] = ()) -> None:
         self._names = list(names)
         self._columns = {name: j for j, name in enumerate(names, 1)}
-        self._format = f"{len(names) + 1}d"
         self.dim = len(names) + 1
 
     def extended(self, features: Mapping[Any, Any]) -> "Vocabulary":
@@ -44,11 +43,11 @@ class Vocabulary:
         """Return the dense row. Column 0 is the length of `spare` and the unlearned features."""
         try:
             if list(features) == self._names:
-                return np.frombuffer(struct.pack(self._format, spare, *features.values()))
+                return np.frombuffer(array("d", [spare, *features.values()]))
             unlearned = (value for key, value in features.items() if key not in self._columns)
             values = map(features.get, self._names, repeat(0.0))
-            return np.frombuffer(struct.pack(self._format, math.hypot(spare, *unlearned), *values))
-        except (struct.error, TypeError, OverflowError):
+            return np.frombuffer(array("d", [math.hypot(spare, *unlearned), *values]))
+        except (TypeError, OverflowError):
             require_numbers(features)
             raise
 

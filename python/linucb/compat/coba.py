@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from linucb import LinUCB
+from linucb import LinUCB, _libraries
 from linucb._types import Floats
 from linucb.compat import _checks, _terms, _vocabulary
 
@@ -85,18 +85,23 @@ class LinUCBLearner:
 
     def predict(self, context: Any, actions: Sequence[Any]) -> tuple[Any, float]:
         """Return an action, uniformly among the best, and the probability of that choice."""
-        best = self._best(context, actions)
-        self._draw = (_MULTIPLIER * self._draw + _INCREMENT) % _MODULUS
-        return actions[best[self._draw * len(best) // _MODULUS]], 1 / len(best)
+        model, best = self._best(context, actions)
+        draw = (_MULTIPLIER * self._draw + _INCREMENT) % _MODULUS
+        action = actions[best[draw * len(best) // _MODULUS]]
+        self._model, self._draw = model, draw
+        return action, 1 / len(best)
 
     def score(self, context: Any, actions: Sequence[Any], action: Any) -> float:
         """Return the probability that `predict` gives `action`."""
-        best = self._best(context, actions)
-        if isinstance(actions, np.ndarray):
-            actions, action = actions.tolist(), np.asarray(action).tolist()
+        model, best = self._best(context, actions)
+        if isinstance(actions, np.ndarray) or _libraries.library(actions):
+            actions = _libraries.to_list(actions)
+            action = np.asarray(_libraries.to_list(_libraries.scalar(action))).tolist()
         if action not in actions:
             raise ValueError(f"action must be one of actions, got {action!r}")
-        return 1 / len(best) if actions.index(action) in best else 0.0
+        probability = 1 / len(best) if actions.index(action) in best else 0.0
+        self._model = model
+        return probability
 
     def learn(self, context: Any, action: Any, reward: float, probability: float | None) -> None:
         """Learn one reward. Ridge regression has no use for `probability`."""
@@ -111,15 +116,20 @@ class LinUCBLearner:
             return _Sparse(self._alpha, terms, has_context)
         return _Dense(self._alpha, _terms.DenseEncoder(terms, context, actions[0]))
 
-    def _best(self, context: Any, actions: Any) -> list[int]:
-        """Return the positions of the actions with the largest bound."""
-        if actions is None or isinstance(actions, str) or hasattr(actions, "items"):
+    def _best(self, context: Any, actions: Any) -> tuple[_Dense | _Sparse, list[int]]:
+        """Return the model to keep, and the positions of the actions with the largest bound."""
+        if type(actions) is not list and not _is_list_like(actions):
             raise TypeError(f"actions must be a list of actions, got {type(actions).__name__}")
         if not len(actions):
             raise ValueError("actions must hold at least one action")
         model = self._model or self._new_model(context, actions)
         bounds = model.bounds(context, actions)
-        self._model = model
         top = bounds.item(bounds.argmax())
         best: list[int] = (bounds >= top - _TIE * abs(top)).nonzero()[0].tolist()
-        return best
+        return model, best
+
+
+def _is_list_like(actions: Any) -> bool:
+    if actions is None or isinstance(actions, str) or hasattr(actions, "items"):
+        return False
+    return not _libraries.is_table(actions)

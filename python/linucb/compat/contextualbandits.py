@@ -1,12 +1,14 @@
 """The `LinUCB` of `contextualbandits.online`."""
 
 import operator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB, _inputs
+from linucb import DisjointLinUCB, _indexes, _inputs, _libraries
+from linucb._indexes import NO_INDEX
 from linucb._types import Floats
 from linucb.compat import _arms, _checks
 
@@ -53,10 +55,9 @@ class LinUCB:
         if isinstance(nchoices, str | set) or (self._named and not hasattr(nchoices, "__len__")):
             raise TypeError(f"nchoices must be a count or a sequence of names, got {nchoices!r}")
         names = nchoices if self._named else range(nchoices)
-        self._arms = _arms.Arms(names.tolist() if hasattr(names, "tolist") else names)
+        self._arms = _arms.Arms(_libraries.to_list(names))
         if not self.nchoices:
             raise ValueError(f"nchoices must give at least one arm, got {nchoices!r}")
-        self._names = _name_array(self._arms)
         self._model: DisjointLinUCB | None = None
         self._columns: _checks.Columns = None
 
@@ -130,8 +131,8 @@ class LinUCB:
         """
         if self._model is None:
             n = len(self._rows(X, None, None)[0])
-            best = self._rng.integers(self.nchoices, size=n)
             scores = np.full((n, self.nchoices), 1 / self.nchoices)
+            best = self._rng.integers(self.nchoices, size=n)
         else:
             if exploit:
                 scores = self._model.mean(self._rows(X, self._model, self._columns)[0])
@@ -148,7 +149,8 @@ class LinUCB:
         """Return the `n` best arms for each row, best first."""
         if not 1 <= operator.index(n) <= self.nchoices:
             raise ValueError(f"n must be from 1 to nchoices, {self.nchoices}, got {n}")
-        return self._names[np.argsort(-self.decision_function(X), axis=1, kind="stable")[:, :n]]
+        best = np.argsort(-self.decision_function(X), axis=1, kind="stable")[:, :n]
+        return self._names[best]
 
     def reset_alpha(self, alpha: float = 1.0) -> "LinUCB":
         """Change the radius."""
@@ -184,13 +186,14 @@ class LinUCB:
             case_one_class=case_one_class is not None,
         )
         if arm_name is None:
-            if self._names.dtype.kind not in "iu":
-                raise ValueError("arm_name is required, since the arms' names are not integers")
-            arm_name = int(self._names[-1]) + 1
+            last = self._arms.at(self.nchoices - 1)
+            if isinstance(last, bool) or not isinstance(last, int | np.integer):
+                raise ValueError("arm_name is required, since the last name is not an integer")
+            arm_name = int(last) + 1
         elif not self._named:
             raise ValueError(f"arm_name must be None, since nchoices was a count, got {arm_name!r}")
         self._arms.add(arm_name, self._model)
-        self._names = _name_array(self._arms)
+        vars(self).pop("_names", None)
         return self
 
     def drop_arm(self, arm_name: Any) -> "LinUCB":
@@ -202,10 +205,23 @@ class LinUCB:
                 raise ValueError(
                     f"an int arm_name is a position, from 0 to {self.nchoices - 1}, got {arm_name}"
                 )
-            arm_name = list(self._arms.codes)[arm_name]
+            arm_name = self._arms.at(arm_name)
         self._arms.remove(arm_name, self._model)
-        self._names, self._named = _name_array(self._arms), True
+        vars(self).pop("_names", None)
+        self._named = True
         return self
+
+    @cached_property
+    def _names(self) -> NDArray[Any]:
+        """The names, in an array that changes none of them. A change of arms discards it."""
+        names = list(self._arms.codes)
+        kinds = set(map(type, names))
+        for family in str, int | float | np.number:
+            if all(issubclass(kind, family) for kind in kinds):
+                array = np.array(names)
+                if array.tolist() == names:  # no trailing NUL dropped, no integer rounded
+                    return array
+        return np.fromiter(names, object)
 
     def _rows(
         self, X: Any, model: DisjointLinUCB | None, columns: _checks.Columns
@@ -226,11 +242,13 @@ class LinUCB:
         self, model: DisjointLinUCB | None, columns: _checks.Columns, X: Any, a: Any, r: Any
     ) -> "LinUCB":
         x, columns = self._rows(X, model, columns)
-        labels, rewards = _checks.logged(_flat(a), _flat(r), len(x), "a r")
-        try:
-            codes = [self._arms.codes[label] for label in labels]
-        except KeyError as error:
-            raise ValueError(f"a must hold the policy's arms, got {error}") from None
+        labels, rewards = _checks.logged(_flat(a, "a"), _flat(r, "r"), len(x), "a r")
+        if type(a) not in NO_INDEX or type(r) not in NO_INDEX:
+            _indexes.check_rows(X=X, a=a, r=r)
+        codes = self._arms.find(labels)
+        if -1 in codes:
+            row = codes.index(-1)
+            raise ValueError(f"a must hold the policy's arms, got {labels[row]!r} in row {row}")
         if codes:
             model = model or self._arms.new_model(x.shape[1], self._alpha, self._ridge)
             _arms.learn(model, codes, x, rewards)
@@ -238,21 +256,11 @@ class LinUCB:
         return self
 
 
-def _flat(values: Any) -> Any:
-    """Return an (n, 1) array or DataFrame as (n,)."""
-    if getattr(values, "ndim", 1) == 2 and values.shape[1] == 1:
-        return np.asanyarray(values)[:, 0]
-    return values
-
-
-def _name_array(arms: _arms.Arms) -> NDArray[Any]:
-    """Return the names in an array that does not turn one kind into another."""
-    names = list(arms.codes)
-    if any(
-        all(isinstance(name, kind) for name in names) for kind in (str, int | float | np.number)
-    ):
-        return np.array(names)
-    return np.fromiter(names, object)
+def _flat(values: Any, name: str) -> Any:
+    """Return an (n, 1) array or table as (n,)."""
+    if getattr(values, "shape", ())[1:] != (1,):
+        return values
+    return (values if isinstance(values, np.ndarray) else _inputs.as_array(values, name))[:, 0]
 
 
 def _generator(random_state: Any) -> np.random.Generator:

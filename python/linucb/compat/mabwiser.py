@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB, _inputs, _libraries
+from linucb import DisjointLinUCB, _indexes, _inputs, _libraries
+from linucb._indexes import NO_INDEX
 from linucb._policies import compiled
 from linucb._types import Floats
 from linucb.compat import _arms, _checks, _neighbours, _scaler
@@ -100,15 +101,16 @@ class MAB(_Base):
     def add_arm(self, arm: Any, binarizer: None = None) -> None:
         """Add an untrained arm."""
         _checks.refuse(binarizer=binarizer is not None)
-        self._arms.add(arm, self._model)
-        self._restack()
+        code = self._arms.add(arm, self._model)
+        if self._scaler:
+            self._scaler.add(code)
 
     def remove_arm(self, arm: Any) -> None:
         """Remove an arm and its model."""
-        code = self._arms.codes.get(arm)
-        self._arms.remove(arm, self._model)
-        self._borrowers -= {code}
-        self._restack()
+        code = self._arms.remove(arm, self._model)
+        self._borrowers.discard(code)
+        if self._scaler:
+            self._scaler.remove(code)
 
     def fit(self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None) -> None:
         """Start afresh from these rows, skipping those of unknown arms."""
@@ -116,8 +118,8 @@ class MAB(_Base):
         model = self._arms.new_model(x.shape[1], self._policy.alpha, self._policy.l2_lambda)
         scaler = None
         if self._policy.scale:
-            scaler = _scaler.Scaler(list(self._arms.labels), model.dim, {})
-        self._learn(model, scaler, decisions, rewards, x)
+            scaler = _scaler.Scaler(list(self._arms.labels), model.dim)
+        self._learn(model, scaler, decisions, rewards, contexts, x)
         self._model, self._scaler, self._columns, self._borrowers = model, scaler, columns, set()
 
     def partial_fit(
@@ -128,7 +130,7 @@ class MAB(_Base):
             self.fit(decisions, rewards, contexts)
             return
         x, columns = _rows(contexts, self._model.dim, self._columns, decisions)
-        self._learn(self._model, self._scaler, decisions, rewards, x)
+        self._learn(self._model, self._scaler, decisions, rewards, contexts, x)
         self._columns = columns
 
     def predict(self, contexts: ArrayLike | None = None) -> Any:
@@ -154,9 +156,9 @@ class MAB(_Base):
             raise TypeError(f"arm_to_features must be a dict, got {type(arm_to_features).__name__}")
         if odd := set(arm_to_features) ^ set(self._arms.codes):
             raise ValueError(f"arm_to_features must have exactly the arms; these differ: {odd}")
-        features = _inputs.dense_doubles(
-            [arm_to_features[arm] for arm in self.arms], "arm_to_features"
-        )
+        rows = [arm_to_features[arm] for arm in self.arms]
+        features = _inputs.dense_doubles(rows, "arm_to_features")
+        _indexes.check_entries("arm_to_features", rows)
         _checks.require_rows(features, "arm_to_features", None)
         _checks.require_finite(features, "arm_to_features")
         if self._model is None:
@@ -165,16 +167,11 @@ class MAB(_Base):
         cold = self._model.rounds == 0
         trained = ~cold & ~np.isin(codes, list(self._borrowers))
         sources, targets = _neighbours.donors(features, trained, cold, distance_quantile)
-        compiled(self._model).copy_arms(sources, targets)
         copies = {codes[to]: codes[source] for source, to in zip(sources, targets, strict=True)}
+        compiled(self._model).copy_arms(sources, targets)
         self._borrowers.update(copies)
         if self._scaler:
             self._scaler.commit({to: self._scaler.moments[source] for to, source in copies.items()})
-
-    def _restack(self) -> None:
-        if self._model and self._scaler:
-            codes = list(self._arms.labels)
-            self._scaler = _scaler.Scaler(codes, self._model.dim, self._scaler.moments)
 
     def _learn(
         self,
@@ -182,15 +179,22 @@ class MAB(_Base):
         scaler: _scaler.Scaler | None,
         decisions: Any,
         rewards: ArrayLike,
+        contexts: Any,
         x: Floats,
     ) -> None:
         labels, y = _checks.logged(decisions, rewards, len(x), "decisions rewards")
-        codes = [self._arms.codes.get(label, -1) for label in labels]
+        if type(decisions) not in NO_INDEX or type(rewards) not in NO_INDEX:
+            _indexes.check_rows(decisions=decisions, rewards=rewards, contexts=contexts)
+        codes = self._arms.find(labels)
         if scaler or -1 in codes:
             _checks.require_finite(x, "contexts")
             _checks.require_finite(y, "rewards")
         if -1 in codes:
             known = np.array(codes) >= 0
+            for row in np.flatnonzero(~known):
+                if _libraries.is_missing(_libraries.scalar(labels[row])):
+                    _libraries.warn(f"decisions has a missing value in row {row}; it is skipped")
+                    break
             codes, x, y = [code for code in codes if code >= 0], x[known], y[known]
         if scaler:
             x, moments = scaler.training_rows(codes, x)

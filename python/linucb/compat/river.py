@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linucb import DisjointLinUCB, _inputs
+from linucb import DisjointLinUCB, _inputs, _libraries
 from linucb._types import Floats
 from linucb.compat import _checks, _vocabulary
 
 __all__ = ["LinUCBDisjoint"]
+
+_NUMBERS = (float, int, np.number, np.bool_)
 
 
 class _Tally:
@@ -26,8 +28,8 @@ class _Tally:
         self._sums: defaultdict[Hashable, float] = defaultdict(float)
 
     def update(self, arm_id: Hashable, context: Any, reward: float, /) -> None:
+        self._sums[arm_id] += float(reward)
         self._counts[arm_id] += 1
-        self._sums[arm_id] += reward
 
     @property
     def ranking(self) -> list[Any]:
@@ -81,7 +83,7 @@ class LinUCBDisjoint(_Base):
         bounds = self._bounds(arms, context).tolist()
         if self.burn_in:
             for arm in arms:
-                if self._counts[arm] < self.burn_in:
+                if self._counts[_libraries.scalar(arm)] < self.burn_in:
                     return arm
         best = max(bounds)
         if bounds.count(best) == 1:
@@ -94,7 +96,9 @@ class LinUCBDisjoint(_Base):
         """Learn `reward_args[0]`. All the reward arguments go on to the arm's `reward_obj`."""
         features = context if type(context) is dict else _features(context)
         code = self._codes.get(arm_id)
-        if code is None or reward_kwargs or len(reward_args) != 1:
+        if code is None or reward_kwargs or not self._is_routine(reward_args):
+            arm_id, *arguments = _libraries.scalars([arm_id, *reward_args])
+            code, reward_args = self._codes.get(arm_id), tuple(arguments)
             self._rehearse(reward_args, reward_kwargs)
         model, vocabulary = self._model, self._vocabulary.extended(features)
         x = vocabulary.row(features)
@@ -105,10 +109,11 @@ class LinUCBDisjoint(_Base):
             model.add_arm(slot)
         try:
             model.update(slot, x, reward_args[0])
-        except (TypeError, ValueError):
+        except BaseException as error:
             if code is None:
                 model.remove_arm(slot)
-            _vocabulary.require_numbers(features)
+            if isinstance(error, TypeError | ValueError):
+                _vocabulary.require_numbers(features)
             raise
         self._model, self._vocabulary = model, vocabulary
         if code is None:
@@ -117,6 +122,11 @@ class LinUCBDisjoint(_Base):
 
     def __repr__(self) -> str:
         return super().__repr__() if self._codes else f"{type(self).__name__}()"
+
+    def _is_routine(self, arguments: tuple[Any, ...]) -> bool:
+        """Whether these are one plain number, which no tally of ours or River's refuses."""
+        stock = self.reward_obj is None or type(self.reward_obj).__module__.startswith("river.")
+        return stock and len(arguments) == 1 and isinstance(arguments[0], _NUMBERS)
 
     def _rehearse(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         """Raise now, before anything is learned, if the tally would refuse these arguments."""
@@ -130,7 +140,7 @@ class LinUCBDisjoint(_Base):
         features = context if type(context) is dict else _features(context)
         offered, codes = self._offer
         if arms != offered:
-            codes = np.array([self._codes.get(arm, 0) for arm in arms])
+            codes = np.array([self._codes.get(arm, 0) for arm in _libraries.scalars(arms)])
             self._offer = arms.copy(), codes
         try:
             bounds: Floats = self._model.ucb(self._vocabulary.row(features, self._spare))[codes]
