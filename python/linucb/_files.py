@@ -68,7 +68,8 @@ def read(file: IO[bytes]) -> dict[str, Any]:
         archive = zipfile.ZipFile(file)
         if "header.npy" not in archive.namelist():
             raise ValueError("it has no header, so it is not a saved policy")
-        header = json.loads(b"".join(_read_member(archive, "header", "S", size).pieces))
+        text = _read_member(archive, "header", "S", size).pieces
+        header = json.loads(b"".join(piece.tobytes() for piece in text))
         if not isinstance(header, dict) or "linucb_format" not in header:
             raise ValueError("its header is not that of a saved policy")
         require_known_format(header["linucb_format"])

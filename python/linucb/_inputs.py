@@ -23,6 +23,7 @@ Array = NDArray[Any]
 Names = tuple[str, ...]
 _NUMBERS, _SEQUENCES = {float, int, bool}, (list, tuple)
 _PLAIN = {*_NUMBERS, np.float64, np.ndarray}
+_ENTRY_BYTES = 40  # an integer object, and its place in a list
 
 
 def wrong_type(name: str, expected: str, got: object) -> TypeError:
@@ -33,6 +34,19 @@ def wrong_type(name: str, expected: str, got: object) -> TypeError:
 def wrong_shape(name: str, expected: str, got: Any) -> ValueError:
     """Return the error for an array of another shape."""
     return ValueError(f"{name} must have shape {expected}, got {got.shape}")
+
+
+def length_hint(values: Any, default: int = 0) -> int:
+    """Return the length of a collection that can tell it. A range may exceed what `len` returns."""
+    try:
+        return operator.length_hint(values, default)
+    except OverflowError:
+        return sys.maxsize
+
+
+def require_room(values: Any, name: str, bytes_each: float = _ENTRY_BYTES) -> None:
+    """Refuse a lazy collection, such as a range, that would fill the memory if it were listed."""
+    _core.require_memory(name, bytes_each * length_hint(values))
 
 
 def _is_python_sequence(cls: type) -> bool:
@@ -63,7 +77,10 @@ def _prepared(value: Any, name: str, depth: int = 3) -> Any:
         raise wrong_type(name, "a dense array", got)
     if isinstance(value, Mapping):  # NumPy would read its keys
         raise wrong_type(name, "an array", type(value).__name__)
+    if isinstance(value, range):
+        require_room(value, name)
     if _is_python_sequence(type(value)):  # NumPy would drop an exception from its __len__
+        require_room(value, name)
         return _prepared(list(value), name, depth)
     return value
 
@@ -231,6 +248,7 @@ def items(values: Any, name: str, what: str) -> list[Any]:
         raise wrong_shape(name, "(n,)", values)  # a table would give its column names
     if is_label(values) or isinstance(values, bytes):
         raise wrong_type(name, f"a collection of {what}", type(values).__name__)
+    require_room(values, name)
     return list(_libraries.to_list(values))
 
 
@@ -276,7 +294,10 @@ def count_or_labels(arms: Any, name: str) -> int | list[Label]:
         raise wrong_type(name, "a count or a sequence of labels", "a set, which has no order")
     if is_label(arms) and not isinstance(arms, str):
         return integer(arms, name)
-    return [label(value, name) for value in items(arms, name, "labels")]
+    require_room(arms, name, _core.label_bytes)
+    given = items(arms, name, "labels")
+    _refuse_missing(given, name)
+    return [label(value, name) for value in given]
 
 
 def label_array(places: Ints, labels: list[Label], width: int | None) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from linucb import _core, _files, _inputs, _settings
+from linucb import _core, _files, _inputs, _settings, _subclasses
 from linucb._facade import Facade, link, link_of
 from linucb._inputs import Names
 from linucb._types import Floats, Ints
@@ -101,7 +101,8 @@ class Policy(_settings.Common):
 
     def __deepcopy__(self: P, memo: dict[int, Any]) -> P:
         duplicate = memo[id(self)] = facade_for(type(self), compiled(self).copy(), self)
-        _set_attributes(duplicate, copy.deepcopy(_attributes(self), memo))
+        added = copy.deepcopy(_subclasses.attributes(self, Facade), memo)
+        _subclasses.set_attributes(duplicate, added)
         return duplicate
 
     def _snapshot(self) -> dict[str, Any]:
@@ -120,7 +121,7 @@ class Policy(_settings.Common):
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._snapshot()
-        state["attributes"] = _attributes(self)
+        state["attributes"] = _subclasses.attributes(self, Facade)
         for name, kind in _files.ARRAYS.items():  # as bytes, to be free of NumPy's pickles
             state[name] = state[name].astype(f"<{kind}", copy=False).tobytes()
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
@@ -132,14 +133,14 @@ class Policy(_settings.Common):
             for name, kind in _files.ARRAYS.items()
         }
         _restore(self, state | arrays)
-        _set_attributes(self, state["attributes"])
+        _subclasses.set_attributes(self, state["attributes"])
 
     def __repr__(self) -> str:
         shown = {
             name: getattr(self, name) for name in _PUBLIC[self._kind].sizes
         } | _settings.settings_of(self)
         words = [f"{name}={_brief(value)}" for name, value in shown.items()]
-        rounds = np.sum(self.rounds, dtype=object)  # type: ignore[attr-defined]
+        rounds = sum(compiled(self).rounds().tolist())  # which may exceed 64 bits
         return f"<{type(self).__name__}({', '.join(words)}) after {rounds:,} rows>"
 
 
@@ -277,18 +278,6 @@ def _restore(policy: Policy, state: dict[str, Any]) -> None:
         }
     )
     link(policy, core, {key: tuple(map(str, state[key])) for key in _COLUMN_KEYS})
-
-
-def _attributes(policy: Policy) -> dict[str, Any]:
-    """Return what a subclass has added, in slots or otherwise."""
-    slots = set(copyreg._slotnames(type(policy))) - {"_linucb"}  # type: ignore[attr-defined]
-    filled = {name: getattr(policy, name) for name in sorted(slots) if hasattr(policy, name)}
-    return getattr(policy, "__dict__", {}) | filled
-
-
-def _set_attributes(policy: Policy, attributes: dict[str, Any]) -> None:
-    for name, value in attributes.items():
-        object.__setattr__(policy, name, value)
 
 
 def _brief(value: object) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import operator
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
@@ -64,7 +63,7 @@ def simulate(
         )
     rounds, runs = _count("rounds", rounds), _count("runs", runs)
     # Counted before they are listed, since a range may be of any length. `rounds` may add one.
-    count = 1 + operator.length_hint(checkpoints, min(_DEFAULT_CHECKPOINTS, rounds))
+    count = 1 + _inputs.length_hint(checkpoints, min(_DEFAULT_CHECKPOINTS, rounds))
     if executor is None:
         threads = tasks = 1
         spare_runs = 0 if isinstance(bandit, LinearBandit) else min(runs, bandits_at_a_time())
@@ -133,7 +132,7 @@ def _checkpoints(given: ArrayLike | None, rounds: int) -> Ints:
     if given is None:
         count = min(_DEFAULT_CHECKPOINTS, rounds)
         return np.array([rounds * i // count for i in range(1, count + 1)], np.int64)
-    array = np.asarray(given)
+    array = _inputs.as_array(given, "checkpoints")
     if array.ndim != 1 or array.size == 0:
         raise ValueError(f"checkpoints must be a list of round numbers, got shape {array.shape}")
     if array.dtype.kind not in "iu":

@@ -50,10 +50,11 @@ def logged(actions: Any, rewards: Any, rows: int, names: str) -> tuple[list[Hash
     if not isinstance(labels, list | tuple | range) or len(getattr(actions, "shape", [0])) != 1:
         raise TypeError(f"{actions_name} must be a flat list or array, got {actions!r:.60}")
     values = _inputs.dense_doubles(rewards, rewards_name)
-    if len(labels) != rows or values.shape != (rows,):
+    count = _inputs.length_hint(labels)
+    if count != rows or values.shape != (rows,):
         raise ValueError(
             f"{actions_name} and {rewards_name} must both have shape ({rows},), an entry for each "
-            f"context, got ({len(labels)},) and {values.shape}"
+            f"context, got ({count},) and {values.shape}"
         )
     return list(labels), values
 

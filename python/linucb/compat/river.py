@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from linucb import DisjointLinUCB, _inputs, _libraries
+from linucb._policies import compiled
 from linucb._types import Floats
 from linucb.compat import _checks, _vocabulary
 
 __all__ = ["LinUCBDisjoint"]
 
 _NUMBERS = (float, int, np.number, np.bool_)
+_FEW = 8  # an offer of under one arm in this many is scored alone
 
 
 class _Tally:
@@ -140,10 +142,15 @@ class LinUCBDisjoint(_Base):
         features = context if type(context) is dict else _features(context)
         offered, codes = self._offer
         if arms != offered:
-            codes = np.array([self._codes.get(arm, 0) for arm in _libraries.scalars(arms)])
+            known = [self._codes.get(arm, 0) for arm in _libraries.scalars(arms)]
+            codes = np.array(known, np.int64)
             self._offer = arms.copy(), codes
         try:
-            bounds: Floats = self._model.ucb(self._vocabulary.row(features, self._spare))[codes]
+            x = self._vocabulary.row(features, self._spare)
+            few = _FEW * len(codes) < len(self._codes)
+            bounds: Floats = (
+                compiled(self._model).ucb_named(x, codes) if few else self._model.ucb(x)[codes]
+            )
         except ValueError:
             _vocabulary.require_numbers(features)
             raise
