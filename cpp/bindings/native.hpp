@@ -1,5 +1,5 @@
 // The arguments that need no conversion, into which linucb/_inputs.py turns all other input. Each
-// kind has `accepts`, and a constructor for a value that it accepts. Neither runs any Python code.
+// kind has `accepts`, and a constructor for a value that it accepts. Neither calls into Python.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -44,6 +44,13 @@ struct Linked {
 };
 
 inline bool has_type(handle value, handle type) { return py::type::handle_of(value).is(type); }
+
+// For an ordinary pybind11 function, whose caller has converted the argument.
+template <class Kind>
+Kind read(handle given) {
+  if (!Kind::accepts(given)) throw py::type_error("an argument has not been converted");
+  return Kind(given);
+}
 
 template <class Kind>
 struct Maybe : std::optional<Kind> {
@@ -175,7 +182,12 @@ struct LabelList {
       integers.resize(all.size);
       for (Index i = 0; i < all.size; ++i) integers[i] = Integer(all[i]).value;
     } else {
-      for (const handle label : all) others.push_back(OneLabel(label).value);
+      others.reserve(all.size);
+      for (Index i = 0; i < items(given).size; ++i) {  // a signal's handler may change the list
+        others.push_back(read<OneLabel>(items(given)[i]).value);
+        const bool due = (i + 1) % detail::interrupts::labels == 0;
+        if (due && PyErr_CheckSignals() != 0) throw py::error_already_set();
+      }
     }
   }
   static bool accepts(handle given) {
@@ -211,13 +223,6 @@ struct Flag {
   explicit Flag(handle given) : value(given.ptr() == Py_True) {}
   static bool accepts(handle given) { return given.is_none() || PyBool_Check(given.ptr()); }
 };
-
-// For an ordinary pybind11 function, whose caller has converted the argument.
-template <class Kind>
-Kind read(handle given) {
-  if (!Kind::accepts(given)) throw py::type_error("an argument has not been converted");
-  return Kind(given);
-}
 
 template <class>
 using HandleFor = handle;

@@ -138,9 +138,12 @@ PolicyClass bind_policy(py::module_& module) {
     return std::make_unique<Guarded>(self.run(1, [&](Policy& own) { return own.widened(dim); }));
   });
   cls.def("merge", [](Guarded& self, Guarded& other) {
-    const Policy theirs = other.copy();  // so that no thread holds two locks
+    Policy theirs = other.copy();  // so that no thread holds two locks
     const Index rows = self.cubic() * theirs.models().size();
-    self.run_with_vacancies(rows, [&](Policy& p) { p.merge(&other == &self ? p : theirs); });
+    self.run_with_vacancies(rows, [&](Policy& policy) {
+      policy.merge(&other == &self ? policy : theirs);
+      discard(std::move(theirs));
+    });
   });
   cls.def("forget", [](Guarded& self, double keep) {
     self.run(self.cubic(), [&](Policy& policy) { policy.models().forget(keep); });

@@ -10,8 +10,9 @@ void Watch::check() const {
 void Watch::check_if_due() {
   using Clock = std::chrono::steady_clock;
   cycles_ = 0;
-  if (!has_run_long()) due_ = Clock::now() + period_;
+  if (!has_run_a_slice()) due_ = Clock::now() + period_;
   if (Clock::now() < due_) return;
+  has_checked_ = true;
   check();
   due_ = Clock::now() + period_;
 }

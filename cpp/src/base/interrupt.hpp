@@ -15,23 +15,25 @@ struct Interrupted : std::exception {
   const char* what() const noexcept override { return "the call was interrupted"; }
 };
 
-// For its scope, the polls of this thread call `check`, at most once in `seconds`. It throws to
-// stop the work.
+// For its scope, the polls of this thread call `check`, at most once in `seconds` and once in
+// `cycles` of work. It throws to stop the work.
 class Watch {
  public:
-  explicit Watch(std::function<void()> check, double seconds = interrupts::period)
-      : check_(std::move(check)), period_(seconds) {}
+  explicit Watch(std::function<void()> check, double seconds = interrupts::period,
+                 double cycles = interrupts::slice)
+      : check_(std::move(check)), period_(seconds), slice_(cycles) {}
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch() { current = outer_; }
 
   void count(double cycles) {
     cycles_ += cycles;
-    if (cycles_ >= interrupts::slice) check_if_due();
+    if (cycles_ >= slice_) check_if_due();
   }
   void check() const;
   double period() const { return period_.count(); }
-  bool has_run_long() const { return due_ != Time(); }
+  bool has_run_a_slice() const { return due_ != Time(); }
+  bool has_run_a_period() const { return has_checked_; }
 
   static inline thread_local Watch* current = nullptr;
 
@@ -43,7 +45,9 @@ class Watch {
 
   std::function<void()> check_;
   Seconds period_;
+  double slice_;
   Time due_{};
+  bool has_checked_ = false;
   double cycles_ = 0;  // since the clock was read
   Watch* outer_ = std::exchange(current, this);
 };
@@ -67,7 +71,7 @@ inline void poll(double cycles = interrupts::slice) {
 
 // Comes last before a change takes effect, so that an interrupt during the work always prevents it.
 inline void poll_before_change() {
-  if (Watch::current != nullptr && Watch::current->has_run_long()) Watch::current->check();
+  if (Watch::current != nullptr && Watch::current->has_run_a_slice()) Watch::current->check();
 }
 
 }  // namespace linucb::detail

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <thread>
 
 #include "base/interrupt.hpp"
 #include "base/thresholds.hpp"
@@ -56,6 +57,18 @@ auto detached_if_long(Index d, Work work) {
   const auto result = std::make_shared<std::optional<decltype(work())>>();
   run_detached([result, own = std::move(work)] { result->emplace(own()); });
   return std::move(**result);
+}
+
+// Frees what a long change has replaced on another thread, so that the call returns at once. An
+// interrupt that came while it was being freed here would find the change made.
+template <class T>
+void discard(T replaced) noexcept {
+  if (Watch::current == nullptr || !Watch::current->has_run_a_period()) return;
+  try {
+    std::thread([own = std::move(replaced)] {}).detach();
+  } catch (const std::exception&) {
+    return;  // the system allows no more threads, so it has been freed here
+  }
 }
 
 }  // namespace linucb::detail

@@ -38,7 +38,8 @@ namespace interrupts {
 constexpr double slice = 1e6;    // cycles between two polls, and between two looks at the clock
 constexpr double period = 0.04;  // seconds between two checks
 constexpr std::chrono::milliseconds wait{5};  // between two polls of a thread that waits
-constexpr Index detached_dim = 256;           // Eigen's O(d³) work on more gets a thread of its own
+constexpr Index labels = 100'000;    // strings that are read from Python between two checks
+constexpr Index detached_dim = 256;  // Eigen's O(d³) work on more gets a thread of its own
 // Learning that costs more is done on a copy of the models, so that it can stop. The lower limit is
 // for a batch with at least `rows_for_copy` rows a model, beside which the copy is cheap.
 constexpr double max_in_place = 2e8, max_batch_in_place = 1e7;

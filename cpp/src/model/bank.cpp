@@ -1,6 +1,7 @@
 #include "model/bank.hpp"
 
 #include "base/errors.hpp"
+#include "base/threads.hpp"
 
 namespace linucb::detail {
 
@@ -131,7 +132,7 @@ void ModelBank::put_back(Span<const Index> models, ModelBank&& copies) noexcept 
   const auto move = [&](auto& from, auto& to) {
     for (Index i = 0; i < models.size; ++i) {
       if (models[i] < length(to)) {
-        to[models[i]] = std::move(from[i]);
+        std::swap(to[models[i]], from[i]);
       } else {
         to.push_back(std::move(from[i]));
       }
@@ -139,9 +140,11 @@ void ModelBank::put_back(Span<const Index> models, ModelBank&& copies) noexcept 
   };
   move(copies.separate_, separate_);
   move(copies.radii_, radii_);
-  if (!coupling_) return;
-  move(copies.coupling_->regressions, coupling_->regressions);
-  coupling_->shared = std::move(copies.coupling_->shared);
+  if (coupling_) {
+    move(copies.coupling_->regressions, coupling_->regressions);
+    std::swap(coupling_->shared, copies.coupling_->shared);
+  }
+  discard(std::move(copies));
 }
 
 void ModelBank::replace(Span<const Index> targets, ModelBank&& copies) noexcept {
@@ -157,7 +160,7 @@ void ModelBank::change_copy(const Change& change) {
   next.set_radius(radius_);
   ++next.epoch_;
   poll_before_change();
-  *this = std::move(next);
+  discard(std::exchange(*this, std::move(next)));
 }
 
 void ModelBank::forget(double keep) {

@@ -128,7 +128,7 @@ void ModelBank::learn_each(const Observations& rows) {
   ModelBank next = *this;
   next.learn_each(each, nullptr);
   poll_before_change();
-  *this = std::move(next);
+  discard(std::exchange(*this, std::move(next)));
 }
 
 void ModelBank::learn_each(const CheckedRows& each, Step* steps) {

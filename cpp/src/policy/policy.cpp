@@ -106,7 +106,7 @@ void Policy::reset() {
   Policy fresh(method_, std::move(shape), assigned(settings_, first_settings_));
   for (Index i = 0; i < length(streams_); ++i) fresh.streams_[i] = {streams_[i].key, 0};
   poll_before_change();
-  *this = std::move(fresh);
+  discard(std::exchange(*this, std::move(fresh)));
 }
 
 Policy Policy::widened(Index dim) const {
