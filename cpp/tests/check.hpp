@@ -31,9 +31,11 @@ bool is_refused(const Call& call) {
 
 template <class Policy>
 bool same(const Policy& a, const Policy& b) {
-  bool equal = true;
+  const linucb::State first = a.state();
+  const linucb::State second = b.state();
+  bool equal = first.arms == second.arms;
   linucb::detail::for_each_saved_field(
-      [&](auto, auto field) { equal &= a.state().*field == b.state().*field; });
+      [&](auto, auto field) { equal &= first.*field == second.*field; });
   return equal;
 }
 

@@ -1,13 +1,22 @@
-// A round allocates nothing once the buffers have grown, and a failed allocation changes nothing.
+// A round allocates nothing, a small call allocates little, and a failed allocation changes
+// nothing.
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <thread>
 
-#include "check.hpp"
+#include "changes.hpp"
+#include "policy/policy.hpp"
 
 namespace {
 std::atomic<long> allocations{0}, failing{-1};  // the count, and the number of the one to fail
+std::atomic<std::size_t> allocated_bytes{0};
+
+bool fails(std::size_t size) {
+  allocated_bytes += size;
+  return allocations++ == failing;
 }
+}  // namespace
 
 // Everything that allocates, Eigen included, comes through these in glibc.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -16,11 +25,11 @@ extern "C" void* __libc_memalign(std::size_t alignment, std::size_t size);
 // NOLINTEND(bugprone-reserved-identifier)
 
 extern "C" void* malloc(std::size_t size) noexcept {
-  return allocations++ == failing ? nullptr : __libc_malloc(size);
+  return fails(size) ? nullptr : __libc_malloc(size);
 }
 
 extern "C" void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return allocations++ == failing ? nullptr : __libc_memalign(alignment, size);
+  return fails(size) ? nullptr : __libc_memalign(alignment, size);
 }
 
 namespace {
@@ -69,43 +78,59 @@ void rounds_allocate_nothing() {
         }) == 0);
 }
 
-// Fails each allocation of a change in turn.
-template <class Policy, class Change>
-void is_all_or_nothing(Policy policy, const Change& change) {
-  const Policy before = policy;
-  for (long n = 0;; ++n) {
+// The bytes that calls on one or two arms allocate, in a policy with k of them.
+std::size_t bytes_of_small_calls(Index k) {
+  using namespace linucb::detail;
+  const Matrix x = normals(2, 4);
+  const std::vector<Index> arms{3, 5};
+  Eigen::ArrayX<bool> flags = Eigen::ArrayX<bool>::Zero(k);
+  flags[3] = flags[5] = true;
+  const Filter filter{{flags.data(), k}, {}};
+  Policy policy(Method::ucb, {4, {}, Labels(k)}, {});
+  const Policy one_arm(Method::ucb, {4, {}, Labels(1)}, {});
+  const std::size_t before = allocated_bytes;
+  policy.models().learn(arms, {{x, x.col(0), {}}, "context"});
+  policy.top_k(Contexts::one(x.row(0)), 2, filter);
+  policy.merge(one_arm);
+  policy.remove_arm(7);
+  return allocated_bytes - before;
+}
+
+void small_calls_allocate_little() {
+  const std::size_t among_few = bytes_of_small_calls(100);
+  CHECK(among_few > 0 && bytes_of_small_calls(100'000) == among_few);
+}
+
+// Fails a call's allocation number n. A new thread has yet to allocate its working memory too.
+Outcome starved(Index n, const std::function<void()>& call) {
+  Outcome outcome = Outcome::stopped;
+  std::thread([&] {
+    failing = allocations + n;
     try {
-      failing = allocations + n;
-      change(policy);
-      failing = -1;
-      return CHECK(n > 0 && !same(policy, before));
+      call();
+      outcome = allocations > failing ? Outcome::went_on : Outcome::too_few_points;
     } catch (const std::bad_alloc&) {
-      CHECK(same(policy, before));
+      outcome = Outcome::stopped;
     }
-  }
+    failing = -1;
+  }).join();
+  return outcome;
 }
 
 void failed_allocations_change_nothing() {
-  const Matrix x = normals(200, 3);
-  std::vector<Index> arms(200);
-  std::fill_n(arms.begin(), 100, 1);
-  DisjointLinUCB disjoint(3, 2);
-  HybridLinUCB hybrid(3, 3, 2);
-  VectorLinUCB vector(3, 200);
-  is_all_or_nothing(disjoint, [&](auto& p) { p.update(arms, x, x.col(0)); });
-  is_all_or_nothing(hybrid, [&](auto& p) { p.update(arms, x, x, x.col(0)); });
-  is_all_or_nothing(hybrid, [&](auto& p) { p.add_arm("a label too long to be stored inline"); });
-  hybrid.update(arms, x, x, x.col(0));
-  is_all_or_nothing(HybridLinUCB(3, 3, 1), [&](auto& p) { p.merge(hybrid); });
-  is_all_or_nothing(hybrid, [&](auto& p) { p.forget(0.5); });
-  is_all_or_nothing(hybrid, [&](auto& p) { p.reset(); });
-  is_all_or_nothing(HybridLinUCB(3, 3, 2), [&](auto& p) { p.restore(hybrid.state()); });
-  vector.select(x.topRows(5), arms);  // which interleaves it
-  is_all_or_nothing(vector, [&](auto& p) { p.update(x, x.col(0), x.col(1).cwiseAbs().eval()); });
+  std::vector<Index> out;
+  const auto visit = [&](const std::string& name, const auto& policy, const auto& change) {
+    const Index stops = require_all_or_nothing(name, policy, change, out, starved);
+    check(stops > 0, (name + " never failed").c_str(), __LINE__);
+  };
+  set_num_threads(2);
+  for_each_change({3, 9, 200}, out, visit);
+  for_each_change({30, 3, 6000}, out, visit);  // for the shortlists and the threads
 }
 
 }  // namespace
 
 int main() {
-  return run({the_count_works, rounds_allocate_nothing, failed_allocations_change_nothing});
+  return run({the_count_works, rounds_allocate_nothing, small_calls_allocate_little,
+              failed_allocations_change_nothing});
 }

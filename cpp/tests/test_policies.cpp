@@ -49,6 +49,29 @@ void merging_forgetting_and_restoring_agree() {
   CHECK(near(halves[1].shared_theta(), whole.shared_theta()));
 }
 
+void a_state_fits_only_its_own_arms_and_ridge() {
+  const std::vector<Label> labels{"a", "b"};
+  const std::vector<Label> reversed{"b", "a"};
+  Settings other_ridge;
+  other_ridge.ridge = 2;
+  DisjointLinUCB policy(3, labels);
+  policy.update(0, normals(1, 3).row(0), 1);
+  const DisjointLinUCB before = policy;
+  CHECK(is_refused([&] { policy.restore(DisjointLinUCB(3, reversed).state()); }));
+  CHECK(is_refused([&] { policy.restore(DisjointLinUCB(3, labels, other_ridge).state()); }));
+  CHECK(is_refused([&] { HybridLinUCB(3, 1, labels).restore(HybridLinUCB(3, 1, 2).state()); }));
+  CHECK(is_refused([&] { LinTS(3, other_ridge).restore(LinTS(3).state()); }));
+  CHECK(is_refused([&] { VectorLinUCB(3, 2).restore(policy.state()); }));
+  CHECK(same(policy, before));
+
+  State by_hand = policy.state();  // as a program reads it from a file of its own
+  by_hand.ridge.reset();
+  by_hand.arms.reset();
+  policy.reset();
+  policy.restore(by_hand);
+  CHECK(same(policy, before));
+}
+
 // Python calls the core directly, so this is what tests the facades' other calls.
 void the_facades_agree_on_one_model() {
   const Matrix x = normals(8, 3);
@@ -128,6 +151,7 @@ void replay_keeps_the_matching_rows() {
 
 int main() {
   return run({bad_input_throws_and_changes_nothing, merging_forgetting_and_restoring_agree,
-              the_facades_agree_on_one_model, the_best_direction_beats_a_sample,
-              threads_change_nothing, replay_keeps_the_matching_rows});
+              a_state_fits_only_its_own_arms_and_ridge, the_facades_agree_on_one_model,
+              the_best_direction_beats_a_sample, threads_change_nothing,
+              replay_keeps_the_matching_rows});
 }

@@ -1,0 +1,131 @@
+// Every call that changes a policy, for the tests that disturb each one at every possible point.
+#pragma once
+
+#include <vector>
+
+#include "check.hpp"
+
+struct Sizes {
+  Index dim, models, rows;
+};
+
+// Calls visit(name, policy, change) for the changes that every class has.
+template <class Policy, class Visit>
+void for_common_changes(const std::string& name, const Policy& blank, const Policy& trained,
+                        const Visit& visit) {
+  const linucb::State state = trained.state();
+  visit(name + " merge", blank, [&](Policy& p) { p.merge(trained); });
+  visit(name + " merge into a trained one", trained, [&](Policy& p) { p.merge(trained); });
+  visit(name + " forget", trained, [&](Policy& p) { p.forget(0.5); });
+  visit(name + " reset", trained, [&](Policy& p) { p.reset(); });
+  visit(name + " assignment", blank, [&](Policy& p) { p = trained; });
+  Policy emptied = trained;
+  emptied.forget(0);
+  visit(name + " restore", emptied, [&](Policy& p) { p.restore(state); });
+}
+
+// A choice is a change too, since it moves the random stream on. `out` takes its result.
+template <class Policy, class Visit>
+void for_linear_changes(const std::string& name, const Policy& blank, const Sizes& sizes,
+                        std::vector<Index>& out, const Visit& visit) {
+  const Matrix x = sphere(sizes.rows, sizes.dim);
+  const Vector weights = x.col(1).cwiseAbs();
+  Policy trained = blank;
+  trained.update(x, x.col(0));
+  for_common_changes(name, blank, trained, visit);
+  visit(name + " one row", trained, [&](Policy& p) { p.update(x.row(0), 1); });
+  visit(name + " few rows", trained, [&](Policy& p) { p.update(x.topRows(3), x.col(0).head(3)); });
+  visit(name + " batch", trained, [&](Policy& p) { p.update(x, x.col(0), weights); });
+  visit(name + " select", trained, [&](Policy& p) { out[0] = p.select(x); });
+
+  const linucb::ArmSet set(x);
+  for (int round = 0; round < 12; ++round) {  // in which the shortlists are built and refreshed
+    visit(name + " top_k", trained, [&](Policy& p) { out[0] = p.top_k(set, 3)[2]; });
+    trained.update(x.row(trained.select(set)), 1);
+  }
+}
+
+template <class Visit>
+void for_vector_changes(const linucb::Settings& settings, const Sizes& sizes,
+                        std::vector<Index>& out, const Visit& visit) {
+  using linucb::VectorLinUCB;
+  const Matrix x = sphere(sizes.models, sizes.dim);
+  const Matrix arms = sphere(20, sizes.dim);
+  const Vector weights = x.col(1).cwiseAbs();
+  const auto select = [&](VectorLinUCB& p) { p.select(arms, {out.data(), sizes.models}); };
+  const VectorLinUCB blank(sizes.dim, sizes.models, settings);
+  VectorLinUCB trained = blank;
+  trained.update(x, x.col(0));
+  visit("vector select", trained, select);
+  select(trained);  // which interleaves small models, if ties go to the first arm
+  for_common_changes("vector", blank, trained, visit);
+  visit("vector update", trained, [&](VectorLinUCB& p) { p.update(x, x.col(0), weights); });
+}
+
+// `shared` is nothing, or the hybrid model's shared features of each row.
+template <class Policy, class Visit, class... Shared>
+void for_per_arm_changes(const std::string& name, const Policy& blank, const Matrix& x,
+                         std::vector<Index>& out, const Visit& visit, const Shared&... shared) {
+  const Index k = blank.arms().size();
+  std::vector<Index> arms(x.rows());
+  for (Index i = 0; i < x.rows(); ++i) arms[i] = i % 2 == 0 ? 0 : i % k;
+  Policy trained = blank;
+  trained.add_arm("a label too long to be stored inline");
+  trained.update(arms, x, shared..., x.col(0));
+  for_common_changes(name, blank, trained, visit);
+  visit(name + " one row", trained, [&](Policy& p) { p.update(1, x.row(0), shared.row(0)..., 1); });
+  visit(name + " batch", trained, [&](Policy& p) { p.update(arms, x, shared..., x.col(0)); });
+  visit(name + " add_arm", trained, [&](Policy& p) { p.add_arm("another label, just as long"); });
+  visit(name + " remove_arm", trained, [&](Policy& p) { p.remove_arm(1); });
+
+  linucb::Contexts contexts = linucb::Contexts::one(x.row(0));
+  ((contexts = contexts.with_shared(shared.topRows(k + 1))), ...);
+  visit(name + " select", trained, [&](Policy& p) { p.select(contexts, {out.data(), 1}); });
+  visit(name + " top_k", trained, [&](Policy& p) { out[0] = p.top_k(contexts, 2)[1]; });
+}
+
+// Calls visit(name, policy, change). A change writes what it returns to `out`.
+template <class Visit>
+void for_each_change(const Sizes& sizes, std::vector<Index>& out, const Visit& visit) {
+  using namespace linucb;
+  const auto [dim, models, rows] = sizes;
+  out.resize(models);
+  Settings seeded;
+  seeded.seed = 1;
+  for_linear_changes("LinTS", LinTS(dim, seeded), sizes, out, visit);
+  for_vector_changes(seeded, sizes, out, visit);
+  seeded.ties = Ties::random;
+  for_vector_changes(seeded, sizes, out, visit);
+  for_linear_changes("LinUCB", LinUCB(dim, seeded), sizes, out, visit);
+  const Matrix x = sphere(rows, dim);
+  const Matrix shared = sphere(rows, 4);
+  for_per_arm_changes("disjoint", DisjointLinUCB(dim, models, seeded), x, out, visit);
+  for_per_arm_changes("hybrid", HybridLinUCB(dim, 4, models, seeded), x, out, visit, shared);
+}
+
+// What became of a change that was to be disturbed at its n-th point.
+enum class Outcome : std::uint8_t { stopped, went_on, too_few_points };
+
+// Disturbs a change at each point in turn, with disturbed(n, call), and returns how often it
+// stopped. Then it must have changed nothing, and a second try must give the undisturbed result.
+template <class Policy, class Change, class Disturbed>
+Index require_all_or_nothing(const std::string& name, const Policy& before, const Change& change,
+                             std::vector<Index>& out, const Disturbed& disturbed) {
+  Policy expected = before;
+  std::fill(out.begin(), out.end(), -1);
+  change(expected);
+  const std::vector<Index> result = out;
+  Index stops = 0;
+  for (Index n = 0;; ++n) {
+    Policy policy = before;
+    std::fill(out.begin(), out.end(), -1);
+    const Outcome outcome = disturbed(n, [&] { change(policy); });
+    if (outcome == Outcome::stopped) {
+      ++stops;
+      check(same(policy, before), (name + " stopped, but not as it was").c_str(), __LINE__);
+      change(policy);
+    }
+    check(same(policy, expected) && out == result, (name + " went wrong").c_str(), __LINE__);
+    if (outcome == Outcome::too_few_points) return stops;
+  }
+}

@@ -1,0 +1,126 @@
+// An interrupt at any poll changes nothing, and its handler may use the policy.
+#include <map>
+#include <thread>
+
+#include "changes.hpp"
+#include "policy/shared_policy.hpp"
+
+namespace {
+
+using namespace linucb;
+using namespace linucb::detail;
+
+// Interrupts a call at its check number n. There is a check for each `slice` of cycles.
+struct Interrupter {
+  double slice = interrupts::slice;
+
+  Outcome operator()(Index n, const std::function<void()>& call) const {
+    const auto count_down = [&] {
+      if (n-- == 0) throw Interrupted();
+    };
+    try {
+      const Watch watch(count_down, 0, slice);
+      call();
+    } catch (const Interrupted&) {
+      return Outcome::stopped;
+    }
+    CHECK(n >= 0);
+    return Outcome::too_few_points;
+  }
+};
+
+// How often each change stopped.
+std::map<std::string, Index> interrupt_each_change(const Sizes& sizes, Interrupter interrupter) {
+  std::map<std::string, Index> stops;
+  std::vector<Index> out;
+  for_each_change(sizes, out, [&](const std::string& name, const auto& policy, const auto& change) {
+    stops[name] += require_all_or_nothing(name, policy, change, out, interrupter);
+  });
+  return stops;
+}
+
+void an_interrupt_at_any_poll_changes_nothing() {
+  auto stops = interrupt_each_change({5, 9, 300}, {0});
+  for (const std::string name : {"LinUCB", "LinTS", "vector", "disjoint", "hybrid"}) {
+    for (const char* call : {" merge", " forget", " reset", " restore", " select"}) {
+      check(stops[name + call] > 0, (name + call + " never stopped").c_str(), __LINE__);
+    }
+  }
+}
+
+void long_batches_stop_and_change_nothing() {
+  set_num_threads(2);
+  auto stops = interrupt_each_change({40, 24, 24'000}, {4 * interrupts::slice});
+  for (const std::string name : {"LinUCB", "LinTS", "disjoint", "hybrid"}) {
+    CHECK(stops[name + " batch"] >= 2 && stops[name + " one row"] == 0);
+  }
+}
+
+void work_that_cannot_poll_is_left_behind() {
+  const Matrix x = sphere(10, interrupts::detached_dim + 1);
+  LinUCB policy(x.cols());
+  policy.update(x, x.col(0));
+  std::vector<Index> out;
+  const auto forget = [](LinUCB& p) { p.forget(0.5); };
+  CHECK(require_all_or_nothing("forget", policy, forget, out, Interrupter()) > 0);
+}
+
+class Learner {
+ public:
+  void learn(Index rows) {
+    const Batch batch{x_.topRows(rows), x_.col(0).head(rows), {}};
+    shared_.run([&](Policy& policy) { policy.models().learn(0, {batch, "x"}); });
+  }
+  Index rounds() {
+    Index count = 0;
+    shared_.run([&](Policy& policy) { count = policy.models().rounds()[0]; });
+    return count;
+  }
+  SharedPolicy& shared() { return shared_; }
+
+  static constexpr Index many = 20'000;
+
+ private:
+  Matrix x_ = sphere(many, 40);
+  SharedPolicy shared_{Policy(Method::ucb, {40}, {})};
+};
+
+void a_handler_finds_the_policy_as_it_was() {
+  for (const bool raises : {false, true}) {
+    Learner learner;
+    Index seen = -1;
+    const auto handler = [&] {
+      if (seen >= 0) return;
+      CHECK(SharedPolicy::Brief(learner.shared(), 1).policy == nullptr);
+      seen = learner.rounds();
+      learner.learn(1);
+      if (raises) throw Interrupted();
+    };
+    bool stopped = false;
+    try {
+      const Watch watch(handler, 0);
+      learner.learn(Learner::many);
+    } catch (const Interrupted&) {
+      stopped = true;
+    }
+    CHECK(seen == 0 && stopped == raises);
+    CHECK(learner.rounds() == (raises ? 1 : 1 + Learner::many));
+  }
+}
+
+void a_call_that_waits_for_the_policy_can_be_interrupted() {
+  Learner learner;
+  Outcome outcome{};
+  learner.shared().run([&](Policy& /*held*/) {
+    std::thread([&] { outcome = Interrupter()(2, [&] { learner.learn(1); }); }).join();
+  });
+  CHECK(outcome == Outcome::stopped && learner.rounds() == 0);
+}
+
+}  // namespace
+
+int main() {
+  return run({work_that_cannot_poll_is_left_behind, an_interrupt_at_any_poll_changes_nothing,
+              long_batches_stop_and_change_nothing, a_handler_finds_the_policy_as_it_was,
+              a_call_that_waits_for_the_policy_can_be_interrupted});
+}
