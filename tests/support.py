@@ -1,6 +1,7 @@
 """Data and comparisons that several test files use."""
 
 import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -46,6 +47,17 @@ def state(policy):
     """Everything that a policy would save, in a form that compares bit for bit."""
     snapshot = policy._snapshot()
     return {key: v.tobytes() if isinstance(v, np.ndarray) else v for key, v in snapshot.items()}
+
+
+def rewritten(path, change, save=np.savez):
+    """Call change(members) on a saved file, whose header is then a dict."""
+    with np.load(path) as file:
+        members = dict(file)
+    members["header"] = json.loads(members["header"].item())
+    change(members)
+    with path.open("wb") as file:
+        save(file, **members | {"header": json.dumps(members["header"]).encode()})
+    return path
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import threadpoolctl
 
 import linucb
 from linucb import LinearBandit, LinTS, LinUCB, _core, simulate
+from linucb.compat import contextualbandits
 from support import run_python
 
 BANDIT = LinearBandit.random(3, 2)
@@ -135,3 +136,23 @@ def test_the_guard_counts_the_peak_on_an_executor(measure, bandit):
     with ThreadPoolExecutor(2) as pool:
         counted, peak = measure(LinUCB(2), bandit, 200, 6000, executor=pool)
     assert counted / 2.5 < peak <= counted
+
+
+@pytest.mark.parametrize("size", [10**12, 10**30])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda huge: linucb.DisjointLinUCB(2, huge),
+        lambda huge: linucb.HybridLinUCB(2, 2, iter(huge)),
+        lambda huge: linucb.DisjointLinUCB(2, 2).select([1, 1], exclude=huge),
+        lambda huge: linucb.DisjointLinUCB(2, 2).update(huge, [[1, 1]], [1]),
+        lambda huge: LinUCB(2).select([[1, 1]], exclude=huge),
+        lambda huge: LinUCB(2).update([[1, 1]], huge),
+        lambda huge: linucb.ArmSet([huge]),
+        lambda huge: contextualbandits.LinUCB(huge.stop),
+        lambda huge: simulate(LinUCB(2), BANDIT, 10, checkpoints=huge),
+    ],
+)
+def test_a_huge_range_is_refused_before_it_is_listed(call, size):
+    with pytest.raises(ValueError, match=r"would need \S+ GB of memory"):
+        call(range(size))

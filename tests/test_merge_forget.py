@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -105,3 +107,16 @@ def test_a_million_rounds_of_forgetting(rng):
     recent.update(rows * 5, np.ones(500), weight=0.9 ** np.arange(500)[::-1])
     close(policy.theta, [recent.theta, np.zeros(3), np.zeros(3)], 1e-12)
     close(policy.width(PROBE), [recent.width(PROBE), *[np.linalg.norm(PROBE) / 2] * 2], 1e-12)
+
+
+def test_doubling_merges_stop_before_the_count_overflows(player):
+    policy = player.new()
+    player.learn(policy, np.zeros((4, 3)), np.ones(4))
+    most = 4 if player.kind in ("LinUCB", "LinTS", "HybridLinUCB") else 1  # rows in one model
+    while most < 2**62:
+        policy.merge(policy.copy())
+        most *= 2
+    before = state(policy)
+    with pytest.raises(ValueError, match=r"more than 2\*\*62 rows"):
+        policy.merge(policy.copy())
+    assert state(pickle.loads(pickle.dumps(policy))) == before

@@ -92,3 +92,13 @@ def test_bad_logs(change, error, message):
     good = {"policy": DisjointLinUCB(1, 2), "contexts": [[1], [1]], "actions": [0, 0]}
     with pytest.raises(error, match=message):
         replay(**good | {"rewards": [1, 1]} | change)
+
+
+def test_the_coins_are_independent_of_the_ties():
+    """Every round is a tie between two arms, and the log has arm 0 with a coin of one half."""
+    n, first_kept = 100, []
+    for seed in range(400):
+        policy = DisjointLinUCB(1, 2, ties="random", seed=seed)
+        log = np.zeros((n, 1)), np.zeros(n, int), np.zeros(n), np.ones(n)
+        first_kept.append(replay(policy, *log, min_propensity=0.5, seed=seed).rows[0] == 0)
+    assert np.mean(first_kept) == pytest.approx(0.25, abs=0.07)

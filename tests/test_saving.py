@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import linucb
-from support import ROOT, Player, close, run_python, state
+from support import ROOT, Player, close, rewritten, run_python, state
 
 
 class Annotated(linucb.LinUCB):
@@ -29,16 +29,6 @@ class Annotated(linucb.LinUCB):
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "policy"
-
-
-def rewritten(path, change, save=np.savez):
-    with np.load(path) as file:
-        members = dict(file)
-    members["header"] = json.loads(members["header"].item())
-    change(members)
-    with path.open("wb") as file:
-        save(file, **members | {"header": json.dumps(members["header"]).encode()})
-    return path
 
 
 def test_every_copy_continues_bit_for_bit(player, path):

@@ -236,3 +236,17 @@ def test_ctrl_c_stops_an_endless_run(players, executor):
             assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: LinearBandit([[1e100, 0], [0, 1]], [1e300, 1]),
+        lambda: LinearBandit([[1e100, -1e100], [0, 1]], [1e300, 1e300]),
+        lambda: LinearBandit([[1.0], [-1.0]], [1e308]),
+        lambda: LinearBandit.ball([1e200, 1e200]),
+    ],
+)
+def test_a_bandit_whose_means_overflow_is_refused(make):
+    with pytest.raises(ValueError, match="overflow"):
+        make()

@@ -88,3 +88,15 @@ def test_ten_million_updates_agree_with_qr(rng):
     widths = np.linalg.norm(solve_triangular(r[:d, :d], arms.T, trans="T"), axis=0)
     assert_allclose(policy.width(arms), widths, rtol=1e-9)
     assert_allclose(policy.theta, solve_triangular(r[:d, :d], r[:d, d]), atol=1e-9)
+
+
+@pytest.mark.parametrize(("scale", "ridge"), [(1e9, 1), (1e18, 1e18)])
+def test_one_huge_row_repeated_first_is_within_the_stated_limit(rng, scale, ridge):
+    x = scale * np.r_[np.tile(rng.normal(size=4), (20, 1)), rng.normal(size=(200, 4))]
+    y = x[:, 0] + scale * rng.normal(size=len(x))
+    by_rows, batch = LinUCB(4, ridge=ridge), LinUCB(4)
+    for row, reward in zip(x, y, strict=True):
+        by_rows.update(row, reward)
+    batch.update(x, y)
+    for policy in (by_rows, batch):
+        assert np.abs(policy.theta - np.linalg.lstsq(x, y, rcond=None)[0]).max() < 1e-11

@@ -1,0 +1,146 @@
+"""Ctrl-C stops a long call and leaves the policy as it was.
+
+Each call would take seconds. cpp/tests/test_interrupts.cpp tries every point at which one can stop.
+"""
+
+import contextlib
+import os
+import signal
+
+import numpy as np
+import pytest
+
+from linucb import (
+    ArmSet,
+    DisjointLinUCB,
+    HybridLinUCB,
+    LinearBandit,
+    LinTS,
+    LinUCB,
+    VectorLinUCB,
+    _core,
+    replay,
+    simulate,
+)
+from support import state
+
+
+def rows(*shape):
+    """Equal rows, which take no memory."""
+    return np.broadcast_to(np.linspace(0.1, 1, shape[-1]), shape)
+
+
+def ones(n):
+    return np.broadcast_to(1.0, n)
+
+
+def trained(cls, dim, *sizes, **settings):
+    """A policy in which each model has learned a row."""
+    policy, n = cls(dim, *sizes, **settings), sizes[-1] if sizes else 1
+    arms = [np.arange(n)] if hasattr(policy, "arms") else []
+    shared = [rows(n, sizes[0])] if cls is HybridLinUCB else []
+    policy.update(*arms, rows(n, dim), *shared, ones(n))
+    return policy
+
+
+@contextlib.contextmanager
+def signalled(handler):
+    """Calls handler() once, from a signal, after a call in the block has released the GIL."""
+
+    def on_alarm(number, frame):
+        if _core.take_counts()["gil_releases"]:
+            handler()
+        else:
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+
+    earlier = signal.signal(signal.SIGALRM, on_alarm)
+    _core.take_counts()
+    signal.setitimer(signal.ITIMER_REAL, 0.01)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)
+
+
+def ctrl_c():
+    raise KeyboardInterrupt
+
+
+N = 10**6
+ARMS = np.arange(N) % 50
+TIES = {"ties": "random", "seed": 0}  # so that a choice moves the stream on
+CALLS = {
+    "compressed batch": ((LinUCB, 300), {}, lambda p: p.update(rows(N, 300), ones(N))),
+    "batch by rows": ((LinTS, 1500), {}, lambda p: p.update(rows(3000, 1500), ones(3000))),
+    "converted batch": ((LinUCB, 300), {}, lambda p: p.update(rows(N, 300), ones(N), weight=2)),
+    "forget": ((LinUCB, 800), {}, lambda p: p.forget(1e-100)),
+    "select": ((LinUCB, 1000), TIES, lambda p: p.select(rows(N, 1000))),
+    "top_k": ((LinUCB, 1000), TIES, lambda p: p.top_k(rows(N, 1000), 5)),
+    "arms' batch": ((DisjointLinUCB, 300, 50), {}, lambda p: p.update(ARMS, rows(N, 300), ones(N))),
+    "arms' select": ((DisjointLinUCB, 100, 50), TIES, lambda p: p.select(rows(N, 100))),
+    "arms' forget": ((DisjointLinUCB, 100, 500), {}, lambda p: p.forget(1e-100)),
+    "hybrid batch": (
+        (HybridLinUCB, 60, 60, 50),
+        {},
+        lambda p: p.update(ARMS, rows(N, 60), rows(N, 60), ones(N)),
+    ),
+    "hybrid forget": ((HybridLinUCB, 60, 60, 500), {}, lambda p: p.forget(1e-100)),
+    "vector select": ((VectorLinUCB, 100, 50), TIES, lambda p: p.select(rows(N, 100))),
+    "vector forget": ((VectorLinUCB, 20, 20_000), {}, lambda p: p.forget(1e-100)),
+}
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("name", CALLS)
+def test_a_stopped_call_changes_nothing(name, count, threads):
+    threads(count)
+    arguments, settings, call = CALLS[name]
+    policy = trained(*arguments, **settings)
+    before = state(policy)
+    with pytest.raises(KeyboardInterrupt), signalled(ctrl_c):
+        call(policy)
+    assert state(policy) == before
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: LinUCB(2000).ucb(rows(30 * N, 2000)),
+        lambda: DisjointLinUCB(2000, 2).width(rows(10 * N, 2000)),
+        lambda: replay(DisjointLinUCB(2000, 2), rows(N, 2000), ARMS % 2, ones(N)),
+        lambda: simulate(LinUCB(4), LinearBandit.random(10, 4), 10**12),
+    ],
+)
+def test_calls_that_would_take_many_minutes_stop(call):
+    with pytest.raises(KeyboardInterrupt), signalled(ctrl_c):
+        call()
+
+
+def test_an_arm_set_can_be_built_again_after_a_stop(rng):
+    features = rng.normal(size=(N // 2, 16))
+    with pytest.raises(KeyboardInterrupt), signalled(ctrl_c):
+        ArmSet(features)
+    assert LinUCB(16).select(ArmSet(features)) == np.linalg.norm(features, axis=1).argmax()
+
+
+def test_a_handler_may_use_the_policy_and_fork():
+    policy, seen = trained(LinUCB, 64), []
+
+    def handler():
+        seen.append(policy.copy().rounds)
+        policy.update(np.ones(64), 1.0)
+        if (child := os.fork()) == 0:
+            os._exit(policy.rounds)
+        seen.append(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+
+    with signalled(handler):
+        policy.update(rows(2 * N, 64), ones(2 * N))
+    assert (seen, policy.rounds) == ([1, 2], 2 + 2 * N)
+
+
+def test_a_small_round_keeps_the_gil_and_watches_nothing(player):
+    policy = player.trained()
+    _core.take_counts()
+    player.play(policy, 20)
+    assert _core.take_counts()["gil_releases"] == 0
