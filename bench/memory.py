@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import multiprocessing
 import re
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from harness import Rng, duration, timed
-from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, simulate
+from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, load, simulate
 
 
 def resident(field: str = "VmRSS") -> int:
@@ -20,6 +21,14 @@ def resident(field: str = "VmRSS") -> int:
     with contextlib.suppress(AttributeError):
         ctypes.CDLL(None).malloc_trim(0)
     return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def peak_growth(work: Callable[[], object]) -> int:
+    """The most bytes that the work adds at any time."""
+    before = resident()
+    Path("/proc/self/clear_refs").write_text("5")  # which resets the peak
+    work()
+    return resident("VmHWM") - before
 
 
 def catalogue(n: int, d: int, dtype: str, rounds: int = 300) -> str:
@@ -48,9 +57,27 @@ def catalogue(n: int, d: int, dtype: str, rounds: int = 300) -> str:
 
 def batch(n: int = 2_000_000, d: int = 16) -> str:
     rows, policy = np.random.default_rng(0).normal(size=(n, d)), LinUCB(d)
-    before = resident("VmHWM")
-    policy.update(rows, rows[:, 0])
-    return f"a batch of {n:,} x {d}: the peak grew by {(resident('VmHWM') - before) / 1e6:.1f} MB"
+    growth = peak_growth(lambda: policy.update(rows, rows[:, 0]))
+    return f"a batch of {n:,} x {d}: the peak grew by {growth / 1e6:.1f} MB"
+
+
+def saving(k: int, d: int) -> str:
+    policy = DisjointLinUCB(d, k)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "policy.npz")
+        peaks = [peak_growth(lambda: policy.save(path)), peak_growth(lambda: load(path))]
+        written, read = np.divide(peaks, path.stat().st_size)
+    return (
+        f"DisjointLinUCB({d}, {k:,}): save peaks at {written:.2f} of the file, and load at "
+        f"{read:.2f}, the new policy included"
+    )
+
+
+def working_memory(k: int = 500_000, d: int = 4) -> str:
+    policy, contexts = DisjointLinUCB(d, k), np.random.default_rng(0).normal(size=(100, d))
+    before = resident()
+    policy.top_k(contexts, 5)
+    return f"a batch of decisions on {k:,} arms: {(resident() - before) / 1e6:.1f} MB is kept"
 
 
 def many_arms(k: int, d: int) -> str:
@@ -116,6 +143,11 @@ def cases(rng: Rng) -> Iterator[str]:
         batch,
         partial(many_arms, 100_000, 16),
         partial(many_arms, 10_000, 64),
+        partial(saving, 10_000, 64),
+        partial(saving, 100_000, 16),
+        partial(saving, 200_000, 8),
+        partial(saving, 500_000, 4),
+        working_memory,
         long_run,
         many_calls,
         forgetting,
