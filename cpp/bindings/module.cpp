@@ -18,7 +18,6 @@ PYBIND11_MODULE(_core, module) {
   float32 = object(numpy.attr("float32")).release();
   int64 = object(numpy.attr("int64")).release();
   bool_ = object(py::dtype("bool").attr("type")).release();  // which also readies pybind11's NumPy
-  link_name = PyUnicode_InternFromString("_linucb");
 
   watch_forks_and_signals();
 
@@ -42,6 +41,9 @@ PYBIND11_MODULE(_core, module) {
   bind_per_arm(policy);
   bind_drivers(module);
 
+  module.def("set_link_slot", [](object slot) {
+    link_slot = reinterpret_cast<PyMemberDescrObject*>(slot.release().ptr());
+  });
   module.def("is_native_array", Array<1, 3>::accepts)
       .def("are_native_labels", LabelList::accepts)
       .def("require_memory", require_memory)

@@ -4,6 +4,7 @@
 
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
+#include <structmember.h>
 
 #include <algorithm>
 #include <optional>
@@ -21,7 +22,8 @@ namespace py = pybind11;
 using py::handle;
 using py::object;
 
-inline handle ndarray, float32, int64, bool_, link_name;  // the module sets these
+inline handle ndarray, float32, int64, bool_;  // the module sets these
+inline PyMemberDescrObject* link_slot;         // Facade._linucb
 
 // The C++ object behind a Python policy or ArmSet, found without pybind11's slower lookup by type.
 // linucb/_facade.py describes the link. It is kept alive here, since a thread may replace it.
@@ -30,8 +32,10 @@ struct Linked {
   object link;
   T* address = nullptr;  // null if the value has no link to a T
 
-  explicit Linked(handle value)
-      : link(py::reinterpret_steal<object>(PyObject_GenericGetAttr(value.ptr(), link_name.ptr()))) {
+  explicit Linked(handle value) {
+    if (!PyObject_TypeCheck(value.ptr(), PyDescr_TYPE(link_slot))) return;
+    char* slot = reinterpret_cast<char*>(value.ptr()) + link_slot->d_member->offset;
+    link = py::reinterpret_borrow<object>(*reinterpret_cast<PyObject**>(slot));
     if (link && PyTuple_Check(link.ptr()) && PyTuple_GET_SIZE(link.ptr()) == 3) {
       address = static_cast<T*>(PyCapsule_GetPointer(PyTuple_GET_ITEM(link.ptr(), 0), name));
     }

@@ -5,6 +5,7 @@
 
 #include "base/counts.hpp"
 #include "check.hpp"
+#include "kernels/kernels.hpp"
 
 namespace {
 
@@ -94,9 +95,19 @@ void models_side_by_side_equal_single_ones() {
   }
 }
 
+void argmax_finds_the_first_of_the_highest() {
+  for (Index n = 1; n < 70; ++n) {
+    for (int trial = 0; trial < 20; ++trial) {
+      const Vector scores = (normals(n, 1).array() - 2).round();  // with many ties, and −0
+      const Index first = std::max_element(scores.begin(), scores.end()) - scores.begin();
+      CHECK(linucb::detail::kernels().argmax(scores.data(), n) == first);
+    }
+  }
+}
+
 }  // namespace
 
 int main() {
-  return run({scores_match_a_dense_factorisation, screening_finds_the_best,
-              models_side_by_side_equal_single_ones});
+  return run({argmax_finds_the_first_of_the_highest, scores_match_a_dense_factorisation,
+              screening_finds_the_best, models_side_by_side_equal_single_ones});
 }

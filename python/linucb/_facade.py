@@ -24,6 +24,9 @@ class Facade:
     _linucb: Link
 
 
+_core.set_link_slot(vars(Facade)["_linucb"])  # the fast calls read it without a lookup by name
+
+
 def link(facade: Facade, compiled: Any, columns: Any) -> None:
     object.__setattr__(facade, "_linucb", Link(compiled.address(), compiled, columns))
 

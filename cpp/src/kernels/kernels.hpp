@@ -99,7 +99,9 @@ struct Kernels {
   double (*highest)(const double* mean, const double* width, Index n, double radius);
   // out[i] = that score. False unless all are finite.
   bool (*combine)(const double* mean, const double* width, Index n, double radius, double* out);
-  // Lists the i at which that score is at least `floor`, and returns how many. `out` has room
+  // The first position of the highest of n ≥ 1 finite scores.
+  Index (*argmax)(const double* scores, Index n);
+  // Lists the i at which mean[i] + radius·width[i] ≥ `floor`, and returns how many. `out` has room
   // for the padded n.
   Index (*reaching)(const double* mean, const double* width, Index n, double radius, double floor,
                     std::uint32_t* out);

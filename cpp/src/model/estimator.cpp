@@ -82,11 +82,11 @@ double Estimator::distance(const VectorView& point) const {
     const auto w = Eigen::Matrix<double, panel, Eigen::Dynamic>::Map(model() + entry(dim_, top, 0),
                                                                      panel, top + n);
     Eigen::Matrix<double, panel, 1> solved = Eigen::Matrix<double, panel, 1>::Zero();
-    w.block(0, top, n, n)
-        .transpose()
-        .triangularView<Eigen::Upper>()
-        .solveInPlace(u.segment(top, n));
-    solved.head(n) = u.segment(top, n);
+    // By hand, since Eigen's solve waits for a division in each step and takes twice as long.
+    for (Index r = n - 1; r >= 0; --r) {
+      solved[r] = u[top + r] *= 1 / w(r, top + r);
+      for (Index j = top + r - 1; j >= top; --j) u[j] -= w(r, j) * solved[r];
+    }
     u.head(top) -= w.leftCols(top).transpose().lazyProduct(solved);
   }
   return u.norm();

@@ -36,6 +36,11 @@ void Ranking::offer_block(const double* scores, Index first, Index count,
   const auto arm_at = [=](Index i) -> Index {
     return picks != nullptr ? picks[first + i] : first + i;
   };
+  if (capacity_ == 1 && allowed_.all() && ties_by_position() && picks == nullptr && !shared) {
+    const Index best = kernels().argmax(scores, count);
+    offer(scores[best], first + best);
+    return;
+  }
   if (count <= storage::few_arms && !shared) {
     for (Index i = 0; i < count; ++i) {
       if (scores[i] >= threshold() && allowed_(arm_at(i))) offer(scores[i], arm_at(i));

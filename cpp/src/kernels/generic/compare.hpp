@@ -32,6 +32,27 @@ inline bool combine(const double* mean, const double* width, Index n, double rad
   return total(check)[0] == 0;
 }
 
+// Each lane keeps its own first maximum. The tail is read as it was written, one score at a time.
+inline Index argmax(const double* scores, Index n) {
+  constexpr double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  const auto lowest = splat<Doubles>(-std::numeric_limits<double>::infinity());
+  Doubles tops = lowest;
+  Doubles places = load(numbers);
+  Doubles bests = places;
+  Index i = 0;
+  for (; i + lanes <= n; i += lanes, places += lanes) {
+    bests = load(scores + i) > tops ? places : bests;
+    tops = larger(tops, load(scores + i));
+  }
+  double top = maximum(tops)[0];
+  auto best = static_cast<Index>(-maximum(tops == top ? -bests : lowest)[0]);
+  for (; i < n; ++i) {
+    best = scores[i] > top ? i : best;
+    top = std::max(top, scores[i]);
+  }
+  return best;
+}
+
 // For each pattern of bits: the positions of those that are set, and how many there are.
 struct SetBits {
   alignas(64) std::uint32_t positions[1U << lanes][lanes] = {};

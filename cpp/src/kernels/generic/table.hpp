@@ -8,6 +8,19 @@
 #include "kernels/generic/score.hpp"
 
 constexpr Kernels table(const char* name) {
-  return {name,   lanes,   score,   whiten,   rotate,      compress,           dots,
-          screen, highest, combine, reaching, best_models, choose_interleaved, rotate_interleaved};
+  return {name,
+          lanes,
+          score,
+          whiten,
+          rotate,
+          compress,
+          dots,
+          screen,
+          highest,
+          combine,
+          argmax,
+          reaching,
+          best_models,
+          choose_interleaved,
+          rotate_interleaved};
 }
