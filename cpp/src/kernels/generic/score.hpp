@@ -133,7 +133,8 @@ template <class T, int N>
 template <class T, int B>
 [[gnu::noinline]] void score_narrow(const double* model, const Rows& rows, const Scores& out) {
   const Index d = rows.matrix.cols;
-  const Index lead = rows.picks == nullptr ? 64 * rows.matrix.row_stride : 0;
+  const bool streams = rows.picks == nullptr && rows.matrix.rows > block_rows;  // from memory
+  const Index lead = 64 * rows.matrix.row_stride;
   for (Index first = 0; first < rows.count; first += lanes) {
     asm("" : "+r"(model));  // or GCC keeps the address of every entry on the stack
     const T* addresses[lanes];
@@ -142,6 +143,7 @@ template <class T, int B>
     LINUCB_UNROLL
     for (int b = 0; b < B; ++b) {
       load_columns(addresses, b * lanes, b + 1 < B ? B * lanes : d, x[b]);
+      if (!streams) continue;
       LINUCB_UNROLL
       for (int r = 0; r < lanes; ++r) prefetch(addresses[r], lead + b * lanes);
     }
