@@ -22,7 +22,7 @@ from linucb import (
     replay,
     simulate,
 )
-from support import state
+from support import run_python, state
 
 
 def rows(*shape):
@@ -75,6 +75,7 @@ CALLS = {
     "batch by rows": ((LinTS, 1500), {}, lambda p: p.update(rows(3000, 1500), ones(3000))),
     "converted batch": ((LinUCB, 300), {}, lambda p: p.update(rows(N, 300), ones(N), weight=2)),
     "forget": ((LinUCB, 800), {}, lambda p: p.forget(1e-100)),
+    "merge": ((LinUCB, 2000), {}, lambda p: p.merge(p.copy())),
     "select": ((LinUCB, 1000), TIES, lambda p: p.select(rows(N, 1000))),
     "top_k": ((LinUCB, 1000), TIES, lambda p: p.top_k(rows(N, 1000), 5)),
     "arms' batch": ((DisjointLinUCB, 300, 50), {}, lambda p: p.update(ARMS, rows(N, 300), ones(N))),
@@ -137,6 +138,35 @@ def test_a_handler_may_use_the_policy_and_fork():
     with signalled(handler):
         policy.update(rows(2 * N, 64), ones(2 * N))
     assert (seen, policy.rounds) == ([1, 2], 2 + 2 * N)
+
+
+def test_forks_beside_long_calls():
+    """A child finds no policy locked, and does not go on with a call that threads had shared."""
+    printed = run_python("""
+        import os, signal, threading, numpy as np, linucb
+        linucb.set_num_threads(2)
+        x = np.broadcast_to(np.linspace(0, 1, 200), (10**6, 200))
+        ours, theirs, children = linucb.LinUCB(200), linucb.LinUCB(200), []
+        def handler(number, frame):
+            if linucb._core.take_counts()["widths"]:
+                children.append(os.fork())
+            else:
+                signal.setitimer(signal.ITIMER_REAL, 0.01)
+        signal.signal(signal.SIGALRM, handler)
+        thread = threading.Thread(target=theirs.update, args=(x[:100_000], x[:100_000, 0]))
+        thread.start()
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+        try:
+            scores = ours.ucb(x)
+        except RuntimeError as error:
+            print(error, theirs.rounds in (0, 100_000), flush=True)
+            os._exit(0)
+        print(os.waitpid(children[0], 0)[1], np.ptp(scores))
+    """)
+    assert printed.splitlines() == [
+        "a signal's handler forked, and the child cannot go on with the call True",
+        "0 0.0",
+    ]
 
 
 def test_a_small_round_keeps_the_gil_and_watches_nothing(player):

@@ -16,20 +16,20 @@ namespace py = pybind11;
 using namespace detail;
 
 std::thread::id main_thread;
-// A fork waits for these, so that its child inherits no policy that is locked or half updated.
-std::atomic<int> calls_in_flight{0};
-// The forks under way. Each holds the GIL while it waits, so none may start while a call needs the
-// GIL for the handlers, and no call may ask for it during one.
-std::atomic<int> forks{0};
-constexpr int in_handlers = -1;
+// A fork waits for the calls of other threads, and new calls wait for it, so that its child
+// inherits no policy that is locked or half updated.
+std::atomic<int> calls{0}, forks{0};
+thread_local int own_calls = 0, own_forks = 0;  // a handler or a fork's hook runs inside one
+int generation = 0;                             // the forks that led to this process
 
-void run_handlers(PyThreadState* thread) {
-  if (int none = 0; !forks.compare_exchange_strong(none, in_handlers)) return;
-  PyEval_RestoreThread(thread);
-  const bool raised = PyErr_CheckSignals() != 0;
-  forks = 0;
-  PyEval_SaveThread();
-  if (raised) throw Interrupted();
+void begin_call() {
+  ++calls;
+  while (forks > 0 && own_calls + own_forks == 0) {
+    --calls;
+    std::this_thread::sleep_for(interrupts::wait);
+    ++calls;
+  }
+  ++own_calls;
 }
 
 void take_gil(PyThreadState* thread) {
@@ -42,23 +42,38 @@ void take_gil(PyThreadState* thread) {
   }
 }
 
+void run_handlers(PyThreadState* thread) {
+  PyEval_RestoreThread(thread);
+  const int before = generation;
+  const bool raised = PyErr_CheckSignals() != 0;
+  const bool is_child = generation != before;  // which lacks the threads that shared the work
+  PyEval_SaveThread();
+  if (raised) throw Interrupted();
+  if (is_child)
+    throw std::runtime_error("a signal's handler forked, and the child cannot go on with the call");
+}
+
 int note_main_thread(void* /*unused*/) {
   main_thread = std::this_thread::get_id();
   return 0;
 }
 
-// A handler that forks cannot wait for the call that it has interrupted.
 void before_fork() {
-  for (int now = forks; now == in_handlers || !forks.compare_exchange_weak(now, now + 1);
-       now = forks) {
-    if (now == in_handlers && std::this_thread::get_id() == main_thread) return;
-    take_gil(PyEval_SaveThread());
-  }
+  ++forks;
+  ++own_forks;
+  PyThreadState* thread = PyEval_SaveThread();
+  while (calls > own_calls) std::this_thread::sleep_for(interrupts::wait);
+  take_gil(thread);
 }
 
 void after_fork(bool in_child) {
-  if (forks > 0) forks = in_child ? 0 : forks - 1;
-  if (in_child) note_main_thread(nullptr);
+  --own_forks;
+  --forks;
+  if (!in_child) return;
+  calls = own_calls;
+  forks = own_forks;
+  ++generation;
+  note_main_thread(nullptr);
 }
 
 }  // namespace
@@ -66,9 +81,9 @@ void after_fork(bool in_child) {
 void without_gil(const std::function<void()>& work) {
   const bool watched = std::this_thread::get_id() == main_thread;
   std::exception_ptr error;
-  ++calls_in_flight;
   ++counts.gil_releases;
   PyThreadState* thread = PyEval_SaveThread();
+  begin_call();
   try {
     std::optional<Watch> watch;
     if (watched) watch.emplace([thread] { run_handlers(thread); });
@@ -76,7 +91,8 @@ void without_gil(const std::function<void()>& work) {
   } catch (...) {
     error = std::current_exception();
   }
-  --calls_in_flight;
+  --own_calls;
+  --calls;
   take_gil(thread);
   if (error && PyErr_Occurred() != nullptr) throw py::error_already_set();
   if (error) std::rethrow_exception(error);
@@ -89,10 +105,6 @@ void watch_forks_and_signals() {
       "before"_a = py::cpp_function(before_fork),
       "after_in_parent"_a = py::cpp_function([] { after_fork(false); }),
       "after_in_child"_a = py::cpp_function([] { after_fork(true); }));
-  const auto wait_for_calls = [] {
-    while (calls_in_flight > 0 && forks != in_handlers) std::this_thread::yield();
-  };
-  platform::at_fork(wait_for_calls, nullptr);
 }
 
 }  // namespace linucb::bindings

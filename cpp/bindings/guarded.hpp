@@ -18,25 +18,29 @@ class Guarded {
         shared_(std::move(policy)) {}
 
   // Returns body(policy), which must not touch Python. The work is about that of scoring this many
-  // rows under every model; if that is much, the GIL is released.
+  // rows under every model; if that is much, the GIL is released. A body that only reads takes a
+  // const Policy.
   template <class Body>
   auto run(Index rows, const Body& body) {
-    return run_with_vacancies(rows, [&](Policy& policy) {
+    const auto closed_up = [&](Policy& policy) {
       policy.close_up();
       return body(policy);
-    });
+    };
+    return run_with_vacancies(rows, closed_up, std::is_invocable_v<Body, const Policy&>);
   }
 
   // The same for the calls that Policy allows before `close_up`.
   template <class Body>
-  auto run_with_vacancies(Index rows, const Body& body) {
+  auto run_with_vacancies(Index rows, const Body& body,
+                          bool only_reads = std::is_invocable_v<Body, const Policy&>) {
     if (const SharedPolicy::Brief brief(shared_, rows); brief.policy) return body(*brief.policy);
     using Result = std::invoke_result_t<Body, Policy&>;
     if constexpr (std::is_void_v<Result>) {
-      without_gil([&] { shared_.run(std::cref(body)); });
+      without_gil([&] { shared_.run(std::cref(body), only_reads); });
     } else {
       std::optional<Result> result;
-      without_gil([&] { shared_.run([&](Policy& policy) { result.emplace(body(policy)); }); });
+      const auto keep = [&](Policy& policy) { result.emplace(body(policy)); };
+      without_gil([&] { shared_.run(keep, only_reads); });
       return *std::move(result);
     }
   }

@@ -255,16 +255,16 @@ detail::Batch batch_of(const Rows& x, const Values& rewards, const Maybe<Values>
 
 // An array of these values, flat by default, which takes over the vector's memory if it is large.
 // NumPy does not make the copy, since it may release the GIL.
-template <class T>
-py::array_t<T> to_array(std::vector<T> values, std::vector<Index> shape = {}) {
+template <class Vector, class T = typename Vector::value_type>
+py::array_t<T> to_array(Vector values, std::vector<Index> shape = {}) {
   if (shape.empty()) shape = {detail::length(values)};
   if (values.size() <= detail::storage::max_copied_result) {
     py::array_t<T> array(std::move(shape));
     std::copy(values.begin(), values.end(), array.mutable_data());
     return array;
   }
-  auto owned = std::make_unique<std::vector<T>>(std::move(values));
-  const py::capsule owner(owned.get(), [](void* all) { delete static_cast<std::vector<T>*>(all); });
+  auto owned = std::make_unique<Vector>(std::move(values));
+  const py::capsule owner(owned.get(), [](void* all) { delete static_cast<Vector*>(all); });
   return py::array_t<T>(shape, owned.release()->data(), owner);
 }
 

@@ -95,8 +95,8 @@ template <Quantity Wanted>
 object score_arms(Guarded& self, const Array<1, 3>& context, const Shared& shared,
                   const Flag& per_arm) {
   const Contexts contexts = contexts_of(context, shared, per_arm);
-  std::vector<double> scores;
-  const Index k = self.run(contexts.count + threading::call_rows, [&](Policy& policy) {
+  Buffer<double> scores;
+  const Index k = self.run(contexts.count + threading::call_rows, [&](const Policy& policy) {
     scores.resize(contexts.count * policy.arms().size());
     policy.evaluate(Wanted, contexts, scores);
     return policy.arms().size();
@@ -106,7 +106,7 @@ object score_arms(Guarded& self, const Array<1, 3>& context, const Shared& share
 }
 
 object score_named(Guarded& self, const Array<1>& context, const LabelList& arms) {
-  return to_array(self.run_with_vacancies(threading::call_rows, [&](Policy& policy) {
+  return to_array(self.run_with_vacancies(threading::call_rows, [&](const Policy& policy) {
     return policy.upper_bounds(context.vector(), arms.find(policy.arms(), &Roster::slot));
   }));
 }

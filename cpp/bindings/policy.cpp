@@ -45,7 +45,7 @@ std::unique_ptr<Guarded> construct(Method method, const py::dict& given,
                                    std::optional<std::variant<Index, std::vector<Label>>> arms) {
   const auto make = [&, settings = read_settings(given)] {
     Shape shape{dim, n, {}, shared_dim};
-    if (arms) shape.arms = std::visit([](auto names) { return Labels(names); }, std::move(*arms));
+    if (arms) shape.arms = std::visit([](const auto& names) { return Labels(names); }, *arms);
     return std::make_unique<Guarded>(
         Policy(method, std::move(shape), settings, saved ? &*saved : nullptr));
   };
@@ -88,20 +88,20 @@ PolicyClass bind_policy(py::module_& module) {
       .def_readonly("dim", &Guarded::dim)
       .def_readonly("members", &Guarded::members)
       .def_readonly("shared_dim", &Guarded::shared_dim)
-      .def("arms", reader([](Policy& p) { return p.arms().labels().list(); }))
-      .def("rounds", reader([](Policy& p) { return p.models().rounds(); }))
-      .def("radii", reader([](Policy& p) { return p.models().radii(); }))
-      .def("thetas", reader([](Policy& p) { return p.models().thetas(); }, 1))
-      .def("shared_theta", reader([](Policy& p) { return p.models().shared_theta(); }))
-      .def("log_det_ratio", reader([](Policy& p) { return p.models().log_det_ratio(0); }))
-      .def("cholesky", reader([](Policy& p) { return p.models()[0].cholesky(); }, cubic))
-      .def("gram", reader([](Policy& p) { return p.models()[0].gram(); }, cubic))
+      .def("arms", reader([](const Policy& p) { return p.arms().labels().list(); }))
+      .def("rounds", reader([](const Policy& p) { return p.models().rounds(); }))
+      .def("radii", reader([](const Policy& p) { return p.models().radii(); }))
+      .def("thetas", reader([](const Policy& p) { return p.models().thetas(); }, 1))
+      .def("shared_theta", reader([](const Policy& p) { return p.models().shared_theta(); }))
+      .def("log_det_ratio", reader([](const Policy& p) { return p.models().log_det_ratio(0); }))
+      .def("cholesky", reader([](const Policy& p) { return p.models()[0].cholesky(); }, cubic))
+      .def("gram", reader([](const Policy& p) { return p.models()[0].gram(); }, cubic))
       .def("reseed", locked(&Policy::reseed))
       .def("reset", locked(&Policy::reset, 1))
       .def("clear_cache", locked(&Policy::clear_cache));
 
   cls.def("settings", [](Guarded& self) {
-    const Settings own = self.run_with_vacancies(0, [](Policy& p) { return p.settings(); });
+    const Settings own = self.run_with_vacancies(0, [](const Policy& p) { return p.settings(); });
     py::dict given;  // those that differ from an empty Settings
     for_each_setting([&](const char* name, auto member) {
       if (own.*member != Settings().*member) given[name] = own.*member;
@@ -112,7 +112,7 @@ PolicyClass bind_policy(py::module_& module) {
     self.run(0, [changes = read_settings(given)](Policy& policy) { policy.assign(changes); });
   });
   cls.def("state", [](Guarded& self) {
-    State state = self.run(1, [](Policy& policy) { return policy.state(); });
+    State state = self.run(1, [](const Policy& policy) { return policy.state(); });
     py::dict saved;
     for_each_saved_field(
         [&](const char* name, auto member) { saved[name] = to_python(std::move(state.*member)); });
@@ -132,10 +132,12 @@ PolicyClass bind_policy(py::module_& module) {
   });
   cls.def("copy", [](Guarded& self) { return std::make_unique<Guarded>(self.copy()); });
   cls.def("member", [](Guarded& self, Index i) {
-    return std::make_unique<Guarded>(self.run(0, [&](Policy& all) { return Policy(all, i, 1); }));
+    return std::make_unique<Guarded>(
+        self.run(0, [&](const Policy& all) { return Policy(all, i, 1); }));
   });
   cls.def("widened", [](Guarded& self, Index dim) {
-    return std::make_unique<Guarded>(self.run(1, [&](Policy& own) { return own.widened(dim); }));
+    return std::make_unique<Guarded>(
+        self.run(1, [&](const Policy& own) { return own.widened(dim); }));
   });
   cls.def("merge", [](Guarded& self, Guarded& other) {
     Policy theirs = other.copy();  // so that no thread holds two locks

@@ -48,7 +48,7 @@ object score_rows(Guarded& self, const ArmsArray<1, MostNdim>& given,
                   const Maybe<Contiguous<double, 1>>& out) {
   const Index k = arms_each(self, given);
   const auto fill = [&](Span<double> scores) {
-    self.run(k, [&](Policy& p) { p.evaluate(Wanted, given.arms, scores, given.ndim == 3); });
+    self.run(k, [&](const Policy& p) { p.evaluate(Wanted, given.arms, scores, given.ndim == 3); });
   };
   if (double score = 0; given.ndim == 1) {
     fill({&score, 1});
@@ -108,7 +108,7 @@ void bind_rows(PolicyClass& cls) {
   });
   cls.def("contains", [](Guarded& self, handle given) {
     const VectorView theta = read<Array<1>>(given).vector();
-    return self.run(1, [&](Policy& policy) { return policy.contains(theta); });
+    return self.run(1, [&](const Policy& policy) { return policy.contains(theta); });
   });
 }
 

@@ -1,4 +1,5 @@
 // An interrupt at any poll changes nothing, and its handler may use the policy.
+#include <future>
 #include <map>
 #include <thread>
 
@@ -61,8 +62,13 @@ void work_that_cannot_poll_is_left_behind() {
   LinUCB policy(x.cols());
   policy.update(x, x.col(0));
   std::vector<Index> out;
-  const auto forget = [](LinUCB& p) { p.forget(0.5); };
-  CHECK(require_all_or_nothing("forget", policy, forget, out, Interrupter()) > 0);
+  const auto merge = [&](LinUCB& p) { p.merge(policy); };
+  CHECK(require_all_or_nothing("merge", policy, merge, out, Interrupter()) > 0);
+
+  std::promise<void> release;
+  const auto endless = [released = release.get_future().share()] { return released.wait(), 0; };
+  CHECK(Interrupter()(0, [&] { detached_if_long(x.cols(), endless); }) == Outcome::stopped);
+  release.set_value();
 }
 
 class Learner {
@@ -73,7 +79,7 @@ class Learner {
   }
   Index rounds() {
     Index count = 0;
-    shared_.run([&](Policy& policy) { count = policy.models().rounds()[0]; });
+    shared_.run([&](Policy& policy) { count = policy.models().rounds()[0]; }, true);
     return count;
   }
   SharedPolicy& shared() { return shared_; }
@@ -108,6 +114,33 @@ void a_handler_finds_the_policy_as_it_was() {
   }
 }
 
+void a_handler_may_wait_for_a_thread_that_uses_the_policy() {
+  Learner learner;
+  bool handled = false;
+  const auto handler = [&] {
+    if (!std::exchange(handled, true)) std::thread([&] { learner.learn(1); }).join();
+  };
+  const Watch watch(handler, 0);
+  learner.learn(Learner::many);
+  CHECK(handled && learner.rounds() == 1 + Learner::many);
+}
+
+void a_call_can_still_stop_after_a_handler_has_read_the_policy() {
+  Learner learner;
+  Index checks = 0;
+  const auto handler = [&] {
+    CHECK(learner.rounds() == 0);
+    if (++checks == 2) throw Interrupted();
+  };
+  try {
+    const Watch watch(handler, 0);
+    learner.learn(Learner::many);
+  } catch (const Interrupted&) {
+    ++checks;
+  }
+  CHECK(checks == 3 && learner.rounds() == 0);
+}
+
 void a_call_that_waits_for_the_policy_can_be_interrupted() {
   Learner learner;
   Outcome outcome{};
@@ -122,5 +155,7 @@ void a_call_that_waits_for_the_policy_can_be_interrupted() {
 int main() {
   return run({work_that_cannot_poll_is_left_behind, an_interrupt_at_any_poll_changes_nothing,
               long_batches_stop_and_change_nothing, a_handler_finds_the_policy_as_it_was,
+              a_handler_may_wait_for_a_thread_that_uses_the_policy,
+              a_call_can_still_stop_after_a_handler_has_read_the_policy,
               a_call_that_waits_for_the_policy_can_be_interrupted});
 }

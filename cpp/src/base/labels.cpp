@@ -8,8 +8,6 @@
 namespace linucb {
 namespace {
 
-constexpr double label_cycles = 200;
-
 std::string shown(const Label& label) {
   if (const auto* text = std::get_if<std::string>(&label)) return "'" + *text + "'";
   return std::to_string(std::get<std::int64_t>(label));
@@ -23,7 +21,7 @@ Labels::Labels(Index count) {
   labels_.reserve(count);
   positions_.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) {
-    detail::poll(label_cycles);
+    detail::poll(detail::label_cost);
     add(i);
   }
 }
@@ -32,7 +30,7 @@ Labels::Labels(const std::vector<Label>& labels) {
   labels_.reserve(labels.size());
   positions_.reserve(labels.size());
   for (const Label& label : labels) {
-    detail::poll(label_cycles);
+    detail::poll(detail::label_cost);
     add(label);
   }
 }
@@ -64,7 +62,7 @@ void Labels::remove(Index position) {
 }
 
 // −1 is at no position, so the short cut in `position` passes it by.
-void Labels::vacate(Index position) noexcept {
+void Labels::vacate(Index position) noexcept {  // NOLINT(*-exception-escape): none can be valueless
   positions_.erase(labels_[position]);
   labels_[position] = Label(std::int64_t{-1});
 }

@@ -21,10 +21,10 @@ double available_bytes() {
 
 }  // namespace
 
-bool fits_in_memory(double bytes) { return bytes <= available_bytes(); }
+bool has_room_for(double bytes) { return bytes + platform::memory_in_use() <= available_bytes(); }
 
 void require_memory(const char* what, double bytes) {
-  if (!fits_in_memory(bytes)) {
+  if (!(bytes <= available_bytes())) {
     fail(what, " would need ", std::ceil(bytes / 1e8) / 10, " GB of memory, but there is only ",
          std::floor(available_bytes() / 1e8) / 10, " GB");
   }

@@ -11,10 +11,10 @@
 
 namespace linucb::detail {
 
-// Whether `bytes` are within the machine's memory and the container's limit.
-bool fits_in_memory(double bytes);
-// Throws unless they are.
+// Throws unless `bytes` are within the machine's memory and the container's limit.
 void require_memory(const char* what, double bytes);
+// Whether they are, beside all that the process holds now.
+bool has_room_for(double bytes);
 
 // Storage that starts on a cache line.
 void* allocate_aligned(std::size_t bytes);

@@ -95,6 +95,11 @@ double memory_limit(const std::string& root) {
   return limit;
 }
 
+double memory_in_use() {
+  const double pages = number_in("/proc/self/statm", 1) - number_in("/proc/self/statm", 2);
+  return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
 void advise_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   madvise(block, bytes, MADV_HUGEPAGE);
@@ -106,7 +111,7 @@ std::uint64_t random_key() {
   return (std::uint64_t{system()} << 32U) | system();
 }
 
-void at_fork(void (*before)(), void (*in_child)()) { pthread_atfork(before, nullptr, in_child); }
+void in_forked_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 
 void sleep_forever() {
   while (true) pause();

@@ -14,10 +14,11 @@ std::string environment(const char* name);
 int cpu_count(const std::string& root = "");
 // The bytes of the machine's memory, or the lowest limit of this process's cgroups.
 double memory_limit(const std::string& root = "");
+// The bytes of this process that no file backs, or 0 if the system does not tell.
+double memory_in_use();
 void advise_huge_pages(void* block, std::size_t bytes);
 std::uint64_t random_key();
-// Either handler may be null.
-void at_fork(void (*before)(), void (*in_child)());
+void in_forked_child(void (*handler)());
 [[noreturn]] void sleep_forever();
 
 }  // namespace linucb::detail::platform

@@ -141,7 +141,7 @@ class Pool {
 Pool& pool() {
   alignas(Pool) static char place[sizeof(Pool)];
   static Pool* current = [] {
-    platform::at_fork(nullptr, [] { new (&pool()) Pool; });
+    platform::in_forked_child([] { new (&pool()) Pool; });
     return new (place) Pool;
   }();
   return *current;

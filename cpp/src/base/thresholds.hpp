@@ -37,13 +37,15 @@ constexpr Index update_rows = 8, call_rows = 3;  // the cost of each, counted in
 namespace interrupts {
 constexpr double slice = 1e6;    // cycles between two polls, and between two looks at the clock
 constexpr double period = 0.04;  // seconds between two checks
-constexpr std::chrono::milliseconds wait{5};  // between two polls of a thread that waits
+constexpr std::chrono::milliseconds wait{5};        // between two polls of a thread that waits
+constexpr std::chrono::milliseconds patience{200};  // before a thread goes past a paused call
 constexpr Index labels = 100'000;    // strings that are read from Python between two checks
 constexpr Index detached_dim = 256;  // Eigen's O(d³) work on more gets a thread of its own
 // Learning that costs more is done on a copy of the models, so that it can stop. The lower limit is
 // for a batch with at least `rows_for_copy` rows a model, beside which the copy is cheap.
 constexpr double max_in_place = 2e8, max_batch_in_place = 1e7;
 constexpr Index rows_for_copy = 16;
+constexpr double coupled_row = 1500;  // more cycles, to find its arm's scattered parts
 }  // namespace interrupts
 
 // A call on at most one in `ratio` of the arms lists them, and does not visit the others.
@@ -61,7 +63,7 @@ constexpr Index banded_dim = 48;                 // a longer row is read whole, 
 constexpr Index few_arms = 16;  // are ranked one by one, and share a table with more decisions
 // Labels are returned as strings of one width unless that is above both this and that many times
 // their mean length.
-constexpr Index max_padded_label = 64, max_label_padding = 4;
+constexpr Index max_padded_label = 256, max_label_padding = 4;
 constexpr double label_bytes = 500, model_bytes = 256;  // beyond the numbers, for the memory guard
 }  // namespace storage
 
@@ -74,6 +76,7 @@ constexpr double score_cycles(Index d, int lanes) {
 }
 constexpr double dot_cycles(Index d, int lanes) { return 1.5 + static_cast<double>(d) / lanes; }
 constexpr double choice_overhead = 200, update_overhead = 150;
+constexpr double label_cost = 200;  // to find or add one
 
 namespace interleaving {
 constexpr Index max_dim = 24, max_arms = 240;

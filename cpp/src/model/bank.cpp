@@ -193,7 +193,6 @@ ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> targets) {
     sum.update_radius(i);
   }
   if (coupling_) sum.coupling_->shared.require_merged();
-  poll_before_change();
   return sum;
 }
 

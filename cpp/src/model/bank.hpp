@@ -124,7 +124,8 @@ class ModelBank {
   void update_radius(Index i) {
     if (!radius_.is_fixed()) radii_[i] = radius_.of(totals(i), log_det_ratio(i));
   }
-  bool learns_on_copy(Index rows, Index models) const;
+  template <class Copy>
+  std::optional<ModelBank> copy_if_long(Index rows, Index models, const Copy& copy) const;
   void learn_groups(const Observations& rows, Span<Group> groups, Span<const Index> models);
   void learn_in_place(const Observations& rows, Span<const Group> groups, Span<const Index> models);
   void learn_coupled(const Observations& rows, Span<const Group> groups, Span<const Index> models);

@@ -8,11 +8,19 @@
 
 namespace linucb::detail {
 
-bool ModelBank::learns_on_copy(Index rows, Index models) const {
+// A copy of the models that learn, made by copy(), if the work is long enough to be interrupted and
+// the copy fits in memory.
+template <class Copy>
+std::optional<ModelBank> ModelBank::copy_if_long(Index rows, Index models, const Copy& copy) const {
   const bool copy_is_cheap = rows >= interrupts::rows_for_copy * models;
   const double most = copy_is_cheap ? interrupts::max_batch_in_place : interrupts::max_in_place;
-  return static_cast<double>(rows) * update_cost(dim() + shared_dim()) > most &&
-         fits_in_memory(bytes(size() + models));
+  const double each = update_cost(dim() + shared_dim()) + (coupling_ ? interrupts::coupled_row : 0);
+  if (rows == 1 || static_cast<double>(rows) * each <= most) return std::nullopt;
+  try {
+    return has_room_for(bytes(models)) ? std::optional(copy()) : std::nullopt;
+  } catch (const std::bad_alloc&) {
+    return std::nullopt;
+  }
 }
 
 void ModelBank::learn(Index model, const Observations& rows) {
@@ -69,20 +77,21 @@ void ModelBank::learn_groups(const Observations& rows, Span<Group> groups,
     require_learnable(group.model, group.totals);
     compresses = compresses || (!coupling_ && group.rows.count >= compress_from(dim()));
   }
-  const Index n = rows.batch.x.rows;
-  if (!compresses && (n == 1 || !learns_on_copy(n, groups.size))) {
+  std::vector<Index> touched;
+  const auto copy = [&] {
+    for (const Group& group : groups) touched.push_back(group.model);
+    return ModelBank(*this, touched);
+  };
+  auto copies = compresses ? copy() : copy_if_long(rows.batch.x.rows, groups.size, copy);
+  if (!copies) {
+    poll_before_change();
     const Unwatched unwatched;
     return learn_in_place(rows, groups, models);
   }
-  std::vector<Index> touched;
-  for (Group& group : groups) {
-    group.place = length(touched);
-    touched.push_back(group.model);
-  }
-  ModelBank copies(*this, touched);
-  copies.learn_in_place(rows, groups, models);
+  for (Index i = 0; i < groups.size; ++i) groups[i].place = i;
+  copies->learn_in_place(rows, groups, models);
   poll_before_change();
-  put_back(touched, std::move(copies));
+  put_back(touched, std::move(*copies));
 }
 
 void ModelBank::learn_in_place(const Observations& rows, Span<const Group> groups,
@@ -121,14 +130,15 @@ void ModelBank::learn_each(const Observations& rows) {
   const Scratch<Totals> more(size());
   row_totals(batch, rows.argument, more.data());
   const CheckedRows each{batch, {batch.x, 0, size()}, more.data()};
-  if (!learns_on_copy(size(), size())) {
+  auto next = copy_if_long(size(), size(), [this] { return *this; });
+  if (!next) {
+    poll_before_change();
     const Unwatched unwatched;
     return learn_each(each, nullptr);
   }
-  ModelBank next = *this;
-  next.learn_each(each, nullptr);
+  next->learn_each(each, nullptr);
   poll_before_change();
-  discard(std::exchange(*this, std::move(next)));
+  discard(std::exchange(*this, std::move(*next)));
 }
 
 void ModelBank::learn_each(const CheckedRows& each, Step* steps) {

@@ -86,6 +86,7 @@ void Policy::merge(const Policy& other) {
   std::vector<Label> added;
   if (shape_.arms) {
     for (Index i = 0; i < length(targets); ++i) {
+      poll(label_cost);
       const Label& label = other.arms()[i];
       const bool known = arms().contains(label);
       targets[i] = known ? arms().slot(label) : models_.size() + length(added);
@@ -96,7 +97,7 @@ void Policy::merge(const Policy& other) {
     std::iota(targets.begin(), targets.end(), 0);
   }
   ModelBank merged = models_.merged(other.models_, targets);
-  if (shape_.arms) shape_.arms->add(added);
+  shape_.arms ? shape_.arms->add(added) : poll_before_change();
   models_.replace(targets, std::move(merged));
 }
 

@@ -64,7 +64,11 @@ void Roster::add(Span<const Label> labels) {
   Index counted = 0;
   try {
     for (; counted < labels.size; ++counted) count(labels[counted]);
-    for (const Label& label : labels) labels_.add(label);
+    for (const Label& label : labels) {
+      poll(label_cost);
+      labels_.add(label);
+    }
+    poll_before_change();
   } catch (...) {
     while (counted > 0) uncount(labels[--counted]);
     while (labels_.size() > before) labels_.remove(labels_.size() - 1);

@@ -31,7 +31,7 @@ class Roster {
   // whole and without much waste.
   std::optional<Index> common_width() const;
 
-  // All or nothing.
+  // All or nothing. It ends with `poll_before_change`.
   void add(Span<const Label> labels);
   void vacate(Index slot);
   const std::vector<Index>& vacancies() const { return vacancies_; }  // increasing

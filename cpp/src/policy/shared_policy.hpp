@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -12,9 +13,10 @@ namespace linucb::detail {
 
 // A policy that threads may share, one call at a time.
 //
-// The check of a Watch, such as a signal's handler, may itself use the policy in the middle of a
-// call. It finds the policy as it was before that call, which then starts again and runs to its
-// end.
+// A call is paused during the check of a Watch. The check, such as a signal's handler, may use the
+// policy, or wait for a thread that does. They get a stand-in: a copy of the policy as it was
+// before the call. If they change it, it becomes the policy, and the call starts again and runs to
+// its end.
 class SharedPolicy {
  public:
   explicit SharedPolicy(Policy policy) : policy_(std::move(policy)) {}
@@ -24,7 +26,7 @@ class SharedPolicy {
   class Brief {
    public:
     Brief(SharedPolicy& shared, Index rows) : lock_(shared.mutex_, std::defer_lock) {
-      if (shared.owner_ != std::thread::id() || !lock_.try_lock()) return;
+      if (shared.paused_ != std::thread::id() || !lock_.try_lock()) return;
       const ModelBank& models = shared.policy_.models();
       const auto side = static_cast<double>(models.dim() + models.shared_dim() + 4);
       const double pairs =
@@ -38,16 +40,26 @@ class SharedPolicy {
     std::unique_lock<std::timed_mutex> lock_;
   };
 
+  using Body = std::function<void(Policy&)>;
   // Waits for the policy, and calls body(policy).
-  void run(const std::function<void(Policy&)>& body);
+  void run(const Body& body, bool only_reads = false);
 
  private:
-  void run_watched(const std::function<void(Policy&)>& body);
+  using Clock = std::chrono::steady_clock;
+
+  bool run_on_stand_in(const Body& body, bool only_reads);
+  void run_watched(const Body& body);
+  void pause();
+  bool resume();
 
   Policy policy_;
   std::timed_mutex mutex_;
-  std::atomic<std::thread::id> owner_{std::thread::id()};  // the thread that is in `run_watched`
-  std::optional<Policy> stand_in_;  // the copy that checks use, since the call holds the policy
+
+  std::mutex pause_mutex_;                                  // guards all that follows
+  std::atomic<std::thread::id> paused_{std::thread::id()};  // the thread whose call is paused
+  Clock::time_point paused_at_;
+  std::optional<Policy> stand_in_;
+  bool stand_in_changed_ = false;
 };
 
 }  // namespace linucb::detail

@@ -14,6 +14,7 @@ void Allowed::prepare(const Filter& filter, Index n) {
   std::fill_n(excluded_.emplace(last_slot_ + 1).data(), last_slot_ + 1, empty);
   for (const Index i : filter.exclude) {
     if (i < 0 || i >= n) fail("exclude must hold row numbers from 0 to ", n - 1, ", got ", i);
+    if (filter.exclude.size > block_rows) poll(50);
     slot(i) = i;
   }
 }
