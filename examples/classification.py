@@ -18,7 +18,12 @@ from linucb import DisjointLinUCB
 MISSING = r"(?i)|#?n/?a|<na>|-?nan|null|none"  # in a column of numbers; elsewhere these are words
 LIKE_A_NUMBER = r"\W*\d[\d.,'’\s]*([eE][-+]?\d+)?\W*"  # also 1,5 or $1,200 or 15%
 TOTAL = r"(?i)(grand |sub)?(totals?|sum):?"
+FEW, MAX_CELLS = 20, 2e7  # classes that pass without a warning; one-hot cells for a column
 LAYOUT = "check --sep, --encoding, --skip-rows and --skip-footer"
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
 
 
 def read_table(args: argparse.Namespace) -> pd.DataFrame:
@@ -58,43 +63,58 @@ def read_table(args: argparse.Namespace) -> pd.DataFrame:
     table = table.iloc[1:].set_axis(names, axis=1)
     if (table == names).all(axis=1).any():
         raise ValueError("the header comes again among the rows; remove it, or give --no-header")
-    return table.loc[:, (table != "").any()]
+    return table
 
 
 def labelled_rows(table: pd.DataFrame, label: str) -> pd.DataFrame:
     """Leaves out the rows with no label, and refuses those that are not examples."""
     if unlabelled := (table[label] == "").sum():
-        print(f"warning: left out {unlabelled:,} rows with no {label!r}", file=sys.stderr)
+        warn(f"left out {unlabelled:,} rows with no {label!r}")
     table = table[table[label] != ""]
-    for name in (label, table.columns[0]):
-        if table[name].drop_duplicates(keep=False).str.fullmatch(TOTAL).any():
-            raise ValueError(f"column {name!r} has a total row; remove it, or give --skip-footer")
-    if table[label].nunique() < 2:
+    classes = table[label].drop_duplicates()
+    if len(classes) < 2:
         raise ValueError(f"column {label!r} has fewer than two classes; give another with --label")
-    require_categories(table[label], "give another with --label")
+    for name in dict.fromkeys((label, table.columns[0])):
+        totals = table[name].str.fullmatch(TOTAL)
+        if totals.sum() == 1 and totals.iloc[-1]:
+            raise ValueError(f"column {name!r} has a total row; remove it, or give --skip-footer")
+        if totals.any():
+            warn(f"column {name!r} may have total rows, which are read as examples")
+    require_categories(table[label], len(table) / 2, "give another with --label")
     if rare := table[label].drop_duplicates(keep=False).tolist():
-        print(f"warning: these labels have one row each: {rare}", file=sys.stderr)
+        warn(f"these labels have one row each: {rare}")
+    numbers = pd.to_numeric(classes, errors="coerce")
+    odd = classes[numbers.isna() | numbers.duplicated(keep=False)].tolist()
+    if odd and numbers.count() > len(classes) / 2:
+        warn(f"labels are read as text, so each of {odd} is a class")
     return table
 
 
-def require_categories(column: pd.Series, cure: str) -> None:
+def require_categories(column: pd.Series, most: float, cure: str) -> None:
     """Refuses a column of IDs or free text, which would need a feature or an arm for each row."""
-    if (count := column.nunique()) > np.clip(len(column) / 2, 20, 1000):
+    if (count := column.nunique()) > max(most, FEW):
         raise ValueError(f"column {column.name!r} has {count:,} values, too many classes; {cure}")
+
+
+def one_hot(column: pd.Series) -> pd.DataFrame:
+    most = min(len(column) / 2, 1000, MAX_CELLS / len(column))
+    require_categories(column, most, "leave it out with --drop")
+    if (count := column.nunique()) > FEW:
+        warn(f"column {column.name!r} is read as text, with a feature for each of {count} values")
+    return pd.get_dummies(column.mask(column == ""), dtype=float)
 
 
 def encoded(column: pd.Series, decimal: str) -> pd.DataFrame:
     """Standardises numbers, with the mean where one is missing, and makes anything else one-hot."""
     given = column[~column.str.fullmatch(MISSING)]
     if given.str.fullmatch(LIKE_A_NUMBER).sum() <= len(given) / 2:
-        require_categories(column, "leave it out with --drop")
-        return pd.get_dummies(column.mask(column == ""), dtype=float)
+        return one_hot(column)
     swapped = given.str.translate(str.maketrans(decimal + ".", "." + decimal))
     numbers = pd.to_numeric(swapped, errors="coerce").astype(float)
     if len(words := given[~np.isfinite(numbers)]):
         raise ValueError(
             f"column {column.name!r} holds numbers, but {words.iloc[0]!r} is not one; "
-            "mend it, or see --decimal and --drop"
+            "mend it, or see --decimal, --text and --drop"
         )
     standard = (numbers - numbers.mean()) / (numbers.std() or 1)
     return standard.reindex(column.index).fillna(0).to_frame()
@@ -110,19 +130,26 @@ def load(args: argparse.Namespace) -> tuple[NDArray[np.float64], list[str]]:
         table = read_table(args)
     if len(table) < 10:
         raise ValueError("it needs at least 10 rows")
-    label = table.columns[-1] if args.label is None else args.label
-    for name in (label, *args.drop):
+    filled = table.columns[(table != "").any()]
+    label = filled[-1] if args.label is None else args.label
+    for name in (label, *args.drop, *args.text):
         if name not in table.columns:
             raise ValueError(f"there is no column {name!r} in {table.columns.tolist()}")
     if label in args.drop:
         raise ValueError(f"--drop names the labels' column, {label!r}; give another with --label")
     if not args.no_header and (table[label] == label).any():
-        print(f"warning: the header's {label!r} is also a label; see --no-header", file=sys.stderr)
-    table = labelled_rows(table.drop(columns=args.drop), label)
+        warn(f"the header's {label!r} is also a label; see --no-header")
+    kept = [name for name in table if name == label or (name in filled and name not in args.drop)]
+    table = labelled_rows(table[kept], label)
     labels = table.pop(label).tolist()
     if len(labels) < 10 or table.empty:
         raise ValueError("it needs at least 10 labelled rows and one feature")
-    features = np.hstack([encoded(table[name], args.decimal) for name in table.columns])
+    features = np.hstack(
+        [
+            one_hot(table[name]) if name in args.text else encoded(table[name], args.decimal)
+            for name in table.columns
+        ]
+    )
     return np.c_[features / np.sqrt(len(table.columns)), np.ones(len(labels))], labels
 
 
@@ -151,6 +178,7 @@ def main() -> None:
     add("csv", nargs="?", help="a table with one labelled example in each row")
     add("--label", help="the label's column (the last); a number with --no-header")
     add("--drop", action="append", default=[], metavar="COLUMN", help="leave out; can be repeated")
+    add("--text", action="append", default=[], metavar="COLUMN", help="read as classes, likewise")
     add("--no-header", action="store_true", help="the first line is data")
     add("--sep", default=",", help=r"the separator (,); \t for a tab")
     add("--decimal", default=".", choices=[".", ","], metavar="MARK", help=". or , (.)")

@@ -124,6 +124,12 @@ def test_a_missing_number_has_several_spellings(on_csv):
         ("", "--label y", 2, "no column 'y'"),
         ("", "--drop kind", 2, "--label"),
         ("", "--encoding nonesuch", 2, "--encoding"),
+        ("None,1,65+,NA", "", 2, "'65+' is not one; mend it, or see --decimal, --text"),
+        ("None,1,65+,NA", "--text rate", 0, "301 rows, 7 features"),
+        ("None,1,2,Total\nNone,1,2,Total", "", 0, "'kind' may have total rows"),
+        ("sum,1,2,NA\nNone,1,2,NA", "", 0, "'town' may have total rows"),
+        ("None,1,NA,NA", "--label rate", 0, "each of ['NA'] is a class"),
+        ("None,1,0.50,NA", "--label rate", 0, "each of ['0.5', '0.50'] is a class"),
         ("None,1,2,", "", 0, "left out 1 rows"),
         ("None,1,2,Gesamt", "", 0, "one row each: ['Gesamt']"),
     ],
@@ -138,6 +144,15 @@ def test_a_file_with_no_header(on_csv):
     assert on_csv("classification", text).startswith("warning: the header's '0' is also a label")
     assert on_csv("classification", text, "--no-header") == on_csv(
         "classification", written(numbered)
+    )
+
+
+def test_empty_columns_and_many_classes(on_csv):
+    text = written(TABLE.assign(note=""))
+    assert on_csv("classification", text, "--drop note") == on_csv("classification", CLEAN)
+    weights = written(TABLE.assign(town=[f"{i % 70} kg" for i in range(300)]))
+    assert "'town' is read as text, with a feature for each of 70" in on_csv(
+        "classification", weights
     )
 
 
