@@ -159,10 +159,12 @@ def test_an_interrupted_write_leaves_the_earlier_output(monkeypatch):
 def test_the_csv_goes_to_a_pipe_or_a_redirected_output():
     command = [*COMMAND, "--csv", "/dev/stdout"]
     piped = subprocess.check_output(command)
-    with open("out", "w+b") as file:
+    Path("log").write_text("earlier\n")
+    with open("log", "ab") as file:
         subprocess.run(command, stdout=file, check=True)
-        file.seek(0)
-        assert file.read() == piped[piped.index(HEADER) :]
+    log = Path("log").read_bytes()
+    assert log.startswith(b"earlier\n" + piped[:20])
+    assert log.endswith(piped[piped.index(HEADER) :])
 
 
 def test_both_outputs_may_go_to_one_device():

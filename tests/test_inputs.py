@@ -84,7 +84,7 @@ def test_any_real_number_is_a_reward(reward):
         (sparse.csr_matrix(BITS), TypeError, "sparse"),
         ([[1, None, 3]], TypeError, "got None"),
         (None, TypeError, "got None"),
-        (pd.DataFrame([[1, pd.NA, 3]]), TypeError, "<NA> in row 0, column 1"),
+        (pd.DataFrame([[1, pd.NA, 3]]), TypeError, "NAType. in row 0, column 1"),
         ([[1, np.timedelta64(2), Fraction(3)]], TypeError, "timedelta64 in row 0, column 1"),
         (UserDict({0: 5, 1: 6, 2: 7}), TypeError, "an array, got UserDict"),
         ([[1, 2, 3], [1]], ValueError, "rectangular"),

@@ -1,8 +1,10 @@
 """Objects of pandas, Arrow, polars and torch give the plain input's result, or name the cause."""
 
+import collections
 import datetime
 import inspect
 import itertools
+import pickle
 import sys
 import tracemalloc
 
@@ -222,3 +224,51 @@ def test_an_interrupt_in_any_call_that_reads_input_comes_out(form):
             sys.setprofile(None)
         assert 10 < calls == due
         break
+
+
+def test_a_tensor_of_one_element_is_an_integer():
+    policy, tensor = LinUCB(3), torch().tensor
+    assert_array_equal(policy.top_k(X, tensor([2]), exclude=list(tensor(MASK).nonzero())), [1, 2])
+    per_arm = DisjointLinUCB(3, 2)
+    per_arm.update(tensor([1]), X[0], 1)
+    assert per_arm.rounds.tolist() == [0, 1]
+    with pytest.raises(TypeError, match="k must be an integer"):
+        policy.top_k(X, tensor([True]))
+
+
+def test_a_deque_is_checked_as_a_list_is():
+    policy, frame = LinUCB(3), pd.DataFrame(X, columns=list("abc"))
+    policy.update(frame, Y)
+    assert_array_equal(policy.ucb(collections.deque(X)), policy.ucb(X))
+    with pytest.raises(ValueError, match="columns"):
+        policy.ucb(collections.deque([frame.iloc[1][::-1]]))
+    with pytest.raises(TypeError, match="masked"):
+        policy.ucb(collections.deque(np.ma.masked_equal(X, 0)))
+    masks = collections.deque([pd.Series([True, False], index=["y", "x"])])
+    with pytest.raises(ValueError, match="not in the order"):
+        DisjointLinUCB(3, ["x", "y"]).select(X[:1], available=masks)
+
+
+def test_a_float_index_is_compared_with_integer_arms():
+    with pytest.raises(ValueError, match="not in the order"):
+        DisjointLinUCB(3, 2).select(X[0], available=pd.Series([True, False], index=[1.0, 0.0]))
+
+
+def test_columns_that_are_not_numbers_name_their_cause():
+    dated = pa.table({"a": [1.0], "when": [datetime.datetime(2020, 1, 1)]})
+    with pytest.raises(TypeError, match=r"arms must be real numbers, got .* column 'when'"):
+        LinUCB(2).ucb(dated)
+    with pytest.raises(TypeError, match=r"numpy\.stack"):
+        LinUCB(3).ucb(pd.Series(list(X)))
+
+
+def test_saved_cell_values_are_not_taken_as_column_names():
+    policy, table = LinUCB(3), pa.table(columns(X))
+    policy.update(pd.DataFrame(X, columns=map(str, table.columns)), Y)
+    assert_array_equal(pickle.loads(pickle.dumps(policy)).ucb(table), policy.ucb(X))
+
+
+@pytest.mark.parametrize("cls", [ArmSet, LinearBandit])
+def test_nothing_is_pickled_before_init(cls):
+    with pytest.raises(TypeError, match="__init__ was never called"):
+        pickle.dumps(cls.__new__(cls))

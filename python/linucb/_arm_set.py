@@ -64,11 +64,11 @@ class ArmSet(Facade):
         return arms
 
     def __reduce__(self) -> tuple[Any, ...]:
-        arguments = self._rows.view(), link_of(self).columns
-        return self._unpickle, arguments, _subclasses.attributes(self, ArmSet)
+        names = link_of(self).columns
+        return self._unpickle, (self._rows.view(), names), _subclasses.attributes(self, ArmSet)
 
     def __setstate__(self, state: dict[str, Any] | list[str]) -> None:
-        if isinstance(state, list):  # the columns, as version 1.0.0 wrote them
+        if isinstance(state, list):  # a pickle may hold the column names here
             _attach(self, link_of(self).compiled, tuple(state))
         else:
             _subclasses.set_attributes(self, state)

@@ -1,6 +1,6 @@
 """The environments that `simulate` plays against."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
@@ -68,13 +68,20 @@ class LinearBandit:
         """Return the bandit in which every unit vector is an arm. `theta` is (d,)."""
         return cls._for(_compile(None, theta, noise, None))
 
+    if not TYPE_CHECKING:  # which would then accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name in LinearBandit.__slots__:
+                raise TypeError("__init__ was never called")
+            return object.__getattribute__(self, name)
+
     def __getstate__(self) -> tuple[Any, ...]:
         core, attributes = self._compiled, _subclasses.attributes(self, LinearBandit)
         return self._arms, core.theta(), core.noise(), core.offer(), attributes
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         own = {"_arms": state[0], "_compiled": _compile(*state[:4])}
-        attributes = state[4] if len(state) > 4 else {}  # version 1.0.0 wrote none
+        attributes = state[4] if len(state) > 4 else {}  # a pickle may lack them
         _subclasses.set_attributes(self, own | attributes)
 
     def __repr__(self) -> str:

@@ -173,8 +173,9 @@ def _check_outputs(args: argparse.Namespace) -> None:
 
 def _write(flag: str, path: str, content: bytes) -> None:
     try:
-        if not _replace(path, content):
-            with open(path, "wb") as file:
+        is_open = _identity(path) in map(_identity, glob.glob("/dev/fd/*"))  # as by `>> file`
+        if is_open or _is_special(path) or not _replace(path, content):
+            with open(path, "ab" if is_open else "wb") as file:
                 file.write(content)
     except OSError as error:  # the same errno gives the same class, such as BrokenPipeError
         raise OSError(error.errno, f"{flag}: cannot write {path!r}: {error.strerror}") from error
@@ -182,9 +183,6 @@ def _write(flag: str, path: str, content: bytes) -> None:
 
 def _replace(path: str, content: bytes) -> bool:
     """Replace a file whole. Return False if it can only be written in place."""
-    already_open = {_identity(name) for name in glob.glob("/dev/fd/*")}  # as by `> file`
-    if _is_special(path) or _identity(path) in already_open:
-        return False
     try:
         with replacing(path) as file:
             file.write(content)

@@ -34,6 +34,10 @@ def _is_reordered(index: Any, other: Any) -> bool:
     dtypes = {type(index.dtype), type(other.dtype)}
     if len(dtypes) == 1 and index.equals(other):
         return False
+    # Most often one has IDs and the other 0, 1, 2, ..., and then one label tells them apart.
+    for own, numbered in (index, other), (other, index):
+        if type(numbered).__name__ == "RangeIndex" and len(own) and own[0] not in numbered:
+            return False
     if dtypes != {np.dtypes.Int64DType}:
         index, other = _as_objects(index), _as_objects(other)
     index, other = index.dropna(), other.dropna()
@@ -72,14 +76,14 @@ def check_entries(name: str, entries: Iterable[Any]) -> None:
 
 def _along_arms(name: str, value: Any, batch: bool) -> _Named:
     """A batch may be a list with a Series or a DataFrame for each decision."""
-    return _indexes(name, value if batch and isinstance(value, list | tuple) else [value])
+    return _indexes(name, value if batch and isinstance(value, _inputs.SEQUENCES) else [value])
 
 
 def _are_reordered_arms(labels: Sequence[Any], arms: Sequence[Any]) -> bool:
     """Labels of different types are compared as text: a table's columns may be "0", "1", ..."""
     if len(labels) != len(arms) or not arms:
         return False
-    if {*map(type, labels), *map(type, arms)} in ({int}, {str}):
+    if {*map(type, labels), *map(type, arms)} in ({int}, {int, float}, {str}):
         return _inputs.is_reordering(labels, arms)
     shares_one = str(labels[0]) in map(str, arms)
     return shares_one and _inputs.is_reordering([*map(str, labels)], [*map(str, arms)])

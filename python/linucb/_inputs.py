@@ -4,6 +4,7 @@ With _libraries.py and _indexes.py, it holds all knowledge of other libraries, l
 names. `name` is the argument that an error blames.
 """
 
+import collections
 import decimal
 import itertools
 import numbers
@@ -21,7 +22,8 @@ from linucb._types import Ints, Label
 
 Array = NDArray[Any]
 Names = tuple[str, ...]
-_NUMBERS, _SEQUENCES = {float, int, bool}, (list, tuple)
+SEQUENCES = (list, tuple, collections.deque)
+_NUMBERS = {float, int, bool}
 _PLAIN = {*_NUMBERS, np.float64, np.ndarray}
 _ENTRY_BYTES = 40  # an integer object, and its place in a list
 
@@ -58,7 +60,7 @@ def _prepared(value: Any, name: str, depth: int = 3) -> Any:
     """Return a value in a form that `np.asarray` reads rightly, down to the entries of lists."""
     if type(value) in _PLAIN:
         return value
-    if isinstance(value, _SEQUENCES):
+    if isinstance(value, SEQUENCES):
         kinds = set(map(type, value))
         if kinds == {list}:  # one pass over all the rows is quicker than a call for each
             kinds = set(map(type, itertools.chain.from_iterable(value)))
@@ -93,7 +95,7 @@ def as_array(value: Any, name: str) -> Array:
     try:
         return np.asarray(value)
     except ValueError as error:
-        if not isinstance(value, _SEQUENCES):
+        if not isinstance(value, SEQUENCES):
             raise
         raise ValueError(f"{name} must be rectangular, with rows of one length: {error}") from error
 
@@ -108,8 +110,9 @@ def _require_objects(array: Array, name: str, expected: str, allowed: Any) -> No
         first = list(map(type, array.flat)).index(kind)
         position = [int(i) for i in np.unravel_index(first, array.shape)]
         if _libraries.is_missing(array.flat[first]):
-            raise _libraries.missing(name, array.flat[first], position)
-        raise wrong_type(name, expected, f"{kind.__name__} in {_libraries.place(position)}")
+            raise _libraries.missing(name, f"{array.flat[first]} (a {kind.__name__})", position)
+        cure = "; join the rows with numpy.stack" if kind in (list, np.ndarray) else ""
+        raise wrong_type(name, expected, f"{kind.__name__} in {_libraries.place(position)}{cure}")
 
 
 def _refuse_missing(values: list[Any], name: str) -> None:
@@ -163,7 +166,7 @@ def number(value: Any, name: str) -> float:
 
 def _index(value: Any, name: str) -> int:
     if not isinstance(value, np.integer):  # NumPy 1 and torch would read a boolean as 0 or 1
-        value = _libraries.scalar(value)
+        value = _libraries.lone_value(value)
         kind = str(getattr(value, "dtype", "bool" if isinstance(value, bool) else "int"))
         if "int" not in kind or not hasattr(value, "__index__") or getattr(value, "ndim", 0) != 0:
             raise wrong_type(name, "an integer", type(value).__name__)
@@ -266,7 +269,7 @@ def integers(values: Any, name: str) -> Any:
 def label(value: Any, name: str) -> Label:
     """Return the label of an arm."""
     if type(value) not in (str, int):
-        value = _libraries.scalar(value)
+        value = _libraries.lone_value(value)
     if isinstance(value, str):
         value.encode()  # the core holds UTF-8
         return value
@@ -309,7 +312,7 @@ def column_names(value: Any, name: str) -> Names:
     """Return the columns of a table, or the index of a Series or of each in a list; else ()."""
     if value is None or type(value) is np.ndarray:
         return ()
-    if isinstance(value, _SEQUENCES):
+    if isinstance(value, SEQUENCES):
         if not value or type(value[0]) in _NUMBERS:
             return ()
         distinct = {column_names(row, name) for row in value if not is_label(row)} - {()}

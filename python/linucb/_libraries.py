@@ -86,6 +86,12 @@ def scalar(value: Any) -> Any:
     return value
 
 
+def lone_value(value: Any) -> Any:
+    """As `scalar`, also for a tensor of one element in any shape, which torch takes as an index."""
+    is_lone = library(value) == "torch" and hasattr(value, "numel") and value.numel() == 1
+    return value.item() if is_lone else scalar(value)
+
+
 def scalars(values: list[Any]) -> list[Any]:
     """Return `scalar` of each entry."""
     if any(map(_library_of_class, set(map(type, values)))):
@@ -117,9 +123,12 @@ def for_numpy(value: Any, name: str) -> Any:
 
 
 def _check_arrow(value: Any, name: str) -> None:
-    """Refuse nulls. Arrow converts one in a dictionary column to the dictionary's last value."""
+    """Refuse times, and nulls: Arrow converts one in a dictionary column to its last value."""
     table = is_table(value)
     for j, column in enumerate(value.columns if table else [value]):
+        if table and str(column.type).startswith(("date", "time", "duration")):
+            got = f"the {column.type} column {value.column_names[j]!r}"
+            raise TypeError(f"{name} must be real numbers, got {got}")
         if getattr(column, "null_count", 0):
             row = int(np.argmax(np.asarray(column.is_null())))
             raise missing(name, "a null", (row, j) if table else (row,))

@@ -277,7 +277,13 @@ def _restore(policy: Policy, state: dict[str, Any]) -> None:
             "first_arms": _inputs.count_or_labels(state["first_arms"], "first_arms"),
         }
     )
-    link(policy, core, {key: tuple(map(str, state[key])) for key in _COLUMN_KEYS})
+    link(policy, core, {key: _saved_names(state[key]) for key in _COLUMN_KEYS})
+
+
+def _saved_names(saved: list[Any]) -> Names:
+    """Format 1 may hold an Arrow table's printed columns in place of their names."""
+    names = tuple(map(str, saved))
+    return () if all(name.startswith(("[\n", "[]")) for name in names) else names
 
 
 def _brief(value: object) -> str:

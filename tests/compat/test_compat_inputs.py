@@ -119,3 +119,18 @@ def test_an_interrupt_in_a_feature_is_not_lost():
 
     with pytest.raises(KeyboardInterrupt):
         river.LinUCBDisjoint().update("a", {"u": Interrupted()}, 1.0)
+
+
+@pytest.mark.parametrize(
+    "call", [contextualbandits.LinUCB, lambda arms: river.LinUCBDisjoint().pull(arms, {})]
+)
+def test_a_table_or_a_huge_range_is_not_a_list_of_arms(call):
+    with pytest.raises(TypeError, match="pass one column"):
+        call(pd.DataFrame({"name": ["x", "y"]}))
+    with pytest.raises(ValueError, match="GB of memory"):
+        call(pd.RangeIndex(10**12))
+
+
+def test_one_long_name_does_not_pad_the_others():
+    policy = contextualbandits.LinUCB(["a" * 10_000, "b"])
+    assert policy.predict(np.ones((100, 2))).nbytes == 800

@@ -152,7 +152,7 @@ def test_a_large_scaled_batch_is_its_rows():
         ([1, 1], [1, 2], ValueError, "shape"),
         ([1, 1], [[1, 2], [3]], ValueError, "one length"),
         ([1, 1], [["1", "2"], ["3", "4"]], TypeError, "real"),
-        ([1, 1], [[1, None], [3, 4]], TypeError, "None in row 0, column 1"),
+        ([1, 1], [[1, None], [3, 4]], TypeError, "NoneType. in row 0, column 1"),
         ([1, 1], X[:2] * 1j, TypeError, "complex"),
         ([1, 1], np.ma.masked_equal(X[:2], 1), TypeError, "masked"),
         ([1, 1], list(np.ma.masked_equal(X[:2], 1)), TypeError, "masked"),

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from linucb import DisjointLinUCB, _core, _inputs, _libraries
+from linucb import DisjointLinUCB, _libraries
 from linucb._types import Floats
 
 
@@ -37,7 +37,6 @@ class Arms:
     """Pairs each label with an integer code, its label in the core. Both keep insertion order."""
 
     def __init__(self, labels: Iterable[Hashable]) -> None:
-        _inputs.require_room(labels, "the arms", _core.label_bytes)
         self.__setstate__({"codes": {}, "labels": {}})
         for label in labels:
             self.add(label, None)

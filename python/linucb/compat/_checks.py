@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from linucb import _inputs, _libraries
+from linucb import _core, _inputs, _libraries
 from linucb._types import Floats
 
 Columns = tuple[Hashable, ...] | None
@@ -28,6 +28,13 @@ def setting(value: Any, name: str, *, zero: bool = False) -> float:
     if not (0 < number < math.inf or (zero and number == 0)):
         raise ValueError(f"{name} must be finite and {'≥' if zero else '>'} 0, got {value}")
     return number
+
+
+def require_flat(arms: Any, name: str) -> None:
+    """Refuse a table, whose entries are its column names, and a range too long to be listed."""
+    if _libraries.is_table(arms):
+        raise TypeError(f"{name} must be a sequence, got a {type(arms).__name__}; pass one column")
+    _inputs.require_room(arms, name, _core.label_bytes)
 
 
 def require_rows(rows: Floats, name: str, dim: int | None) -> None:

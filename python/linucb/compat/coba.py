@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from linucb import LinUCB, _libraries
+from linucb import LinUCB, _inputs, _libraries
 from linucb._types import Floats
 from linucb.compat import _checks, _terms, _vocabulary
 
@@ -132,4 +132,5 @@ class LinUCBLearner:
 def _is_list_like(actions: Any) -> bool:
     if actions is None or isinstance(actions, str) or hasattr(actions, "items"):
         return False
+    _inputs.require_room(actions, "actions")
     return not _libraries.is_table(actions)

@@ -14,6 +14,8 @@ from linucb.compat import _arms, _checks
 
 __all__ = ["LinUCB"]
 
+_MAX_PADDED = 256  # characters; an array of strings pads every name to the longest
+
 _JITTER = 1e-12  # sets the untrained arms in a random order
 
 
@@ -55,6 +57,7 @@ class LinUCB:
         if isinstance(nchoices, str | set) or (self._named and not hasattr(nchoices, "__len__")):
             raise TypeError(f"nchoices must be a count or a sequence of names, got {nchoices!r}")
         names = nchoices if self._named else range(nchoices)
+        _checks.require_flat(names, "nchoices")
         self._arms = _arms.Arms(_libraries.to_list(names))
         if not self.nchoices:
             raise ValueError(f"nchoices must give at least one arm, got {nchoices!r}")
@@ -216,8 +219,9 @@ class LinUCB:
         """The names, in an array that changes none of them. A change of arms discards it."""
         names = list(self._arms.codes)
         kinds = set(map(type, names))
+        is_long = any(isinstance(name, str) and len(name) > _MAX_PADDED for name in names)
         for family in str, int | float | np.number:
-            if all(issubclass(kind, family) for kind in kinds):
+            if not is_long and all(issubclass(kind, family) for kind in kinds):
                 array = np.array(names)
                 if array.tolist() == names:  # no trailing NUL dropped, no integer rounded
                     return array

@@ -79,6 +79,8 @@ class LinUCBDisjoint(_Base):
 
     def pull(self, arm_ids: Iterable[Any], context: Mapping[Any, float] | None = None) -> Any:
         """Return the arm to play. New arms and new features may come at any time."""
+        if type(arm_ids) not in (list, tuple):
+            _checks.require_flat(arm_ids, "arm_ids")
         arms = arm_ids if type(arm_ids) is list else list(arm_ids)
         if not arms:
             raise ValueError("arm_ids must hold at least one arm")
