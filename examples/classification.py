@@ -101,6 +101,8 @@ def one_hot(column: pd.Series) -> pd.DataFrame:
     require_categories(column, most, "leave it out with --drop")
     if (count := column.nunique()) > FEW:
         warn(f"column {column.name!r} is read as text, with a feature for each of {count} values")
+    elif rare := column[column != ""].drop_duplicates(keep=False).tolist():
+        warn(f"column {column.name!r} has {rare} once each; they may be misspelt")
     return pd.get_dummies(column.mask(column == ""), dtype=float)
 
 
@@ -178,7 +180,7 @@ def main() -> None:
     add("csv", nargs="?", help="a table with one labelled example in each row")
     add("--label", help="the label's column (the last); a number with --no-header")
     add("--drop", action="append", default=[], metavar="COLUMN", help="leave out; can be repeated")
-    add("--text", action="append", default=[], metavar="COLUMN", help="read as classes, likewise")
+    add("--text", action="append", default=[], metavar="COLUMN", help="one-hot; can be repeated")
     add("--no-header", action="store_true", help="the first line is data")
     add("--sep", default=",", help=r"the separator (,); \t for a tab")
     add("--decimal", default=".", choices=[".", ","], metavar="MARK", help=". or , (.)")

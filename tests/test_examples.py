@@ -130,6 +130,7 @@ def test_a_missing_number_has_several_spellings(on_csv):
         ("sum,1,2,NA\nNone,1,2,NA", "", 0, "'town' may have total rows"),
         ("None,1,NA,NA", "--label rate", 0, "each of ['NA'] is a class"),
         ("None,1,0.50,NA", "--label rate", 0, "each of ['0.5', '0.50'] is a class"),
+        ("new york,1,2,NA", "", 0, "'town' has ['new york'] once each"),
         ("None,1,2,", "", 0, "left out 1 rows"),
         ("None,1,2,Gesamt", "", 0, "one row each: ['Gesamt']"),
     ],
