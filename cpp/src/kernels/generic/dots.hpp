@@ -56,13 +56,14 @@ LINUCB_INLINE V dots_from(const Rows& rows, Index i, const U* v, V kappa) {
 
 template <class T>
 void dots_as(const Rows& rows, const double* v, double kappa, double* out) {
+  const double cycles = dot_cycles(rows.matrix.cols, lanes);
   for (Index i = 0; i < rows.count; i += lanes) {
+    if (i % block_rows == 0) poll(cycles * static_cast<double>(std::min(block_rows, rows.count)));
     store(out + i, dots_from<Doubles, T>(rows, i, v, splat<Doubles>(kappa)), rows.count - i);
   }
 }
 
 inline void dots(const Rows& rows, const double* v, double kappa, double* out) {
-  poll(static_cast<double>(rows.count) * dot_cycles(rows.matrix.cols, lanes));
   if (rows.matrix.values.single) return dots_as<float>(rows, v, kappa, out);
   dots_as<double>(rows, v, kappa, out);
 }

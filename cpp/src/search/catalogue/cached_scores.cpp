@@ -42,10 +42,7 @@ void CachedScores::refresh(Levels& levels, Index outer, const Estimator& estimat
   Index end = levels[outer].end;
   if (renewed_share_ < max_renewed && end - begin > max_innermost) {
     for_rows(begin, end, dot_cost(estimator.dim()), [&](const Rows& some) {
-      for (Index first = some.first, last = first + some.count; first < last; first += block_rows) {
-        const Rows block{some.matrix, first, std::min(block_rows, last - first), some.picks};
-        kernels().dots(block, estimator.model(), 0, &means[first]);
-      }
+      kernels().dots(some, estimator.model(), 0, &means[some.first]);
     });
     end = promote(begin, end, static_cast<Index>(renewed_share_ * static_cast<double>(end - begin)),
                   radius);
