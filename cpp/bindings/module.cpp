@@ -61,6 +61,7 @@ PYBIND11_MODULE(_core, module) {
   });
   module.attr("max_dim") = limit::max_dim;
   module.attr("max_threads") = limit::max_threads;
+  module.attr("max_padded_label") = storage::max_padded_label;
   module.attr("label_bytes") = storage::label_bytes;
   module.attr("version") = LINUCB_VERSION;
   module.attr("compiler") = LINUCB_COMPILER;

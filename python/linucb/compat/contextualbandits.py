@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from linucb import DisjointLinUCB, _indexes, _inputs, _libraries
+from linucb._core import max_padded_label
 from linucb._indexes import NO_INDEX
 from linucb._types import Floats
 from linucb.compat import _arms, _checks
 
 __all__ = ["LinUCB"]
-
-_MAX_PADDED = 256  # characters; an array of strings pads every name to the longest
 
 _JITTER = 1e-12  # sets the untrained arms in a random order
 
@@ -219,7 +218,8 @@ class LinUCB:
         """The names, in an array that changes none of them. A change of arms discards it."""
         names = list(self._arms.codes)
         kinds = set(map(type, names))
-        is_long = any(isinstance(name, str) and len(name) > _MAX_PADDED for name in names)
+        # An array of strings pads every name to the longest.
+        is_long = any(isinstance(name, str) and len(name) > max_padded_label for name in names)
         for family in str, int | float | np.number:
             if not is_long and all(issubclass(kind, family) for kind in kinds):
                 array = np.array(names)

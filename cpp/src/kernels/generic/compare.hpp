@@ -4,6 +4,8 @@
 
 #include "kernels/generic/lanes.hpp"
 
+constexpr double lane_numbers[max_lanes] = {0, 1, 2, 3, 4, 5, 6, 7};
+
 inline double highest(const double* mean, const double* width, Index n, double radius) {
   auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());
   Doubles check = {};
@@ -14,9 +16,8 @@ inline double highest(const double* mean, const double* width, Index n, double r
     check += score * 0;
   }
   if (i < n) {
-    constexpr double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
-    top = load(numbers) < static_cast<double>(n - i) ? larger(top, score) : top;
+    top = load(lane_numbers) < static_cast<double>(n - i) ? larger(top, score) : top;
     check += score * 0;
   }
   return maximum(top)[0] + total(check)[0];
@@ -34,10 +35,9 @@ inline bool combine(const double* mean, const double* width, Index n, double rad
 
 // Each lane keeps its own first maximum. The tail is read as it was written, one score at a time.
 inline Index argmax(const double* scores, Index n) {
-  constexpr double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
   const auto lowest = splat<Doubles>(-std::numeric_limits<double>::infinity());
   Doubles tops = lowest;
-  Doubles places = load(numbers);
+  Doubles places = load(lane_numbers);
   Doubles bests = places;
   Index i = 0;
   for (; i + lanes <= n; i += lanes, places += lanes) {
