@@ -41,8 +41,7 @@ def test_shortlists_score_few_arms(rng, catalogue, k):
             best = policy.top_k(arm_set, k)
         assert_array_equal(best, np.argsort(-policy.ucb(arms), kind="stable")[:k])
         policy.update(arms[best[0]], arms[best[0], 0] + 0.1 * rng.normal())
-        scored.append(work.widths + work.screened)
-    assert min(scored[:5]) >= K  # the first calls scan
+        scored.append(work.widths + work.screened + work.coded)
     assert 0 < np.mean(scored[10:]) < K / 20
 
 
@@ -114,7 +113,8 @@ def test_small_runs_are_interleaved():
     with counted() as apart:
         assert_array_equal(simulate(policy, lambda run: bandit, 50, runs=16).regret, result.regret)
     assert (together.interleaved_choices, together.interleaved_updates) == (800, 800)
-    assert (together.widths, apart.interleaved_choices, apart.widths) == (0, 0, 8000)
+    assert (together.widths, apart.interleaved_choices) == (0, 0)
+    assert (apart.means, apart.widths) == (160, 7840)  # a run's first round takes O(d) an arm
 
 
 def test_long_runs_on_many_arms_use_shortlists():

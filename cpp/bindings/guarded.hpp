@@ -61,6 +61,7 @@ class Guarded {
 
 using PolicyClass = py::class_<Guarded>;
 
+void bind_arm_set(py::module_& module);
 PolicyClass bind_policy(py::module_& module);
 void bind_rows(PolicyClass& cls);
 void bind_per_arm(PolicyClass& cls);

@@ -1,5 +1,6 @@
 #include "base/counts.hpp"
 #include "guarded.hpp"
+#include "search/budget.hpp"
 
 using namespace linucb;
 using namespace linucb::bindings;
@@ -29,13 +30,7 @@ PYBIND11_MODULE(_core, module) {
     }
   });
 
-  py::class_<ArmSet>(module, "ArmSet")
-      .def(py::init([](handle features) {
-        const MatrixView matrix = read<Array<2>>(features).matrix;
-        return result_without_gil([&] { return ArmSet(matrix); });
-      }))
-      .def("address", Linked<ArmSet>::capsule)
-      .def("view", [](handle self) { return view_of(self.cast<ArmSet&>().features(), self); });
+  bind_arm_set(module);
   PolicyClass policy = bind_policy(module);
   bind_rows(policy);
   bind_per_arm(policy);
@@ -46,18 +41,22 @@ PYBIND11_MODULE(_core, module) {
   });
   module.def("is_native_array", Array<1, 3>::accepts)
       .def("are_native_labels", LabelList::accepts)
+      .def("are_native_integers", LabelList::accepts_integers)
       .def("require_memory", require_memory)
       .def("get_num_threads", get_num_threads)
       .def("set_num_threads", set_num_threads)
+      .def("get_cache_budget", get_cache_budget)
+      .def("set_cache_budget", set_cache_budget)
+      .def("cache_bytes", cache_bytes)
       .def("instruction_set", instruction_set)
       .def("instruction_sets", instruction_sets);
   module.def("take_counts", [] {
     const Counts work = std::exchange(counts, {});
-    return py::dict("widths"_a = work.widths, "means"_a = work.means, "screened"_a = work.screened,
-                    "compressed"_a = work.compressed, "batch_choices"_a = work.batch_choices,
-                    "interleaved_choices"_a = work.interleaved_choices,
-                    "interleaved_updates"_a = work.interleaved_updates,
-                    "gil_releases"_a = work.gil_releases);
+    return py::dict(
+        "widths"_a = work.widths, "means"_a = work.means, "screened"_a = work.screened,
+        "coded"_a = work.coded, "caught_up"_a = work.caught_up, "compressed"_a = work.compressed,
+        "batch_choices"_a = work.batch_choices, "interleaved_choices"_a = work.interleaved_choices,
+        "interleaved_updates"_a = work.interleaved_updates, "gil_releases"_a = work.gil_releases);
   });
   module.attr("max_dim") = limit::max_dim;
   module.attr("max_threads") = limit::max_threads;

@@ -199,6 +199,10 @@ struct LabelList {
       return Contiguous<Index, 1>::accepts(given);
     return std::all_of(items(given).begin(), items(given).end(), OneLabel::accepts);
   }
+  static bool accepts_integers(handle given) {
+    if (!PyList_CheckExact(given.ptr())) return Contiguous<Index, 1>::accepts(given);
+    return std::all_of(items(given).begin(), items(given).end(), Integer::accepts);
+  }
   static Span<PyObject*> items(handle given) {
     return {PySequence_Fast_ITEMS(given.ptr()), Py_SIZE(given.ptr())};
   }

@@ -13,7 +13,9 @@ endforeach()
 
 # The kernels again, on each narrower instruction set that this CPU has.
 foreach(isa baseline avx2)
-  add_test(NAME test_kernels_${isa} COMMAND test_kernels)
-  set_tests_properties(test_kernels_${isa} PROPERTIES
-    ENVIRONMENT LINUCB_ISA=${isa} SKIP_REGULAR_EXPRESSION "LINUCB_ISA must be one of")
+  foreach(name test_kernels test_bounds)
+    add_test(NAME ${name}_${isa} COMMAND ${name})
+    set_tests_properties(${name}_${isa} PROPERTIES
+      ENVIRONMENT LINUCB_ISA=${isa} SKIP_REGULAR_EXPRESSION "LINUCB_ISA must be one of")
+  endforeach()
 endforeach()

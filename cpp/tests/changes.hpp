@@ -39,6 +39,9 @@ void for_linear_changes(const std::string& name, const Policy& blank, const Size
   visit(name + " select", trained, [&](Policy& p) { out[0] = p.select(x); });
 
   const linucb::ArmSet set(x);
+  const linucb::ArmSet changed = set.extended(x.topRows(40)).without(std::vector<Index>{0, 5});
+  visit(name + " select from a changed set", trained,
+        [&](Policy& p) { out[0] = p.select(changed); });
   for (int round = 0; round < 12; ++round) {  // in which the shortlists are built and refreshed
     visit(name + " top_k", trained, [&](Policy& p) { out[0] = p.top_k(set, 3)[2]; });
     trained.update(x.row(trained.select(set)), 1);

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "check.hpp"
-#include "score/rows.hpp"
+#include "search/catalogue/catalogue.hpp"
 #include "search/catalogue/shortlists.hpp"
 #include "search/scan.hpp"
 
@@ -13,33 +13,71 @@ using namespace linucb;
 using namespace linucb::detail;
 
 template <class Rank>
-std::vector<Index> ranked(Index k, Index n, const Filter& filter, const Rank& rank) {
-  Ranking ranking(k, n, filter, nullptr);
+std::vector<Index> ranked(Index k, const ArmSet& set, const Filter& filter, const Rank& rank) {
+  Ranking ranking(k, set.size(), filter, nullptr);
+  ranking.focus(0, set.size(), set.catalogue()->retired.get());
   rank(ranking);
   std::vector<Index> best;
   for (const Ranking::Entry& entry : ranking.finish()) best.push_back(entry.arm);
   return best;
 }
 
+// One estimator with its shortlists, whose every choice is checked.
+class Player {
+ public:
+  Player(const ArmSet& set, double ridge)
+      : estimator(prior(set.dim(), ridge)),
+        gains_(Widths::can_use_gains(segment(set), estimator.prior())
+                   ? std::make_shared<Gains>(set.dim())
+                   : nullptr),
+        lists_(segment(set), estimator, estimator.prior().max_width(), gains_) {}
+
+  Index choose(const ArmSet& set, double radius, Index k = 1, const Filter& filter = {}) {
+    if (gains_) gains_->follow(estimator.movement().steps);
+    estimator.send_gains_to(gains_);
+    const std::vector<Index> best = ranked(k, set, filter, [&](Ranking& ranking) {
+      lists_.rank(estimator, radius, set.catalogue()->retired, ranking);
+    });
+    CHECK(best == ranked(k, set, filter, [&](Ranking& ranking) {
+            scan(RowScorer{estimator.model(), radius, Quantity::ucb, set.features()}, ranking);
+          }));
+    return best[0];
+  }
+
+  void learn(const VectorView& x, double reward) {
+    const double weight = 1;
+    estimator.rotate(x, reward, weight);
+    estimator.count(row_totals(Batch::of_row(x, reward, weight), 0, "x"));
+  }
+
+  Estimator estimator;
+
+ private:
+  static const Segment& segment(const ArmSet& set) { return *set.catalogue()->segments[0]; }
+  static std::shared_ptr<Prior> prior(Index d, double ridge) {
+    Settings settings;
+    settings.ridge = ridge;
+    return std::make_shared<Prior>(d, settings);
+  }
+
+  std::shared_ptr<Gains> gains_;
+  Shortlists lists_;
+};
+
 void play(const Matrix& arms, double ridge, double noise) {
-  const ArmSet set(arms);
-  Settings settings;
-  settings.ridge = ridge;
-  Estimator estimator(std::make_shared<Prior>(arms.cols(), settings));
-  Shortlists lists(*set.catalogue(), estimator, 1);
+  const ArmSet whole(arms);
+  ArmSet set = whole;
+  Player player(set, ridge);
   std::vector<Index> shown;
   for (Index t = 0; t < 400; ++t) {
     const double radius = t % 100 < 30 ? 0 : 1 + std::sin(static_cast<double>(t) / 50);
-    const Index k = t % 3 == 0 ? 7 : 1;
     const Filter filter{{}, t % 2 == 0 ? Span<const Index>(shown) : Span<const Index>()};
-    const std::vector<Index> best = ranked(
-        k, set.size(), filter, [&](Ranking& ranking) { lists.rank(estimator, radius, ranking); });
-    CHECK(best == ranked(k, set.size(), filter, [&](Ranking& ranking) {
-            scan(RowScorer{estimator.model(), radius, Quantity::ucb, set.features()}, ranking);
-          }));
-    shown.push_back(best[0]);
-    const double reward = std::tanh(arms(best[0], 0)) + noise * normals(1, 1)(0);
-    if (t % 10 < 8) estimator.rotate(arms.row(best[0]), reward, 1);
+    const Index best = player.choose(set, radius, t % 3 == 0 ? 7 : 1, filter);
+    shown.push_back(best);
+    if (t % 10 < 8)
+      player.learn(arms.row(best), std::tanh(arms(best, 0)) + noise * normals(1, 1)(0));
+    if (t % 90 == 80) player.estimator.forget(0.5);
+    if (t > 200) set = t == 350 ? whole : set.without({&best, 1});
   }
 }
 
@@ -48,7 +86,7 @@ Matrix clustered(Index count, Index d, double spread) {
 }
 
 void they_match_a_scan() {
-  for (const Index d : {2, 9, 40}) {
+  for (const Index d : {2, 9, 30, 50}) {
     for (const double noise : {0.0, 1.0}) {
       play(sphere(3000, d), 1, noise);
       play(sphere(3000, d), 1e-12, noise);
@@ -61,6 +99,21 @@ void they_match_a_scan() {
   }
 }
 
+// In few dimensions some arm always moves as far as the bounds allow. The rows that are learned
+// are not those chosen, and are of any length.
+void the_drift_bounds_are_met() {
+  for (Index trial = 0; trial < 300; ++trial) {
+    const Index d = 2 + trial % 2;
+    const ArmSet set(Matrix(sphere(trial % 3 == 0 ? 200 : 2500, d)));
+    const Eigen::ArrayXd scales = normals(3, 1).array().exp();
+    Player player(set, 1);
+    for (Index t = 0; t < 25; ++t) {
+      player.choose(set, scales[0], 1 + t % 2 * 20);
+      player.learn(Vector(scales[1] * normals(d, 1)), scales[2] * normals(1, 1)(0) / 4);
+    }
+  }
+}
+
 }  // namespace
 
-int main() { return run({they_match_a_scan}); }
+int main() { return run({they_match_a_scan, the_drift_bounds_are_met}); }

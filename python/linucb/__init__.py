@@ -13,7 +13,13 @@ from linucb._per_arm import DisjointLinUCB, HybridLinUCB
 from linucb._policies import load
 from linucb._replay import ReplayResult, replay
 from linucb._result import SimulationResult
-from linucb._runtime import get_num_threads, set_num_threads, show_config
+from linucb._runtime import (
+    get_cache_budget,
+    get_num_threads,
+    set_cache_budget,
+    set_num_threads,
+    show_config,
+)
 from linucb._simulate import simulate
 
 __version__: str = _core.version
@@ -28,10 +34,12 @@ __all__ = [
     "ReplayResult",
     "SimulationResult",
     "VectorLinUCB",
+    "get_cache_budget",
     "get_num_threads",
     "load",
     "reference",
     "replay",
+    "set_cache_budget",
     "set_num_threads",
     "show_config",
     "simulate",

@@ -1,7 +1,8 @@
-"""A fixed catalogue of arms."""
+"""A catalogue of arms."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,24 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from linucb import _core, _indexes, _inputs, _subclasses
 from linucb._facade import Facade, link, link_of
+from linucb._types import Ints
+
+Rows = NDArray[np.floating[Any]]
+_ONE_AXIS = (int, np.integer, slice)
 
 
 class ArmSet(Facade):
-    """A fixed catalogue of arms, (K, d), checked and copied once.
+    """A catalogue of arms, (K, d), checked and copied once.
 
     `select` and `top_k` give the plain array's answers on it without scoring most arms. It is
     immutable, and any number of policies and threads may share it. float32 stays float32.
+    `extended` and `without` return sets that share its storage, and a policy's search state.
     """
 
     __slots__ = ("_row_index", "_rows", "_unnamed")
     _row_index: Any  # a DataFrame's, for _indexes.py; pickles leave it out
-    _rows: NDArray[np.floating[Any]]  # only views of it are handed out
-    _unnamed: "ArmSet | None"
+    _rows: Rows | None  # see `_whole`
+    _unnamed: "ArmSet | None"  # for the core, once the column names are checked
 
     def __init__(self, features: ArrayLike) -> None:
         if hasattr(self, "_linucb"):  # it is immutable
@@ -35,37 +41,67 @@ class ArmSet(Facade):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """(K, d)."""
-        return self._rows.shape
+        """(K, d). Retired rows count."""
+        shape: tuple[int, int] = link_of(self).compiled.shape()
+        return shape
 
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, index: Any) -> NDArray[np.floating[Any]]:
-        """Return one arm, (d,), or those of an index array, (n, d)."""
-        rows: NDArray[np.floating[Any]] = self._rows[index]
+    @property
+    def retired(self) -> Ints:
+        """The numbers of the rows that are never chosen, sorted."""
+        rows: Ints = link_of(self).compiled.retired()
         return rows
 
-    def __iter__(self) -> Iterator[NDArray[np.floating[Any]]]:
-        return iter(self._rows.view())
+    def extended(self, features: ArrayLike) -> "ArmSet":
+        """Return this set with more rows, (m, d), which are numbered from `len(self)`.
+
+        They take the set's precision. The cost follows m, and not the size of the set.
+        """
+        _, core, names = link_of(self)
+        if type(features) is not np.ndarray or features.ndim != 2:
+            given = _inputs.column_names(features, "features")
+            names = _inputs.checked_columns(given, names, "features", "the set has")
+            features = _inputs.shaped(features, "features", [2], "(m, d)", self.shape[1])
+        return arm_set_for(core.extended(_inputs.reals(features, "features")), names)
+
+    def without(self, rows: Iterable[int]) -> "ArmSet":
+        """Return this set with these rows retired: they keep their numbers, but go unchosen."""
+        _, core, names = link_of(self)
+        numbers = rows if _core.are_native_integers(rows) else _inputs.integers(rows, "rows")
+        return arm_set_for(core.without(numbers), names, self._row_index)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: Any) -> Rows:
+        """Return one arm, (d,), or those of an index array, (n, d)."""
+        rows = self._rows if self._rows is not None else _whole(self)
+        return rows[index] if rows is not None else _gathered(self, index)
+
+    def __iter__(self) -> Iterator[Rows]:
+        return iter(np.asarray(self))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False and dtype is not None and np.dtype(dtype) != self._rows.dtype:
-            raise ValueError(
-                f"an ArmSet of {self._rows.dtype} needs a copy to be {np.dtype(dtype)}"
-            )
-        return np.array(self._rows, dtype) if copy else np.asarray(self._rows.view(), dtype)
+        rows = _whole(self)
+        if rows is None and copy is False:
+            raise ValueError("an extended ArmSet needs a copy to be one array")
+        if rows is None:
+            rows = _gathered(self, slice(None))
+        if copy is False and dtype is not None and np.dtype(dtype) != rows.dtype:
+            raise ValueError(f"an ArmSet of {rows.dtype} needs a copy to be {np.dtype(dtype)}")
+        return np.array(rows, dtype) if copy else np.asarray(rows.view(), dtype)
 
     @classmethod
-    def _unpickle(cls, rows: ArrayLike, columns: _inputs.Names) -> "ArmSet":
+    def _unpickle(cls, rows: ArrayLike, columns: _inputs.Names, retired: Any = ()) -> "ArmSet":
         """Return a set without calling __init__, which a subclass may give other parameters."""
-        arms = cls.__new__(cls)
-        _attach(arms, _core.ArmSet(_inputs.reals(rows, "features")), columns)
+        arms, core = cls.__new__(cls), _core.ArmSet(_inputs.reals(rows, "features"))
+        _attach(arms, core.without(_inputs.integers(retired, "retired")), columns)
         return arms
 
     def __reduce__(self) -> tuple[Any, ...]:
-        names = link_of(self).columns
-        return self._unpickle, (self._rows.view(), names), _subclasses.attributes(self, ArmSet)
+        _, core, names = link_of(self)
+        retired = [core.retired()] if len(core.retired()) else []
+        parts = ArmSet.__array__(self), names, *retired
+        return self._unpickle, parts, _subclasses.attributes(self, ArmSet)
 
     def __setstate__(self, state: dict[str, Any] | list[str]) -> None:
         if isinstance(state, list):  # a pickle may hold the column names here
@@ -88,23 +124,52 @@ class ArmSet(Facade):
         return duplicate
 
     def __repr__(self) -> str:
-        return f"<ArmSet of {len(self):,} arms, dim={self.shape[1]}, {self._rows.dtype}>"
+        (count, dim), retired = self.shape, len(self.retired)
+        arms = f"{count:,} arms" + (f" ({retired:,} retired)" if retired else "")
+        return f"<ArmSet of {arms}, dim={dim}, {ArmSet.__getitem__(self, slice(0)).dtype}>"
 
 
 def _attach(arms: ArmSet, core: Any, names: _inputs.Names, index: Any = None) -> None:
     link(arms, core, names)
-    base = core.view()
-    base.flags.writeable = False
-    own = {
-        "_row_index": index,
-        "_rows": base.view(),  # so that it is not the `base` of the views that are handed out
-        "_unnamed": arm_set_for(core) if names else None,  # for the core, once names are checked
-    }
-    _subclasses.set_attributes(arms, own)
+    object.__setattr__(arms, "_row_index", index)
+    object.__setattr__(arms, "_rows", None)
+    object.__setattr__(arms, "_unnamed", arm_set_for(core) if names else None)
 
 
-def arm_set_for(core: Any) -> ArmSet:
-    """Return a set without column names for a compiled one."""
+def arm_set_for(core: Any, names: _inputs.Names = (), index: Any = None) -> ArmSet:
+    """Return a set for a compiled one."""
     arms = ArmSet.__new__(ArmSet)
-    _attach(arms, core, ())
+    _attach(arms, core, names, index)
     return arms
+
+
+def _whole(arms: ArmSet) -> Rows | None:
+    """Return the rows, unless they lie in several places. Only views of them may be handed out."""
+    core = link_of(arms).compiled
+    if arms._rows is None and (base := core.view()) is not None:
+        base.flags.writeable = False
+        # A view, so that it is not the `base` of the views that are handed out.
+        object.__setattr__(arms, "_rows", base.view())
+    return arms._rows
+
+
+def _gathered(arms: ArmSet, index: Any) -> Rows:
+    """Return what an array of the rows would for this index. Only the rows named are copied."""
+    core = link_of(arms).compiled
+    count, dim = core.shape()
+    match index:
+        case tuple((first, slice() as columns)) if np.ndim(first) or isinstance(first, _ONE_AXIS):
+            return _gathered(arms, first)[..., columns]
+        case tuple() | None | EllipsisType():
+            return _gathered(arms, slice(None))[index]
+    if type(index) is int and -count <= index < count:
+        numbers = np.array(index % count)
+    elif isinstance(index, slice):
+        numbers = np.arange(*index.indices(count))
+    else:
+        np.broadcast_to(False, count)[index]  # which raises NumPy's own errors
+        numbers = np.asarray(index)
+        is_mask = numbers.dtype == bool
+        numbers = np.arange(count)[index] if is_mask else numbers.astype(np.int64) % count
+    rows: Rows = core.gather(numbers.ravel()).reshape(*numbers.shape, dim)
+    return rows

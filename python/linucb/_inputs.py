@@ -232,7 +232,7 @@ def output(out: Any, arms: Any) -> NDArray[np.float64]:
         raise wrong_shape("out", f"({len(arms)},)", out)
     if not (out.flags.writeable and out.flags.aligned and out.flags.c_contiguous):
         raise ValueError("out must be writeable, aligned and contiguous")
-    if np.may_share_memory(out, arms):
+    if isinstance(arms, np.ndarray) and np.may_share_memory(out, arms):  # an ArmSet is read-only
         raise ValueError("out must not overlap arms")
     return np.asarray(out)
 
@@ -337,7 +337,9 @@ def is_reordering(names: Sequence[Any], others: Sequence[Any]) -> bool:
     return list(names) != list(others) and sorted(names) == sorted(others)
 
 
-def checked_columns(given: Names, known: Iterable[Any] | None, name: str) -> Names:
+def checked_columns(
+    given: Names, known: Iterable[Any] | None, name: str, source: str = "the policy learned from"
+) -> Names:
     """Return the names to remember after learning from `given`, and raise if they do not fit.
 
     Input without names is taken to be in the right order.
@@ -352,6 +354,5 @@ def checked_columns(given: Names, known: Iterable[Any] | None, name: str) -> Nam
         return given if are_unnamed(learned) else learned
     cure = "put them in that order" if reordered else "rename them, or pass a plain array"
     raise ValueError(
-        f"{name} must have the columns that the policy learned from, {list(learned)}, "
-        f"got {list(given)}; {cure}"
+        f"{name} must have the columns that {source}, {list(learned)}, got {list(given)}; {cure}"
     )

@@ -1,4 +1,4 @@
-"""Threads and the instruction set: the settings of the whole process."""
+"""Threads, memory and the instruction set: the settings of the whole process."""
 
 import platform
 
@@ -20,8 +20,22 @@ def set_num_threads(n: int) -> None:
     _core.set_num_threads(_inputs.integer(n, "n"))
 
 
+def get_cache_budget() -> int:
+    """Return the most bytes that all policies together keep for searching ArmSets."""
+    return _core.get_cache_budget()
+
+
+def set_cache_budget(bytes: int) -> None:
+    """Set the most bytes that all policies together keep for searching ArmSets.
+
+    Past it, a policy searches without state of its own, and no result depends on it. It starts at
+    1 GiB, or an eighth of the memory if that is less.
+    """
+    _core.set_cache_budget(_inputs.integer(bytes, "bytes"))
+
+
 def show_config() -> None:
-    """Print the versions, the instruction set in use and the thread count."""
+    """Print the versions, the instruction set in use, the thread count and the cache budget."""
     rows = {
         "linucb": _core.version,
         "Python": platform.python_version(),
@@ -30,6 +44,7 @@ def show_config() -> None:
         "compiler": _core.compiler,
         "instruction set": f"{_core.instruction_set()} (of {', '.join(_core.instruction_sets())})",
         "threads": get_num_threads(),
+        "cache": f"{_core.cache_bytes() / 1e6:,.0f} of {get_cache_budget() / 1e6:,.0f} MB in use",
     }
     for name, value in rows.items():
         print(f"{name:16} {value}")

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <type_traits>
+#include <vector>
 
 #include "linucb/view.hpp"
 
@@ -11,31 +12,47 @@ namespace detail {
 struct Catalogue;
 }
 
-// A fixed catalogue of arms, checked and copied once. A policy finds in it exactly the arm that a
-// scan would, without the scan. It is immutable; copies share it, across policies and threads.
+// A catalogue of arms, checked and copied once. A policy finds in it exactly the arm that a scan
+// would, without the scan. It is immutable; copies share it, across policies and threads.
 class ArmSet {
  public:
   explicit ArmSet(const MatrixView& features);
 
-  Index size() const { return features_.rows; }
-  Index dim() const { return features_.cols; }
-  VectorView operator[](Index i) const { return features_.row(i); }
-  // Row-major, in the precision that was given.
-  const MatrixView& features() const { return features_; }
+  Index size() const { return size_; }  // retired rows count
+  Index dim() const { return first_rows_.cols; }
+  VectorView operator[](Index i) const;
+  // Row-major, in the precision that was first given. An extended set makes this copy of its rows
+  // on the first call, and keeps it.
+  const MatrixView& features() const;
+
+  // These two return a set that shares its storage with this one, and a policy's search state.
+  // New rows are numbered from size(), and take this set's precision.
+  [[nodiscard]] ArmSet extended(const MatrixView& features) const;
+  // These rows are never chosen from it. They keep their numbers.
+  [[nodiscard]] ArmSet without(Span<const Index> rows) const;
+  std::vector<Index> retired() const;  // sorted
 
   const std::shared_ptr<const detail::Catalogue>& catalogue() const { return catalogue_; }
 
  private:
+  friend struct Arms;
+
+  explicit ArmSet(std::shared_ptr<const detail::Catalogue> catalogue);
+  bool is_contiguous() const { return size_ == first_rows_.rows; }
+
   std::shared_ptr<const detail::Catalogue> catalogue_;
-  MatrixView features_;
+  MatrixView first_rows_;
+  Index size_;
 };
 
 // The argument of a call that takes either a matrix or an ArmSet.
 struct Arms {
-  MatrixView matrix;
+  MatrixView matrix;  // for an extended set, its shape alone: read the rows from `set`
   const ArmSet* set = nullptr;
 
-  Arms(const ArmSet& arms) : matrix(arms.features()), set(&arms) {}
+  Arms(const ArmSet& arms)
+      : matrix(arms.is_contiguous() ? arms.first_rows_ : MatrixView({}, arms.size(), arms.dim())),
+        set(&arms) {}
   template <class A, class = std::enable_if_t<std::is_convertible_v<const A&, MatrixView>>>
   Arms(const A& arms) : matrix(arms) {}
 };

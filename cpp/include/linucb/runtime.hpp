@@ -13,6 +13,11 @@ namespace linucb {
 int get_num_threads();
 void set_num_threads(Index n);
 
+// The most bytes that all policies together keep for searching ArmSets. Past it, a policy searches
+// without state of its own. No result depends on it.
+Index get_cache_budget();
+void set_cache_budget(Index bytes);
+
 // The instruction set in use, and those that this CPU can run, widest first.
 std::string instruction_set();
 std::vector<std::string> instruction_sets();

@@ -7,8 +7,10 @@ namespace linucb::detail {
 // The work that one thread has done. Tests read it to prove that a fast path ran and saved work.
 struct Counts {
   Index widths = 0;               // pairs of a row and a model that got an exact mean and width
-  Index means = 0;                // those that got the mean alone
+  Index means = 0;                // those that took O(d): the mean alone, or a blank model's
   Index screened = 0;             // rows tested against the O(d) bound
+  Index coded = 0;                // rows whose mean was bounded from their codes
+  Index caught_up = 0;            // rows whose width was bounded from the latest gains
   Index compressed = 0;           // rows learned by way of a QR factorisation
   Index batch_choices = 0;        // decisions of a batch that needed no Ranking
   Index interleaved_choices = 0;  // one for each lane

@@ -14,19 +14,19 @@ std::align_val_t alignment(std::size_t bytes) {
   return std::align_val_t{is_huge(bytes) ? storage::huge_page : 64};
 }
 
-double available_bytes() {
+}  // namespace
+
+double memory_limit() {
   static const double bytes = platform::memory_limit();
   return bytes;
 }
 
-}  // namespace
-
-bool has_room_for(double bytes) { return bytes + platform::memory_in_use() <= available_bytes(); }
+bool has_room_for(double bytes) { return bytes + platform::memory_in_use() <= memory_limit(); }
 
 void require_memory(const char* what, double bytes) {
-  if (!(bytes <= available_bytes())) {
+  if (!(bytes <= memory_limit())) {
     fail(what, " would need ", std::ceil(bytes / 1e8) / 10, " GB of memory, but there is only ",
-         std::floor(available_bytes() / 1e8) / 10, " GB");
+         std::floor(memory_limit() / 1e8) / 10, " GB");
   }
 }
 

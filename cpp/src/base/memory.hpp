@@ -11,7 +11,9 @@
 
 namespace linucb::detail {
 
-// Throws unless `bytes` are within the machine's memory and the container's limit.
+// The machine's bytes of memory, or the container's limit.
+double memory_limit();
+// Throws unless `bytes` are within that.
 void require_memory(const char* what, double bytes);
 // Whether they are, beside all that the process holds now.
 bool has_room_for(double bytes);

@@ -25,12 +25,17 @@ constexpr double boundary_slack = 1e-9;     // relative, for a point on the elli
 constexpr double float32_slack = 1e-6;      // relative, for input that was rounded to float32
 constexpr double max_float32 = 1e36;        // of a bound that is summed in float32
 constexpr double max_screened_norm = 1e12;  // of a typical row, for that bound
+constexpr double max_coded = 1e15;     // of a coded row's length, and of 1 over a column's scale
+constexpr double least_coded = 1e-30;  // a scaled row with smaller entries counts as this large
+constexpr double gain_range = 1e8;     // of ‖x‖, 1/√λ and their inverses, for overlaps in float32
+constexpr double least_gain = 1e-35;   // a smaller entry of a gain is set to 0
 }  // namespace limit
 
 namespace threading {
 constexpr double min_share = 2e5;  // cycles for each thread: several times the cost of waking it
 constexpr double burst = 1e7;      // cycles of a simulation between two looks at the clock
 constexpr double with_gil = 1e6;   // a Python call of more multiply-adds releases the GIL
+constexpr Index numbers_with_gil = 100'000;  // and so does a change to an ArmSet that copies more
 constexpr Index update_rows = 8, call_rows = 3;  // the cost of each, counted in scores
 }  // namespace threading
 
@@ -75,6 +80,10 @@ constexpr double score_cycles(Index d, int lanes) {
   return static_cast<double>(d * (d + 12) + 60) / (4.0 * lanes);
 }
 constexpr double dot_cycles(Index d, int lanes) { return 1.5 + static_cast<double>(d) / lanes; }
+constexpr double code_cycles(Index d) { return 2 + static_cast<double>(d) / 14; }
+constexpr double overlap_cycles(Index d, Index age, int lanes) {
+  return 25 + static_cast<double>(d * (age + 3 * lanes)) / (3.5 * lanes);
+}
 constexpr double choice_overhead = 200, update_overhead = 150;
 constexpr double label_cost = 200;  // to find or add one
 
@@ -91,27 +100,51 @@ constexpr Index max_backoff = 31;     // blocks that go unscreened after repeate
 constexpr Index min_models = 8, min_model_dim = 48, max_model_threads = 2;
 // The bound on ‖W‖₂ is renewed once widths have cost this much.
 constexpr double renewal(double d) { return 16 * d * d * (d + 100); }
+constexpr double first_renewal = 8;  // times sooner, for the widths that shortlists start from
 }  // namespace screening
+
+namespace segments {
+constexpr Index min_rows = 32;       // a smaller segment is merged with the next
+constexpr Index ratio = 4;           // and so is one that is less than this many times as large
+constexpr Index min_coded_dim = 24;  // the codes of narrower rows would save little
+constexpr Index scale_sample = 256;  // rows that set the scale of each column
+}  // namespace segments
+
+namespace catching_up {
+constexpr Index min_dim = 48, max_age = 1024;
+}  // namespace catching_up
+
+// The search state of all policies takes at most the smaller of these, by default.
+namespace caching {
+constexpr double max_bytes = 0x1p30, share_of_memory = 1.0 / 8;
+}  // namespace caching
 
 namespace shortlisting {
 constexpr double min_scan = 2000;  // a cheaper scan is faster than the shortlists
-constexpr Index min_arms = 64, max_k = 1024;
-constexpr Index max_sets = 8, idle_calls = 10'000;  // a policy keeps lists for the sets in use
-constexpr Index warm_up = 5;  // scans before building, in case no more calls come
-// In scans: the first budget, the one after it ran out, and what each plain scan restores.
-constexpr double first_budget = 24, later_budget = 6, recovery = 1.0 / 32, max_scans_due = 1e6;
+constexpr Index min_arms = 32, max_k = 1024;
+constexpr Index max_segments = 64, idle_calls = 10'000;  // a policy keeps lists for those in use
+// In scans: the first allowance, the one after it ran out, and what each plain scan restores.
+constexpr double first_allowance = 24, later_allowance = 6, recovery = 1.0 / 32;
+constexpr double max_scans_due = 1e6;
+constexpr Index scans_after_failure = 32;  // of an allocation
 constexpr Index ratio = 8;  // of a shortlist's size to that of the next one inside it
-constexpr Index max_innermost = 256, max_innermost_tight = 32;  // arms, outside and in a cluster
-constexpr Index snapshot_arms = 32;     // a level of this many times d arms keeps its own V
+constexpr Index max_innermost = 256;
 constexpr double refresh_share = 0.15;  // of its cost: a level that has cost so much gets a refresh
-constexpr double max_renewed = 0.5;     // a refresh that would renew more widths renews all
 constexpr Index min_pivots = 48, max_pivots = 512;  // arms sampled to split a level
-constexpr Index min_quorum = 4, max_misses = 16;    // samples in a ball; balls tried in vain
-constexpr Index min_cluster = 256, max_clusters = 255, cluster_sample = 4096;
+// A refresh renews stale widths among the best one in `renewed_ratio` arms, for about this many
+// times its own cost. A width is stale after (t + d)/`stale_ratio` steps, as it falls like 1/√(t +
+// d).
+constexpr double renewal_share = 2;
+constexpr Index renewed_ratio = 4, stale_ratio = 8;
+constexpr double min_bounded_score = 100;               // a cheaper score is not worth more bounds
+constexpr double least_keep = 1e-6, max_growth = 1.01;  // beyond which the widths start anew
+// A refresh drops retired arms once they may be one in this many. After a set that still has them,
+// none are dropped for that many calls.
+constexpr Index retired_ratio = 64, retired_patience = 256;
 // The cost of one step, and of a step for one arm.
 constexpr double call_cost = 100, refresh_overhead = 600, level_cost = 120, bound_cost = 10;
 constexpr double sweep_cost = 0.4, hit_cost = 3, duplicate_cost = 5, split_cost = 2;
-constexpr double sample_cost = 15;
+constexpr double sample_cost = 15, widening_cost = 15, candidate_overhead = 12;
 constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40)) / 3; }
 }  // namespace shortlisting
 

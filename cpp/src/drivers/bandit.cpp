@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "model/spectrum.hpp"
+#include "search/catalogue/catalogue.hpp"
 
 namespace linucb {
 
@@ -34,7 +35,10 @@ LinearBandit::LinearBandit(const ArmSet& arms, const VectorView& theta, double n
         require_positive("the number of arms", arms.size());
         require_size("theta", theta.size, arms.dim(), "values, one for each feature");
         Truth truth = checked(theta, noise);
-        truth.arms = arms;
+        const Catalogue& catalogue = *arms.catalogue();
+        if (catalogue.retired) fail("a bandit's arms must have no retired rows: leave those out");
+        // One segment, so that an episode can show the arms as one matrix.
+        truth.arms = catalogue.segments.size() == 1 ? arms : ArmSet(arms.features());
         if (offer) truth.offer = require_between<Index>("offer", *offer, 1, arms.size());
         for (Index i = 0; i < arms.size(); ++i) {
           poll(static_cast<double>(4 * arms.dim()));

@@ -33,6 +33,7 @@ LINUCB_INLINE Floats load_first(const float* p, Index n) {
   return _mm256_maskload_ps(p, _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(n)), lane));
 }
 
+#include "kernels/generic/pairs_avx2.hpp"
 #include "kernels/generic/table.hpp"
 
 }  // namespace

@@ -36,6 +36,7 @@ LINUCB_INLINE Floats load_first(const float* p, Index n) {
   return _mm512_maskz_loadu_ps(static_cast<__mmask16>((1U << n) - 1), p);
 }
 
+#include "kernels/generic/pairs_avx2.hpp"
 #include "kernels/generic/table.hpp"
 
 }  // namespace

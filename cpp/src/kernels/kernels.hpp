@@ -1,5 +1,5 @@
 // The vector loops, behind one table for each instruction set. They check nothing. Those that
-// read many rows poll for an interrupt: `score`, `compress`, `dots` and `screen`.
+// read many rows poll for an interrupt: `score`, `compress`, and the four that bound scores.
 #pragma once
 
 #include <cstdint>
@@ -56,12 +56,38 @@ struct Scores {
   double* mean = nullptr;
   double* width = nullptr;
   Index stride = 0;
+  bool diagonal = false;  // whether every W is, which gives the same widths in O(d)
 
   // The same, from a later model and row on.
   Scores from(Index model, Index row = 0) const {
     const Index at = model * stride + row;
-    return {mean + at, width != nullptr ? width + at : nullptr, stride};
+    return {mean + at, width != nullptr ? width + at : nullptr, stride, diagonal};
   }
+};
+
+// Row-major 8-bit rows with a scale for each. `code_padding` bytes past the last may be read.
+struct CodeMatrix {
+  const std::int8_t* codes;
+  const float* scales;
+  Index cols;
+};
+// A 16-bit vector, with zeros up to a multiple of `code_padding`.
+struct CodeVector {
+  const std::int16_t* codes;
+  double unit;
+  double slack;
+};
+constexpr Index code_padding = 16;
+// Codes are read fastest this many rows at a time.
+constexpr Index code_block = 1920;
+
+// A ring of vectors, of which number n is in slot n mod `capacity`. They lie in panels of 2·lanes,
+// interleaved.
+struct GainPanels {
+  const float* values;
+  Index dim;
+  Index capacity;
+  std::int64_t count;  // so far
 };
 
 // Rows are scored in tiles; this many are a whole number of them for every instruction set.
@@ -94,6 +120,12 @@ struct Kernels {
   // Lists the rows for which that sum is not below `floor`, and returns how many. It is computed
   // in the precision of the rows, which `v` shares. `rows.picks` must be null.
   Index (*screen)(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out);
+  // out[i] = scale·(unit·Σⱼ qⱼvⱼ + slack) for the codes q of row i. `rows.matrix` is not read.
+  void (*bound_means)(const CodeMatrix& matrix, const Rows& rows, const CodeVector& v, double* out);
+  // out[i] = Σ⟨x, g⟩² in float32, for row i and the latest ages[i] gains. Columns must be adjacent.
+  // It is fastest if neighbours have like ages.
+  void (*overlaps)(const GainPanels& gains, const Rows& rows, const std::uint32_t* ages,
+                   double* out);
 
   // max of mean[i] + radius·width[i] over i < n, or NaN unless all are finite. n ≥ 1.
   double (*highest)(const double* mean, const double* width, Index n, double radius);
@@ -130,6 +162,7 @@ extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels, neon_kernel
 // Rough cycles on this CPU. They steer the choice between methods, never an answer.
 inline double score_cost(Index d) { return score_cycles(d, kernels().lanes); }
 inline double dot_cost(Index d) { return dot_cycles(d, kernels().lanes); }
+inline double overlap_cost(Index d, Index age) { return overlap_cycles(d, age, kernels().lanes); }
 inline double update_cost(Index d) {
   return threading::update_rows * score_cost(d) + update_overhead;
 }

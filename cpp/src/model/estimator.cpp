@@ -2,7 +2,9 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <optional>
 #include <string>
 
 #include "base/errors.hpp"
@@ -39,6 +41,11 @@ std::vector<double> by_rows(const MatrixXd& matrix) {
 
 }  // namespace
 
+std::uint64_t Movement::new_origin() {
+  static std::atomic<std::uint64_t> count{0};
+  return count.fetch_add(1, std::memory_order_relaxed);
+}
+
 Estimator::Estimator(std::shared_ptr<const Prior> prior)
     : dim_(prior->dim()), prior_(std::move(prior)), model_(model_size(dim_), 0.0) {
   prior_->write(model_.data());
@@ -48,6 +55,15 @@ Estimator::Estimator(std::shared_ptr<const Prior> prior, const VectorView& model
                      const Totals& totals)
     : dim_(prior->dim()), prior_(std::move(prior)), model_(model.size), totals_(totals) {
   copy(model, model_.data());
+}
+
+double Estimator::theta_norm() const { return VectorXd::Map(model(), dim_).norm(); }
+
+bool Estimator::is_diagonal() const {
+  for (Index i = 1; i < dim_; ++i) {
+    if (!factor_row(model(), dim_, i).head(i).isZero(0)) return false;
+  }
+  return true;
 }
 
 void Estimator::unpack(double* w) const {
@@ -101,10 +117,16 @@ void Estimator::offset_theta(const double* u, double scale, double* out) const {
 
 Step Estimator::rotate(const VectorView& x, double y, double weight, double* gain) {
   poll(static_cast<double>(dim_ * dim_) + update_overhead);
+  const std::shared_ptr<Gains> gains = link_.gains.lock();
+  std::optional<Scratch<>> space;
+  if (gains && gain == nullptr) gain = space.emplace(dim_).data();
   const Step step = kernels().rotate(model_.data(), dim_, x, y, weight, gain);
+  if (gains) gains->record(movement_.steps, gain, std::sqrt(1 + step.variance) / std::sqrt(weight));
   // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²).
   const double stride = std::sqrt(std::abs(step.variance) + limit::underflow) / (1 + step.variance);
   movement_.path += std::abs(step.error) * std::sqrt(std::abs(weight)) * stride;
+  const double innovation = step.error * std::sqrt(std::abs(weight) / (1 + step.variance));
+  movement_.surprise += innovation * innovation + limit::underflow;
   ++movement_.steps;
   return step;
 }
@@ -135,10 +157,15 @@ void Estimator::factor_rows(const RowSink& sink) const {
 // V₁ + V₂ − λI. The subtraction comes last, when V ⪰ 2λI, so that it loses little accuracy.
 void Estimator::merge(const Estimator& other) {
   if (other.totals_.features > 0) {
+    link_ = {};
     const auto add = [this](const VectorView& x, double y, double c) { rotate(x, y, c); };
     other.factor_rows(add);
     prior_->rows(-1, add);
     require_merged();
+    const double condition = std::sqrt(1 + other.totals_.features / prior_->ridge());
+    const auto steps = static_cast<std::int64_t>(other.totals_.rows) + 2 * dim_;
+    movement_.growth *= 1 + rounding_allowance(dim_, steps) * condition;
+    if (!(movement_.growth < limit::max_value)) movement_ = {};
   }
   count(other.totals_);
 }
@@ -159,6 +186,9 @@ void Estimator::scale(double keep) {
     model_[i] = flushed(model_[i]);
   }
   totals_.scale(keep);
+  link_ = {};
+  movement_.kept *= keep;
+  if (movement_.kept < limit::decayed) movement_ = {};
 }
 
 void Estimator::forget(double keep) {
@@ -166,6 +196,7 @@ void Estimator::forget(double keep) {
     std::fill(model_.begin(), model_.end(), 0.0);
     prior_->write(model_.data());
     totals_ = {totals_.rows};
+    movement_ = {};
   } else if (totals_.features == 0) {  // V is the prior, which stays to the bit
     totals_.scale(keep);
   } else {

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <vector>
 
 #include "base/memory.hpp"
 #include "linucb/state.hpp"
+#include "model/gains.hpp"
 #include "model/prior.hpp"
 #include "model/totals.hpp"
 
@@ -14,9 +17,23 @@ namespace linucb::detail {
 
 // How far an estimator has moved. The search compares two readings; it is never saved.
 struct Movement {
-  std::int64_t steps = 0;  // rank-one updates
-  double path = 0;         // Σ ‖θ̂ after − θ̂ before‖, each in the norm of V before
+  std::int64_t steps = 0;               // rank-one updates
+  double path = 0;                      // Σ ‖θ̂ after − θ̂ before‖, each in the norm of V before
+  double surprise = 0;                  // Σ c·error²/(1 + c·width²), the squared innovations
+  double kept = 1;                      // the product of the factors by which V has been scaled
+  double growth = 1;                    // by which the rounding of merges may have raised a width
+  std::uint64_t origin = new_origin();  // readings from different origins cannot be compared
+
+  static std::uint64_t new_origin();
 };
+
+// η of search/catalogue/PROOF.md. After this many updates no computed width exceeds an earlier one
+// of the same arm by more than η‖x‖/√λ.
+inline double rounding_allowance(Index dim, std::int64_t steps) {
+  const auto d = static_cast<double>(dim + 4);
+  return 4 * std::numeric_limits<double>::epsilon() * d * std::sqrt(d) *
+         static_cast<double>(steps + 2);
+}
 
 // The arrays of a State in which the models follow one another.
 using SavedArray = std::vector<double> State::*;
@@ -40,6 +57,12 @@ class Estimator {
   // θ̂, then W, laid out for the kernels.
   const double* model() const { return model_.data(); }
   Span<const double> theta() const { return {model(), dim_}; }
+  double theta_norm() const;
+  // Whether it has learned nothing, and W is diagonal.
+  bool is_blank() const { return totals_.features == 0 && is_diagonal(); }
+  // Has later updates recorded there, until it is copied, scaled or merged. It is for a cache, so
+  // it changes no answer.
+  void send_gains_to(const std::shared_ptr<Gains>& gains) const { link_.gains = gains; }
 
   std::vector<double> cholesky() const;            // L, row-major
   std::vector<double> gram() const;                // V
@@ -76,12 +99,14 @@ class Estimator {
  private:
   // What makes this state impossible, or null.
   const char* defect() const;
+  bool is_diagonal() const;
 
   Index dim_;
   std::shared_ptr<const Prior> prior_;
   Buffer<double> model_;
   Totals totals_;
   Movement movement_;
+  mutable GainLink link_;
 };
 
 // Calls forget(stage) for factors of 0 < keep ≤ 1 that each lose at most a digit.

@@ -77,6 +77,21 @@ double max_width(const Estimator& estimator) {
   });
 }
 
+double frobenius_norm(const Estimator& estimator) {
+  const Index d = estimator.dim();
+  const auto factor =
+      VectorXd::Map(estimator.model(), model_size(d)).tail(model_size(d) - padded(d));
+  return factor.stableNorm() * (1 + static_cast<double>(d) * rounding_allowance(d, 0));
+}
+
+double max_diagonal(const Estimator& estimator) {
+  double largest = 0;
+  for (Index i = 0; i < estimator.dim(); ++i) {
+    largest = std::max(largest, estimator.model()[entry(estimator.dim(), i, i)]);
+  }
+  return largest;
+}
+
 void normalise(Span<double> x) {
   auto vector = VectorXd::Map(x.data, x.size);
   if (vector.isZero(0)) x[0] = 1;

@@ -7,6 +7,9 @@ namespace linucb::detail {
 
 // ‖W‖₂, the largest width of a unit vector, with a relative error of a few d·ε.
 double max_width(const Estimator& estimator);
+// An upper bound on it in O(d²), and its value if W is diagonal.
+double frobenius_norm(const Estimator& estimator);
+double max_diagonal(const Estimator& estimator);
 
 // The unit vector with the largest upper bound.
 void best_unit_vector(const Estimator& estimator, double radius, Span<double> out);

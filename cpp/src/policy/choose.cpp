@@ -60,7 +60,7 @@ Index Policy::choose(Index member, const Arms& arms, Index k, const Filter& filt
 std::vector<Index> Policy::top_k(const Arms& arms, Index k, const Filter& filter) {
   require_positive("k", k);
   std::vector<Index> best(std::min(k, arms_each(arms, false)));
-  search_.follow(models_, {});
+  search_.follow(models_);
   Random stream = streams_[0];
   best.resize(choose(0, arms, k, filter, stream, best.data()));
   advance_streams(&stream);
@@ -73,7 +73,7 @@ void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, boo
   require_size("out", out.size, n, "values, one for each policy");
   if (n > 1 && !stacked && allows_all(filter) && select_interleaved(arms, out)) return;
   models_.separate();
-  search_.follow(models_, {});
+  search_.follow(models_);
   if (n == 1 && !stacked) {
     Random stream = streams_[0];
     if (choose(0, arms, 1, filter, stream, out.data) == 0) fail_no_arm();
@@ -126,8 +126,7 @@ Index Policy::choose(const Contexts& contexts, Index k, const Filter& filter, In
   std::optional<AvailableArms> available;
   if (!listed) {
     close_up();
-    // The prior's bound is too loose to screen rows, but most named arms learn little.
-    search_.follow(models_, NormBound(models_.prior()));
+    search_.follow(models_);
   } else if (!mask_each) {
     available.emplace(arms(), filter.available, few);
   }

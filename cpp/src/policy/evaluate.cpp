@@ -4,6 +4,7 @@
 #include "model/spectrum.hpp"
 #include "policy/policy.hpp"
 #include "score/rows.hpp"
+#include "search/catalogue/catalogue.hpp"
 
 namespace linucb::detail {
 
@@ -21,8 +22,13 @@ void Policy::evaluate(Quantity quantity, const Arms& arms, Span<double> out, boo
   require_size("out", out.size, models_.size() * k, "values, one for each score");
   for_members(arms, stacked, [&](Index i, const Arms& own) {
     models_.with_model(i, [&](const Estimator& estimator) {
-      score_all(RowScorer{estimator.model(), models_.radii()[i], quantity, own.matrix},
-                out.data + i * k);
+      const auto score = [&](const MatrixView& rows, Index first) {
+        score_all(RowScorer{estimator.model(), models_.radii()[i], quantity, rows},
+                  out.data + i * k + first);
+      };
+      if (own.set == nullptr) return score(own.matrix, 0);
+      for (const SharedSegment& part : own.set->catalogue()->segments)
+        score(part->features, part->first);
     });
   });
 }

@@ -11,19 +11,22 @@ struct RowScorer {
   double radius;
   Quantity quantity;
   const MatrixView& arms;
+  bool diagonal = false;  // whether W is
 
   static constexpr Index grain = widest_tile;
 
   Index size() const { return arms.rows; }
   double cost() const {
-    return quantity != Quantity::mean ? score_cost(arms.cols) : 2 * dot_cost(arms.cols);
+    return quantity != Quantity::mean && !diagonal ? score_cost(arms.cols)
+                                                   : 2 * dot_cost(arms.cols);
   }
 
   void score(Index first, Index count, double* out) const { score({arms, first, count}, out); }
   void score(const Rows& rows, double* out) const {
     alignas(64) double means[block_rows];
     alignas(64) double widths[block_rows];
-    kernels().score({&model, 1}, rows, {means, quantity != Quantity::mean ? widths : nullptr});
+    kernels().score({&model, 1}, rows,
+                    {means, quantity != Quantity::mean ? widths : nullptr, 0, diagonal});
     // The score is base + factor·extra.
     const double* base = quantity == Quantity::width ? widths : means;
     const double* extra = quantity == Quantity::ucb ? widths : base;

@@ -8,14 +8,6 @@
 
 namespace linucb::detail {
 
-// η of catalogue/PROOF.md. After this many updates no computed width exceeds an earlier one of the
-// same arm by more than η‖x‖/√λ.
-inline double rounding_allowance(Index dim, std::int64_t steps) {
-  const auto d = static_cast<double>(dim + 4);
-  return 4 * std::numeric_limits<double>::epsilon() * d * std::sqrt(d) *
-         static_cast<double>(steps + 2);
-}
-
 // An upper bound on width(x)/‖x‖ as computed, or infinity. It stays valid while the estimator only
 // learns, so it is renewed only once the widths scored since have cost far more than that does.
 class NormBound {
@@ -25,22 +17,36 @@ class NormBound {
   explicit NormBound(const Prior& prior) : norm_(prior.max_width()), steps_(0) {}
 
   double value(const Estimator& estimator) const {
-    const Index d = estimator.dim();
-    const double allowance = rounding_allowance(d, estimator.movement().steps - steps_);
-    return norm_ + allowance * (static_cast<double>(d) * norm_ + estimator.prior().max_width());
+    const double allowance =
+        rounding_allowance(estimator.dim(), estimator.movement().steps - steps_);
+    return norm_ + allowance * (norm_ + estimator.prior().max_width());
   }
 
-  // Notes cycles spent on widths, or about to be, and perhaps renews the bound.
+  // The value for a search that may cost this many cycles without it. If it has not been measured
+  // since the estimator was new, those count as spent.
+  double value_for(const Estimator& estimator, double cycles) {
+    if (std::isinf(norm_) && estimator.is_blank()) take(max_diagonal(estimator), estimator);
+    if (steps_ <= 0) charge(estimator, cycles);
+    return value(estimator);
+  }
+
+  // Notes cycles spent on widths, and perhaps renews the bound.
   void charge(const Estimator& estimator, double cycles) {
     spent_ += cycles;
-    if (spent_ < screening::renewal(static_cast<double>(estimator.dim()))) return;
-    if (steps_ == estimator.movement().steps) return;
-    norm_ = max_width(estimator);
+    const auto d = static_cast<double>(estimator.dim());
+    if (spent_ < screening::renewal(d) || steps_ == estimator.movement().steps) return;
+    // Fewer than d rows leave some direction as wide as it was.
+    if (!std::isinf(norm_) && estimator.totals().rows < d) return;
+    take(max_width(estimator) * (1 + d * rounding_allowance(estimator.dim(), 0)), estimator);
+  }
+
+ private:
+  void take(double norm, const Estimator& estimator) {
+    norm_ = norm;
     steps_ = estimator.movement().steps;
     spent_ = 0;
   }
 
- private:
   double norm_ = std::numeric_limits<double>::infinity();  // ‖W‖₂ after `steps_` updates
   std::int64_t steps_ = -1;
   double spent_ = 0;

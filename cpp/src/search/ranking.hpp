@@ -9,22 +9,36 @@
 
 #include "base/memory.hpp"
 #include "linucb/detail/random.hpp"
+#include "search/retired.hpp"
 
 namespace linucb::detail {
 
 // Which of n arms a filter allows, in O(1) for each.
 class Allowed {
  public:
-  Allowed(const Filter& filter, Index n) : available_(filter.available) {
+  Allowed(const Filter& filter, Index n) : available_(filter.available), count_(n) {
     if (available_.data != nullptr || filter.exclude.size > 0) prepare(filter, n);
   }
 
-  Span<const bool> mask() const { return available_; }
-  bool all() const { return available_.data == nullptr && !excluded_; }
-  bool operator()(Index i) const {
+  // From now on it is asked of arms first, ..., first + count − 1 alone, numbered from 0. It allows
+  // none of `retired`, which may be null.
+  void focus(Index first, Index count, const Retired* retired) {
+    first_ = first;
+    count_ = count;
+    retired_ = retired;
+  }
+  Index first() const { return first_; }
+
+  Span<const bool> mask() const {
+    return available_.data != nullptr ? Span(available_.data + first_, count_) : available_;
+  }
+  bool all() const { return available_.data == nullptr && !excluded_ && retired_ == nullptr; }
+  bool operator()(Index arm) const {
+    const Index i = first_ + arm;
     // As a byte, since NumPy's booleans need not be 0 or 1.
     const auto* flags = reinterpret_cast<const unsigned char*>(available_.data);
-    return (flags == nullptr || flags[i] != 0) && (!excluded_ || slot(i) != i);
+    return (flags == nullptr || flags[i] != 0) && (!excluded_ || slot(i) != i) &&
+           (retired_ == nullptr || !(*retired_)(i));
   }
 
  private:
@@ -41,6 +55,8 @@ class Allowed {
   Span<const bool> available_;
   std::optional<Scratch<Index>> excluded_;
   Index last_slot_ = 0;
+  Index first_ = 0, count_;
+  const Retired* retired_ = nullptr;
 };
 
 // The k best arms offered so far. Equal scores are ordered by position or, given a random stream,
@@ -62,6 +78,11 @@ class Ranking {
     if (capacity_ > 1) heap_ = many_.emplace(capacity_).data();
   }
 
+  // See Allowed::focus. Only `finish` gives the arms their numbers among all n.
+  void focus(Index first, Index count, const Retired* retired) {
+    allowed_.focus(first, count, retired);
+  }
+
   Index capacity() const { return capacity_; }
   bool ties_by_position() const { return ties_ == nullptr; }
   const Allowed& allowed() const { return allowed_; }
@@ -70,6 +91,7 @@ class Ranking {
 
   // Whether the arm entered. It must be allowed, and not be in the ranking already.
   bool offer(double score, Index arm) {
+    arm += allowed_.first();
     const Entry entry{score, ties_ != nullptr ? ties_->branch(ties_->position).at(arm) : arm, arm};
     if (size_ == capacity_ && !(entry < heap_[0])) return false;
     if (capacity_ == 1) {
@@ -88,6 +110,7 @@ class Ranking {
                    bool shared);
 
   bool holds(Index arm) const {
+    arm += allowed_.first();
     return std::any_of(heap_, heap_ + size_, [=](const Entry& entry) { return entry.arm == arm; });
   }
 

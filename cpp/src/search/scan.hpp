@@ -1,5 +1,6 @@
 #pragma once
 
+#include "score/mask.hpp"
 #include "score/per_arm.hpp"
 #include "score/rows.hpp"
 #include "search/norm_bound.hpp"
@@ -27,9 +28,16 @@ struct Objective {
   const Estimator* estimator;  // whose model it is; null for a θ alone, with a radius of 0
 
   RowScorer scorer(const MatrixView& arms) const {
-    return {model, radius, radius != 0 ? Quantity::ucb : Quantity::mean, arms};
+    if (radius == 0) return {model, 0, Quantity::mean, arms};
+    return {model, radius, Quantity::ucb, arms, estimator->is_blank()};
   }
 };
+
+// A scan of the rows that the ranking's mask allows, of which there are `count`.
+inline void scan_available(const RowScorer& scorer, Index count, Ranking& ranking) {
+  const Listed listed(ranking.allowed().mask(), count);
+  scan(ListedRowScorer{scorer, listed.positions()}, ranking, listed.positions().data);
+}
 
 // A scan in which a row gets a width only if an O(d) bound says that it could enter the ranking,
 // where that can pay. It renews the bound on ‖W‖₂ when that is due, and returns each thread's

@@ -76,9 +76,9 @@ double screen_rows(const Objective& objective, const MatrixView& arms, NormBound
   const RowScorer scorer = objective.scorer(arms);
   const int threads = threads_to_score(scorer);
   const double scan_cost = static_cast<double>(arms.rows) * scorer.cost();
-  if (RowBound::suits(arms)) {
-    if (radius != 0 && std::isinf(norm.value(*estimator))) norm.charge(*estimator, scan_cost);
-    if (const RowBound bound(scorer, radius != 0 ? norm.value(*estimator) : 0); bound.usable()) {
+  if (RowBound::suits(arms) && !scorer.diagonal) {
+    const double widest = radius != 0 ? norm.value_for(*estimator, scan_cost) : 0;
+    if (const RowBound bound(scorer, widest); bound.usable()) {
       RowScreen screen{scorer, bound, ranking, threads > 1};
       parallel_ranges(arms.rows, RowScorer::grain, threads,
                       [&](Index first, Index count) { screen.visit(first, first + count); });

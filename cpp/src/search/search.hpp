@@ -8,6 +8,8 @@
 
 namespace linucb::detail {
 
+class SegmentSearch;
+
 // Fills a ranking by the cheapest exact method: a scan, a scan of the few arms that are available,
 // a screened scan, or shortlists. All that it
 // keeps is a cache for the models of one bank. That never changes an answer, and is not saved.
@@ -19,10 +21,9 @@ class Search {
   Search& operator=(Search&& other) noexcept;
   ~Search();
 
-  // Call this before `rank`. It catches up with every change to the bank but a removal. New models
-  // start with this bound.
-  void follow(const ModelBank& models, const NormBound& start) {
-    if (epoch_ != models.epoch() || length(bounds_) != models.size()) catch_up(models, start);
+  // Call this before `rank`. It catches up with every change to the bank but a removal.
+  void follow(const ModelBank& models) {
+    if (epoch_ != models.epoch() || length(bounds_) != models.size()) catch_up(models);
   }
   void erase(Span<const Index> models) noexcept;
 
@@ -31,13 +32,12 @@ class Search {
   void rank(const PerArmScorer& scorer, Ranking& ranking);
 
  private:
-  class Catalogues;
-
-  void catch_up(const ModelBank& models, const NormBound& start);
+  void rank(Index model, const Objective& objective, const Catalogue& catalogue, Ranking& ranking);
+  void catch_up(const ModelBank& models);
 
   Index epoch_ = 0;
   std::vector<NormBound> bounds_;
-  std::vector<std::unique_ptr<Catalogues>> catalogues_;
+  std::vector<std::unique_ptr<SegmentSearch>> segments_;
   bool backwards_ = false;
 };
 

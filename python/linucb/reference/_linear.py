@@ -1,7 +1,7 @@
 """One parameter vector, and arms that are feature vectors."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -107,6 +107,8 @@ class Ridge(Chooser):
         """Return the numbers of the k best rows of `arms`, (K, d)."""
         rows = finite("arms", arms, self.dim)
         allowed = allowed_arms(len(rows), available, exclude)
+        if hasattr(type(arms), "retired"):  # an ArmSet
+            allowed = np.setdiff1d(allowed, cast(Any, arms).retired)
         return self._rank(self._scores(rows), k, allowed) if len(allowed) else allowed
 
     def select(

@@ -3,6 +3,8 @@
 
 using Doubles = double __attribute__((vector_size(16)));
 using Floats = float __attribute__((vector_size(16)));
+using Sums = std::int32_t __attribute__((vector_size(16)));
+using Shorts = std::int16_t __attribute__((vector_size(16)));
 
 LINUCB_INLINE Doubles root(Doubles a) { return Doubles{std::sqrt(a[0]), std::sqrt(a[1])}; }
 LINUCB_INLINE Doubles larger(Doubles a, Doubles b) { return a > b ? a : b; }

@@ -69,15 +69,18 @@ LINUCB_INLINE void add_last_band(const double* model, Index d, Index i, const do
 // packing them, and fetching the next tile's, overlap the products with the earlier columns.
 template <int N, class Feed>
 LINUCB_INLINE void score_tile(const double* model, Index d, const double* tile, const Feed& feed,
-                              double* mean, double* width) {
+                              const Scores& out) {
   TileSums<N> sums = {};
-  if (width == nullptr) {
+  if (out.width == nullptr || out.diagonal) {
     feed(0, d);
     for (Index j = 0; j < d; ++j) {
       LINUCB_UNROLL
       for (int v = 0; v < N; ++v) {
         const Doubles x = load(tile + (j * N + v) * lanes);
         sums.mean[v] = madd(splat<Doubles>(model[j]), x, sums.mean[v]);
+        if (!out.diagonal) continue;
+        const Doubles z = model[entry(d, j, j)] * x;
+        sums.square[v] = madd(z, z, sums.square[v]);
       }
     }
   } else {
@@ -90,11 +93,12 @@ LINUCB_INLINE void score_tile(const double* model, Index d, const double* tile, 
       feed(i, d);
       add_last_band<band - 1>(model, d, i, tile, sums);
     }
-    LINUCB_UNROLL
-    for (int v = 0; v < N; ++v) store(width + v * lanes, root(sums.square[v]));
   }
   LINUCB_UNROLL
-  for (int v = 0; v < N; ++v) store(mean + v * lanes, sums.mean[v]);
+  for (int v = 0; v < N; ++v) {
+    store(out.mean + v * lanes, sums.mean[v]);
+    if (out.width != nullptr) store(out.width + v * lanes, root(sums.square[v]));
+  }
 }
 
 // Rows i, ..., end − 1, in tiles of N vectors. Only the first model has to pack a tile.
@@ -123,8 +127,7 @@ template <class T, int N>
           prefetch(rows, addresses[1 - now] + r, begin, stop, lead);
         }
       };
-      const Scores at = out.from(m, i);
-      score_tile<N>(models[m], d, tile, feed, at.mean, at.width);
+      score_tile<N>(models[m], d, tile, feed, out.from(m, i));
     }
   }
 }
@@ -207,7 +210,7 @@ inline void score_row(Span<const double* const> models, const VectorView& row, I
   const Index d = row.size;
   const double* x = contiguous(row, space + group * padded(d));
   for (Index m = 0; m < models.size;) {
-    const auto [mean, width, stride] = out.from(m, i);
+    const auto [mean, width, stride, diagonal] = out.from(m, i);
     if (m + group <= models.size) {
       score_models<group>(&models[m], d, x, space, mean, width, stride);
       m += group;
@@ -240,8 +243,9 @@ void score_as(Span<const double* const> models, const Rows& rows, const Scores& 
 inline void score(Span<const double* const> models, const Rows& rows, const Scores& out) {
   const Index pairs = models.size * rows.count;
   const Index d = rows.matrix.cols;
-  const double cycles = static_cast<double>(pairs) *
-                        (out.width != nullptr ? score_cycles(d, lanes) : dot_cycles(d, lanes));
+  const bool quadratic = out.width != nullptr && !out.diagonal;
+  const double cycles =
+      static_cast<double>(pairs) * (quadratic ? score_cycles(d, lanes) : dot_cycles(d, lanes));
   if (cycles > interrupts::slice && rows.count > widest_tile) {
     const Index half = (rows.count / widest_tile + 1) / 2 * widest_tile;
     score(models, {rows.matrix, rows.first, half, rows.picks}, out);
@@ -253,7 +257,7 @@ inline void score(Span<const double* const> models, const Rows& rows, const Scor
     score({models.data + half, models.size - half}, rows, out.from(half));
   } else {
     poll(cycles);
-    (out.width != nullptr ? counts.widths : counts.means) += pairs;
+    (quadratic ? counts.widths : counts.means) += pairs;
     rows.matrix.values.single ? score_as<float>(models, rows, out)
                               : score_as<double>(models, rows, out);
   }

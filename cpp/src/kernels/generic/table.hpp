@@ -1,9 +1,11 @@
 #pragma once
 
+#include "kernels/generic/codes.hpp"
 #include "kernels/generic/compare.hpp"
 #include "kernels/generic/compress.hpp"
 #include "kernels/generic/dots.hpp"
 #include "kernels/generic/interleaved.hpp"
+#include "kernels/generic/overlaps.hpp"
 #include "kernels/generic/rotate.hpp"
 #include "kernels/generic/score.hpp"
 
@@ -16,6 +18,8 @@ constexpr Kernels table(const char* name) {
           compress,
           dots,
           screen,
+          bound_means,
+          overlaps,
           highest,
           combine,
           argmax,

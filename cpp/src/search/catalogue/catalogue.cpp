@@ -1,136 +1,142 @@
 #include "search/catalogue/catalogue.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <limits>
 
 #include "base/errors.hpp"
-#include "base/memory.hpp"
-#include "kernels/kernels.hpp"
 #include "linucb/arm_set.hpp"
-#include "linucb/detail/random.hpp"
 
 namespace linucb {
-namespace detail {
+
+using namespace detail;
+
 namespace {
 
-template <class T>
-void copy_features(const MatrixView& source, Catalogue& catalogue) {
-  const Index n = source.rows;
-  const Index d = source.cols;
-  require_memory("features", static_cast<double>(n) * static_cast<double>(d * sizeof(T)));
-  catalogue.storage.resize(n * d * sizeof(T));
-  T* to = reinterpret_cast<T*>(catalogue.storage.data());
-  catalogue.features = {to, n, d};
-
-  const std::vector<double> zero(d);
-  double squares[block_rows];
-  for (Index first = 0; first < n; first += block_rows) {
-    const Index count = std::min(block_rows, n - first);
-    for (Index i = first; i < first + count; ++i) {
-      const T* from = static_cast<const T*>(source.row(i).values.data);
-      for (Index j = 0; j < d; ++j) to[i * d + j] = from[j * source.col_stride];
-    }
-    kernels().dots({catalogue.features, first, count}, zero.data(), 1, squares);
-    for (Index i = 0; i < count; ++i) {
-      if (!std::isfinite(squares[i])) fail_not_finite("features", source);
-      catalogue.max_norm = std::max(catalogue.max_norm, squares[i]);
-    }
-  }
-  catalogue.max_norm = std::sqrt(catalogue.max_norm);
+void require_rows(const char* name, Index rows) {
+  require_between<Index>(name, rows, 0, std::numeric_limits<std::int32_t>::max());
 }
 
-// An open-addressed table of rows. A slot holds a row number plus one, under as many bits of the
-// row's hash as fit. Probing gives up early: a missed duplicate costs time, never an answer.
-class RowTable {
- public:
-  explicit RowTable(const MatrixView& rows) : rows_(rows), slots_(rows.rows * 3 / 2 + probes, 0) {
-    while (row_bits_ < rows.rows) row_bits_ = 2 * row_bits_ + 1;
-  }
+VectorView row_of(const Catalogue& catalogue, Index i) {
+  auto segment = catalogue.segments.begin();
+  while (i >= (*segment)->first + (*segment)->size()) ++segment;
+  return (*segment)->features.row(i - (*segment)->first);
+}
 
-  void prefetch(std::uint64_t hash) const { __builtin_prefetch(&slots_[home(hash)]); }
-
-  // Stores row i, and returns the equal row that it replaces, or 0.
-  std::uint32_t replace(Index i, std::uint64_t hash) {
-    const std::uint32_t tag = static_cast<std::uint32_t>(hash) & ~row_bits_;
-    for (std::uint32_t& slot : Span<std::uint32_t>(&slots_[home(hash)], probes)) {
-      const std::uint32_t old = slot & row_bits_;
-      if (old != 0 && !((slot & ~row_bits_) == tag && equal(i, old - 1))) continue;
-      slot = tag | static_cast<std::uint32_t>(i + 1);
-      return old != 0 ? old - 1 : 0;
-    }
-    return 0;
+std::vector<MatrixView> matrices_from(const Catalogue& catalogue, Index start) {
+  std::vector<MatrixView> matrices;
+  matrices.reserve(length(catalogue.segments) - start);
+  for (Index i = start; i < length(catalogue.segments); ++i) {
+    matrices.push_back(catalogue.segments[i]->features);
   }
+  return matrices;
+}
 
- private:
-  static constexpr Index probes = 16;
+std::shared_ptr<const Catalogue> new_catalogue(const MatrixView& features) {
+  require_dim("the number of columns of features", features.cols);
+  require_rows("the number of rows of features", features.rows);
+  const auto segment =
+      std::make_shared<Segment>(0, Span(&features, 1), features.values.single, nullptr);
+  auto catalogue = std::make_shared<Catalogue>(Catalogue{{segment}, nullptr});
+  if (PackedArms::suits(segment->features)) {
+    catalogue->packing.resize(PackedArms::room(segment->features));
+    catalogue->packed = PackedArms::pack(segment->features, catalogue->packing.data());
+  }
+  return catalogue;
+}
 
-  std::size_t home(std::uint64_t hash) const {
-    return ((hash >> 32U) * static_cast<std::uint64_t>(rows_.rows * 3 / 2)) >> 32U;
+// The first of the segments that must become one before another is added.
+Index first_to_merge(const Catalogue& catalogue) {
+  Index start = length(catalogue.segments) - 1;
+  for (; start > 0; --start) {
+    const Index later = catalogue.size() - catalogue.segments[start]->first;
+    const Index size = catalogue.segments[start - 1]->size();
+    if (size >= segments::min_rows && size >= segments::ratio * later) break;
   }
-  bool equal(Index a, Index b) const {
-    const std::size_t bytes = rows_.cols * (rows_.values.single ? sizeof(float) : sizeof(double));
-    return std::memcmp(rows_.row(a).values.data, rows_.row(b).values.data, bytes) == 0;
-  }
+  return start;
+}
 
-  const MatrixView& rows_;
-  Buffer<std::uint32_t> slots_;
-  std::uint32_t row_bits_ = 1;
-};
-
-// Fills `order` and `next_duplicate`. The hash is a random projection.
-void fold_duplicates(Catalogue& catalogue) {
-  const MatrixView& features = catalogue.features;
-  std::vector<bool> repeats(features.rows);
-  std::vector<double> direction(features.cols);
-  Random{}.fill_normal(direction);
-  RowTable table(features);
-  double projections[block_rows];
-  std::uint64_t hashes[block_rows];
-  for (Index end = features.rows; end > 0; end -= block_rows) {
-    const Index first = std::max<Index>(0, end - block_rows);
-    kernels().dots({features, first, end - first}, direction.data(), 0, projections);
-    std::memcpy(hashes, projections, (end - first) * sizeof(double));
-    for (Index i = 0; i < end - first; ++i) {
-      hashes[i] = Random::mix(hashes[i]);
-      table.prefetch(hashes[i]);
-    }
-    for (Index i = end - 1; i >= first; --i) {
-      const std::uint32_t next = table.replace(i, hashes[i - first]);
-      if (next == 0) continue;
-      catalogue.next_duplicate.resize(features.rows, 0);
-      catalogue.next_duplicate[i] = next;
-      repeats[next] = true;
-    }
-  }
-  catalogue.order.reserve(std::count(repeats.begin(), repeats.end(), false));
-  for (std::uint32_t i = 0; i < features.rows; ++i) {
-    if (!repeats[i]) catalogue.order.push_back(i);
-  }
+SharedSegment merged_from(const Catalogue& catalogue, Index start) {
+  const SharedSegment& last = catalogue.segments.back();
+  if (catalogue.segments[start] == last) return last;
+  const Index first = catalogue.segments[start]->first;
+  SharedSegment merged = std::atomic_load(&last->merged);
+  const auto suits = [&](const Retired* left_out) {
+    if (left_out == nullptr) return true;
+    return catalogue.retired && catalogue.retired->covers(*left_out, first, catalogue.size());
+  };
+  if (merged && suits(merged->left_out.get())) return merged;
+  merged = std::make_shared<Segment>(first, matrices_from(catalogue, start), catalogue.is_single(),
+                                     catalogue.retired);
+  std::atomic_store(&last->merged, merged);
+  return merged;
 }
 
 }  // namespace
 
-Catalogue::Catalogue(const MatrixView& source) {
-  require_dim("the number of columns of features", source.cols);
-  require_between<Index>("the number of rows of features", source.rows, 0,
-                         std::numeric_limits<std::int32_t>::max());
-  if (source.values.single) {
-    copy_features<float>(source, *this);
-  } else {
-    copy_features<double>(source, *this);
-  }
-  fold_duplicates(*this);
-  find_clusters(*this);
-  if (!PackedArms::suits(features)) return;
-  packing.resize(PackedArms::room(features));
-  packed = PackedArms::pack(features, packing.data());
+Index Catalogue::rows_to_merge() const {
+  const SharedSegment& first = segments[first_to_merge(*this)];
+  return first == segments.back() ? 0 : size() - first->first;
 }
 
-}  // namespace detail
+void Catalogue::gather(Span<const Index> rows, void* out) const {
+  const std::size_t bytes = dim() * (is_single() ? sizeof(float) : sizeof(double));
+  for (Index i = 0; i < rows.size; ++i) {
+    const Index row = require_between<Index>("a row number", rows[i], 0, size() - 1);
+    poll(static_cast<double>(bytes));
+    std::memcpy(static_cast<char*>(out) + i * bytes, row_of(*this, row).values.data, bytes);
+  }
+}
 
-ArmSet::ArmSet(const MatrixView& features)
-    : catalogue_(std::make_shared<detail::Catalogue>(features)), features_(catalogue_->features) {}
+ArmSet::ArmSet(const MatrixView& features) : ArmSet(new_catalogue(features)) {}
+
+ArmSet::ArmSet(std::shared_ptr<const Catalogue> catalogue)
+    : catalogue_(std::move(catalogue)),
+      first_rows_(catalogue_->segments[0]->features),
+      size_(catalogue_->size()) {}
+
+VectorView ArmSet::operator[](Index i) const { return row_of(*catalogue_, i); }
+
+const MatrixView& ArmSet::features() const {
+  if (is_contiguous()) return first_rows_;
+  auto known = std::atomic_load(&catalogue_->stacked);
+  if (known) return known->features;
+  const auto own = std::make_shared<Catalogue::Stacked>();
+  own->features = stack(matrices_from(*catalogue_, 0), catalogue_->is_single(), own->storage);
+  const bool first = std::atomic_compare_exchange_strong(&catalogue_->stacked, &known, {own});
+  return first ? own->features : known->features;
+}
+
+ArmSet ArmSet::extended(const MatrixView& features) const {
+  require_size("features", features.cols, dim(), "columns");
+  if (features.rows == 0) return *this;
+  require_rows("the number of rows of the extended set", size() + features.rows);
+  auto added =
+      std::make_shared<Segment>(size(), Span(&features, 1), catalogue_->is_single(), nullptr);
+  const Index start = first_to_merge(*catalogue_);
+  Catalogue next{{}, catalogue_->retired};
+  next.segments.reserve(start + 2);
+  next.segments.assign(catalogue_->segments.begin(), catalogue_->segments.begin() + start);
+  next.segments.push_back(merged_from(*catalogue_, start));
+  next.segments.push_back(std::move(added));
+  return ArmSet(std::make_shared<const Catalogue>(std::move(next)));
+}
+
+ArmSet ArmSet::without(Span<const Index> rows) const {
+  for (const Index row : rows) {
+    if (row < 0 || row >= size()) {
+      fail("rows must hold row numbers of this set, which has ", size(), " rows, got ", row);
+    }
+  }
+  if (rows.size == 0) return *this;
+  const auto& before = catalogue_->retired;
+  auto retired = std::make_shared<Retired>(before ? before->with(rows) : Retired().with(rows));
+  return ArmSet(
+      std::make_shared<const Catalogue>(Catalogue{catalogue_->segments, std::move(retired)}));
+}
+
+std::vector<Index> ArmSet::retired() const {
+  return catalogue_->retired ? catalogue_->retired->list() : std::vector<Index>();
+}
 
 }  // namespace linucb

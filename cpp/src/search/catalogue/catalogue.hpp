@@ -1,35 +1,41 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "model/interleaved.hpp"
+#include "search/catalogue/segment.hpp"
 
 namespace linucb::detail {
 
-// Distinct arms within `spread` of `centre`: entries begin, ..., end − 1 of the catalogue's order.
-struct Cluster {
-  Index begin = 0;
-  Index end = 0;
-  std::vector<double> centre;  // empty for the arms that belong to no tight cluster
-  double spread = 0;
-};
+using SharedSegment = std::shared_ptr<const Segment>;
 
-// What an ArmSet knows of its rows, whatever the policy.
+// What an ArmSet is: segments in the order of their rows, and the rows that are retired. Catalogues
+// that descend from one another share both. All segments but the last shrink geometrically, so
+// there are O(log K) of them, and a row is copied O(log K) times as the catalogue grows.
 struct Catalogue {
-  explicit Catalogue(const MatrixView& source);
+  Index size() const { return segments.back()->first + segments.back()->size(); }
+  Index dim() const { return segments[0]->features.cols; }
+  bool is_single() const { return segments[0]->features.values.single; }
+  // The rows that the next extension must copy, to merge their segments.
+  Index rows_to_merge() const;
+  // Copies of the rows with these numbers, row-major.
+  void gather(Span<const Index> rows, void* out) const;
 
-  Buffer<char> storage;
-  MatrixView features;
-  double max_norm = 0;                   // max ‖x‖
-  Buffer<std::uint32_t> order;           // the distinct rows, cluster by cluster
-  Buffer<std::uint32_t> next_duplicate;  // the next equal row, or 0; empty if all differ
-  std::vector<Cluster> clusters;
-  std::vector<double> packing;  // the memory of `packed`
-  std::optional<PackedArms> packed;
+  std::vector<SharedSegment> segments;     // at least one
+  std::shared_ptr<const Retired> retired;  // null if none is
+
+  // For a small catalogue that has not changed.
+  std::vector<double> packing{};  // the memory of `packed`
+  std::optional<PackedArms> packed{};
+
+  // The rows of several segments as one matrix, once ArmSet::features has been asked for it.
+  struct Stacked {
+    Buffer<char> storage;
+    MatrixView features;
+  };
+  mutable std::shared_ptr<const Stacked> stacked{};
 };
-
-// Fills `clusters` and sorts `order` to match. Any partition is correct; a tight one is fast.
-void find_clusters(Catalogue& catalogue);
 
 }  // namespace linucb::detail

@@ -5,9 +5,7 @@
 #include <limits>
 #include <optional>
 
-#include "base/memory.hpp"
-#include "kernels/kernels.hpp"
-#include "search/norm_bound.hpp"
+#include "search/catalogue/candidates.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -15,12 +13,12 @@ namespace {
 using namespace shortlisting;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr Index tile = widest_tile;
 
 // score(x) ≤ offset + mean + rho·width, with the cached mean and width of each arm of a level.
 struct Bound {
   double offset;
   double rho;
+  double drift;  // the mean alone has risen by at most drift·width
 };
 
 // An upper bound on the score of every arm of the level.
@@ -30,35 +28,38 @@ double ceiling(const Level& level, const Bound& bound) {
 
 }  // namespace
 
-// One call of `rank`. An arm goes unscored only if a bound puts it below the ranking's threshold.
+// One call of `rank`. An arm goes unexamined only if a bound puts it below the ranking's threshold.
 class Shortlists::Query {
  public:
-  Query(Shortlists& lists, const Estimator& estimator, double radius, Ranking& ranking)
-      : cached_(lists.cached_),
-        catalogue_(cached_.catalogue),
-        estimator_(estimator),
-        now_(estimator.movement()),
-        radius_(radius),
-        ranking_(ranking),
-        d_(estimator.dim()),
-        guess_(lists.threshold_ - 2 * lists.jitter_),
-        slack_(rounding_allowance(d_, now_.steps - lists.first_step_) *
-               std::max(catalogue_.max_norm, limit::tiny_norm)),
-        prior_width_(estimator.prior().max_width()) {}
+  Query(Shortlists& lists, const Question& question, const std::shared_ptr<const Retired>& retired)
+      : lists_(lists),
+        levels_(lists.levels_),
+        question_(question),
+        now_(question.estimator.movement()),
+        ranking_(question.ranking),
+        retired_(retired),
+        candidates_(levels_, lists.widths_, question) {}
+
+  void refresh(Index outer) {
+    const Index known = outer < levels_.outermost() ? levels_[outer].retired : 0;
+    const bool drops = retired_ && lists_.patience_ == 0 &&
+                       retired_ratio * (retired_->count() - known) > levels_.arms_within(outer);
+    if (drops) lists_.dropped_ = retired_;
+    levels_.refresh(outer, question_.estimator, question_.radius, lists_.widths_,
+                    drops ? retired_.get() : nullptr);
+  }
 
   // From the innermost level out, so that the threshold is high before the large ones are tested.
-  void visit(Levels& levels, const Cluster& cluster) {
-    revisiting_ = false;
-    for (Index i = 0, refreshed = -1; i < length(levels); ++i) {
-      Level& level = levels[i];
-      const std::optional<Bound> bound = certify(level, cluster);
+  void visit() {
+    for (Index i = 0, refreshed = -1; i <= levels_.outermost(); ++i) {
+      Level& level = levels_[i];
+      const std::optional<Bound> bound = certify(level);
       if (!bound) continue;
       if (i == 0) {
-        sweep_innermost(levels, *bound, refreshed < 0);
-      } else if (!sweep(level, *bound, -infinity,
-                        i > refreshed ? cost_limit(level, cluster) : infinity)) {
-        cached_.refresh(levels, refreshed = i, estimator_, radius_);
-        revisiting_ = true;
+        sweep_innermost(level, *bound);
+      } else if (!sweep(level, *bound, -infinity, i > refreshed ? cost_limit(i) : infinity)) {
+        refresh(refreshed = i);
+        candidates_.revisiting = true;
         i = -1;
       }
     }
@@ -66,219 +67,191 @@ class Shortlists::Query {
 
  private:
   void charge(Level& level, double cycles) {
-    cached_.spent += cycles;
+    levels_.spent += cycles;
     level.cost += cycles;
   }
 
-  double cost_limit(const Level& level, const Cluster& cluster) const {
-    return refresh_share * cached_.refresh_cost(level.end - cluster.begin);
+  // A level that is as fresh as it can be is swept to its end.
+  double cost_limit(Index i) const {
+    if (levels_[i].taken.steps == now_.steps) return infinity;
+    return refresh_share * levels_.refresh_cost(i);
   }
 
-  // The margin for rounding, when θ̂ has also moved by `moved` in length.
-  double margin(const Level& level, double rho, double moved = 0) const {
-    return slack_ * (rho * prior_width_ + level.theta_norm + moved + limit::tiny_norm);
+  // How much a sum of the estimator's has grown, with the terms that its rounding may have lost.
+  double since(const Movement& then, double Movement::* sum) const {
+    const auto steps = static_cast<double>(now_.steps - then.steps);
+    return now_.*sum - then.*sum + steps * std::numeric_limits<double>::epsilon() * now_.*sum;
   }
 
-  double path_since(const Level& level) const { return now_.path - level.measured.path; }
+  // What moves an arm's mean also narrows its width. A mean that rises by a·width leaves at most
+  // √(1 − a²/Z²) of the width, and a is at most the drift.
+  Bound bound_of(const Level& level) const {
+    const double r = question_.radius;
+    const double drift = level.drift + since(level.measured, &Movement::path);
+    const double surprise = since(level.taken, &Movement::surprise);
+    const double joint = std::sqrt(r * r + surprise + limit::underflow);
+    const double rho =
+        drift * joint < surprise ? drift + r * std::sqrt(1 - drift * drift / surprise) : joint;
+    return {question_.margin(r + drift, level.theta_norm), std::min(r + drift, rho), drift};
+  }
 
-  Bound drift_bound(const Level& level) const {
+  // The innermost level adds up the rise of its scores call by call.
+  Bound roll(Level& level) {
+    const double path = since(level.measured, &Movement::path);
+    const double joint = since(level.measured, &Movement::surprise) / (2 * level.radius);
+    level.drift += joint < path ? joint : path;
+    level.measured = now_;
+    const double rho = question_.radius + level.drift;
+    return {question_.margin(rho + since(level.taken, &Movement::path), level.theta_norm), rho,
+            infinity};
+  }
+
+  // Whether it is likely to pay. Steps in random directions add up as their squares do.
+  bool is_worth_measuring(const Level& level, const Bound& bound) const {
+    const Index d = question_.estimator.dim();
     const auto steps = static_cast<double>(now_.steps - level.measured.steps);
-    const double lost = steps * std::numeric_limits<double>::epsilon() * now_.path;
-    const double rho = radius_ + level.drift + path_since(level) + lost;
-    return {margin(level, rho), rho};
-  }
-
-  Bound cluster_bound(const Level& level, const Cluster& cluster) const {
-    double shift = 0;
-    double square = 0;
-    for (Index j = 0; j < d_; ++j) {
-      const double change = estimator_.theta()[j] - level.theta[j];
-      shift += cluster.centre[j] * change;
-      square += change * change;
-    }
-    const double moved = std::sqrt(square);
-    return {shift + cluster.spread * moved + margin(level, radius_, 4 * moved), radius_};
+    const double saving = static_cast<double>(level.end - level.begin) * levels_.mean_cost();
+    if (steps < 2 || saving < 2 * distance_cost(d)) return false;
+    const double path = now_.path - level.measured.path;
+    const double rise = bound.rho - question_.radius;
+    return level.drift * level.drift + path * path / steps < rise * rise;
   }
 
   void measure_drift(Level& level) {
-    const double drift = level.snapshot ? level.snapshot->distance({estimator_.model(), d_})
-                                        : estimator_.distance(level.theta);
-    if (!(drift < level.drift + path_since(level))) return;
+    const Estimator& estimator = question_.estimator;
+    charge(level, distance_cost(estimator.dim()));
+    const double drift = estimator.distance(level.theta);
+    if (!(drift < level.drift + since(level.measured, &Movement::path))) return;
     level.drift = drift;
     level.measured = now_;
   }
 
-  // Nothing if no arm of the level can enter the ranking; else the best bound for sweeping it.
-  // The bounds are tried in order of cost: O(1), O(d), O(d²).
-  std::optional<Bound> certify(Level& level, const Cluster& cluster) {
+  // Nothing if no arm of the level can enter the ranking; else a bound for sweeping it. The bound
+  // that takes O(1) is tried before the one that takes O(d²).
+  std::optional<Bound> certify(Level& level) {
     if (level.begin == level.end) return std::nullopt;
-    cached_.spent += bound_cost;
-    Bound best{infinity, 0};
+    levels_.spent += bound_cost;
     const auto holds = [&](const Bound& bound) {
-      const double slope = level.max_width;
-      if (bound.offset + bound.rho * slope < best.offset + best.rho * slope) best = bound;
       return ceiling(level, bound) < ranking_.threshold();
     };
-    if (holds(drift_bound(level))) return std::nullopt;
-    if (level.rolling) return best;
-    if (!cluster.centre.empty()) {
-      cached_.spent += static_cast<double>(3 * d_);
-      if (holds(cluster_bound(level, cluster))) return std::nullopt;
-    }
-    const double price = distance_cost(d_);
-    const double saving = static_cast<double>(level.end - level.begin) * score_cost(d_);
-    if (level.measured.steps != now_.steps && saving > 2 * price) {
-      charge(level, price);
+    Bound bound = level.rolling ? roll(level) : bound_of(level);
+    if (!holds(bound) && !level.rolling && is_worth_measuring(level, bound)) {
       measure_drift(level);
-      if (holds(drift_bound(level))) return std::nullopt;
+      bound = bound_of(level);
     }
-    return best;
+    return holds(bound) ? std::nullopt : std::optional(bound);
   }
 
   // While there is no threshold, a little below the last call's picks out the likely winners. Only
   // if they fall short of it does the level need a second sweep.
-  void sweep_innermost(Levels& levels, Bound bound, bool stale) {
-    Level& level = levels[0];
-    if (!level.rolling && stale) {  // so few arms that scoring them all is the cheapest way
-      cached_.refresh(levels, 0, estimator_, radius_);
-      bound = drift_bound(level);
-    }
-    const bool revisiting = revisiting_;
+  void sweep_innermost(Level& level, const Bound& bound) {
+    const bool revisiting = candidates_.revisiting;
     if (ranking_.threshold() == -infinity) {
-      const double guess = level.rolling ? guess_ : level.top;
+      const double guess = lists_.threshold_ - 2 * lists_.jitter_;
       sweep(level, bound, guess, infinity);
       if (ranking_.threshold() >= guess) return;
-      revisiting_ = true;
+      candidates_.revisiting = true;
     }
     sweep(level, bound, -infinity, infinity);
-    revisiting_ = revisiting;
+    candidates_.revisiting = revisiting;
   }
 
-  // Scores each arm whose own bound reaches both the threshold and `least`. Gives up, and returns
-  // false, once the level's cost passes `most`.
+  // Examines each arm whose own bound reaches both the threshold and `least`. Gives up, and returns
+  // false, once the level's cost passes `most`. That counts only what a refresh could have saved.
   bool sweep(Level& level, const Bound& bound, double least, double most) {
     constexpr Index stretch = 512;
     const Kernels& kernel = kernels();
-    const double* means = cached_.means.data();
-    const double* widths = cached_.widths.data();
-    const bool filtered = revisiting_ || !ranking_.allowed().all();
+    const double* means = levels_.means.data();
+    const double* widths = levels_.widths.data();
+    const Widths& latest = lists_.widths_;
+    const double candidate_cost = levels_.mean_cost() + candidate_overhead;
+    const bool filtered = candidates_.revisiting || !ranking_.allowed().all();
     const auto floor = [&] { return std::max(least, ranking_.threshold()) - bound.offset; };
+    const auto size = static_cast<double>(level.end - level.begin);
     std::uint32_t found[stretch];
-    std::uint32_t waiting[tile];
-    Index count = 0;
     double top = -infinity;
-    charge(level, call_cost + static_cast<double>(level.end - level.begin) * sweep_cost);
+    double hits_cost = 0;
+    charge(level, call_cost + size * sweep_cost);
+    if (level.cost > most) return false;
     for (Index first = level.begin; first < level.end; first += stretch) {
-      if (level.cost > most) return false;
       const Index n = std::min(stretch, level.end - first);
-      // A rolling level holds the best arms, so its maximum could never rule it out.
       const double highest =
           level.rolling ? infinity : kernel.highest(means + first, widths + first, n, bound.rho);
       double bar = floor();
       top = std::max(top, highest);
       if (highest < bar) continue;
       const Index hits = kernel.reaching(means + first, widths + first, n, bound.rho, bar, found);
-      charge(level, hit_cost * static_cast<double>(hits));
+      levels_.spent += hit_cost * static_cast<double>(hits);
+      hits_cost += candidate_cost * static_cast<double>(hits);
+      if (level.cost + hits_cost * size / static_cast<double>(first + n - level.begin) > most) {
+        candidates_.clear();
+        return false;
+      }
       for (const std::uint32_t hit : Span<std::uint32_t>(found, hits)) {
         const Index at = first + hit;
-        if (filtered && !wanted(cached_.rows[at])) continue;
-        waiting[count] = static_cast<std::uint32_t>(at);
-        count += static_cast<Index>(means[at] + bound.rho * widths[at] >= bar);
-        if (count < tile) continue;
-        score(level, {waiting, std::exchange(count, 0)});
-        if (level.cost > most) return false;
+        if (filtered && !candidates_.wanted(levels_.rows[at])) continue;
+        const double width = latest[levels_.rows[at]];
+        candidates_.add(at,
+                        !(means[at] + bound.drift * widths[at] + question_.radius * width < bar));
+        if (!candidates_.is_full()) continue;
+        candidates_.examine(level);
         bar = floor();
       }
     }
-    if (count > 0) score(level, {waiting, count});
+    candidates_.examine(level);
+    if (level.taken.steps != now_.steps) level.cost += hits_cost;
     level.top_rho = bound.rho;
     level.top = top;
     return true;
   }
 
-  std::uint32_t next_duplicate(std::uint32_t row) {
-    if (catalogue_.next_duplicate.empty()) return 0;
-    cached_.spent += duplicate_cost;
-    return catalogue_.next_duplicate[row];
-  }
-
-  bool is_new(std::uint32_t row) const {
-    return ranking_.allowed()(row) && !(revisiting_ && ranking_.holds(row));
-  }
-
-  // Whether this row, or one equal to it, could still be offered.
-  bool wanted(std::uint32_t row) {
-    while (!is_new(row)) {
-      row = next_duplicate(row);
-      if (row == 0) return false;
-    }
-    return true;
-  }
-
-  // Scores the arms at these positions and offers them, each with its duplicates.
-  void score(Level& level, Span<const std::uint32_t> positions) {
-    const Kernels& kernel = kernels();
-    const double* model = estimator_.model();
-    const Index n = positions.size;
-    std::uint32_t picks[tile];
-    alignas(64) double mean[tile];
-    alignas(64) double width[tile];
-    for (Index i = 0; i < n; ++i) picks[i] = cached_.rows[positions[i]];
-    kernel.score({&model, 1}, {catalogue_.features, 0, n, picks}, {mean, width});
-    charge(level, call_cost + static_cast<double>(n) * score_cost(d_));
-    if (level.rolling || level.snapshot_step == now_.steps) {
-      const double path = path_since(level);
-      for (Index i = 0; i < n; ++i) {
-        cached_.means[positions[i]] = mean[i] - path * width[i];
-        cached_.widths[positions[i]] = width[i];
-      }
-    }
-
-    double floor = ranking_.threshold();
-    if (ranking_.capacity() == 1) floor = std::max(floor, kernel.highest(mean, width, n, radius_));
-    std::uint32_t found[tile];
-    const Index hits = kernel.reaching(mean, width, n, radius_, floor, found);
-    for (const std::uint32_t i : Span<std::uint32_t>(found, hits)) {
-      std::uint32_t row = picks[i];
-      do {
-        const bool refused = is_new(row) && !ranking_.offer(mean[i] + radius_ * width[i], row);
-        if (refused && ranking_.ties_by_position()) break;
-        row = next_duplicate(row);
-      } while (row != 0);
-    }
-  }
-
-  CachedScores& cached_;
-  const Catalogue& catalogue_;
-  const Estimator& estimator_;
-  const Movement now_;
-  const double radius_;
+  Shortlists& lists_;
+  Levels& levels_;
+  const Question& question_;
+  const Movement& now_;
   Ranking& ranking_;
-  const Index d_;
-  const double guess_, slack_, prior_width_;
-  bool revisiting_ = false;  // whether the ranking may hold arms of the level being swept
+  const std::shared_ptr<const Retired>& retired_;
+  Candidates candidates_;
 };
 
-Shortlists::Shortlists(const Catalogue& catalogue, const Estimator& estimator, double radius)
-    : cached_(catalogue), first_step_(estimator.movement().steps) {
-  for (const Cluster& cluster : catalogue.clusters) {
-    levels_.push_back(cached_.build(cluster, estimator, radius));
-  }
+Shortlists::Shortlists(const Segment& segment, const Estimator& estimator, double max_width,
+                       std::shared_ptr<const Gains> gains)
+    : reservation_(bytes(segment)),
+      widths_(segment, estimator, max_width, std::move(gains)),
+      levels_(segment, estimator) {}
+
+double Shortlists::bytes(const Segment& segment) {
+  return static_cast<double>(segment.size() * Widths::bytes_per_row) + Levels::bytes(segment);
 }
 
-double Shortlists::rank(const Estimator& estimator, double radius, Ranking& ranking) {
-  Query query(*this, estimator, radius, ranking);
-  const Index count = length(levels_);
-  for (Index visited = 0, c = best_cluster_; visited < count;
-       ++visited, c = c + 1 < count ? c + 1 : 0) {
-    const double before = ranking.threshold();
-    query.visit(levels_[c], cached_.catalogue.clusters[c]);
-    if (ranking.threshold() > before) best_cluster_ = c;
+// Whether the levels have dropped an arm that this catalogue has not retired.
+bool Shortlists::has_dropped_too_many(const std::shared_ptr<const Retired>& retired) {
+  if (patience_ > 0) --patience_;
+  if (!dropped_ || dropped_ == retired) return false;
+  const Segment& segment = levels_.segment;
+  const bool covered =
+      retired && retired->covers(*dropped_, segment.first, segment.first + segment.size());
+  dropped_ = covered ? retired : nullptr;
+  if (!covered) patience_ = retired_patience;
+  return !covered;
+}
+
+double Shortlists::rank(const Estimator& estimator, double radius,
+                        const std::shared_ptr<const Retired>& retired, Ranking& ranking) {
+  const bool widened = widths_.follow(estimator);
+  const bool incomplete = has_dropped_too_many(retired);
+  const Question question{estimator, radius, widths_.slack(), ranking};
+  Query query(*this, question, retired);
+  if (std::exchange(is_new_, false) || widened || incomplete) {
+    query.refresh(levels_.outermost());
+  } else if (radius < levels_[0].radius) {
+    query.refresh(0);
   }
+  query.visit();
   if (std::isfinite(ranking.threshold() - threshold_))
     jitter_ += (std::abs(ranking.threshold() - threshold_) - jitter_) / 8;
   threshold_ = ranking.threshold();
-  return std::exchange(cached_.spent, 0);
+  return std::exchange(levels_.spent, 0) + std::exchange(widths_.spent, 0);
 }
 
 }  // namespace linucb::detail

@@ -1,33 +1,47 @@
-// The exact best arms of a catalogue, without scoring most of them. PROOF.md gives the bounds.
+// The exact best arms of a segment, without scoring most of them. PROOF.md gives the bounds.
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <memory>
 
-#include "search/catalogue/cached_scores.hpp"
+#include "search/budget.hpp"
+#include "search/catalogue/levels.hpp"
 #include "search/ranking.hpp"
 
 namespace linucb::detail {
 
-// One policy's search state for one catalogue. It stays valid for as long as the estimator only
-// learns, and a ranking gets from it exactly what a scan would offer.
+// One model's search state for one segment. A ranking gets from it exactly what a scan would offer.
 class Shortlists {
  public:
-  Shortlists(const Catalogue& catalogue, const Estimator& estimator, double radius);
+  // In O(Kd). `max_width` ≥ ‖W‖₂. `gains` are those of the estimator, or null. It throws
+  // std::bad_alloc if the budget has no room.
+  Shortlists(const Segment& segment, const Estimator& estimator, double max_width,
+             std::shared_ptr<const Gains> gains);
 
-  // Offers every arm that could enter the ranking, and returns the cycles spent since the last
-  // call.
-  double rank(const Estimator& estimator, double radius, Ranking& ranking);
+  static double bytes(const Segment& segment);
+  // Whether `rank` may still be called with the estimator, after all that it has done since.
+  bool can_follow(const Estimator& estimator) const { return widths_.can_follow(estimator); }
+
+  // Offers every arm that could enter the ranking, and returns the cycles spent. `retired`, which
+  // may be null, is the catalogue's, and the ranking allows none of them.
+  double rank(const Estimator& estimator, double radius,
+              const std::shared_ptr<const Retired>& retired, Ranking& ranking);
 
  private:
   class Query;
 
-  CachedScores cached_;
-  std::vector<Levels> levels_;  // one for each cluster
-  std::int64_t first_step_;     // the count of steps when the oldest width was computed
-  Index best_cluster_ = 0;      // the cluster that last gave a winner
-  double threshold_ = 0;        // the last call's, as a first guess for the next
-  double jitter_ = 0;           // its typical change from one call to the next
+  bool has_dropped_too_many(const std::shared_ptr<const Retired>& retired);
+
+  Reservation reservation_;
+  Widths widths_;
+  Levels levels_;
+  bool is_new_ = true;
+
+  std::shared_ptr<const Retired> dropped_;  // has every row that the levels have dropped
+  Index patience_ = 0;                      // calls before they may drop more
+
+  double threshold_ = 0;  // the last call's, as a first guess for the next
+  double jitter_ = 0;     // its typical change from one call to the next
 };
 
 }  // namespace linucb::detail

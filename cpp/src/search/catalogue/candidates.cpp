@@ -1,0 +1,136 @@
+#include "search/catalogue/candidates.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace linucb::detail {
+
+using namespace shortlisting;
+
+Candidates::Candidates(Levels& levels, Widths& widths, const Question& question)
+    : levels_(levels),
+      widths_(widths),
+      segment_(levels.segment),
+      question_(question),
+      ranking_(question.ranking),
+      d_(question.estimator.dim()) {}
+
+std::uint32_t Candidates::next_duplicate(std::uint32_t row) {
+  const std::uint32_t next = segment_.duplicates.after(row);
+  if (next != 0) levels_.spent += duplicate_cost;
+  return next;
+}
+
+bool Candidates::is_new(std::uint32_t row) const {
+  return ranking_.allowed()(row) && !(revisiting && ranking_.holds(row));
+}
+
+bool Candidates::wanted(std::uint32_t row) {
+  while (!is_new(row)) {
+    row = next_duplicate(row);
+    if (row == 0) return false;
+  }
+  return true;
+}
+
+void Candidates::examine(const Level& level) {
+  if (count_ == 0) return;
+  if (is_full()) room_ = std::min(2 * room_, max_batch);
+  const Movement& now = question_.estimator.movement();
+  const bool renews = level.rolling || level.taken.steps == now.steps;
+  path_ = renews ? std::optional(level.drift) : std::nullopt;
+  const double* theta = question_.estimator.model();
+  for (Arm& arm : Span(batch_, count_)) {
+    arm.mean = levels_.means[arm.at];
+    arm.width = widths_[arm.row];
+  }
+  if (segment_.codes && !renews) {
+    const MeanBound bound(*segment_.codes, theta, level.theta.data());
+    run(code_cycles(d_), bound);
+    for (Index i = 0; i < count_; ++i) batch_[i].mean += first_[i];
+    rule_out();
+  }
+  if (score_cost(d_) < min_bounded_score) return score({batch_, std::exchange(count_, 0)});
+
+  run(dot_cost(d_), [=](const Rows& rows, double* out) { kernels().dots(rows, theta, 0, out); });
+  for (Index i = 0; i < count_; ++i) batch_[i].mean = first_[i];
+  rule_out();
+  catch_up();
+  score_best_first();
+}
+
+Span<std::uint32_t> Candidates::rows_of(Span<const Arm> arms) {
+  for (Index i = 0; i < arms.size; ++i) picks_[i] = arms[i].row;
+  levels_.spent += hit_cost * static_cast<double>(arms.size);
+  return {picks_, arms.size};
+}
+
+template <class Kernel>
+void Candidates::run(double cost_each, const Kernel& kernel) {
+  if (count_ == 0) return;
+  const Rows all{segment_.features, 0, count_, rows_of({batch_, count_}).data};
+  levels_.spent += share_out(all, static_cast<double>(count_) * cost_each,
+                             [&](const Rows& some) { kernel(some, first_ + some.first); });
+}
+
+void Candidates::catch_up() {
+  Span<std::uint32_t> rows = rows_of({batch_, count_});
+  widths_.catch_up(rows, question_.estimator);
+  for (Arm& arm : Span(batch_, count_)) arm.width = widths_[arm.row];
+  rule_out();
+}
+
+// In groups that grow, since the first few usually rule out the rest.
+void Candidates::score_best_first() {
+  const auto is_lower = [radius = question_.radius](const Arm& a, const Arm& b) {
+    return a.mean + radius * a.width < b.mean + radius * b.width;
+  };
+  for (Index size = ranking_.capacity() + 3; count_ > 0; size *= 6) {
+    const Index rest = std::max<Index>(0, count_ - size);
+    if (rest > 0) std::nth_element(batch_, batch_ + rest, batch_ + count_, is_lower);
+    score({batch_ + rest, std::exchange(count_, rest) - rest});
+    rule_out();
+  }
+}
+
+void Candidates::score(Span<Arm> arms) {
+  if (arms.size == 0) return;
+  widths_.score(rows_of(arms), question_.estimator, first_, second_);
+  for (Index i = 0; i < arms.size; ++i) {
+    arms[i].mean = first_[i];
+    arms[i].width = second_[i];
+    remember(arms[i]);
+    const double score = first_[i] + question_.radius * second_[i];
+    if (score >= ranking_.threshold()) offer(score, picks_[i]);
+  }
+}
+
+// With its duplicates.
+void Candidates::offer(double score, std::uint32_t row) {
+  do {
+    const bool refused = is_new(row) && !ranking_.offer(score, row);
+    if (refused && ranking_.ties_by_position()) return;
+    row = next_duplicate(row);
+  } while (row != 0);
+}
+
+void Candidates::rule_out() {
+  if (count_ == 0) return;
+  if (!margin_) margin_ = question_.margin(question_.radius, question_.estimator.theta_norm());
+  const double floor = ranking_.threshold() - *margin_;
+  Index kept = 0;
+  for (const Arm arm : Span(batch_, count_)) {
+    remember(arm);
+    batch_[kept] = arm;
+    kept += static_cast<Index>(arm.mean + question_.radius * arm.width >= floor);
+  }
+  count_ = kept;
+}
+
+void Candidates::remember(const Arm& arm) {
+  if (!path_) return;
+  levels_.means[arm.at] = arm.mean - *path_ * arm.width;
+  levels_.widths[arm.at] = arm.width;
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,40 @@
+// A copy of some rows in 8 bits, which bounds their means from a quarter of the bytes. PROOF.md
+// derives the bound.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "kernels/kernels.hpp"
+
+namespace linucb::detail {
+
+// Row x is held as integers q, |qⱼ| ≤ 127, and a scale s, with xⱼ·columnⱼ ≈ s·qⱼ.
+struct Codes {
+  // The rows are row-major, and shorter than limit::max_coded.
+  explicit Codes(const MatrixView& rows);
+
+  std::vector<float> columns;  // which bring the columns to a like size
+  Buffer<std::int8_t> integers;
+  Buffer<float> scales;
+  double error = 0;  // ≥ ‖x∘columns/s − q‖ for every row
+};
+
+// Upper bounds on ⟨x, θ⟩ for one θ, both as it is and as any kernel computes it.
+class MeanBound {
+ public:
+  // With `earlier`, they are on ⟨x, θ − earlier⟩ instead, and as much tighter as that is shorter.
+  MeanBound(const Codes& codes, const double* theta, const double* earlier = nullptr);
+
+  void operator()(const Rows& rows, double* out) const {
+    kernels().bound_means(matrix_, rows, vector_, out);
+  }
+
+ private:
+  CodeMatrix matrix_;
+  Scratch<std::int16_t> integers_;
+  CodeVector vector_;
+};
+
+}  // namespace linucb::detail

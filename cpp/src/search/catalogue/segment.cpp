@@ -1,0 +1,94 @@
+#include "search/catalogue/segment.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.hpp"
+
+namespace linucb::detail {
+namespace {
+
+template <class From, class To>
+To* copy_rows(const MatrixView& source, To* to) {
+  const Index d = source.cols;
+  for (Index i = 0; i < source.rows; ++i, to += d) {
+    poll(static_cast<double>(2 * d));
+    const auto* from = static_cast<const From*>(source.row(i).values.data);
+    for (Index j = 0; j < d; ++j) to[j] = static_cast<To>(from[j * source.col_stride]);
+  }
+  return to;
+}
+
+template <class T>
+MatrixView stack_as(Span<const MatrixView> parts, Buffer<char>& storage) {
+  const Index d = parts[0].cols;
+  Index n = 0;
+  for (const MatrixView& part : parts) n += part.rows;
+  require_memory("features", static_cast<double>(n) * static_cast<double>(d * sizeof(T)));
+  storage.resize(n * d * sizeof(T));
+  T* const first = reinterpret_cast<T*>(storage.data());
+  T* to = first;
+  for (const MatrixView& part : parts) {
+    to = part.values.single ? copy_rows<float>(part, to) : copy_rows<double>(part, to);
+  }
+  return {first, n, d};
+}
+
+[[noreturn]] void fail_features(const MatrixView& given, bool single) {
+  require_finite("features", given);
+  if (single) fail("features holds a value that is too large for this set, which is float32");
+  fail_not_finite("features", given);
+}
+
+std::optional<Buffer<std::uint32_t>> live_if_few(const Retired& retired, Index first, Index n) {
+  Buffer<std::uint32_t> live;
+  for (std::uint32_t i = 0; i < n; ++i) {
+    if (!retired(first + i)) live.push_back(i);
+    if (2 * length(live) > n) return std::nullopt;
+  }
+  live.shrink_to_fit();
+  return live;
+}
+
+}  // namespace
+
+MatrixView stack(Span<const MatrixView> parts, bool single, Buffer<char>& storage) {
+  return single ? stack_as<float>(parts, storage) : stack_as<double>(parts, storage);
+}
+
+// Of several parts, all have been checked.
+Segment::Segment(Index first_row, Span<const MatrixView> parts, bool single,
+                 const std::shared_ptr<const Retired>& retired)
+    : first(first_row), features(stack(parts, single, storage)) {
+  const bool searched = size() >= shortlisting::min_arms;
+  Buffer<double> lengths(searched && features.cols >= segments::min_coded_dim ? size() : 0);
+  double block[block_rows];
+  for (Index i = 0; i < size(); i += block_rows) {
+    const Index count = std::min(block_rows, size() - i);
+    double* out = lengths.empty() ? block : &lengths[i];
+    measure({features, i, count}, out);
+    const double longest = kernels().highest(out, out, count, 0);
+    if (!std::isfinite(longest)) fail_features(parts[0], single);
+    max_norm = std::max(max_norm, longest);
+  }
+  if (!searched) return;
+  if (retired) live = live_if_few(*retired, first, size());
+  if (live) left_out = retired;
+  duplicates = Duplicates(candidates());
+  if (lengths.empty() || max_norm >= limit::max_coded) return;
+  codes.emplace(features);
+  norms = std::move(lengths);
+}
+
+void Segment::measure(const Rows& rows, double* out) const {
+  if (codes) {
+    for (Index i = 0; i < rows.count; ++i) out[i] = norms[rows[i]];
+    return;
+  }
+  const Scratch<> zero(features.cols);
+  std::fill_n(zero.data(), features.cols, 0.0);
+  kernels().dots(rows, zero.data(), 1, out);
+  for (Index i = 0; i < rows.count; ++i) out[i] = std::sqrt(out[i] + limit::underflow);
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "search/catalogue/codes.hpp"
+#include "search/retired.hpp"
+
+namespace linucb::detail {
+
+// Rows that are equal to an earlier one. A missed duplicate costs time, never an answer.
+struct Duplicates {
+  Duplicates() = default;
+  explicit Duplicates(const Rows& rows);
+
+  // The next row that is equal to this one, or 0.
+  std::uint32_t after(std::uint32_t row) const { return next.empty() ? 0 : next[row]; }
+
+  // Both are empty if all rows differ.
+  Buffer<std::uint32_t> next;
+  Buffer<std::uint32_t> firsts;  // the rows that are not the next of another
+};
+
+// Consecutive rows of a catalogue, with what is known of them whatever the policy. It is immutable,
+// and counts its own rows from 0.
+struct Segment {
+  // The rows of `parts`, one below another, in float32 if `single`. Every catalogue that will hold
+  // it has retired those of `retired`, which may be null.
+  Segment(Index first_row, Span<const MatrixView> parts, bool single,
+          const std::shared_ptr<const Retired>& retired);
+
+  Index size() const { return features.rows; }
+  // The rows that a search must consider.
+  Rows candidates() const {
+    return live ? Rows{features, 0, length(*live), live->data()} : Rows{features, 0, size()};
+  }
+  // The same without those that repeat an earlier one.
+  Rows distinct() const {
+    const Buffer<std::uint32_t>& firsts = duplicates.firsts;
+    return firsts.empty() ? candidates() : Rows{features, 0, length(firsts), firsts.data()};
+  }
+  // out[i] = ‖x‖ for row i.
+  void measure(const Rows& rows, double* out) const;
+
+  Index first;  // the catalogue's number for its row 0
+  Buffer<char> storage;
+  MatrixView features;
+  double max_norm = 0;  // max ‖x‖
+  Duplicates duplicates;
+
+  std::optional<Codes> codes;
+  Buffer<double> norms;  // ‖x‖ for each row, if there are codes
+
+  // If most rows were retired when it was made: the others, and the set that says so.
+  std::optional<Buffer<std::uint32_t>> live;
+  std::shared_ptr<const Retired> left_out;
+
+  // It, merged with the segments before it. Sets that branch from one share that work.
+  mutable std::shared_ptr<const Segment> merged;
+};
+
+// Copies matrices of one width, one below another, and returns the row-major result.
+MatrixView stack(Span<const MatrixView> parts, bool single, Buffer<char>& storage);
+
+}  // namespace linucb::detail

@@ -1,0 +1,115 @@
+#include "search/catalogue/segment_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace linucb::detail {
+
+using namespace shortlisting;
+
+bool SegmentSearch::suits(const Segment& segment, Index arms, Index k) {
+  return static_cast<double>(segment.size()) * score_cost(segment.features.cols) > min_scan &&
+         segment.size() >= min_arms && k <= std::min(max_k, arms / ratio) &&
+         segment.max_norm < limit::safe_norm;
+}
+
+void SegmentSearch::Entry::charge(double cycles) {
+  allowance = std::min(first_allowance, allowance + 1 - cycles / scan_cost);
+  if (allowance >= 0) return;
+  scans_due = static_cast<Index>(std::min((later_allowance - allowance) / recovery, max_scans_due));
+  allowance = later_allowance;
+  debt = std::max(debt, 1.0);
+  lists.reset();
+}
+
+// Null if all the places are in use, so that many sets in turn are scanned and not each rebuilt.
+SegmentSearch::Entry* SegmentSearch::find(const SharedSegment& segment) {
+  ++calls_;
+  const auto is_owned = [&](const Entry& entry) {
+    return !entry.owner.owner_before(segment) && !segment.owner_before(entry.owner);
+  };
+  auto found = std::find_if(entries_.begin(), entries_.end(), is_owned);
+  if (found == entries_.end()) {
+    const auto is_stale = [&](const Entry& entry) {
+      return entry.owner.expired() || calls_ - entry.last_call > idle_calls * length(entries_);
+    };
+    entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_stale), entries_.end());
+    if (length(entries_) == max_segments) return nullptr;
+    found = entries_.emplace(entries_.end());
+    found->owner = segment;
+    const double scan = static_cast<double>(segment->size()) * score_cost(segment->features.cols);
+    found->scan_cost = scan / threads_for(scan);
+  }
+  found->last_call = calls_;
+  return &*found;
+}
+
+void SegmentSearch::follow(const Estimator& estimator) {
+  const std::shared_ptr<KeptGains> kept = gains_.lock();
+  if (!kept) return;
+  kept->gains.follow(estimator.movement().steps);
+  estimator.send_gains_to({kept, &kept->gains});
+}
+
+std::shared_ptr<const Gains> SegmentSearch::gains_for(const Estimator& estimator) {
+  std::shared_ptr<KeptGains> kept = gains_.lock();
+  if (!kept) {
+    gains_ = kept = std::make_shared<KeptGains>(estimator.dim());
+    follow(estimator);
+  }
+  return {kept, &kept->gains};
+}
+
+// Whether the entry has shortlists, or could be given them.
+bool SegmentSearch::prepare(Entry& entry, const Segment& segment, const Estimator& estimator,
+                            NormBound& norm) {
+  if (is_over_budget()) {
+    for (Entry& each : entries_) each.lists.reset();
+  }
+  if (entry.lists && entry.lists->can_follow(estimator)) return true;
+  entry.lists.reset();
+  const bool with_gains = Widths::can_use_gains(segment, estimator.prior());
+  const double more = with_gains && gains_.expired() ? Gains::bytes(estimator.dim()) : 0;
+  if (!budget_has_room(Shortlists::bytes(segment) + more)) return false;
+  try {
+    const double scan = static_cast<double>(segment.size()) * score_cost(estimator.dim());
+    double widest = norm.value_for(estimator, screening::first_renewal * scan);
+    if (std::isinf(widest)) widest = frobenius_norm(estimator);
+    entry.lists = std::make_unique<Shortlists>(segment, estimator, widest,
+                                               with_gains ? gains_for(estimator) : nullptr);
+  } catch (const std::bad_alloc&) {
+    entry.scans_due = scans_after_failure;
+  }
+  return entry.lists != nullptr;
+}
+
+void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
+                         const SharedSegment& segment, Index few, NormBound& norm,
+                         Ranking& ranking) {
+  const Estimator& estimator = *objective.estimator;
+  follow(estimator);
+  Entry* entry = find(segment);
+  const bool due = entry != nullptr && entry->scans_due == 0 && (few < 0 || entry->debt <= 0);
+  const double share = static_cast<double>(few) / static_cast<double>(segment->size());
+  if (due && prepare(*entry, *segment, estimator, norm)) {
+    std::unique_ptr<Shortlists> lists = std::move(entry->lists);  // an exception discards them
+    const double cycles = lists->rank(estimator, objective.radius, catalogue.retired, ranking);
+    entry->lists = std::move(lists);
+    if (few < 0) return entry->charge(cycles);
+    const RowScorer scorer = objective.scorer(segment->features);
+    const double scans =
+        cycles * threads_to_score(scorer) / (static_cast<double>(scorer.size()) * scorer.cost());
+    entry->debt = std::max(-1.0, entry->debt + scans - share);
+    return;
+  }
+  if (few >= 0) {
+    scan_available(objective.scorer(segment->features), few, ranking);
+    if (entry != nullptr) entry->debt -= listing::repayment * share;
+  } else {
+    const double cycles = screen_segment(objective, *segment, norm, ranking);
+    if (entry != nullptr && entry->scans_due > 0) entry->scan_cost = cycles;
+  }
+  if (entry != nullptr && entry->scans_due > 0) --entry->scans_due;
+}
+
+}  // namespace linucb::detail

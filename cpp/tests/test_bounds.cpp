@@ -1,0 +1,210 @@
+// The bounds on single arms, on the inputs that come nearest to them: each holds, and is tight.
+#include <cmath>
+
+#include "check.hpp"
+#include "search/catalogue/catalogue.hpp"
+#include "search/catalogue/widths.hpp"
+
+namespace {
+
+using namespace linucb;
+using namespace linucb::detail;
+using Floats = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// By how much each bound exceeds its mean, which it must whether the rows are listed or not.
+Vector excess(const Matrix& arms, const Codes& codes, const Vector& theta) {
+  const Index n = arms.rows();
+  const MeanBound bound(codes, theta.data());
+  std::vector<std::uint32_t> backwards(n);
+  for (Index i = 0; i < n; ++i) backwards[i] = n - 1 - i;
+  Vector bounds(n);
+  Vector listed(n);
+  bound({arms, 0, n}, bounds.data());
+  bound({arms, 0, n, backwards.data()}, listed.data());
+  CHECK(bounds == listed.reverse());
+  const Vector over = bounds - arms * theta;
+  CHECK(over.minCoeff() >= 0);
+  return over;
+}
+
+void codes_bound_the_means() {
+  for (const Index d : {24, 31, 50, 128, 700}) {
+    const Eigen::RowVectorXd sizes = (4 * normals(1, d)).array().exp();
+    Matrix arms = sphere(d < 100 ? 2100 : 150, d).array().rowwise() * sizes.array();
+    arms.row(7) *= 1e4;
+    arms.row(8).setZero();
+    const Codes codes(arms);
+    const Vector columns = Eigen::VectorXf::Map(codes.columns.data(), d).cast<double>();
+    const Vector even = sphere(1, d).cwiseQuotient(sizes).transpose();
+    CHECK(excess(arms, codes, even).tail(100).mean() < 0.05);
+    excess(arms, codes, Vector::Zero(d));
+    excess(arms, codes, 1e-200 * even);
+
+    // The θ that points along a row's own error is the worst for it.
+    double nearest = 1;
+    for (Index i = 9; i < arms.rows(); ++i) {
+      const auto integers = Eigen::VectorX<std::int8_t>::Map(&codes.integers[i * d], d);
+      const Vector error =
+          arms.row(i).transpose().cwiseProduct(columns) / codes.scales[i] - integers.cast<double>();
+      if (error.norm() < 0.97 * codes.error) continue;
+      const Vector theta = error.cwiseProduct(columns);
+      nearest = std::min(nearest,
+                         excess(arms, codes, theta)[i] / (codes.scales[i] * error.squaredNorm()));
+    }
+    CHECK(nearest < 0.05);
+  }
+}
+
+// Rows of ±127 have exact codes, which leaves the rounding of θ and the range of the sums.
+void sixteen_bits_bound_theta() {
+  for (const Index d : {24, 516, 517, 8192}) {
+    Matrix arms = Matrix::Constant(70, d, 127);
+    arms.bottomRows(35) *= -1;
+    const Codes codes(arms);
+    CHECK(excess(arms, codes, Vector::Ones(d)).maxCoeff() < 0.01 * 127 * static_cast<double>(d));
+    Vector theta = Vector::Constant(d, 0.49 / 32767);
+    theta[0] = 1;
+    excess(arms, codes, theta);
+  }
+}
+
+// An estimator with bounds on the widths of some arms.
+class Tracked {
+ public:
+  explicit Tracked(const MatrixView& arms)
+      : set(arms),
+        estimator(std::make_shared<Prior>(arms.cols, unit_ridge())),
+        gains_(std::make_shared<Gains>(arms.cols)),
+        widths_(*set.catalogue()->segments[0], estimator, 1, gains_) {
+    estimator.send_gains_to(gains_);
+  }
+
+  void learn(Index rows, double weight = 1) {
+    for (Index i = 0; i < rows; ++i) {
+      const VectorView x = set[random_.below(set.size())];
+      estimator.rotate(x, 0, weight);
+      estimator.count(row_totals(Batch::of_row(x, 0, weight), 0, "x"));
+    }
+  }
+
+  // Catches up every so many rows, checks all the bounds, and returns the loosest of those rows'.
+  double verify(Index every) {
+    gains_->follow(estimator.movement().steps);
+    estimator.send_gains_to(gains_);
+    widths_.follow(estimator);
+    std::vector<std::uint32_t> picks;
+    for (Index i = 0; i < set.size(); i += every) picks.push_back(i);
+    Span<std::uint32_t> rows(picks);
+    widths_.catch_up(rows, estimator);
+    double loosest = 0;
+    for (Index i = 0; i < set.size(); ++i) {
+      const double* model = estimator.model();
+      double mean = 0;
+      double width = 0;
+      kernels().score({&model, 1}, {set.features(), i, 1}, {&mean, &width});
+      CHECK(width <= widths_[i] + widths_.slack());
+      if (i % every == 0) loosest = std::max(loosest, widths_[i] / width - 1);
+    }
+    return loosest;
+  }
+
+  const ArmSet set;
+  Estimator estimator;
+
+ private:
+  static Settings unit_ridge() {
+    Settings settings;
+    settings.ridge = 1;
+    return settings;
+  }
+
+  Random random_;
+  std::shared_ptr<Gains> gains_;
+  Widths widths_;
+};
+
+void gains_bound_the_widths() {
+  for (const Index d : {48, 77}) {
+    const Matrix arms = sphere(101, d);
+    const Floats single = arms.cast<float>();
+    for (const MatrixView& view : {MatrixView(arms), MatrixView(single)}) {
+      Tracked tracked(view);
+      for (Index t = 0; t < 90; ++t) {  // several times round the ring, with rows of every age
+        tracked.learn(t % 7, t % 5 == 0 ? 0.1 : 3);
+        CHECK(tracked.verify(1 + t % 6) < 0.01);
+      }
+    }
+  }
+}
+
+// A large common part makes the overlaps small differences of large products.
+void float32_rounding_is_allowed_for() {
+  for (const double offset : {1.0, 100.0, 1e4}) {
+    const Matrix arms = sphere(64, 64).rowwise() + offset * sphere(1, 64).row(0);
+    Tracked tracked(arms);
+    for (Index t = 0; t < 20; ++t) {
+      tracked.learn(1 + t % 3);
+      tracked.verify(1);
+    }
+  }
+}
+
+void steps_that_were_not_recorded_are_not_made_up() {
+  Tracked tracked(sphere(64, 48));
+  tracked.learn(10);
+  tracked.verify(1);
+  tracked.estimator = Estimator(tracked.estimator);
+  tracked.learn(3, 1e-6);
+  tracked.verify(2);
+  tracked.learn(1, 1e-6);
+  CHECK(tracked.verify(1) < 1e-3);
+}
+
+// The axes are eigenvectors of V, for which the bound is exact.
+void forgetting_widens_just_enough() {
+  for (const double keep : {0.999, 0.5, 1e-3}) {
+    Tracked tracked(Matrix(Matrix::Identity(48, 48)));
+    tracked.learn(40, 2);
+    tracked.verify(1);
+    tracked.estimator.forget(keep);
+    tracked.estimator.forget(0.9);
+    CHECK(tracked.verify(1) < 1e-3);
+  }
+}
+
+// The other's factor is inverted, and a prior is taken out. Both round.
+void merging_widens_by_its_rounding() {
+  for (const double weight : {1.0, 1e6, 1e12}) {
+    Matrix arms = sphere(64, 48);
+    Tracked tracked(arms);
+    Tracked other(Matrix(arms.topRows(32)));
+    other.learn(20, weight);
+    tracked.verify(1);
+    tracked.estimator.merge(other.estimator);
+    CHECK(tracked.estimator.movement().growth > 1);
+    tracked.verify(1);
+  }
+}
+
+void a_blank_model_has_the_same_bits_in_linear_time() {
+  for (const Index d : {3, 20, 50}) {
+    const Matrix arms = normals(96, d);
+    Settings settings;
+    settings.ridge = 0.37;
+    const Estimator blank(std::make_shared<Prior>(d, settings));
+    const double* model = blank.model();
+    Matrix results(4, arms.rows());
+    kernels().score({&model, 1}, {arms, 0, 96}, {&results(0, 0), &results(1, 0)});
+    kernels().score({&model, 1}, {arms, 0, 96}, {&results(2, 0), &results(3, 0), 0, true});
+    CHECK(blank.is_blank() && results.topRows(2) == results.bottomRows(2));
+  }
+}
+
+}  // namespace
+
+int main() {
+  return run({codes_bound_the_means, sixteen_bits_bound_theta, gains_bound_the_widths,
+              float32_rounding_is_allowed_for, steps_that_were_not_recorded_are_not_made_up,
+              forgetting_widens_just_enough, merging_widens_by_its_rounding,
+              a_blank_model_has_the_same_bits_in_linear_time});
+}

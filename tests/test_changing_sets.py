@@ -1,0 +1,213 @@
+"""ArmSet.extended, without and retired."""
+
+import copy
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from linucb import ArmSet, LinearBandit, LinTS, LinUCB, VectorLinUCB, reference, simulate
+from support import counted, sphere
+
+
+def grown(arms, first, step=1):
+    arm_set = ArmSet(arms[:first])
+    for start in range(first, len(arms), step):
+        arm_set = arm_set.extended(arms[start : start + step])
+    return arm_set
+
+
+@pytest.mark.parametrize(("d", "dtype"), [(3, "f8"), (12, "f4"), (30, "f4"), (56, "f8")])
+@pytest.mark.parametrize("first", [0, 1500])
+@pytest.mark.parametrize(
+    ("cls", "settings"),
+    [(LinUCB, {"noise": 0.1}), (LinUCB, {"ties": "random", "seed": 0}), (LinTS, {"seed": 0})],
+)
+def test_sets_that_branch_give_the_plain_array_s_answers(rng, d, dtype, first, cls, settings):
+    pool = sphere(rng, 3000, d).astype(dtype)  # few enough for rows to repeat
+    policy = cls(d, **settings)
+    versions = [(ArmSet(pool[:first]), pool[:first], np.ones(first, bool))]
+    for t in range(300):
+        arm_set, arms, live = versions[rng.integers(len(versions)) if t % 20 > 16 else -1]
+        options = {"available": rng.random(len(arms)) < [0.05, 0.9][t % 2]} if t % 5 == 0 else {}
+        k, mask = rng.choice([1, 4]), live & options.get("available", True)
+        expected = policy.copy().top_k(np.asfortranarray(arms), k, available=mask)
+        assert_array_equal(policy.top_k(arm_set, k, **options), expected)
+        policy.update(arm_set[expected], arms[expected, 0] + 0.1 * rng.normal(size=len(expected)))
+        if t % 100 == 50:
+            policy.forget(0.8)
+
+        added = pool[rng.integers(3000, size=rng.choice([0, 1, 1, 1, 10, 120]))]
+        gone = np.flatnonzero(rng.random(len(arms)) < (0.8 if t % 90 == 40 else 0.001))
+        gone = np.r_[gone, expected[: t % 2]]
+        live = np.r_[live, np.ones(len(added), bool)]
+        live[gone] = False
+        versions.append((arm_set.without(gone).extended(added), np.r_[arms, added], live))
+    for arm_set, arms, live in versions[::30]:
+        assert_array_equal(np.asarray(arm_set), arms, strict=True)
+        assert_array_equal(arm_set.retired, np.flatnonzero(~live), strict=True)
+
+
+def test_a_merge_that_left_out_retired_rows_is_not_used_by_a_set_that_has_them(rng):
+    arms = sphere(rng, 201, 4)
+    parent = ArmSet(arms[:100]).extended(arms[100:200])
+    emptied, whole = parent.without(range(190)).extended(arms[200:]), parent.extended(arms[200:])
+    assert sorted(LinUCB(4).top_k(emptied, 300)) == [*range(190, 201)]
+    assert len(LinUCB(4).top_k(whole, 300)) == 201
+
+
+def test_a_retired_row_still_counts(rng):
+    arms, policy = sphere(rng, 90, 4), LinUCB(4)
+    policy.update(arms[:9], arms[:9, 0])
+    best = policy.select(arms)
+    before = grown(arms, 50)
+    after = before.without([best, best, 3]).without({3})
+    assert (len(after), after.shape, after.retired.tolist()) == (90, (90, 4), sorted([3, best]))
+    assert (policy.select(before), len(before.retired)) == (best, 0)
+    assert_array_equal(after[best], arms[best])
+    for score in (policy.ucb, policy.mean, policy.width):
+        assert_array_equal(score(after, out=np.empty(90)), score(arms))
+    assert repr(after) == "<ArmSet of 90 arms (2 retired), dim=4, float64>"
+    with pytest.raises(ValueError, match="no arm is left"):
+        policy.select(after.without(range(90)))
+
+
+@pytest.mark.parametrize("count", [20, 400])
+def test_a_vector_and_the_reference_skip_retired_rows(rng, count):
+    arms, x = sphere(rng, count, 4), sphere(rng, 8, 4)
+    vector, plain = VectorLinUCB(4, 8), reference.LinUCB(4)
+    vector.update(x, np.ones(8))
+    plain.update(x[0], 1)
+    gone = vector.select(arms)
+    for arm_set in (ArmSet(arms).without(gone), grown(arms, 5).without(gone)):
+        expected = [member.select(arms, exclude=gone) for member in vector]
+        assert (vector.select(arm_set).tolist(), plain.select(arm_set)) == (expected, expected[0])
+        assert_array_equal(vector.ucb(arm_set), vector.ucb(arms))
+
+
+INDEXES = [
+    *(7, -1, np.int32(95), np.array(3), [], [99, 0, -100], np.array([[1, 98], [2, 2]], "u1")),
+    *(slice(None), slice(90, 10, -7), np.arange(100) % 3 == 0, ..., None, True),
+    *((5, 2), (5, slice(2)), ([1, 99], [0, 2]), ([1, 99], slice(None)), (..., 1)),
+    *((..., slice(2)), (None, slice(2))),
+]
+
+
+@pytest.mark.parametrize("index", INDEXES, ids=lambda index: repr(index)[:20])
+def test_an_extended_set_is_indexed_as_an_array_is(rng, index):
+    arms = sphere(rng, 100, 3).astype("f4")
+    assert_array_equal(grown(arms, 60)[index], arms[index], strict=True)
+
+
+@pytest.mark.parametrize("index", [100, -101, [0, 100], 1.0, np.ones(99, bool), "a"])
+def test_a_bad_index_is_an_index_error(rng, index):
+    with pytest.raises(IndexError):
+        grown(sphere(rng, 100, 3), 60)[index]
+
+
+def test_nothing_that_it_hands_out_changes_it(rng):
+    arms = sphere(rng, 100, 3)
+    arm_set = grown(arms, 60).without([1])
+    for array in (arm_set[5], arm_set[:], np.asarray(arm_set), arm_set.retired):
+        array[...] = 0
+    assert_array_equal(list(arm_set), arms)
+    assert arm_set.retired.tolist() == [1]
+    with pytest.raises(ValueError, match="needs a copy"):
+        arm_set.__array__(copy=False)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, ArmSet, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_has_the_same_rows_retired(rng, duplicate):
+    arms = sphere(rng, 100, 3).astype("f4")
+    twin = duplicate(grown(arms, 60).without([99, 4]))
+    assert_array_equal(np.asarray(twin), arms, strict=True)
+    assert twin.retired.tolist() == [4, 99]
+
+
+def test_new_rows_take_the_set_s_precision():
+    single = ArmSet(np.eye(2, dtype="f4")).extended([[0.1, 2]]).extended([])
+    assert_array_equal(single[2], np.float32([0.1, 2]), strict=True)
+    assert ArmSet(np.eye(2)).extended(single[:])[4].dtype == np.float64
+    with pytest.raises(ValueError, match="too large for this set, which is float32"):
+        single.extended([[1e39, 0]])
+
+
+@pytest.mark.parametrize(
+    ("change", "given", "error", "message"),
+    [
+        ("without", [3], ValueError, "has 3 rows, got 3"),
+        ("without", [0, -1], ValueError, "got -1"),
+        ("without", [0.0], TypeError, "integer"),
+        ("without", np.ones(3, bool), TypeError, "integer"),
+        ("without", ["0"], TypeError, "integer"),
+        ("without", 1, TypeError, "collection of integers"),
+        ("extended", [[0, 1, 2], [0, np.nan, 2]], ValueError, "NaN.*row 1"),
+        ("extended", np.full((1, 3), np.inf), ValueError, "inf"),
+        ("extended", np.ones((1, 4)), ValueError, "must have 3 columns, got 4"),
+        ("extended", np.ones(3), ValueError, r"shape \(m, d\)"),
+        ("extended", np.array([["a", "b", "c"]]), TypeError, "real numbers"),
+    ],
+)
+def test_a_bad_change_is_a_clear_error(change, given, error, message):
+    with pytest.raises(error, match=message):
+        getattr(ArmSet(np.eye(3)), change)(given)
+
+
+def test_column_names_are_checked_and_kept():
+    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
+    with pytest.raises(ValueError, match=r"columns that the set has.*put them in that order"):
+        ArmSet(frame).extended(frame[["v", "u"]])
+    changed = ArmSet(frame).extended(frame).extended(np.eye(2)).without([0])
+    assert policy.select(changed) == 1
+    policy.update(frame[["v", "u"]], [1, 0])
+    with pytest.raises(ValueError, match="columns"):
+        policy.select(changed)
+
+
+def test_a_bandit_takes_an_extended_set_but_no_retired_rows(rng):
+    arms, theta = sphere(rng, 100, 3), sphere(rng, 3)
+    plain, extended = (
+        simulate(LinUCB(3), LinearBandit(given, theta), 50, runs=8).regret
+        for given in (arms, grown(arms, 60))
+    )
+    assert_array_equal(extended, plain)
+    with pytest.raises(ValueError, match="no retired rows"):
+        LinearBandit(ArmSet(arms).without([0]), theta)
+
+
+def test_sets_share_their_rows(rng):
+    arm_set = ArmSet(sphere(rng, 1000, 3))
+    assert np.shares_memory(arm_set.without([1])[0], arm_set[0])
+
+
+def test_search_state_carries_over_to_descendants_and_back(rng):
+    arms, policy = sphere(rng, 20_600, 16), LinUCB(16, noise=0.1)
+    first = arm_set = ArmSet(arms[:20_000])
+    for _ in range(1000):
+        i = policy.select(arm_set)
+        policy.update(arms[i], arms[i, 0] + 0.1 * rng.normal())
+    with counted() as work:
+        for t in range(600):
+            arm_set = arm_set.extended(arms[20_000 + t, None]).without([policy.select(arm_set)])
+    assert work.widths + work.screened < 600 * 20_000 / 200
+    assert arm_set.retired[:500].tolist() != [*range(500)]
+    with counted() as work:
+        best = policy.select(first)
+    assert best == policy.select(arms[:20_000])
+    assert work.widths + work.screened < 20_000 / 10
+
+
+@pytest.mark.parametrize("d", [8, 24])
+def test_a_search_skips_the_rows_that_were_retired_long_ago(rng, d):
+    arms = sphere(rng, 20_000, d)
+    arm_set = ArmSet(arms[:200])
+    for start in range(200, 20_000, 20):
+        arm_set = arm_set.extended(arms[start : start + 20]).without(
+            range(start - 200, start - 180)
+        )
+    with counted() as work:
+        best = LinTS(d, seed=0).select(arm_set)
+    assert best == 19_800 + LinTS(d, seed=0).select(arms[-200:])
+    assert work.means + work.coded + work.screened < 20_000 / 10
