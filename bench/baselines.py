@@ -1,5 +1,6 @@
 """The fastest NumPy and SciPy that we know for each job."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -58,6 +59,32 @@ def incremental_play(arms: Array, rewards: list[float]) -> Run:
             np.subtract(inverse, u[:, None] * (u * scale), out=inverse)
 
     return play
+
+
+def incremental_pass(arms: Array) -> Run:
+    """The O(Kd) part of one such round, all in the arms' own precision."""
+    means, variances = np.zeros(len(arms), arms.dtype), np.ones(len(arms), arms.dtype)
+    gain = arms[0] / 100
+
+    def play() -> None:
+        (means + np.sqrt(variances)).argmax()
+        overlap = arms @ gain
+        np.add(means, overlap * 0.5, out=means)
+        np.subtract(variances, overlap * overlap, out=variances)
+
+    return play
+
+
+def faiss_scan(arms: Array) -> Callable[[Array], int]:
+    """The best arm for a float32 θ by Faiss's 8-bit scan, which is approximate."""
+    import faiss
+
+    faiss.omp_set_num_threads(1)
+    kind = faiss.ScalarQuantizer.QT_8bit
+    index = faiss.IndexScalarQuantizer(arms.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+    index.train(arms)
+    index.add(arms)
+    return lambda theta: index.search(theta[None], 1)[1].item()
 
 
 class Vectorised:

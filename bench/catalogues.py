@@ -35,7 +35,7 @@ def run(rng: Rng, name: str, arms: Array, noise: float, rounds: int) -> Row:
         seconds += time.perf_counter() - start
         baselines.assert_best(policy, arms, choice)
         start = time.perf_counter()
-    steps = max(5, 10**6 // n // d)
+    steps = np.clip(10**6 // n // d, 5, 10_000)
     theirs = best_times(baselines.incremental_play(arms, [0.5] * steps), repeats=4)[0] / steps
     return Row(
         f"{name}, {n:,} x {d}, R = {noise:g}", seconds / rounds, theirs, f"{rounds:,} rounds"
@@ -75,7 +75,7 @@ def against_scans(name: str, arms: Array, step: Callable[[LinUCB, Array, int], o
 
 
 def hostile(rng: Rng) -> Iterator[Row]:
-    arms, kicks = sphere(rng, 20_000, 16), rng.normal(size=(1000, 16))
+    arms, kicks = sphere(rng, 20_000, 16), rng.normal(size=(1000, 64))
 
     def learn(policy: LinUCB, x: Array, t: int) -> None:
         policy.update(x, x[0])
@@ -94,6 +94,9 @@ def hostile(rng: Rng) -> Iterator[Row]:
     yield against_scans("one arm 1e12 long", np.r_[1e12 * arms[:1], arms[1:]], learn)
     for n, d in ((300, 16), (3000, 16), (20_000, 16), (100_000, 2)):
         yield against_scans("a lurching estimate", sphere(rng, n, d), lurch)
+    wide = sphere(rng, 3000, 64)
+    yield against_scans("arms 1e-9 apart", wide[0] + 1e-9 * wide, learn)
+    yield against_scans("a lurching estimate", wide, lurch)
     for every in (1, 8):
         yield against_scans(f"forgetting every {every}", arms, partial(forget, every=every))
 

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from embeddings import generated
 from harness import Rng, duration, timed
-from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, load, simulate
+from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, get_cache_budget, load, simulate
 
 
 def resident(field: str = "VmRSS") -> int:
@@ -41,17 +42,49 @@ def catalogue(n: int, d: int, dtype: str, rounds: int = 300) -> str:
     start = time.perf_counter()
     arm_set = ArmSet(arms)
     marks.append(resident())
-    for stretch in (3, rounds):
-        for _ in range(stretch):
-            x = arms[policy.select(arm_set)]
-            policy.update(x, x[0])
-        marks.append(resident())
+    for _ in range(rounds):
+        x = arms[policy.select(arm_set)]
+        policy.update(x, x[0])
+    marks.append(resident())
     seconds = time.perf_counter() - start
     assert policy.select(arm_set) == policy.ucb(arms).argmax()
-    built, few, state = np.diff(marks) / arms.nbytes
+    built, state = np.diff(marks)
     return (
-        f"ArmSet, {n:,} x {d} {dtype}: {built:.2f} of its features; search state {few:.2f} after 3 "
-        f"choices, {few + state:.2f} after {rounds} more ({duration(seconds)} in all)"
+        f"ArmSet, {n:,} x {d} {dtype}: {built / arms.nbytes:.2f} of its features; search state "
+        f"{state / n:.0f} bytes an arm after {rounds} rounds ({duration(seconds)} in all)"
+    )
+
+
+def many_users(users: int = 10_000, n: int = 100_000, d: int = 64, rounds: int = 3) -> str:
+    rng = np.random.default_rng(0)
+    arm_set = ArmSet(generated(rng, n, d))
+    before, start = resident(), time.perf_counter()
+    policies = [LinUCB(d, alpha=0.5) for _ in range(users)]
+    for policy in policies * rounds:
+        policy.update(arm_set[policy.select(arm_set)], rng.random() < 0.3)
+    each = (time.perf_counter() - start) / (users * rounds)
+    return (
+        f"{users:,} policies on {n:,} x {d}: {(resident() - before) / 1e6:,.0f} MB with their "
+        f"models, on a budget of {get_cache_budget() / 1e6:,.0f} MB; {duration(each)} a round"
+    )
+
+
+def many_changes(changes: int = 10**6, live: int = 10_000, d: int = 32) -> str:
+    rng = np.random.default_rng(0)
+    arms, policy = generated(rng, live + changes // 2, d), LinUCB(d, noise=0.1)
+    policy.update(arms[:5000], arms[:5000, 0])
+    before, arm_set, times = resident(), ArmSet(arms[:live]), []
+    for stretch in np.array_split(np.arange(changes // 2), 10):
+        start = time.perf_counter()
+        for t in stretch.tolist():
+            arm_set = arm_set.extended(arms[live + t, None]).without([t])
+            x = arms[policy.select(arm_set)]
+            policy.update(x, x[0] + rng.normal(0, 0.1))
+        times.append(time.perf_counter() - start)
+    return (
+        f"{changes:,} single changes to {live:,} live arms, with a round for every two: the last "
+        f"tenth takes {times[-1] / times[0]:.2f} of the first, and the set and its search state "
+        f"{(resident() - before) / arms.nbytes:.2f} of the features"
     )
 
 
@@ -138,8 +171,12 @@ def forgetting(rounds: int = 10**6, d: int = 8) -> str:
 def cases(rng: Rng) -> Iterator[str]:
     jobs: list[Callable[[], str]] = [
         partial(catalogue, 10**6, 16, "float32"),
+        partial(catalogue, 10**6, 24, "float32"),
+        partial(catalogue, 200_000, 128, "float32"),
         partial(catalogue, 10**6, 32, "float64"),
         partial(catalogue, 10**7, 32, "float64"),
+        many_users,
+        many_changes,
         batch,
         partial(many_arms, 100_000, 16),
         partial(many_arms, 10_000, 64),

@@ -9,6 +9,7 @@ import numpy as np
 
 import catalogues
 import dense
+import embeddings
 import memory
 import studies
 import sweep
@@ -16,8 +17,10 @@ import sweep
 GROUPS = {
     "dense": dense.cases,
     "catalogues": catalogues.cases,
+    "embeddings": embeddings.cases,
     "studies": studies.cases,
     "hostile": catalogues.hostile,
+    "widths": embeddings.widths,
     "memory": memory.cases,
     "sweep": sweep.cases,
 }
@@ -32,16 +35,24 @@ def own_size(rng: harness.Rng, n: int, d: int) -> Iterator[harness.Row]:
 
 
 def own_features(rng: harness.Rng, path: str) -> Iterator[harness.Row]:
-    arms = np.load(path).astype(float)
+    arms = np.load(path)
+    if arms.dtype.itemsize <= 4:  # which NumPy's users would not widen
+        yield from embeddings.on_features(rng, embeddings.unit(arms.astype(np.float32)))
+        return
+    arms = arms.astype(float)
     for noise in (0.1, 1):
         yield catalogues.run(rng, "ArmSet", arms / np.linalg.norm(arms, axis=1).max(), noise, 3000)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", help=f"of {', '.join(GROUPS)} (the first three)")
+    parser.add_argument("groups", nargs="*", help=f"of {', '.join(GROUPS)} (the first four)")
     parser.add_argument("--size", type=int, nargs=2, metavar=("K", "D"), help="time your own size")
-    parser.add_argument("--features", metavar="FILE", help="time your own (K, d) .npy catalogue")
+    parser.add_argument(
+        "--features",
+        metavar="FILE",
+        help="time your own (K, d) .npy catalogue; if not 64-bit, as float32 embeddings",
+    )
     parser.add_argument("--plot", metavar="FILE", help="draw the time for a round against K")
     args = parser.parse_args()
     if not set(args.groups) <= set(GROUPS) or min(args.size or [1]) < 1:
@@ -53,7 +64,7 @@ def main() -> None:
     reports = [own_size(rng(), *args.size)] if args.size else []
     reports += [own_features(rng(), args.features)] if args.features else []
     reports += [catalogues.plot(rng(), args.plot)] if args.plot else []
-    reports += [GROUPS[name](rng()) for name in args.groups or ([] if reports else [*GROUPS][:3])]
+    reports += [GROUPS[name](rng()) for name in args.groups or ([] if reports else [*GROUPS][:4])]
     with harness.threads(1):
         harness.describe_machine()
         print(f"\n{'':46} {'linucb':>10} {'rival':>10} {'ratio':>9}")

@@ -225,3 +225,8 @@ def test_regret_study(tmp_path):
 @pytest.mark.parametrize("size", [(2, 1), (300, 7)])
 def test_the_benchmark_checks_its_answers_at_any_size(size):
     assert len(re.findall(r"\dx", run("bench/run.py", "--size", *size))) == 5
+
+
+def test_the_benchmark_checks_its_answers_on_embeddings(rng, tmp_path):
+    np.save(tmp_path / "arms.npy", rng.normal(size=(300, 50)).astype("f2"))
+    assert run("bench/run.py", "--features", tmp_path / "arms.npy").count("float32") == 7

@@ -95,7 +95,7 @@ class Tracked {
     std::vector<std::uint32_t> picks;
     for (Index i = 0; i < set.size(); i += every) picks.push_back(i);
     Span<std::uint32_t> rows(picks);
-    widths_.catch_up(rows, estimator);
+    widths_.tighten(rows, estimator);
     double loosest = 0;
     for (Index i = 0; i < set.size(); ++i) {
       const double* model = estimator.model();

@@ -28,7 +28,8 @@ _core.set_link_slot(vars(Facade)["_linucb"])  # the fast calls read it without a
 
 
 def link(facade: Facade, compiled: Any, columns: Any) -> None:
-    object.__setattr__(facade, "_linucb", Link(compiled.address(), compiled, columns))
+    parts = compiled.address(), compiled, columns
+    object.__setattr__(facade, "_linucb", tuple.__new__(Link, parts))  # at half the cost of Link()
 
 
 def link_of(facade: Facade) -> Link:

@@ -11,6 +11,7 @@ struct Counts {
   Index screened = 0;             // rows tested against the O(d) bound
   Index coded = 0;                // rows whose mean was bounded from their codes
   Index caught_up = 0;            // rows whose width was bounded from the latest gains
+  Index rough = 0;                // or from W in float32
   Index compressed = 0;           // rows learned by way of a QR factorisation
   Index batch_choices = 0;        // decisions of a batch that needed no Ranking
   Index interleaved_choices = 0;  // one for each lane

@@ -112,6 +112,7 @@ constexpr Index scale_sample = 256;  // rows that set the scale of each column
 
 namespace catching_up {
 constexpr Index min_dim = 48, max_age = 1024;
+constexpr Index min_rough = 16;  // rows for which it pays to round W to float32
 }  // namespace catching_up
 
 // The search state of all policies takes at most the smaller of these, by default.
@@ -126,6 +127,7 @@ constexpr Index max_segments = 64, idle_calls = 10'000;  // a policy keeps lists
 // In scans: the first allowance, the one after it ran out, and what each plain scan restores.
 constexpr double first_allowance = 24, later_allowance = 6, recovery = 1.0 / 32;
 constexpr double max_scans_due = 1e6;
+constexpr double probe_interval = 32;      // scans' worth of dear calls between two that do without
 constexpr Index scans_after_failure = 32;  // of an allocation
 constexpr Index ratio = 8;  // of a shortlist's size to that of the next one inside it
 constexpr Index max_innermost = 256;
@@ -143,7 +145,7 @@ constexpr double least_keep = 1e-6, max_growth = 1.01;  // beyond which the widt
 constexpr Index retired_ratio = 64, retired_patience = 256;
 // The cost of one step, and of a step for one arm.
 constexpr double call_cost = 100, refresh_overhead = 600, level_cost = 120, bound_cost = 10;
-constexpr double sweep_cost = 0.4, hit_cost = 3, duplicate_cost = 5, split_cost = 2;
+constexpr double sweep_cost = 0.4, hit_cost = 3, duplicate_cost = 5, split_cost = 4;
 constexpr double sample_cost = 15, widening_cost = 15, candidate_overhead = 12;
 constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40)) / 3; }
 }  // namespace shortlisting

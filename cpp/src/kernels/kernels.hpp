@@ -1,5 +1,5 @@
 // The vector loops, behind one table for each instruction set. They check nothing. Those that
-// read many rows poll for an interrupt: `score`, `compress`, and the four that bound scores.
+// read many rows poll for an interrupt: `score`, `compress`, and those that bound scores.
 #pragma once
 
 #include <cstdint>
@@ -126,6 +126,8 @@ struct Kernels {
   // It is fastest if neighbours have like ages.
   void (*overlaps)(const GainPanels& gains, const Rows& rows, const std::uint32_t* ages,
                    double* out);
+  // out[i] = ‖Wx‖² in float32 likewise. Rounding W takes as long as a few rows do.
+  void (*rough_squares)(const double* model, const Rows& rows, double* out);
 
   // max of mean[i] + radius·width[i] over i < n, or NaN unless all are finite. n ≥ 1.
   double (*highest)(const double* mean, const double* width, Index n, double radius);
@@ -162,6 +164,7 @@ extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels, neon_kernel
 // Rough cycles on this CPU. They steer the choice between methods, never an answer.
 inline double score_cost(Index d) { return score_cycles(d, kernels().lanes); }
 inline double dot_cost(Index d) { return dot_cycles(d, kernels().lanes); }
+inline double rough_cost(Index d) { return score_cycles(d, 2 * kernels().lanes); }
 inline double overlap_cost(Index d, Index age) { return overlap_cycles(d, age, kernels().lanes); }
 inline double update_cost(Index d) {
   return threading::update_rows * score_cost(d) + update_overhead;

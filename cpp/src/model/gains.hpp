@@ -15,7 +15,7 @@ class Gains {
   explicit Gains(Index dim);
 
   // Older gains would cost more to apply than a width does to compute.
-  static Index max_age(Index dim) { return std::min(dim, catching_up::max_age); }
+  static Index max_age(Index dim) { return std::min(dim / 2, catching_up::max_age); }
   static double bytes(Index dim);
 
   const GainPanels& panels() const { return panels_; }

@@ -81,7 +81,7 @@ double frobenius_norm(const Estimator& estimator) {
   const Index d = estimator.dim();
   const auto factor =
       VectorXd::Map(estimator.model(), model_size(d)).tail(model_size(d) - padded(d));
-  return factor.stableNorm() * (1 + static_cast<double>(d) * rounding_allowance(d, 0));
+  return factor.norm() * (1 + static_cast<double>(d) * rounding_allowance(d, 0));
 }
 
 double max_diagonal(const Estimator& estimator) {

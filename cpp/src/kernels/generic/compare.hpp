@@ -10,12 +10,13 @@ inline double highest(const double* mean, const double* width, Index n, double r
   auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());
   Doubles check = {};
   Index i = 0;
-  for (; i + lanes <= n; i += lanes) {
-    const Doubles score = load(mean + i) + radius * load(width + i);
-    top = larger(top, score);
-    check += score * 0;
+  for (; i + 2 * lanes <= n; i += 2 * lanes) {  // two at a time, since each sum waits for the last
+    const Doubles first = load(mean + i) + radius * load(width + i);
+    const Doubles second = load(mean + i + lanes) + radius * load(width + i + lanes);
+    top = larger(top, larger(first, second));
+    check += first * 0 + second * 0;
   }
-  if (i < n) {
+  for (; i < n; i += lanes) {
     const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
     top = load(lane_numbers) < static_cast<double>(n - i) ? larger(top, score) : top;
     check += score * 0;

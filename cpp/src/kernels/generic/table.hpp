@@ -5,9 +5,9 @@
 #include "kernels/generic/compress.hpp"
 #include "kernels/generic/dots.hpp"
 #include "kernels/generic/interleaved.hpp"
-#include "kernels/generic/overlaps.hpp"
 #include "kernels/generic/rotate.hpp"
 #include "kernels/generic/score.hpp"
+#include "kernels/generic/single.hpp"
 
 constexpr Kernels table(const char* name) {
   return {name,
@@ -20,6 +20,7 @@ constexpr Kernels table(const char* name) {
           screen,
           bound_means,
           overlaps,
+          rough_squares,
           highest,
           combine,
           argmax,

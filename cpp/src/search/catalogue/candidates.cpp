@@ -35,6 +35,7 @@ bool Candidates::wanted(std::uint32_t row) {
 
 void Candidates::examine(const Level& level) {
   if (count_ == 0) return;
+  levels_.spent += 2 * candidate_overhead * static_cast<double>(count_);
   if (is_full()) room_ = std::min(2 * room_, max_batch);
   const Movement& now = question_.estimator.movement();
   const bool renews = level.rolling || level.taken.steps == now.steps;
@@ -55,13 +56,12 @@ void Candidates::examine(const Level& level) {
   run(dot_cost(d_), [=](const Rows& rows, double* out) { kernels().dots(rows, theta, 0, out); });
   for (Index i = 0; i < count_; ++i) batch_[i].mean = first_[i];
   rule_out();
-  catch_up();
+  bound_widths();
   score_best_first();
 }
 
 Span<std::uint32_t> Candidates::rows_of(Span<const Arm> arms) {
   for (Index i = 0; i < arms.size; ++i) picks_[i] = arms[i].row;
-  levels_.spent += hit_cost * static_cast<double>(arms.size);
   return {picks_, arms.size};
 }
 
@@ -73,9 +73,9 @@ void Candidates::run(double cost_each, const Kernel& kernel) {
                              [&](const Rows& some) { kernel(some, first_ + some.first); });
 }
 
-void Candidates::catch_up() {
+void Candidates::bound_widths() {
   Span<std::uint32_t> rows = rows_of({batch_, count_});
-  widths_.catch_up(rows, question_.estimator);
+  widths_.tighten(rows, question_.estimator);
   for (Arm& arm : Span(batch_, count_)) arm.width = widths_[arm.row];
   rule_out();
 }

@@ -54,7 +54,7 @@ class Candidates {
   Span<std::uint32_t> rows_of(Span<const Arm> arms);
   template <class Kernel>
   void run(double cost_each, const Kernel& kernel);
-  void catch_up();
+  void bound_widths();
   void score_best_first();
   void score(Span<Arm> arms);
   void offer(double score, std::uint32_t row);

@@ -146,6 +146,7 @@ void Levels::for_reaching(Index begin, Index end, double radius, double floor, c
 // best score. So the most promising of the stale ones are renewed, for a share of the refresh's
 // cost.
 void Levels::renew_widths(Index outer, const Estimator& estimator, double radius, Widths& latest) {
+  if (radius == 0 || outer == 0) return;
   const Index begin = levels_[0].begin;
   const Index n = arms_within(outer);
   const Index size = std::min({n, std::max(n / 64, min_pivots), max_pivots / 2});
@@ -156,28 +157,29 @@ void Levels::renew_widths(Index outer, const Estimator& estimator, double radius
                  latest.is_stale(rows[at]) ? latest.renewal_cost(rows[at]) : 0};
   }
   const Index promising = size / renewed_ratio;
-  std::partial_sort(sample, sample + promising, sample + size, std::greater<>());
-  double credit = renewal_share * refresh_cost(outer);
+  const auto is_higher = [](const auto& a, const auto& b) { return a.first > b.first; };
+  std::nth_element(sample, sample + promising, sample + size, is_higher);
+  std::sort(sample, sample + promising, is_higher);
+  const double credit = renewal_share * refresh_cost(outer);
   double cost = 0;
   Index count = 0;
   for (; count < promising && cost * static_cast<double>(n) < credit * static_cast<double>(size);
        ++count)
     cost += sample[count].second;
-  if (cost == 0 || radius == 0) return;
+  if (cost == 0) return;
 
   std::uint32_t positions[Widths::max_batch];
   std::uint32_t picks[Widths::max_batch];
   Index waiting = 0;
+  const double most = latest.spent + 2 * credit;  // for when many arms tie
   const auto flush = [&] {
-    latest.renew({picks, waiting}, estimator);
+    if (latest.spent < most) latest.renew({picks, waiting}, estimator);
     for (const Index at : Span(positions, std::exchange(waiting, 0))) widths[at] = latest[rows[at]];
   };
-  credit *= 2;
   for_reaching(begin, begin + n, radius, sample[count - 1].first, [&](Index at) {
-    if (credit < 0 || !latest.is_stale(rows[at])) return;
-    credit -= latest.renewal_cost(rows[at]);
     positions[waiting] = at;
-    picks[waiting++] = rows[at];
+    picks[waiting] = rows[at];
+    waiting += static_cast<Index>(latest.is_stale(rows[at]));
     if (waiting == Widths::max_batch) flush();
   });
   flush();

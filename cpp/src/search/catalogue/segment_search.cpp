@@ -13,7 +13,12 @@ bool SegmentSearch::suits(const Segment& segment, Index arms, Index k) {
          segment.max_norm < limit::safe_norm;
 }
 
-void SegmentSearch::Entry::charge(double cycles) {
+void SegmentSearch::Entry::charge(double cycles, double pass_cost) {
+  excess += std::max(0.0, cycles - pass_cost);
+  if (excess > probe_interval * scan_cost) {
+    excess = 0;
+    scans_due = 1;
+  }
   allowance = std::min(first_allowance, allowance + 1 - cycles / scan_cost);
   if (allowance >= 0) return;
   scans_due = static_cast<Index>(std::min((later_allowance - allowance) / recovery, max_scans_due));
@@ -95,7 +100,8 @@ void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
     std::unique_ptr<Shortlists> lists = std::move(entry->lists);  // an exception discards them
     const double cycles = lists->rank(estimator, objective.radius, catalogue.retired, ranking);
     entry->lists = std::move(lists);
-    if (few < 0) return entry->charge(cycles);
+    const double pass = static_cast<double>(segment->size()) * dot_cost(estimator.dim());
+    if (few < 0) return entry->charge(cycles, pass / threads_for(pass));
     const RowScorer scorer = objective.scorer(segment->features);
     const double scans =
         cycles * threads_to_score(scorer) / (static_cast<double>(scorer.size()) * scorer.cost());

@@ -30,6 +30,9 @@ class SegmentSearch {
   // The shortlists for one segment, with an allowance in units of one scan. Each call adds a scan
   // to it and takes off its own cost. Once it is negative, calls do without until it has recovered.
   // So over any run the shortlists cost at most the first allowance, plus about 3% more than scans.
+  // What a screened scan costs is known only by making one. That is done now and then, in
+  // proportion to `excess`: what calls have cost beyond one pass over the rows, which no such scan
+  // beats by much.
   //
   // Where few arms are available, the rival is a scan of those alone. `debt` is what the shortlists
   // have cost beyond that, again in full scans. Such scans repay it, and then they are tried again.
@@ -40,9 +43,10 @@ class SegmentSearch {
     Index scans_due = 0;
     double scan_cost = 0;  // for each thread
     double allowance = shortlisting::first_allowance;
+    double excess = 0;
     double debt = 1;
 
-    void charge(double cycles);
+    void charge(double cycles, double pass_cost);
   };
 
   // An estimator's gains, with their part of the budget. The shortlists that use them own them.

@@ -168,6 +168,8 @@ class Shortlists::Query {
     const bool filtered = candidates_.revisiting || !ranking_.allowed().all();
     const auto floor = [&] { return std::max(least, ranking_.threshold()) - bound.offset; };
     const auto size = static_cast<double>(level.end - level.begin);
+    // The first level to be swept holds the best arms, so its maximum could never rule it out.
+    const bool holds_best = level.rolling && ranking_.threshold() == -infinity;
     std::uint32_t found[stretch];
     double top = -infinity;
     double hits_cost = 0;
@@ -176,7 +178,7 @@ class Shortlists::Query {
     for (Index first = level.begin; first < level.end; first += stretch) {
       const Index n = std::min(stretch, level.end - first);
       const double highest =
-          level.rolling ? infinity : kernel.highest(means + first, widths + first, n, bound.rho);
+          holds_best ? infinity : kernel.highest(means + first, widths + first, n, bound.rho);
       double bar = floor();
       top = std::max(top, highest);
       if (highest < bar) continue;

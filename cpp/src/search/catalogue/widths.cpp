@@ -3,16 +3,30 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <numeric>
+
+#include "model/spectrum.hpp"
 
 namespace linucb::detail {
 
 using namespace shortlisting;
+
+// Whether no product of a row with W or a gain overflows, and what underflows is negligible.
+static bool fits_float32(const Segment& segment, const Prior& prior) {
+  const auto fits = [](double x) { return x < limit::gain_range && 1 < x * limit::gain_range; };
+  return segment.codes && fits(segment.max_norm) && fits(prior.max_width());
+}
+
+// A sum of d products or squares in float32 is off by at most this share of the sum of their sizes.
+static double float32_error(Index d) { return static_cast<double>(d + 4) * FLT_EPSILON; }
 
 Widths::Widths(const Segment& segment, const Estimator& estimator, double max_width,
                std::shared_ptr<const Gains> gains)
     : segment_(segment),
       gains_(std::move(gains)),
       bounds_(segment.size()),
+      fits_float32_(fits_float32(segment, estimator.prior())),
+      fresh_cost_(fits_float32_ ? rough_cost(estimator.dim()) : score_cost(estimator.dim())),
       first_step_(estimator.movement().steps),
       followed_(estimator.movement()) {
   segment.measure({segment.features, 0, segment.size()}, bounds_.data());
@@ -23,11 +37,7 @@ Widths::Widths(const Segment& segment, const Estimator& estimator, double max_wi
 }
 
 bool Widths::can_use_gains(const Segment& segment, const Prior& prior) {
-  const auto is_in_range = [](double x) {
-    return x < limit::gain_range && 1 < x * limit::gain_range;
-  };
-  return segment.codes && segment.features.cols >= catching_up::min_dim &&
-         is_in_range(segment.max_norm) && is_in_range(prior.max_width());
+  return segment.features.cols >= catching_up::min_dim && fits_float32(segment, prior);
 }
 
 bool Widths::can_follow(const Estimator& estimator) const {
@@ -55,49 +65,47 @@ void Widths::widen(double keep, double growth, double prior_width) {
   const double widest = std::max(segment_.max_norm, limit::tiny_norm) * prior_width + before;
   for (double& bound : bounds_) {
     const double old = growth * (bound + before);
-    const double share = std::min(1.0, old / widest);
+    const double share = std::min(1.0, old * (1 / widest));
     bound = std::min(old / std::sqrt(keep + (1 - keep) * share * share) + after, limit::max_value);
   }
   spent += widening_cost * static_cast<double>(bounds_.size());
 }
 
-double Widths::renewal_cost(Index row) const {
-  const Index d = segment_.features.cols;
-  return can_catch_up(row) ? overlap_cost(d, age(row)) : score_cost(d);
-}
-
 // width² ← width² − Σ⟨x, g⟩², with every rounding taken against it.
 void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
-  if (!gains_) return;
   const Index d = estimator.dim();
-  std::uint64_t keys[max_batch];  // to sort the rows by age
-  Index n = 0;
-  Index others = 0;
+  // A counting sort by age, in steps of a panel.
+  Index next[catching_up::max_age / panel + 2] = {};
+  const auto is_due = [&](std::uint32_t row) { return can_catch_up(row) && age(row) > 0; };
   for (const std::uint32_t row : rows) {
-    if (!can_catch_up(row)) {
-      rows[others++] = row;
-    } else if (age(row) > 0) {
-      keys[n++] = static_cast<std::uint64_t>(age(row)) << 32U | row;
-    }
+    if (is_due(row)) ++next[age(row) / panel + 1];
+  }
+  const Index bins = gains_->span() / panel + 1;
+  std::partial_sum(next, next + bins + 1, next);
+  const Index n = next[bins];
+  std::uint32_t picks[max_batch];
+  std::uint32_t ages[max_batch];
+  Index others = 0;
+  Index total_age = 0;
+  for (const std::uint32_t row : rows) {
+    if (!can_catch_up(row)) rows[others++] = row;
+    if (!is_due(row)) continue;
+    const Index i = next[age(row) / panel]++;
+    picks[i] = row;
+    total_age += ages[i] = age(row);
   }
   rows.size = others;
   if (n == 0) return;
-  std::sort(keys, keys + n);
-  std::uint32_t picks[max_batch];
-  std::uint32_t ages[max_batch];
-  double cycles = 0;
-  for (Index i = 0; i < n; ++i) {
-    picks[i] = static_cast<std::uint32_t>(keys[i]);
-    cycles += overlap_cost(d, ages[i] = keys[i] >> 32U);
-  }
+
+  const double cycles = static_cast<double>(n) * overlap_cost(d, total_age / n);
   double squares[max_batch];
   spent += share_out({segment_.features, 0, n, picks}, cycles, [&](const Rows& some) {
     kernels().overlaps(gains_->panels(), some, ages + some.first, squares + some.first);
   });
 
-  const Scratch<> gain_norms(ages[n - 1] + 1);
-  gains_->norms_by_age({gain_norms.data(), ages[n - 1] + 1});
-  const double gamma = static_cast<double>(d + 4) * FLT_EPSILON;
+  double gain_norms[catching_up::max_age + 1];
+  gains_->norms_by_age({gain_norms, *std::max_element(ages, ages + n) + 1});
+  const double gamma = float32_error(d);
   const double allowance = slack_ * estimator.prior().max_width();
   for (Index i = 0; i < n; ++i) {
     const std::uint32_t row = picks[i];
@@ -110,10 +118,41 @@ void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
   }
 }
 
+void Widths::bound_in_float32(Span<const std::uint32_t> rows, const Estimator& estimator) {
+  double squares[max_batch];
+  const Rows all{segment_.features, 0, rows.size, rows.data};
+  const double cycles = static_cast<double>(rows.size + catching_up::min_rough / 2) * fresh_cost_;
+  // The threads take large pieces, since each rounds W for itself.
+  const int threads = std::min<Index>(threads_for(cycles), rows.size / catching_up::min_rough);
+  parallel_ranges(rows.size, (rows.size + threads - 1) / threads, threads,
+                  [&](Index first, Index count) {
+                    kernels().rough_squares(estimator.model(),
+                                            {all.matrix, first, count, all.picks}, squares + first);
+                  });
+  spent += call_cost + cycles / threads;
+
+  const double gamma = float32_error(estimator.dim());
+  const double error = gamma * frobenius_norm(estimator);
+  for (Index i = 0; i < rows.size; ++i) {
+    const std::uint32_t row = rows[i];
+    const double bound =
+        std::sqrt(squares[i] * (1 + gamma) + FLT_MIN) + error * segment_.norms[row];
+    bounds_[row] = std::min(bounds_[row], bound);
+    stamps_[row] = now();
+  }
+}
+
+void Widths::tighten(Span<std::uint32_t>& rows, const Estimator& estimator) {
+  if (gains_) catch_up(rows, estimator);
+  if (!fits_float32_ || rows.size < catching_up::min_rough) return;
+  bound_in_float32(rows, estimator);
+  rows.size = 0;
+}
+
 void Widths::renew(Span<std::uint32_t> rows, const Estimator& estimator) {
   alignas(64) double means[max_batch];
   alignas(64) double widths[max_batch];
-  catch_up(rows, estimator);
+  tighten(rows, estimator);
   if (rows.size > 0) score(rows, estimator, means, widths);
 }
 

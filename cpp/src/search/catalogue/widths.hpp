@@ -35,14 +35,17 @@ class Widths {
   double slack() const { return slack_; }
   // Whether enough has been learned since the row's bound was tight for a new one to be far lower.
   bool is_stale(Index row) const { return age(row) > stale_age_; }
-  double renewal_cost(Index row) const;
+  double renewal_cost(Index row) const {
+    const Index d = segment_.features.cols;
+    return can_catch_up(row) ? overlap_cost(d, age(row)) : fresh_cost_;
+  }
 
   // These take at most `max_batch` rows, and the first two reorder them.
 
-  // Tightens the bounds that are few steps old, in O(d) for each step. The other rows are left in
+  // Tightens the bounds that float32 can for less than a score costs. The other rows are left in
   // `rows`.
-  void catch_up(Span<std::uint32_t>& rows, const Estimator& estimator);
-  // Tightens all their bounds, in the cheaper way.
+  void tighten(Span<std::uint32_t>& rows, const Estimator& estimator);
+  // Tightens them all.
   void renew(Span<std::uint32_t> rows, const Estimator& estimator);
   // The exact means and widths.
   void score(Span<const std::uint32_t> rows, const Estimator& estimator, double* means,
@@ -55,12 +58,16 @@ class Widths {
   Index age(Index row) const { return now() - stamps_[row]; }
   std::uint32_t now() const { return static_cast<std::uint32_t>(followed_.steps); }
   bool can_catch_up(Index row) const { return gains_ && age(row) <= gains_->span(); }
+  void catch_up(Span<std::uint32_t>& rows, const Estimator& estimator);
+  void bound_in_float32(Span<const std::uint32_t> rows, const Estimator& estimator);
   void widen(double keep, double growth, double prior_width);
 
   const Segment& segment_;
   std::shared_ptr<const Gains> gains_;
   Buffer<double> bounds_;
   Buffer<std::uint32_t> stamps_;
+  bool fits_float32_;
+  double fresh_cost_;  // of a width that is not caught up
   std::int64_t first_step_;
   Movement followed_;
   double slack_ = 0;
