@@ -43,7 +43,7 @@ def test_policies_past_the_budget_search_without_state(rng, in_use):
     assert in_use() == 3 * each
     with counted() as work:
         policies[-1].select(arm_set)
-    assert (work.coded, work.caught_up) == (K, 0)
+    assert (work.coded, work.caught_up, work.rough) == (K, 0, 0)
 
     first.clear_cache()
     play(policies[-1], arm_set, 1)

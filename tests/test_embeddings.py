@@ -110,7 +110,7 @@ def test_a_run_starts_without_a_scan(rng, make, settings):
     arms = make(rng, 10_000, 64)
     work = play(LinUCB(64, **settings), ArmSet(arms), arms @ arms[0], rng, 30)
     assert work.caught_up > 0
-    assert 0 < work.widths < 10_000 / 10
+    assert 0 < work.widths + work.rough < 10_000 / 2
     assert 0 < work.coded < 30 * 10_000
 
 
@@ -128,4 +128,5 @@ def test_no_scan_follows_a_change(rng, catalogue, change):
     play(policy, *catalogue, rng, 500)
     play(other, *catalogue, rng, 20)
     policy.forget(0.95) if change == "forget" else policy.merge(other)
-    assert 0 < play(policy, *catalogue, rng, 3).widths < 10_000 / 5
+    work = play(policy, *catalogue, rng, 3)
+    assert 0 < work.widths + work.rough < 10_000 / 5

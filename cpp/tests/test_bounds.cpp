@@ -1,6 +1,7 @@
 // The bounds on single arms, on the inputs that come nearest to them: each holds, and is tight.
 #include <cmath>
 
+#include "base/counts.hpp"
 #include "check.hpp"
 #include "search/catalogue/catalogue.hpp"
 #include "search/catalogue/widths.hpp"
@@ -143,9 +144,18 @@ void float32_rounding_is_allowed_for() {
     const Matrix arms = sphere(64, 64).rowwise() + offset * sphere(1, 64).row(0);
     Tracked tracked(arms);
     for (Index t = 0; t < 20; ++t) {
-      tracked.learn(1 + t % 3);
+      tracked.learn(t % 4 == 3 ? 40 : 1 + t % 3);  // 40 are too many to catch up
       tracked.verify(1);
     }
+  }
+}
+
+void old_widths_are_bounded_afresh() {
+  for (const Index d : {24, 29, 48, 67}) {
+    Tracked tracked(sphere(101, d));
+    tracked.learn(d);
+    counts = {};
+    CHECK(tracked.verify(1) < 1e-3 && counts.rough == 101);
   }
 }
 
@@ -204,7 +214,7 @@ void a_blank_model_has_the_same_bits_in_linear_time() {
 
 int main() {
   return run({codes_bound_the_means, sixteen_bits_bound_theta, gains_bound_the_widths,
-              float32_rounding_is_allowed_for, steps_that_were_not_recorded_are_not_made_up,
-              forgetting_widens_just_enough, merging_widens_by_its_rounding,
-              a_blank_model_has_the_same_bits_in_linear_time});
+              float32_rounding_is_allowed_for, old_widths_are_bounded_afresh,
+              steps_that_were_not_recorded_are_not_made_up, forgetting_widens_just_enough,
+              merging_widens_by_its_rounding, a_blank_model_has_the_same_bits_in_linear_time});
 }

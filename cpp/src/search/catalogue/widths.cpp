@@ -64,9 +64,10 @@ void Widths::widen(double keep, double growth, double prior_width) {
   const double after = before / std::sqrt(keep);
   const double widest = std::max(segment_.max_norm, limit::tiny_norm) * prior_width + before;
   for (double& bound : bounds_) {
-    const double old = growth * (bound + before);
+    const double old = bound + before;
     const double share = std::min(1.0, old * (1 / widest));
-    bound = std::min(old / std::sqrt(keep + (1 - keep) * share * share) + after, limit::max_value);
+    const double widened = old / std::sqrt(keep + (1 - keep) * share * share) + after;
+    bound = std::min(growth * widened, limit::max_value);
   }
   spent += widening_cost * static_cast<double>(bounds_.size());
 }
