@@ -80,6 +80,14 @@ def test_the_state_for_a_set_that_is_gone_is_freed(rng, in_use):
         play(policy, ArmSet(sphere(rng, K, D)))
         assert in_use() == each
 
+    kept = ArmSet(sphere(rng, K, D))
+    allow(2 * each)
+    play(policy, kept)
+    play(policy, ArmSet(sphere(rng, K, D)))
+    assert in_use() > each
+    play(policy, kept, 300)
+    assert in_use() == each
+
 
 @pytest.mark.parametrize(
     ("value", "error"), [(-1, ValueError), (1e9, TypeError), (None, TypeError)]

@@ -1,6 +1,7 @@
 """ArmSet.extended, without and retired."""
 
 import copy
+import itertools
 import pickle
 
 import numpy as np
@@ -50,12 +51,33 @@ def test_sets_that_branch_give_the_plain_array_s_answers(rng, d, dtype, first, c
         assert_array_equal(arm_set.retired, np.flatnonzero(~live), strict=True)
 
 
-def test_a_merge_that_left_out_retired_rows_is_not_used_by_a_set_that_has_them(rng):
-    arms = sphere(rng, 201, 4)
-    parent = ArmSet(arms[:100]).extended(arms[100:200])
-    emptied, whole = parent.without(range(190)).extended(arms[200:]), parent.extended(arms[200:])
-    assert sorted(LinUCB(4).top_k(emptied, 300)) == [*range(190, 201)]
-    assert len(LinUCB(4).top_k(whole, 300)) == 201
+@pytest.mark.parametrize("sizes", [[5000], [1, 4096], [700, 30], [20_000, 3, 3, 9000]])
+def test_large_segments_are_merged_without_loss(rng, sizes):
+    arms, policy = sphere(rng, 120_000, 3), LinUCB(3, noise=0.1)
+    arm_set = ArmSet(arms[:0])
+    for size in itertools.cycle(sizes):
+        end = len(arm_set) + size
+        if end > len(arms):
+            break
+        arm_set.extended(-arms[:size])  # a branch, whose merges the next one shares
+        arm_set = arm_set.extended(arms[end - size : end])
+        i = policy.select(arm_set)
+        assert i == policy.ucb(arms[:end]).argmax()
+        policy.update(arm_set[i], arms[i, 0])
+    assert_array_equal(arm_set, arms[: len(arm_set)])
+
+
+def test_branches_share_one_policy_s_search_state(rng):
+    arms, policy = sphere(rng, 30_000, 16), LinUCB(16, noise=0.1)
+    policy.update(arms[:3000], arms[:3000, 0])
+    parent = ArmSet(arms[:0])
+    for part in np.split(arms, 6):  # which leaves a large merge due, on some of these
+        parent = parent.extended(part)
+        policy.select(parent.extended(arms[:1]))
+        with counted() as work:
+            for row in range(20):
+                policy.select(parent.without([row]).extended(arms[:1]).extended(arms[:1]))
+        assert work.widths + work.rough + work.screened < len(parent)
 
 
 def test_a_retired_row_still_counts(rng):
@@ -91,7 +113,8 @@ INDEXES = [
     *(7, -1, np.int32(95), np.array(3), [], [99, 0, -100], np.array([[1, 98], [2, 2]], "u1")),
     *(slice(None), slice(90, 10, -7), np.arange(100) % 3 == 0, ..., None, True),
     *((5, 2), (5, slice(2)), ([1, 99], [0, 2]), ([1, 99], slice(None)), (..., 1)),
-    *((..., slice(2)), (None, slice(2))),
+    *((..., slice(2)), (None, slice(2)), ((1, 2), slice(2)), (True, slice(2)), ([1, 99], 1)),
+    np.ones((100, 3), bool),
 ]
 
 
@@ -146,6 +169,7 @@ def test_new_rows_take_the_set_s_precision():
         ("extended", [[0, 1, 2], [0, np.nan, 2]], ValueError, "NaN.*row 1"),
         ("extended", np.full((1, 3), np.inf), ValueError, "inf"),
         ("extended", np.ones((1, 4)), ValueError, "must have 3 columns, got 4"),
+        ("extended", ArmSet(np.eye(3)).without([1]), ValueError, "has retired rows"),
         ("extended", np.ones(3), ValueError, r"shape \(m, d\)"),
         ("extended", np.array([["a", "b", "c"]]), TypeError, "real numbers"),
     ],
@@ -157,8 +181,9 @@ def test_a_bad_change_is_a_clear_error(change, given, error, message):
 
 def test_column_names_are_checked_and_kept():
     frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
-    with pytest.raises(ValueError, match=r"columns that the set has.*put them in that order"):
-        ArmSet(frame).extended(frame[["v", "u"]])
+    for swapped in (frame[["v", "u"]], ArmSet(frame[["v", "u"]])):
+        with pytest.raises(ValueError, match=r"columns that the set has.*put them in that order"):
+            ArmSet(frame).extended(swapped)
     changed = ArmSet(frame).extended(frame).extended(np.eye(2)).without([0])
     assert policy.select(changed) == 1
     policy.update(frame[["v", "u"]], [1, 0])
@@ -177,6 +202,16 @@ def test_a_bandit_takes_an_extended_set_but_no_retired_rows(rng):
         LinearBandit(ArmSet(arms).without([0]), theta)
 
 
+def test_a_subclass_may_have_a_retired_of_its_own():
+    class Shop(ArmSet):
+        def __init__(self, features):
+            super().__init__(features)
+            self.retired = {"old"}
+
+    assert Shop(np.eye(2)).retired == {"old"}
+    assert Shop(np.eye(2)).without([1]).retired.tolist() == [1]
+
+
 def test_sets_share_their_rows(rng):
     arm_set = ArmSet(sphere(rng, 1000, 3))
     assert np.shares_memory(arm_set.without([1])[0], arm_set[0])
@@ -192,7 +227,6 @@ def test_search_state_carries_over_to_descendants_and_back(rng):
         for t in range(600):
             arm_set = arm_set.extended(arms[20_000 + t, None]).without([policy.select(arm_set)])
     assert work.widths + work.screened < 600 * 20_000 / 200
-    assert arm_set.retired[:500].tolist() != [*range(500)]
     with counted() as work:
         best = policy.select(first)
     assert best == policy.select(arms[:20_000])

@@ -69,6 +69,16 @@ void sixteen_bits_bound_theta() {
   }
 }
 
+// With θ as badly rounded as it can be, no slack is left for the float32 that made the codes.
+void the_rounding_of_the_codes_is_allowed_for() {
+  Vector theta = Vector::Constant(516, 32766.49999 / 32767);
+  theta[0] = 1;
+  for (int trial = 0; trial < 300; ++trial) {
+    const Matrix arms = Matrix::Constant(3, 516, std::exp(normals(1, 1)(0)));
+    excess(arms, Codes(arms), theta);
+  }
+}
+
 // An estimator with bounds on the widths of some arms.
 class Tracked {
  public:
@@ -182,8 +192,16 @@ void forgetting_widens_just_enough() {
   }
 }
 
-// The other's factor is inverted, and a prior is taken out. Both round.
+// The other's factor is inverted, and a prior is taken out. Both round, as did its own updates.
 void merging_widens_by_its_rounding() {
+  Tracked blank(sphere(64, 48));
+  Totals totals;
+  totals.rows = 1e6;
+  totals.features = totals.weight = 1e-9;
+  const Vector rounded_up = Vector::Map(blank.estimator.model(), model_size(48)) * (1 + 1e-8);
+  blank.estimator.merge({std::make_shared<Prior>(blank.estimator.prior()), rounded_up, totals});
+  blank.verify(1);
+
   for (const double weight : {1.0, 1e6, 1e12}) {
     Matrix arms = sphere(64, 48);
     Tracked tracked(arms);
@@ -213,7 +231,8 @@ void a_blank_model_has_the_same_bits_in_linear_time() {
 }  // namespace
 
 int main() {
-  return run({codes_bound_the_means, sixteen_bits_bound_theta, gains_bound_the_widths,
+  return run({codes_bound_the_means, sixteen_bits_bound_theta,
+              the_rounding_of_the_codes_is_allowed_for, gains_bound_the_widths,
               float32_rounding_is_allowed_for, old_widths_are_bounded_afresh,
               steps_that_were_not_recorded_are_not_made_up, forgetting_widens_just_enough,
               merging_widens_by_its_rounding, a_blank_model_has_the_same_bits_in_linear_time});

@@ -147,11 +147,23 @@ void replay_keeps_the_matching_rows() {
   CHECK(result.rows == std::vector<Index>{1, 3} && result.value == -2);
 }
 
+void a_set_changes_and_keeps_its_rows() {
+  const Matrix arms = sphere(100, 4);
+  const ArmSet set =
+      ArmSet(arms.topRows(60)).extended(arms.bottomRows(40)).without(std::vector<Index>{7, 3});
+  CHECK(set.size() == 100 && set.retired() == std::vector<Index>{3, 7} &&
+        set[99][2] == arms(99, 2));
+  CHECK(Matrix::Map(static_cast<const double*>(set.features().values.data), 100, 4) == arms);
+  CHECK(&set.features() == &set.features());
+  std::vector<Index> out(2);
+  CHECK(is_refused([&] { VectorLinUCB(4, 2).select(set, out, true); }));
+}
+
 }  // namespace
 
 int main() {
-  return run({bad_input_throws_and_changes_nothing, merging_forgetting_and_restoring_agree,
-              a_state_fits_only_its_own_arms_and_ridge, the_facades_agree_on_one_model,
-              the_best_direction_beats_a_sample, threads_change_nothing,
-              replay_keeps_the_matching_rows});
+  return run({a_set_changes_and_keeps_its_rows, bad_input_throws_and_changes_nothing,
+              merging_forgetting_and_restoring_agree, a_state_fits_only_its_own_arms_and_ridge,
+              the_facades_agree_on_one_model, the_best_direction_beats_a_sample,
+              threads_change_nothing, replay_keeps_the_matching_rows});
 }

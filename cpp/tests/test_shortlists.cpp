@@ -1,11 +1,9 @@
-// The shortlists against a scan, with no fallback to hide behind on the inputs that are hard for
-// them.
+// The shortlists and the search without state against a scan, with no fallback to hide behind on
+// the inputs that are hard for them.
 #include <cmath>
 
 #include "check.hpp"
-#include "search/catalogue/catalogue.hpp"
-#include "search/catalogue/shortlists.hpp"
-#include "search/scan.hpp"
+#include "search/catalogue/segment_search.hpp"
 
 namespace {
 
@@ -41,6 +39,11 @@ class Player {
     CHECK(best == ranked(k, set, filter, [&](Ranking& ranking) {
             scan(RowScorer{estimator.model(), radius, Quantity::ucb, set.features()}, ranking);
           }));
+    CHECK(best == ranked(k, set, filter, [&](Ranking& ranking) {
+            NormBound norm(estimator.prior());
+            screen_segment({estimator.model(), radius, &estimator}, *set.catalogue(), segment(set),
+                           norm, ranking);
+          }));
     return best[0];
   }
 
@@ -68,6 +71,7 @@ void play(const Matrix& arms, double ridge, double noise) {
   const ArmSet whole(arms);
   ArmSet set = whole;
   Player player(set, ridge);
+  player.choose(set, 1);
   std::vector<Index> shown;
   for (Index t = 0; t < 400; ++t) {
     const double radius = t % 100 < 30 ? 0 : 1 + std::sin(static_cast<double>(t) / 50);
@@ -108,12 +112,28 @@ void the_drift_bounds_are_met() {
     const Eigen::ArrayXd scales = normals(3, 1).array().exp();
     Player player(set, 1);
     for (Index t = 0; t < 25; ++t) {
-      player.choose(set, scales[0], 1 + t % 2 * 20);
+      player.choose(set, scales[0] * (t == 0 && trial % 4 == 0 ? 10 : 1), 1 + t % 2 * 20);
       player.learn(Vector(scales[1] * normals(d, 1)), scales[2] * normals(1, 1)(0) / 4);
     }
   }
 }
 
+// Retiring winners makes the levels drop most arms, which an earlier set still has.
+void dropped_arms_come_back() {
+  for (const Index d : {4, 30}) {
+    const ArmSet whole(sphere(3000, d));
+    ArmSet set = whole;
+    Player player(set, 1);
+    for (Index t = 0; t < 2500; ++t) {
+      const Index best = player.choose(set, 0.5);
+      if (t % 3 == 0) player.learn(set[best], set[best][0]);
+      if (t == 2000) player.estimator.forget(0.5);
+      set = set.without({&best, 1});
+    }
+    player.choose(whole, 0.5, 100);
+  }
+}
+
 }  // namespace
 
-int main() { return run({they_match_a_scan, the_drift_bounds_are_met}); }
+int main() { return run({they_match_a_scan, the_drift_bounds_are_met, dropped_arms_come_back}); }

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator
-from types import EllipsisType
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,14 @@ from linucb._facade import Facade, link, link_of
 from linucb._types import Ints
 
 Rows = NDArray[np.floating[Any]]
-_ONE_AXIS = (int, np.integer, slice)
+
+
+class _Retired:
+    """The numbers of the rows that are never chosen, sorted."""
+
+    # Unlike a property, this lets a subclass keep an attribute of its own under the name.
+    def __get__(self, arms: "ArmSet | None", owner: type) -> Any:
+        return self if arms is None else link_of(arms).compiled.retired()
 
 
 class ArmSet(Facade):
@@ -45,32 +52,29 @@ class ArmSet(Facade):
         shape: tuple[int, int] = link_of(self).compiled.shape()
         return shape
 
-    @property
-    def retired(self) -> Ints:
-        """The numbers of the rows that are never chosen, sorted."""
-        rows: Ints = link_of(self).compiled.retired()
-        return rows
+    retired = _Retired()
 
     def extended(self, features: ArrayLike) -> "ArmSet":
-        """Return this set with more rows, (m, d), which are numbered from `len(self)`.
+        """Return an ArmSet with these rows too, (m, d), which are numbered from `len(self)`.
 
-        They take the set's precision. The cost follows m, and not the size of the set.
+        They take this set's precision. The amortised cost follows m, and not the size of the set.
         """
         _, core, names = link_of(self)
         if type(features) is not np.ndarray or features.ndim != 2:
-            given = _inputs.column_names(features, "features")
-            names = _inputs.checked_columns(given, names, "features", "the set has")
+            names = _inputs.checked_columns(
+                _names_to_add(features), names, "features", "the set has"
+            )
             features = _inputs.shaped(features, "features", [2], "(m, d)", self.shape[1])
         return arm_set_for(core.extended(_inputs.reals(features, "features")), names)
 
     def without(self, rows: Iterable[int]) -> "ArmSet":
-        """Return this set with these rows retired: they keep their numbers, but go unchosen."""
+        """Return an ArmSet with these rows retired: they keep their numbers, but go unchosen."""
         _, core, names = link_of(self)
         numbers = rows if _core.are_native_integers(rows) else _inputs.integers(rows, "rows")
         return arm_set_for(core.without(numbers), names, self._row_index)
 
     def __len__(self) -> int:
-        return self.shape[0]
+        return len(self._rows) if self._rows is not None else self.shape[0]
 
     def __getitem__(self, index: Any) -> Rows:
         """Return one arm, (d,), or those of an index array, (n, d)."""
@@ -78,7 +82,12 @@ class ArmSet(Facade):
         return rows[index] if rows is not None else _gathered(self, index)
 
     def __iter__(self) -> Iterator[Rows]:
-        return iter(np.asarray(self))
+        rows = _whole(self)
+        return (
+            iter(rows.view())
+            if rows is not None
+            else map(partial(_gathered, self), range(len(self)))
+        )
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         rows = _whole(self)
@@ -124,7 +133,7 @@ class ArmSet(Facade):
         return duplicate
 
     def __repr__(self) -> str:
-        (count, dim), retired = self.shape, len(self.retired)
+        (count, dim), retired = self.shape, len(link_of(self).compiled.retired())
         arms = f"{count:,} arms" + (f" ({retired:,} retired)" if retired else "")
         return f"<ArmSet of {arms}, dim={dim}, {ArmSet.__getitem__(self, slice(0)).dtype}>"
 
@@ -143,6 +152,15 @@ def arm_set_for(core: Any, names: _inputs.Names = (), index: Any = None) -> ArmS
     return arms
 
 
+def _names_to_add(features: Any) -> _inputs.Names:
+    if not isinstance(features, ArmSet):
+        return _inputs.column_names(features, "features")
+    _, core, names = link_of(features)
+    if len(core.retired()):
+        raise ValueError("features has retired rows, which adding it would bring back")
+    return tuple(names)
+
+
 def _whole(arms: ArmSet) -> Rows | None:
     """Return the rows, unless they lie in several places. Only views of them may be handed out."""
     core = link_of(arms).compiled
@@ -153,23 +171,33 @@ def _whole(arms: ArmSet) -> Rows | None:
     return arms._rows
 
 
+def _row_numbers(index: Any, count: int) -> Ints | None:
+    """Return the rows that an index names, or None if it does more than pick rows."""
+    if type(index) is int and -count <= index < count:
+        return np.array(index % count)
+    if isinstance(index, slice):
+        return np.arange(*index.indices(count))
+    if isinstance(index, tuple):
+        return None
+    given = np.asarray(index, np.int64 if isinstance(index, list) and not index else None)
+    if given.dtype == bool and given.shape == (count,):
+        return np.flatnonzero(given)
+    if given.dtype.kind not in "iu":
+        return None
+    in_range = -count <= int(given.min(initial=0)) and int(given.max(initial=0)) < count
+    return np.asarray(given.astype(np.int64) % count) if in_range else None
+
+
 def _gathered(arms: ArmSet, index: Any) -> Rows:
-    """Return what an array of the rows would for this index. Only the rows named are copied."""
+    """Return what an array of the rows would. The usual indexes copy only the rows they name."""
     core = link_of(arms).compiled
     count, dim = core.shape()
-    match index:
-        case tuple((first, slice() as columns)) if np.ndim(first) or isinstance(first, _ONE_AXIS):
-            return _gathered(arms, first)[..., columns]
-        case tuple() | None | EllipsisType():
-            return _gathered(arms, slice(None))[index]
-    if type(index) is int and -count <= index < count:
-        numbers = np.array(index % count)
-    elif isinstance(index, slice):
-        numbers = np.arange(*index.indices(count))
-    else:
-        np.broadcast_to(False, count)[index]  # which raises NumPy's own errors
-        numbers = np.asarray(index)
-        is_mask = numbers.dtype == bool
-        numbers = np.arange(count)[index] if is_mask else numbers.astype(np.int64) % count
-    rows: Rows = core.gather(numbers.ravel()).reshape(*numbers.shape, dim)
+    first, columns = index, slice(None)
+    if type(index) is tuple and len(index) == 2 and type(index[1]) in (int, slice):
+        first, columns = index
+    numbers = _row_numbers(first, count)
+    if numbers is None:
+        return _gathered(arms, slice(None))[index]
+    gathered = core.gather(numbers.ravel()).reshape(*numbers.shape, dim)
+    rows: Rows = gathered[..., columns] if numbers.ndim else gathered[columns]
     return rows

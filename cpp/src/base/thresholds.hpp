@@ -104,8 +104,11 @@ constexpr double first_renewal = 8;  // times sooner, for the widths that shortl
 }  // namespace screening
 
 namespace segments {
-constexpr Index min_rows = 32;       // a smaller segment is merged with the next
-constexpr Index ratio = 4;           // and so is one that is less than this many times as large
+// A segment is merged with those after it if it has fewer rows than this, or than `ratio` times
+// theirs.
+constexpr Index min_rows = 32, ratio = 4;
+constexpr Index large_rows = 4096,
+                large_run = 4;       // large ones are merged at least this many at once
 constexpr Index min_coded_dim = 24;  // the codes of narrower rows would save little
 constexpr Index scale_sample = 256;  // rows that set the scale of each column
 }  // namespace segments
@@ -128,14 +131,15 @@ constexpr Index max_segments = 64, idle_calls = 10'000;  // a policy keeps lists
 constexpr double first_allowance = 24, later_allowance = 6, recovery = 1.0 / 32;
 constexpr double max_scans_due = 1e6;
 constexpr double probe_interval = 32;      // scans' worth of dear calls between two that do without
+constexpr Index purge_interval = 256;      // calls between two looks for sets that are gone
 constexpr Index scans_after_failure = 32;  // of an allocation
 constexpr Index ratio = 8;  // of a shortlist's size to that of the next one inside it
 constexpr Index max_innermost = 256;
 constexpr double refresh_share = 0.15;  // of its cost: a level that has cost so much gets a refresh
 constexpr Index min_pivots = 48, max_pivots = 512;  // arms sampled to split a level
 // A refresh renews stale widths among the best one in `renewed_ratio` arms, for about this many
-// times its own cost. A width is stale after (t + d)/`stale_ratio` steps, as it falls like 1/√(t +
-// d).
+// times its own cost. Widths fall like 1/√(t + d), so one is stale after (t + d)/`stale_ratio`
+// steps.
 constexpr double renewal_share = 2;
 constexpr Index renewed_ratio = 4, stale_ratio = 8;
 constexpr double min_bounded_score = 100;               // a cheaper score is not worth more bounds

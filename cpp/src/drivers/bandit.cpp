@@ -38,7 +38,7 @@ LinearBandit::LinearBandit(const ArmSet& arms, const VectorView& theta, double n
         const Catalogue& catalogue = *arms.catalogue();
         if (catalogue.retired) fail("a bandit's arms must have no retired rows: leave those out");
         // One segment, so that an episode can show the arms as one matrix.
-        truth.arms = catalogue.segments.size() == 1 ? arms : ArmSet(arms.features());
+        truth.arms = catalogue.has_changed() ? ArmSet(arms.features()) : arms;
         if (offer) truth.offer = require_between<Index>("offer", *offer, 1, arms.size());
         for (Index i = 0; i < arms.size(); ++i) {
           poll(static_cast<double>(4 * arms.dim()));

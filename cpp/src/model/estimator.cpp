@@ -123,10 +123,10 @@ Step Estimator::rotate(const VectorView& x, double y, double weight, double* gai
   const Step step = kernels().rotate(model_.data(), dim_, x, y, weight, gain);
   if (gains) gains->record(movement_.steps, gain, std::sqrt(1 + step.variance) / std::sqrt(weight));
   // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²).
-  const double stride = std::sqrt(std::abs(step.variance) + limit::underflow) / (1 + step.variance);
+  const double share = 1 / (1 + step.variance);
+  const double stride = std::sqrt(std::abs(step.variance) + limit::underflow) * share;
   movement_.path += std::abs(step.error) * std::sqrt(std::abs(weight)) * stride;
-  const double innovation = step.error * std::sqrt(std::abs(weight) / (1 + step.variance));
-  movement_.surprise += innovation * innovation + limit::underflow;
+  movement_.surprise += step.error * std::abs(weight) * step.error * share + limit::underflow;
   ++movement_.steps;
   return step;
 }

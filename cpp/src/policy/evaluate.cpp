@@ -11,6 +11,9 @@ namespace linucb::detail {
 Index Policy::arms_each(const Arms& arms, bool stacked) const {
   const Index n = models_.size();
   require_size("arms", arms.matrix.cols, dim(), "features");
+  if (stacked && arms.set != nullptr && arms.set->catalogue()->has_changed()) {
+    fail("stacked arms must be a matrix, or a set that has no added or retired rows");
+  }
   if (stacked && arms.matrix.rows % n != 0) {
     fail("arms must stack ", n, " matrices of one size, got ", arms.matrix.rows, " rows");
   }

@@ -50,4 +50,16 @@ std::vector<Index> Retired::list() const {
   return rows;
 }
 
+Index Retired::list_others(Index begin, Index end, std::uint32_t* out) const {
+  Index count = 0;
+  for (Index first = begin / 64 * 64; first < end; first += 64) {
+    std::uint64_t word = ~page(first / page_bits)[first % page_bits / 64];
+    for (; word != 0; word &= word - 1) {
+      const Index row = first + __builtin_ctzll(word);
+      if (row >= begin && row < end) out[count++] = static_cast<std::uint32_t>(row - begin);
+    }
+  }
+  return count;
+}
+
 }  // namespace linucb::detail

@@ -23,6 +23,8 @@ class Retired {
   // Whether it has all that the other has of rows begin, ..., end − 1. Rows just outside may count.
   bool covers(const Retired& other, Index begin, Index end) const;
   std::vector<Index> list() const;
+  // Writes the rows from begin to end − 1 that it lacks, less `begin`, and returns how many.
+  Index list_others(Index begin, Index end, std::uint32_t* out) const;
 
  private:
   static constexpr Index page_bits = 1 << 15;

@@ -47,7 +47,7 @@ void Search::rank(Index model, const Objective& objective, const Catalogue& cata
     } else if (few >= 0) {
       scan_available(objective.scorer(segment->features), few, ranking);
     } else {
-      screen_segment(objective, *segment, norm, ranking);
+      screen_segment(objective, catalogue, *segment, norm, ranking);
     }
   }
 }

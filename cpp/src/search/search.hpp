@@ -11,8 +11,8 @@ namespace linucb::detail {
 class SegmentSearch;
 
 // Fills a ranking by the cheapest exact method: a scan, a scan of the few arms that are available,
-// a screened scan, or shortlists. All that it
-// keeps is a cache for the models of one bank. That never changes an answer, and is not saved.
+// a screened scan, or shortlists. All that it keeps is a cache for the models of one bank. That
+// never changes an answer, and is not saved.
 class Search {
  public:
   Search();

@@ -39,7 +39,7 @@ void Candidates::examine(const Level& level) {
   if (is_full()) room_ = std::min(2 * room_, max_batch);
   const Movement& now = question_.estimator.movement();
   const bool renews = level.rolling || level.taken.steps == now.steps;
-  path_ = renews ? std::optional(level.drift) : std::nullopt;
+  rolled_ = renews ? std::optional(level.drift) : std::nullopt;
   const double* theta = question_.estimator.model();
   for (Arm& arm : Span(batch_, count_)) {
     arm.mean = levels_.means[arm.at];
@@ -128,8 +128,8 @@ void Candidates::rule_out() {
 }
 
 void Candidates::remember(const Arm& arm) {
-  if (!path_) return;
-  levels_.means[arm.at] = arm.mean - *path_ * arm.width;
+  if (!rolled_) return;
+  levels_.means[arm.at] = arm.mean - *rolled_ * arm.width;
   levels_.widths[arm.at] = arm.width;
 }
 

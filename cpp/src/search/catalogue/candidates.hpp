@@ -29,12 +29,12 @@ class Candidates {
 
   // Whether this row, or one equal to it, could still be offered.
   bool wanted(std::uint32_t row);
-  void add(Index position, bool really) {
+  // Adds an arm if it `passes`, without a branch on that.
+  void add(Index position, bool passes) {
     batch_[count_].at = static_cast<std::uint32_t>(position);
     batch_[count_].row = levels_.rows[position];
-    count_ += static_cast<Index>(really);
+    count_ += static_cast<Index>(passes);
   }
-  Index count() const { return count_; }
   // Batches start small, so that the threshold rises early.
   bool is_full() const { return count_ == room_; }
   void clear() { count_ = 0; }
@@ -71,7 +71,7 @@ class Candidates {
   const Index d_;
   std::optional<double> margin_;
 
-  std::optional<double> path_;  // since the level's snapshot, if its cached scores may be renewed
+  std::optional<double> rolled_;  // the level's R, if its means and widths may be renewed
   Index count_ = 0, room_ = widest_tile;
   Arm batch_[max_batch];
   std::uint32_t picks_[max_batch];

@@ -1,6 +1,7 @@
 #include "search/catalogue/catalogue.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <limits>
 
@@ -19,24 +20,26 @@ void require_rows(const char* name, Index rows) {
 
 VectorView row_of(const Catalogue& catalogue, Index i) {
   auto segment = catalogue.segments.begin();
-  while (i >= (*segment)->first + (*segment)->size()) ++segment;
+  while (i >= (*segment)->end()) ++segment;
   return (*segment)->features.row(i - (*segment)->first);
 }
 
-std::vector<MatrixView> matrices_from(const Catalogue& catalogue, Index start) {
-  std::vector<MatrixView> matrices;
-  matrices.reserve(length(catalogue.segments) - start);
-  for (Index i = start; i < length(catalogue.segments); ++i) {
-    matrices.push_back(catalogue.segments[i]->features);
-  }
+// Segments begin, ..., end − 1.
+struct Run {
+  Index begin, end;
+};
+
+std::vector<MatrixView> matrices_of(const Catalogue& catalogue, Run run) {
+  std::vector<MatrixView> matrices(run.end - run.begin);
+  for (Index i = 0; i < length(matrices); ++i)
+    matrices[i] = catalogue.segments[run.begin + i]->features;
   return matrices;
 }
 
 std::shared_ptr<const Catalogue> new_catalogue(const MatrixView& features) {
   require_dim("the number of columns of features", features.cols);
   require_rows("the number of rows of features", features.rows);
-  const auto segment =
-      std::make_shared<Segment>(0, Span(&features, 1), features.values.single, nullptr);
+  const auto segment = std::make_shared<Segment>(0, Span(&features, 1), features.values.single);
   auto catalogue = std::make_shared<Catalogue>(Catalogue{{segment}, nullptr});
   if (PackedArms::suits(segment->features)) {
     catalogue->packing.resize(PackedArms::room(segment->features));
@@ -45,38 +48,47 @@ std::shared_ptr<const Catalogue> new_catalogue(const MatrixView& features) {
   return catalogue;
 }
 
-// The first of the segments that must become one before another is added.
-Index first_to_merge(const Catalogue& catalogue) {
-  Index start = length(catalogue.segments) - 1;
-  for (; start > 0; --start) {
-    const Index later = catalogue.size() - catalogue.segments[start]->first;
-    const Index size = catalogue.segments[start - 1]->size();
+// The last of these segments, and those before it that are not much larger than all that follow
+// them. It is empty unless there are at least `least`.
+Run mergeable(const Catalogue& catalogue, Run among, Index least) {
+  Index begin = among.end - 1;
+  for (; begin > among.begin; --begin) {
+    const Index later = catalogue.segments[among.end - 1]->end() - catalogue.segments[begin]->first;
+    const Index size = catalogue.segments[begin - 1]->size();
     if (size >= segments::min_rows && size >= segments::ratio * later) break;
   }
-  return start;
+  return {among.end - begin >= least ? begin : among.end, among.end};
 }
 
-SharedSegment merged_from(const Catalogue& catalogue, Index start) {
-  const SharedSegment& last = catalogue.segments.back();
-  if (catalogue.segments[start] == last) return last;
-  const Index first = catalogue.segments[start]->first;
-  SharedSegment merged = std::atomic_load(&last->merged);
-  const auto suits = [&](const Retired* left_out) {
-    if (left_out == nullptr) return true;
-    return catalogue.retired && catalogue.retired->covers(*left_out, first, catalogue.size());
-  };
-  if (merged && suits(merged->left_out.get())) return merged;
-  merged = std::make_shared<Segment>(first, matrices_from(catalogue, start), catalogue.is_single(),
-                                     catalogue.retired);
-  std::atomic_store(&last->merged, merged);
-  return merged;
+// What must be merged before a segment is added, the later run first. Small segments at the end are
+// merged at once. Large ones wait until there are several and another has followed them, so that
+// only a branch that has itself added many rows can need a large merge of its own.
+std::array<Run, 2> runs_to_merge(const Catalogue& catalogue) {
+  const Index count = length(catalogue.segments);
+  Index large = count - 1;  // the last such
+  while (large >= 0 && catalogue.segments[large]->size() < segments::large_rows) --large;
+  return {mergeable(catalogue, {large + 1, count}, 2),
+          mergeable(catalogue, {0, large}, segments::large_run)};
+}
+
+SharedSegment merged(const Catalogue& catalogue, Run run) {
+  const Index first = catalogue.segments[run.begin]->first;
+  SharedSegment& known = catalogue.segments[run.end - 1]->merged;
+  SharedSegment result = std::atomic_load(&known);
+  if (result && result->first == first) return result;
+  result = std::make_shared<Segment>(first, matrices_of(catalogue, run), catalogue.is_single());
+  std::atomic_store(&known, result);
+  return result;
 }
 
 }  // namespace
 
 Index Catalogue::rows_to_merge() const {
-  const SharedSegment& first = segments[first_to_merge(*this)];
-  return first == segments.back() ? 0 : size() - first->first;
+  Index rows = 0;
+  for (const auto [begin, end] : runs_to_merge(*this)) {
+    if (begin < end) rows += segments[end - 1]->end() - segments[begin]->first;
+  }
+  return rows;
 }
 
 void Catalogue::gather(Span<const Index> rows, void* out) const {
@@ -102,7 +114,8 @@ const MatrixView& ArmSet::features() const {
   auto known = std::atomic_load(&catalogue_->stacked);
   if (known) return known->features;
   const auto own = std::make_shared<Catalogue::Stacked>();
-  own->features = stack(matrices_from(*catalogue_, 0), catalogue_->is_single(), own->storage);
+  own->features = stack(matrices_of(*catalogue_, {0, length(catalogue_->segments)}),
+                        catalogue_->is_single(), own->storage);
   const bool first = std::atomic_compare_exchange_strong(&catalogue_->stacked, &known, {own});
   return first ? own->features : known->features;
 }
@@ -111,14 +124,16 @@ ArmSet ArmSet::extended(const MatrixView& features) const {
   require_size("features", features.cols, dim(), "columns");
   if (features.rows == 0) return *this;
   require_rows("the number of rows of the extended set", size() + features.rows);
-  auto added =
-      std::make_shared<Segment>(size(), Span(&features, 1), catalogue_->is_single(), nullptr);
-  const Index start = first_to_merge(*catalogue_);
   Catalogue next{{}, catalogue_->retired};
-  next.segments.reserve(start + 2);
-  next.segments.assign(catalogue_->segments.begin(), catalogue_->segments.begin() + start);
-  next.segments.push_back(merged_from(*catalogue_, start));
-  next.segments.push_back(std::move(added));
+  std::vector<SharedSegment>& list = next.segments;
+  list.reserve(catalogue_->segments.size() + 1);
+  list = catalogue_->segments;
+  list.push_back(std::make_shared<Segment>(size(), Span(&features, 1), catalogue_->is_single()));
+  for (const Run run : runs_to_merge(*catalogue_)) {
+    if (run.begin == run.end) continue;
+    list[run.begin] = merged(*catalogue_, run);
+    list.erase(list.begin() + run.begin + 1, list.begin() + run.end);
+  }
   return ArmSet(std::make_shared<const Catalogue>(std::move(next)));
 }
 

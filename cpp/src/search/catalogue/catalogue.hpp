@@ -6,18 +6,20 @@
 
 #include "model/interleaved.hpp"
 #include "search/catalogue/segment.hpp"
+#include "search/retired.hpp"
 
 namespace linucb::detail {
 
 using SharedSegment = std::shared_ptr<const Segment>;
 
 // What an ArmSet is: segments in the order of their rows, and the rows that are retired. Catalogues
-// that descend from one another share both. All segments but the last shrink geometrically, so
-// there are O(log K) of them, and a row is copied O(log K) times as the catalogue grows.
+// that descend from one another share both. Segments of like size are merged as it grows, so there
+// are O(log K) of them, and a row is copied O(log K) times.
 struct Catalogue {
-  Index size() const { return segments.back()->first + segments.back()->size(); }
+  Index size() const { return segments.back()->end(); }
   Index dim() const { return segments[0]->features.cols; }
   bool is_single() const { return segments[0]->features.values.single; }
+  bool has_changed() const { return retired || segments.size() > 1; }
   // The rows that the next extension must copy, to merge their segments.
   Index rows_to_merge() const;
   // Copies of the rows with these numbers, row-major.

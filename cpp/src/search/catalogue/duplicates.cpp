@@ -48,17 +48,16 @@ class RowTable {
 }  // namespace
 
 // From the last row to the first. The hash is a random projection.
-Duplicates::Duplicates(const Rows& rows) {
-  const MatrixView& features = rows.matrix;
+Duplicates::Duplicates(const MatrixView& features) {
   std::vector<double> direction(features.cols);
   Random{}.fill_normal(direction);
   RowTable table(features);
   std::vector<bool> repeats(features.rows);
   double projections[block_rows];
   std::uint64_t hashes[block_rows];
-  for (Index end = rows.count; end > 0; end -= block_rows) {
+  for (Index end = features.rows; end > 0; end -= block_rows) {
     const Index first = std::max<Index>(0, end - block_rows);
-    const Rows block{features, rows.first + first, end - first, rows.picks};
+    const Rows block{features, first, end - first};
     kernels().dots(block, direction.data(), 0, projections);
     std::memcpy(hashes, projections, block.count * sizeof(double));
     for (Index i = 0; i < block.count; ++i) {
@@ -74,9 +73,9 @@ Duplicates::Duplicates(const Rows& rows) {
     }
   }
   if (next.empty()) return;
-  firsts.reserve(rows.count - std::count(repeats.begin(), repeats.end(), true));
-  for (Index i = 0; i < rows.count; ++i) {
-    if (!repeats[rows[i]]) firsts.push_back(rows[i]);
+  firsts.reserve(features.rows - std::count(repeats.begin(), repeats.end(), true));
+  for (std::uint32_t i = 0; i < features.rows; ++i) {
+    if (!repeats[i]) firsts.push_back(i);
   }
 }
 

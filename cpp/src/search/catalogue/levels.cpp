@@ -49,7 +49,7 @@ double Levels::refresh_cost(Index outer) const {
 
 void Levels::refresh(Index outer, const Estimator& estimator, double radius, Widths& latest,
                      const Retired* retired) {
-  if (outer == outermost()) {
+  if (restarts(outer)) {
     restart(estimator);
   } else {
     compute_means(levels_[0].begin, levels_[0].end, estimator);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "search/catalogue/widths.hpp"
+#include "search/retired.hpp"
 
 namespace linucb::detail {
 
@@ -46,8 +47,13 @@ class Levels {
   double mean_cost() const;
   double refresh_cost(Index outer) const;
 
+  // Whether a refresh starts again from all the arms, those that were dropped included.
+  bool restarts(Index outer) const {
+    return outer == outermost() && 2 * levels_[0].begin <= length(rows);
+  }
+  void take_back_dropped() { levels_[0].begin = 0; }
   // Takes a new snapshot for a level and those inside it, and splits their arms afresh. It drops
-  // the arms of `retired`, unless that is null. The outermost first takes back all that were.
+  // the arms of `retired`, unless that is null.
   void refresh(Index outer, const Estimator& estimator, double radius, Widths& latest,
                const Retired* retired);
 

@@ -47,14 +47,11 @@ struct CodeScreen {
   }
 };
 
-}  // namespace
-
-double screen_segment(const Objective& objective, const Segment& segment, NormBound& norm,
-                      Ranking& ranking) {
+double screen(const Objective& objective, const Segment& segment, const Rows& rows, NormBound& norm,
+              Ranking& ranking) {
   const RowScorer scorer = objective.scorer(segment.features);
-  const Rows rows = segment.candidates();
   const double scan_cost = static_cast<double>(rows.count) * scorer.cost();
-  if (segment.codes && rows.count > widest_tile) {
+  if (segment.codes && rows.count > block_rows) {
     const double radius = objective.radius;
     const double slope = radius != 0 ? radius * norm.value_for(*objective.estimator, scan_cost) : 0;
     if (std::isfinite(slope)) {
@@ -69,12 +66,25 @@ double screen_segment(const Objective& objective, const Segment& segment, NormBo
       return (pass_cost + widths_cost) / threads;
     }
   }
-  if (!segment.live || segment.max_norm >= limit::safe_norm) {
-    return screen_rows(objective, segment.features, norm, ranking);
-  }
-  const ListedRowScorer listed{scorer, *segment.live};
+  if (rows.picks == nullptr) return screen_rows(objective, segment.features, norm, ranking);
+  const ListedRowScorer listed{scorer, {rows.picks, rows.count}};
   scan(listed, ranking, rows.picks);
   return (scan_cost + shortlisting::call_cost) / threads_to_score(listed);
+}
+
+}  // namespace
+
+// If most of the catalogue is retired, the other rows are listed.
+double screen_segment(const Objective& objective, const Catalogue& catalogue,
+                      const Segment& segment, NormBound& norm, Ranking& ranking) {
+  const Index live = catalogue.size() - (catalogue.retired ? catalogue.retired->count() : 0);
+  if (2 * live >= catalogue.size() || segment.max_norm >= limit::safe_norm) {
+    return screen(objective, segment, {segment.features, 0, segment.size()}, norm, ranking);
+  }
+  const Scratch<std::uint32_t> picks(std::min(live, segment.size()));
+  const Index count = catalogue.retired->list_others(segment.first, segment.end(), picks.data());
+  if (count == 0) return shortlisting::call_cost;
+  return screen(objective, segment, {segment.features, 0, count, picks.data()}, norm, ranking);
 }
 
 }  // namespace linucb::detail

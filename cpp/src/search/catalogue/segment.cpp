@@ -40,25 +40,13 @@ MatrixView stack_as(Span<const MatrixView> parts, Buffer<char>& storage) {
   fail_not_finite("features", given);
 }
 
-std::optional<Buffer<std::uint32_t>> live_if_few(const Retired& retired, Index first, Index n) {
-  Buffer<std::uint32_t> live;
-  for (std::uint32_t i = 0; i < n; ++i) {
-    if (!retired(first + i)) live.push_back(i);
-    if (2 * length(live) > n) return std::nullopt;
-  }
-  live.shrink_to_fit();
-  return live;
-}
-
 }  // namespace
 
 MatrixView stack(Span<const MatrixView> parts, bool single, Buffer<char>& storage) {
   return single ? stack_as<float>(parts, storage) : stack_as<double>(parts, storage);
 }
 
-// Of several parts, all have been checked.
-Segment::Segment(Index first_row, Span<const MatrixView> parts, bool single,
-                 const std::shared_ptr<const Retired>& retired)
+Segment::Segment(Index first_row, Span<const MatrixView> parts, bool single)
     : first(first_row), features(stack(parts, single, storage)) {
   const bool searched = size() >= shortlisting::min_arms;
   Buffer<double> lengths(searched && features.cols >= segments::min_coded_dim ? size() : 0);
@@ -72,9 +60,7 @@ Segment::Segment(Index first_row, Span<const MatrixView> parts, bool single,
     max_norm = std::max(max_norm, longest);
   }
   if (!searched) return;
-  if (retired) live = live_if_few(*retired, first, size());
-  if (live) left_out = retired;
-  duplicates = Duplicates(candidates());
+  duplicates = Duplicates(features);
   if (lengths.empty() || max_norm >= limit::max_coded) return;
   codes.emplace(features);
   norms = std::move(lengths);

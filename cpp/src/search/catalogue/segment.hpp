@@ -6,14 +6,13 @@
 #include <vector>
 
 #include "search/catalogue/codes.hpp"
-#include "search/retired.hpp"
 
 namespace linucb::detail {
 
 // Rows that are equal to an earlier one. A missed duplicate costs time, never an answer.
 struct Duplicates {
   Duplicates() = default;
-  explicit Duplicates(const Rows& rows);
+  explicit Duplicates(const MatrixView& features);
 
   // The next row that is equal to this one, or 0.
   std::uint32_t after(std::uint32_t row) const { return next.empty() ? 0 : next[row]; }
@@ -23,23 +22,20 @@ struct Duplicates {
   Buffer<std::uint32_t> firsts;  // the rows that are not the next of another
 };
 
-// Consecutive rows of a catalogue, with what is known of them whatever the policy. It is immutable,
-// and counts its own rows from 0.
+// Consecutive rows of a catalogue, with what is known of them whatever the policy. It counts its
+// own rows from 0. Once it is made, only `merged` changes.
 struct Segment {
-  // The rows of `parts`, one below another, in float32 if `single`. Every catalogue that will hold
-  // it has retired those of `retired`, which may be null.
-  Segment(Index first_row, Span<const MatrixView> parts, bool single,
-          const std::shared_ptr<const Retired>& retired);
+  // The rows of `parts`, one below another, in float32 if `single`. Only the first part may hold a
+  // row that is not finite, which is an error.
+  Segment(Index first_row, Span<const MatrixView> parts, bool single);
 
   Index size() const { return features.rows; }
-  // The rows that a search must consider.
-  Rows candidates() const {
-    return live ? Rows{features, 0, length(*live), live->data()} : Rows{features, 0, size()};
-  }
-  // The same without those that repeat an earlier one.
+  Index end() const { return first + size(); }
+  // The rows that do not repeat an earlier one.
   Rows distinct() const {
     const Buffer<std::uint32_t>& firsts = duplicates.firsts;
-    return firsts.empty() ? candidates() : Rows{features, 0, length(firsts), firsts.data()};
+    return firsts.empty() ? Rows{features, 0, size()}
+                          : Rows{features, 0, length(firsts), firsts.data()};
   }
   // out[i] = ‖x‖ for row i.
   void measure(const Rows& rows, double* out) const;
@@ -53,11 +49,7 @@ struct Segment {
   std::optional<Codes> codes;
   Buffer<double> norms;  // ‖x‖ for each row, if there are codes
 
-  // If most rows were retired when it was made: the others, and the set that says so.
-  std::optional<Buffer<std::uint32_t>> live;
-  std::shared_ptr<const Retired> left_out;
-
-  // It, merged with the segments before it. Sets that branch from one share that work.
+  // It, merged with some segments before it. Sets that branch from one share that work.
   mutable std::shared_ptr<const Segment> merged;
 };
 

@@ -27,18 +27,22 @@ void SegmentSearch::Entry::charge(double cycles, double pass_cost) {
   lists.reset();
 }
 
+void SegmentSearch::purge() {
+  const auto is_stale = [&](const Entry& entry) {
+    return entry.owner.expired() || calls_ - entry.last_call > idle_calls * length(entries_);
+  };
+  entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_stale), entries_.end());
+}
+
 // Null if all the places are in use, so that many sets in turn are scanned and not each rebuilt.
 SegmentSearch::Entry* SegmentSearch::find(const SharedSegment& segment) {
-  ++calls_;
+  if (++calls_ % purge_interval == 0) purge();
   const auto is_owned = [&](const Entry& entry) {
     return !entry.owner.owner_before(segment) && !segment.owner_before(entry.owner);
   };
   auto found = std::find_if(entries_.begin(), entries_.end(), is_owned);
   if (found == entries_.end()) {
-    const auto is_stale = [&](const Entry& entry) {
-      return entry.owner.expired() || calls_ - entry.last_call > idle_calls * length(entries_);
-    };
-    entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_stale), entries_.end());
+    purge();
     if (length(entries_) == max_segments) return nullptr;
     found = entries_.emplace(entries_.end());
     found->owner = segment;
@@ -112,7 +116,7 @@ void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
     scan_available(objective.scorer(segment->features), few, ranking);
     if (entry != nullptr) entry->debt -= listing::repayment * share;
   } else {
-    const double cycles = screen_segment(objective, *segment, norm, ranking);
+    const double cycles = screen_segment(objective, catalogue, *segment, norm, ranking);
     if (entry != nullptr && entry->scans_due > 0) entry->scan_cost = cycles;
   }
   if (entry != nullptr && entry->scans_due > 0) --entry->scans_due;

@@ -11,8 +11,8 @@ namespace linucb::detail {
 
 // Searches a segment with no state but the bound on ‖W‖₂, by its codes if it has them. It returns
 // each thread's cycles.
-double screen_segment(const Objective& objective, const Segment& segment, NormBound& norm,
-                      Ranking& ranking);
+double screen_segment(const Objective& objective, const Catalogue& catalogue,
+                      const Segment& segment, NormBound& norm, Ranking& ranking);
 
 // One model's shortlists for the segments that it has met lately, and the choice between them and
 // a search without state.
@@ -57,6 +57,7 @@ class SegmentSearch {
     Gains gains;
   };
 
+  void purge();
   Entry* find(const SharedSegment& segment);
   void follow(const Estimator& estimator);
   std::shared_ptr<const Gains> gains_for(const Estimator& estimator);

@@ -41,9 +41,7 @@ class Shortlists::Query {
         candidates_(levels_, lists.widths_, question) {}
 
   void refresh(Index outer) {
-    const Index known = outer < levels_.outermost() ? levels_[outer].retired : 0;
-    const bool drops = retired_ && lists_.patience_ == 0 &&
-                       retired_ratio * (retired_->count() - known) > levels_.arms_within(outer);
+    const bool drops = should_drop(outer);
     if (drops) lists_.dropped_ = retired_;
     levels_.refresh(outer, question_.estimator, question_.radius, lists_.widths_,
                     drops ? retired_.get() : nullptr);
@@ -71,9 +69,16 @@ class Shortlists::Query {
     level.cost += cycles;
   }
 
-  // A level that is as fresh as it can be is swept to its end.
+  bool should_drop(Index outer) const {
+    if (!retired_ || lists_.patience_ > 0) return false;
+    const Index known = levels_.restarts(outer) ? 0 : levels_[outer].retired;
+    return retired_ratio * (retired_->count() - known) > levels_.arms_within(outer);
+  }
+
+  // A level that a refresh could not improve is swept to its end.
   double cost_limit(Index i) const {
-    if (levels_[i].taken.steps == now_.steps) return infinity;
+    const bool has_retired = retired_ && retired_->count() > levels_[i].retired && should_drop(i);
+    if (levels_[i].taken.steps == now_.steps && !has_retired) return infinity;
     return refresh_share * levels_.refresh_cost(i);
   }
 
@@ -201,7 +206,7 @@ class Shortlists::Query {
       }
     }
     candidates_.examine(level);
-    if (level.taken.steps != now_.steps) level.cost += hits_cost;
+    if (most < infinity) level.cost += hits_cost;
     level.top_rho = bound.rho;
     level.top = top;
     return true;
@@ -226,25 +231,27 @@ double Shortlists::bytes(const Segment& segment) {
   return static_cast<double>(segment.size() * Widths::bytes_per_row) + Levels::bytes(segment);
 }
 
-// Whether the levels have dropped an arm that this catalogue has not retired.
-bool Shortlists::has_dropped_too_many(const std::shared_ptr<const Retired>& retired) {
+// Takes back the dropped arms if this catalogue has not retired them all, and returns whether it
+// did.
+bool Shortlists::follow(const std::shared_ptr<const Retired>& retired) {
   if (patience_ > 0) --patience_;
   if (!dropped_ || dropped_ == retired) return false;
   const Segment& segment = levels_.segment;
-  const bool covered =
-      retired && retired->covers(*dropped_, segment.first, segment.first + segment.size());
+  const bool covered = retired && retired->covers(*dropped_, segment.first, segment.end());
   dropped_ = covered ? retired : nullptr;
-  if (!covered) patience_ = retired_patience;
-  return !covered;
+  if (covered) return false;
+  levels_.take_back_dropped();
+  patience_ = retired_patience;
+  return true;
 }
 
 double Shortlists::rank(const Estimator& estimator, double radius,
                         const std::shared_ptr<const Retired>& retired, Ranking& ranking) {
   const bool widened = widths_.follow(estimator);
-  const bool incomplete = has_dropped_too_many(retired);
+  const bool restored = follow(retired);
   const Question question{estimator, radius, widths_.slack(), ranking};
   Query query(*this, question, retired);
-  if (std::exchange(is_new_, false) || widened || incomplete) {
+  if (std::exchange(is_new_, false) || widened || restored) {
     query.refresh(levels_.outermost());
   } else if (radius < levels_[0].radius) {
     query.refresh(0);

@@ -30,7 +30,7 @@ class Shortlists {
  private:
   class Query;
 
-  bool has_dropped_too_many(const std::shared_ptr<const Retired>& retired);
+  bool follow(const std::shared_ptr<const Retired>& retired);
 
   Reservation reservation_;
   Widths widths_;

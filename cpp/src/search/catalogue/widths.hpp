@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 #include "base/threads.hpp"
 #include "model/estimator.hpp"
@@ -29,7 +28,6 @@ class Widths {
   // Whether that is still possible, after all that the estimator has done.
   bool can_follow(const Estimator& estimator) const;
 
-  const double* data() const { return bounds_.data(); }
   double operator[](Index row) const { return bounds_[row]; }
   // ηX of PROOF.md.
   double slack() const { return slack_; }
