@@ -112,9 +112,21 @@ void the_drift_bounds_are_met() {
     const Eigen::ArrayXd scales = normals(3, 1).array().exp();
     Player player(set, 1);
     for (Index t = 0; t < 25; ++t) {
-      player.choose(set, scales[0] * (t == 0 && trial % 4 == 0 ? 10 : 1), 1 + t % 2 * 20);
+      player.choose(set, scales[0], 1 + t % 2 * 20);
       player.learn(Vector(scales[1] * normals(d, 1)), scales[2] * normals(1, 1)(0) / 4);
     }
+  }
+}
+
+// The smaller the radius, the less a narrower width makes up for a higher mean.
+void a_radius_may_fall() {
+  for (Index trial = 0; trial < 10; ++trial) {
+    const ArmSet set(sphere(200, 2));
+    Player player(set, 1);
+    player.choose(set, 100);
+    player.choose(set, 0.01);
+    player.learn(set[100 + trial], 1);
+    player.choose(set, 0.01);
   }
 }
 
@@ -136,4 +148,7 @@ void dropped_arms_come_back() {
 
 }  // namespace
 
-int main() { return run({they_match_a_scan, the_drift_bounds_are_met, dropped_arms_come_back}); }
+int main() {
+  return run(
+      {they_match_a_scan, the_drift_bounds_are_met, a_radius_may_fall, dropped_arms_come_back});
+}

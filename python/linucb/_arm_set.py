@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -197,7 +197,7 @@ def _gathered(arms: ArmSet, index: Any) -> Rows:
         first, columns = index
     numbers = _row_numbers(first, count)
     if numbers is None:
-        return _gathered(arms, slice(None))[index]
+        return cast(Rows, _gathered(arms, slice(None))[index])
     gathered = core.gather(numbers.ravel()).reshape(*numbers.shape, dim)
     rows: Rows = gathered[..., columns] if numbers.ndim else gathered[columns]
     return rows
