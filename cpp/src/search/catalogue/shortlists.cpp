@@ -197,9 +197,9 @@ class Shortlists::Query {
       for (const std::uint32_t hit : Span<std::uint32_t>(found, hits)) {
         const Index at = first + hit;
         if (filtered && !candidates_.wanted(levels_.rows[at])) continue;
-        const double width = latest[levels_.rows[at]];
-        candidates_.add(at,
-                        !(means[at] + bound.drift * widths[at] + question_.radius * width < bar));
+        // The bar may have risen, and the width have been tightened.
+        const double apart = bound.drift * widths[at] + question_.radius * latest[levels_.rows[at]];
+        candidates_.add(at, means[at] + std::min(bound.rho * widths[at], apart) >= bar);
         if (!candidates_.is_full()) continue;
         candidates_.examine(level);
         bar = floor();
