@@ -27,8 +27,8 @@ constexpr double max_float32 = 1e36;        // of a bound that is summed in floa
 constexpr double max_screened_norm = 1e12;  // of a typical row, for that bound
 constexpr double max_coded = 1e15;     // of a coded row's length, and of 1 over a column's scale
 constexpr double least_coded = 1e-30;  // a scaled row with smaller entries counts as this large
-constexpr double gain_range = 1e8;     // of ‖x‖, 1/√λ and their inverses, for overlaps in float32
-constexpr double least_gain = 1e-35;   // a smaller entry of a gain is set to 0
+constexpr double gain_range = 1e8;     // of ‖x‖, 1/√λ and their inverses, for widths in float32
+constexpr double least_gain = 1e-35;   // a smaller entry of a gain or of W is 0 in float32
 }  // namespace limit
 
 namespace threading {
@@ -104,11 +104,10 @@ constexpr double first_renewal = 8;  // times sooner, for the widths that shortl
 }  // namespace screening
 
 namespace segments {
-// A segment is merged with those after it if it has fewer rows than this, or than `ratio` times
-// theirs.
+// A segment joins those after it if it has fewer rows than this, or than `ratio` times theirs.
 constexpr Index min_rows = 32, ratio = 4;
-constexpr Index large_rows = 4096,
-                large_run = 4;       // large ones are merged at least this many at once
+// Segments of `large_rows` or more are merged at least `large_run` at a time.
+constexpr Index large_rows = 4096, large_run = 4;
 constexpr Index min_coded_dim = 24;  // the codes of narrower rows would save little
 constexpr Index scale_sample = 256;  // rows that set the scale of each column
 }  // namespace segments
