@@ -229,8 +229,10 @@ def test_search_state_carries_over_to_descendants_and_back(rng):
     assert work.widths + work.screened < 600 * 20_000 / 200
     with counted() as work:
         best = policy.select(first)
+    with counted() as afresh:
+        assert best == policy.copy().select(first)
     assert best == policy.select(arms[:20_000])
-    assert work.widths + work.screened < 20_000 / 10
+    assert 0 < work.widths < afresh.widths
 
 
 @pytest.mark.parametrize("d", [8, 24])
