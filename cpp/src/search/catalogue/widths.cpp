@@ -98,7 +98,8 @@ void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
   rows.size = others;
   if (n == 0) return;
 
-  const double cycles = static_cast<double>(n) * overlap_cost(d, total_age / n);
+  const Index mean_age = total_age / n;
+  const double cycles = static_cast<double>(n) * overlap_cost(d, mean_age);
   double squares[max_batch];
   spent += share_out({segment_.features, 0, n, picks}, cycles, [&](const Rows& some) {
     kernels().overlaps(gains_->panels(), some, ages + some.first, squares + some.first);
