@@ -123,7 +123,8 @@ void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
 void Widths::bound_in_float32(Span<const std::uint32_t> rows, const Estimator& estimator) {
   double squares[max_batch];
   const Rows all{segment_.features, 0, rows.size, rows.data};
-  const double cycles = static_cast<double>(rows.size + catching_up::min_rough / 2) * fresh_cost_;
+  constexpr Index rounding = catching_up::min_rough / 2;  // of W, in rows
+  const double cycles = static_cast<double>(rows.size + rounding) * fresh_cost_;
   // The threads take large pieces, since each rounds W for itself.
   const int threads = std::min<Index>(threads_for(cycles), rows.size / catching_up::min_rough);
   parallel_ranges(rows.size, (rows.size + threads - 1) / threads, threads,
