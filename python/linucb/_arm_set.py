@@ -91,10 +91,10 @@ class ArmSet(Facade):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         rows = _whole(self)
-        if rows is None and copy is False:
-            raise ValueError("an extended ArmSet needs a copy to be one array")
         if rows is None:
-            rows = _gathered(self, slice(None))
+            if copy is False:
+                raise ValueError("an extended ArmSet needs a copy to be one array")
+            return np.asarray(_gathered(self, slice(None)), dtype)  # which is a copy already
         if copy is False and dtype is not None and np.dtype(dtype) != rows.dtype:
             raise ValueError(f"an ArmSet of {rows.dtype} needs a copy to be {np.dtype(dtype)}")
         return np.array(rows, dtype) if copy else np.asarray(rows.view(), dtype)
@@ -108,8 +108,8 @@ class ArmSet(Facade):
 
     def __reduce__(self) -> tuple[Any, ...]:
         _, core, names = link_of(self)
-        retired = [core.retired()] if len(core.retired()) else []
-        parts = ArmSet.__array__(self), names, *retired
+        rows, retired = ArmSet.__array__(self), core.retired()
+        parts = (rows, names, retired) if len(retired) else (rows, names)
         return self._unpickle, parts, _subclasses.attributes(self, ArmSet)
 
     def __setstate__(self, state: dict[str, Any] | list[str]) -> None:
