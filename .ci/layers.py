@@ -8,7 +8,10 @@ from pathlib import Path
 
 # Lowest first. A layer is a folder of cpp/src, with the public headers that belong to it.
 CPP = {
-    "base": ["view", "settings", "state", "labels", "contexts", "runtime", "detail/random"],
+    "base": [
+        *("view", "shared_array", "settings", "state", "labels", "contexts", "runtime"),
+        "detail/random",
+    ],
     "kernels": [],
     "model": [],
     "score": [],

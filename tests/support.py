@@ -34,6 +34,13 @@ def close(actual, expected, tolerance=1e-10):
     assert_allclose(actual, expected, rtol=0, atol=tolerance, equal_nan=False)
 
 
+def prior(rng, d, shape="matrix"):
+    """The keywords of a prior with a mean alone, or also a diagonal or a full precision."""
+    root = rng.normal(size=(d, d))
+    precisions = {"diagonal": rng.uniform(0.2, 5, d), "matrix": root @ root.T / d + 0.2 * np.eye(d)}
+    return {"prior_mean": sphere(rng, d), "prior_precision": precisions.get(shape)}
+
+
 def trained_pair(rng, d, rows=30, kind="LinUCB", **settings):
     """A policy and its reference, after the same rows."""
     pair = [getattr(module, kind)(d, **settings) for module in (linucb, linucb.reference)]

@@ -119,7 +119,7 @@ def put(name, index, value):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (put("header", "linucb_format", 2), "format 2, from a newer linucb"),
+        (put("header", "linucb_format", 3), "format 3, from a newer linucb"),
         (put("header", "linucb_format", "1"), "format version"),
         (put("header", "class", "Oracle"), "no policy class 'Oracle'"),
         (put("header", "settings", {"ridge": 0}), "ridge must be"),

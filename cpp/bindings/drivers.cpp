@@ -36,7 +36,7 @@ py::tuple replay_into(Guarded& self, handle contexts, handle actions, handle rew
   Log log{
       read<Array<2>>(contexts).matrix, {}, read<Array<1>>(rewards).vector(), {}, min_propensity};
   if (!propensities.is_none()) log.propensities = read<Array<1>>(propensities).vector();
-  Replayed result = self.run(log.contexts.rows, [&](Policy& policy) {
+  Replayed result = self.run({log.contexts.rows, {}, log.contexts.rows}, [&](Policy& policy) {
     const std::vector<Index> positions = arms.find(policy.arms(), &Roster::position);
     log.actions = positions;
     return replay(policy, log, seed);

@@ -14,26 +14,26 @@ class Guarded {
   explicit Guarded(Policy policy)
       : dim(policy.dim()),
         shared_dim(policy.models().shared_dim()),
+        ridge(policy.models().prior().ridge()),
         members(policy.models().size()),
         shared_(std::move(policy)) {}
 
-  // Returns body(policy), which must not touch Python. The work is about that of scoring this many
-  // rows under every model; if that is much, the GIL is released. A body that only reads takes a
-  // const Policy.
+  // Returns body(policy), which must not touch Python. If the work is long, the GIL is released. A
+  // body that only reads takes a const Policy.
   template <class Body>
-  auto run(Index rows, const Body& body) {
+  auto run(const Work& work, const Body& body) {
     const auto closed_up = [&](Policy& policy) {
       policy.close_up();
       return body(policy);
     };
-    return run_with_vacancies(rows, closed_up, std::is_invocable_v<Body, const Policy&>);
+    return run_with_vacancies(work, closed_up, std::is_invocable_v<Body, const Policy&>);
   }
 
   // The same for the calls that Policy allows before `close_up`.
   template <class Body>
-  auto run_with_vacancies(Index rows, const Body& body,
+  auto run_with_vacancies(const Work& work, const Body& body,
                           bool only_reads = std::is_invocable_v<Body, const Policy&>) {
-    if (const SharedPolicy::Brief brief(shared_, rows); brief.policy) return body(*brief.policy);
+    if (const SharedPolicy::Brief brief(shared_, work); brief.policy) return body(*brief.policy);
     using Result = std::invoke_result_t<Body, Policy&>;
     if constexpr (std::is_void_v<Result>) {
       without_gil([&] { shared_.run(std::cref(body), only_reads); });
@@ -45,7 +45,7 @@ class Guarded {
     }
   }
 
-  // As `rows`, for work that is O(d³) in each model.
+  // As Work::rows, for work that is O(d³) in each model.
   Index cubic() const { return threading::update_rows * (dim + shared_dim); }
 
   Policy copy() {
@@ -53,6 +53,7 @@ class Guarded {
   }
 
   const Index dim, shared_dim;
+  const double ridge;
   const Index members;  // of a vector; 1 for a LinUCB or LinTS
 
  private:

@@ -114,7 +114,8 @@ object score_named(Guarded& self, const Array<1>& context, const LabelList& arms
 object learn_arm(Guarded& self, const OneLabel& arm, const Array<1>& x,
                  const Maybe<Array<1>>& shared, const Number& reward, const Maybe<Number>& weight) {
   const Observations row{batch_of(x, reward, weight), "context", matrix_of(shared)};
-  self.run_with_vacancies(0, [&](Policy& p) { p.models().learn(p.arms().slot(arm.value), row); });
+  self.run_with_vacancies({0, {}, 1},
+                          [&](Policy& p) { p.models().learn(p.arms().slot(arm.value), row); });
   return py::none();
 }
 
@@ -123,7 +124,7 @@ object learn_arms(Guarded& self, const LabelList& arms, const Array<2>& x,
                   const Maybe<Array<1>>& weights) {
   const Observations rows{batch_of(x, rewards, weights), "context", matrix_of(shared)};
   const auto learn = [&](Policy& p) { p.models().learn(arms.find(p.arms(), &Roster::slot), rows); };
-  self.run_with_vacancies(x.length, learn);
+  self.run_with_vacancies({x.length, {}, x.length}, learn);
   return py::none();
 }
 

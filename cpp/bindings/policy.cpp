@@ -21,6 +21,21 @@ object to_python(T value) {
   return py::cast(value);
 }
 
+// Read-only, and without a copy, since every reading of a setting fetches them all.
+object to_python(const std::optional<SharedArray>& given) {
+  const SharedArray& array = given.value();
+  const py::capsule owner(new SharedArray(array),
+                          [](void* own) { delete static_cast<SharedArray*>(own); });
+  const py::array view = view_of(array.matrix(), owner);
+  view.attr("setflags")(false);
+  return array.is_matrix() ? object(view) : view[py::int_(0)];
+}
+
+void from_python(handle given, std::optional<SharedArray>& value) {
+  const auto array = read<Array<1, 2>>(given);
+  value = array.ndim == 1 ? SharedArray(array.vector()) : SharedArray(array.matrix);
+}
+
 template <class T>
 void from_python(handle given, T& value) {
   if constexpr (is_array<T>) {
@@ -49,11 +64,12 @@ std::unique_ptr<Guarded> construct(Method method, const py::dict& given,
     return std::make_unique<Guarded>(
         Policy(method, std::move(shape), settings, saved ? &*saved : nullptr));
   };
-  const bool is_small = !n && !arms && dim <= interrupts::detached_dim;
+  const bool is_small =
+      !n && !arms && dim <= interrupts::detached_dim && !given.contains("prior_precision");
   return is_small ? make() : result_without_gil(make);
 }
 
-// A method that returns reading(policy). `rows` is as in Guarded::run, and `cubic` stands for
+// A method that returns reading(policy). `rows` is as in Work, and `cubic` stands for
 // O(d³).
 constexpr Index cubic = -1;
 template <class Reading>
@@ -86,6 +102,7 @@ PolicyClass bind_policy(py::module_& module) {
   cls.def(py::init(&construct))
       .def("address", Linked<Guarded>::capsule)
       .def_readonly("dim", &Guarded::dim)
+      .def_readonly("ridge", &Guarded::ridge)
       .def_readonly("members", &Guarded::members)
       .def_readonly("shared_dim", &Guarded::shared_dim)
       .def("arms", reader([](const Policy& p) { return p.arms().labels().list(); }))
@@ -104,7 +121,7 @@ PolicyClass bind_policy(py::module_& module) {
     const Settings own = self.run_with_vacancies(0, [](const Policy& p) { return p.settings(); });
     py::dict given;  // those that differ from an empty Settings
     for_each_setting([&](const char* name, auto member) {
-      if (own.*member != Settings().*member) given[name] = own.*member;
+      if (own.*member != Settings().*member) given[name] = to_python(own.*member);
     });
     return given;
   });

@@ -62,14 +62,15 @@ object score_rows(Guarded& self, const ArmsArray<1, MostNdim>& given,
 template <class X, class Values>
 object learn_rows(Guarded& self, const X& x, const Values& rewards, const Maybe<Values>& weights) {
   const Observations rows{batch_of(x, rewards, weights), "x"};
-  self.run(threading::update_rows * x.matrix.rows, [&](Policy& p) { p.models().learn(0, rows); });
+  const Index n = x.matrix.rows;
+  self.run({threading::update_rows * n, 1, n}, [&](Policy& p) { p.models().learn(0, rows); });
   return py::none();
 }
 
 object learn_each(Guarded& self, const Array<2>& x, const Array<1>& rewards,
                   const Maybe<Array<1>>& weights) {
   const Observations rows{batch_of(x, rewards, weights), "x"};
-  self.run(threading::update_rows, [&](Policy& p) { p.models().learn_each(rows); });
+  self.run({threading::update_rows, {}, x.length}, [&](Policy& p) { p.models().learn_each(rows); });
   return py::none();
 }
 

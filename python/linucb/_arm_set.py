@@ -9,18 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from linucb import _core, _indexes, _inputs, _subclasses
-from linucb._facade import Facade, link, link_of
+from linucb._facade import Facade, Overridable, link, link_of
 from linucb._types import Ints
 
 Rows = NDArray[np.floating[Any]]
-
-
-class _Retired:
-    """The numbers of the rows that are never chosen, sorted."""
-
-    # Unlike a property, this lets a subclass keep an attribute of its own under the name.
-    def __get__(self, arms: "ArmSet | None", owner: type) -> Any:
-        return self if arms is None else link_of(arms).compiled.retired()
 
 
 class ArmSet(Facade):
@@ -52,7 +44,9 @@ class ArmSet(Facade):
         shape: tuple[int, int] = link_of(self).compiled.shape()
         return shape
 
-    retired = _Retired()
+    retired = Overridable(
+        lambda arms: link_of(arms).compiled.retired(), "The rows that are never chosen, sorted."
+    )
 
     def extended(self, features: ArrayLike) -> "ArmSet":
         """Return an ArmSet with these rows too, (m, d), which are numbered from `len(self)`.

@@ -27,6 +27,19 @@ class Facade:
 _core.set_link_slot(vars(Facade)["_linucb"])  # the fast calls read it without a lookup by name
 
 
+class Overridable:
+    """A read-only property under whose name a subclass may keep an attribute of its own.
+
+    Readings are added in this form, since a program may be using the name already.
+    """
+
+    def __init__(self, read: Callable[[Any], Any], doc: str) -> None:
+        self._read, self.__doc__ = read, doc
+
+    def __get__(self, facade: Facade | None, owner: type) -> Any:
+        return self if facade is None else self._read(facade)
+
+
 def link(facade: Facade, compiled: Any, columns: Any) -> None:
     parts = compiled.address(), compiled, columns
     object.__setattr__(facade, "_linucb", tuple.__new__(Link, parts))  # at half the cost of Link()

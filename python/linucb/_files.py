@@ -1,5 +1,6 @@
 """The saved file: an uncompressed .npz with a JSON header. docs/saving.md gives the format."""
 
+import copy
 import json
 import os
 import zipfile
@@ -13,9 +14,11 @@ from numpy.typing import NDArray
 
 from linucb._atomic import replacing
 
-FORMAT = 1
+FORMAT = 2
 MODEL_ARRAYS = ("factors", "thetas", "totals", "couplings")  # as the core numbers them
-ARRAYS = dict.fromkeys(MODEL_ARRAYS, "f8") | {"streams": "u8"}
+PRIOR_ARRAYS = ("prior_mean", "prior_precision")  # settings, of which the header has the shapes
+# The header's keys that format 1 lacks, with the values that stand for their absence.
+_ADDED_KEYS: dict[str, Any] = {"discount_phase": 0, "prior_columns": []}
 _PIECE = 2**15  # values that are read or written at a time
 
 Path = str | os.PathLike[str]
@@ -26,6 +29,10 @@ class Pieces(NamedTuple):
 
     size: int
     pieces: Iterable[NDArray[Any]]
+
+    def joined(self, dtype: type) -> NDArray[Any]:
+        """Return the whole array."""
+        return np.concatenate([np.empty(0, dtype), *self.pieces])
 
 
 def in_pieces(array: NDArray[Any]) -> Pieces:
@@ -43,13 +50,51 @@ def require_known_format(version: object) -> None:
         )
 
 
+def arrays_of(state: dict[str, Any]) -> dict[str, str]:
+    """Return the names of a state's arrays, with their types."""
+    prior = PRIOR_ARRAYS if state["linucb_format"] > 1 else ()
+    return dict.fromkeys(MODEL_ARRAYS, "f8") | {"streams": "u8"} | dict.fromkeys(prior, "f8")
+
+
+def in_oldest_format(state: dict[str, Any]) -> dict[str, Any]:
+    """Return a policy's state, with flat arrays, in the first format that can hold it."""
+    settings = state["settings"]
+    prior = {name: settings[name] for name in PRIOR_ARRAYS if name in settings}
+    if (
+        not prior
+        and "discount" not in settings
+        and all(state[k] == v for k, v in _ADDED_KEYS.items())
+    ):
+        return {"linucb_format": 1} | {k: v for k, v in state.items() if k not in _ADDED_KEYS}
+    return {
+        "linucb_format": 2,
+        **state,
+        "settings": settings | {name: list(array.shape) for name, array in prior.items()},
+        **{name: np.ravel(prior.get(name, [])) for name in PRIOR_ARRAYS},
+    }
+
+
+def from_any_format(state: dict[str, Any]) -> dict[str, Any]:
+    """Undo `in_oldest_format`, for a state whose arrays are Pieces."""
+    if state["linucb_format"] == 1:
+        return state | _ADDED_KEYS
+    settings = copy.copy(state["settings"])
+    for name in PRIOR_ARRAYS:
+        if name in settings:
+            settings[name] = state[name].joined(np.float64).reshape(settings[name])
+        elif state[name].size:
+            raise ValueError(f"impossible state: it has a {name}, but its settings do not")
+    return state | {"settings": settings}
+
+
 def write(path: Path, state: dict[str, Any]) -> None:
     """Replace the file at `path` whole, or leave it as it was.
 
     `numpy.savez` would write the same, but copy up to 32 MB of an array at a time.
     """
-    header = {key: value for key, value in state.items() if key not in ARRAYS}
-    members = {"header": np.array(json.dumps(header).encode())} | {n: state[n] for n in ARRAYS}
+    arrays = arrays_of(state)
+    header = {key: value for key, value in state.items() if key not in arrays}
+    members = {"header": np.array(json.dumps(header).encode())} | {n: state[n] for n in arrays}
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in members.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -73,7 +118,8 @@ def read(file: IO[bytes]) -> dict[str, Any]:
         if not isinstance(header, dict) or "linucb_format" not in header:
             raise ValueError("its header is not that of a saved policy")
         require_known_format(header["linucb_format"])
-        return header | {name: _read_member(archive, name, ARRAYS[name], size) for name in ARRAYS}
+        kinds = arrays_of(header).items()
+        return header | {name: _read_member(archive, name, kind, size) for name, kind in kinds}
 
 
 @contextmanager

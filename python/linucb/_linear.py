@@ -57,8 +57,8 @@ class LinearPolicy(Policy):
     cholesky: Floats = reading(
         lambda core: core.cholesky().reshape(core.dim, -1), "The lower factor L of V = LLᵀ. O(d³)."
     )
-    gram: Floats = reading(lambda core: core.gram().reshape(core.dim, -1), "V = λI + Σxxᵀ. O(d³).")
-    log_det_ratio: float = reading(lambda core: core.log_det_ratio(), "log det V − d log λ.")
+    gram: Floats = reading(lambda core: core.gram().reshape(core.dim, -1), "V = P + Σxxᵀ. O(d³).")
+    log_det_ratio: float = reading(lambda core: core.log_det_ratio(), "log det V − log det P.")
 
     def select(
         self,
@@ -113,11 +113,12 @@ class LinearPolicy(Policy):
 @public
 @with_fast_calls(**_FAST_CALLS, ucb="ucb_rows")
 class LinUCB(LinearPolicy, _settings.RadiusRule):
-    """Plays the arm with the largest ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹ = (λI + Σxxᵀ)⁻¹.
+    """Plays the arm with the largest ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹ = (P + Σxxᵀ)⁻¹.
 
     `dim` is the number of features, at most 8,192. There is no implicit intercept: add a column of
-    ones. Give `alpha` for a fixed radius, 1 by default, or `noise` for one with a guarantee; mixing
-    the settings of the two is a ValueError. The property of the same name describes each keyword.
+    ones. P is `ridge` times the identity, or `prior_precision`. Give `alpha` for a fixed radius, 1
+    by default, or `noise` for one with a guarantee; mixing the settings of the two is a ValueError.
+    The property of the same name describes each keyword.
     """
 
     __slots__ = ()
@@ -152,7 +153,7 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
 class LinTS(LinearPolicy, _settings.Noisy):
     """Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
 
-    `dim` and `ridge` are as in LinUCB, and `seed` fixes the draws.
+    `dim`, the prior and `discount` are as in LinUCB, and `seed` fixes the draws.
     """
 
     __slots__ = ()

@@ -5,7 +5,7 @@ import copyreg
 import inspect
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -18,15 +18,17 @@ P = TypeVar("P", bound="Policy")
 
 _SIMULATED = ("select", "update", "best_direction", "sample")
 
-# The names of the features that a policy has learned from, under their keys in a file.
+# The names of the features that a policy has learned from, under their keys in a file. Those of
+# its prior count as learned from the start.
 Columns = dict[str, Names]
-_COLUMN_KEYS = ("columns", "shared_columns")
+_COLUMN_KEYS = ("columns", "shared_columns", "prior_columns")
 _HEADER_TYPES: dict[str, Any] = {
     "class": str,
     "sizes": dict,
     "settings": dict,
     "first_alpha": float | int | None,
     "first_arms": list,
+    "discount_phase": int,
     **dict.fromkeys(_COLUMN_KEYS, list),
 }
 
@@ -60,13 +62,14 @@ class Policy(_settings.Common):
     dim: int = reading(lambda core: core.dim, "The number of features, d.")
 
     def merge(self: P, other: P) -> None:
-        """Add the observations of another policy of the same class, size and ridge.
+        """Add the observations of another policy of the same class, size and prior.
 
         The prior is counted once, and `other` is left as it is. O(d³) for each model.
         """
         if not isinstance(other, _PUBLIC[self._kind].cls):
             raise _inputs.wrong_type("other", f"a {self._kind}", type(other).__name__)
         columns = checked_columns(self, link_of(other).columns, "other")
+        columns.pop("prior_columns", None)
         compiled(self).merge(compiled(other))
         remember(self, columns)
 
@@ -80,7 +83,7 @@ class Policy(_settings.Common):
     def reset(self) -> None:
         """Return to the state at construction, random stream included."""
         compiled(self).reset()
-        link(self, compiled(self), {})
+        link(self, compiled(self), _first_columns(link_of(self).columns.get("prior_columns", ())))
 
     def copy(self: P, *, seed: int | None = None) -> P:
         """Return a policy that continues bit for bit; with `seed`, on a new random stream."""
@@ -110,19 +113,19 @@ class Policy(_settings.Common):
         public_class, core = _PUBLIC[self._kind], compiled(self)
         plain = facade_for(public_class.cls, core, self)  # without a subclass's properties
         state, arms = core.state()  # in one call, since other threads may go on
-        return {
-            "linucb_format": _files.FORMAT,
+        whole = {
             "class": self._kind,
             "sizes": {n: arms if n == "arms" else getattr(plain, n) for n in public_class.sizes},
             "settings": _settings.settings_of(self),
             **state,
             **{key: list(link_of(self).columns.get(key, ())) for key in _COLUMN_KEYS},
         }
+        return _files.in_oldest_format(whole)
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._snapshot()
         state["attributes"] = _subclasses.attributes(self, Facade)
-        for name, kind in _files.ARRAYS.items():  # as bytes, to be free of NumPy's pickles
+        for name, kind in _files.arrays_of(state).items():  # bytes are free of NumPy's pickles
             state[name] = state[name].astype(f"<{kind}", copy=False).tobytes()
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
@@ -130,9 +133,9 @@ class Policy(_settings.Common):
         _files.require_known_format(state["linucb_format"])
         arrays = {
             name: _files.in_pieces(np.frombuffer(state[name], f"<{kind}").astype(kind, copy=False))
-            for name, kind in _files.ARRAYS.items()
+            for name, kind in _files.arrays_of(state).items()
         }
-        _restore(self, state | arrays)
+        _restore(self, _files.from_any_format(state | arrays))
         _subclasses.set_attributes(self, state["attributes"])
 
     def __repr__(self) -> str:
@@ -177,8 +180,18 @@ def runs_in_core(policy: object, *classes: type) -> bool:
 
 def construct(policy: Policy, settings: Mapping[str, Any], **sizes: Any) -> None:
     """Do the work of a public class's __init__. A second call does nothing."""
-    if not hasattr(policy, "_linucb"):
-        link(policy, _compile(policy._kind, settings, sizes), {})
+    if hasattr(policy, "_linucb"):
+        return
+    core, names = _compile(policy._kind, settings, sizes), cast(Names, ())
+    for name in _files.PRIOR_ARRAYS:
+        if name in settings:
+            given = _inputs.column_names(settings[name], name)
+            names = _inputs.checked_columns(given, names, name, "prior_mean has")
+    link(policy, core, _first_columns(names))
+
+
+def _first_columns(of_prior: Names) -> Columns:
+    return {"columns": of_prior, "prior_columns": of_prior} if of_prior else {}
 
 
 def _compile(
@@ -238,7 +251,7 @@ def load(path: _files.Path) -> Any:
     name = os.fsdecode(path)
     try:
         with open(name, "rb") as file:
-            state = _files.read(file)
+            state = _files.from_any_format(_files.read(file))
             for key, expected in _HEADER_TYPES.items():
                 if not isinstance(state[key], expected):
                     raise ValueError(f"its header's {key!r} is a {type(state[key]).__name__}")
@@ -272,7 +285,8 @@ def _restore(policy: Policy, state: dict[str, Any]) -> None:
     alpha = state["first_alpha"]
     core.finish_loading(
         {
-            "streams": np.concatenate([np.empty(0, np.uint64), *state["streams"].pieces]),
+            "streams": state["streams"].joined(np.uint64),
+            "discount_phase": _inputs.integer(state["discount_phase"], "discount_phase"),
             "first_alpha": None if alpha is None else _inputs.number(alpha, "first_alpha"),
             "first_arms": _inputs.count_or_labels(state["first_arms"], "first_arms"),
         }
@@ -287,6 +301,8 @@ def _saved_names(saved: list[Any]) -> Names:
 
 
 def _brief(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f"<array of shape {value.shape}>"
     if isinstance(value, list) and len(value) > 6:
         return f"[{value[0]!r}, {value[1]!r}, ... {len(value):,} in all]"
     return f"{value:.6g}" if isinstance(value, float) else repr(value)

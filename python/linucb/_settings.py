@@ -3,14 +3,15 @@
 The core checks their ranges and fills in the defaults.
 """
 
+import copy
 from collections.abc import Callable, Mapping
 from inspect import Parameter
 from typing import Any, get_type_hints
 
 from linucb import _core, _inputs
-from linucb._facade import Facade, link_of
+from linucb._facade import Facade, Overridable, link_of
 from linucb._inputs import number
-from linucb._types import Rule, Ties
+from linucb._types import Floats, Rule, Ties
 
 _CONVERTERS: dict[str, Callable[[Any, str], Any]] = {}
 _DEFAULTS: dict[str, Any] = {}  # as a signature shows them
@@ -26,6 +27,17 @@ def _setting(name: str, convert: Any, default: Any, doc: str, *, assignable: boo
         link_of(policy).compiled.assign({name: convert(value, name)})
 
     return property(read, assign if assignable else None, doc=doc)
+
+
+def _overridable(name: str, convert: Any, default: Any, doc: str) -> Any:
+    _CONVERTERS[name], _DEFAULTS[name] = convert, default
+    return Overridable(lambda policy: copy.copy(settings_of(policy).get(name, default)), doc)
+
+
+def _array(ndims: list[int], shapes: str) -> Callable[[Any, str], Any]:
+    return lambda value, name: _inputs.shaped(
+        _inputs.dense_doubles(value, name), name, ndims, shapes
+    )
 
 
 def _one_of(enum: Any) -> Callable[[Any, str], Any]:
@@ -44,15 +56,32 @@ class Common(Facade):
     """The settings of every policy."""
 
     __slots__ = ()
-    ridge: float = _setting("ridge", number, 1.0, "λ: 1, or dim·noise²/theta_bound² with a rule.")
+    ridge: float = _setting(
+        "ridge",
+        number,
+        1.0,
+        "λ: 1, or dim·noise²/theta_bound² with a rule, or `prior_precision`'s least eigenvalue.",
+    ).getter(lambda policy: link_of(policy).compiled.ridge)
     seed: int | None = _setting("seed", _inputs.seed, None, "The random stream's seed, if given.")
+    discount: float = _overridable(
+        "discount", number, 1.0, "γ in (0, 1]: each row leaves about this share of the past."
+    )
 
 
 class Noisy(Common):
-    """Those of Thompson sampling."""
+    """Those of every policy but the hybrid."""
 
     __slots__ = ()
     noise: float | None = _setting("noise", number, 1.0, "R, the sub-Gaussian scale of the noise.")
+    prior_mean: Floats | None = _overridable(
+        "prior_mean", _array([1], "(d,)"), None, "μ, (d,): the estimate before any data, if given."
+    )
+    prior_precision: Floats | None = _overridable(
+        "prior_precision",
+        _array([1, 2], "(d,) or (d, d)"),
+        None,
+        "P, (d, d), or its diagonal, (d,), if it was given in place of `ridge`.",
+    )
 
 
 class FixedRadius(Common):
@@ -72,22 +101,27 @@ class RadiusRule(FixedRadius, Noisy):
     rule: Rule | None = _setting(
         "rule", _one_of(_core.Rule), None, '"mixture" (the default), "log_det" or "worst_case".'
     )
-    theta_bound: float | None = _setting("theta_bound", number, 1.0, "S ≥ ‖θ*‖, 1 by default.")
+    theta_bound: float | None = _setting("theta_bound", number, 1.0, "S ≥ ‖θ* − μ‖, or 1.")
     arm_bound: float | None = _setting("arm_bound", number, 1.0, 'X ≥ ‖x‖ for "worst_case", or 1.')
     delta: float | None = _setting("delta", number, 0.01, "The chance of failure, 0.01 by default.")
     beta: Any = property(lambda self: self.radius**2, doc="β, the square of `radius`.")
 
 
 def parameters(cls: type) -> list[Parameter]:
-    """Return a class's keywords. Where there may be a rule, a number's default depends on that."""
-    found, types = [], get_type_hints(cls)
-    for name, default in _DEFAULTS.items():
-        if name in types:
-            shown = None if issubclass(cls, RadiusRule) and isinstance(default, float) else default
-            found.append(
-                Parameter(name, Parameter.KEYWORD_ONLY, default=shown, annotation=types[name])
-            )
-    return found
+    """Return a class's keywords. A default that depends on another keyword is shown as None."""
+    types, dependent = get_type_hints(cls), {"ridge"} if issubclass(cls, Noisy) else set()
+    if issubclass(cls, RadiusRule):
+        dependent |= {"alpha", "noise", "theta_bound", "arm_bound", "delta"}
+    return [
+        Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=None if name in dependent else default,
+            annotation=types[name],
+        )
+        for name, default in _DEFAULTS.items()
+        if name in types
+    ]
 
 
 def converted(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -96,6 +130,6 @@ def converted(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def settings_of(policy: Facade) -> dict[str, Any]:
-    """Return the settings that apply, with the defaults filled in."""
+    """Return the settings that apply, with the defaults filled in. Arrays are read-only."""
     settings = link_of(policy).compiled.settings()
     return {name: getattr(value, "name", value) for name, value in settings.items()}

@@ -7,7 +7,7 @@
 namespace linucb {
 
 // reward = ⟨s, θ₀⟩ + ⟨x, θₐ⟩ + noise: a shared part and a part for each arm (Li et al., 2010).
-// It takes the settings `alpha`, `ridge`, `ties` and `seed`. The deciding calls are in
+// It takes the settings `alpha`, `ridge`, `ties`, `seed` and `discount`. The deciding calls are in
 // PerArmFacade, and need `Contexts::with_shared`.
 class HybridLinUCB final : public detail::PerArmFacade {
  public:

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "linucb/shared_array.hpp"
+
 namespace linucb {
 
 // How the radius follows from the noise level. Each rule is at most the next.
@@ -23,6 +25,10 @@ struct Settings {
   std::optional<double> delta;        // the probability of failure: 0.01
   Ties ties = Ties::first;
   std::optional<std::uint64_t> seed;  // from the system
+
+  std::optional<SharedArray> prior_mean{};       // μ, the first θ̂: 0. S then bounds ‖θ* − μ‖.
+  std::optional<SharedArray> prior_precision{};  // P, or its diagonal, in place of `ridge`
+  std::optional<double> discount{};              // γ, the share of the past that a row leaves: 1
 };
 
 namespace detail {
@@ -39,6 +45,9 @@ void for_each_setting(const Visit& visit) {
   visit("rule", &Settings::rule);
   visit("ties", &Settings::ties);
   visit("seed", &Settings::seed);
+  visit("prior_mean", &Settings::prior_mean);
+  visit("prior_precision", &Settings::prior_precision);
+  visit("discount", &Settings::discount);
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "linucb/labels.hpp"
+#include "linucb/shared_array.hpp"
 
 namespace linucb {
 
@@ -20,9 +21,13 @@ struct State {
   std::optional<double> first_alpha;
   std::vector<Label> first_arms;
 
-  // Whose state it is. `restore` checks those that are set. A file has them in its header.
+  // Whose state it is. `restore` checks the arms if they are set, and the whole prior if `ridge`
+  // is.
   std::optional<double> ridge{};
   std::optional<std::vector<Label>> arms{};
+  std::optional<SharedArray> prior_mean{}, prior_precision{};
+
+  Index discount_phase = 0;  // the rows of all arms since a per-arm policy last forgot by itself
 };
 
 namespace detail {
@@ -37,6 +42,7 @@ void for_each_saved_field(const Visit& visit) {
   visit("streams", &State::streams);
   visit("first_alpha", &State::first_alpha);
   visit("first_arms", &State::first_arms);
+  visit("discount_phase", &State::discount_phase);
 }
 
 }  // namespace detail

@@ -44,6 +44,12 @@ struct Reals {
 };
 
 template <class A>
+constexpr bool is_vector() {
+  if constexpr (is_strided<A>) return A::IsVectorAtCompileTime;
+  return true;
+}
+
+template <class A>
 constexpr bool is_contiguous() {
   if constexpr (is_strided<A>) return A::InnerStrideAtCompileTime == 1 && A::IsVectorAtCompileTime;
   return true;

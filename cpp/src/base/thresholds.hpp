@@ -13,7 +13,10 @@ constexpr Index max_dim = 8192, max_threads = 1024;
 constexpr double max_rows = 0x1p62;                      // that one model has learned
 constexpr double min_scale = 1e-50, max_scale = 1e50;    // of the noise and the bounds
 constexpr double min_ridge = 1e-100, max_value = 1e100;  // of the ridge, alpha and θ̂
-constexpr double max_total = 1e150;                      // of a sum over the rows learned
+constexpr double max_mean = 1e20;                        // of an entry of the prior's mean
+constexpr double asymmetry = 1e-4;          // of the prior's precision, as a share of √(PᵢᵢPⱼⱼ)
+constexpr double max_inflation = 1e14;      // of Σ Pⱼⱼ(P⁻¹)ⱼⱼ; beyond it P is singular to rounding
+constexpr double max_total = 1e150;         // of a sum over the rows learned
 constexpr double max_ratio = 1e300;         // of the data to the prior, in the worst-case rule
 constexpr double safe_norm = 1e40;          // no score of a shorter row can overflow
 constexpr double tiny_norm = 1e-60;         // a shorter vector counts as this long in a margin

@@ -79,13 +79,17 @@ void RunGroup::teach(Policy& policy, const Rows& played) {
   }
   Step steps[interleaving::max_runs];
   policy.models().learn_each({outcomes, played, totals.data()}, steps);
-  // The square distance grows by noise² − error²/(1 + w²), so coverage costs O(1).
+  // The square distance grows by noise² − error²/(1 + w²), so coverage costs O(1). After
+  // forgetting it must be measured again.
   for (Index i = 0; i < n; ++i) {
     const auto [error, variance] = steps[i];
     const double noise = runs_[i].episode.last_noise();
     runs_[i].potential += std::min(1.0, variance);
     runs_[i].square_distance += noise * noise - error * error / (1 + variance);
   }
+  const ModelBank& models = policy.models();
+  if (!models.discount() || !models.discount().is_due(models.totals(0))) return;
+  for (Run& run : runs_) run.square_distance = std::numeric_limits<double>::infinity();
 }
 
 void RunGroup::take_readings(Traces& traces, Index checkpoint) const {

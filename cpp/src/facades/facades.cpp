@@ -32,6 +32,7 @@ Facade& Facade::operator=(Facade&& other) noexcept {
 
 Index Facade::dim() const { return core().dim(); }
 const Settings& Facade::settings() const { return core().settings(); }
+double Facade::ridge() const { return core().models().prior().ridge(); }
 void Facade::forget(double keep) { core().models().forget(keep); }
 void Facade::reset() { core().reset(); }
 void Facade::reseed(std::uint64_t seed) { core().reseed(seed); }
@@ -40,7 +41,6 @@ State Facade::state() const { return core().state(); }
 void Facade::restore(const State& state) { core().restore(state); }
 void Facade::assign(const Settings& changes) { core().assign(changes); }
 
-double LinearFacade::ridge() const { return core().models().prior().ridge(); }
 const Estimator& LinearFacade::estimator() const { return core().models()[0]; }
 Index LinearFacade::rounds() const { return static_cast<Index>(estimator().totals().rows); }
 std::vector<double> LinearFacade::theta() const { return core().models().thetas(); }

@@ -5,15 +5,16 @@
 
 namespace linucb::detail {
 
-ModelBank::ModelBank(Index dim, Index count, Index shared_dim, const Settings& settings)
-    : prior_(std::make_shared<Prior>(dim, settings)), radius_(settings, *prior_) {
-  if (shared_dim > 0) coupling_ = {dim, Estimator(std::make_shared<Prior>(shared_dim, settings))};
+ModelBank::ModelBank(std::shared_ptr<const Prior> prior, Index count, Index shared_dim,
+                     const Settings& settings, bool pooled)
+    : prior_(std::move(prior)), radius_(settings, *prior_), discount_(settings.discount, pooled) {
+  if (shared_dim > 0) coupling_ = {dim(), Estimator(std::make_shared<Prior>(shared_dim, settings))};
   make_room_for(count);
   while (size() < count) add_blank();
 }
 
 ModelBank::ModelBank(const ModelBank& source, Span<const Index> models)
-    : prior_(source.prior_), radius_(source.radius_) {
+    : prior_(source.prior_), radius_(source.radius_), discount_(source.discount_) {
   if (source.coupling_) coupling_ = {dim(), source.coupling_->shared};
   make_room_for(models.size);
   for (const Index i : models) {
@@ -30,6 +31,7 @@ ModelBank::ModelBank(const ModelBank& source, Span<const Index> models)
 ModelBank::ModelBank(const ModelBank& source, Index model, Index count)
     : prior_(source.prior_),
       radius_(source.radius_),
+      discount_(source.discount_),
       epoch_(1),
       radii_(count, source.radii_[model]) {
   source.with_model(model, [&](const Estimator& one) { separate_.assign(count, one); });
@@ -140,6 +142,7 @@ void ModelBank::put_back(Span<const Index> models, ModelBank&& copies) noexcept 
   };
   move(copies.separate_, separate_);
   move(copies.radii_, radii_);
+  discount_ = copies.discount_;
   if (coupling_) {
     move(copies.coupling_->regressions, coupling_->regressions);
     std::swap(coupling_->shared, copies.coupling_->shared);
@@ -158,17 +161,19 @@ void ModelBank::change_copy(const Change& change) {
   next.separate();
   change(next);
   next.set_radius(radius_);
-  ++next.epoch_;
   poll_before_change();
   discard(std::exchange(*this, std::move(next)));
 }
 
 void ModelBank::forget(double keep) {
   require_between("keep", keep, 0.0, 1.0);
-  change_copy([keep](ModelBank& next) {
-    if (next.coupling_) return next.coupling_->forget(keep, next.separate_);
-    for (Estimator& model : next.separate_) model.forget(keep);
-  });
+  change_copy([keep](ModelBank& next) { next.forget_in_place(keep); });
+}
+
+// It leaves the radii.
+void ModelBank::forget_in_place(double keep) {
+  if (coupling_) return coupling_->forget(keep, separate_);
+  for (Estimator& model : separate_) model.forget(keep);
 }
 
 ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> targets) {
@@ -191,6 +196,7 @@ ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> targets) {
       sum.coupling_->merge(i, sum.separate_[i], *other.coupling_, theirs);
     });
     sum.update_radius(i);
+    sum.discount_.count(static_cast<Index>(other.totals(i).rows));
   }
   if (coupling_) sum.coupling_->shared.require_merged();
   return sum;
@@ -206,6 +212,8 @@ void ModelBank::copy_models(Span<const Index> sources, Span<const Index> targets
 void ModelBank::widen_from(const ModelBank& narrower) {
   change_copy([&](ModelBank& next) {
     for (Index i = 0; i < size(); ++i) next.separate_[i].widen_from(narrower[i]);
+    next.discount_ = narrower.discount_;
+    ++next.epoch_;
   });
 }
 

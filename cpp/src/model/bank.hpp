@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/coupling.hpp"
+#include "model/discount.hpp"
 #include "model/estimator.hpp"
 #include "model/interleaved.hpp"
 #include "model/radius.hpp"
@@ -26,22 +27,26 @@ using SavedSizes = std::array<Index, saved_arrays.size()>;
 
 // The models of a policy: estimators of one size with one prior, and the radius of each.
 //
-// Every change is all or nothing. Rows are checked first, and a rank-one update cannot fail, since
-// its Scratch allocates nothing. Any other change that could fail, or that is long enough to be
-// interrupted, is made on copies of the models that it touches.
+// Every change is all or nothing. Rows are checked first, and learning a row and forgetting
+// cannot fail, since their Scratch allocates nothing. Any other change that could fail, or that is
+// long enough to be interrupted, is made on copies of the models that it touches.
 class ModelBank {
  public:
   // `count` blank models, coupled if `shared_dim` is not 0. The settings are resolved.
-  ModelBank(Index dim, Index count, Index shared_dim, const Settings& settings);
+  // `pooled` is as in Discount.
+  ModelBank(std::shared_ptr<const Prior> prior, Index count, Index shared_dim,
+            const Settings& settings, bool pooled);
   // `count` copies of one model of a bank that has no coupling.
   ModelBank(const ModelBank& source, Index model, Index count);
 
   Index dim() const { return prior_->dim(); }
   Index shared_dim() const { return coupling_ ? coupling_->shared.dim() : 0; }
   Index size() const { return length(radii_); }
-  // It changes whenever a model does other than by learning, after which its widths may have grown.
+  // It changes whenever a model does other than by learning or forgetting.
   Index epoch() const { return epoch_; }
   const Prior& prior() const { return *prior_; }
+  const std::shared_ptr<const Prior>& shared_prior() const { return prior_; }
+  const Discount& discount() const { return discount_; }
   const std::optional<Coupling>& coupling() const { return coupling_; }
   const std::vector<double>& radii() const { return radii_; }
   const Totals& totals(Index i) const {
@@ -52,7 +57,7 @@ class ModelBank {
   std::vector<double> shared_theta() const;
   std::vector<Index> rounds() const;
 
-  // The two layouts. Only small models without a coupling can be interleaved.
+  // The two layouts. Only small models without a coupling or a discount can be interleaved.
   const InterleavedModels& interleave();
   void separate();
   const Estimator& operator[](Index i) const { return separate_[i]; }  // if they are separate
@@ -95,7 +100,7 @@ class ModelBank {
   void save(State& state) const;
   // Takes a piece of an array, from its value number `first` on.
   void load(SavedArray array, Index first, Span<const double> values);
-  void finish_loading();
+  void finish_loading(Index discount_phase);
 
  private:
   // The rows of a batch that one model learns.
@@ -124,14 +129,32 @@ class ModelBank {
   void update_radius(Index i) {
     if (!radius_.is_fixed()) radii_[i] = radius_.of(totals(i), log_det_ratio(i));
   }
+  void forget_in_place(double keep);
+
+  // A checked batch, with the groups in the order of their models.
+  struct Lesson {
+    const Observations& rows;
+    Span<Group> groups;
+    Span<const Index> models;  // of each row, unless there is one group
+
+    Index size() const { return rows.batch.x.rows; }
+    Index place_of(Index row) const;
+  };
+
   template <class Copy>
   std::optional<ModelBank> copy_if_long(Index rows, Index models, const Copy& copy) const;
-  void learn_groups(const Observations& rows, Span<Group> groups, Span<const Index> models);
-  void learn_in_place(const Observations& rows, Span<const Group> groups, Span<const Index> models);
-  void learn_coupled(const Observations& rows, Span<const Group> groups, Span<const Index> models);
+  void require_shared(const Observations& rows) const;
+  void learn(const Lesson& lesson);
+  // These work in place. The last three are in discount.cpp.
+  void learn_row(Index place, const Observations& rows, Index i);
+  void learn_without_forgetting(const Lesson& lesson);
+  Index forgettings(const Lesson& lesson) const;
+  void learn_and_forget_in_turn(const Lesson& lesson);
+  void forget_and_learn_reweighted(const Lesson& lesson);
 
   std::shared_ptr<const Prior> prior_;
   Radius radius_;
+  Discount discount_;
   Index epoch_ = 0;
   std::vector<double> radii_;
   std::vector<Estimator> separate_;  // empty while the models are interleaved

@@ -38,9 +38,11 @@ void Coupling::rotate(Index arm, Estimator& own, const VectorView& x, const Vect
 }
 
 void Coupling::add_prior(Index arm, Estimator& own, double share) {
-  const std::vector<double> zero(shared.dim());
-  own.prior().rows(
-      share, [&](const VectorView& x, double y, double c) { rotate(arm, own, x, zero, y, c); });
+  const double zero = 0;
+  const auto add = [&](const VectorView& x, double y, double c) {
+    rotate(arm, own, x, {&zero, shared.dim(), 0}, y, c);
+  };
+  own.prior().rows(share, std::cref(add));  // a reference, so that nothing is allocated
 }
 
 // As for one estimator: the rows of the other's factor go in, and then one prior comes out.

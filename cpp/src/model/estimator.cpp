@@ -126,7 +126,7 @@ Step Estimator::rotate(const VectorView& x, double y, double weight, double* gai
   const double share = 1 / (1 + step.variance);
   const double stride = std::sqrt(std::abs(step.variance) + limit::underflow) * share;
   movement_.path += std::abs(step.error) * std::sqrt(std::abs(weight)) * stride;
-  movement_.surprise += step.error * std::abs(weight) * step.error * share + limit::underflow;
+  movement_.surprise += step.error * share * std::abs(weight) * step.error + limit::underflow;
   ++movement_.steps;
   return step;
 }
@@ -154,7 +154,7 @@ void Estimator::factor_rows(const RowSink& sink) const {
   for (Index j = 0; j < dim_; ++j) sink(l.col(j), l.col(j).dot(estimate), 1);
 }
 
-// V₁ + V₂ − λI. The subtraction comes last, when V ⪰ 2λI, so that it loses little accuracy.
+// V₁ + V₂ − P. The subtraction comes last, when V ⪰ 2P, so that it loses little accuracy.
 void Estimator::merge(const Estimator& other) {
   if (other.totals_.features > 0) {
     link_ = {};
@@ -162,7 +162,8 @@ void Estimator::merge(const Estimator& other) {
     other.factor_rows(add);
     prior_->rows(-1, add);
     require_merged();
-    const double condition = std::sqrt(1 + other.totals_.features / prior_->ridge());
+    const double condition =
+        std::sqrt((prior_->max_eigenvalue() + other.totals_.features) / prior_->ridge());
     const auto steps = static_cast<std::int64_t>(other.totals_.rows) + 2 * dim_;
     movement_.growth *= 1 + rounding_allowance(dim_, steps) * condition;
     if (!(movement_.growth < limit::max_value)) movement_ = {};

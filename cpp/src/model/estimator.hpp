@@ -35,12 +35,19 @@ inline double rounding_allowance(Index dim, std::int64_t steps) {
          static_cast<double>(steps + 2);
 }
 
+// Bound 3 of the same proof: what a width of at most `old` can be after forgetting has kept this
+// share, if it is at most `widest` under the prior.
+inline double width_after_forgetting(double old, double widest, double keep) {
+  const double share = std::min(1.0, old * (1 / widest));
+  return old / std::sqrt(keep + (1 - keep) * share * share);
+}
+
 // The arrays of a State in which the models follow one another.
 using SavedArray = std::vector<double> State::*;
 inline constexpr std::array<SavedArray, 4> saved_arrays{&State::factors, &State::thetas,
                                                         &State::totals, &State::couplings};
 
-// Ridge regression, V = λI + Σcxxᵀ = LLᵀ and θ̂ = V⁻¹Σcxy. The Cholesky factor is held as its
+// Ridge regression, V = P + Σcxxᵀ = LLᵀ and θ̂ = V⁻¹(Pμ + Σcxy). The Cholesky factor is held as its
 // inverse W = L⁻¹, so that a width ‖Wx‖ is a product and not a solve. Every change is a sequence of
 // rank-one updates of W and θ̂: V is never formed. It checks no row, and a change that throws may be
 // half done. ModelBank sees to both.
@@ -74,7 +81,7 @@ class Estimator {
   // Learns some rows of a batch, whose totals are `more`.
   void learn(const Batch& batch, const Rows& rows, const Totals& more);
   void merge(const Estimator& other);
-  void forget(double keep);
+  void forget(double keep);  // which allocates nothing
   // Takes the state of a model with fewer features, as if the others had been 0 in every row.
   void widen_from(const Estimator& narrower);
 

@@ -9,7 +9,7 @@
 namespace linucb::detail {
 
 // A copy of the models that learn, made by copy(), if the work is long enough to be interrupted and
-// the copy fits in memory.
+// the copy fits in memory. `rows` counts its rank-one updates.
 template <class Copy>
 std::optional<ModelBank> ModelBank::copy_if_long(Index rows, Index models, const Copy& copy) const {
   const bool copy_is_cheap = rows >= interrupts::rows_for_copy * models;
@@ -27,7 +27,7 @@ void ModelBank::learn(Index model, const Observations& rows) {
   require_model(model);
   const Batch& batch = rows.batch;
   Group all{model, {batch.x, 0, batch.x.rows}, batch_totals(batch, dim(), rows.argument)};
-  learn_groups(rows, {&all, 1}, {});
+  learn({rows, {&all, 1}, {}});
 }
 
 void ModelBank::learn(Span<const Index> models, const Observations& rows) {
@@ -66,61 +66,83 @@ void ModelBank::learn(Span<const Index> models, const Observations& rows) {
     poll(5);
     sorted[next[bin_of(models[i])]++] = i;
   }
-  learn_groups(rows, groups, models);
+  learn({rows, groups, models});
 }
 
-// The groups are in the order of their models.
-void ModelBank::learn_groups(const Observations& rows, Span<Group> groups,
-                             Span<const Index> models) {
-  bool compresses = false;  // which allocates
-  for (const Group& group : groups) {
-    require_learnable(group.model, group.totals);
-    compresses = compresses || (!coupling_ && group.rows.count >= compress_from(dim()));
-  }
-  std::vector<Index> touched;
-  const auto copy = [&] {
-    for (const Group& group : groups) touched.push_back(group.model);
-    return ModelBank(*this, touched);
-  };
-  auto copies = compresses ? copy() : copy_if_long(rows.batch.x.rows, groups.size, copy);
-  if (!copies) {
-    poll_before_change();
-    const Unwatched unwatched;
-    return learn_in_place(rows, groups, models);
-  }
-  for (Index i = 0; i < groups.size; ++i) groups[i].place = i;
-  copies->learn_in_place(rows, groups, models);
-  poll_before_change();
-  put_back(touched, std::move(*copies));
+Index ModelBank::Lesson::place_of(Index row) const {
+  const auto is_before = [&](const Group& group) { return group.model < models[row]; };
+  return std::partition_point(groups.begin(), groups.end() - 1, is_before)->place;
 }
 
-void ModelBank::learn_in_place(const Observations& rows, Span<const Group> groups,
-                               Span<const Index> models) {
-  const Batch& batch = rows.batch;
-  if (coupling_) learn_coupled(rows, groups, models);
-  for (const Group& group : groups) {
-    Estimator& own = separate_[group.place];
-    coupling_ ? own.count(group.totals) : own.learn(batch, group.rows, group.totals);
-    update_radius(group.place);
-  }
-}
-
-// In the order of the rows, since each changes the shared part.
-void ModelBank::learn_coupled(const Observations& rows, Span<const Group> groups,
-                              Span<const Index> models) {
+void ModelBank::require_shared(const Observations& rows) const {
   const Batch& batch = rows.batch;
   require_size("shared", rows.shared.rows, batch.x.rows, "rows, one for each context");
   const Totals more =
       batch_totals({rows.shared, batch.rewards, batch.weights}, shared_dim(), "shared");
   coupling_->shared.totals().check_overflow(more, prior_->ridge());
-  for (Index i = 0; i < batch.x.rows; ++i) {
-    if (batch.weight(i) == 0) continue;
-    const auto is_before = [&](const Group& group) { return group.model < models[i]; };
-    const Index arm = std::partition_point(groups.begin(), groups.end() - 1, is_before)->place;
-    coupling_->rotate(arm, separate_[arm], batch.x.row(i), rows.shared.row(i), batch.rewards[i],
-                      batch.weight(i));
+}
+
+void ModelBank::learn(const Lesson& lesson) {
+  const Span<Group> groups = lesson.groups;
+  bool compresses = false;
+  for (const Group& group : groups) {
+    require_learnable(group.model, group.totals);
+    compresses = compresses || (!coupling_ && group.rows.count >= compress_from(dim()));
   }
-  coupling_->shared.count(more);
+  if (coupling_) require_shared(lesson.rows);
+
+  const Index forgets = discount_ ? forgettings(lesson) : 0;
+  const bool reweights = forgets > 0 && lesson.size() >= compress_from(dim());
+  const auto teach = [&](ModelBank& bank) {
+    if (forgets == 0) return bank.learn_without_forgetting(lesson);
+    reweights ? bank.forget_and_learn_reweighted(lesson) : bank.learn_and_forget_in_turn(lesson);
+  };
+
+  const bool changes_all = forgets > 0 && discount_.is_pooled();
+  const Index changed = changes_all ? size() : groups.size;
+  std::vector<Index> touched;
+  const auto copy = [&] {
+    for (Index i = 0; i < changed; ++i) touched.push_back(changes_all ? i : groups[i].model);
+    return ModelBank(*this, touched);
+  };
+  const bool allocates = compresses || reweights;
+  auto copies = allocates ? copy() : copy_if_long(lesson.size() + forgets * dim(), changed, copy);
+  if (!copies) {
+    poll_before_change();
+    const Unwatched unwatched;
+    return teach(*this);
+  }
+  for (Index i = 0; !changes_all && i < groups.size; ++i) groups[i].place = i;
+  teach(*copies);
+  poll_before_change();
+  put_back(touched, std::move(*copies));
+}
+
+// It leaves the radius.
+void ModelBank::learn_row(Index place, const Observations& rows, Index i) {
+  const Batch& batch = rows.batch;
+  const VectorView x = batch.x.row(i);
+  const double weight = batch.weight(i);
+  Estimator& own = separate_[place];
+  own.count(row_totals(batch, i, rows.argument));
+  if (coupling_) {
+    coupling_->shared.count(row_totals({rows.shared, batch.rewards, batch.weights}, i, "shared"));
+    if (weight > 0) coupling_->rotate(place, own, x, rows.shared.row(i), batch.rewards[i], weight);
+  } else if (weight > 0) {
+    own.rotate(x, batch.rewards[i], weight);
+  }
+}
+
+// Coupled models take the rows in order, since each changes the shared part.
+void ModelBank::learn_without_forgetting(const Lesson& lesson) {
+  for (Index i = 0; coupling_ && i < lesson.size(); ++i) {
+    learn_row(lesson.place_of(i), lesson.rows, i);
+  }
+  for (const Group& group : lesson.groups) {
+    if (!coupling_) separate_[group.place].learn(lesson.rows.batch, group.rows, group.totals);
+    update_radius(group.place);
+  }
+  discount_.count(lesson.size());
 }
 
 void ModelBank::learn_each(const Observations& rows) {
@@ -130,7 +152,9 @@ void ModelBank::learn_each(const Observations& rows) {
   const Scratch<Totals> more(size());
   row_totals(batch, rows.argument, more.data());
   const CheckedRows each{batch, {batch.x, 0, size()}, more.data()};
-  auto next = copy_if_long(size(), size(), [this] { return *this; });
+  Index updates = size();
+  for (Index i = 0; discount_ && i < size(); ++i) updates += discount_.due(totals(i), 1) * dim();
+  auto next = copy_if_long(updates, size(), [this] { return *this; });
   if (!next) {
     poll_before_change();
     const Unwatched unwatched;
@@ -152,6 +176,7 @@ void ModelBank::learn_each(const CheckedRows& each, Step* steps) {
       const double weight = each.batch.weight(i);
       const Step step = weight > 0 ? separate_[i].rotate(x, each.batch.rewards[i], weight) : Step{};
       separate_[i].count(each.totals[i]);
+      if (discount_ && discount_.is_due(totals(i))) separate_[i].forget(discount_.keep());
       if (steps != nullptr) steps[i] = step;
     }
     update_radius(i);

@@ -1,37 +1,180 @@
 #include "model/prior.hpp"
 
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <optional>
+#include <string>
 #include <utility>
-#include <vector>
 
 #include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "base/threads.hpp"
 #include "kernels/kernels.hpp"
 
 namespace linucb::detail {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+std::string shape_of(const SharedArray& array) {
+  const std::string cols = std::to_string(array.matrix().cols);
+  if (!array.is_matrix()) return "(" + cols + ",)";
+  return "(" + std::to_string(array.matrix().rows) + ", " + cols + ")";
+}
+
+std::vector<double> checked_mean(Index d, const std::optional<SharedArray>& given) {
+  if (!given) return std::vector<double>(d);
+  if (given->is_matrix() || given->matrix().cols != d) {
+    fail("prior_mean must have shape (", d, ",), got ", shape_of(*given));
+  }
+  require_finite("prior_mean", given->matrix());
+  for (const double value : given->values()) {
+    require_between("each entry of prior_mean", value, -limit::max_mean, limit::max_mean);
+  }
+  return given->values();
+}
+
+std::vector<double> checked_diagonal(Index d, const SharedArray& precision) {
+  const MatrixView p = precision.matrix();
+  if (p.cols != d || (precision.is_matrix() && p.rows != d)) {
+    fail("prior_precision must have shape (", d, ",) or (", d, ", ", d, "), got ",
+         shape_of(precision));
+  }
+  require_finite("prior_precision", p);
+  std::vector<double> diagonal(d);
+  for (Index j = 0; j < d; ++j) {
+    const double value = p.row(precision.is_matrix() ? j : 0)[j];
+    if (value <= 0) {
+      fail("prior_precision must be positive definite, but entry ", j, " of its diagonal is ",
+           value);
+    }
+    diagonal[j] = require_between("the diagonal of prior_precision", value, limit::min_ridge,
+                                  limit::max_value);
+  }
+  return diagonal;
+}
+
+// A matrix that was computed, as an inverse often is, is symmetric only to rounding.
+MatrixXd symmetric_part(const SharedArray& precision) {
+  const Index d = precision.matrix().cols;
+  const auto p = MatrixXd::Map(precision.values().data(), d, d).transpose();
+  for (Index i = 0; i < d; ++i) {
+    poll(static_cast<double>(20 * i));
+    for (Index j = 0; j < i; ++j) {
+      if (std::abs(p(i, j) - p(j, i)) <= limit::asymmetry * std::sqrt(p(i, i) * p(j, j))) continue;
+      fail("prior_precision must be symmetric, got ", p(i, j), " in row ", i, ", column ", j,
+           " and ", p(j, i), " in row ", j, ", column ", i);
+    }
+  }
+  return (p + p.transpose()) / 2;
+}
+
+double largest_eigenvalue(const MatrixXd& symmetric) {
+  return Eigen::SelfAdjointEigenSolver<MatrixXd>(symmetric, Eigen::EigenvaluesOnly)
+      .eigenvalues()
+      .maxCoeff();
+}
+
+struct Factors {
+  MatrixXd lower{}, inverse{};
+  double least = 0, largest = 0;  // eigenvalues
+  // Σ Pⱼⱼ(P⁻¹)ⱼⱼ, which says how near P is to a singular matrix, whatever the features' scales.
+  double inflation = std::numeric_limits<double>::infinity();
+};
+
+// The least eigenvalue comes from the inverse, where it is the largest and so is accurate.
+Factors factorised(const MatrixXd& p) {
+  const Eigen::LLT<MatrixXd> cholesky(p);
+  if (cholesky.info() != Eigen::Success) return {};
+  Factors factors{cholesky.matrixL(), MatrixXd::Identity(p.rows(), p.cols())};
+  cholesky.matrixL().solveInPlace(factors.inverse);
+  const MatrixXd covariance = factors.inverse.transpose() * factors.inverse;
+  factors.inflation = p.diagonal().dot(covariance.diagonal());
+  if (!(factors.inflation <= limit::max_inflation)) return {};
+  factors.least = 1 / largest_eigenvalue(covariance);
+  factors.largest = largest_eigenvalue(p);
+  return factors;
+}
+
+}  // namespace
 
 Prior::Prior(Index dim, const Settings& settings)
-    : dim_(dim), ridge_(settings.ridge.value()), root_(std::sqrt(ridge_)) {}
+    : dim_(dim), mean_(checked_mean(dim, settings.prior_mean)), roots_(dim) {
+  const std::optional<SharedArray>& precision = settings.prior_precision;
+  diagonal_ =
+      precision ? checked_diagonal(dim, *precision) : std::vector(dim, settings.ridge.value());
+  const bool is_diagonal =
+      !precision || length(precision->values()) -
+                            std::count(precision->values().begin(), precision->values().end(), 0) ==
+                        dim;
+  is_diagonal ? take_diagonal() : take_matrix(*precision);
+}
+
+void Prior::take_diagonal() {
+  const auto diagonal = VectorXd::Map(diagonal_.data(), dim_);
+  for (Index j = 0; j < dim_; ++j) roots_[j] = std::sqrt(diagonal[j]);
+  ridge_ = diagonal.minCoeff();
+  max_eigenvalue_ = diagonal.maxCoeff();
+  max_width_ = 1 / std::sqrt(ridge_);
+}
+
+void Prior::take_matrix(const SharedArray& precision) {
+  const auto [lower, inverse, least, largest, inflation] =
+      detached_if_long(dim_, [p = symmetric_part(precision)] { return factorised(p); });
+  if (std::isinf(inflation)) {
+    fail(
+        "prior_precision must be positive definite, but it has an eigenvalue that is negative, or "
+        "0 to within rounding; add a multiple of the identity");
+  }
+  lower_.assign(lower.data(), lower.data() + lower.size());
+  inverse_.assign(inverse.data(), inverse.data() + inverse.size());
+  VectorXd::Map(roots_.data(), dim_) = lower.diagonal();
+  ridge_ = require_between("the least eigenvalue of prior_precision", least, limit::min_ridge,
+                           limit::max_value);
+  max_eigenvalue_ = largest;
+  // A model starts from the computed inverse, and forgetting takes it towards the exact one. They
+  // differ by at most d·ε·‖|L₀⁻¹||L₀|‖ of their norm. The second term is for the eigenvalue.
+  const auto d = static_cast<double>(dim_);
+  const double error = d * std::numeric_limits<double>::epsilon() * (std::sqrt(d * inflation) + d);
+  max_width_ = (1 + 2 * error) / std::sqrt(ridge_);
+}
 
 void Prior::write(double* model) const {
-  for (Index i = 0; i < dim_; ++i) model[entry(dim_, i, i)] = max_width();
+  std::copy(mean_.begin(), mean_.end(), model);
+  for (Index j = 0; j < dim_; ++j) {
+    model[entry(dim_, j, j)] = 1 / roots_[j];
+    if (inverse_.empty()) continue;
+    for (Index i = j + 1; i < dim_; ++i) model[entry(dim_, i, j)] = inverse_[j * dim_ + i];
+  }
 }
 
 void Prior::rows(double share, const RowSink& sink) const {
-  std::vector<double> unit(dim_);
+  if (!lower_.empty()) {
+    for (Index j = 0; j < dim_; ++j) {
+      const VectorView column(&lower_[j * dim_], dim_);
+      sink(column, dot(column, mean_), share);
+    }
+    return;
+  }
+  const Scratch<> unit(dim_);
+  std::fill_n(unit.data(), dim_, 0.0);
   for (Index j = 0; j < dim_; ++j) {
     unit[j] = 1;
-    sink(unit, 0, share * ridge_);
+    sink({unit.data(), dim_}, mean_[j], share * diagonal_[j]);
     unit[j] = 0;
   }
 }
 
-// −2 Σ log(√λ·Wᵢᵢ), with a logarithm only when the product nears underflow.
+// −2 Σ log(L₀ᵢᵢ·Wᵢᵢ), with a logarithm only when the product nears underflow.
 double Prior::log_det_ratio(const double* model, Index stride) const {
   double logs = 0;
   double product = 1;
   for (Index i = 0; i < dim_; ++i) {
-    product *= root_ * model[entry(dim_, i, i) * stride];
+    product *= roots_[i] * model[entry(dim_, i, i) * stride];
     if (product < 1 / limit::max_total) logs += std::log(std::exchange(product, 1.0));
   }
   return std::max(0.0, -2 * (logs + std::log(product)));
@@ -39,8 +182,13 @@ double Prior::log_det_ratio(const double* model, Index stride) const {
 
 void Prior::require_same(const Prior& other) const {
   if (other.dim_ != dim_) fail("other must have dim=", dim_, ", got ", other.dim_);
-  if (other.ridge_ != ridge_)
+  if (is_ridge() && other.is_ridge() && other.ridge_ != ridge_) {
     fail("other must have the same ridge, ", ridge_, ", got ", other.ridge_);
+  }
+  if (other.diagonal_ != diagonal_ || other.lower_ != lower_) {
+    fail("other must have the same prior, but its prior_precision differs");
+  }
+  if (other.mean_ != mean_) fail("other must have the same prior, but its prior_mean differs");
 }
 
 }  // namespace linucb::detail

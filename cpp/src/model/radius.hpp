@@ -20,7 +20,7 @@ class Radius {
         arm_bound_(settings.arm_bound.value_or(0)),
         dim_(static_cast<double>(prior.dim())),
         ridge_(prior.ridge()),
-        bias_(prior.max_distance(settings.theta_bound.value_or(0))),
+        bias_(std::sqrt(prior.max_eigenvalue()) * settings.theta_bound.value_or(0)),
         confidence_(-2 * std::log(settings.delta.value_or(1))) {}
 
   bool is_fixed() const { return !rule_; }
@@ -48,7 +48,7 @@ class Radius {
   std::optional<Rule> rule_;
   double alpha_, noise_, arm_bound_;
   double dim_, ridge_;
-  double bias_;        // √λ·S
+  double bias_;        // √λ·S, with the largest eigenvalue of P for λ
   double confidence_;  // 2 log(1/δ)
 };
 

@@ -32,6 +32,7 @@ void ModelBank::save(State& state) const {
     (state.*array).reserve(size() * each + saved_size(array, shared_dim()));
   }
   for (Index i = 0; i < size(); ++i) with_model(i, [&](const Estimator& one) { one.save(state); });
+  state.discount_phase = discount_.pooled_phase();
   if (!coupling_) return;
   coupling_->shared.save(state);
   for (const Buffer<double>& b : coupling_->regressions) {
@@ -58,7 +59,12 @@ void ModelBank::load(SavedArray array, Index first, Span<const double> values) {
   }
 }
 
-void ModelBank::finish_loading() {
+void ModelBank::finish_loading(Index discount_phase) {
+  const Index phases = discount_ && discount_.is_pooled() ? discount_.period() : 1;
+  if (discount_phase < 0 || discount_phase >= phases) {
+    fail("impossible state: discount_phase is ", discount_phase, ", and not below ", phases);
+  }
+  discount_.count(discount_phase);
   for (const Estimator& model : separate_) model.require_loaded();
   if (coupling_) {
     coupling_->shared.require_loaded();

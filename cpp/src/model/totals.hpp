@@ -34,7 +34,7 @@ struct Totals {
   void scale(double keep);
 
   // Throws if a model with this ridge could overflow on adding `more`. Within the limit every t of
-  // the update is at most 1e150, and ‖θ̂‖ at most 1e75.
+  // the update is at most 1e150, and ‖θ̂ − μ‖ at most 1e75·(1 + ‖μ‖).
   void check_overflow(const Totals& more, double ridge) const {
     const auto require = [](const char* subject, const char* term, double sum, double most) {
       if (!(sum <= most)) fail_overflow(subject, term, sum, most);

@@ -89,7 +89,7 @@ void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, boo
 
 bool Policy::select_interleaved(const Arms& arms, Span<Index> out) {
   const bool enough = interleaving::fills(models_.size(), InterleavedModels::lanes());
-  if (!enough || !exploration().is_argmax() || !PackedArms::suits(arms.matrix)) return false;
+  if (!enough || !may_interleave() || !PackedArms::suits(arms.matrix)) return false;
   const auto& [rows, set] = arms;
   const Scratch<> space(set != nullptr ? 0 : PackedArms::room(rows));
   const auto packed =
@@ -101,7 +101,7 @@ bool Policy::select_interleaved(const Arms& arms, Span<Index> out) {
 Index Policy::lanes_for(const ArmSet& arms) const {
   const double scan_cost = static_cast<double>(arms.size()) * score_cost(dim());
   const bool suits = arms.catalogue()->packed && scan_cost <= shortlisting::min_scan;
-  return suits && exploration().is_argmax() ? InterleavedModels::lanes() : 1;
+  return suits && may_interleave() ? InterleavedModels::lanes() : 1;
 }
 
 // Writes k arms for each decision, and returns how many a single decision found.

@@ -7,21 +7,24 @@ namespace linucb::detail {
 namespace {
 
 // The bank is allocated only once its sizes have been checked, also against a saved state.
-ModelBank new_bank(const Shape& shape, const Settings& settings, const SavedSizes* saved) {
+ModelBank new_bank(const Shape& shape, const Settings& settings, const SavedSizes* saved,
+                   std::shared_ptr<const Prior> prior) {
   if (shape.members) require_positive("n", *shape.members);
   const Index count = shape.arms ? shape.arms->size() : shape.members.value_or(1);
   const Index shared_dim = shape.shared_dim ? require_dim("shared_dim", *shape.shared_dim) : 0;
   if (saved != nullptr) ModelBank::require_fit(*saved, shape.dim, count, shared_dim);
-  return {shape.dim, count, shared_dim, settings};
+  if (!prior) prior = std::make_shared<Prior>(shape.dim, settings);
+  return {std::move(prior), count, shared_dim, settings, shape.arms.has_value()};
 }
 
 }  // namespace
 
-Policy::Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved)
+Policy::Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved,
+               std::shared_ptr<const Prior> prior)
     : method_(method),
       shape_(std::move(shape)),
       settings_(resolve(method, dim(), shape_.shared_dim.has_value(), settings)),
-      models_(new_bank(shape_, settings_, saved)),
+      models_(new_bank(shape_, settings_, saved, std::move(prior))),
       streams_(shape_.members.value_or(1)),
       first_settings_(settings_) {
   if (saved != nullptr) return;
@@ -104,7 +107,8 @@ void Policy::merge(const Policy& other) {
 void Policy::reset() {
   Shape shape{dim(), shape_.members, std::nullopt, shape_.shared_dim};
   if (shape_.arms) shape.arms = Labels(first_arms_);
-  Policy fresh(method_, std::move(shape), assigned(settings_, first_settings_));
+  Policy fresh(method_, std::move(shape), assigned(settings_, first_settings_), nullptr,
+               models_.shared_prior());
   for (Index i = 0; i < length(streams_); ++i) fresh.streams_[i] = {streams_[i].key, 0};
   poll_before_change();
   discard(std::exchange(*this, std::move(fresh)));
@@ -128,13 +132,19 @@ State Policy::state() const {
     state.streams.insert(state.streams.end(), {key, position});
   state.first_alpha = method_ == Method::thompson ? 0 : first_settings_.alpha;  // as in format 1
   state.first_arms = first_arms_;
-  state.ridge = settings_.ridge;
+  state.ridge = models_.prior().ridge();
+  state.prior_mean = settings_.prior_mean;
+  state.prior_precision = settings_.prior_precision;
   if (shape_.arms) state.arms = arms().labels().list();
   return state;
 }
 
 void Policy::restore(const State& state) {
-  if (state.ridge && state.ridge != settings_.ridge) {
+  if (state.ridge && (state.prior_mean != settings_.prior_mean ||
+                      state.prior_precision != settings_.prior_precision)) {
+    fail("state must be of a policy with the same prior_mean and prior_precision");
+  }
+  if (state.ridge && settings_.ridge && state.ridge != settings_.ridge) {
     fail("state must be of a policy with the same ridge, ", *settings_.ridge, ", got ",
          *state.ridge);
   }
@@ -143,7 +153,7 @@ void Policy::restore(const State& state) {
   }
   SavedSizes sizes{};
   for (Index i = 0; i < length(sizes); ++i) sizes[i] = length(state.*saved_arrays[i]);
-  Policy restored(method_, shape_, settings_, &sizes);
+  Policy restored(method_, shape_, settings_, &sizes, models_.shared_prior());
   for (const SavedArray array : saved_arrays) restored.models_.load(array, 0, state.*array);
   restored.finish_loading(state);
   *this = std::move(restored);
@@ -151,7 +161,7 @@ void Policy::restore(const State& state) {
 
 void Policy::finish_loading(const State& state) {
   if (state.streams.size() != 2 * streams_.size()) fail("impossible state: the shapes disagree");
-  models_.finish_loading();
+  models_.finish_loading(state.discount_phase);
   for (Index i = 0; i < length(streams_); ++i)
     streams_[i] = {state.streams[2 * i], state.streams[2 * i + 1]};
   Settings first;

@@ -30,8 +30,10 @@ struct UnitBall {};
 // `remove_arm`, `upper_bounds`, or merging into this policy. See Roster.
 class Policy {
  public:
-  // With `saved`, the bank is then to be loaded, and `finish_loading` called.
-  Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved = nullptr);
+  // With `saved`, the bank is then to be loaded, and `finish_loading` called. `prior` is that of
+  // the settings, if it is at hand.
+  Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved = nullptr,
+         std::shared_ptr<const Prior> prior = nullptr);
   // `count` copies of one member, or of a policy with one model.
   Policy(const Policy& source, Index member, Index count);
 
@@ -91,6 +93,7 @@ class Policy {
   // Calls work(member, its arms) for each member, perhaps from several threads.
   template <class Work>
   void for_members(const Arms& arms, bool stacked, const Work& work) const;
+  bool may_interleave() const { return exploration().is_argmax() && !models_.discount(); }
   bool select_interleaved(const Arms& arms, Span<Index> out);
   Index arms_each(const Arms& arms, bool stacked) const;
   Index choose(Index member, const Arms& arms, Index k, const Filter& filter, Random& stream,

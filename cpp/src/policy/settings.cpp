@@ -37,6 +37,7 @@ void resolve_rule(Index dim, Settings& s) {
   } else if (s.arm_bound) {
     fail("arm_bound applies only to rule='worst_case'");
   }
+  if (s.prior_precision) return;
   if (noise == 0 && !s.ridge) fail("noise=0 needs a ridge, since the default would be 0");
   s.ridge = s.ridge.value_or(static_cast<double>(dim) * (noise * noise) / (bound * bound));
 }
@@ -45,9 +46,17 @@ void resolve_rule(Index dim, Settings& s) {
 
 Settings resolve(Method method, Index dim, bool coupled, Settings s) {
   require_dim("dim", dim);
+  if (coupled && (s.prior_mean || s.prior_precision)) {
+    fail("HybridLinUCB takes ridge, and not prior_mean or prior_precision");
+  }
+  if (s.ridge && s.prior_precision) fail("give ridge or prior_precision, not both");
+  if (s.discount && !(*s.discount > 0 && *s.discount <= 1)) {
+    fail("discount must be above 0 and at most 1, got ", Shown{*s.discount});
+  }
+  if (s.discount == 1) s.discount.reset();
   if (method == Method::thompson) {
     if (s.alpha || rule_setting(s) != nullptr || s.ties != Ties::first) {
-      fail("LinTS takes only the settings noise, ridge and seed");
+      fail("LinTS takes only the settings noise, ridge, seed, discount and those of the prior");
     }
     s.noise = checked_noise(s.noise.value_or(1));
   } else if (s.noise) {
@@ -58,7 +67,9 @@ Settings resolve(Method method, Index dim, bool coupled, Settings s) {
   } else {
     s.alpha = checked_alpha(s.alpha.value_or(1));
   }
-  s.ridge = require_between("ridge", s.ridge.value_or(1), limit::min_ridge, limit::max_value);
+  if (!s.prior_precision) {
+    s.ridge = require_between("ridge", s.ridge.value_or(1), limit::min_ridge, limit::max_value);
+  }
   return s;
 }
 

@@ -10,8 +10,8 @@ namespace linucb::detail {
 // How a policy explores.
 enum class Method : std::uint8_t { ucb, thompson };
 
-// Checks the settings, and fills in the defaults of those that apply. Elsewhere, "resolved"
-// settings are the result.
+// Checks the settings but for the prior's arrays, and fills in the defaults of those that apply.
+// Elsewhere, "resolved" settings are the result.
 Settings resolve(Method method, Index dim, bool coupled, Settings settings);
 
 // Resolved settings, after those that can be assigned have taken the values given in `changes`.

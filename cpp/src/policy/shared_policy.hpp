@@ -11,6 +11,29 @@
 
 namespace linucb::detail {
 
+// About what a call costs: as much as scoring `rows` rows under `models` models, by default all.
+struct Work {
+  Index rows;
+  std::optional<Index> models;
+  Index learned;  // the rows that it learns, which a discount makes dearer
+
+  Work(Index scored, std::optional<Index> under = {}, Index learning = 0)
+      : rows(scored), models(under), learned(learning) {}
+
+  bool is_short(const ModelBank& bank) const {
+    const auto side = static_cast<double>(bank.dim() + bank.shared_dim() + 4);
+    const auto all = static_cast<double>(std::max<Index>(1, bank.size()));
+    double pairs = static_cast<double>(rows) * (models ? static_cast<double>(*models) : all);
+    if (const Discount& discount = bank.discount()) {
+      const double forgettings = discount.is_pooled()
+                                     ? static_cast<double>(discount.due({}, learned)) * all
+                                     : static_cast<double>(learned);
+      pairs += forgettings * side * threading::update_rows;
+    }
+    return pairs * side * side < threading::with_gil;
+  }
+};
+
 // A policy that threads may share, one call at a time.
 //
 // A call is paused during the check of a Watch. The check, such as a signal's handler, may use the
@@ -21,17 +44,12 @@ class SharedPolicy {
  public:
   explicit SharedPolicy(Policy policy) : policy_(std::move(policy)) {}
 
-  // The policy for a scope, if it is free now and the work is short: about that of scoring this
-  // many rows under every model.
+  // The policy for a scope, if it is free now and the work is short.
   class Brief {
    public:
-    Brief(SharedPolicy& shared, Index rows) : lock_(shared.mutex_, std::defer_lock) {
+    Brief(SharedPolicy& shared, const Work& work) : lock_(shared.mutex_, std::defer_lock) {
       if (shared.paused_ != std::thread::id() || !lock_.try_lock()) return;
-      const ModelBank& models = shared.policy_.models();
-      const auto side = static_cast<double>(models.dim() + models.shared_dim() + 4);
-      const double pairs =
-          static_cast<double>(rows) * static_cast<double>(std::max<Index>(1, models.size()));
-      if (pairs * side * side < threading::with_gil) policy = &shared.policy_;
+      if (work.is_short(shared.policy_.models())) policy = &shared.policy_;
     }
 
     Policy* policy = nullptr;

@@ -3,53 +3,79 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "model/spectrum.hpp"
 
 namespace linucb::detail {
 
-// An upper bound on width(x)/‖x‖ as computed, or infinity. It stays valid while the estimator only
-// learns, so it is renewed only once the widths scored since have cost far more than that does.
+// An upper bound on width(x)/‖x‖ as computed, or infinity. It stays valid while the estimator
+// learns, and is raised when that forgets. So it is renewed only once the widths scored since have
+// cost far more than that does.
 class NormBound {
  public:
   NormBound() = default;
-  // For a new estimator.
-  explicit NormBound(const Prior& prior) : norm_(prior.max_width()), steps_(0) {}
+  // For an estimator that has only learned and forgotten since it was new.
+  explicit NormBound(const Prior& prior) : norm_(prior.max_width()), measured_(0) {}
 
-  double value(const Estimator& estimator) const {
-    const double allowance =
-        rounding_allowance(estimator.dim(), estimator.movement().steps - steps_);
-    return norm_ + allowance * (norm_ + estimator.prior().max_width());
+  double value(const Estimator& estimator) {
+    follow(estimator);
+    return norm_ + allowance(estimator);
   }
 
   // The value for a search that may cost this many cycles without it. If it has not been measured
   // since the estimator was new, those count as spent.
   double value_for(const Estimator& estimator, double cycles) {
+    follow(estimator);
     if (std::isinf(norm_) && estimator.is_blank()) take(max_diagonal(estimator), estimator);
-    if (steps_ <= 0) charge(estimator, cycles);
+    if (measured_ <= 0) charge(estimator, cycles);
     return value(estimator);
   }
 
   // Notes cycles spent on widths, and perhaps renews the bound.
   void charge(const Estimator& estimator, double cycles) {
+    follow(estimator);
     spent_ += cycles;
     const auto d = static_cast<double>(estimator.dim());
-    if (spent_ < screening::renewal(d) || steps_ == estimator.movement().steps) return;
+    if (spent_ < screening::renewal(d) || measured_ == estimator.movement().steps) return;
     // Fewer than d rows leave some direction as wide as it was.
     if (!std::isinf(norm_) && estimator.totals().rows < d) return;
     take(max_width(estimator) * (1 + d * rounding_allowance(estimator.dim(), 0)), estimator);
   }
 
  private:
+  double allowance(const Estimator& estimator) const {
+    const double eta = rounding_allowance(estimator.dim(), estimator.movement().steps - steps_);
+    return eta * (norm_ + estimator.prior().max_width());
+  }
+
+  void follow(const Estimator& estimator) {
+    const Movement& now = estimator.movement();
+    if (origin_ == now.origin && kept_ == now.kept) return;
+    const double keep = now.kept / kept_;
+    if (origin_.value_or(now.origin) != now.origin || keep < shortlisting::least_keep) {
+      *this = {};
+    } else if (keep < 1 && !std::isinf(norm_)) {
+      const double before = allowance(estimator);
+      const double widest = estimator.prior().max_width() + before;
+      norm_ = width_after_forgetting(norm_ + before, widest, keep) + before / std::sqrt(keep);
+      steps_ = now.steps;
+    }
+    origin_ = now.origin;
+    kept_ = now.kept;
+  }
+
   void take(double norm, const Estimator& estimator) {
     norm_ = norm;
-    steps_ = estimator.movement().steps;
+    steps_ = measured_ = estimator.movement().steps;
     spent_ = 0;
   }
 
-  double norm_ = std::numeric_limits<double>::infinity();  // ‖W‖₂ after `steps_` updates
-  std::int64_t steps_ = -1;
+  double norm_ = std::numeric_limits<double>::infinity();  // ≥ ‖W‖₂ after `steps_` updates
+  std::int64_t steps_ = 0, measured_ = -1;
   double spent_ = 0;
+  std::optional<std::uint64_t> origin_;  // these two as in Movement, when it was last read
+  double kept_ = 1;
 };
 
 }  // namespace linucb::detail

@@ -1,6 +1,7 @@
 """One parameter vector, and arms that are feature vectors."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -26,26 +27,76 @@ def outcomes(n: int, reward: ArrayLike, weight: ArrayLike | None) -> tuple[Float
     return finite("reward", reward).reshape(n), np.broadcast_to(weights, n)
 
 
-class Ridge(Chooser):
-    """V = λI + Σcxxᵀ, b = Σcxy and θ̂ = V⁻¹b."""
+def forgetting(discount: float | None) -> tuple[float, float]:
+    """Return m and γᵐ: a policy keeps that share once in m rows. Without a discount m is ∞."""
+    if discount is None or discount == 1:
+        return math.inf, 1.0
+    if not 0 < discount < 1:
+        raise ValueError(f"discount must be above 0 and at most 1, got {discount}")
+    period = max(1, math.floor(math.log(0.95) / math.log(discount)))
+    return period, discount**period
 
-    def __init__(self, dim: int, ridge: float, ties: Ties, seed: int | None) -> None:
-        if not ridge > 0:
+
+def periods(n: int, rounds: int, period: float) -> Iterator[tuple[slice, bool]]:
+    """Split n rows where the count of rounds reaches a multiple of m, and say where it does."""
+    first = 0
+    while first < n:
+        end = int(min(n, first + period - (rounds + first) % period))
+        yield slice(first, end), (rounds + end) % period == 0
+        first = end
+
+
+def _precision(dim: int, ridge: float | None, given: ArrayLike | None) -> Floats:
+    """Return P, (d, d)."""
+    if given is None:
+        if ridge is not None and not ridge > 0:
             raise ValueError(f"ridge must be above 0, got {ridge}")
+        return (ridge or 1.0) * np.eye(dim)
+    if ridge is not None:
+        raise ValueError("give ridge or prior_precision, not both")
+    p = finite("prior_precision", given, dim)
+    p = np.diag(p) if p.ndim == 1 else p
+    if p.shape != (dim, dim) or not np.allclose(p, p.T) or np.linalg.eigvalsh(p)[0] <= 0:
+        raise ValueError("prior_precision must be (d,) or (d, d), symmetric and positive definite")
+    return (p + p.T) / 2
+
+
+class Ridge(Chooser):
+    """V = P + Σcxxᵀ, b = Σcxy and θ̂ = V⁻¹(Pμ + b)."""
+
+    def __init__(
+        self,
+        dim: int,
+        ridge: float | None,
+        ties: Ties,
+        seed: int | None,
+        prior_mean: ArrayLike | None,
+        prior_precision: ArrayLike | None,
+        discount: float,
+    ) -> None:
         super().__init__(ties, seed)
-        self.dim, self.ridge = dim, ridge
+        self.dim, self.discount = dim, discount
+        self.prior_mean, self.prior_precision = prior_mean, prior_precision
+        self._period, self._keep = forgetting(discount)
+        self._p = _precision(dim, ridge, prior_precision)
+        self._mu = np.zeros(dim) if prior_mean is None else finite("prior_mean", prior_mean).copy()
+        if self._mu.shape != (dim,):
+            raise ValueError(f"prior_mean must have shape ({dim},), got {self._mu.shape}")
+        given = prior_precision is not None
+        spectrum = np.linalg.eigvalsh(self._p) if given else np.diag(self._p)
+        self.ridge, self._largest = float(spectrum[0]), float(spectrum[-1])
         Ridge.reset(self)
 
     def reset(self) -> None:
         """Return to the state at construction."""
-        self.gram: Floats = self.ridge * np.eye(self.dim)
+        self.gram: Floats = self._p.copy()
         self._b: Floats = np.zeros(self.dim)
         self.rounds, self._weight, self._position = 0, 0.0, 0
 
     @property
     def theta(self) -> Floats:
         """θ̂, (d,)."""
-        return np.asarray(np.linalg.solve(self.gram, self._b), float)
+        return np.asarray(np.linalg.solve(self.gram, self._p @ self._mu + self._b), float)
 
     @property
     def cholesky(self) -> Floats:
@@ -54,8 +105,8 @@ class Ridge(Chooser):
 
     @property
     def log_det_ratio(self) -> float:
-        """log det V − d log λ."""
-        return max(0.0, float(np.linalg.slogdet(self.gram / self.ridge)[1]))
+        """log det V − log det P."""
+        return max(0.0, float(np.linalg.slogdet(np.linalg.solve(self._p, self.gram))[1]))
 
     def mean(self, arms: ArrayLike) -> Any:
         """Return ⟨x, θ̂⟩ for (K, d) arms or one (d,) row."""
@@ -71,25 +122,33 @@ class Ridge(Chooser):
         """Learn one row or a batch."""
         rows = np.atleast_2d(finite("x", x, self.dim))
         y, c = outcomes(len(rows), reward, weight)
-        self.gram = self.gram + (rows.T * c) @ rows
-        self._b = self._b + rows.T @ (c * y)
-        self.rounds += len(rows)
-        self._weight += float(c.sum())
+        for part, ends_period in periods(len(rows), self.rounds, self._period):
+            self.gram = self.gram + (rows[part].T * c[part]) @ rows[part]
+            self._b = self._b + rows[part].T @ (c[part] * y[part])
+            self.rounds += len(rows[part])
+            self._weight += float(c[part].sum())
+            if ends_period:
+                self.forget(self._keep)
+
+    def _require_same_prior(self, other: "Ridge") -> None:
+        if not (np.array_equal(other._p, self._p) and np.array_equal(other._mu, self._mu)):
+            raise ValueError("other must have the same dim and prior")
 
     def merge(self, other: "Ridge") -> None:
-        """Add another policy's observations: V₁ + V₂ − λI."""
-        if other is self or (other.dim, other.ridge) != (self.dim, self.ridge):
-            raise ValueError("other must be another policy with the same dim and ridge")
-        self.gram = self.gram + other.gram - self.ridge * np.eye(self.dim)
+        """Add another policy's observations: V₁ + V₂ − P."""
+        if other is self:
+            raise ValueError("other must be another policy")
+        self._require_same_prior(other)
+        self.gram = self.gram + other.gram - self._p
         self._b = self._b + other._b
         self.rounds += other.rounds
         self._weight += other._weight
 
     def forget(self, keep: float) -> None:
-        """Scale the observations: V ← kV + (1 − k)λI and b ← kb."""
+        """Scale the observations: V ← kV + (1 − k)P and b ← kb."""
         if not 0 <= keep <= 1:
             raise ValueError(f"keep must be between 0 and 1, got {keep}")
-        self.gram = keep * self.gram + (1 - keep) * self.ridge * np.eye(self.dim)
+        self.gram = keep * self.gram + (1 - keep) * self._p
         self._b = keep * self._b
         self._weight *= keep
 
@@ -126,9 +185,17 @@ class LinTS(Ridge):
     """The reference for `linucb.LinTS`."""
 
     def __init__(
-        self, dim: int, *, noise: float = 1.0, ridge: float = 1.0, seed: int | None = None
+        self,
+        dim: int,
+        *,
+        noise: float = 1.0,
+        ridge: float | None = None,
+        seed: int | None = None,
+        prior_mean: ArrayLike | None = None,
+        prior_precision: ArrayLike | None = None,
+        discount: float = 1.0,
     ) -> None:
-        super().__init__(dim, ridge, "first", seed)
+        super().__init__(dim, ridge, "first", seed, prior_mean, prior_precision, discount)
         self.noise = noise
 
     def sample(self) -> Floats:
@@ -155,6 +222,9 @@ class LinUCB(Ridge):
         delta: float | None = None,
         ties: Ties = "first",
         seed: int | None = None,
+        prior_mean: ArrayLike | None = None,
+        prior_precision: ArrayLike | None = None,
+        discount: float = 1.0,
     ) -> None:
         if noise is None and (rule, theta_bound, arm_bound, delta) != (None,) * 4:
             raise ValueError("rule, theta_bound, arm_bound and delta apply only with noise")
@@ -167,9 +237,9 @@ class LinUCB(Ridge):
         self.theta_bound = 1.0 if theta_bound is None else theta_bound
         self.arm_bound = 1.0 if arm_bound is None else arm_bound
         self.delta = 0.01 if delta is None else delta
-        if ridge is None:
-            ridge = 1.0 if noise is None else dim * noise**2 / self.theta_bound**2
-        super().__init__(dim, ridge, ties, seed)
+        if ridge is None and noise is not None and prior_precision is None:
+            ridge = dim * noise**2 / self.theta_bound**2
+        super().__init__(dim, ridge, ties, seed, prior_mean, prior_precision, discount)
 
     def reset(self) -> None:
         """Return to the state at construction."""
@@ -184,7 +254,7 @@ class LinUCB(Ridge):
         growth = self.log_det_ratio
         if self.rule == "worst_case":
             growth = self.dim * np.log1p(self._weight * self.arm_bound**2 / (self.dim * self.ridge))
-        bias = np.sqrt(self.ridge) * self.theta_bound
+        bias = np.sqrt(self._largest) * self.theta_bound
         spread = self.noise * np.sqrt(growth + 2 * np.log(1 / self.delta))
         return float(np.hypot(bias, spread) if self.rule == "mixture" else bias + spread)
 

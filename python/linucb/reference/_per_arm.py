@@ -1,6 +1,7 @@
 """A model for each labelled arm."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from linucb._types import Floats, Label, Ties
 from linucb.reference._choice import Chooser, allowed_arms, only
-from linucb.reference._linear import LinUCB, finite, outcomes
+from linucb.reference._linear import LinUCB, finite, forgetting, outcomes, periods
 
 
 class PerArm(Chooser):
@@ -19,15 +20,20 @@ class PerArm(Chooser):
         self, dim: int, arms: int | Iterable[Label], ties: Ties, seed: int | None, **settings: Any
     ) -> None:
         super().__init__(ties, seed)
-        self.dim, self._blank = dim, partial(LinUCB, dim, **settings)
+        self.discount = settings.pop("discount", 1.0)  # which the arms' own models do not apply
+        self._period, self._keep = forgetting(self.discount)
+        self.dim, self._blank = dim, partial(LinUCB, dim, **copy.deepcopy(settings))
         self._first_arms = list(arms if isinstance(arms, Iterable) else range(arms))
-        self.ridge = self._blank().ridge
+        blank = self._blank()
+        self.ridge = blank.ridge
+        self.prior_mean, self.prior_precision = blank.prior_mean, blank.prior_precision
         self.reset()
 
     def reset(self) -> None:
         """Return to the state at construction."""
         self._models: dict[Label, LinUCB] = {}
         self.alpha, self._position = self._blank().alpha, 0
+        self._rows = 0  # of all arms, those that were removed included
         for label in self._first_arms:
             self.add_arm(label)
 
@@ -66,23 +72,31 @@ class PerArm(Chooser):
 
     def merge(self, other: Any) -> None:
         """Add another policy's observations, and its arms."""
-        if other is self or (other.dim, other.ridge) != (self.dim, self.ridge):
-            raise ValueError("other must be another policy with the same dim and ridge")
+        if other is self:
+            raise ValueError("other must be another policy")
+        self._blank()._require_same_prior(other._blank())
         for label, model in other._models.items():
             if label not in self._models:
                 self.add_arm(label)
             self._models[label].merge(model)
+            self._rows += model.rounds
 
     def _each(self, context: ArrayLike, per_arm: bool) -> list[Floats]:
         """Return each arm's features."""
         x = finite("context", context, self.dim)
         return list(np.moveaxis(x, -2, 0)) if per_arm else [x] * len(self._models)
 
-    def _rows_by_arm(self, arm: Any, n: int) -> dict[Label, Any]:
+    def _rows_by_arm(self, arm: Any, n: int) -> Iterator[tuple[Label, list[int]]]:
+        """Yield arms with rows for them to learn. In between, forget when that is due."""
         labels = [arm] * n if np.ndim(arm) == 0 else list(arm)
         if unknown := set(labels) - set(self._models):
             raise KeyError(unknown.pop())
-        return {label: np.array([a == label for a in labels]) for label in set(labels)}
+        for part, ends_period in periods(n, self._rows, self._period):
+            for label in dict.fromkeys(labels[part]):
+                yield label, [i for i in range(n)[part] if labels[i] == label]
+            if ends_period:
+                self.forget(self._keep)
+        self._rows += n
 
     def _top(
         self, scores: Floats, k: int, available: ArrayLike | None, exclude: Iterable[Label] | None
@@ -161,7 +175,7 @@ class DisjointLinUCB(PerArm):
         """Learn one row or a batch."""
         x = np.atleast_2d(finite("context", context, self.dim))
         y, c = outcomes(len(x), reward, weight)
-        for label, rows in self._rows_by_arm(arm, len(x)).items():
+        for label, rows in self._rows_by_arm(arm, len(x)):
             self._models[label].update(x[rows], y[rows], weight=c[rows])
 
 
@@ -182,9 +196,10 @@ class HybridLinUCB(PerArm):
         ridge: float = 1.0,
         ties: Ties = "first",
         seed: int | None = None,
+        discount: float = 1.0,
     ) -> None:
         self.shared_dim = shared_dim
-        super().__init__(dim, arms, ties, seed, alpha=alpha, ridge=ridge)
+        super().__init__(dim, arms, ties, seed, alpha=alpha, ridge=ridge, discount=discount)
 
     def reset(self) -> None:
         """Return to the state at construction."""
@@ -276,10 +291,10 @@ class HybridLinUCB(PerArm):
         x = np.atleast_2d(finite("context", context, self.dim))
         s = finite("shared", shared, self.shared_dim).reshape(len(x), self.shared_dim)
         y, c = outcomes(len(x), reward, weight)
-        for label, rows in self._rows_by_arm(arm, len(x)).items():
+        for label, rows in self._rows_by_arm(arm, len(x)):
             self._models[label].update(x[rows], y[rows], weight=c[rows])
             self._cross[label] += (x[rows].T * c[rows]) @ s[rows]
-        self._shared.update(s, y, weight=c)
+            self._shared.update(s[rows], y[rows], weight=c[rows])
 
     def forget(self, keep: float) -> None:
         """Scale all observations."""

@@ -21,8 +21,11 @@ class Policy;
 class Facade {
  public:
   Index dim() const;
-  // With the defaults filled in.
+  // With the defaults filled in. `ridge` stays empty beside `prior_precision`, and a `discount` of
+  // 1 is empty too.
   const Settings& settings() const;
+  // λ, or the least eigenvalue of `prior_precision`.
+  double ridge() const;
 
   // Scales all past observations by `keep` in [0, 1], and leaves the prior.
   void forget(double keep);
@@ -64,7 +67,6 @@ class Facade {
 // For LinUCB and LinTS: one parameter vector, and arms that are feature vectors.
 class LinearFacade : public Facade {
  public:
-  double ridge() const;
   Index rounds() const;
   std::vector<double> theta() const;
   std::vector<double> cholesky() const;  // lower, row-major

@@ -58,15 +58,13 @@ bool Widths::follow(const Estimator& estimator) {
   return true;
 }
 
-// 1/width² ≥ keep/old² + (1 − keep)/widest², with the rounding before and after.
+// With the rounding before and after.
 void Widths::widen(double keep, double growth, double prior_width) {
   const double before = slack_ * prior_width;
   const double after = before / std::sqrt(keep);
   const double widest = std::max(segment_.max_norm, limit::tiny_norm) * prior_width + before;
   for (double& bound : bounds_) {
-    const double old = bound + before;
-    const double share = std::min(1.0, old * (1 / widest));
-    const double widened = old / std::sqrt(keep + (1 - keep) * share * share) + after;
+    const double widened = width_after_forgetting(bound + before, widest, keep) + after;
     bound = std::min(growth * widened, limit::max_value);
   }
   spent += widening_cost * static_cast<double>(bounds_.size());
