@@ -15,7 +15,7 @@ class Guarded {
       : dim(policy.dim()),
         shared_dim(policy.models().shared_dim()),
         ridge(policy.models().prior().ridge()),
-        members(policy.models().size()),
+        is_vector(policy.is_vector()),
         shared_(std::move(policy)) {}
 
   // Returns body(policy), which must not touch Python. If the work is long, the GIL is released. A
@@ -54,7 +54,7 @@ class Guarded {
 
   const Index dim, shared_dim;
   const double ridge;
-  const Index members;  // of a vector; 1 for a LinUCB or LinTS
+  const bool is_vector;
 
  private:
   SharedPolicy shared_;
@@ -65,6 +65,7 @@ using PolicyClass = py::class_<Guarded>;
 void bind_arm_set(py::module_& module);
 PolicyClass bind_policy(py::module_& module);
 void bind_rows(PolicyClass& cls);
+void bind_vector(PolicyClass& cls);
 void bind_per_arm(PolicyClass& cls);
 void bind_drivers(py::module_& module);
 

@@ -33,6 +33,7 @@ PYBIND11_MODULE(_core, module) {
   bind_arm_set(module);
   PolicyClass policy = bind_policy(module);
   bind_rows(policy);
+  bind_vector(policy);
   bind_per_arm(policy);
   bind_drivers(module);
 

@@ -103,6 +103,7 @@ template <int LeastNdim, int MostNdim = LeastNdim>
 struct Array {
   MatrixView matrix;  // a vector is one row, and the matrices of a stack follow one another
   Index ndim, length;
+  Index each;  // the rows of one matrix
 
   explicit Array(handle given) {
     const auto array = py::reinterpret_borrow<py::array>(given);
@@ -111,7 +112,8 @@ struct Array {
     matrix.values.data = array.data();
     matrix.values.single = array.itemsize() == sizeof(float);
     const Index size = matrix.values.single ? sizeof(float) : sizeof(double);
-    matrix.rows = ndim == 1 ? 1 : length * (ndim == 3 ? array.shape()[1] : 1);
+    each = ndim == 1 ? 1 : array.shape()[ndim - 2];
+    matrix.rows = ndim == 3 ? length * each : each;
     matrix.row_stride = ndim == 1 ? 0 : array.strides()[ndim - 2] / size;
     matrix.cols = array.shape()[ndim - 1];
     matrix.col_stride = array.strides()[ndim - 1] / size;
@@ -138,7 +140,7 @@ struct Array {
 template <int LeastNdim, int MostNdim>
 struct ArmsArray {
   std::optional<Linked<ArmSet>> set;
-  Index ndim = 2, length = 0;
+  Index ndim = 2, length = 0, each = 0;
   Arms arms = MatrixView();
 
   explicit ArmsArray(handle given) {
@@ -147,8 +149,10 @@ struct ArmsArray {
       arms = array.matrix;
       ndim = array.ndim;
       length = array.length;
+      each = array.each;
     } else {
       arms = *set.emplace(given).address;
+      each = arms.matrix.rows;
     }
   }
   static bool accepts(handle given) {

@@ -37,22 +37,29 @@ auto decide(Guarded& self, const Contexts& contexts, const Mask<2>& available,
   });
 }
 
-// Chosen arms: their labels if all the arms have integers, and else their places in `labels`.
+// Chosen arms: their labels if all are integers, and else their places in `labels`. The position
+// after the last arm stands for `fill`.
 struct Chosen {
   std::vector<Index> values;
   std::vector<Label> labels;
   bool has_strings;
   std::optional<Index> width;
 
-  Chosen(std::vector<Index> best, const Roster& arms)
-      : values(std::move(best)), has_strings(arms.has_strings()), width(arms.common_width()) {
+  Chosen(std::vector<Index> best, const Roster& arms, const std::optional<Label>& fill = {})
+      : values(std::move(best)),
+        has_strings(arms.has_strings() || (fill && std::holds_alternative<std::string>(*fill))),
+        width(arms.common_width(fill)) {
+    const Index count = arms.size() + (fill ? 1 : 0);
+    const auto label = [&](Index i) -> const Label& {
+      return fill && i == arms.size() ? *fill : arms[i];
+    };
     if (!has_strings) {
-      for (Index& arm : values) arm = std::get<std::int64_t>(arms[arm]);
-    } else if (length(values) < arms.size()) {
+      for (Index& arm : values) arm = std::get<std::int64_t>(label(arm));
+    } else if (length(values) < count) {
       for (Index i = 0; i < length(values); ++i)
-        labels.push_back(arms[std::exchange(values[i], i)]);
+        labels.push_back(label(std::exchange(values[i], i)));
     } else {
-      for (Index arm = 0; arm < arms.size(); ++arm) labels.push_back(arms[arm]);
+      for (Index arm = 0; arm < count; ++arm) labels.push_back(label(arm));
     }
   }
 
@@ -82,10 +89,12 @@ object select_arms(Guarded& self, const Array<1, 3>& context, const Shared& shar
 
 object top_arms(Guarded& self, const Array<1, 3>& context, const Shared& shared,
                 const Flag& per_arm, const Mask<2>& available, const Exclude& exclude,
-                const Integer& k) {
+                const Integer& k, const Maybe<OneLabel>& fill) {
   const Contexts contexts = contexts_of(context, shared, per_arm);
   const auto rank = [&](Policy& policy, const Filter& filter) {
-    return Chosen(policy.top_k(contexts, k.value, filter), policy.arms());
+    const Roster& arms = policy.arms();
+    if (!fill) return Chosen(policy.top_k(contexts, k.value, filter), arms);
+    return Chosen(policy.top_k(contexts, k.value, filter, arms.size()), arms, fill->value);
   };
   Chosen chosen = decide(self, contexts, available, exclude, rank);
   return contexts.batch ? chosen.result({contexts.count, k.value}) : chosen.result();
@@ -132,7 +141,7 @@ object learn_arms(Guarded& self, const LabelList& arms, const Array<2>& x,
 
 void bind_per_arm(PolicyClass& cls) {
   def_round<select_arms>(cls, "select_arms", "context shared per_arm available exclude");
-  def_round<top_arms>(cls, "top_arms", "context shared per_arm available exclude k");
+  def_round<top_arms>(cls, "top_arms", "context shared per_arm available exclude k fill");
   def_round<score_arms<Quantity::ucb>>(cls, "ucb_arms", "context shared per_arm");
   def_round<learn_arm, learn_arms>(cls, "learn_arm", "arm context shared reward weight");
   cls.def("learn_arms", taking_handles(learn_arms))

@@ -103,7 +103,6 @@ PolicyClass bind_policy(py::module_& module) {
       .def("address", Linked<Guarded>::capsule)
       .def_readonly("dim", &Guarded::dim)
       .def_readonly("ridge", &Guarded::ridge)
-      .def_readonly("members", &Guarded::members)
       .def_readonly("shared_dim", &Guarded::shared_dim)
       .def("arms", reader([](const Policy& p) { return p.arms().labels().list(); }))
       .def("rounds", reader([](const Policy& p) { return p.models().rounds(); }))
@@ -148,19 +147,15 @@ PolicyClass bind_policy(py::module_& module) {
     self.run(1, [&](Policy& policy) { policy.finish_loading(state); });
   });
   cls.def("copy", [](Guarded& self) { return std::make_unique<Guarded>(self.copy()); });
-  cls.def("member", [](Guarded& self, Index i) {
-    return std::make_unique<Guarded>(
-        self.run(0, [&](const Policy& all) { return Policy(all, i, 1); }));
-  });
   cls.def("widened", [](Guarded& self, Index dim) {
     return std::make_unique<Guarded>(
         self.run(1, [&](const Policy& own) { return own.widened(dim); }));
   });
-  cls.def("merge", [](Guarded& self, Guarded& other) {
+  cls.def("merge", [](Guarded& self, Guarded& other, bool add_arms) {
     Policy theirs = other.copy();  // so that no thread holds two locks
     const Index rows = self.cubic() * theirs.models().size();
     self.run_with_vacancies(rows, [&](Policy& policy) {
-      policy.merge(&other == &self ? policy : theirs);
+      policy.merge(&other == &self ? policy : theirs, add_arms);
       discard(std::move(theirs));
     });
   });

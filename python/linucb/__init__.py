@@ -8,7 +8,7 @@ policy.update(arms[i], reward)
 from linucb import _core, reference, theory
 from linucb._arm_set import ArmSet
 from linucb._bandit import LinearBandit
-from linucb._linear import LinTS, LinUCB, VectorLinUCB
+from linucb._linear import LinTS, LinUCB
 from linucb._per_arm import DisjointLinUCB, HybridLinUCB
 from linucb._policies import load
 from linucb._replay import ReplayResult, replay
@@ -21,6 +21,7 @@ from linucb._runtime import (
     show_config,
 )
 from linucb._simulate import simulate
+from linucb._vector import VectorLinUCB
 
 __version__: str = _core.version
 

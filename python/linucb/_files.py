@@ -1,11 +1,12 @@
 """The saved file: an uncompressed .npz with a JSON header. docs/saving.md gives the format."""
 
 import copy
+import io
 import json
 import os
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ FORMAT = 2
 MODEL_ARRAYS = ("factors", "thetas", "totals", "couplings")  # as the core numbers them
 PRIOR_ARRAYS = ("prior_mean", "prior_precision")  # settings, of which the header has the shapes
 # The header's keys that format 1 lacks, with the values that stand for their absence.
-_ADDED_KEYS: dict[str, Any] = {"discount_phase": 0, "prior_columns": []}
+_ADDED_KEYS: dict[str, Any] = {"discount_phase": 0, "first_n": None, "prior_columns": []}
 _PIECE = 2**15  # values that are read or written at a time
 
 Path = str | os.PathLike[str]
@@ -87,15 +88,38 @@ def from_any_format(state: dict[str, Any]) -> dict[str, Any]:
     return state | {"settings": settings}
 
 
-def write(path: Path, state: dict[str, Any]) -> None:
-    """Replace the file at `path` whole, or leave it as it was.
+class _Appender:
+    """A file that cannot seek, as zipfile sees it. Its seeks would damage one in append mode."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, data: bytes) -> int:
+        self._file.write(data)
+        return len(data)
+
+    def flush(self) -> None:
+        self._file.flush()
+
+
+def is_open_file(target: object, call: str) -> bool:
+    """Whether this is an open file with this call, which must be a binary one, and not a path."""
+    if isinstance(target, io.TextIOBase):
+        raise TypeError(f"path is a file in text mode; open it with '{call[0]}b'")
+    return hasattr(target, call) and not isinstance(target, os.PathLike)
+
+
+def write(target: Any, state: dict[str, Any]) -> None:
+    """Write to an open file; or replace the file at a path whole, or leave it as it was.
 
     `numpy.savez` would write the same, but copy up to 32 MB of an array at a time.
     """
     arrays = arrays_of(state)
     header = {key: value for key, value in state.items() if key not in arrays}
     members = {"header": np.array(json.dumps(header).encode())} | {n: state[n] for n in arrays}
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    is_open = is_open_file(target, "write")
+    opened: Any = nullcontext(_Appender(target)) if is_open else replacing(target)
+    with opened as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in members.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 npy.write_array_header_1_0(member, npy.header_data_from_array_1_0(array))
@@ -108,11 +132,20 @@ def read(file: IO[bytes]) -> dict[str, Any]:
 
     No array claims more than the file's real size.
     """
-    size = os.fstat(file.fileno()).st_size
+    if not (hasattr(file, "seekable") and file.seekable()):
+        raise ValueError("it cannot seek; read it into an io.BytesIO first")
+    start = file.tell()
+    file.seek(0, os.SEEK_END)
+    size = file.tell()
+    start = start if start < size else 0  # it has just been written
     with _reporting_damage():
-        archive = zipfile.ZipFile(file)
+        archive = zipfile.ZipFile(file)  # which finds the last archive, wherever the file stands
         if "header.npy" not in archive.namelist():
             raise ValueError("it has no header, so it is not a saved policy")
+        if min(info.header_offset for info in archive.infolist()) != start:
+            raise ValueError(
+                f"the file is at byte {start}, and its last policy does not start there"
+            )
         text = _read_member(archive, "header", "S", size).pieces
         header = json.loads(b"".join(piece.tobytes() for piece in text))
         if not isinstance(header, dict) or "linucb_format" not in header:

@@ -1,4 +1,4 @@
-"""The policies whose arms are feature vectors."""
+"""The policies with one model, whose arms are feature vectors."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,40 +9,60 @@ from linucb import _indexes, _inputs, _policies, _settings
 from linucb._arm_set import ArmSet
 from linucb._facade import link_of, with_fast_calls
 from linucb._indexes import NO_INDEX
-from linucb._policies import ManyModels, Policy, compiled, public, read_features, reading
+from linucb._policies import Policy, compiled, public, read_features, reading
 from linucb._types import Floats, Ints
 
 
-def _arms(policy: Policy, arms: Any, ndims: list[int], shapes: str) -> Any:
+def read_arms(policy: Policy, arms: Any, ndims: list[int], shapes: str) -> Any:
+    """Return arms as the core takes them."""
     if not issubclass(type(arms), ArmSet):
         return read_features(policy, arms, "arms", ndims, shapes)[0]
     _policies.checked_columns(policy, {"columns": link_of(arms).columns}, "arms")
     return arms if arms._unnamed is None else arms._unnamed
 
 
-def _filter(arms: Any, available: Any, exclude: Any) -> tuple[Any, Any]:
+def read_filter(arms: Any, available: Any, exclude: Any, most_ndim: int) -> tuple[Any, Any]:
+    """Return `available` and `exclude` as the core takes them."""
     rows = None if exclude is None else _inputs.integers(exclude, "exclude")
-    mask = _inputs.mask(available, 1)
-    if mask is not available:
+    mask = _inputs.mask(available, most_ndim)
+    if mask is not available and mask is not None and mask.ndim == 1:
         _indexes.check_rows(arms=arms, available=available)
     return mask, rows
 
 
-def _outcomes(x: Any, n: int, reward: Any, weight: Any) -> tuple[Any, Any]:
-    outcomes = _inputs.outcomes(n, reward, weight)
-    if type(reward) not in NO_INDEX or type(weight) not in NO_INDEX:
-        _indexes.check_rows(x=x, reward=reward, weight=weight)
-    return outcomes
+# The calls of one model: a vector's `member`, or with None the policy's only one.
 
 
-def _evaluate(policy: Policy, score: Any, given: Any, out: Any) -> Any:
-    arms = _arms(policy, given, [1, 2], "(K, d) or (d,)")
+def rank(policy: Policy, arms: Any, available: Any, exclude: Any, member: Any, *k: Any) -> Any:
+    """Return the best arm or, with `k`, the best k."""
+    rows = read_arms(policy, arms, [2], "(K, d)")
+    count = [_inputs.integer(given, "k") for given in k]
+    choose = compiled(policy).top_rows if k else compiled(policy).select_row
+    return choose(rows, *count, *read_filter(arms, available, exclude, 1), member)
+
+
+def evaluate(policy: Policy, score: Any, given: Any, out: Any, member: Any = None) -> Any:
+    """Return what one of the core's scoring calls gives."""
+    arms = read_arms(policy, given, [1, 2], "(K, d) or (d,)")
     if out is None:
-        return score(arms, None)
+        return score(arms, member, None)
     if len(arms.shape) == 1:
         raise ValueError("out applies only to arms of shape (K, d)")
-    score(arms, _inputs.output(out, arms))
+    score(arms, member, _inputs.output(out, arms))
     return out
+
+
+def learn(policy: Policy, x: Any, reward: Any, weight: Any, member: Any = None) -> None:
+    """Learn one row or a batch."""
+    rows, columns = read_features(policy, x, "x", [1, 2], "(d,) or (n, d)", policy.dim)
+    if rows.ndim == 1:
+        compiled(policy).learn_row(rows, *_inputs.outcome(reward, weight), member)
+    else:
+        outcomes = _inputs.outcomes(len(rows), reward, weight)
+        if type(reward) not in NO_INDEX or type(weight) not in NO_INDEX:
+            _indexes.check_rows(x=x, reward=reward, weight=weight)
+        compiled(policy).learn_rows(rows, *outcomes, member)
+    _policies.remember(policy, columns)
 
 
 _FAST_CALLS = {"select": "select_row", "top_k": "top_rows", "update": "learn_row"}
@@ -71,8 +91,8 @@ class LinearPolicy(Policy):
 
         `available` holds K booleans, and `exclude` row numbers. No arm left is a ValueError.
         """
-        rows = _arms(self, arms, [2], "(K, d)")
-        return compiled(self).select_row(rows, *_filter(arms, available, exclude))
+        best: int = rank(self, arms, available, exclude, None)
+        return best
 
     def top_k(
         self,
@@ -86,28 +106,23 @@ class LinearPolicy(Policy):
 
         The other arguments are those of `select`.
         """
-        rows, count = _arms(self, arms, [2], "(K, d)"), _inputs.integer(k, "k")
-        return compiled(self).top_rows(rows, count, *_filter(arms, available, exclude))
+        best: Ints = rank(self, arms, available, exclude, None, k)
+        return best
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row, (d,) with a number, or a batch, (n, d) with (n,).
 
         `weight` ≥ 0, a number or (n,), is a precision: a weight of 2 counts a row twice.
         """
-        rows, columns = read_features(self, x, "x", [1, 2], "(d,) or (n, d)", self.dim)
-        if rows.ndim == 1:
-            compiled(self).learn_row(rows, *_inputs.outcome(reward, weight))
-        else:
-            compiled(self).learn_rows(rows, *_outcomes(x, len(rows), reward, weight))
-        _policies.remember(self, columns)
+        learn(self, x, reward, weight)
 
     def mean(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return ⟨x, θ̂⟩: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return _evaluate(self, compiled(self).mean_rows, arms, out)
+        return evaluate(self, compiled(self).mean_rows, arms, out)
 
     def width(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return ‖x‖ in the V⁻¹ norm: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return _evaluate(self, compiled(self).width_rows, arms, out)
+        return evaluate(self, compiled(self).width_rows, arms, out)
 
 
 @public
@@ -129,7 +144,7 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
 
     def ucb(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return mean + radius·width: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return _evaluate(self, compiled(self).ucb_rows, arms, out)
+        return evaluate(self, compiled(self).ucb_rows, arms, out)
 
     def best_direction(self, norm: float = 1.0) -> Floats:
         """Return the (d,) vector with the largest UCB among all of length `norm` or less. O(d³)."""
@@ -164,44 +179,3 @@ class LinTS(LinearPolicy, _settings.Noisy):
     def sample(self) -> Floats:
         """Return one draw of θ ~ N(θ̂, noise²·V⁻¹), (d,)."""
         return compiled(self).sample()
-
-
-@public
-@with_fast_calls(select="select_each", update="learn_each")
-class VectorLinUCB(ManyModels, _settings.RadiusRule):
-    """`n` independent LinUCB policies that step together. The keywords are LinUCB's."""
-
-    __slots__ = ()
-    n: int = reading(lambda core: core.members, "The number of policies.")
-
-    def __init__(self, dim: int, n: int, **settings: Any) -> None:
-        _policies.construct(self, settings, dim=dim, n=n)
-
-    def select(self, arms: ArrayLike) -> Ints:
-        """Return each policy's best row, (n,). `arms` is (K, d), an ArmSet, or (n, K, d)."""
-        return compiled(self).select_each(_arms(self, arms, [2, 3], "(K, d) or (n, K, d)"))
-
-    def ucb(self, arms: ArrayLike) -> Floats:
-        """Return each policy's UCB for each arm, (n, K). `arms` is as in `select`."""
-        rows = _arms(self, arms, [2, 3], "(K, d) or (n, K, d)")
-        return compiled(self).ucb_each(rows, None).reshape(self.n, rows.shape[-2])
-
-    def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
-        """Teach each policy its row of `x`, (n, d), and `reward`, (n,). A weight of 0 skips one."""
-        rows, columns = read_features(self, x, "x", [2], "(n, d)")
-        compiled(self).learn_each(rows, *_outcomes(x, len(rows), reward, weight))
-        _policies.remember(self, columns)
-
-    def clear_cache(self) -> None:
-        """Free the search state. No answer changes."""
-        compiled(self).clear_cache()
-
-    def __len__(self) -> int:
-        return self.n
-
-    def __getitem__(self, i: int) -> LinUCB:
-        """Return a copy of one policy."""
-        index = _inputs.integer(i, "the index")
-        if not -self.n <= index < self.n:
-            raise IndexError(f"there is no policy {index}")
-        return _policies.facade_for(LinUCB, compiled(self).member(index % self.n), self)

@@ -1,7 +1,7 @@
 """The policies with a model for each labelled arm."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,8 @@ from linucb._facade import with_fast_calls
 from linucb._indexes import NO_INDEX
 from linucb._policies import ManyModels, compiled, public, read_features, reading
 from linucb._types import Floats, Label
+
+P = TypeVar("P", bound="PerArmPolicy")
 
 
 class PerArmPolicy(ManyModels):
@@ -26,6 +28,15 @@ class PerArmPolicy(ManyModels):
     def remove_arm(self, label: Label) -> None:
         """Remove an arm and its model."""
         compiled(self).remove_arm(_inputs.label(label, "label"))
+
+    def merge(self: P, other: P, add_arms: bool = True) -> None:
+        """Add the observations of another policy of the same class, dimensions and prior.
+
+        Arms are joined by label. Those that this policy lacks are added, or with `add_arms=False`
+        skipped. The prior is counted once, and `other` is left as it is. O(d³) for each arm.
+        """
+        adds = add_arms is None or _inputs.flag(add_arms, "add_arms")
+        _policies.merge(self, other, add_arms=adds)
 
 
 def _contexts(
@@ -45,8 +56,8 @@ def _contexts(
     return x, z, own
 
 
-def _rank(policy: PerArmPolicy, contexts: Any, available: Any, exclude: Any, *k: Any) -> Any:
-    """Return the best arm of each decision or, with `k`, the best k."""
+def _rank(policy: PerArmPolicy, contexts: Any, available: Any, exclude: Any, *slate: Any) -> Any:
+    """Return the best arm of each decision or, with `slate` as k and fill, the best k."""
     context, shared, per_arm = contexts
     labelled = None if type(available) is np.ndarray else available
     x, shared, own = _contexts(policy, context, shared, per_arm, labelled)
@@ -54,8 +65,11 @@ def _rank(policy: PerArmPolicy, contexts: Any, available: Any, exclude: Any, *k:
     if labelled is not None and mask is not None and mask.ndim == 2:
         _indexes.check_rows(context=context, available=available)
     excluded = None if exclude is None else _inputs.labels(exclude, "exclude", ordered=False)
-    rank = compiled(policy).top_arms if k else compiled(policy).select_arms
-    best = rank(x, shared, own, mask, excluded, *(_inputs.integer(given, "k") for given in k))
+    if slate:
+        k, fill = slate
+        slate = _inputs.integer(k, "k"), None if fill is None else _inputs.label(fill, "fill")
+    rank = compiled(policy).top_arms if slate else compiled(policy).select_arms
+    best = rank(x, shared, own, mask, excluded, *slate)
     return _inputs.label_array(*best) if isinstance(best, tuple) else best
 
 
@@ -128,12 +142,14 @@ class DisjointLinUCB(PerArmPolicy, _settings.RadiusRule):
         available: ArrayLike | None = None,
         exclude: Iterable[Label] | None = None,
         per_arm: bool = False,
+        fill: Label | None = None,
     ) -> NDArray[Any]:
         """Return the labels of the `k` best arms, best first: (k,), or (n, k) for a batch.
 
-        One decision may come up short; in a batch that is a ValueError. The rest is as in `select`.
+        A decision with fewer arms left is padded with the label `fill`. Without it one decision may
+        come up short, and in a batch that is a ValueError. The rest is as in `select`.
         """
-        return _rank(self, (context, None, per_arm), available, exclude, k)
+        return _rank(self, (context, None, per_arm), available, exclude, k, fill)
 
     def update(
         self,
@@ -200,9 +216,10 @@ class HybridLinUCB(PerArmPolicy, _settings.FixedRadius):
         available: ArrayLike | None = None,
         exclude: Iterable[Label] | None = None,
         per_arm: bool = False,
+        fill: Label | None = None,
     ) -> NDArray[Any]:
         """As DisjointLinUCB.top_k, with `shared` as in `select`."""
-        return _rank(self, (context, shared, per_arm), available, exclude, k)
+        return _rank(self, (context, shared, per_arm), available, exclude, k, fill)
 
     def update(
         self,

@@ -5,7 +5,8 @@ import copyreg
 import inspect
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+from contextlib import nullcontext
+from typing import IO, Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _HEADER_TYPES: dict[str, Any] = {
     "first_alpha": float | int | None,
     "first_arms": list,
     "discount_phase": int,
+    "first_n": int | None,
     **dict.fromkeys(_COLUMN_KEYS, list),
 }
 
@@ -66,12 +68,7 @@ class Policy(_settings.Common):
 
         The prior is counted once, and `other` is left as it is. O(d³) for each model.
         """
-        if not isinstance(other, _PUBLIC[self._kind].cls):
-            raise _inputs.wrong_type("other", f"a {self._kind}", type(other).__name__)
-        columns = checked_columns(self, link_of(other).columns, "other")
-        columns.pop("prior_columns", None)
-        compiled(self).merge(compiled(other))
-        remember(self, columns)
+        merge(self, other, add_arms=True)
 
     def forget(self, keep: float) -> None:
         """Scale all past observations by `keep` in [0, 1], and leave the prior as it is.
@@ -92,10 +89,10 @@ class Policy(_settings.Common):
             compiled(duplicate).reseed(_inputs.seed(seed))
         return duplicate
 
-    def save(self, path: _files.Path) -> None:
-        """Write the policy to exactly this path, for `linucb.load`.
+    def save(self, path: _files.Path | IO[bytes]) -> None:
+        """Write the policy to exactly this path, or to an open binary file, for `linucb.load`.
 
-        If the write fails or is killed, an earlier file of that name stays whole.
+        If the write to a path fails or is killed, an earlier file of that name stays whole.
         """
         _files.write(path, self._snapshot())
 
@@ -110,12 +107,13 @@ class Policy(_settings.Common):
 
     def _snapshot(self) -> dict[str, Any]:
         """Return all that is saved. docs/saving.md gives the format."""
-        public_class, core = _PUBLIC[self._kind], compiled(self)
-        plain = facade_for(public_class.cls, core, self)  # without a subclass's properties
+        core = compiled(self)
         state, arms = core.state()  # in one call, since other threads may go on
+        members = len(state["streams"]) // 2
+        sizes = {"dim": core.dim, "shared_dim": core.shared_dim, "n": members, "arms": arms}
         whole = {
             "class": self._kind,
-            "sizes": {n: arms if n == "arms" else getattr(plain, n) for n in public_class.sizes},
+            "sizes": {name: sizes[name] for name in _PUBLIC[self._kind].sizes},
             "settings": _settings.settings_of(self),
             **state,
             **{key: list(link_of(self).columns.get(key, ())) for key in _COLUMN_KEYS},
@@ -243,14 +241,26 @@ def remember(policy: Policy, columns: Columns) -> None:
         link(policy, compiled(policy), link_of(policy).columns | columns)
 
 
-def load(path: _files.Path) -> Any:
-    """Return the policy that `save` wrote, of its own class. No code in the file is run.
+def merge(policy: Policy, other: Any, *, add_arms: bool) -> None:
+    """Do the work of a public class's `merge`."""
+    if not isinstance(other, _PUBLIC[policy._kind].cls):
+        raise _inputs.wrong_type("other", f"a {policy._kind}", type(other).__name__)
+    columns = checked_columns(policy, link_of(other).columns, "other")
+    columns.pop("prior_columns", None)
+    compiled(policy).merge(compiled(other), add_arms)
+    remember(policy, columns)
 
-    A damaged, foreign or newer file is a ValueError that names the cause.
+
+def load(path: _files.Path | IO[bytes]) -> Any:
+    """Return the policy that `save` wrote, of its own class, from a path or an open binary file.
+
+    No code in it is run. A damaged, foreign or newer file is a ValueError that names the cause.
     """
-    name = os.fsdecode(path)
+    source: Any = path
+    is_open = _files.is_open_file(source, "read")
+    name = getattr(source, "name", source) if is_open else os.fsdecode(source)
     try:
-        with open(name, "rb") as file:
+        with nullcontext(source) if is_open else open(name, "rb") as file:
             state = _files.from_any_format(_files.read(file))
             for key, expected in _HEADER_TYPES.items():
                 if not isinstance(state[key], expected):
@@ -282,12 +292,13 @@ def _restore(policy: Policy, state: dict[str, Any]) -> None:
         for piece in state[name].pieces:
             core.load(number, first, piece)
             first += piece.size
-    alpha = state["first_alpha"]
+    alpha, n = state["first_alpha"], state["first_n"]
     core.finish_loading(
         {
             "streams": state["streams"].joined(np.uint64),
             "discount_phase": _inputs.integer(state["discount_phase"], "discount_phase"),
             "first_alpha": None if alpha is None else _inputs.number(alpha, "first_alpha"),
+            "first_n": None if n is None else _inputs.integer(n, "first_n"),
             "first_arms": _inputs.count_or_labels(state["first_arms"], "first_arms"),
         }
     )

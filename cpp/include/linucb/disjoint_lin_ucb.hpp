@@ -15,8 +15,9 @@ class DisjointLinUCB final : public detail::PerArmFacade {
   void update(Index arm, const VectorView& context, double reward, double weight = 1);
   void update(Span<const Index> arms, const MatrixView& contexts, const VectorView& rewards,
               const VectorView& weights = {});
-  // Takes the union of the arms, by label.
-  void merge(const DisjointLinUCB& other);
+  // Takes the union of the arms, by label, or without `add_arms` skips those that this policy
+  // lacks.
+  void merge(const DisjointLinUCB& other, bool add_arms = true);
 };
 
 }  // namespace linucb

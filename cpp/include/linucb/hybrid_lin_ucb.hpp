@@ -20,8 +20,9 @@ class HybridLinUCB final : public detail::PerArmFacade {
               double weight = 1);
   void update(Span<const Index> arms, const MatrixView& contexts, const MatrixView& shared,
               const VectorView& rewards, const VectorView& weights = {});
-  // Takes the union of the arms, by label.
-  void merge(const HybridLinUCB& other);
+  // Takes the union of the arms, by label, or without `add_arms` skips those that this policy
+  // lacks.
+  void merge(const HybridLinUCB& other, bool add_arms = true);
 };
 
 }  // namespace linucb

@@ -28,6 +28,7 @@ struct State {
   std::optional<SharedArray> prior_mean{}, prior_precision{};
 
   Index discount_phase = 0;  // the rows of all arms since a per-arm policy last forgot by itself
+  std::optional<Index> first_n{};  // the size that `reset` returns to, if a vector has grown
 };
 
 namespace detail {
@@ -43,6 +44,7 @@ void for_each_saved_field(const Visit& visit) {
   visit("first_alpha", &State::first_alpha);
   visit("first_arms", &State::first_arms);
   visit("discount_phase", &State::discount_phase);
+  visit("first_n", &State::first_n);
 }
 
 }  // namespace detail

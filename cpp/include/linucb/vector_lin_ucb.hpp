@@ -6,9 +6,11 @@
 
 namespace linucb {
 
-// n independent LinUCB policies that step together.
+// n independent LinUCB policies, such as one for each user.
 //
-// `arms` is one K × d matrix for all of them or, with `stacked`, n such matrices one below another.
+// A call has m rows: one for each of `members`, or by default for each policy. `arms` is one K × d
+// matrix for all the rows or, with `stacked`, m such matrices one below another. A filter's
+// `available` has K flags, or K for each row.
 class VectorLinUCB : public detail::Facade {
  public:
   VectorLinUCB(Index dim, Index n, const Settings& settings = {});
@@ -21,11 +23,24 @@ class VectorLinUCB : public detail::Facade {
   std::vector<Index> rounds() const;
   using Facade::set_alpha;
 
-  void select(const Arms& arms, Span<Index> out, bool stacked = false);
-  // `out` is n × K, row-major.
-  void ucb(const Arms& arms, Span<double> out, bool stacked = false) const;
-  // Policy i learns row i.
-  void update(const MatrixView& x, const VectorView& rewards, const VectorView& weights = {});
+  void select(const Arms& arms, Span<Index> out, bool stacked = false, const Filter& filter = {},
+              const Members& members = {});
+  // k arms for each row, best first. All come up short alike, or not at all if each has its own
+  // flags.
+  std::vector<Index> top_k(const Arms& arms, Index k, bool stacked = false,
+                           const Filter& filter = {}, const Members& members = {});
+  // `out` is m × K, row-major.
+  void ucb(const Arms& arms, Span<double> out, bool stacked = false,
+           const Members& members = {}) const;
+  void mean(const Arms& arms, Span<double> out, bool stacked = false,
+            const Members& members = {}) const;
+  void width(const Arms& arms, Span<double> out, bool stacked = false,
+             const Members& members = {}) const;
+  // Each row is learned by its member.
+  void update(const MatrixView& x, const VectorView& rewards, const VectorView& weights = {},
+              const Members& members = {});
+  // Adds this many blank members, which `reset` removes.
+  void grow(Index count);
   void merge(const VectorLinUCB& other);
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -129,5 +130,8 @@ struct Filter {
   Span<const bool> available;  // a flag for each arm
   Span<const Index> exclude;   // positions
 };
+
+// The members of a vector that a call is for, which may repeat. By default, all.
+using Members = std::optional<Span<const Index>>;
 
 }  // namespace linucb

@@ -9,7 +9,7 @@
 namespace linucb::detail {
 
 namespace limit {
-constexpr Index max_dim = 8192, max_threads = 1024;
+constexpr Index max_dim = 8192, max_threads = 1024, max_members = Index{1} << 62U;
 constexpr double max_rows = 0x1p62;                      // that one model has learned
 constexpr double min_scale = 1e-50, max_scale = 1e50;    // of the noise and the bounds
 constexpr double min_ridge = 1e-100, max_value = 1e100;  // of the ridge, alpha and θ̂

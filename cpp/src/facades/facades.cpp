@@ -104,16 +104,31 @@ LinUCB VectorLinUCB::operator[](Index i) const { return LinUCB(Policy(core(), i,
 std::vector<double> VectorLinUCB::theta() const { return core().models().thetas(); }
 std::vector<double> VectorLinUCB::radius() const { return core().models().radii(); }
 std::vector<Index> VectorLinUCB::rounds() const { return core().models().rounds(); }
-void VectorLinUCB::select(const Arms& arms, Span<Index> out, bool stacked) {
-  core().select(arms, out, {}, stacked);
+void VectorLinUCB::select(const Arms& arms, Span<Index> out, bool stacked, const Filter& filter,
+                          const Members& members) {
+  core().select(arms, out, filter, stacked, members);
 }
-void VectorLinUCB::ucb(const Arms& arms, Span<double> out, bool stacked) const {
-  core().evaluate(Quantity::ucb, arms, out, stacked);
+std::vector<Index> VectorLinUCB::top_k(const Arms& arms, Index k, bool stacked,
+                                       const Filter& filter, const Members& members) {
+  return core().top_k(arms, k, filter, stacked, members);
 }
-void VectorLinUCB::update(const MatrixView& x, const VectorView& rewards,
-                          const VectorView& weights) {
-  core().models().learn_each({{x, rewards, weights}, "x"});
+void VectorLinUCB::ucb(const Arms& arms, Span<double> out, bool stacked,
+                       const Members& members) const {
+  core().evaluate(Quantity::ucb, arms, out, stacked, members);
 }
+void VectorLinUCB::mean(const Arms& arms, Span<double> out, bool stacked,
+                        const Members& members) const {
+  core().evaluate(Quantity::mean, arms, out, stacked, members);
+}
+void VectorLinUCB::width(const Arms& arms, Span<double> out, bool stacked,
+                         const Members& members) const {
+  core().evaluate(Quantity::width, arms, out, stacked, members);
+}
+void VectorLinUCB::update(const MatrixView& x, const VectorView& rewards, const VectorView& weights,
+                          const Members& members) {
+  core().learn({{x, rewards, weights}, "x"}, members);
+}
+void VectorLinUCB::grow(Index count) { core().grow(count); }
 void VectorLinUCB::merge(const VectorLinUCB& other) { core().merge(other.core()); }
 
 const Labels& PerArmFacade::arms() const { return core().arms().labels(); }
@@ -129,8 +144,9 @@ void PerArmFacade::remove_arm(Index arm) {
 void PerArmFacade::select(const Contexts& contexts, Span<Index> out, const Filter& filter) {
   core().select(contexts, out, filter);
 }
-std::vector<Index> PerArmFacade::top_k(const Contexts& contexts, Index k, const Filter& filter) {
-  return core().top_k(contexts, k, filter);
+std::vector<Index> PerArmFacade::top_k(const Contexts& contexts, Index k, const Filter& filter,
+                                       std::optional<Index> fill) {
+  return core().top_k(contexts, k, filter, fill);
 }
 void PerArmFacade::ucb(const Contexts& contexts, Span<double> out) const {
   core().evaluate(Quantity::ucb, contexts, out);
@@ -156,7 +172,9 @@ void DisjointLinUCB::update(Span<const Index> arms, const MatrixView& contexts,
                             const VectorView& rewards, const VectorView& weights) {
   core().models().learn(arms, {{contexts, rewards, weights}, "context"});
 }
-void DisjointLinUCB::merge(const DisjointLinUCB& other) { core().merge(other.core()); }
+void DisjointLinUCB::merge(const DisjointLinUCB& other, bool add_arms) {
+  core().merge(other.core(), add_arms);
+}
 
 HybridLinUCB::HybridLinUCB(Index dim, Index shared_dim, const Labels& arms,
                            const Settings& settings)
@@ -173,6 +191,8 @@ void HybridLinUCB::update(Span<const Index> arms, const MatrixView& contexts,
                           const VectorView& weights) {
   core().models().learn(arms, {{contexts, rewards, weights}, "context", shared});
 }
-void HybridLinUCB::merge(const HybridLinUCB& other) { core().merge(other.core()); }
+void HybridLinUCB::merge(const HybridLinUCB& other, bool add_arms) {
+  core().merge(other.core(), add_arms);
+}
 
 }  // namespace linucb

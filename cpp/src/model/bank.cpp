@@ -22,7 +22,7 @@ ModelBank::ModelBank(const ModelBank& source, Span<const Index> models)
       add_blank();
       continue;
     }
-    separate_.push_back(source.separate_[i]);
+    source.with_model(i, [&](const Estimator& one) { separate_.push_back(one); });
     radii_.push_back(source.radii_[i]);
     if (coupling_) coupling_->regressions.push_back(source.coupling_->regressions[i]);
   }
@@ -102,9 +102,13 @@ double ModelBank::bytes(Index count) const {
   return (each + storage::model_bytes) * static_cast<double>(count) + static_cast<double>(shared);
 }
 
+void ModelBank::require_room_for(Index more) const {
+  require_memory("the model", bytes(size() + more));
+}
+
 void ModelBank::make_room_for(Index more) {
   if (more == 0) return;
-  require_memory("the model", bytes(size() + more));
+  require_room_for(more);
   make_room(separate_, more);
   make_room(radii_, more);
   if (coupling_) make_room(coupling_->regressions, more);
@@ -118,9 +122,19 @@ void ModelBank::add_blank() {
   if (coupling_) coupling_->regressions.push_back(std::move(regression));
 }
 
-void ModelBank::add() {
-  make_room_for(1);
-  add_blank();
+void ModelBank::add(Index count) {
+  separate();
+  make_room_for(count);
+  const Index before = size();
+  try {
+    while (size() < before + count) add_blank();
+    poll_before_change();
+  } catch (...) {
+    separate_.erase(separate_.begin() + before, separate_.end());
+    radii_.resize(before);
+    if (coupling_) coupling_->regressions.resize(before);
+    throw;
+  }
 }
 
 void ModelBank::erase(Span<const Index> models) noexcept {
@@ -140,7 +154,8 @@ void ModelBank::put_back(Span<const Index> models, ModelBank&& copies) noexcept 
       }
     }
   };
-  move(copies.separate_, separate_);
+  for (Index i = 0; interleaved_ && i < models.size; ++i) interleaved_->set(models[i], copies[i]);
+  if (!interleaved_) move(copies.separate_, separate_);
   move(copies.radii_, radii_);
   discount_ = copies.discount_;
   if (coupling_) {
@@ -176,7 +191,8 @@ void ModelBank::forget_in_place(double keep) {
   for (Estimator& model : separate_) model.forget(keep);
 }
 
-ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> targets) {
+ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> sources,
+                            Span<const Index> targets) {
   prior_->require_same(*other.prior_);
   if (other.shared_dim() != shared_dim()) {
     fail("other must have shared_dim=", shared_dim(), ", got ", other.shared_dim());
@@ -190,13 +206,14 @@ ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> targets) {
     sum.coupling_->shared.merge(other.coupling_->shared);
   }
   for (Index i = 0; i < targets.size; ++i) {
-    sum.require_learnable(i, other.totals(i));
-    other.with_model(i, [&](const Estimator& theirs) {
+    const Totals& more = other.totals(sources[i]);
+    sum.require_learnable(i, more);
+    other.with_model(sources[i], [&](const Estimator& theirs) {
       if (!coupling_) return sum.separate_[i].merge(theirs);
-      sum.coupling_->merge(i, sum.separate_[i], *other.coupling_, theirs);
+      sum.coupling_->merge(i, sum.separate_[i], *other.coupling_, sources[i], theirs);
     });
     sum.update_radius(i);
-    sum.discount_.count(static_cast<Index>(other.totals(i).rows));
+    sum.discount_.count(static_cast<Index>(more.rows));
   }
   if (coupling_) sum.coupling_->shared.require_merged();
   return sum;

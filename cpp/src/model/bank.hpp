@@ -82,11 +82,12 @@ class ModelBank {
 
   void set_radius(const Radius& radius);
   void forget(double keep);
-  // Copies of some models, of which number i has taken in the other's model i. Targets past the end
-  // are new models, in order. Only `replace` completes the change.
-  ModelBank merged(const ModelBank& other, Span<const Index> targets);
+  // Copies of some models, of which number i has taken in the other's model sources[i]. Targets
+  // past the end are new models, in order. Only `replace` completes the change.
+  ModelBank merged(const ModelBank& other, Span<const Index> sources, Span<const Index> targets);
   void replace(Span<const Index> targets, ModelBank&& copies) noexcept;
-  void add();
+  void require_room_for(Index more) const;
+  void add(Index count);
   // The positions increase.
   void erase(Span<const Index> models) noexcept;
   void copy_models(Span<const Index> sources, Span<const Index> targets);
@@ -111,7 +112,7 @@ class ModelBank {
     Index place = model;  // in the bank that does the learning
   };
 
-  // Copies of some separate models, with the shared part. Those past the end are blank.
+  // Separate copies of some models, with the shared part. Those past the end are blank.
   ModelBank(const ModelBank& source, Span<const Index> models);
   void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
   void make_room_for(Index more);

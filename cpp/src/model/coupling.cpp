@@ -46,12 +46,13 @@ void Coupling::add_prior(Index arm, Estimator& own, double share) {
 }
 
 // As for one estimator: the rows of the other's factor go in, and then one prior comes out.
-void Coupling::merge(Index arm, Estimator& own, const Coupling& other, const Estimator& theirs) {
+void Coupling::merge(Index arm, Estimator& own, const Coupling& other, Index their_arm,
+                     const Estimator& theirs) {
   own.count(theirs.totals());
   if (theirs.totals().features == 0) return;
   std::vector<double> s(shared.dim());
   theirs.factor_rows([&](const VectorView& x, double y, double weight) {
-    other.predict(arm, x, s.data());
+    other.predict(their_arm, x, s.data());
     rotate(arm, own, x, s, y, weight);
   });
   add_prior(arm, own, -1);

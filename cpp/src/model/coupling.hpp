@@ -25,7 +25,8 @@ struct Coupling {
   // These change the arm's own estimator too. `rotate` leaves the totals.
   void rotate(Index arm, Estimator& own, const VectorView& x, const VectorView& s, double y,
               double weight);
-  void merge(Index arm, Estimator& own, const Coupling& other, const Estimator& theirs);
+  void merge(Index arm, Estimator& own, const Coupling& other, Index their_arm,
+             const Estimator& theirs);
   void forget(double keep, Span<Estimator> arms);
 
  private:

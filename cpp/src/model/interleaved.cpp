@@ -33,9 +33,13 @@ InterleavedModels::InterleavedModels(const std::vector<Estimator>& models)
   std::fill(values_.end() - group_size_, values_.end(), 0.0);
   for (Index i = 0; i < size_; ++i) {
     poll(static_cast<double>(group_size_));
-    copy({models[i].model(), model_size(dim_)}, &values_[start(i)], lanes_);
-    totals_[i] = models[i].totals();
+    set(i, models[i]);
   }
+}
+
+void InterleavedModels::set(Index i, const Estimator& model) noexcept {
+  copy({model.model(), model_size(dim_)}, &values_[start(i)], lanes_);
+  totals_[i] = model.totals();
 }
 
 void InterleavedModels::select(const PackedArms& arms, Span<const double> radii, Index* out) const {

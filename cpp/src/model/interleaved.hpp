@@ -33,6 +33,7 @@ class InterleavedModels {
   // Model i, laid out as an Estimator's but for the stride.
   VectorView model(Index i) const { return {&values_[start(i)], model_size(dim_), lanes_}; }
   const Totals& totals(Index i) const { return totals_[i]; }
+  void set(Index i, const Estimator& model) noexcept;
 
   // For each model, the first arm with the highest upper bound.
   void select(const PackedArms& arms, Span<const double> radii, Index* out) const;

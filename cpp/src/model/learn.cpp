@@ -105,8 +105,9 @@ void ModelBank::learn(const Lesson& lesson) {
     for (Index i = 0; i < changed; ++i) touched.push_back(changes_all ? i : groups[i].model);
     return ModelBank(*this, touched);
   };
-  const bool allocates = compresses || reweights;
-  auto copies = allocates ? copy() : copy_if_long(lesson.size() + forgets * dim(), changed, copy);
+  // The first two allocate, and interleaved models cannot learn one by one.
+  const bool needs_copy = compresses || reweights || interleaved_;
+  auto copies = needs_copy ? copy() : copy_if_long(lesson.size() + forgets * dim(), changed, copy);
   if (!copies) {
     poll_before_change();
     const Unwatched unwatched;

@@ -19,6 +19,30 @@ bool is_single(const Contexts& contexts) { return !contexts.batch && contexts.co
   fail("no arm is left to choose: there are none, or available and exclude rule out all");
 }
 
+[[noreturn]] void fail_short_row(Index row, Index left, Index k) {
+  fail("row ", row, " of the batch has ", left, " arms left to choose from, but needs ", k);
+}
+
+// The filter of each row of a batch, whose `available` has n flags for all the rows or for each.
+class RowFilters {
+ public:
+  RowFilters(const Filter& filter, Index rows, Index n)
+      : filter_(filter),
+        n_(n),
+        differ_(rows != 1 && filter.available.data != nullptr &&
+                filter.available.size == rows * n) {}
+
+  bool differ() const { return differ_; }
+  Filter operator[](Index row) const {
+    return differ_ ? Filter{{filter_.available.data + row * n_, n_}, filter_.exclude} : filter_;
+  }
+
+ private:
+  const Filter& filter_;
+  Index n_;
+  bool differ_;
+};
+
 // The arms that a mask allows, of which there are `count`.
 class AvailableArms {
  public:
@@ -40,11 +64,11 @@ class AvailableArms {
 
 }  // namespace
 
-// The streams move on only once every choice has been made.
-void Policy::advance_streams(const Random* next) {
-  if (exploration().is_argmax()) return;
+// The streams move on only once every choice has been made, and this has returned true.
+bool Policy::streams_advance() const {
+  if (exploration().is_argmax()) return false;
   poll_before_change();
-  std::copy_n(next, streams_.size(), streams_.begin());
+  return true;
 }
 
 Index Policy::choose(Index member, const Arms& arms, Index k, const Filter& filter, Random& stream,
@@ -57,34 +81,58 @@ Index Policy::choose(Index member, const Arms& arms, Index k, const Filter& filt
   return exploration().choose(arms.matrix.rows, k, filter, stream, out, search);
 }
 
-std::vector<Index> Policy::top_k(const Arms& arms, Index k, const Filter& filter) {
-  require_positive("k", k);
-  std::vector<Index> best(std::min(k, arms_each(arms, false)));
-  search_.follow(models_);
-  Random stream = streams_[0];
-  best.resize(choose(0, arms, k, filter, stream, best.data()));
-  advance_streams(&stream);
-  return best;
-}
-
-void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, bool stacked) {
-  const Index n = models_.size();
-  arms_each(arms, stacked);
-  require_size("out", out.size, n, "values, one for each policy");
-  if (n > 1 && !stacked && allows_all(filter) && select_interleaved(arms, out)) return;
+// Writes each row's arms, min(k, K) places apart, and returns how many each has.
+Index Policy::choose(const Decisions& decisions, Index k, const Filter& filter, bool needs_k,
+                     Index* out) {
   models_.separate();
   search_.follow(models_);
-  if (n == 1 && !stacked) {
-    Random stream = streams_[0];
-    if (choose(0, arms, 1, filter, stream, out.data) == 0) fail_no_arm();
-    return advance_streams(&stream);
+  if (decisions.is_single() && !needs_k) {
+    Random& own = streams_[decisions.member(0)];
+    Random stream = own;
+    const Index found = choose(decisions.member(0), decisions.arms(), k, filter, stream, out);
+    if (streams_advance()) own = stream;
+    return found;
   }
-  const Scratch<Random> streams(n);
-  std::copy_n(streams_.begin(), n, streams.data());
-  for_members(arms, stacked, [&](Index i, const Arms& own) {
-    if (choose(i, own, 1, filter, streams[i], &out[i]) == 0) fail_no_arm();
+
+  const Index m = decisions.size();
+  const Index n = decisions.arms_each();
+  const RowFilters filters(filter, m, n);
+  const Scratch<Random> streams(m);
+  Index found = std::min(k, n);
+  decisions.for_each([&](Index row, const Arms& arms, Index before) {
+    const Index member = decisions.member(row);
+    streams[row] = before >= 0 ? streams[before] : streams_[member];
+    const Index left =
+        choose(member, arms, k, filters[row], streams[row], out + row * std::min(k, n));
+    if (left < k && (needs_k || filters.differ())) fail_short_row(row, left, k);
+    if (row == 0) found = left;
   });
-  advance_streams(streams.data());
+  if (!streams_advance()) return found;
+  for (Index row = 0; row < m; ++row) streams_[decisions.member(row)] = streams[row];
+  return found;
+}
+
+void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, bool stacked,
+                    const Members& members) {
+  const Decisions decisions(models_, arms, stacked, members);
+  require_size("out", out.size, decisions.size(), "values, one for each policy");
+  const bool plain = out.size > 1 && !stacked && !members && allows_all(filter);
+  if (plain && select_interleaved(arms, out)) return;
+  if (choose(decisions, 1, filter, false, out.data) == 0 && out.size > 0) fail_no_arm();
+}
+
+std::vector<Index> Policy::top_k(const Arms& arms, Index k, const Filter& filter, bool stacked,
+                                 const Members& members, bool needs_k) {
+  require_positive("k", k);
+  const Decisions decisions(models_, arms, stacked, members);
+  const Index room = std::min(k, decisions.arms_each());
+  std::vector<Index> best(decisions.size() * room);
+  const Index found = choose(decisions, k, filter, needs_k, best.data());
+  for (Index row = 1; found < room && row < decisions.size(); ++row) {
+    std::copy(&best[row * room], &best[row * room + found], &best[row * found]);
+  }
+  best.resize(decisions.size() * found);
+  return best;
 }
 
 bool Policy::select_interleaved(const Arms& arms, Span<Index> out) {
@@ -105,20 +153,20 @@ Index Policy::lanes_for(const ArmSet& arms) const {
 }
 
 // Writes k arms for each decision, and returns how many a single decision found.
-Index Policy::choose(const Contexts& contexts, Index k, const Filter& filter, Index* out) {
+Index Policy::choose(const Contexts& contexts, Index k, const Filter& filter,
+                     std::optional<Index> fill, Index* out) {
   const Index n = arms().size();
-  const bool mask_each = contexts.count != 1 && filter.available.size == contexts.count * n;
-  const auto mask_of = [&](Index row) {
-    return mask_each ? Span<const bool>(filter.available.data + row * n, n) : filter.available;
-  };
+  const RowFilters filters(filter, contexts.count, n);
+  const bool mask_each = filters.differ();
   const auto decide = [&](const PerArmScorer& scorer) {
     const Index row = scorer.decision;
     Random stream{streams_[0].key, streams_[0].position + row};  // as if decided one by one
     const Index left = exploration().choose(
-        n, k, {mask_of(row), filter.exclude}, stream, out + row * k,
+        n, k, filters[row], stream, out + row * k,
         [&](Random& /*random*/, Ranking& ranking) { search_.rank(scorer, ranking); });
-    if (left == k || is_single(contexts)) return left;
-    fail("row ", row, " of the batch has ", left, " arms left to choose from, but needs ", k);
+    if (fill) std::fill(out + row * k + left, out + (row + 1) * k, *fill);
+    if (left < k && !fill && !is_single(contexts)) fail_short_row(row, left, k);
+    return left;
   };
 
   const Index few = mask_each || filter.available.size == n ? count_if_few(filter.available) : -1;
@@ -138,7 +186,8 @@ Index Policy::choose(const Contexts& contexts, Index k, const Filter& filter, In
     found = decide(all);
   } else if (listed && mask_each) {
     parallel_for(contexts.count, choice_cost(dim(), few / contexts.count), [&](Index row) {
-      const AvailableArms own(arms(), mask_of(row), count_flags(mask_of(row), n));
+      const Span<const bool> mask = filters[row].available;
+      const AvailableArms own(arms(), mask, count_flags(mask, n));
       decide({models_, contexts, Quantity::ucb, own.subset(), row});
     });
   } else {
@@ -152,24 +201,27 @@ Index Policy::choose(const Contexts& contexts, Index k, const Filter& filter, In
       }
     });
   }
-  const Random next{streams_[0].key, streams_[0].position + contexts.count};
-  if (found > 0) advance_streams(&next);
-  return found;
+  if ((found > 0 || fill) && streams_advance()) streams_[0].position += contexts.count;
+  return fill ? k : found;
 }
 
 void Policy::select(const Contexts& contexts, Span<Index> out, const Filter& filter) {
   PerArmScorer::require_shapes(models_, arms().size(), contexts);
   require_size("out", out.size, contexts.count, "values, one for each decision");
-  if (choose(contexts, 1, filter, out.data) == 0) fail_no_arm();
+  if (choose(contexts, 1, filter, {}, out.data) == 0) fail_no_arm();
 }
 
-std::vector<Index> Policy::top_k(const Contexts& contexts, Index k, const Filter& filter) {
+std::vector<Index> Policy::top_k(const Contexts& contexts, Index k, const Filter& filter,
+                                 std::optional<Index> fill) {
   const Index n = arms().size();
   PerArmScorer::require_shapes(models_, n, contexts);
   require_positive("k", k);
-  if (!is_single(contexts)) require_between<Index>("k, for a batch,", k, 1, n);
-  std::vector<Index> best(contexts.count * std::min(k, n));
-  best.resize(contexts.count * choose(contexts, k, filter, best.data()));
+  if (!fill && !is_single(contexts)) require_between<Index>("k, for a batch,", k, 1, n);
+  if (fill)
+    require_memory("the result", 8 * static_cast<double>(k) *
+                                     static_cast<double>(std::max<Index>(1, contexts.count)));
+  std::vector<Index> best(contexts.count * (fill ? k : std::min(k, n)));
+  best.resize(contexts.count * choose(contexts, k, filter, fill, best.data()));
   return best;
 }
 

@@ -8,26 +8,17 @@
 
 namespace linucb::detail {
 
-Index Policy::arms_each(const Arms& arms, bool stacked) const {
-  const Index n = models_.size();
-  require_size("arms", arms.matrix.cols, dim(), "features");
-  if (stacked && arms.set != nullptr && arms.set->catalogue()->has_changed()) {
-    fail("stacked arms must be a matrix, or a set that has no added or retired rows");
-  }
-  if (stacked && arms.matrix.rows % n != 0) {
-    fail("arms must stack ", n, " matrices of one size, got ", arms.matrix.rows, " rows");
-  }
-  return stacked ? arms.matrix.rows / n : arms.matrix.rows;
-}
-
-void Policy::evaluate(Quantity quantity, const Arms& arms, Span<double> out, bool stacked) const {
-  const Index k = arms_each(arms, stacked);
-  require_size("out", out.size, models_.size() * k, "values, one for each score");
-  for_members(arms, stacked, [&](Index i, const Arms& own) {
+void Policy::evaluate(Quantity quantity, const Arms& arms, Span<double> out, bool stacked,
+                      const Members& members) const {
+  const Decisions decisions(models_, arms, stacked, members);
+  const Index k = decisions.arms_each();
+  require_size("out", out.size, decisions.size() * k, "values, one for each score");
+  decisions.for_each([&](Index row, const Arms& own, Index /*before*/) {
+    const Index i = decisions.member(row);
     models_.with_model(i, [&](const Estimator& estimator) {
       const auto score = [&](const MatrixView& rows, Index first) {
         score_all(RowScorer{estimator.model(), models_.radii()[i], quantity, rows},
-                  out.data + i * k + first);
+                  out.data + row * k + first);
       };
       if (own.set == nullptr) return score(own.matrix, 0);
       for (const SharedSegment& part : own.set->catalogue()->segments)

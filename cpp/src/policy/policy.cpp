@@ -17,6 +17,11 @@ ModelBank new_bank(const Shape& shape, const Settings& settings, const SavedSize
   return {std::move(prior), count, shared_dim, settings, shape.arms.has_value()};
 }
 
+Index checked_member(const ModelBank& models, Index member) {
+  require_members({&member, 1}, models.size());
+  return member;
+}
+
 }  // namespace
 
 Policy::Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved,
@@ -37,7 +42,7 @@ Policy::Policy(const Policy& source, Index member, Index count)
     : method_(source.method_),
       shape_{source.dim(), count > 1 ? std::optional(count) : std::nullopt},
       settings_(source.settings_),
-      models_(source.models_, member, count),
+      models_(source.models_, checked_member(source.models_, member), count),
       streams_(count, source.streams_[member]),
       first_settings_(source.first_settings_) {
   if (source.shape_.members) settings_.seed.reset();  // a member has no seed of its own
@@ -52,6 +57,24 @@ void Policy::reseed(std::uint64_t seed) {
   start_streams(Random::seeded(seed));
 }
 
+void Policy::learn(const Observations& rows, const Members& members) {
+  if (!members) return models_.learn_each(rows);
+  require_size(rows.argument, rows.batch.x.rows, members->size, "rows, one for each member");
+  require_members(*members, models_.size());
+  models_.learn(*members, rows);
+}
+
+// With a seed, each new member gets the stream that it would have had from the start.
+void Policy::grow(Index count) {
+  const Index before = models_.size();
+  models_.require_room_for(require_between<Index>("count", count, 0, limit::max_members - before));
+  make_room(streams_, count);
+  models_.add(count);
+  const Random source = Random::seeded(settings_.seed.value_or(streams_[0].key));
+  for (Index i = before; i < before + count; ++i) streams_.push_back({source.at(i), 0});
+  shape_.members = before + count;
+}
+
 void Policy::assign(const Settings& changes) {
   settings_ = assigned(settings_, changes);
   models_.set_radius({settings_, models_.prior()});
@@ -60,7 +83,7 @@ void Policy::assign(const Settings& changes) {
 void Policy::add_arm(const Label& label) {
   Roster& roster = shape_.arms.value();
   const Index slot = models_.size();
-  models_.add();
+  models_.add(1);
   try {
     roster.add({&label, 1});
   } catch (...) {
@@ -83,33 +106,38 @@ void Policy::close_up() noexcept {
 }
 
 // Members are joined by position, and arms by label.
-void Policy::merge(const Policy& other) {
+void Policy::merge(const Policy& other, bool add_arms) {
   if (this == &other) fail("other is this policy itself: merging would count every row twice");
-  std::vector<Index> targets(other.models_.size());
+  std::vector<Index> sources;
+  std::vector<Index> targets;
   std::vector<Label> added;
   if (shape_.arms) {
-    for (Index i = 0; i < length(targets); ++i) {
+    for (Index i = 0; i < other.models_.size(); ++i) {
       poll(label_cost);
       const Label& label = other.arms()[i];
       const bool known = arms().contains(label);
-      targets[i] = known ? arms().slot(label) : models_.size() + length(added);
+      if (!known && !add_arms) continue;
+      sources.push_back(i);
+      targets.push_back(known ? arms().slot(label) : models_.size() + length(added));
       if (!known) added.push_back(label);
     }
   } else {
-    require_size("other", length(targets), models_.size(), "policies");
-    std::iota(targets.begin(), targets.end(), 0);
+    require_size("other", other.models_.size(), models_.size(), "policies");
+    sources.resize(models_.size());
+    std::iota(sources.begin(), sources.end(), 0);
+    targets = sources;
   }
-  ModelBank merged = models_.merged(other.models_, targets);
+  ModelBank merged = models_.merged(other.models_, sources, targets);
   shape_.arms ? shape_.arms->add(added) : poll_before_change();
   models_.replace(targets, std::move(merged));
 }
 
 void Policy::reset() {
-  Shape shape{dim(), shape_.members, std::nullopt, shape_.shared_dim};
+  Shape shape{dim(), first_members_, std::nullopt, shape_.shared_dim};
   if (shape_.arms) shape.arms = Labels(first_arms_);
   Policy fresh(method_, std::move(shape), assigned(settings_, first_settings_), nullptr,
                models_.shared_prior());
-  for (Index i = 0; i < length(streams_); ++i) fresh.streams_[i] = {streams_[i].key, 0};
+  for (Index i = 0; i < length(fresh.streams_); ++i) fresh.streams_[i] = {streams_[i].key, 0};
   poll_before_change();
   discard(std::exchange(*this, std::move(fresh)));
 }
@@ -132,6 +160,7 @@ State Policy::state() const {
     state.streams.insert(state.streams.end(), {key, position});
   state.first_alpha = method_ == Method::thompson ? 0 : first_settings_.alpha;  // as in format 1
   state.first_arms = first_arms_;
+  if (first_members_ != shape_.members) state.first_n = first_members_;
   state.ridge = models_.prior().ridge();
   state.prior_mean = settings_.prior_mean;
   state.prior_precision = settings_.prior_precision;
@@ -161,6 +190,12 @@ void Policy::restore(const State& state) {
 
 void Policy::finish_loading(const State& state) {
   if (state.streams.size() != 2 * streams_.size()) fail("impossible state: the shapes disagree");
+  if (state.first_n) {
+    if (*state.first_n < 1 || *state.first_n > shape_.members.value_or(0)) {
+      fail("impossible state: it cannot have grown from first_n=", *state.first_n);
+    }
+    first_members_ = state.first_n;
+  }
   models_.finish_loading(state.discount_phase);
   for (Index i = 0; i < length(streams_); ++i)
     streams_[i] = {state.streams[2 * i], state.streams[2 * i + 1]};

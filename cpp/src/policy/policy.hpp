@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "linucb/state.hpp"
+#include "policy/decisions.hpp"
 #include "policy/exploration.hpp"
 #include "policy/roster.hpp"
 
@@ -15,7 +16,7 @@ namespace linucb::detail {
 // vectors.
 struct Shape {
   Index dim;
-  std::optional<Index> members{};     // that many such policies, which step together
+  std::optional<Index> members{};     // that many such policies
   std::optional<Roster> arms{};       // a model for each arm
   std::optional<Index> shared_dim{};  // and a part that they share
 };
@@ -45,16 +46,21 @@ class Policy {
   bool draws_from(const Random& source) const {
     return !exploration().is_argmax() && streams_[0].key == source.key;
   }
+  bool is_vector() const { return shape_.members.has_value(); }
   const Roster& arms() const { return shape_.arms.value(); }
 
-  // Choosing, in choose.cpp. Only a single decision's `top_k` may come up short.
+  // Choosing, in choose.cpp.
 
-  // A row for each member. If `stacked`, each has its own matrix, one below another.
-  void select(const Arms& arms, Span<Index> out, const Filter& filter = {}, bool stacked = false);
-  std::vector<Index> top_k(const Arms& arms, Index k, const Filter& filter);
-  // An arm, or k arms, for each decision.
+  // An arm, or k arms, for each of the Decisions. All come up short alike, but that is an error if
+  // each has its own flags, or with `needs_k`.
+  void select(const Arms& arms, Span<Index> out, const Filter& filter = {}, bool stacked = false,
+              const Members& members = {});
+  std::vector<Index> top_k(const Arms& arms, Index k, const Filter& filter, bool stacked = false,
+                           const Members& members = {}, bool needs_k = false);
+  // The same for each context. Without `fill`, only a single decision may come up short.
   void select(const Contexts& contexts, Span<Index> out, const Filter& filter = {});
-  std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter);
+  std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter,
+                           std::optional<Index> fill = {});
   void select(UnitBall ball, Span<double> out);
   void sample(Span<double> out);
   // How many members, on one thread, choose among these arms faster together than one by one.
@@ -62,7 +68,8 @@ class Policy {
 
   // Scores and the ellipsoid, in evaluate.cpp. `out` has a row for each member or decision.
 
-  void evaluate(Quantity quantity, const Arms& arms, Span<double> out, bool stacked = false) const;
+  void evaluate(Quantity quantity, const Arms& arms, Span<double> out, bool stacked = false,
+                const Members& members = {}) const;
   void evaluate(Quantity quantity, const Contexts& contexts, Span<double> out) const;
   // The upper bounds of one decision, for the models in these slots.
   std::vector<double> upper_bounds(const VectorView& context, Span<const Index> slots) const;
@@ -72,11 +79,14 @@ class Policy {
 
   // Changes other than the bank's own, in policy.cpp.
 
+  // Each member learns its row.
+  void learn(const Observations& rows, const Members& members);
   void assign(const Settings& changes);
+  void grow(Index count);
   void add_arm(const Label& label);
   void remove_arm(Index slot);
   void close_up() noexcept;
-  void merge(const Policy& other);
+  void merge(const Policy& other, bool add_arms = true);
   void reset();
   void reseed(std::uint64_t seed);
   void clear_cache() { search_ = {}; }
@@ -90,16 +100,14 @@ class Policy {
  private:
   Exploration exploration() const { return {method_, settings_}; }
   void start_streams(Random source);
-  // Calls work(member, its arms) for each member, perhaps from several threads.
-  template <class Work>
-  void for_members(const Arms& arms, bool stacked, const Work& work) const;
   bool may_interleave() const { return exploration().is_argmax() && !models_.discount(); }
   bool select_interleaved(const Arms& arms, Span<Index> out);
-  Index arms_each(const Arms& arms, bool stacked) const;
+  Index choose(const Decisions& decisions, Index k, const Filter& filter, bool needs_k, Index* out);
   Index choose(Index member, const Arms& arms, Index k, const Filter& filter, Random& stream,
                Index* out);
-  Index choose(const Contexts& contexts, Index k, const Filter& filter, Index* out);
-  void advance_streams(const Random* next);
+  Index choose(const Contexts& contexts, Index k, const Filter& filter, std::optional<Index> fill,
+               Index* out);
+  bool streams_advance() const;
 
   Method method_;
   Shape shape_;
@@ -110,18 +118,7 @@ class Policy {
   // What `reset` returns to.
   Settings first_settings_;
   std::vector<Label> first_arms_;
+  std::optional<Index> first_members_ = shape_.members;
 };
-
-template <class Work>
-void Policy::for_members(const Arms& arms, bool stacked, const Work& work) const {
-  const Index k = arms_each(arms, stacked);
-  try {
-    parallel_for(models_.size(), choice_cost(dim(), k),
-                 [&](Index i) { work(i, stacked ? Arms(arms.matrix.slice(i * k, k)) : arms); });
-  } catch (const std::invalid_argument&) {
-    if (stacked) require_finite("arms", arms.matrix, k);  // to name its place in the whole stack
-    throw;
-  }
-}
 
 }  // namespace linucb::detail

@@ -34,9 +34,14 @@ Index Roster::slot_at(Index position) const {
                      vacancies_.begin());
 }
 
-std::optional<Index> Roster::common_width() const {
+std::optional<Index> Roster::common_width(const std::optional<Label>& extra) const {
   if (!has_strings() || strings_ < size() || lengths_.begin()->first == unfit) return std::nullopt;
-  const Index width = lengths_.rbegin()->first;
+  Index width = lengths_.rbegin()->first;
+  if (extra) {
+    const auto* text = std::get_if<std::string>(&*extra);
+    if (text == nullptr || width_of(*text) == unfit) return std::nullopt;
+    width = std::max(width, width_of(*text));
+  }
   const bool wasteful = width > storage::max_padded_label &&
                         width * strings_ > storage::max_label_padding * characters_;
   return wasteful ? std::nullopt : std::optional(width);

@@ -28,8 +28,8 @@ class Roster {
 
   bool has_strings() const { return strings_ > 0; }
   // The characters in the longest label, if an array of strings of that width holds every label
-  // whole and without much waste.
-  std::optional<Index> common_width() const;
+  // whole and without much waste. `extra` counts as a label too.
+  std::optional<Index> common_width(const std::optional<Label>& extra) const;
 
   // All or nothing. It ends with `poll_before_change`.
   void add(Span<const Label> labels);

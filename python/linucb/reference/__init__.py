@@ -6,8 +6,9 @@ They form V and factor it afresh, so they suit well-scaled data, and they check 
 
 from linucb.reference._linear import LinTS, LinUCB
 from linucb.reference._per_arm import DisjointLinUCB, HybridLinUCB
+from linucb.reference._vector import VectorLinUCB
 
-__all__ = ["DisjointLinUCB", "HybridLinUCB", "LinTS", "LinUCB"]
+__all__ = ["DisjointLinUCB", "HybridLinUCB", "LinTS", "LinUCB", "VectorLinUCB"]
 
-for _class in (DisjointLinUCB, HybridLinUCB, LinTS, LinUCB):
+for _class in (DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB):
     _class.__module__ = __name__

@@ -70,16 +70,17 @@ class PerArm(Chooser):
         for model in self._models.values():
             model.forget(keep)
 
-    def merge(self, other: Any) -> None:
-        """Add another policy's observations, and its arms."""
+    def merge(self, other: Any, add_arms: bool = True) -> None:
+        """Add another policy's observations, and its arms or only those that this one has."""
         if other is self:
             raise ValueError("other must be another policy")
         self._blank()._require_same_prior(other._blank())
         for label, model in other._models.items():
-            if label not in self._models:
+            if add_arms and label not in self._models:
                 self.add_arm(label)
-            self._models[label].merge(model)
-            self._rows += model.rounds
+            if label in self._models:
+                self._models[label].merge(model)
+                self._rows += model.rounds
 
     def _each(self, context: ArrayLike, per_arm: bool) -> list[Floats]:
         """Return each arm's features."""
@@ -99,19 +100,26 @@ class PerArm(Chooser):
         self._rows += n
 
     def _top(
-        self, scores: Floats, k: int, available: ArrayLike | None, exclude: Iterable[Label] | None
+        self,
+        scores: Floats,
+        k: int,
+        available: ArrayLike | None,
+        exclude: Iterable[Label] | None,
+        fill: Label | None,
     ) -> Any:
         positions = {label: i for i, label in enumerate(self._models)}
         excluded = [] if exclude is None else [positions[label] for label in exclude]
         masks = np.broadcast_to(True if available is None else available, scores.shape)
         allowed = [allowed_arms(len(positions), mask, excluded) for mask in np.atleast_2d(masks)]
-        if scores.ndim == 2 and any(len(arms) < k for arms in allowed):
+        if fill is None and scores.ndim == 2 and any(len(arms) < k for arms in allowed):
             raise ValueError(f"a row of the batch has fewer than {k} arms left")
-        best = [
-            self._rank(row, k, arms)
-            for row, arms in zip(np.atleast_2d(scores), allowed, strict=True)
-        ]
-        labels = np.array(self.arms, object)
+        best = []
+        for row, arms in zip(np.atleast_2d(scores), allowed, strict=True):
+            best.append(self._rank(row, k, arms))
+            if fill is not None:
+                best[-1] = np.pad(best[-1], (0, k - len(best[-1])), constant_values=-1)
+                self._position += self.ties == "random" and len(arms) == 0  # it is a decision too
+        labels = np.array([*self.arms, fill], object)
         return labels[best[0]] if scores.ndim == 1 else labels[np.array(best, int).reshape(-1, k)]
 
     @staticmethod
@@ -161,9 +169,10 @@ class DisjointLinUCB(PerArm):
         available: ArrayLike | None = None,
         exclude: Iterable[Label] | None = None,
         per_arm: bool = False,
+        fill: Label | None = None,
     ) -> Any:
         """Return the labels of the k best arms: (k,) or (n, k)."""
-        return self._top(self.ucb(context, per_arm=per_arm), k, available, exclude)
+        return self._top(self.ucb(context, per_arm=per_arm), k, available, exclude, fill)
 
     def select(self, context: ArrayLike, **options: Any) -> Any:
         """Return the best arm's label, or one for each row. The options are those of `top_k`."""
@@ -270,9 +279,10 @@ class HybridLinUCB(PerArm):
         available: ArrayLike | None = None,
         exclude: Iterable[Label] | None = None,
         per_arm: bool = False,
+        fill: Label | None = None,
     ) -> Any:
         """Return the labels of the k best arms: (k,) or (n, k)."""
-        return self._top(self.ucb(context, shared, per_arm=per_arm), k, available, exclude)
+        return self._top(self.ucb(context, shared, per_arm=per_arm), k, available, exclude, fill)
 
     def select(self, context: ArrayLike, shared: ArrayLike, **options: Any) -> Any:
         """Return the best arm's label, or one for each row. The options are those of `top_k`."""
@@ -302,9 +312,9 @@ class HybridLinUCB(PerArm):
         super().forget(keep)
         self._cross = {label: keep * cross for label, cross in self._cross.items()}
 
-    def merge(self, other: "HybridLinUCB") -> None:
-        """Add another policy's observations, and its arms."""
-        self._shared.merge(other._shared)
-        super().merge(other)
-        for label, cross in other._cross.items():
-            self._cross[label] += cross
+    def merge(self, other: "HybridLinUCB", add_arms: bool = True) -> None:
+        """Add another policy's observations. What a skipped arm taught its shared part counts."""
+        super().merge(other, add_arms)
+        self._shared.merge(other._eliminated(a for a in other.arms if a not in self._models))
+        for label in other._cross.keys() & self._cross.keys():
+            self._cross[label] += other._cross[label]

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "linucb/arm_set.hpp"
@@ -104,8 +105,10 @@ class PerArmFacade : public Facade {
 
   // The best arm of each decision.
   void select(const Contexts& contexts, Span<Index> out, const Filter& filter = {});
-  // k arms for each decision, best first. Only a single decision may come up short.
-  std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter = {});
+  // k arms for each decision, best first. With `fill`, a decision that has fewer is padded with
+  // it. Without, only a single decision may come up short.
+  std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter = {},
+                           std::optional<Index> fill = {});
   // `out` is count × K, row-major.
   void ucb(const Contexts& contexts, Span<double> out) const;
   void mean(const Contexts& contexts, Span<double> out) const;

@@ -1,0 +1,105 @@
+// The calls of a vector that have a row for each of several members.
+#include "one_model.hpp"
+
+namespace linucb::bindings {
+namespace {
+
+using ArmStack = ArmsArray<2, 3>;
+
+// The members that a call names, or all. A vector may grow, so its size is read under the lock.
+struct MemberList : Maybe<LabelList> {
+  using Maybe::Maybe;
+  static bool accepts(handle given) {
+    return given.is_none() || LabelList::accepts_integers(given);
+  }
+
+  Members members() const { return *this ? Members((*this)->integers) : std::nullopt; }
+  Work work(Index rows, Index learned = 0) const {
+    return {rows, *this ? std::optional(length((*this)->integers)) : std::nullopt, learned};
+  }
+  // The number of rows, once the arms are known to fit it.
+  Index rows(const Policy& policy, const ArmStack& given) const {
+    const Index m = *this ? length((*this)->integers) : policy.models().size();
+    if (given.ndim < 3 || given.length == m) return m;
+    fail("arms must have shape (K, d) or (", m, ", K, d), got ", given.length, " matrices");
+  }
+};
+
+bool has_row_each(const Mask<2>& available) { return available && available->array.ndim() == 2; }
+
+void require_mask(const Mask<2>& available, Index rows, Index arms) {
+  if (!available) return;
+  const auto& flags = available->array;
+  require_size("available", flags.shape(flags.ndim() - 1), arms, "flags, one for each arm");
+  if (has_row_each(available)) {
+    require_size("available", flags.shape(0), rows, "rows, one for each member");
+  }
+}
+
+object select_each(Guarded& self, const ArmStack& given, const Mask<2>& available,
+                   const Exclude& exclude, const MemberList& whose) {
+  const Filter filter = filter_of(available, exclude);
+  return to_array(self.run(whose.work(given.each + threading::call_rows), [&](Policy& p) {
+    std::vector<Index> best(whose.rows(p, given));
+    require_mask(available, length(best), given.each);
+    p.select(given.arms, best, filter, given.ndim == 3, whose.members());
+    return best;
+  }));
+}
+
+object top_each(Guarded& self, const ArmStack& given, const Integer& k, const Mask<2>& available,
+                const Exclude& exclude, const MemberList& whose) {
+  const Filter filter = filter_of(available, exclude);
+  Index m = 0;
+  std::vector<Index> best = self.run(whose.work(given.each + threading::call_rows), [&](Policy& p) {
+    m = whose.rows(p, given);
+    require_mask(available, m, given.each);
+    return p.top_k(given.arms, k.value, filter, given.ndim == 3, whose.members(),
+                   has_row_each(available));
+  });
+  const Index each = m > 0 ? length(best) / m : std::min(k.value, given.each);
+  return to_array(std::move(best), {m, each});
+}
+
+template <Quantity Wanted>
+object score_each(Guarded& self, const ArmStack& given, const MemberList& whose) {
+  Buffer<double> scores;
+  const Index m = self.run(whose.work(given.each + threading::call_rows), [&](const Policy& p) {
+    const Index rows = whose.rows(p, given);
+    scores.resize(rows * given.each);
+    p.evaluate(Wanted, given.arms, scores, given.ndim == 3, whose.members());
+    return rows;
+  });
+  return to_array(std::move(scores), {m, given.each});
+}
+
+object learn_each(Guarded& self, const Array<2>& x, const Array<1>& rewards,
+                  const Maybe<Array<1>>& weights, const MemberList& whose) {
+  const Observations rows{batch_of(x, rewards, weights), "x"};
+  self.run(whose.work(threading::update_rows, x.length),
+           [&](Policy& p) { p.learn(rows, whose.members()); });
+  return py::none();
+}
+
+}  // namespace
+
+void bind_vector(PolicyClass& cls) {
+  def_round<select_each, select_row>(cls, "select_each", "arms available exclude members");
+  def_round<top_each, top_rows>(cls, "top_each", "arms k available exclude members");
+  def_round<learn_each, learn_rows<Array<1>, Number>>(cls, "learn_each", "x reward weight members");
+  cls.def("ucb_each", taking_handles(score_each<Quantity::ucb>))
+      .def("mean_each", taking_handles(score_each<Quantity::mean>))
+      .def("width_each", taking_handles(score_each<Quantity::width>));
+  cls.def("members", [](Guarded& self) {
+    return self.run(0, [](const Policy& policy) { return policy.models().size(); });
+  });
+  cls.def("member", [](Guarded& self, Index i) {
+    return std::make_unique<Guarded>(
+        self.run(0, [&](const Policy& all) { return Policy(all, i, 1); }));
+  });
+  cls.def("grow", [](Guarded& self, Index count) {
+    self.run({threading::update_rows, count}, [&](Policy& policy) { policy.grow(count); });
+  });
+}
+
+}  // namespace linucb::bindings
