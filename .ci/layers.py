@@ -19,6 +19,7 @@ CPP = {
     "policy": [],
     "facades": [
         "detail/facade",
+        "crossed",
         "lin_ucb",
         "lin_ts",
         "vector_lin_ucb",
@@ -33,7 +34,7 @@ PYTHON = [
     *("_types", "theory", "reference"),
     *("_core", "_libraries", "_inputs", "_indexes", "_subclasses"),
     *("_facade", "_settings", "_atomic", "_files", "_runtime"),
-    *("_arm_set", "_policies", "_linear", "_vector", "_per_arm"),
+    *("_arm_set", "_crossed", "_policies", "_linear", "_vector", "_per_arm"),
     *("_bandit", "_result", "_runs", "_executors", "_simulate", "_replay"),
     *("__init__", "compat", "_cli", "__main__"),
 ]

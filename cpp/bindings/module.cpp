@@ -30,6 +30,14 @@ PYBIND11_MODULE(_core, module) {
     }
   });
 
+  sparse_rows =
+      py::class_<SparseRows>(module, "SparseRows")
+          .def(py::init<std::vector<Index>, py::array, py::array, py::array>())
+          .def_property_readonly(
+              "shape", [](const SparseRows& self) { return py::tuple(py::cast(self.shape)); })
+          .def_property_readonly("ndim", [](const SparseRows& self) { return self.shape.size(); })
+          .def("__len__", [](const SparseRows& self) { return self.shape[0]; })
+          .release();
   bind_arm_set(module);
   PolicyClass policy = bind_policy(module);
   bind_rows(policy);
@@ -55,6 +63,7 @@ PYBIND11_MODULE(_core, module) {
     const Counts work = std::exchange(counts, {});
     return py::dict("widths"_a = work.widths, "means"_a = work.means, "screened"_a = work.screened,
                     "coded"_a = work.coded, "caught_up"_a = work.caught_up, "rough"_a = work.rough,
+                    "thin"_a = work.thin, "contractions"_a = work.contractions,
                     "compressed"_a = work.compressed, "batch_choices"_a = work.batch_choices,
                     "interleaved_choices"_a = work.interleaved_choices,
                     "interleaved_updates"_a = work.interleaved_updates,

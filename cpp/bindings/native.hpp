@@ -15,6 +15,7 @@
 #include "kernels/kernels.hpp"
 #include "linucb/arm_set.hpp"
 #include "policy/roster.hpp"
+#include "sparse_rows.hpp"
 
 namespace linucb::bindings {
 
@@ -22,8 +23,17 @@ namespace py = pybind11;
 using py::handle;
 using py::object;
 
-inline handle ndarray, float32, int64, bool_;  // the module sets these
-inline PyMemberDescrObject* link_slot;         // Facade._linucb
+inline handle ndarray, float32, int64, bool_, sparse_rows;  // the module sets these
+inline PyMemberDescrObject* link_slot;                      // Facade._linucb
+
+// What a facade holds in that slot, if it is a tuple of this size; and else null.
+inline object link_of(handle value, Index size) {
+  if (!PyObject_TypeCheck(value.ptr(), PyDescr_TYPE(link_slot))) return {};
+  char* slot = reinterpret_cast<char*>(value.ptr()) + link_slot->d_member->offset;
+  PyObject* link = *reinterpret_cast<PyObject**>(slot);
+  const bool fits = link != nullptr && PyTuple_Check(link) && PyTuple_GET_SIZE(link) == size;
+  return py::reinterpret_borrow<object>(fits ? link : nullptr);
+}
 
 // The C++ object behind a Python policy or ArmSet, found without pybind11's slower lookup by type.
 // linucb/_facade.py describes the link. It is kept alive here, since a thread may replace it.
@@ -32,13 +42,9 @@ struct Linked {
   object link;
   T* address = nullptr;  // null if the value has no link to a T
 
-  explicit Linked(handle value) {
-    if (!PyObject_TypeCheck(value.ptr(), PyDescr_TYPE(link_slot))) return;
-    char* slot = reinterpret_cast<char*>(value.ptr()) + link_slot->d_member->offset;
-    link = py::reinterpret_borrow<object>(*reinterpret_cast<PyObject**>(slot));
-    if (link && PyTuple_Check(link.ptr()) && PyTuple_GET_SIZE(link.ptr()) == 3) {
-      address = static_cast<T*>(PyCapsule_GetPointer(PyTuple_GET_ITEM(link.ptr(), 0), name));
-    }
+  explicit Linked(handle value) : link(link_of(value, 3)) {
+    if (!link) return;
+    address = static_cast<T*>(PyCapsule_GetPointer(PyTuple_GET_ITEM(link.ptr(), 0), name));
     if (address == nullptr) PyErr_Clear();
   }
   bool has_columns() const { return PyObject_IsTrue(PyTuple_GET_ITEM(link.ptr(), 2)) != 0; }
@@ -98,7 +104,7 @@ struct OneLabel {
   }
 };
 
-// An aligned float64 or float32 ndarray in the machine's byte order.
+// An aligned float64 or float32 ndarray in the machine's byte order, or SparseRows.
 template <int LeastNdim, int MostNdim = LeastNdim>
 struct Array {
   MatrixView matrix;  // a vector is one row, and the matrices of a stack follow one another
@@ -106,13 +112,17 @@ struct Array {
   Index each;  // the rows of one matrix
 
   explicit Array(handle given) {
+    if (MostNdim > 1 && has_type(given, sparse_rows)) {
+      const auto& sparse = given.cast<const SparseRows&>();
+      take_shape(sparse.shape);
+      matrix = sparse.matrix;
+      return;
+    }
     const auto array = py::reinterpret_borrow<py::array>(given);
-    ndim = array.ndim();
-    length = array.shape()[0];
+    take_shape({array.shape(), array.ndim()});
     matrix.values.data = array.data();
     matrix.values.single = array.itemsize() == sizeof(float);
     const Index size = matrix.values.single ? sizeof(float) : sizeof(double);
-    each = ndim == 1 ? 1 : array.shape()[ndim - 2];
     matrix.rows = ndim == 3 ? length * each : each;
     matrix.row_stride = ndim == 1 ? 0 : array.strides()[ndim - 2] / size;
     matrix.cols = array.shape()[ndim - 1];
@@ -121,6 +131,10 @@ struct Array {
   VectorView vector() const { return matrix.row(0); }
 
   static bool accepts(handle given) {
+    if (has_type(given, sparse_rows)) {
+      const Index ndim = detail::length(given.cast<const SparseRows&>().shape);
+      return ndim >= std::max(2, LeastNdim) && ndim <= MostNdim;
+    }
     if (!has_type(given, ndarray)) return false;
     const auto array = py::reinterpret_borrow<py::array>(given);
     const py::dtype dtype = array.dtype();
@@ -134,29 +148,58 @@ struct Array {
     return (offsets & (dtype.itemsize() - 1)) == 0 &&
            dtype.byteorder() != (PY_LITTLE_ENDIAN ? '>' : '<');
   }
+
+ private:
+  void take_shape(Span<const Index> shape) {
+    ndim = shape.size;
+    length = shape[0];
+    each = ndim == 1 ? 1 : shape[ndim - 2];
+  }
 };
 
-// Such an array, or an ArmSet. It must have no column names, which only Python can check.
+// Such an array, an ArmSet, or a Crossed, whose link is (user, items). A set must have no column
+// names, which only Python can check.
 template <int LeastNdim, int MostNdim>
 struct ArmsArray {
+  object crossed;
   std::optional<Linked<ArmSet>> set;
   Index ndim = 2, length = 0, each = 0;
   Arms arms = MatrixView();
 
   explicit ArmsArray(handle given) {
-    if (has_type(given, ndarray)) {
-      const Array<1, 3> array(given);
+    if (!is_array(given)) crossed = link_of(given, 2);
+    const handle rows = crossed ? PyTuple_GET_ITEM(crossed.ptr(), 1) : given;
+    if (is_array(rows)) {
+      const Array<1, 3> array(rows);
       arms = array.matrix;
       ndim = array.ndim;
       length = array.length;
       each = array.each;
     } else {
-      arms = *set.emplace(given).address;
+      arms = *set.emplace(rows).address;
       each = arms.matrix.rows;
     }
+    if (crossed) arms.user = Array<1>(PyTuple_GET_ITEM(crossed.ptr(), 0)).vector();
+  }
+  // As Work::rows. Crossed items are scored in their own dimension, after a contraction.
+  Index cost() const {
+    const Index p = arms.user.size;
+    return p == 0 ? each : each / (p * p) + 2 + 2 * arms.matrix.cols / p;
   }
   static bool accepts(handle given) {
-    if (has_type(given, ndarray)) return Array<LeastNdim, MostNdim>::accepts(given);
+    if (is_array(given)) return Array<LeastNdim, MostNdim>::accepts(given);
+    const object parts = link_of(given, 2);
+    if (!parts) return is_unnamed_set(given);
+    const handle items = PyTuple_GET_ITEM(parts.ptr(), 1);
+    return Array<1>::accepts(PyTuple_GET_ITEM(parts.ptr(), 0)) &&
+           (Array<2>::accepts(items) || is_unnamed_set(items));
+  }
+
+ private:
+  static bool is_array(handle given) {
+    return has_type(given, ndarray) || has_type(given, sparse_rows);
+  }
+  static bool is_unnamed_set(handle given) {
     const Linked<ArmSet> found(given);
     return found.address != nullptr && !found.has_columns();
   }

@@ -29,7 +29,7 @@ inline object select_row(Guarded& self, const ArmRows& given, const Mask<1>& ava
   const Filter filter = filter_of(available, exclude);
   const OneModel one(self, member);
   Index best = 0;
-  self.run({given.each, 1},
+  self.run({given.cost(), 1},
            [&](Policy& p) { p.select(given.arms, {&best, 1}, filter, false, one.members()); });
   return py::int_(best);
 }
@@ -42,7 +42,7 @@ inline object top_rows(Guarded& self, const ArmRows& given, const Integer& k,
   const auto rank = [&](Policy& p) {
     return p.top_k(given.arms, k.value, filter, false, one.members());
   };
-  return to_array(self.run({given.each, 1}, rank));
+  return to_array(self.run({given.cost(), 1}, rank));
 }
 
 // An array, unless there is one row. Python has checked `out`, if it is given.
@@ -51,7 +51,7 @@ object score_rows(Guarded& self, const ArmsArray<1, 2>& given, const Maybe<Integ
                   const Maybe<Contiguous<double, 1>>& out) {
   const OneModel one(self, member);
   const auto fill = [&](Span<double> scores) {
-    self.run({given.each, 1}, [&](const Policy& p) {
+    self.run({given.cost(), 1}, [&](const Policy& p) {
       p.evaluate(Wanted, given.arms, scores, false, one.members());
     });
   };

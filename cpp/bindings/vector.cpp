@@ -39,7 +39,7 @@ void require_mask(const Mask<2>& available, Index rows, Index arms) {
 object select_each(Guarded& self, const ArmStack& given, const Mask<2>& available,
                    const Exclude& exclude, const MemberList& whose) {
   const Filter filter = filter_of(available, exclude);
-  return to_array(self.run(whose.work(given.each + threading::call_rows), [&](Policy& p) {
+  return to_array(self.run(whose.work(given.cost() + threading::call_rows), [&](Policy& p) {
     std::vector<Index> best(whose.rows(p, given));
     require_mask(available, length(best), given.each);
     p.select(given.arms, best, filter, given.ndim == 3, whose.members());
@@ -51,12 +51,13 @@ object top_each(Guarded& self, const ArmStack& given, const Integer& k, const Ma
                 const Exclude& exclude, const MemberList& whose) {
   const Filter filter = filter_of(available, exclude);
   Index m = 0;
-  std::vector<Index> best = self.run(whose.work(given.each + threading::call_rows), [&](Policy& p) {
-    m = whose.rows(p, given);
-    require_mask(available, m, given.each);
-    return p.top_k(given.arms, k.value, filter, given.ndim == 3, whose.members(),
-                   has_row_each(available));
-  });
+  std::vector<Index> best =
+      self.run(whose.work(given.cost() + threading::call_rows), [&](Policy& p) {
+        m = whose.rows(p, given);
+        require_mask(available, m, given.each);
+        return p.top_k(given.arms, k.value, filter, given.ndim == 3, whose.members(),
+                       has_row_each(available));
+      });
   const Index each = m > 0 ? length(best) / m : std::min(k.value, given.each);
   return to_array(std::move(best), {m, each});
 }
@@ -64,7 +65,7 @@ object top_each(Guarded& self, const ArmStack& given, const Integer& k, const Ma
 template <Quantity Wanted>
 object score_each(Guarded& self, const ArmStack& given, const MemberList& whose) {
   Buffer<double> scores;
-  const Index m = self.run(whose.work(given.each + threading::call_rows), [&](const Policy& p) {
+  const Index m = self.run(whose.work(given.cost() + threading::call_rows), [&](const Policy& p) {
     const Index rows = whose.rows(p, given);
     scores.resize(rows * given.each);
     p.evaluate(Wanted, given.arms, scores, given.ndim == 3, whose.members());

@@ -8,6 +8,7 @@ policy.update(arms[i], reward)
 from linucb import _core, reference, theory
 from linucb._arm_set import ArmSet
 from linucb._bandit import LinearBandit
+from linucb._crossed import Crossed
 from linucb._linear import LinTS, LinUCB
 from linucb._per_arm import DisjointLinUCB, HybridLinUCB
 from linucb._policies import load
@@ -27,6 +28,7 @@ __version__: str = _core.version
 
 __all__ = [
     "ArmSet",
+    "Crossed",
     "DisjointLinUCB",
     "HybridLinUCB",
     "LinTS",

@@ -35,7 +35,9 @@ class ArmSet(Facade):
             _, core, names = link_of(features)
         else:
             names = _inputs.column_names(features, "features")
-            core = _core.ArmSet(_inputs.shaped(features, "features", [2], "(K, d)"))
+            core = _core.ArmSet(_inputs.features(features, "features", [2], "(K, d)"))
+            if len(retired := _retired_in(features)):
+                core = core.without(retired)
         _attach(self, core, names, _indexes.index_of(features))
 
     @property
@@ -54,12 +56,12 @@ class ArmSet(Facade):
         They take this set's precision. The amortised cost follows m, and not the size of the set.
         """
         _, core, names = link_of(self)
-        if type(features) is not np.ndarray or features.ndim != 2:
+        if not _core.is_native_array(features) or cast(Rows, features).ndim != 2:
             names = _inputs.checked_columns(
                 _names_to_add(features), names, "features", "the set has"
             )
-            features = _inputs.shaped(features, "features", [2], "(m, d)", self.shape[1])
-        return arm_set_for(core.extended(_inputs.reals(features, "features")), names)
+            features = _inputs.features(features, "features", [2], "(m, d)", self.shape[1])
+        return arm_set_for(core.extended(features), names)
 
     def without(self, rows: Iterable[int]) -> "ArmSet":
         """Return an ArmSet with these rows retired: they keep their numbers, but go unchosen."""
@@ -146,13 +148,19 @@ def arm_set_for(core: Any, names: _inputs.Names = (), index: Any = None) -> ArmS
     return arms
 
 
+def _retired_in(features: Any) -> Any:
+    """Return the retired rows of an ArmSet or a Crossed."""
+    if isinstance(features, ArmSet):
+        return ArmSet.retired.read(features)
+    return cast(Any, features).retired if isinstance(features, Facade) else []
+
+
 def _names_to_add(features: Any) -> _inputs.Names:
-    if not isinstance(features, ArmSet):
-        return _inputs.column_names(features, "features")
-    _, core, names = link_of(features)
-    if len(core.retired()):
+    if len(_retired_in(features)):
         raise ValueError("features has retired rows, which adding it would bring back")
-    return tuple(names)
+    if isinstance(features, ArmSet):
+        return tuple(link_of(features).columns)
+    return _inputs.column_names(features, "features")
 
 
 def _whole(arms: ArmSet) -> Rows | None:

@@ -139,12 +139,16 @@ def reals(value: Any, name: str) -> Array:
         raise ValueError(f"{name} holds a number too large for float64") from None
 
 
+def dense(value: Any) -> Any:
+    """Return a SciPy sparse matrix as an array, and anything else as it is."""
+    return value.toarray() if hasattr(type(value), "toarray") else value
+
+
 def dense_doubles(value: Any, name: str) -> NDArray[np.float64]:
     """Return real numbers as float64, also from a SciPy sparse matrix."""
     if type(value) is np.ndarray and value.dtype == np.float64:
         return value
-    dense = value.toarray() if hasattr(type(value), "toarray") else value
-    return reals(dense, name).astype(np.float64, copy=False)
+    return reals(dense(value), name).astype(np.float64, copy=False)
 
 
 def shaped(value: Any, name: str, ndims: Collection[int], shapes: str, dim: int = 0) -> Array:
@@ -155,6 +159,23 @@ def shaped(value: Any, name: str, ndims: Collection[int], shapes: str, dim: int 
     if array.ndim not in ndims:
         raise wrong_shape(name, shapes, array)
     return array
+
+
+def features(value: Any, name: str, ndims: Collection[int], shapes: str, dim: int = 0) -> Any:
+    """As `shaped`, but a SciPy sparse matrix stays sparse, in the core's compressed rows."""
+    if not _libraries.is_sparse(value):
+        return shaped(value, name, ndims, shapes, dim)
+    if value.ndim not in ndims:
+        raise wrong_shape(name, shapes, value)
+    if value.ndim == 1:
+        return reals(value.toarray(), name)
+    rows = (value if value.ndim == 2 else value.reshape(-1, value.shape[-1])).tocsr()
+    if rows.dtype != np.float64 and not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()  # in their own type, as toarray() does
+    wide = np.result_type(rows.indices, rows.indptr, np.int32)
+    positions = (np.require(array, wide, ["C", "A"]) for array in (rows.indices, rows.indptr))
+    return _core.SparseRows(value.shape, np.ascontiguousarray(reals(rows.data, name)), *positions)
 
 
 def number(value: Any, name: str) -> float:

@@ -64,6 +64,11 @@ def is_frame(value: Any) -> bool:
     return _is_pandas(value, "DataFrame")
 
 
+def is_sparse(value: Any) -> bool:
+    """Whether this is a SciPy sparse matrix or array."""
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
+
+
 def is_table(value: Any) -> bool:
     """Whether this is a table of any library. Iterating over one does not give its rows."""
     return bool(library(value)) and hasattr(type(value), "columns")

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from linucb import _indexes, _inputs, _policies, _settings
 from linucb._arm_set import ArmSet
+from linucb._crossed import Crossed
 from linucb._facade import link_of, with_fast_calls
 from linucb._indexes import NO_INDEX
 from linucb._policies import Policy, compiled, public, read_features, reading
@@ -15,6 +16,8 @@ from linucb._types import Floats, Ints
 
 def read_arms(policy: Policy, arms: Any, ndims: list[int], shapes: str) -> Any:
     """Return arms as the core takes them."""
+    if isinstance(arms, Crossed):
+        return arms
     if not issubclass(type(arms), ArmSet):
         return read_features(policy, arms, "arms", ndims, shapes)[0]
     _policies.checked_columns(policy, {"columns": link_of(arms).columns}, "arms")
@@ -48,7 +51,8 @@ def evaluate(policy: Policy, score: Any, given: Any, out: Any, member: Any = Non
         return score(arms, member, None)
     if len(arms.shape) == 1:
         raise ValueError("out applies only to arms of shape (K, d)")
-    score(arms, member, _inputs.output(out, arms))
+    rows = arms._linucb[1] if isinstance(arms, Crossed) else arms
+    score(arms, member, _inputs.output(out, rows))
     return out
 
 
@@ -87,7 +91,7 @@ class LinearPolicy(Policy):
         available: ArrayLike | None = None,
         exclude: Iterable[int] | None = None,
     ) -> int:
-        """Return the number of the best row of `arms`, a (K, d) array or an ArmSet.
+        """Return the number of the best row of `arms`, a (K, d) array, an ArmSet or a Crossed.
 
         `available` holds K booleans, and `exclude` row numbers. No arm left is a ValueError.
         """

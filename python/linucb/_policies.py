@@ -228,7 +228,7 @@ def read_features(
     """
     if _core.is_native_array(value) and value.ndim in ndims and value.size:
         return value, {}
-    array = _inputs.shaped(value, name, ndims, shapes, dim)
+    array = _inputs.features(value, name, ndims, shapes, dim)
     if not (names := _inputs.column_names(value, name)):
         return array, {}
     key = "shared_columns" if name == "shared" else "columns"

@@ -45,16 +45,20 @@ class ArmSet {
   Index size_;
 };
 
-// The argument of a call that takes either a matrix or an ArmSet.
+// The argument of a call that takes a matrix, an ArmSet or a Crossed.
 struct Arms {
   MatrixView matrix;  // for an extended set, its shape alone: read the rows from `set`
   const ArmSet* set = nullptr;
+  VectorView user{};  // for a Crossed, of which those two hold the items
 
   Arms(const ArmSet& arms)
       : matrix(arms.is_contiguous() ? arms.first_rows_ : MatrixView({}, arms.size(), arms.dim())),
         set(&arms) {}
   template <class A, class = std::enable_if_t<std::is_convertible_v<const A&, MatrixView>>>
   Arms(const A& arms) : matrix(arms) {}
+
+  bool is_crossed() const { return user.size > 0; }
+  Index dim() const { return matrix.cols * (is_crossed() ? user.size : 1); }
 };
 
 }  // namespace linucb

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <type_traits>
 #include <utility>
 
@@ -20,6 +22,12 @@ template <class A, class = void>
 inline constexpr bool is_strided = false;
 template <class A>
 inline constexpr bool is_strided<A, std::void_t<decltype(std::declval<A&>().innerStride())>> = true;
+
+template <class A, class = void>
+inline constexpr bool is_sparse = false;
+template <class A>
+inline constexpr bool is_sparse<A, std::void_t<decltype(std::declval<A&>().outerIndexPtr())>> =
+    true;
 
 template <class T>
 inline constexpr bool is_float = std::is_same_v<std::remove_const_t<T>, float>;
@@ -41,6 +49,25 @@ struct Reals {
   }
   double operator[](Index i) const {
     return single ? static_cast<const float*>(data)[i] : static_cast<const double*>(data)[i];
+  }
+};
+
+// The address of a 32-bit or of a 64-bit integer.
+struct Integers {
+  const void* data = nullptr;
+  bool wide = false;
+
+  Integers() = default;
+  Integers(const std::int32_t* first) : data(first) {}
+  Integers(const std::int64_t* first) : data(first), wide(true) {}
+
+  Integers operator+(Index n) const {
+    return wide ? Integers(static_cast<const std::int64_t*>(data) + n)
+                : Integers(static_cast<const std::int32_t*>(data) + n);
+  }
+  Index operator[](Index i) const {
+    return wide ? static_cast<const std::int64_t*>(data)[i]
+                : static_cast<const std::int32_t*>(data)[i];
   }
 };
 
@@ -98,13 +125,17 @@ struct VectorView {
   double operator[](Index i) const { return values[i * stride]; }
 };
 
-// A read-only matrix of doubles or floats, with one arm or observation in each row.
+// A read-only matrix of doubles or floats, with one arm or observation in each row. It is
+// dense, or in compressed sparse rows.
 struct MatrixView {
   detail::Reals values;
   Index rows = 0;
   Index cols = 0;
   Index row_stride = 0;
   Index col_stride = 1;
+  // If it is sparse, with s = i·row_stride, row i has values[k] in column columns[k] for each k
+  // from starts[s] to starts[s + 1] − 1. Entries in one place add up.
+  detail::Integers columns, starts;
 
   MatrixView() = default;
   MatrixView(detail::Reals first, Index n, Index d) : MatrixView(first, n, d, d, 1) {}
@@ -114,14 +145,39 @@ struct MatrixView {
   MatrixView(const A& matrix)
       : MatrixView(matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(),
                    matrix.colStride()) {}
+  template <class A, std::enable_if_t<detail::is_sparse<A>, int> = 0>
+  MatrixView(const A& matrix)
+      : MatrixView(sparse(matrix.valuePtr(), matrix.innerIndexPtr(), matrix.outerIndexPtr(),
+                          matrix.rows(), matrix.cols())) {
+    static_assert(A::IsRowMajor, "a sparse matrix must be row-major");
+    if (!matrix.isCompressed()) throw std::invalid_argument("a sparse matrix must be compressed");
+  }
+
+  static MatrixView sparse(detail::Reals values, detail::Integers columns, detail::Integers starts,
+                           Index n, Index d) {
+    MatrixView matrix(values, n, d, 1, 0);
+    matrix.columns = columns;
+    matrix.starts = starts;
+    return matrix;
+  }
 
   // The matrix whose only row is x.
   static MatrixView of_row(const VectorView& x) { return {x.values, 1, x.size, 0, x.stride}; }
 
+  bool is_sparse() const { return starts.data != nullptr; }
+  // Of a dense matrix.
   VectorView row(Index i) const { return {values + i * row_stride, cols, col_stride}; }
   // Rows first, first + step, ..., `count` in all.
   MatrixView slice(Index first, Index count, Index step = 1) const {
-    return {values + first * row_stride, count, cols, row_stride * step, col_stride};
+    MatrixView some = *this;
+    if (is_sparse()) {
+      some.starts = starts + first * row_stride;
+    } else {
+      some.values = values + first * row_stride;
+    }
+    some.rows = count;
+    some.row_stride *= step;
+    return some;
   }
 };
 

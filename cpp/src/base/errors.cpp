@@ -3,13 +3,14 @@
 #include <cmath>
 #include <string>
 
-#include "base/interrupt.hpp"
+#include "base/sparse.hpp"
 
 namespace linucb::detail {
 
 void require_finite(const char* name, const MatrixView& matrix, Index arms) {
+  const RowReader rows(matrix);
   for (Index i = 0; i < matrix.rows; ++i) {
-    const VectorView row = matrix.row(i);
+    const VectorView row = rows(i);
     poll(static_cast<double>(row.size));
     for (Index j = 0; j < row.size; ++j) {
       if (std::isfinite(row[j])) continue;
@@ -24,10 +25,12 @@ void fail_not_finite(const char* name, const MatrixView& matrix) {
   require_finite(name, matrix);
   Index worst = 0;
   double largest = 0;
+  const RowReader rows(matrix);
   for (Index i = 0; i < matrix.rows; ++i) {
-    for (Index j = 0; j < matrix.cols; ++j) {
-      if (std::abs(matrix.row(i)[j]) <= largest) continue;
-      largest = std::abs(matrix.row(i)[j]);
+    const VectorView row = rows(i);
+    for (Index j = 0; j < row.size; ++j) {
+      if (std::abs(row[j]) <= largest) continue;
+      largest = std::abs(row[j]);
       worst = i;
     }
   }

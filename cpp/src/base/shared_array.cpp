@@ -1,6 +1,6 @@
 #include "linucb/shared_array.hpp"
 
-#include "base/memory.hpp"
+#include "base/sparse.hpp"
 
 namespace linucb {
 
@@ -10,7 +10,8 @@ SharedArray::SharedArray(const MatrixView& matrix, bool is_matrix)
     : rows_(matrix.rows), cols_(matrix.cols), is_matrix_(is_matrix) {
   require_memory("the array", 8 * static_cast<double>(rows_) * static_cast<double>(cols_));
   std::vector<double> values(rows_ * cols_);
-  for (Index i = 0; i < rows_; ++i) copy(matrix.row(i), values.data() + i * cols_);
+  const RowReader rows(matrix);
+  for (Index i = 0; i < rows_; ++i) copy(rows(i), values.data() + i * cols_);
   values_ = std::make_shared<const std::vector<double>>(std::move(values));
 }
 

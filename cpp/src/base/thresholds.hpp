@@ -75,6 +75,12 @@ constexpr Index max_padded_label = 256, max_label_padding = 4;
 constexpr double label_bytes = 500, model_bytes = 256;  // beyond the numbers, for the memory guard
 }  // namespace storage
 
+// The zeros of one row are skipped if it has `min_dim` features, and at most one in `ratio` is not
+// zero. Sparse rows are scored so, and not in tiles, if that is at most one in `batch_ratio`.
+namespace zeros {
+constexpr Index min_dim = 48, ratio = 4, batch_min_dim = 128, batch_ratio = 16;
+}  // namespace zeros
+
 // From this many rows on, it is cheaper to compress a batch to d rows before learning it.
 constexpr Index compress_from(Index d) { return 2 * d + 32; }
 

@@ -62,7 +62,7 @@ class SampledLog {
   }
 
   Index size() const { return length(sampled_); }
-  Contexts offer() const { return Contexts::one(log_.contexts.row(sampled_[next_])); }
+  Contexts offer() const { return {log_.contexts.slice(sampled_[next_], 1)}; }
   Span<Index> action() { return {&arm_, 1}; }
   bool respond() {
     poll(choice_overhead);
@@ -70,8 +70,8 @@ class SampledLog {
   }
   void teach(Policy& policy) {
     const Index i = kept.emplace_back(sampled_[next_ - 1]);
-    policy.models().learn(arm_,
-                          {Batch::of_row(log_.contexts.row(i), log_.rewards[i], 1), "context"});
+    const double reward = log_.rewards[i];
+    policy.models().learn(arm_, {{log_.contexts.slice(i, 1), {&reward, 1}}, "context"});
   }
 
   std::vector<Index> kept;

@@ -1,5 +1,6 @@
 // The vector loops, behind one table for each instruction set. They check nothing. Those that
-// read many rows poll for an interrupt: `score`, `compress`, and those that bound scores.
+// read many rows poll for an interrupt: `score`, `compress`, and those that bound scores. Only the
+// first two take a sparse matrix.
 #pragma once
 
 #include <cstdint>
@@ -114,6 +115,8 @@ struct Kernels {
   // Updates the upper-triangular, row-major, d × (d + 1) array (R | z) so that RᵀR grows by
   // Σcxxᵀ and Rᵀz by Σcxy, over some rows of a batch.
   void (*compress)(const Batch& batch, const Rows& rows, double* factor);
+  // The same for the d rows of W(u ⊗ I), whose q columns it takes in reverse order. z stays.
+  void (*contract)(const double* model, Span<const double> u, Index q, double* factor);
 
   // out[i] = Σⱼ xⱼ(vⱼ + κxⱼ) for row i, summed in any order. Columns must be adjacent.
   void (*dots)(const Rows& rows, const double* v, double kappa, double* out);

@@ -14,6 +14,7 @@
 
 #include "base/counts.hpp"
 #include "base/memory.hpp"
+#include "base/sparse.hpp"
 #include "kernels/kernels.hpp"
 
 #define LINUCB_PRAGMA(text) _Pragma(#text)

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/errors.hpp"
+#include "base/sparse.hpp"
 #include "base/threads.hpp"
 #include "linucb/runtime.hpp"
 
@@ -25,7 +26,7 @@ auto factor_row(T* model, Index d, Index i) {
 
 MatrixXd lower_factor(const Estimator& estimator) {
   MatrixXd w(estimator.dim(), estimator.dim());
-  estimator.unpack(w.data());
+  unpack(estimator.model(), estimator.dim(), w.data());
   return detached_if_long(estimator.dim(), [inverse = std::move(w)] {
     MatrixXd l = MatrixXd::Identity(inverse.rows(), inverse.cols());
     inverse.triangularView<Eigen::Lower>().solveInPlace(l);
@@ -40,6 +41,15 @@ std::vector<double> by_rows(const MatrixXd& matrix) {
 }
 
 }  // namespace
+
+void unpack(const double* model, Index d, double* w) {
+  auto dense = MatrixXd::Map(w, d, d);
+  for (Index i = 0; i < d; ++i) {
+    poll(static_cast<double>(10 * d));
+    dense.col(i).head(i).setZero();
+    dense.row(i).head(i + 1) = factor_row(model, d, i);
+  }
+}
 
 std::uint64_t Movement::new_origin() {
   static std::atomic<std::uint64_t> count{0};
@@ -64,15 +74,6 @@ bool Estimator::is_diagonal() const {
     if (!factor_row(model(), dim_, i).head(i).isZero(0)) return false;
   }
   return true;
-}
-
-void Estimator::unpack(double* w) const {
-  auto dense = MatrixXd::Map(w, dim_, dim_);
-  for (Index i = 0; i < dim_; ++i) {
-    poll(static_cast<double>(10 * dim_));
-    dense.col(i).head(i).setZero();
-    dense.row(i).head(i + 1) = factor_row(model(), dim_, i);
-  }
 }
 
 std::vector<double> Estimator::cholesky() const {
@@ -133,9 +134,10 @@ Step Estimator::rotate(const VectorView& x, double y, double weight, double* gai
 
 void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
   if (rows.count < compress_from(dim_)) {
+    const RowReader x(batch.x);
     for (Index i = 0; i < rows.count; ++i) {
       const double weight = batch.weight(rows[i]);
-      if (weight > 0) rotate(batch.x.row(rows[i]), batch.rewards[rows[i]], weight);
+      if (weight > 0) rotate(x(rows[i]), batch.rewards[rows[i]], weight);
     }
   } else {
     std::vector<double> factor(dim_ * (dim_ + 1));

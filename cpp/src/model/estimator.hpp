@@ -42,6 +42,9 @@ inline double width_after_forgetting(double old, double widest, double keep) {
   return old / std::sqrt(keep + (1 - keep) * share * share);
 }
 
+// Writes a model's W, column-major.
+void unpack(const double* model, Index d, double* w);
+
 // The arrays of a State in which the models follow one another.
 using SavedArray = std::vector<double> State::*;
 inline constexpr std::array<SavedArray, 4> saved_arrays{&State::factors, &State::thetas,
@@ -73,7 +76,6 @@ class Estimator {
 
   std::vector<double> cholesky() const;            // L, row-major
   std::vector<double> gram() const;                // V
-  void unpack(double* w) const;                    // W, column-major
   double distance(const VectorView& point) const;  // from θ̂, in the norm of V
   // out = θ̂ + scale·Wᵀu, which is ‖scale·u‖ from θ̂ in that norm.
   void offset_theta(const double* u, double scale, double* out) const;

@@ -14,7 +14,7 @@ struct PackedArms {
   // Whether interleaved models are the faster ones on such arms.
   static bool suits(const MatrixView& arms) {
     return arms.cols <= interleaving::max_dim && arms.rows > 0 &&
-           arms.rows <= interleaving::max_arms;
+           arms.rows <= interleaving::max_arms && !arms.is_sparse();
   }
   // The doubles that `pack` needs.
   static Index room(const MatrixView& arms);

@@ -3,6 +3,7 @@
 #include <limits>
 #include <numeric>
 
+#include "base/sparse.hpp"
 #include "base/threads.hpp"
 #include "model/bank.hpp"
 
@@ -122,15 +123,16 @@ void ModelBank::learn(const Lesson& lesson) {
 // It leaves the radius.
 void ModelBank::learn_row(Index place, const Observations& rows, Index i) {
   const Batch& batch = rows.batch;
-  const VectorView x = batch.x.row(i);
+  const RowReader x(batch.x);
   const double weight = batch.weight(i);
   Estimator& own = separate_[place];
   own.count(row_totals(batch, i, rows.argument));
   if (coupling_) {
     coupling_->shared.count(row_totals({rows.shared, batch.rewards, batch.weights}, i, "shared"));
-    if (weight > 0) coupling_->rotate(place, own, x, rows.shared.row(i), batch.rewards[i], weight);
+    const RowReader shared(rows.shared);
+    if (weight > 0) coupling_->rotate(place, own, x(i), shared(i), batch.rewards[i], weight);
   } else if (weight > 0) {
-    own.rotate(x, batch.rewards[i], weight);
+    own.rotate(x(i), batch.rewards[i], weight);
   }
 }
 
@@ -153,6 +155,7 @@ void ModelBank::learn_each(const Observations& rows) {
   const Scratch<Totals> more(size());
   row_totals(batch, rows.argument, more.data());
   const CheckedRows each{batch, {batch.x, 0, size()}, more.data()};
+  if (batch.x.is_sparse()) separate();
   Index updates = size();
   for (Index i = 0; discount_ && i < size(); ++i) updates += discount_.due(totals(i), 1) * dim();
   auto next = copy_if_long(updates, size(), [this] { return *this; });
@@ -173,7 +176,8 @@ void ModelBank::learn_each(const CheckedRows& each, Step* steps) {
   if (interleaved_ && radius_.is_fixed()) return;
   parallel_for(n, update_cost(interleaved_ ? 0 : dim()), [&](Index i) {
     if (!interleaved_) {
-      const VectorView x = each.rows.matrix.row(each.rows[i]);
+      const RowReader rows(each.rows.matrix);
+      const VectorView x = rows(each.rows[i]);
       const double weight = each.batch.weight(i);
       const Step step = weight > 0 ? separate_[i].rotate(x, each.batch.rewards[i], weight) : Step{};
       separate_[i].count(each.totals[i]);

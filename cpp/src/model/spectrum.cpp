@@ -29,17 +29,16 @@ void diagonalise(const double* w, Index d, int options, Solver& solver) {
 // Returns use(solver), once that holds V⁻¹ = Q·diag(s)·Qᵀ with s ascending. It diagonalises WᵀW and
 // not V, since it is the widest directions that must be accurate.
 template <class Use>
-auto with_spectrum(const Estimator& estimator, int options, const Use& use) {
-  const Index d = estimator.dim();
+auto with_spectrum(const double* model, Index d, int options, const Use& use) {
   if (d <= interrupts::detached_dim) {
     thread_local Solver kept;  // so that small models allocate nothing
     const Scratch<> w(d * d);
-    estimator.unpack(w.data());
+    unpack(model, d, w.data());
     diagonalise(w.data(), d, options, kept);
     return use(kept);
   }
   MatrixXd w(d, d);
-  estimator.unpack(w.data());
+  unpack(model, d, w.data());
   return use(detached_if_long(d, [options, own = std::move(w)] {
     Solver solver;
     diagonalise(own.data(), own.rows(), options, solver);
@@ -71,10 +70,24 @@ void solve_secular(const double* h, const double* p, Span<double> z) {
 
 }  // namespace
 
-double max_width(const Estimator& estimator) {
-  return with_spectrum(estimator, Eigen::EigenvaluesOnly, [](const Solver& solver) {
+double max_width(const double* model, Index d) {
+  return with_spectrum(model, d, Eigen::EigenvaluesOnly, [](const Solver& solver) {
     return std::sqrt(solver.eigenvalues().maxCoeff());
   });
+}
+
+// ‖W‖₂² ≤ ‖|W|ᵀ|W|‖₂, which is at most that matrix's largest row sum.
+double max_width_bound(const double* model, Index d) {
+  using Panel = Eigen::Matrix<double, panel, Eigen::Dynamic>;
+  const Scratch<> space(d);
+  auto sums = VectorXd::Map(space.data(), d).setZero();
+  for (Index top = 0; top < d; top += panel) {
+    const Index cols = std::min(d, top + panel);
+    const auto w = Panel::Map(model + entry(d, top, 0), panel, cols).cwiseAbs();
+    const Eigen::Matrix<double, panel, 1> along_rows = w.rowwise().sum();
+    sums.head(cols) += w.transpose().lazyProduct(along_rows);
+  }
+  return std::sqrt(sums.maxCoeff());
 }
 
 double frobenius_norm(const Estimator& estimator) {
@@ -111,7 +124,7 @@ void best_unit_vector(const Estimator& estimator, double radius, Span<double> ou
   const auto theta = VectorXd::Map(estimator.model(), d);
   best = theta;
   if (radius == 0) return normalise(out);
-  with_spectrum(estimator, Eigen::ComputeEigenvectors, [&](const Solver& solver) {
+  with_spectrum(estimator.model(), d, Eigen::ComputeEigenvectors, [&](const Solver& solver) {
     const VectorXd& s = solver.eigenvalues();
     const MatrixXd& q = solver.eigenvectors();
     const double bonus = radius * std::sqrt(s.maxCoeff());

@@ -6,8 +6,10 @@
 namespace linucb::detail {
 
 // ‖W‖₂, the largest width of a unit vector, with a relative error of a few d·ε.
-double max_width(const Estimator& estimator);
-// An upper bound on it in O(d²), and its value if W is diagonal.
+double max_width(const double* model, Index d);
+// Two upper bounds on it in O(d²), of which the first is near it if W is nearly diagonal and has
+// the same error; and its value if W is diagonal.
+double max_width_bound(const double* model, Index d);
 double frobenius_norm(const Estimator& estimator);
 double max_diagonal(const Estimator& estimator);
 

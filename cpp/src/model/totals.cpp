@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
-#include "base/interrupt.hpp"
+#include "base/sparse.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -17,6 +17,16 @@ double squared_norm(const T* x, Index d, Index stride) {
   }
   for (; j < d; ++j) sums[0] += static_cast<double>(x[j * stride]) * x[j * stride];
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+double squared_norm(const VectorView& x) {
+  return x.values.single
+             ? squared_norm(static_cast<const float*>(x.values.data), x.size, x.stride)
+             : squared_norm(static_cast<const double*>(x.values.data), x.size, x.stride);
+}
+
+[[gnu::noinline]] double sparse_squared_norm(const MatrixView& rows, Index i) {
+  return squared_norm(RowReader(rows)(i));
 }
 
 }  // namespace
@@ -39,11 +49,9 @@ void require_shapes(const Batch& batch, Index dim, const char* name) {
 }
 
 Totals row_totals(const Batch& batch, Index i, const char* name) {
-  const VectorView x = batch.x.row(i);
-  if (i % block_rows == block_rows - 1) poll(static_cast<double>(block_rows * (x.size + 10)));
-  const double square =
-      x.values.single ? squared_norm(static_cast<const float*>(x.values.data), x.size, x.stride)
-                      : squared_norm(static_cast<const double*>(x.values.data), x.size, x.stride);
+  const MatrixView& x = batch.x;
+  if (i % block_rows == block_rows - 1) poll(static_cast<double>(block_rows * (x.cols + 10)));
+  const double square = x.is_sparse() ? sparse_squared_norm(x, i) : squared_norm(x.row(i));
   const double y = batch.rewards[i];
   const double c = batch.weight(i);
   if (!std::isfinite(square)) fail_not_finite(name, batch.x);

@@ -116,7 +116,8 @@ void Policy::select(const Arms& arms, Span<Index> out, const Filter& filter, boo
                     const Members& members) {
   const Decisions decisions(models_, arms, stacked, members);
   require_size("out", out.size, decisions.size(), "values, one for each policy");
-  const bool plain = out.size > 1 && !stacked && !members && allows_all(filter);
+  const bool plain =
+      out.size > 1 && !stacked && !members && !arms.is_crossed() && allows_all(filter);
   if (plain && select_interleaved(arms, out)) return;
   if (choose(decisions, 1, filter, false, out.data) == 0 && out.size > 0) fail_no_arm();
 }
@@ -138,7 +139,8 @@ std::vector<Index> Policy::top_k(const Arms& arms, Index k, const Filter& filter
 bool Policy::select_interleaved(const Arms& arms, Span<Index> out) {
   const bool enough = interleaving::fills(models_.size(), InterleavedModels::lanes());
   if (!enough || !may_interleave() || !PackedArms::suits(arms.matrix)) return false;
-  const auto& [rows, set] = arms;
+  const MatrixView& rows = arms.matrix;
+  const ArmSet* set = arms.set;
   const Scratch<> space(set != nullptr ? 0 : PackedArms::room(rows));
   const auto packed =
       set != nullptr ? set->catalogue()->packed : PackedArms::pack(rows, space.data());

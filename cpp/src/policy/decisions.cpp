@@ -1,8 +1,18 @@
 #include "policy/decisions.hpp"
 
+#include "score/contraction.hpp"
 #include "search/catalogue/catalogue.hpp"
 
 namespace linucb::detail {
+
+void Decisions::require_crossed(Index dim) const {
+  if (arms_.dim() != dim) {
+    fail("arms must have ", dim, " features, got ", arms_.dim(), ": the user's ", arms_.user.size,
+         " times the items' ", arms_.matrix.cols);
+  }
+  if (stacked_) fail("crossed arms cannot be stacked");
+  Contraction::require_user(arms_.user);
+}
 
 void Decisions::split_stack() {
   const Index rows = arms_.matrix.rows;

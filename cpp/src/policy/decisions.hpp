@@ -28,7 +28,8 @@ class Decisions {
         stacked_(stacked),
         size_(members ? members->size : models.size()),
         arms_each_(arms.matrix.rows) {
-    require_size("arms", arms.matrix.cols, models.dim(), "features");
+    if (arms.is_crossed()) require_crossed(models.dim());
+    require_size("arms", arms.dim(), models.dim(), "features");
     if (members) require_members(*members, models.size());
     if (stacked) split_stack();
   }
@@ -45,6 +46,7 @@ class Decisions {
   void for_each(const Work& work) const;
 
  private:
+  void require_crossed(Index dim) const;
   void split_stack();
 
   const Arms& arms_;

@@ -3,10 +3,23 @@
 
 #include "model/spectrum.hpp"
 #include "policy/policy.hpp"
+#include "score/contraction.hpp"
 #include "score/rows.hpp"
 #include "search/catalogue/catalogue.hpp"
 
 namespace linucb::detail {
+
+static void score_arms(const double* model, double radius, Quantity quantity, const Arms& arms,
+                       double* out) {
+  std::optional<Contraction> items;
+  if (arms.is_crossed()) {
+    model = items.emplace(model, arms.user, arms.matrix.cols, quantity != Quantity::mean).model();
+  }
+  if (arms.set == nullptr) return score_all(RowScorer{model, radius, quantity, arms.matrix}, out);
+  for (const SharedSegment& part : arms.set->catalogue()->segments) {
+    score_all(RowScorer{model, radius, quantity, part->features}, out + part->first);
+  }
+}
 
 void Policy::evaluate(Quantity quantity, const Arms& arms, Span<double> out, bool stacked,
                       const Members& members) const {
@@ -16,13 +29,7 @@ void Policy::evaluate(Quantity quantity, const Arms& arms, Span<double> out, boo
   decisions.for_each([&](Index row, const Arms& own, Index /*before*/) {
     const Index i = decisions.member(row);
     models_.with_model(i, [&](const Estimator& estimator) {
-      const auto score = [&](const MatrixView& rows, Index first) {
-        score_all(RowScorer{estimator.model(), models_.radii()[i], quantity, rows},
-                  out.data + row * k + first);
-      };
-      if (own.set == nullptr) return score(own.matrix, 0);
-      for (const SharedSegment& part : own.set->catalogue()->segments)
-        score(part->features, part->first);
+      score_arms(estimator.model(), models_.radii()[i], quantity, own, out.data + row * k);
     });
   });
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/sparse.hpp"
 #include "base/threads.hpp"
 #include "kernels/kernels.hpp"
 
@@ -62,7 +63,11 @@ bool are_safe(const MatrixView& rows) {
       kernels().dots(some, zero.data(), 1, squares);
     } else {
       poll(block_rows * safety_cost(rows));
-      for (Index i = 0; i < some.count; ++i) squares[i] = dot(rows.row(some[i]), rows.row(some[i]));
+      const RowReader reader(rows);
+      for (Index i = 0; i < some.count; ++i) {
+        const VectorView x = reader(some[i]);
+        squares[i] = dot(x, x);
+      }
     }
     if (!std::all_of(squares, squares + some.count, is_safe)) safe = false;
   });

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/sparse.hpp"
 
 namespace linucb::detail {
 
@@ -68,6 +69,8 @@ void PerArmScorer::add_shared(Index first, Index count, Index decisions, const S
   const double* shared = coupling.shared.model();
   const Index m = models.shared_dim();
   const Scratch<> residuals(block * m);
+  const RowReader x(contexts.rows);
+  const RowReader s(contexts.shared);
   double mean[block];
   double width[block];
   for (Index begin = 0; begin < decisions * count; begin += block) {
@@ -76,8 +79,7 @@ void PerArmScorer::add_shared(Index first, Index count, Index decisions, const S
       const Index arm = first + (begin + i) % count;
       const Index context = decision + (begin + i) / count;
       const Index row = context * all_arms() + position(arm);
-      coupling.residual(slot(arm), contexts.rows.row(contexts.per_arm ? row : context),
-                        contexts.shared.row(row), &residuals[i * m]);
+      coupling.residual(slot(arm), x(contexts.per_arm ? row : context), s(row), &residuals[i * m]);
     }
     kernels().score({&shared, 1}, {{residuals.data(), pairs, m}, 0, pairs}, {mean, width});
     for (Index i = 0; i < pairs; ++i) {

@@ -40,7 +40,8 @@ class NormBound {
     if (spent_ < screening::renewal(d) || measured_ == estimator.movement().steps) return;
     // Fewer than d rows leave some direction as wide as it was.
     if (!std::isinf(norm_) && estimator.totals().rows < d) return;
-    take(max_width(estimator) * (1 + d * rounding_allowance(estimator.dim(), 0)), estimator);
+    const double norm = max_width(estimator.model(), estimator.dim());
+    take(norm * (1 + d * rounding_allowance(estimator.dim(), 0)), estimator);
   }
 
  private:

@@ -25,11 +25,20 @@ void scan(const Scorer& scorer, Ranking& ranking, const std::uint32_t* picks = n
 struct Objective {
   const double* model;
   double radius;
-  const Estimator* estimator;  // whose model it is; null for a θ alone, with a radius of 0
+  const Estimator* estimator;  // whose model it is; null for one that lasts for this decision
+  double max_width = 0;        // ≥ ‖W‖₂, if there is a radius and no estimator
 
   RowScorer scorer(const MatrixView& arms) const {
     if (radius == 0) return {model, 0, Quantity::mean, arms};
-    return {model, radius, Quantity::ucb, arms, estimator->is_blank()};
+    return {model, radius, Quantity::ucb, arms, estimator != nullptr && estimator->is_blank()};
+  }
+
+  // These two are as in NormBound, which is the estimator's.
+  double widest(NormBound& norm, double cycles) const {
+    return radius != 0 && estimator != nullptr ? norm.value_for(*estimator, cycles) : max_width;
+  }
+  void charge(NormBound& norm, double cycles) const {
+    if (radius != 0 && estimator != nullptr) norm.charge(*estimator, cycles);
   }
 };
 

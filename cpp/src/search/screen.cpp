@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "base/sparse.hpp"
 #include "score/row_bound.hpp"
 #include "search/scan.hpp"
 
@@ -68,23 +69,29 @@ bool suits_screening(const PerArmScorer& scorer) {
              screening::max_model_threads;
 }
 
+// The cycles to score one row by itself, less what its zeros save.
+double row_cost(const VectorView& x) {
+  Index entries = 0;
+  for (Index j = 0; j < x.size; ++j) entries += static_cast<Index>(x[j] != 0);
+  const double share = static_cast<double>(zeros::ratio * entries) / static_cast<double>(x.size);
+  return 2 * score_cost(x.size) * std::min(1.0, share);
+}
+
 }  // namespace
 
 double screen_rows(const Objective& objective, const MatrixView& arms, NormBound& norm,
                    Ranking& ranking) {
-  const auto [model, radius, estimator] = objective;
   const RowScorer scorer = objective.scorer(arms);
   const int threads = threads_to_score(scorer);
   const double scan_cost = static_cast<double>(arms.rows) * scorer.cost();
   if (RowBound::suits(arms) && !scorer.diagonal) {
-    const double widest = radius != 0 ? norm.value_for(*estimator, scan_cost) : 0;
-    if (const RowBound bound(scorer, widest); bound.usable()) {
+    if (const RowBound bound(scorer, objective.widest(norm, scan_cost)); bound.usable()) {
       RowScreen screen{scorer, bound, ranking, threads > 1};
       parallel_ranges(arms.rows, RowScorer::grain, threads,
                       [&](Index first, Index count) { screen.visit(first, first + count); });
       const double spent = static_cast<double>(screen.scored) * scorer.cost() +
                            static_cast<double>(screen.screened) * dot_cost(arms.cols);
-      if (radius != 0) norm.charge(*estimator, spent);
+      objective.charge(norm, spent);
       return spent / threads;
     }
   }
@@ -96,8 +103,9 @@ void screen_models(const PerArmScorer& scorer, Span<NormBound> bounds, bool back
                    Ranking& ranking) {
   if (!suits_screening(scorer)) return scan(scorer, ranking);
   const Rows context{scorer.contexts.rows, 0, 1};
-  const double norm =
-      std::sqrt(dot(context.matrix.row(0), context.matrix.row(0)) + limit::underflow);
+  const RowReader reader(context.matrix);
+  const VectorView x = reader(0);
+  const double norm = std::sqrt(dot(x, x) + limit::underflow);
   if (!(norm < limit::safe_norm)) return scan(scorer, ranking);
 
   const ModelBank& models = scorer.models;
@@ -113,6 +121,7 @@ void screen_models(const PerArmScorer& scorer, Span<NormBound> bounds, bool back
     if (radii[a] > 0) ceilings[a] += radii[a] * (bounds[a].value(models[a]) * norm + least_width);
   }
 
+  const double cost = row_cost(x);
   constexpr Index group = 8;
   Index waiting[group];
   Index count = 0;
@@ -125,7 +134,7 @@ void screen_models(const PerArmScorer& scorer, Span<NormBound> bounds, bool back
     for (Index i = 0; i < count; ++i) {
       const Index a = waiting[i];
       ranking.offer(mean[i] + radii[a] * width[i], a);
-      bounds[a].charge(models[a], 2 * score_cost(models.dim()));
+      bounds[a].charge(models[a], cost);
     }
     count = 0;
   };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "score/contraction.hpp"
 #include "search/catalogue/segment_search.hpp"
 
 namespace linucb::detail {
@@ -23,6 +24,15 @@ Search& Search::operator=(Search&& other) noexcept = default;
 Search::~Search() = default;
 
 void Search::rank(Index model, const Objective& objective, const Arms& arms, Ranking& ranking) {
+  if (!arms.is_crossed()) return rank_rows(model, objective, arms, ranking);
+  const double radius = objective.radius;
+  const Contraction items(objective.model, arms.user, arms.matrix.cols, radius != 0);
+  const double widest = radius != 0 ? items.max_width(arms.matrix.rows) : 0;
+  rank_rows(model, {items.model(), radius, nullptr, widest}, arms, ranking);
+}
+
+void Search::rank_rows(Index model, const Objective& objective, const Arms& arms,
+                       Ranking& ranking) {
   if (arms.set != nullptr) return rank(model, objective, *arms.set->catalogue(), ranking);
   if (ranking.allowed().mask().data != nullptr) {
     const RowScorer scorer = objective.scorer(arms.matrix);

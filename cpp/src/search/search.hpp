@@ -32,6 +32,7 @@ class Search {
   void rank(const PerArmScorer& scorer, Ranking& ranking);
 
  private:
+  void rank_rows(Index model, const Objective& objective, const Arms& arms, Ranking& ranking);
   void rank(Index model, const Objective& objective, const Catalogue& catalogue, Ranking& ranking);
   void catch_up(const ModelBank& models);
 

@@ -13,7 +13,7 @@ from linucb.reference._choice import Chooser, allowed_arms, only
 
 def finite(name: str, values: ArrayLike, dim: int | None = None) -> Floats:
     """Return the values as float64, if they are finite and have `dim` columns."""
-    array = np.asarray(values, float)
+    array = np.asarray(getattr(values, "toarray", lambda: values)(), float)
     if not np.isfinite(array).all() or (dim is not None and array.shape[-1:] != (dim,)):
         raise ValueError(f"{name} must be finite" + (f", with {dim} features" if dim else ""))
     return array
@@ -166,7 +166,7 @@ class Ridge(Chooser):
         """Return the numbers of the k best rows of `arms`, (K, d)."""
         rows = finite("arms", arms, self.dim)
         allowed = allowed_arms(len(rows), available, exclude)
-        if hasattr(type(arms), "retired"):  # an ArmSet
+        if hasattr(type(arms), "retired"):  # an ArmSet or a Crossed
             allowed = np.setdiff1d(allowed, cast(Any, arms).retired)
         return self._rank(self._scores(rows), k, allowed) if len(allowed) else allowed
 

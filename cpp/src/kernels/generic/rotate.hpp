@@ -9,7 +9,22 @@
 // In this form no square root waits for another, and rows of W share a vector.
 #pragma once
 
+#include "kernels/generic/support.hpp"
 #include "kernels/generic/whiten.hpp"
+
+// As `whiten`, if x is mostly zeros. Else it returns false.
+[[gnu::noinline]] inline bool whiten_if_thin(const double* model, Index d, const double* x,
+                                             double* z) {
+  Support support;
+  if (!support.find(x, d)) return false;
+  ++counts.thin;
+  support.whiten(model, d, x, z);
+  return true;
+}
+
+LINUCB_INLINE bool are_zero(Doubles v) {
+  return not_below(Doubles{}, larger(v, -v)) == (1U << lanes) - 1;
+}
 
 inline Step rotate(double* model, Index d, const VectorView& row, double y, double weight,
                    double* gain) {
@@ -20,7 +35,8 @@ inline Step rotate(double* model, Index d, const VectorView& row, double y, doub
   const double scale = weight == 1 ? 1 : std::sqrt(std::abs(weight));
   const double sign = std::copysign(1.0, weight);
 
-  whiten(model, d, x, a);
+  const bool thin = d >= zeros::min_dim && whiten_if_thin(model, d, x, a);
+  if (!thin) whiten(model, d, x, a);
   Doubles means = {};
   for (Index j = 0; j < d; j += lanes) means = madd(load(model + j), load(x + j, d - j), means);
   const double error = y - total(means)[0];
@@ -29,6 +45,10 @@ inline Step rotate(double* model, Index d, const VectorView& row, double y, doub
   Doubles squares = {};
   for (Index i = 0; i < d; i += lanes) {
     const Doubles ai = load(a + i) * scale;
+    if (thin && are_zero(ai)) {  // these rows of W stay, and add nothing to G
+      std::fill_n(carried + i * lanes, lanes * lanes, 0.0);
+      continue;
+    }
     const Doubles signed_ai = ai * sign;
     const Doubles growth = ai * signed_ai;
     const Doubles before = sums_before(t, growth);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/generic/pack.hpp"
+#include "kernels/generic/support.hpp"
 #include "kernels/generic/whiten.hpp"
 
 // A tile has `tile_vectors` vectors of arms, and meets `band` rows of W at a time: their products
@@ -204,11 +205,37 @@ LINUCB_INLINE void score_models(const double* const* models, Index d, const doub
   }
 }
 
+// The same, if the row is mostly zeros. Else it returns false. z has room for M vectors.
+template <int M>
+[[gnu::noinline]] bool score_if_thin(Span<const double* const> models, Index d, const double* x,
+                                     double* z, const Scores& out) {
+  Support support;
+  if (!support.find(x, d)) return false;
+  counts.thin += models.size;
+  for (Index m = 0; m < models.size; ++m) out.mean[m * out.stride] = support.mean(models[m], x);
+  for (Index first = 0; out.width != nullptr && first < models.size; first += M) {
+    const Index count = std::min<Index>(M, models.size - first);
+    const double* own[M];
+    for (Index m = 0; m < M; ++m) {
+      own[m] = z + std::min(m, count - 1) * padded(d);
+      if (m < count) support.whiten(models[first + m], d, x, z + m * padded(d));
+    }
+    double squares[M] = {};
+    for (Index j = 0; j < d; ++j) {
+      LINUCB_UNROLL
+      for (int m = 0; m < M; ++m) squares[m] = madd(own[m][j], own[m][j], squares[m]);
+    }
+    for (Index m = 0; m < count; ++m) out.width[(first + m) * out.stride] = std::sqrt(squares[m]);
+  }
+  return true;
+}
+
 inline void score_row(Span<const double* const> models, const VectorView& row, Index i,
                       const Scores& out, double* space) {
   constexpr int group = 4;
   const Index d = row.size;
   const double* x = contiguous(row, space + group * padded(d));
+  if (d >= zeros::min_dim && score_if_thin<group>(models, d, x, space, out.from(0, i))) return;
   for (Index m = 0; m < models.size;) {
     const auto [mean, width, stride, diagonal] = out.from(m, i);
     if (m + group <= models.size) {
@@ -239,6 +266,24 @@ void score_as(Span<const double* const> models, const Rows& rows, const Scores& 
   for (; i < rows.count; ++i) score_row(models, rows.matrix.row(rows[i]), i, out, tile);
 }
 
+// A tile of rows at a time is made dense.
+[[gnu::noinline]] inline void score_sparse(Span<const double* const> models, const Rows& rows,
+                                           const Scores& out) {
+  const Index d = rows.matrix.cols;
+  const Scratch<> dense(tile_rows * d);
+  for (Index first = 0; first < rows.count; first += tile_rows) {
+    const MatrixView tile(dense.data(), std::min(tile_rows, rows.count - first), d);
+    std::fill_n(dense.data(), tile.rows * d, 0.0);
+    Index entries = 0;
+    for (Index i = 0; i < tile.rows; ++i)
+      entries += add_sparse_row(rows.matrix, rows[first + i], &dense[i * d]);
+    const bool thin = d >= zeros::batch_min_dim && entries * zeros::batch_ratio <= tile.rows * d;
+    const Index step = thin ? 1 : tile.rows;
+    for (Index i = 0; i < tile.rows; i += step)
+      score_as<double>(models, {tile, i, step}, out.from(0, first + i));
+  }
+}
+
 // Long work is halved until it is short enough to go between two polls.
 inline void score(Span<const double* const> models, const Rows& rows, const Scores& out) {
   const Index pairs = models.size * rows.count;
@@ -258,6 +303,7 @@ inline void score(Span<const double* const> models, const Rows& rows, const Scor
   } else {
     poll(cycles);
     (quadratic ? counts.widths : counts.means) += pairs;
+    if (rows.matrix.is_sparse()) return score_sparse(models, rows, out);
     rows.matrix.values.single ? score_as<float>(models, rows, out)
                               : score_as<double>(models, rows, out);
   }

@@ -3,6 +3,7 @@
 #include "kernels/generic/codes.hpp"
 #include "kernels/generic/compare.hpp"
 #include "kernels/generic/compress.hpp"
+#include "kernels/generic/contract.hpp"
 #include "kernels/generic/dots.hpp"
 #include "kernels/generic/interleaved.hpp"
 #include "kernels/generic/rotate.hpp"
@@ -16,6 +17,7 @@ constexpr Kernels table(const char* name) {
           whiten,
           rotate,
           compress,
+          contract,
           dots,
           screen,
           bound_means,

@@ -53,7 +53,7 @@ double screen(const Objective& objective, const Segment& segment, const Rows& ro
   const double scan_cost = static_cast<double>(rows.count) * scorer.cost();
   if (segment.codes && rows.count > block_rows) {
     const double radius = objective.radius;
-    const double slope = radius != 0 ? radius * norm.value_for(*objective.estimator, scan_cost) : 0;
+    const double slope = radius * objective.widest(norm, scan_cost);
     if (std::isfinite(slope)) {
       const MeanBound bound(*segment.codes, objective.model);
       const double pass_cost = static_cast<double>(rows.count) * code_cycles(segment.features.cols);
@@ -62,7 +62,7 @@ double screen(const Objective& objective, const Segment& segment, const Rows& ro
       parallel_ranges(rows.count, code_block, threads,
                       [&](Index first, Index count) { screen.visit(rows, first, first + count); });
       const double widths_cost = static_cast<double>(screen.scored) * scorer.cost();
-      if (radius != 0) norm.charge(*objective.estimator, widths_cost);
+      objective.charge(norm, widths_cost);
       return (pass_cost + widths_cost) / threads;
     }
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/sparse.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -11,10 +12,12 @@ namespace {
 template <class From, class To>
 To* copy_rows(const MatrixView& source, To* to) {
   const Index d = source.cols;
+  const RowReader rows(source);
   for (Index i = 0; i < source.rows; ++i, to += d) {
     poll(static_cast<double>(2 * d));
-    const auto* from = static_cast<const From*>(source.row(i).values.data);
-    for (Index j = 0; j < d; ++j) to[j] = static_cast<To>(from[j * source.col_stride]);
+    const VectorView row = rows(i);
+    const auto* from = static_cast<const From*>(row.values.data);
+    for (Index j = 0; j < d; ++j) to[j] = static_cast<To>(from[j * row.stride]);
   }
   return to;
 }
@@ -29,7 +32,8 @@ MatrixView stack_as(Span<const MatrixView> parts, Buffer<char>& storage) {
   T* const first = reinterpret_cast<T*>(storage.data());
   T* to = first;
   for (const MatrixView& part : parts) {
-    to = part.values.single ? copy_rows<float>(part, to) : copy_rows<double>(part, to);
+    const bool floats = part.values.single && !part.is_sparse();  // as a RowReader gives them
+    to = floats ? copy_rows<float>(part, to) : copy_rows<double>(part, to);
   }
   return {first, n, d};
 }

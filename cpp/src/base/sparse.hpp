@@ -1,0 +1,30 @@
+// Reading the rows of a matrix that may be sparse.
+#pragma once
+
+#include <optional>
+
+#include "base/memory.hpp"
+
+namespace linucb::detail {
+
+// Adds row i of a sparse matrix to `out`, and returns how many entries it holds. It throws if one
+// lies outside the matrix.
+Index add_sparse_row(const MatrixView& matrix, Index i, double* out, Index stride = 1);
+
+// Gives any matrix's rows as vectors. Each is valid until the next is asked for.
+class RowReader {
+ public:
+  explicit RowReader(const MatrixView& matrix) : matrix_(matrix) {
+    if (matrix.is_sparse()) dense_.emplace(matrix.cols);
+  }
+
+  VectorView operator()(Index i) const { return dense_ ? made_dense(i) : matrix_.row(i); }
+
+ private:
+  VectorView made_dense(Index i) const;
+
+  const MatrixView& matrix_;
+  std::optional<Scratch<>> dense_;
+};
+
+}  // namespace linucb::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/memory.hpp"
+
+namespace linucb::detail {
+
+// What a model of the features u ⊗ a says of the items a, for one user u. It is a model too, of
+// dimension q. With θ as the p × q matrix Θ, and T the triangular factor of W(u ⊗ I),
+//
+//   ⟨u ⊗ a, θ⟩ = ⟨a, Θᵀu⟩        ‖W(u ⊗ a)‖ = ‖Ta‖.
+class Contraction {
+ public:
+  // Without `with_widths`, only θ is read and only Θᵀu is made.
+  Contraction(const double* model, const VectorView& user, Index q, bool with_widths);
+
+  // Throws unless the user is finite, and so short that no score of a safe item can overflow.
+  static void require_user(const VectorView& user);
+
+  // Laid out for the kernels.
+  const double* model() const { return model_.data(); }
+  // An upper bound on width(a)/‖a‖ as computed, for a search among this many items.
+  double max_width(Index items) const;
+
+ private:
+  void factorise(const double* model, const VectorView& user);
+
+  Index q_;
+  Scratch<> model_;
+};
+
+}  // namespace linucb::detail

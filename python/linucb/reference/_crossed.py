@@ -1,0 +1,31 @@
+"""A user's features crossed with those of each item."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from linucb._types import Ints
+
+
+class Crossed:
+    """The reference for `linucb.Crossed`. It forms the matrix."""
+
+    def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
+        self._rows = np.kron(np.asarray(user, float), np.asarray(items, float))
+        self._retired = items.retired if hasattr(type(items), "retired") else []  # type: ignore[union-attr]
+        self.shape = self._rows.shape
+
+    @property
+    def retired(self) -> Ints:
+        """The rows that are never chosen."""
+        return np.array(self._retired, np.int64)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
+        return np.array(self._rows, dtype)
