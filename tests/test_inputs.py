@@ -81,7 +81,7 @@ def test_any_real_number_is_a_reward(reward):
         (BITS.astype("i8").astype("M8[s]"), TypeError, "datetime64"),
         (np.ma.masked_equal(BITS, 0), TypeError, "masked"),
         (list(np.ma.masked_equal(BITS, 0)), TypeError, "masked"),
-        (sparse.csr_matrix(BITS), TypeError, "sparse"),
+        (list(sparse.csr_matrix(BITS)), TypeError, "sparse"),
         ([[1, None, 3]], TypeError, "got None"),
         (None, TypeError, "got None"),
         (pd.DataFrame([[1, pd.NA, 3]]), TypeError, "NAType. in row 0, column 1"),

@@ -191,3 +191,62 @@ def test_errors_lose_nothing():
     policy.update([], [], [])
     hybrid.update([], [], [], [])
     assert [state(policy), state(hybrid)] == before
+
+
+@pytest.mark.parametrize(
+    ("arms", "fill", "dtype"),
+    [
+        ([5, -1, 7], -2, "int64"),
+        ([5, -1, 7], "none", "O"),
+        (["a", "bb", "c"], "none", "U4"),
+        (["a", "bb", "c"], "", "U2"),
+        (["a", "bb", "c"], "a\0", "O"),
+        (["a", "bb", "c"], 0, "O"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["DisjointLinUCB", "HybridLinUCB"])
+@pytest.mark.parametrize("k", [1, 2, 5])
+def test_fill_pads_short_rows(rng, kind, arms, fill, dtype, k):
+    shared = [np.zeros((4, 3, 1))] * (kind == "HybridLinUCB")
+    sizes = [2, *[1] * len(shared), arms]
+    pair = [getattr(m, kind)(*sizes, ties="random", seed=1) for m in (linucb, linucb.reference)]
+    x, left = rng.normal(size=(4, 2)), np.array([2, 0, 3, 1])
+    for _ in range(3):
+        ours, theirs = (
+            policy.top_k(x, *shared, k, available=np.arange(3) < left[:, None], fill=fill)
+            for policy in pair
+        )
+        assert ours.dtype == dtype
+        assert ours.tolist() == theirs.tolist()
+        assert [row.count(fill) for row in ours.tolist()] == np.maximum(k - left, 0).tolist()
+    one = pair[0].top_k(x[0], *(s[0] for s in shared), k, exclude=arms[1:], fill=fill)
+    assert one.tolist() == [arms[0]] + [fill] * (k - 1)
+
+
+def test_fill_with_few_arms_available_and_bad_values():
+    policy, masks = linucb.DisjointLinUCB(1, 100), np.arange(100) < [[0], [2]]
+    assert policy.top_k([[1], [1]], 3, available=masks, fill=-1).tolist() == [[-1] * 3, [0, 1, -1]]
+    with pytest.raises(TypeError, match="fill: a label"):
+        policy.top_k([1], 3, fill=0.5)
+    with pytest.raises(ValueError, match="memory"):
+        policy.top_k([1], 2**60, fill=0)
+
+
+@pytest.mark.parametrize("kind", ["DisjointLinUCB", "HybridLinUCB"])
+def test_merge_can_skip_the_arms_that_it_lacks(rng, kind):
+    shared = [rng.normal(size=(30, 2))] * (kind == "HybridLinUCB")
+    labels, x, y = rng.choice(list("abc"), 30), rng.normal(size=(30, 3)), rng.normal(size=30)
+    thetas = []
+    for module in (linucb, linucb.reference):
+        own, other = (getattr(module, kind)(3, *[2] * len(shared), [*a]) for a in ("cdb", "abc"))
+        other.update(labels, x, *shared, y)
+        by_hand = own.copy()
+        own.merge(other, add_arms=False)
+        by_hand.merge(other)
+        by_hand.remove_arm("a")
+        assert (own.arms, other.arms) == (list("cdb"), list("abc"))
+        close(own.theta, by_hand.theta)
+        thetas.append(own.theta)
+    close(*thetas)
+    with pytest.raises(TypeError, match="add_arms must be a bool"):
+        linucb.DisjointLinUCB(1, 1).merge(linucb.DisjointLinUCB(1, 1), add_arms="no")

@@ -1,5 +1,6 @@
 """Every public call in random order, bad calls included, against the reference."""
 
+import io
 import pickle
 import tempfile
 from pathlib import Path
@@ -16,11 +17,12 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from scipy import sparse
 
 import linucb
-from support import close, sphere, state
+from support import close, prior, sphere, state
 
-D, SHARED = 5, 2
+D, SHARED = 6, 2
 RNGS = st.integers(0, 2**16).map(np.random.default_rng)
 LABELS = st.sampled_from(["a", "b", 0, 5])
 CATALOGUE = sphere(np.random.default_rng(0), 1500, D)
@@ -29,9 +31,19 @@ CATALOGUE = sphere(np.random.default_rng(0), 1500, D)
 class Twins(RuleBasedStateMachine):
     """A policy and its reference. Subclasses say how to build one, learn and score."""
 
-    @initialize(ridge=st.sampled_from([0.3, 1, 5]), ruled=st.booleans())
-    def start(self, ridge, ruled):
-        self.settings = {"ridge": ridge, "seed": 1} | ({"noise": 0.4} if ruled else {})
+    @initialize(
+        ridge=st.sampled_from([0.3, 1, 5]),
+        ruled=st.booleans(),
+        shape=st.sampled_from([None, "mean", "diagonal", "matrix"]),
+        discount=st.sampled_from([1, 1, 0.9, 0.99]),
+    )
+    def start(self, ridge, ruled, shape, discount):
+        self.common = {"ridge": ridge, "seed": 1, "discount": discount}
+        self.settings = self.common | ({"noise": 0.4} if ruled else {})
+        if shape:
+            self.settings |= prior(np.random.default_rng(0), D, shape)
+        if shape in ("diagonal", "matrix"):
+            del self.settings["ridge"]
         self.pair = self.build()
 
     def both(self, name, *arguments, **options):
@@ -51,6 +63,12 @@ class Twins(RuleBasedStateMachine):
         n = self.batch_size(n)
         weight = rng.choice([0, 0.5, 2], n) if weighted else None
         self.both("update", *self.rows(rng, n, self.pair[0]), rng.normal(size=n), weight=weight)
+
+    @rule(rng=RNGS, n=st.sampled_from([2, 200]))
+    def learn_sparse_rows(self, rng, n):
+        n = self.batch_size(n)
+        *others, x = self.rows(rng, n, self.pair[0])
+        self.both("update", *others, sparse.csr_array(x * (x > 0.5)), rng.normal(size=n))
 
     @rule(rng=RNGS, n=st.sampled_from([1, 200]), bad=st.sampled_from([np.nan, np.inf, 1e300]))
     def learn_badly(self, rng, n, bad):
@@ -75,7 +93,7 @@ class Twins(RuleBasedStateMachine):
             policy.merge(other)
         self.refused(ValueError, "merge", self.pair[0])
 
-    @rule(how=st.sampled_from(["reset", "reseed", "pickle", "file"]))
+    @rule(how=st.sampled_from(["reset", "reseed", "pickle", "file", "buffer"]))
     def replace(self, how):
         if how == "reset":
             self.both("reset")
@@ -83,6 +101,9 @@ class Twins(RuleBasedStateMachine):
             self.pair = self.both("copy", seed=7)
         elif how == "pickle":
             self.pair = pickle.loads(pickle.dumps(self.pair))
+        elif how == "buffer":
+            self.pair[0].save(buffer := io.BytesIO())
+            self.pair[0] = linucb.load(buffer)
         else:
             with tempfile.TemporaryDirectory() as folder:
                 self.pair[0].save(Path(folder, "policy"))
@@ -110,8 +131,19 @@ class Linear(Twins):
     def rows(self, rng, n, policy):
         return [rng.normal(size=(n, D))]
 
-    def scores(self):
-        return self.pair[1].ucb(CATALOGUE)
+    def scores(self, arms=CATALOGUE):
+        return self.pair[1].ucb(arms)
+
+    @rule(rng=RNGS, listed=st.booleans())
+    def recommend(self, rng, listed):
+        items, gone = CATALOGUE[:, :3], rng.integers(len(CATALOGUE), size=500 * listed)
+        offer = linucb.Crossed(
+            sphere(rng, 2), linucb.ArmSet(items).without(gone) if listed else items
+        )
+        slate, scores = self.pair[0].top_k(offer, 3), self.scores(offer[:])
+        close(scores[slate], -np.sort(-np.delete(scores, gone))[:3], 1e-9)
+        self.both("update", offer[slate], rng.normal(size=3))
+        self.refused(ValueError, "select", linucb.Crossed([1, np.nan], items))
 
     @rule(rng=RNGS, listed=st.booleans(), k=st.sampled_from([1, 4]))
     def play(self, rng, listed, k):
@@ -142,8 +174,8 @@ class Linear(Twins):
 class Thompson(Linear):
     kind, properties = "LinTS", ("theta", "gram", "rounds")
 
-    def scores(self):
-        return CATALOGUE @ self.pair[1].sample()
+    def scores(self, arms=CATALOGUE):
+        return arms @ self.pair[1].sample()
 
 
 class Disjoint(Twins):
@@ -156,6 +188,14 @@ class Disjoint(Twins):
     def rows(self, rng, n, policy):
         arms = [policy.arms[i] for i in rng.integers(len(policy.arms), size=n)]
         return [arms, *(rng.normal(size=(n, d)) for d in (D, *self.shared))]
+
+    @rule(rng=RNGS)
+    def merge_known_arms(self, rng):
+        others = self.build()
+        rows, rewards = self.rows(rng, 6, others[0]), rng.normal(size=6)
+        for policy, other in zip(self.pair, others, strict=True):
+            other.update(*rows, rewards)
+            policy.merge(other, add_arms=False)
 
     @rule(label=LABELS)
     def add_or_remove(self, label):
@@ -179,6 +219,9 @@ class Disjoint(Twins):
         positions = np.frompyfunc(arms.index, 1, 1)(order).astype(int)
         close(np.take_along_axis(scores, positions, -1), -np.sort(-scores), 1e-9)
         assert np.all(self.pair[0].select(*inputs, per_arm=per_arm) == order[..., 0])
+        padded = self.pair[0].top_k(*inputs, len(arms) + 1, per_arm=per_arm, fill="none")
+        assert np.all(padded[..., :-1] == order)
+        assert np.all(padded[..., -1] == "none")
         self.refused(ValueError, "select", *inputs, per_arm=per_arm, exclude=arms)
 
 
@@ -186,73 +229,53 @@ class Hybrid(Disjoint):
     properties, shared = ("theta", "shared_theta", "rounds"), (SHARED,)
 
     def build(self):
-        modules, ridge = (linucb, linucb.reference), self.settings["ridge"]
-        return [m.HybridLinUCB(D, SHARED, ["b", 0], ridge=ridge) for m in modules]
-
-
-class References:
-    """One reference policy for each member, behind the calls of a vector."""
-
-    def __init__(self, members):
-        self.members = members
-
-    theta = property(lambda self: [member.theta for member in self.members])
-    radius = property(lambda self: [member.radius for member in self.members])
-    rounds = property(lambda self: [member.rounds for member in self.members])
-
-    def update(self, x, reward, weight=None):
-        for i, member in enumerate(self.members):
-            member.update(x[i], reward[i], weight=None if weight is None else weight[i])
-
-    def merge(self, other):
-        for member, theirs in zip(self.members, other.members, strict=True):
-            member.merge(theirs)
-
-    def forget(self, keep):
-        for member in self.members:
-            member.forget(keep)
-
-    def reset(self):
-        for member in self.members:
-            member.reset()
-
-    def copy(self, seed):
-        return References([member.copy(seed=seed) for member in self.members])
-
-    def anneal(self, alpha):
-        for member in self.members:
-            member.alpha = alpha
-
-    alpha = property(fset=anneal)
+        modules = (linucb, linucb.reference)
+        return [m.HybridLinUCB(D, SHARED, ["b", 0], **self.common) for m in modules]
 
 
 class Vector(Twins):
-    properties, n = ("theta", "rounds", "radius"), 11  # enough to be interleaved
+    properties = ("theta", "rounds", "radius")
 
     def build(self):
-        members = [linucb.reference.LinUCB(D, **self.settings) for _ in range(self.n)]
-        return [linucb.VectorLinUCB(D, self.n, **self.settings), References(members)]
+        n = len(self.pair[0]) if hasattr(self, "pair") else 11  # enough to be interleaved
+        return [m.VectorLinUCB(D, n, **self.settings) for m in (linucb, linucb.reference)]
 
     def batch_size(self, wanted):
-        return self.n
+        return len(self.pair[0])
 
     def rows(self, rng, n, policy):
         return [rng.normal(size=(n, D))]
 
-    @rule(rng=RNGS, shape=st.sampled_from([(9,), (300,), (n, 4)]))
-    def play(self, rng, shape):
-        arms, each = rng.normal(size=(*shape, D)), np.arange(self.n)
-        stacked = np.broadcast_to(arms, (self.n, shape[-1], D))
+    @rule(count=st.sampled_from([0, 1, 4]))
+    def grow(self, count):
+        self.refused(ValueError, "grow", -1)
+        self.both("grow", count)
+
+    @rule(rng=RNGS, count=st.sampled_from([9, 300]), stacked=st.booleans(), named=st.booleans())
+    def play(self, rng, count, stacked, named):
+        n = len(self.pair[0])
+        members = rng.integers(n, size=rng.choice([1, 3, 60])) if named else None
+        each = np.arange(len(members) if named else n)
+        arms = rng.normal(size=(len(each), count, D)[not stacked :])
+        played = np.broadcast_to(arms, (len(each), count, D))
         for _ in range(2):
-            scores = np.array(
-                [p.ucb(a) for p, a in zip(self.pair[1].members, stacked, strict=True)]
-            )
-            best = self.pair[0].select(arms)
-            close(self.pair[0].ucb(arms), scores, 1e-9)
+            best = self.pair[0].select(arms, members=members)
+            ours, scores = self.both("ucb", arms, members=members)
+            close(ours, scores, 1e-9)
             close(scores[each, best], scores.max(axis=1), 1e-9)
-            self.both("update", stacked[each, best], rng.normal(size=self.n))
-        close(self.pair[0][3].gram, self.pair[1].members[3].gram, 1e-9)
-        self.refused(ValueError, "select", arms * np.nan)
+            self.both("update", played[each, best], rng.normal(size=len(each)), members=members)
+        close(self.pair[0][3].gram, self.pair[1][3].gram, 1e-9)
+        self.refused(ValueError, "select", arms * np.nan, members=members)
+
+    @rule(rng=RNGS, members=st.sampled_from([4, [4, 0, 4]]))
+    def serve(self, rng, members):
+        mask = rng.random((*np.shape(members), len(CATALOGUE))) < 0.5
+        slates = self.pair[0].top_k(Linear.arm_set, 3, available=mask, members=members)
+        scores = np.where(mask, self.pair[1].ucb(CATALOGUE, members=members), -np.inf)
+        close(np.take_along_axis(scores, slates, -1), -np.sort(-scores)[..., :3], 1e-9)
+        rows = CATALOGUE[slates.ravel()[:3]]
+        self.both("update", rows, rng.normal(size=3), members=members)
+        self.refused(ValueError, "update", rows, np.ones(3), members=len(self.pair[0]))
 
 
 @pytest.mark.parametrize("machine", [Linear, Thompson, Disjoint, Hybrid, Vector])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from linucb import _indexes, _inputs
+from linucb import _core, _indexes, _inputs
 from linucb._arm_set import ArmSet
 from linucb._facade import Facade
 from linucb._types import Floats, Ints
@@ -24,7 +24,8 @@ class Crossed(Facade):
     _row_index: Any  # of the items, for _indexes.py
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
-        own = _inputs.dense_doubles(user, "user").copy()
+        native: Any = user if _core.is_native_array(user) else _inputs.dense_doubles(user, "user")
+        own = native.astype(np.float64)
         if own.ndim != 1 or not own.size:
             raise _inputs.wrong_shape("user", "(p,), with p ≥ 1", own)
         if isinstance(items, ArmSet):

@@ -2,7 +2,7 @@
 // changes no bit.
 #pragma once
 
-#include "kernels/generic/lanes.hpp"
+#include "kernels/generic/pack.hpp"
 
 // The places of a vector's nonzero entries.
 class Support {
@@ -25,15 +25,19 @@ class Support {
     return sum;
   }
 
-  // z = Wx, with room for the padded dimension.
+  // z = Wx, with room for the padded dimension. Each column of a panel is a cache line of its own,
+  // so those of a later panel are asked for.
   void whiten(const double* model, Index d, const double* x, double* z) const {
     constexpr int vectors = panel / lanes;
+    constexpr Index lead = 4;
     for (Index top = 0, count = 0; top < d; top += panel) {
       while (count < size_ && columns_[count] < top + panel) ++count;
       const double* w = model + entry(d, top, 0);
+      const double* later = model + entry(d, std::min(top + lead * panel, padded(d) - panel), 0);
       Doubles sums[vectors] = {};
       for (Index k = 0; k < count; ++k) {
         const Index j = columns_[k];
+        prefetch(later, j * panel);
         const auto xj = splat<Doubles>(x[j]);
         LINUCB_UNROLL
         for (int v = 0; v < vectors; ++v) {
