@@ -133,6 +133,37 @@ def disjoint_play(inverse: Array, thetas: Array, contexts: list[Array]) -> None:
         inverse[a] -= gain[:, None] * u[a]
 
 
+def one_hot_play(
+    inverse: Array, thetas: Array, columns: list[Array], choices: list[int], reward: float
+) -> None:
+    """Disjoint rounds that read only the columns in use. It plays `choices`, as ties may differ."""
+    ger = get_blas_funcs("ger", (thetas,))
+    for used, a in zip(columns, choices, strict=True):
+        variances = inverse[:, used[:, None], used].sum(axis=(1, 2))
+        (thetas[:, used].sum(axis=1) + np.sqrt(variances)).argmax()
+        u = inverse[a, used].sum(axis=0)
+        gain = u / (1 + variances[a])
+        thetas[a] += gain * (reward - thetas[a, used].sum())
+        ger(-1.0, gain, u, a=inverse[a].T, overwrite_a=True)
+
+
+def contracting(policy: Any, items: Array) -> Callable[[Array], Array]:
+    """Scores user ⊗ item in the items' precision, with the user contracted into the model first."""
+    q, radius = items.shape[1], policy.radius
+    p = policy.dim // q
+    inverse = np.linalg.inv(policy.gram).astype(items.dtype).reshape(p, -1)
+    theta = policy.theta.astype(items.dtype).reshape(p, q)
+    blocks = np.array_split(items, len(items) // 2048 + 1)
+
+    def scores(user: Array) -> Array:
+        mean, spread = user @ theta, user @ (user @ inverse).reshape(q, p, q)
+        return np.concatenate(
+            [x @ mean + radius * np.sqrt(np.einsum("ij,ij->i", x @ spread, x)) for x in blocks]
+        )
+
+    return scores
+
+
 def disjoint_chooser(inverse: Array, thetas: Array, contexts: Array) -> Run:
     """Chooses for many contexts by one matrix product over their packed outer products."""
     d, size = thetas.shape[1], 500

@@ -44,13 +44,16 @@ def label(arms: Array) -> str:
     return f"{len(arms):,} x {arms.shape[1]} {arms.dtype}"
 
 
-def users(rng: Rng, arms: Array, count: int, rounds: int, clicks: bool = False) -> Row:
+def users(
+    rng: Rng, arms: Array, count: int, rounds: int, clicks: bool = False, discount: float = 1
+) -> Row:
     """A blank policy for each user. Building the set counts, and each last choice is checked."""
     tastes = [taste(rng, arms) for _ in range(count)]
+    radius = {"alpha": 0.5} if clicks else {"noise": 0.1}
     start = time.perf_counter()
     arm_set, seconds = ArmSet(arms), 0.0
     for means in tastes:
-        policy = LinUCB(arms.shape[1], **({"alpha": 0.5} if clicks else {"noise": 0.1}))
+        policy = LinUCB(arms.shape[1], discount=discount, **radius)
         for _ in range(rounds):
             i = policy.select(arm_set)
             policy.update(arms[i], rng.random() < means[i] if clicks else rng.normal(means[i], 0.1))
@@ -59,6 +62,7 @@ def users(rng: Rng, arms: Array, count: int, rounds: int, clicks: bool = False) 
         baselines.assert_best(policy, arms, choice)
         start = time.perf_counter()
     name = f"{'clicks' if clicks else 'R = 0.1'}, {label(arms)}"
+    name += f", γ = {discount}" if discount < 1 else ""
     theirs = best_times(baselines.incremental_pass(arms), repeats=14)[0]
     return Row(name, seconds / (count * rounds), theirs, f"{count} x {rounds:,} rounds")
 

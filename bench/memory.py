@@ -11,10 +11,20 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from embeddings import generated
 from harness import Rng, duration, timed
-from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, get_cache_budget, load, simulate
+from linucb import (
+    ArmSet,
+    DisjointLinUCB,
+    LinearBandit,
+    LinUCB,
+    VectorLinUCB,
+    get_cache_budget,
+    load,
+    simulate,
+)
 
 
 def resident(field: str = "VmRSS") -> int:
@@ -92,6 +102,35 @@ def batch(n: int = 2_000_000, d: int = 16) -> str:
     rows, policy = np.random.default_rng(0).normal(size=(n, d)), LinUCB(d)
     growth = peak_growth(lambda: policy.update(rows, rows[:, 0]))
     return f"a batch of {n:,} x {d}: the peak grew by {growth / 1e6:.1f} MB"
+
+
+def sparse_batch(n: int, d: int = 512, arms: int = 10) -> str:
+    rng, policy = np.random.default_rng(0), DisjointLinUCB(d, arms)
+    rows = sparse.csr_array(
+        (np.ones(8 * n), rng.integers(d, size=8 * n), np.arange(n + 1) * 8), (n, d)
+    )
+    labels, rewards = rng.integers(arms, size=n), rng.random(n)
+    calls = partial(policy.update, labels, rows, rewards), partial(policy.select, rows)
+    learning, choosing = (peak_growth(call) / 1e6 for call in calls)
+    return (
+        f"a sparse batch of {n:,} x {d}, {8 * n * d / 1e6:,.0f} MB if dense: the peak grew by "
+        f"{learning:.0f} MB to learn, and {choosing:.0f} MB to choose"
+    )
+
+
+def many_members(n: int, d: int = 16) -> str:
+    kept, prior = [], {"prior_mean": np.ones(d), "prior_precision": np.eye(d) + 1}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "users.npz")
+        start = time.perf_counter()
+        built = peak_growth(lambda: kept.append(VectorLinUCB(d, n, **prior)))
+        peaks = built, peak_growth(lambda: kept[0].save(path)), peak_growth(lambda: load(path))
+        seconds, size = time.perf_counter() - start, path.stat().st_size
+    return (
+        f"VectorLinUCB({d}, {n:,}) with a prior, in bytes a member: {size / n:,.0f} in the file; "
+        f"{', '.join(f'{peak / n:,.0f}' for peak in peaks)} to build, save and load "
+        f"({duration(seconds)} in all)"
+    )
 
 
 def saving(k: int, d: int) -> str:
@@ -178,6 +217,10 @@ def cases(rng: Rng) -> Iterator[str]:
         many_users,
         many_changes,
         batch,
+        partial(sparse_batch, 50_000),
+        partial(sparse_batch, 500_000),
+        partial(many_members, 10**5),
+        partial(many_members, 10**6),
         partial(many_arms, 100_000, 16),
         partial(many_arms, 10_000, 64),
         partial(saving, 10_000, 64),

@@ -11,6 +11,7 @@ import catalogues
 import dense
 import embeddings
 import memory
+import personal
 import studies
 import sweep
 
@@ -19,6 +20,7 @@ GROUPS = {
     "catalogues": catalogues.cases,
     "embeddings": embeddings.cases,
     "studies": studies.cases,
+    "personal": personal.cases,
     "hostile": catalogues.hostile,
     "widths": embeddings.widths,
     "memory": memory.cases,

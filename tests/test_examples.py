@@ -177,6 +177,11 @@ def test_drift():
     assert forgetting_after < 0.02 < 0.3 < plain_after
 
 
+def test_recommender():
+    cold, copied, tempered = decimals(run("examples/recommender.py"))
+    assert copied + 0.02 < cold < tempered - 0.02
+
+
 def test_shards_on_dask():
     printed = run("examples/shards.py")
     assert float(re.search(r"40,000 rows: (\S+) from", printed)[1]) < 1e-9

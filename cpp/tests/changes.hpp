@@ -38,6 +38,10 @@ void for_linear_changes(const std::string& name, const Policy& blank, const Size
   visit(name + " batch", trained, [&](Policy& p) { p.update(x, x.col(0), weights); });
   visit(name + " select", trained, [&](Policy& p) { out[0] = p.select(x); });
 
+  const Vector user = normals(1, 1);
+  visit(name + " select from crossed arms", trained,
+        [&](Policy& p) { out[0] = p.select(linucb::Crossed(user, x)); });
+
   const linucb::ArmSet set(x);
   const linucb::ArmSet changed = set.extended(x.topRows(40)).without(std::vector<Index>{0, 5});
   visit(name + " select from a changed set", trained,
@@ -63,6 +67,14 @@ void for_vector_changes(const linucb::Settings& settings, const Sizes& sizes,
   select(trained);  // which interleaves small models, if ties go to the first arm
   for_common_changes("vector", blank, trained, visit);
   visit("vector update", trained, [&](VectorLinUCB& p) { p.update(x, x.col(0), weights); });
+
+  std::vector<Index> members(sizes.models, 1);
+  members[0] = 2;
+  visit("vector select for members", trained,
+        [&](VectorLinUCB& p) { p.select(arms, {out.data(), sizes.models}, false, {}, members); });
+  visit("vector update of members", trained,
+        [&](VectorLinUCB& p) { p.update(x, x.col(0), weights, members); });
+  visit("vector grow", trained, [&](VectorLinUCB& p) { p.grow(5); });
 }
 
 // `shared` is nothing, or the hybrid model's shared features of each row.
@@ -87,6 +99,34 @@ void for_per_arm_changes(const std::string& name, const Policy& blank, const Mat
   visit(name + " top_k", trained, [&](Policy& p) { out[0] = p.top_k(contexts, 2)[1]; });
 }
 
+// With a period of two rows, a short batch forgets in turn and a long one is reweighted.
+template <class Visit>
+void for_discounted_changes(Index dim, const Visit& visit) {
+  using namespace linucb;
+  Settings settings;
+  settings.discount = 0.98;
+  const Matrix x = sphere(2 * dim + 40, dim);
+  std::vector<Index> models(x.rows());
+  for (Index i = 0; i < x.rows(); ++i) models[i] = i % 2;
+  HybridLinUCB hybrid(dim, dim, 3, settings);
+  hybrid.update(2, x.row(0), x.row(1), 1);
+  settings.prior_precision = Matrix(x.transpose() * x);
+  DisjointLinUCB disjoint(dim, 3, settings);
+  disjoint.update(2, x.row(0), 1);
+  VectorLinUCB vector(dim, 3, settings);
+  vector.update(x.topRows(3), x.col(0).head(3));
+  visit("discounted vector", vector,
+        [&](VectorLinUCB& p) { p.update(x.topRows(3), x.col(1).head(3)); });
+  for (const Index n : {Index{5}, x.rows()}) {
+    const MatrixView rows = x.topRows(n);
+    const VectorView y = x.col(0).head(n);
+    const Span<const Index> whose(models.data(), n);
+    visit("discounted hybrid", hybrid, [&](HybridLinUCB& p) { p.update(whose, rows, rows, y); });
+    visit("discounted disjoint", disjoint, [&](DisjointLinUCB& p) { p.update(whose, rows, y); });
+    visit("discounted members", vector, [&](VectorLinUCB& p) { p.update(rows, y, {}, whose); });
+  }
+}
+
 // Calls visit(name, policy, change). A change writes what it returns to `out`.
 template <class Visit>
 void for_each_change(const Sizes& sizes, std::vector<Index>& out, const Visit& visit) {
@@ -104,6 +144,7 @@ void for_each_change(const Sizes& sizes, std::vector<Index>& out, const Visit& v
   const Matrix shared = sphere(rows, 4);
   for_per_arm_changes("disjoint", DisjointLinUCB(dim, models, seeded), x, out, visit);
   for_per_arm_changes("hybrid", HybridLinUCB(dim, 4, models, seeded), x, out, visit, shared);
+  for_discounted_changes(dim, visit);
 }
 
 // What became of a change that was to be disturbed at its n-th point.

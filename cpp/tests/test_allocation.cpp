@@ -56,7 +56,7 @@ void rounds_allocate_nothing() {
   const Matrix many = sphere(40'000, 16);
   const ArmSet set(many);
   const std::vector<Index> exclude{1, 2};
-  for (const Arms arms : {Arms(few), Arms(many.topRows(3000)), Arms(set)}) {
+  for (const Arms& arms : {Arms(few), Arms(many.topRows(3000)), Arms(set)}) {
     LinUCB ucb(16, settings);
     LinTS sampler(16);
     CHECK(allocations_in_steady_state([&] {
@@ -68,6 +68,9 @@ void rounds_allocate_nothing() {
   DisjointLinUCB disjoint(16, 5, settings);
   HybridLinUCB hybrid(16, 16, 10);
   VectorLinUCB vector(16, 10);
+  settings.discount = 0.9;
+  LinUCB drifting(16, settings);
+  const Vector user = normals(2, 1);
   std::vector<Index> chosen(10);
   CHECK(allocations_in_steady_state([&] {
           disjoint.update(disjoint.select(few.row(0)), few.row(0), 1);
@@ -75,10 +78,11 @@ void rounds_allocate_nothing() {
           hybrid.update(chosen[0], few.row(0), few.row(chosen[0]), 1);
           vector.select(few, chosen);
           vector.update(few, few.col(0));
+          drifting.update(many.row(drifting.select(Crossed(user, few.leftCols(8)))), 1);
         }) == 0);
 }
 
-// The bytes that calls on one or two arms allocate, in a policy with k of them.
+// The bytes that calls on one or two arms or members allocate, in a policy with k of them.
 std::size_t bytes_of_small_calls(Index k) {
   using namespace linucb::detail;
   const Matrix x = normals(2, 4);
@@ -88,11 +92,16 @@ std::size_t bytes_of_small_calls(Index k) {
   const Filter filter{{flags.data(), k}, {}};
   Policy policy(Method::ucb, {4, {}, Labels(k)}, {});
   const Policy one_arm(Method::ucb, {4, {}, Labels(1)}, {});
+  VectorLinUCB vector(4, k);
+  std::vector<Index> chosen(2);
+  vector.select(x, chosen, false, {}, arms);  // the first choice sizes the search's bounds
   const std::size_t before = allocated_bytes;
   policy.models().learn(arms, {{x, x.col(0), {}}, "context"});
   policy.top_k(Contexts::one(x.row(0)), 2, filter);
   policy.merge(one_arm);
   policy.remove_arm(7);
+  vector.select(x, chosen, false, {}, arms);
+  vector.update(x, x.col(0), {}, arms);
   return allocated_bytes - before;
 }
 

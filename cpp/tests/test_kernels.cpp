@@ -51,7 +51,7 @@ void screening_finds_the_best() {
     policy.update(x, x.col(0));
     const Matrix arms = sphere(9001, d);
     const Eigen::Matrix<float, -1, -1, Eigen::RowMajor> floats = arms.cast<float>();
-    for (const Arms given : {Arms(arms), Arms(floats)}) {
+    for (const Arms& given : {Arms(arms), Arms(floats)}) {
       const Vector scores = scores_of(policy, given);
       for (int call = 0; call < 20; ++call) {  // the first ones pay for the bound
         detail::counts = {};

@@ -146,9 +146,27 @@ void dropped_arms_come_back() {
   }
 }
 
+// Equal rows in every direction leave the norm as high after forgetting as its bound allows.
+void the_norm_bound_follows_forgetting() {
+  const ArmSet set(Matrix(Matrix::Identity(3, 3)));
+  for (const double keep : {0.9, 1e-3, 1e-8, 0.0}) {
+    Estimator estimator = Player(set, 2).estimator;
+    NormBound norm(estimator.prior());
+    for (Index i = 0; i < 300; ++i) estimator.rotate(set[i % 3], 0, 1);
+    estimator.count({300, 300, 300});
+    norm.charge(estimator, 1e9);
+    for (int time = 0; time < 3; ++time) {
+      estimator.forget(keep);
+      const double exact = max_width(estimator.model(), 3);
+      CHECK(norm.value(estimator) >= exact);
+      CHECK(keep < 1e-6 || norm.value(estimator) < exact * (1 + 1e-6));
+    }
+  }
+}
+
 }  // namespace
 
 int main() {
-  return run(
-      {they_match_a_scan, the_drift_bounds_are_met, a_radius_may_fall, dropped_arms_come_back});
+  return run({they_match_a_scan, the_drift_bounds_are_met, a_radius_may_fall,
+              dropped_arms_come_back, the_norm_bound_follows_forgetting});
 }

@@ -1,0 +1,133 @@
+// Priors, crossed arms, members and sparse rows, in the forms that C++ gives them. The arrays have
+// no spare room, so a sanitizer sees any read past their ends.
+#include <Eigen/Cholesky>
+#include <Eigen/SparseCore>
+
+#include "base/counts.hpp"
+#include "base/memory.hpp"
+#include "check.hpp"
+
+namespace {
+
+using namespace linucb;
+using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+Vector scores_of(const LinUCB& policy, const Arms& arms) {
+  Vector scores(arms.matrix.rows);
+  policy.ucb(arms, scores);
+  return scores;
+}
+
+LinUCB trained(Index d) {
+  LinUCB policy(d);
+  const Matrix x = sphere(3 * d, d);
+  policy.update(x, x.col(0));
+  return policy;
+}
+
+void a_prior_comes_from_any_array() {
+  const Matrix x = normals(9, 4);
+  const Matrix precision = x.transpose() * x;
+  const std::vector<float> mean{1, 2, 3, 4};
+  Settings settings;
+  settings.prior_mean = mean;
+  settings.prior_precision = precision;
+  LinUCB policy(4, settings);
+  const Vector row = x.row(0);
+  CHECK(policy.mean(row) == detail::dot(row, mean));
+  CHECK(std::abs(policy.width(row) - std::sqrt(row.dot(precision.llt().solve(row)))) < 1e-12);
+  CHECK(same(policy, LinUCB(4, policy.settings())));
+  CHECK(is_refused([&] { policy.restore(LinUCB(4).state()); }));
+  CHECK(is_refused([&] { HybridLinUCB(4, 4, 2, settings); }));
+
+  settings.prior_precision = precision.diagonal();
+  CHECK(DisjointLinUCB(4, 2, settings).ridge() == precision.diagonal().minCoeff());
+  CHECK(is_refused([&] { policy.restore(LinUCB(4, settings).state()); }));
+}
+
+void crossed_arms_equal_the_formed_matrix() {
+  for (const Index p : {1, 2, 5, 9}) {
+    for (const Index q : {1, 3, 8, 17, 32}) {
+      LinUCB policy = trained(p * q);
+      const Vector user = normals(p, 1);
+      const Matrix items = sphere(300, q);
+      const ArmSet set = ArmSet(items.topRows(250)).extended(items.bottomRows(50));
+      const Crossed offer(user, set);
+      Matrix formed(offer.size(), offer.dim());
+      for (Index i = 0; i < offer.size(); ++i) formed.row(i) = Vector::Map(offer[i].data(), p * q);
+      CHECK(formed(7, p * q - 1) == user[p - 1] * items(7, q - 1));
+      const Vector scores = scores_of(policy, offer);
+      CHECK((scores - scores_of(policy, formed)).norm() < 1e-12);
+      CHECK(scores == scores_of(policy, Crossed(user, items)));
+      CHECK(scores[policy.select(offer)] == scores.maxCoeff());
+      CHECK(is_refused([&] { Crossed(user, offer); }));
+    }
+  }
+}
+
+void sparse_rows_give_the_bits_of_dense_ones() {
+  set_num_threads(1);  // the counts are the calling thread's
+  for (const Index d : {3, 49, 133}) {
+    for (const Index n : {1, 29, 400}) {
+      const Matrix values = normals(n, d);
+      const Matrix dense = (values.array() > 2).select(values, 0);
+      Sparse rows = dense.sparseView();
+      LinUCB policy = trained(d);
+      LinUCB twin = policy;
+      policy.update(rows, values.col(0));
+      twin.update(dense, values.col(0));
+      CHECK(same(policy, twin));
+      const Vector scores = scores_of(policy, dense);
+      CHECK(scores_of(policy, rows) == scores && scores_of(policy, ArmSet(rows)) == scores);
+      CHECK(scores_of(policy, rows.bottomRows(n / 2)) == scores.tail(n / 2));
+      detail::counts = {};
+      CHECK(policy.ucb(dense.row(0)) == scores[0] && detail::counts.thin == (d > 3 ? 1 : 0));
+      rows.uncompress();
+      CHECK(is_refused([&] { policy.select(rows); }));
+    }
+  }
+}
+
+// Rows of one member must not run on two threads at once.
+void members_may_repeat() {
+  set_num_threads(4);
+  const ArmSet set(sphere(20'000, 8));
+  const std::vector<Index> members{2, 0, 2, 2, 3, 0, 2, 3};
+  VectorLinUCB vector(8, 2);
+  vector.grow(2);
+  std::vector<LinUCB> singles(4, LinUCB(8));
+  for (int round = 0; round < 20; ++round) {
+    const std::vector<Index> slates = vector.top_k(set, 2, false, {}, members);
+    for (Index row = 0; row < 8; ++row) CHECK(slates[2 * row] == singles[members[row]].select(set));
+    const Matrix x = sphere(8, 8);
+    vector.update(x, x.col(0), {}, members);
+    for (Index row = 0; row < 8; ++row) singles[members[row]].update(x.row(row), x(row, 0));
+  }
+  Vector scores(2);
+  const std::vector<Index> last{3};
+  vector.mean(MatrixView::of_row(set[0]), {&scores[0], 1}, false, last);
+  vector.width(MatrixView::of_row(set[0]), {&scores[1], 1}, false, last);
+  CHECK(scores[0] == singles[3].mean(set[0]) && scores[1] == singles[3].width(set[0]));
+  CHECK(is_refused([&] { vector[4]; }));
+  VectorLinUCB restored(8, 4);
+  restored.restore(vector.state());
+  restored.reset();
+  CHECK(restored.size() == 2);
+}
+
+void slates_are_filled_and_arms_skipped() {
+  DisjointLinUCB policy(1, 2);
+  const Matrix contexts = Matrix::Ones(2, 1);
+  CHECK(policy.top_k(Contexts::many(contexts), 3, {}, -1) ==
+        std::vector<Index>{0, 1, -1, 0, 1, -1});
+  policy.merge(DisjointLinUCB(1, 5), false);
+  CHECK(policy.arms().size() == 2);
+}
+
+}  // namespace
+
+int main() {
+  return run({a_prior_comes_from_any_array, crossed_arms_equal_the_formed_matrix,
+              sparse_rows_give_the_bits_of_dense_ones, members_may_repeat,
+              slates_are_filled_and_arms_skipped});
+}
