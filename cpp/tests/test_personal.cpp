@@ -4,7 +4,6 @@
 #include <Eigen/SparseCore>
 
 #include "base/counts.hpp"
-#include "base/memory.hpp"
 #include "check.hpp"
 
 namespace {
@@ -34,7 +33,7 @@ void a_prior_comes_from_any_array() {
   settings.prior_precision = precision;
   LinUCB policy(4, settings);
   const Vector row = x.row(0);
-  CHECK(policy.mean(row) == detail::dot(row, mean));
+  CHECK(policy.theta() == std::vector<double>{1, 2, 3, 4});
   CHECK(std::abs(policy.width(row) - std::sqrt(row.dot(precision.llt().solve(row)))) < 1e-12);
   CHECK(same(policy, LinUCB(4, policy.settings())));
   CHECK(is_refused([&] { policy.restore(LinUCB(4).state()); }));

@@ -37,7 +37,6 @@ void ModelBank::learn(Span<const Index> models, const Observations& rows) {
   require_size("arm", models.size, batch.x.rows, "labels, one for each row");
   require_between<Index>("the number of rows", models.size, 0,
                          std::numeric_limits<std::uint32_t>::max());
-  Workspace::of_this_thread();  // which must not be allocated once a model has changed
 
   // A counting sort, with a bin for each model that a short batch names, and else for every model.
   const bool is_short = listing::ratio * models.size < size();
@@ -110,6 +109,7 @@ void ModelBank::learn(const Lesson& lesson) {
   const bool needs_copy = compresses || reweights || interleaved_;
   auto copies = needs_copy ? copy() : copy_if_long(lesson.size() + forgets * dim(), changed, copy);
   if (!copies) {
+    Workspace::of_this_thread();  // which must not be allocated once a model has changed
     poll_before_change();
     const Unwatched unwatched;
     return teach(*this);
