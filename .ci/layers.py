@@ -33,7 +33,7 @@ CPP = {
 PYTHON = [
     *("_types", "theory", "reference"),
     *("_core", "_libraries", "_inputs", "_indexes", "_subclasses"),
-    *("_facade", "_settings", "_atomic", "_files", "_runtime"),
+    *("_facade", "_settings", "_atomic", "_files", "_columns", "_runtime"),
     *("_arm_set", "_crossed", "_policies", "_linear", "_vector", "_per_arm"),
     *("_bandit", "_result", "_runs", "_executors", "_simulate", "_replay"),
     *("__init__", "compat", "_cli", "__main__"),

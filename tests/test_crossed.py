@@ -146,6 +146,14 @@ def test_retired_rows_stay_retired_wherever_it_goes():
         ArmSet([[1, 1]]).extended(offer)
     with pytest.raises(ValueError, match="retired rows"):
         LinearBandit(offer, [1, 1])
+    for call in (
+        lambda: VectorLinUCB(2, 2).select([offer, offer]),
+        lambda: VectorLinUCB(2, 2).top_k([offer[:], ArmSet(offer)], 2),
+        lambda: linucb.DisjointLinUCB(2, 3).select(offer, per_arm=True),
+        lambda: LinUCB(2).select(linucb.reference.Crossed([1], ArmSet(offer))),
+    ):
+        with pytest.raises(ValueError, match="retired rows, which this call would offer again"):
+            call()
 
 
 def test_input_as_users_hold_it(rng):

@@ -116,6 +116,20 @@ def test_the_rows_of_removed_and_merged_arms_count(make):
     assert state(policy) == state(make(1, 3, discount=0.99))
 
 
+def test_a_removed_arm_forgets_nothing_into_the_shared_part(rng):
+    """Among 20 arms its slot stays vacant, until a call such as reading `arms` closes it."""
+    x = rng.normal(size=(35, 2))
+    policies = [m.HybridLinUCB(2, 2, 20, discount=0.9) for m in (linucb, linucb, linucb.reference)]
+    for policy in policies:
+        policy.update(0, x[:30], x[:30] + 0.1, 5 * x[:30, 0])
+        policy.remove_arm(0)
+    assert len(policies[1].arms) == 19
+    for policy in policies:
+        policy.update(1, x[30:], x[:5], np.zeros(5))
+    assert state(policies[0]) == state(policies[1])
+    close(policies[0].shared_theta, policies[2].shared_theta)
+
+
 def test_bad_rows_lose_nothing(rng):
     for kind in SIZES:
         policy = new(kind, discount=0.9)

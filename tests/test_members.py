@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -85,6 +86,9 @@ def test_interleaved_members_learn_without_being_separated(rng):
 
 def test_a_call_touches_only_its_members(rng):
     vector, arms = VectorLinUCB(D, 100_000, discount=0.9, ties="random"), sphere(rng, 10, D)
+    with counted() as first:
+        vector.select(arms, members=0)
+    assert first.gil_releases == 1  # it sizes the search's state
     for members in (5, [5, 99_999]):
         with counted() as work:
             best = vector.select(arms, members=members)
@@ -94,8 +98,18 @@ def test_a_call_touches_only_its_members(rng):
         assert work.gil_releases == 0
 
 
-def test_short_and_empty_results(rng):
-    vector, arms = trained(rng), sphere(rng, 4, D)
+def test_the_layout_stops_changing_once_some_members_choose_alone(rng):
+    vector, arms, interleaved = trained(rng), sphere(rng, 9, D), []
+    for members in (None, 3, None):
+        with counted() as work:
+            vector.select(arms, members=members)
+        interleaved.append(work.interleaved_choices > 0)
+    assert interleaved == [True, False, False]
+
+
+@pytest.mark.parametrize("module", [linucb, linucb.reference])
+def test_short_and_empty_results(rng, module):
+    vector, arms = trained(rng, module), sphere(rng, 4, D)
     assert_array_equal(
         vector.top_k(arms, 9, exclude=[1]), [p.top_k(arms, 9, exclude=[1]) for p in vector]
     )
@@ -131,12 +145,22 @@ def test_grow(rng, seed):
 
 def test_it_grows_while_other_threads_use_it(rng):
     vector, arms = trained(rng), sphere(rng, 9, D)
-    grower = threading.Thread(target=lambda: [vector.grow(3) for _ in range(500)])
-    grower.start()
-    while grower.is_alive():
-        assert len(vector.select(arms)) % 3 == len(vector.ucb(arms)) % 3 == 0
-        assert len(pickle.loads(pickle.dumps(vector))) % 3 == 0
-    assert len(vector) == N + 1500
+    sizes, done = set(), threading.Event()
+
+    def grow():
+        while not done.wait(1e-4):
+            vector.grow(3)
+
+    with ThreadPoolExecutor() as pool:
+        grower = pool.submit(grow)
+        try:
+            while len(sizes) < 50 and not grower.done():
+                sizes |= {len(vector.select(arms)), len(vector.ucb(arms))}
+                sizes.add(len(pickle.loads(pickle.dumps(vector))))
+        finally:
+            done.set()
+    grower.result()
+    assert {size % 3 for size in sizes} == {0}
 
 
 def test_the_reference_has_the_same_streams():
@@ -151,6 +175,16 @@ def test_the_reference_has_the_same_streams():
         assert_array_equal(*(vector.top_k(ties, 2, members=members) for vector in pair))
         close(*(vector.ucb(ties, members=3) for vector in pair))
         pair = [vector.copy(seed=8) for vector in pair]
+
+
+def test_a_table_of_masks_is_compared_with_the_items():
+    items = pd.DataFrame(np.eye(3), index=list("abc"))
+    masks, vector = pd.DataFrame([[True, False, False]], columns=list("cba")), VectorLinUCB(3, 1)
+    assert vector.select(items, available=masks[list("abc")]) == [2]
+    for arms in (items, ArmSet(items)):
+        for given in (masks, [masks.iloc[0]]):
+            with pytest.warns(UserWarning, match="different orders"):
+                vector.select(arms, available=given)
 
 
 def test_members_as_users_hold_them(rng):
@@ -186,6 +220,7 @@ def test_errors_lose_nothing(rng):
         (lambda: vector.top_k(arms, 2, available=masks[1:], members=[0]), "row 0 .* 1 arms"),
         (lambda: vector.select(arms, exclude=range(3)), "no arm is left"),
         (lambda: vector.ucb(arms, out=np.empty(3)), "out applies only"),
+        (lambda: vector.ucb(np.broadcast_to(arms[0], (2**57, D))), "memory"),
         (lambda: vector.grow(-1), "count must be between 0"),
         (lambda: vector.grow(2**50), "memory"),
     ]:

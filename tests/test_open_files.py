@@ -15,6 +15,9 @@ def test_a_buffer_a_file_and_a_path_agree(player, tmp_path):
     policy, buffer, path = player.trained(discount=0.9), io.BytesIO(), tmp_path / "policy"
     policy.save(buffer)
     assert state(linucb.load(buffer)) == state(policy)  # without a rewind
+    assert buffer.tell() == len(buffer.getvalue())
+    with pytest.raises(TypeError, match=r"wrap them in io\.BytesIO"):
+        linucb.load(buffer.getvalue())
     path.write_bytes(buffer.getvalue())
     assert state(linucb.load(path)) == state(policy)
     policy.save(path)
@@ -46,6 +49,19 @@ def test_a_pipe_can_be_written_but_not_read():
         assert state(linucb.load(io.BytesIO(file.read()))) == state(policy)
 
 
+def test_a_file_that_takes_a_little_at_a_time_gets_it_all():
+    class Slow(io.RawIOBase):
+        def write(self, data):
+            return buffer.write(data[:100]) if buffer.tell() < room else None
+
+    policy, buffer, room = linucb.LinUCB(30), io.BytesIO(), 10**6
+    policy.save(Slow())
+    assert state(linucb.load(buffer)) == state(policy)
+    room = buffer.tell() + 1000
+    with pytest.raises(BlockingIOError):
+        policy.save(Slow())
+
+
 def test_one_policy_is_never_read_for_another():
     with tempfile.TemporaryFile() as file:
         linucb.LinUCB(1).save(file)
@@ -54,11 +70,11 @@ def test_one_policy_is_never_read_for_another():
         file.seek(second)
         assert linucb.load(file).dim == 2
         file.seek(0)
-        with pytest.raises(ValueError, match="last policy does not start there"):
+        with pytest.raises(ValueError, match="last policy does not start at byte"):
             linucb.load(file)
         file.truncate(second + 100)
         file.seek(second)
-        with pytest.raises(ValueError, match="last policy does not start there"):
+        with pytest.raises(ValueError, match="last policy does not start at byte"):
             linucb.load(file)
 
 

@@ -93,7 +93,21 @@ def test_one_row_replay_and_the_reference(rng):
     close(*(policy.ucb(rows) for policy in pair))
 
 
-def test_a_batch_is_never_dense_as_a_whole(rng):
+def test_a_row_of_a_sparse_matrix_is_one_row():
+    x = np.array([[0, 2.0, 1], [1, 0, 0]])
+    pairs = [
+        [make() for _ in range(2)] for make in (lambda: LinUCB(3), lambda: DisjointLinUCB(3, 2))
+    ]
+    for i, rows in enumerate((sparse.csr_matrix(x), x)):
+        linear, per_arm = (pair[i] for pair in pairs)
+        linear.update(rows[linear.select(rows)], 1.5)
+        per_arm.update(per_arm.select(rows[0]), rows[0], 1.5, weight=2)
+        assert_array_equal(linucb.Crossed(rows[0], rows), np.kron(x[0], x))
+    assert all(state(ours) == state(dense) for ours, dense in pairs)
+
+
+def test_python_hands_a_batch_over_without_making_it_dense(rng):
+    """tracemalloc sees only Python and NumPy. test_allocation.cpp has the core's part."""
     n, d = 20_000, 200
     rows = sparse.csr_array((np.ones(n), rng.integers(d, size=n), np.arange(n + 1)), (n, d))
     policy, labels, y = DisjointLinUCB(d, 2), np.arange(n) % 2, np.ones(n)

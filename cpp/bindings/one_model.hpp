@@ -1,6 +1,7 @@
 // The calls of a round for one model whose arms are feature vectors.
 #pragma once
 
+#include "arms_array.hpp"
 #include "fast_call.hpp"
 
 namespace linucb::bindings {
@@ -29,20 +30,19 @@ inline object select_row(Guarded& self, const ArmRows& given, const Mask<1>& ava
   const Filter filter = filter_of(available, exclude);
   const OneModel one(self, member);
   Index best = 0;
-  self.run({given.cost(), 1},
+  self.run(Work(given.cost(), 1).choosing(),
            [&](Policy& p) { p.select(given.arms, {&best, 1}, filter, false, one.members()); });
   return py::int_(best);
 }
 
-inline object top_rows(Guarded& self, const ArmRows& given, const Integer& k,
-                       const Mask<1>& available, const Exclude& exclude,
-                       const Maybe<Integer>& member) {
+inline object top_rows(Guarded& self, const ArmRows& given, const Mask<1>& available,
+                       const Exclude& exclude, const Maybe<Integer>& member, const Integer& k) {
   const Filter filter = filter_of(available, exclude);
   const OneModel one(self, member);
   const auto rank = [&](Policy& p) {
     return p.top_k(given.arms, k.value, filter, false, one.members());
   };
-  return to_array(self.run({given.cost(), 1}, rank));
+  return to_array(self.run(Work(given.cost(), 1).choosing(), rank));
 }
 
 // An array, unless there is one row. Python has checked `out`, if it is given.

@@ -106,7 +106,7 @@ object score_arms(Guarded& self, const Array<1, 3>& context, const Shared& share
   const Contexts contexts = contexts_of(context, shared, per_arm);
   Buffer<double> scores;
   const Index k = self.run(contexts.count + threading::call_rows, [&](const Policy& policy) {
-    scores.resize(contexts.count * policy.arms().size());
+    scores.resize(result_size(contexts.count, policy.arms().size()));
     policy.evaluate(Wanted, contexts, scores);
     return policy.arms().size();
   });

@@ -46,8 +46,8 @@ void from_python(handle given, T& value) {
   }
 }
 
-Settings read_settings(const py::dict& given) {
-  Settings settings;
+AllSettings read_settings(const py::dict& given) {
+  AllSettings settings;
   for_each_setting([&](const char* name, auto member) {
     if (given.contains(name)) from_python(given[name], settings.*member);
   });
@@ -117,10 +117,11 @@ PolicyClass bind_policy(py::module_& module) {
       .def("clear_cache", locked(&Policy::clear_cache));
 
   cls.def("settings", [](Guarded& self) {
-    const Settings own = self.run_with_vacancies(0, [](const Policy& p) { return p.settings(); });
-    py::dict given;  // those that differ from an empty Settings
+    const AllSettings own =
+        self.run_with_vacancies(0, [](const Policy& p) { return p.settings(); });
+    py::dict given;  // those that differ from an empty AllSettings
     for_each_setting([&](const char* name, auto member) {
-      if (own.*member != Settings().*member) given[name] = to_python(own.*member);
+      if (own.*member != AllSettings().*member) given[name] = to_python(own.*member);
     });
     return given;
   });

@@ -16,7 +16,7 @@ object new_vector(Guarded& self, Index rows, const Body& body) {
 
 void bind_rows(PolicyClass& cls) {
   def_round<select_row>(cls, "select_row", "arms available exclude members");
-  def_round<top_rows>(cls, "top_rows", "arms k available exclude members");
+  def_round<top_rows>(cls, "top_rows", "arms available exclude members k");
   def_round<score_rows<Quantity::ucb>>(cls, "ucb_rows", "arms members");
   def_round<learn_rows<Array<1>, Number>, learn_rows<Array<2>, Array<1>>>(
       cls, "learn_row", "x reward weight members");

@@ -17,6 +17,7 @@ struct MemberList : Maybe<LabelList> {
   Work work(Index rows, Index learned = 0) const {
     return {rows, *this ? std::optional(length((*this)->integers)) : std::nullopt, learned};
   }
+  Work work(const ArmStack& given) const { return work(given.cost() + threading::call_rows); }
   // The number of rows, once the arms are known to fit it.
   Index rows(const Policy& policy, const ArmStack& given) const {
     const Index m = *this ? length((*this)->integers) : policy.models().size();
@@ -32,14 +33,14 @@ void require_mask(const Mask<2>& available, Index rows, Index arms) {
   const auto& flags = available->array;
   require_size("available", flags.shape(flags.ndim() - 1), arms, "flags, one for each arm");
   if (has_row_each(available)) {
-    require_size("available", flags.shape(0), rows, "rows, one for each member");
+    require_size("available", flags.shape(0), rows, "rows, one for each decision");
   }
 }
 
 object select_each(Guarded& self, const ArmStack& given, const Mask<2>& available,
                    const Exclude& exclude, const MemberList& whose) {
   const Filter filter = filter_of(available, exclude);
-  return to_array(self.run(whose.work(given.cost() + threading::call_rows), [&](Policy& p) {
+  return to_array(self.run(whose.work(given).choosing(), [&](Policy& p) {
     std::vector<Index> best(whose.rows(p, given));
     require_mask(available, length(best), given.each);
     p.select(given.arms, best, filter, given.ndim == 3, whose.members());
@@ -47,17 +48,16 @@ object select_each(Guarded& self, const ArmStack& given, const Mask<2>& availabl
   }));
 }
 
-object top_each(Guarded& self, const ArmStack& given, const Integer& k, const Mask<2>& available,
-                const Exclude& exclude, const MemberList& whose) {
+object top_each(Guarded& self, const ArmStack& given, const Mask<2>& available,
+                const Exclude& exclude, const MemberList& whose, const Integer& k) {
   const Filter filter = filter_of(available, exclude);
   Index m = 0;
-  std::vector<Index> best =
-      self.run(whose.work(given.cost() + threading::call_rows), [&](Policy& p) {
-        m = whose.rows(p, given);
-        require_mask(available, m, given.each);
-        return p.top_k(given.arms, k.value, filter, given.ndim == 3, whose.members(),
-                       has_row_each(available));
-      });
+  std::vector<Index> best = self.run(whose.work(given).choosing(), [&](Policy& p) {
+    m = whose.rows(p, given);
+    require_mask(available, m, given.each);
+    return p.top_k(given.arms, k.value, filter, given.ndim == 3, whose.members(),
+                   has_row_each(available));
+  });
   const Index each = m > 0 ? length(best) / m : std::min(k.value, given.each);
   return to_array(std::move(best), {m, each});
 }
@@ -65,9 +65,9 @@ object top_each(Guarded& self, const ArmStack& given, const Integer& k, const Ma
 template <Quantity Wanted>
 object score_each(Guarded& self, const ArmStack& given, const MemberList& whose) {
   Buffer<double> scores;
-  const Index m = self.run(whose.work(given.cost() + threading::call_rows), [&](const Policy& p) {
+  const Index m = self.run(whose.work(given), [&](const Policy& p) {
     const Index rows = whose.rows(p, given);
-    scores.resize(rows * given.each);
+    scores.resize(result_size(rows, given.each));
     p.evaluate(Wanted, given.arms, scores, given.ndim == 3, whose.members());
     return rows;
   });
@@ -86,7 +86,7 @@ object learn_each(Guarded& self, const Array<2>& x, const Array<1>& rewards,
 
 void bind_vector(PolicyClass& cls) {
   def_round<select_each, select_row>(cls, "select_each", "arms available exclude members");
-  def_round<top_each, top_rows>(cls, "top_each", "arms k available exclude members");
+  def_round<top_each, top_rows>(cls, "top_each", "arms available exclude members k");
   def_round<learn_each, learn_rows<Array<1>, Number>>(cls, "learn_each", "x reward weight members");
   cls.def("ucb_each", taking_handles(score_each<Quantity::ucb>))
       .def("mean_each", taking_handles(score_each<Quantity::mean>))
@@ -99,7 +99,8 @@ void bind_vector(PolicyClass& cls) {
         self.run(0, [&](const Policy& all) { return Policy(all, i, 1); }));
   });
   cls.def("grow", [](Guarded& self, Index count) {
-    self.run({threading::update_rows, count}, [&](Policy& policy) { policy.grow(count); });
+    // It may move all the models that there are.
+    self.run(std::max<Index>(1, count), [&](Policy& policy) { policy.grow(count); });
   });
 }
 

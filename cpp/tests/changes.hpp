@@ -110,10 +110,10 @@ void for_discounted_changes(Index dim, const Visit& visit) {
   for (Index i = 0; i < x.rows(); ++i) models[i] = i % 2;
   HybridLinUCB hybrid(dim, dim, 3, settings);
   hybrid.update(2, x.row(0), x.row(1), 1);
-  settings.prior_precision = Matrix(x.transpose() * x);
-  DisjointLinUCB disjoint(dim, 3, settings);
+  const PriorSettings prior{x.row(0), Matrix(x.transpose() * x)};
+  DisjointLinUCB disjoint(dim, 3, settings, prior);
   disjoint.update(2, x.row(0), 1);
-  VectorLinUCB vector(dim, 3, settings);
+  VectorLinUCB vector(dim, 3, settings, prior);
   vector.update(x.topRows(3), x.col(0).head(3));
   visit("discounted vector", vector,
         [&](VectorLinUCB& p) { p.update(x.topRows(3), x.col(1).head(3)); });

@@ -1,5 +1,6 @@
 // A round allocates nothing, a small call allocates little, and a failed allocation changes
 // nothing.
+#include <Eigen/SparseCore>
 #include <atomic>
 #include <cstdlib>
 #include <new>
@@ -110,6 +111,23 @@ void small_calls_allocate_little() {
   CHECK(among_few > 0 && bytes_of_small_calls(100'000) == among_few);
 }
 
+// The bytes that learning n sparse rows, and then choosing among them, allocate.
+std::size_t bytes_of_sparse_calls(Index n) {
+  const Eigen::SparseMatrix<double, Eigen::RowMajor> rows = Matrix::Identity(n, 100).sparseView();
+  const Vector rewards = Vector::Ones(n);
+  LinUCB policy(100);
+  const std::size_t before = allocated_bytes;
+  policy.update(rows, rewards);
+  policy.select(rows);
+  return allocated_bytes - before;
+}
+
+void a_sparse_batch_allocates_nothing_for_its_rows() {
+  set_num_threads(1);
+  const std::size_t of_few = bytes_of_sparse_calls(500);
+  CHECK(of_few > 0 && bytes_of_sparse_calls(20'000) == of_few);
+}
+
 // Fails a call's allocation number n. A new thread has yet to allocate its working memory too.
 Outcome starved(Index n, const std::function<void()>& call) {
   Outcome outcome = Outcome::stopped;
@@ -141,5 +159,5 @@ void failed_allocations_change_nothing() {
 
 int main() {
   return run({the_count_works, rounds_allocate_nothing, small_calls_allocate_little,
-              failed_allocations_change_nothing});
+              a_sparse_batch_allocates_nothing_for_its_rows, failed_allocations_change_nothing});
 }

@@ -28,20 +28,18 @@ void a_prior_comes_from_any_array() {
   const Matrix x = normals(9, 4);
   const Matrix precision = x.transpose() * x;
   const std::vector<float> mean{1, 2, 3, 4};
-  Settings settings;
-  settings.prior_mean = mean;
-  settings.prior_precision = precision;
-  LinUCB policy(4, settings);
+  constexpr Settings settings{};
+  LinUCB policy(4, settings, {mean, precision});
   const Vector row = x.row(0);
   CHECK(policy.theta() == std::vector<double>{1, 2, 3, 4});
   CHECK(std::abs(policy.width(row) - std::sqrt(row.dot(precision.llt().solve(row)))) < 1e-12);
-  CHECK(same(policy, LinUCB(4, policy.settings())));
+  CHECK(same(policy, LinUCB(4, policy.settings(), policy.prior())));
   CHECK(is_refused([&] { policy.restore(LinUCB(4).state()); }));
-  CHECK(is_refused([&] { HybridLinUCB(4, 4, 2, settings); }));
 
-  settings.prior_precision = precision.diagonal();
-  CHECK(DisjointLinUCB(4, 2, settings).ridge() == precision.diagonal().minCoeff());
-  CHECK(is_refused([&] { policy.restore(LinUCB(4, settings).state()); }));
+  PriorSettings diagonal;
+  diagonal.precision = precision.diagonal();
+  CHECK(DisjointLinUCB(4, 2, {}, diagonal).ridge() == precision.diagonal().minCoeff());
+  CHECK(is_refused([&] { policy.restore(LinTS(4, {}, diagonal).state()); }));
 }
 
 void crossed_arms_equal_the_formed_matrix() {

@@ -36,7 +36,7 @@ class ArmSet(Facade):
         else:
             names = _inputs.column_names(features, "features")
             core = _core.ArmSet(_inputs.features(features, "features", [2], "(K, d)"))
-            if len(retired := _retired_in(features)):
+            if len(retired := retired_in(features)):
                 core = core.without(retired)
         _attach(self, core, names, _indexes.index_of(features))
 
@@ -148,15 +148,31 @@ def arm_set_for(core: Any, names: _inputs.Names = (), index: Any = None) -> ArmS
     return arms
 
 
-def _retired_in(features: Any) -> Any:
-    """Return the retired rows of an ArmSet or a Crossed."""
+def for_core(arms: ArmSet) -> ArmSet:
+    """Return the set without its column names, once they have been checked."""
+    return arms if arms._unnamed is None else arms._unnamed
+
+
+def retired_in(features: Any) -> Ints:
+    """Return the retired rows of an ArmSet or a Crossed. Other features have none."""
     if isinstance(features, ArmSet):
-        return ArmSet.retired.read(features)
-    return cast(Any, features).retired if isinstance(features, Facade) else []
+        return cast(Ints, link_of(features).compiled.retired())
+    return features.retired if hasattr(type(features), "retired") else np.empty(0, np.int64)
+
+
+def refuse_retired(features: Any, name: str) -> None:
+    """Raise if reading these arms, or a list of such, as an array would offer a retired row."""
+    parts = features if isinstance(features, _inputs.SEQUENCES) else [features]
+    may_have = any(hasattr(kind, "retired") for kind in set(map(type, parts)))
+    if may_have and any(len(retired_in(part)) for part in parts):
+        raise ValueError(
+            f"{name} has retired rows, which this call would offer again; "
+            "pass plain arrays, with `available` or `exclude`"
+        )
 
 
 def _names_to_add(features: Any) -> _inputs.Names:
-    if len(_retired_in(features)):
+    if len(retired_in(features)):
         raise ValueError("features has retired rows, which adding it would bring back")
     if isinstance(features, ArmSet):
         return tuple(link_of(features).columns)

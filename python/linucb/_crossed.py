@@ -5,10 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from linucb import _core, _indexes, _inputs
-from linucb._arm_set import ArmSet
+from linucb import _core, _indexes, _inputs, _libraries
+from linucb._arm_set import ArmSet, for_core, retired_in
 from linucb._facade import Facade
 from linucb._types import Floats, Ints
+
+
+def _vector(user: Any) -> Floats:
+    """A row of a sparse matrix keeps both of its axes."""
+    values = _inputs.dense_doubles(user, "user")
+    return values[0] if _libraries.is_sparse(user) and values.shape[:-1] == (1,) else values
 
 
 class Crossed(Facade):
@@ -24,12 +30,12 @@ class Crossed(Facade):
     _row_index: Any  # of the items, for _indexes.py
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
-        native: Any = user if _core.is_native_array(user) else _inputs.dense_doubles(user, "user")
+        native: Any = user if _core.is_native_array(user) else _vector(user)
         own = native.astype(np.float64)
         if own.ndim != 1 or not own.size:
             raise _inputs.wrong_shape("user", "(p,), with p ≥ 1", own)
         if isinstance(items, ArmSet):
-            self._linucb = own, items if items._unnamed is None else items._unnamed
+            self._linucb = own, for_core(items)
             self._row_index = items._row_index
         elif isinstance(items, Crossed):
             raise _inputs.wrong_type("items", "an array or an ArmSet", "a Crossed")
@@ -46,11 +52,10 @@ class Crossed(Facade):
     @property
     def retired(self) -> Ints:
         """The rows that are never chosen, sorted."""
-        items = self._linucb[1]
-        return ArmSet.retired.read(items) if isinstance(items, ArmSet) else np.empty(0, np.int64)
+        return retired_in(items_of(self))
 
     def __len__(self) -> int:
-        return len(self._linucb[1])
+        return len(items_of(self))
 
     def __getitem__(self, index: Any) -> Floats:
         """Return one arm, (p·q,), or those of an index array, (n, p·q)."""
@@ -69,3 +74,8 @@ class Crossed(Facade):
     def __repr__(self) -> str:
         user, items = self._linucb
         return f"<Crossed of {len(items):,} arms, dim={len(user)}×{items.shape[1]}>"
+
+
+def items_of(offer: Crossed) -> Any:
+    """Return the items: an array, or an ArmSet without column names."""
+    return offer._linucb[1]

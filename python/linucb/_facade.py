@@ -34,10 +34,10 @@ class Overridable:
     """
 
     def __init__(self, read: Callable[[Any], Any], doc: str) -> None:
-        self.read, self.__doc__ = read, doc
+        self._read, self.__doc__ = read, doc
 
     def __get__(self, facade: Facade | None, owner: type) -> Any:
-        return self if facade is None else self.read(facade)
+        return self if facade is None else self._read(facade)
 
 
 def link(facade: Facade, compiled: Any, columns: Any) -> None:

@@ -61,11 +61,8 @@ def in_oldest_format(state: dict[str, Any]) -> dict[str, Any]:
     """Return a policy's state, with flat arrays, in the first format that can hold it."""
     settings = state["settings"]
     prior = {name: settings[name] for name in PRIOR_ARRAYS if name in settings}
-    if (
-        not prior
-        and "discount" not in settings
-        and all(state[k] == v for k, v in _ADDED_KEYS.items())
-    ):
+    added = {key: state[key] for key in _ADDED_KEYS}
+    if not prior and "discount" not in settings and added == _ADDED_KEYS:
         return {"linucb_format": 1} | {k: v for k, v in state.items() if k not in _ADDED_KEYS}
     return {
         "linucb_format": 2,
@@ -91,11 +88,16 @@ def from_any_format(state: dict[str, Any]) -> dict[str, Any]:
 class _Appender:
     """A file that cannot seek, as zipfile sees it. Its seeks would damage one in append mode."""
 
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: Any) -> None:
         self._file = file
 
     def write(self, data: bytes) -> int:
-        self._file.write(data)
+        rest = data
+        while rest:  # an unbuffered file may take only a part
+            written = self._file.write(rest)
+            if written is None and isinstance(self._file, io.RawIOBase):
+                raise BlockingIOError("the file is non-blocking, and cannot take more now")
+            rest = b"" if written is None else rest[written:]
         return len(data)
 
     def flush(self) -> None:
@@ -106,6 +108,8 @@ def is_open_file(target: object, call: str) -> bool:
     """Whether this is an open file with this call, which must be a binary one, and not a path."""
     if isinstance(target, io.TextIOBase):
         raise TypeError(f"path is a file in text mode; open it with '{call[0]}b'")
+    if isinstance(target, bytes) and target.startswith(b"PK\3\4"):
+        raise TypeError("path holds the bytes of a file; wrap them in io.BytesIO")
     return hasattr(target, call) and not isinstance(target, os.PathLike)
 
 
@@ -127,8 +131,9 @@ def write(target: Any, state: dict[str, Any]) -> None:
                     member.write(piece.tobytes())
 
 
-def read(file: IO[bytes]) -> dict[str, Any]:
-    """Return the state in a file, with each array as Pieces, for which the file must stay open.
+@contextmanager
+def reading(file: IO[bytes]) -> Iterator[dict[str, Any]]:
+    """Yield the state in a file, with each array as Pieces, and then leave the file at its end.
 
     No array claims more than the file's real size.
     """
@@ -137,15 +142,19 @@ def read(file: IO[bytes]) -> dict[str, Any]:
     start = file.tell()
     file.seek(0, os.SEEK_END)
     size = file.tell()
-    start = start if start < size else 0  # it has just been written
+    try:
+        yield from_any_format(_read(file, start if start < size else 0, size))
+    finally:
+        file.seek(size)
+
+
+def _read(file: IO[bytes], start: int, size: int) -> dict[str, Any]:
     with _reporting_damage():
         archive = zipfile.ZipFile(file)  # which finds the last archive, wherever the file stands
         if "header.npy" not in archive.namelist():
             raise ValueError("it has no header, so it is not a saved policy")
         if min(info.header_offset for info in archive.infolist()) != start:
-            raise ValueError(
-                f"the file is at byte {start}, and its last policy does not start there"
-            )
+            raise ValueError(f"it is damaged, or its last policy does not start at byte {start}")
         text = _read_member(archive, "header", "S", size).pieces
         header = json.loads(b"".join(piece.tobytes() for piece in text))
         if not isinstance(header, dict) or "linucb_format" not in header:

@@ -79,6 +79,17 @@ def _along_arms(name: str, value: Any, batch: bool) -> _Named:
     return _indexes(name, value if batch and isinstance(value, _inputs.SEQUENCES) else [value])
 
 
+def _along_mask(available: Any, batch: bool) -> _Named:
+    if _libraries.is_frame(available):
+        return [("available", available.columns)]
+    return _along_arms("available", available, batch)
+
+
+def check_mask(arms: Any, available: Any, *, batch: bool) -> None:
+    """As `check_rows`, for the arms and the axis of `available` that runs along them."""
+    _compare(_indexes("arms", [arms]) + _along_mask(available, batch))
+
+
 def _are_reordered_arms(labels: Sequence[Any], arms: Sequence[Any]) -> bool:
     """Labels of different types are compared as text: a table's columns may be "0", "1", ..."""
     if len(labels) != len(arms) or not arms:
@@ -93,10 +104,7 @@ def check_arms(
     get_arms: Callable[[], list[Label]], batch: bool, context: Any, shared: Any, available: Any
 ) -> None:
     """Compare the arguments that have an entry for each arm with the arms, and with each other."""
-    if _libraries.is_frame(available):
-        indexes = [("available", available.columns)]
-    else:
-        indexes = _along_arms("available", available, batch)
+    indexes = _along_mask(available, batch)
     indexes += _along_arms("context", context, batch) + _along_arms("shared", shared, batch)
     labelled = [(name, index.tolist()) for name, index in indexes]
     if _libraries.is_table(available) and not _libraries.is_frame(available):

@@ -217,9 +217,14 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def outcomes(n: int, reward: Any, weight: Any) -> tuple[Array, Array | None]:
-    """Return the rewards and weights of a batch of n rows. One weight may serve all."""
-    rewards = shaped(reward, "reward", [1], "(n,) for n rows")
+def outcomes(rows: Any, reward: Any, weight: Any) -> tuple[Array, Array | None]:
+    """Return the rewards and weights of a batch. One weight may serve all.
+
+    A row of a sparse matrix keeps both of its axes, so a number may be the reward of one.
+    """
+    n = len(rows)
+    ndims = [0, 1] if n == 1 and type(rows) is _core.SparseRows else [1]
+    rewards = shaped(reward, "reward", ndims, "(n,) for n rows").reshape(-1)
     if weight is None:
         return rewards, None
     weights = shaped(weight, "weight", [0, 1], "() or (n,)")

@@ -5,12 +5,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from linucb import _indexes, _inputs, _policies, _settings
-from linucb._arm_set import ArmSet
-from linucb._crossed import Crossed
+from linucb import _columns, _indexes, _inputs, _policies, _settings
+from linucb._arm_set import ArmSet, for_core, refuse_retired
+from linucb._columns import read_features, remember
+from linucb._crossed import Crossed, items_of
 from linucb._facade import link_of, with_fast_calls
 from linucb._indexes import NO_INDEX
-from linucb._policies import Policy, compiled, public, read_features, reading
+from linucb._policies import Policy, compiled, public, reading
 from linucb._types import Floats, Ints
 
 
@@ -20,28 +21,26 @@ def read_arms(policy: Policy, arms: Any, ndims: list[int], shapes: str) -> Any:
         return arms
     if not issubclass(type(arms), ArmSet):
         return read_features(policy, arms, "arms", ndims, shapes)[0]
-    _policies.checked_columns(policy, {"columns": link_of(arms).columns}, "arms")
-    return arms if arms._unnamed is None else arms._unnamed
+    _columns.checked(policy, {"columns": link_of(arms).columns}, "arms")
+    return for_core(arms)
 
 
-def read_filter(arms: Any, available: Any, exclude: Any, most_ndim: int) -> tuple[Any, Any]:
-    """Return `available` and `exclude` as the core takes them."""
-    rows = None if exclude is None else _inputs.integers(exclude, "exclude")
-    mask = _inputs.mask(available, most_ndim)
-    if mask is not available and mask is not None and mask.ndim == 1:
-        _indexes.check_rows(arms=arms, available=available)
-    return mask, rows
+def read_offer(
+    policy: Policy, arms: Any, available: Any, exclude: Any, *, batch: bool = False
+) -> tuple[Any, Any, Any]:
+    """Return a choice's arguments as the core takes them. A `batch` may have them for each row."""
+    ndims, shapes = ([2, 3], "(K, d) or (m, K, d)") if batch else ([2], "(K, d)")
+    rows = read_arms(policy, arms, ndims, shapes)
+    if not isinstance(rows, ArmSet | Crossed):
+        refuse_retired(arms, "arms")
+    excluded = None if exclude is None else _inputs.integers(exclude, "exclude")
+    mask = _inputs.mask(available, ndims[-1] - 1)
+    if mask is not None and mask is not available:
+        _indexes.check_mask(arms, available, batch=mask.ndim == 2)
+    return rows, mask, excluded
 
 
-# The calls of one model: a vector's `member`, or with None the policy's only one.
-
-
-def rank(policy: Policy, arms: Any, available: Any, exclude: Any, member: Any, *k: Any) -> Any:
-    """Return the best arm or, with `k`, the best k."""
-    rows = read_arms(policy, arms, [2], "(K, d)")
-    count = [_inputs.integer(given, "k") for given in k]
-    choose = compiled(policy).top_rows if k else compiled(policy).select_row
-    return choose(rows, *count, *read_filter(arms, available, exclude, 1), member)
+# These two are for one model: a vector's `member`, or with None the policy's only one.
 
 
 def evaluate(policy: Policy, score: Any, given: Any, out: Any, member: Any = None) -> Any:
@@ -51,7 +50,7 @@ def evaluate(policy: Policy, score: Any, given: Any, out: Any, member: Any = Non
         return score(arms, member, None)
     if len(arms.shape) == 1:
         raise ValueError("out applies only to arms of shape (K, d)")
-    rows = arms._linucb[1] if isinstance(arms, Crossed) else arms
+    rows = items_of(arms) if isinstance(arms, Crossed) else arms
     score(arms, member, _inputs.output(out, rows))
     return out
 
@@ -62,11 +61,11 @@ def learn(policy: Policy, x: Any, reward: Any, weight: Any, member: Any = None) 
     if rows.ndim == 1:
         compiled(policy).learn_row(rows, *_inputs.outcome(reward, weight), member)
     else:
-        outcomes = _inputs.outcomes(len(rows), reward, weight)
+        outcomes = _inputs.outcomes(rows, reward, weight)
         if type(reward) not in NO_INDEX or type(weight) not in NO_INDEX:
             _indexes.check_rows(x=x, reward=reward, weight=weight)
         compiled(policy).learn_rows(rows, *outcomes, member)
-    _policies.remember(policy, columns)
+    remember(policy, columns)
 
 
 _FAST_CALLS = {"select": "select_row", "top_k": "top_rows", "update": "learn_row"}
@@ -95,8 +94,7 @@ class LinearPolicy(Policy):
 
         `available` holds K booleans, and `exclude` row numbers. No arm left is a ValueError.
         """
-        best: int = rank(self, arms, available, exclude, None)
-        return best
+        return compiled(self).select_row(*read_offer(self, arms, available, exclude), None)
 
     def top_k(
         self,
@@ -110,8 +108,8 @@ class LinearPolicy(Policy):
 
         The other arguments are those of `select`.
         """
-        best: Ints = rank(self, arms, available, exclude, None, k)
-        return best
+        offer = read_offer(self, arms, available, exclude)
+        return compiled(self).top_rows(*offer, None, _inputs.integer(k, "k"))
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row, (d,) with a number, or a batch, (n, d) with (n,).

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from linucb import _indexes, _inputs, _policies, _settings
+from linucb._arm_set import refuse_retired
+from linucb._columns import read_features, remember
 from linucb._facade import with_fast_calls
 from linucb._indexes import NO_INDEX
-from linucb._policies import ManyModels, compiled, public, read_features, reading
+from linucb._policies import ManyModels, compiled, public, reading
 from linucb._types import Floats, Label
 
 P = TypeVar("P", bound="PerArmPolicy")
@@ -56,20 +58,31 @@ def _contexts(
     return x, z, own
 
 
-def _rank(policy: PerArmPolicy, contexts: Any, available: Any, exclude: Any, *slate: Any) -> Any:
-    """Return the best arm of each decision or, with `slate` as k and fill, the best k."""
-    context, shared, per_arm = contexts
+def _offer(
+    policy: PerArmPolicy, context: Any, shared: Any, per_arm: Any, available: Any, exclude: Any
+) -> tuple[Any, ...]:
+    """Return the arguments of a choice, as the core takes them."""
     labelled = None if type(available) is np.ndarray else available
     x, shared, own = _contexts(policy, context, shared, per_arm, labelled)
     mask = _inputs.mask(available, x.ndim - own)
     if labelled is not None and mask is not None and mask.ndim == 2:
         _indexes.check_rows(context=context, available=available)
     excluded = None if exclude is None else _inputs.labels(exclude, "exclude", ordered=False)
-    if slate:
-        k, fill = slate
-        slate = _inputs.integer(k, "k"), None if fill is None else _inputs.label(fill, "fill")
-    rank = compiled(policy).top_arms if slate else compiled(policy).select_arms
-    best = rank(x, shared, own, mask, excluded, *slate)
+    if own:
+        refuse_retired(context, "context")
+    return x, shared, own, mask, excluded
+
+
+def _select(policy: PerArmPolicy, offer: tuple[Any, ...]) -> Any:
+    return _labels(compiled(policy).select_arms(*offer))
+
+
+def _top_k(policy: PerArmPolicy, offer: tuple[Any, ...], k: Any, fill: Any) -> Any:
+    padding = None if fill is None else _inputs.label(fill, "fill")
+    return _labels(compiled(policy).top_arms(*offer, _inputs.integer(k, "k"), padding))
+
+
+def _labels(best: Any) -> Any:
     return _inputs.label_array(*best) if isinstance(best, tuple) else best
 
 
@@ -88,13 +101,13 @@ def _update(
         )
     else:
         arms = _inputs.labels([arm] * len(x) if _inputs.is_label(arm) else arm, "arm")
-        outcomes = _inputs.outcomes(len(x), reward, weight)
+        outcomes = _inputs.outcomes(x, reward, weight)
         if not {type(context), type(shared), type(reward), type(weight)} <= NO_INDEX:
             _indexes.check_rows(
                 arm=arm, context=context, shared=shared, reward=reward, weight=weight
             )
         compiled(policy).learn_arms(arms, x, z, *outcomes)
-    _policies.remember(policy, columns)
+    remember(policy, columns)
 
 
 _FAST_CALLS = {
@@ -132,7 +145,7 @@ class DisjointLinUCB(PerArmPolicy, _settings.RadiusRule):
         With `per_arm=True` each arm sees its own features: (K, d) or (n, K, d). `available` holds
         booleans, (K,) or (n, K), and `exclude` labels.
         """
-        return _rank(self, (context, None, per_arm), available, exclude)
+        return _select(self, _offer(self, context, None, per_arm, available, exclude))
 
     def top_k(
         self,
@@ -149,7 +162,7 @@ class DisjointLinUCB(PerArmPolicy, _settings.RadiusRule):
         A decision with fewer arms left is padded with the label `fill`. Without it one decision may
         come up short, and in a batch that is a ValueError. The rest is as in `select`.
         """
-        return _rank(self, (context, None, per_arm), available, exclude, k, fill)
+        return _top_k(self, _offer(self, context, None, per_arm, available, exclude), k, fill)
 
     def update(
         self,
@@ -205,7 +218,7 @@ class HybridLinUCB(PerArmPolicy, _settings.FixedRadius):
         per_arm: bool = False,
     ) -> Any:
         """As DisjointLinUCB.select. `shared` is (K, shared_dim) or (n, K, shared_dim)."""
-        return _rank(self, (context, shared, per_arm), available, exclude)
+        return _select(self, _offer(self, context, shared, per_arm, available, exclude))
 
     def top_k(
         self,
@@ -219,7 +232,7 @@ class HybridLinUCB(PerArmPolicy, _settings.FixedRadius):
         fill: Label | None = None,
     ) -> NDArray[Any]:
         """As DisjointLinUCB.top_k, with `shared` as in `select`."""
-        return _rank(self, (context, shared, per_arm), available, exclude, k, fill)
+        return _top_k(self, _offer(self, context, shared, per_arm, available, exclude), k, fill)
 
     def update(
         self,

@@ -1,4 +1,4 @@
-"""What every policy shares: construction, column names, merging, copies, pickles and files."""
+"""What every policy shares: construction, merging, copies, pickles and files."""
 
 import copy
 import copyreg
@@ -6,23 +6,18 @@ import inspect
 import os
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from typing import IO, Any, ClassVar, NamedTuple, TypeVar, cast
+from typing import IO, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from linucb import _core, _files, _inputs, _settings, _subclasses
+from linucb import _columns, _core, _files, _inputs, _settings, _subclasses
 from linucb._facade import Facade, link, link_of
-from linucb._inputs import Names
 from linucb._types import Floats, Ints
 
 P = TypeVar("P", bound="Policy")
 
 _SIMULATED = ("select", "update", "best_direction", "sample")
 
-# The names of the features that a policy has learned from, under their keys in a file. Those of
-# its prior count as learned from the start.
-Columns = dict[str, Names]
-_COLUMN_KEYS = ("columns", "shared_columns", "prior_columns")
 _HEADER_TYPES: dict[str, Any] = {
     "class": str,
     "sizes": dict,
@@ -31,7 +26,7 @@ _HEADER_TYPES: dict[str, Any] = {
     "first_arms": list,
     "discount_phase": int,
     "first_n": int | None,
-    **dict.fromkeys(_COLUMN_KEYS, list),
+    **dict.fromkeys(_columns.KEYS, list),
 }
 
 
@@ -80,7 +75,7 @@ class Policy(_settings.Common):
     def reset(self) -> None:
         """Return to the state at construction, random stream included."""
         compiled(self).reset()
-        link(self, compiled(self), _first_columns(link_of(self).columns.get("prior_columns", ())))
+        link(self, compiled(self), _columns.after_reset(link_of(self).columns))
 
     def copy(self: P, *, seed: int | None = None) -> P:
         """Return a policy that continues bit for bit; with `seed`, on a new random stream."""
@@ -116,7 +111,7 @@ class Policy(_settings.Common):
             "sizes": {name: sizes[name] for name in _PUBLIC[self._kind].sizes},
             "settings": _settings.settings_of(self),
             **state,
-            **{key: list(link_of(self).columns.get(key, ())) for key in _COLUMN_KEYS},
+            **{key: list(link_of(self).columns.get(key, ())) for key in _columns.KEYS},
         }
         return _files.in_oldest_format(whole)
 
@@ -178,18 +173,8 @@ def runs_in_core(policy: object, *classes: type) -> bool:
 
 def construct(policy: Policy, settings: Mapping[str, Any], **sizes: Any) -> None:
     """Do the work of a public class's __init__. A second call does nothing."""
-    if hasattr(policy, "_linucb"):
-        return
-    core, names = _compile(policy._kind, settings, sizes), cast(Names, ())
-    for name in _files.PRIOR_ARRAYS:
-        if name in settings:
-            given = _inputs.column_names(settings[name], name)
-            names = _inputs.checked_columns(given, names, name, "prior_mean has")
-    link(policy, core, _first_columns(names))
-
-
-def _first_columns(of_prior: Names) -> Columns:
-    return {"columns": of_prior, "prior_columns": of_prior} if of_prior else {}
+    if not hasattr(policy, "_linucb"):
+        link(policy, _compile(policy._kind, settings, sizes), _columns.of_prior(settings))
 
 
 def _compile(
@@ -213,42 +198,13 @@ def facade_for(cls: type[P], core: Any, source: Policy) -> P:
     return policy
 
 
-def checked_columns(policy: Policy, given: Columns, name: str) -> Columns:
-    """Raise unless these column names fit. Return what to `remember` after learning."""
-    known = link_of(policy).columns
-    return {key: _inputs.checked_columns(given[key], known.get(key), name) for key in given}
-
-
-def read_features(
-    policy: Policy, value: Any, name: str, ndims: list[int], shapes: str, dim: int = 0
-) -> tuple[Any, Columns]:
-    """Return an argument as an array, and its checked column names.
-
-    With `dim`, an empty list is a batch of no rows of that length.
-    """
-    if _core.is_native_array(value) and value.ndim in ndims and value.size:
-        return value, {}
-    array = _inputs.features(value, name, ndims, shapes, dim)
-    if not (names := _inputs.column_names(value, name)):
-        return array, {}
-    key = "shared_columns" if name == "shared" else "columns"
-    return array, checked_columns(policy, {key: names}, name)
-
-
-def remember(policy: Policy, columns: Columns) -> None:
-    """Keep checked column names."""
-    if columns:
-        link(policy, compiled(policy), link_of(policy).columns | columns)
-
-
 def merge(policy: Policy, other: Any, *, add_arms: bool) -> None:
     """Do the work of a public class's `merge`."""
     if not isinstance(other, _PUBLIC[policy._kind].cls):
         raise _inputs.wrong_type("other", f"a {policy._kind}", type(other).__name__)
-    columns = checked_columns(policy, link_of(other).columns, "other")
-    columns.pop("prior_columns", None)
+    columns = _columns.checked(policy, link_of(other).columns, "other")
     compiled(policy).merge(compiled(other), add_arms)
-    remember(policy, columns)
+    _columns.remember(policy, columns)
 
 
 def load(path: _files.Path | IO[bytes]) -> Any:
@@ -260,8 +216,10 @@ def load(path: _files.Path | IO[bytes]) -> Any:
     is_open = _files.is_open_file(source, "read")
     name = getattr(source, "name", source) if is_open else os.fsdecode(source)
     try:
-        with nullcontext(source) if is_open else open(name, "rb") as file:
-            state = _files.from_any_format(_files.read(file))
+        with (
+            nullcontext(source) if is_open else open(name, "rb") as file,
+            _files.reading(file) as state,
+        ):
             for key, expected in _HEADER_TYPES.items():
                 if not isinstance(state[key], expected):
                     raise ValueError(f"its header's {key!r} is a {type(state[key]).__name__}")
@@ -302,13 +260,7 @@ def _restore(policy: Policy, state: dict[str, Any]) -> None:
             "first_arms": _inputs.count_or_labels(state["first_arms"], "first_arms"),
         }
     )
-    link(policy, core, {key: _saved_names(state[key]) for key in _COLUMN_KEYS})
-
-
-def _saved_names(saved: list[Any]) -> Names:
-    """Format 1 may hold an Arrow table's printed columns in place of their names."""
-    names = tuple(map(str, saved))
-    return () if all(name.startswith(("[\n", "[]")) for name in names) else names
+    link(policy, core, _columns.from_saved(state))
 
 
 def _brief(value: object) -> str:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from linucb import _core, _indexes, _inputs
+from linucb._columns import read_features, remember
 from linucb._per_arm import DisjointLinUCB
-from linucb._policies import compiled, read_features, remember, runs_in_core
+from linucb._policies import compiled, runs_in_core
 from linucb._types import Ints
 
 

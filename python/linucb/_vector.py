@@ -6,13 +6,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from linucb import _indexes, _inputs, _linear, _policies, _settings
+from linucb._columns import read_features, remember
 from linucb._facade import with_fast_calls
 from linucb._linear import LinUCB
-from linucb._policies import ManyModels, compiled, public, read_features, reading
+from linucb._policies import ManyModels, compiled, public, reading
 from linucb._types import Floats, Ints
 
 Members = int | Iterable[int] | None
-_SHAPES = "(K, d) or (m, K, d)"
 
 
 def _members(members: Any) -> Any:
@@ -26,19 +26,16 @@ def _members(members: Any) -> Any:
     return _inputs.integers(members, "members")
 
 
-def _rank(
-    policy: "VectorLinUCB", arms: Any, available: Any, exclude: Any, members: Any, *k: Any
-) -> Any:
-    """Return the best arm of each row or, with `k`, the best k."""
+def _offer(
+    policy: "VectorLinUCB", arms: Any, available: Any, exclude: Any, members: Any
+) -> tuple[bool, tuple[Any, ...]]:
+    """Return whether a choice has a row for each member, and its arguments for the core."""
     numbers = _members(members)
-    if isinstance(numbers, int):
-        return _linear.rank(policy, arms, available, exclude, numbers, *k)
-    rows = _linear.read_arms(policy, arms, [2, 3], _SHAPES)
-    mask, excluded = _linear.read_filter(arms, available, exclude, 2)
+    batch = not isinstance(numbers, int)
+    rows, mask, excluded = _linear.read_offer(policy, arms, available, exclude, batch=batch)
     if mask is not None and mask.ndim == 2:
         _indexes.check_rows(members=members, available=available)
-    rank = compiled(policy).top_each if k else compiled(policy).select_each
-    return rank(rows, *(_inputs.integer(given, "k") for given in k), mask, excluded, numbers)
+    return batch, (rows, mask, excluded, numbers)
 
 
 def _evaluate(policy: "VectorLinUCB", quantity: str, arms: Any, members: Any, out: Any) -> Any:
@@ -49,7 +46,7 @@ def _evaluate(policy: "VectorLinUCB", quantity: str, arms: Any, members: Any, ou
     if out is not None:
         raise ValueError("out applies only if members is one number")
     score = getattr(compiled(policy), f"{quantity}_each")
-    return score(_linear.read_arms(policy, arms, [2, 3], _SHAPES), numbers)
+    return score(_linear.read_arms(policy, arms, [2, 3], "(K, d) or (m, K, d)"), numbers)
 
 
 @public
@@ -79,7 +76,8 @@ class VectorLinUCB(ManyModels, _settings.RadiusRule):
 
         `available` holds booleans, (K,) or (m, K), and `exclude` row numbers of `arms`.
         """
-        return _rank(self, arms, available, exclude, members)
+        batch, offer = _offer(self, arms, available, exclude, members)
+        return (compiled(self).select_each if batch else compiled(self).select_row)(*offer)
 
     def top_k(
         self,
@@ -94,7 +92,9 @@ class VectorLinUCB(ManyModels, _settings.RadiusRule):
 
         If fewer are left there are fewer columns, but with an (m, K) mask that is a ValueError.
         """
-        best: Ints = _rank(self, arms, available, exclude, members, k)
+        batch, offer = _offer(self, arms, available, exclude, members)
+        rank = compiled(self).top_each if batch else compiled(self).top_rows
+        best: Ints = rank(*offer, _inputs.integer(k, "k"))
         return best
 
     def ucb(
@@ -131,10 +131,10 @@ class VectorLinUCB(ManyModels, _settings.RadiusRule):
         if isinstance(numbers, int):
             return _linear.learn(self, x, reward, weight, numbers)
         rows, columns = read_features(self, x, "x", [2], "(m, d)", self.dim)
-        outcomes = _inputs.outcomes(len(rows), reward, weight)
+        outcomes = _inputs.outcomes(rows, reward, weight)
         _indexes.check_rows(x=x, reward=reward, weight=weight, members=members)
         compiled(self).learn_each(rows, *outcomes, numbers)
-        return _policies.remember(self, columns)
+        return remember(self, columns)
 
     def grow(self, count: int) -> None:
         """Add `count` blank members, numbered from `n`. `reset` removes them."""

@@ -7,7 +7,8 @@ namespace linucb {
 // One LinUCB model for each arm. The deciding calls are in PerArmFacade.
 class DisjointLinUCB final : public detail::PerArmFacade {
  public:
-  DisjointLinUCB(Index dim, const Labels& arms, const Settings& settings = {});
+  DisjointLinUCB(Index dim, const Labels& arms, const Settings& settings = {},
+                 const PriorSettings& prior = {});
 
   using PerArmFacade::select;
   Index select(const VectorView& context, const Filter& filter = {});

@@ -5,11 +5,11 @@
 namespace linucb {
 
 // Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
-// It takes the settings `noise` (1), `ridge` (1), `seed`, `discount` and the prior's. Its other
-// calls are in LinearFacade.
+// It takes the settings `noise` (1), `ridge` (1), `seed` and `discount`. Its other calls
+// are in LinearFacade.
 class LinTS : public detail::LinearFacade {
  public:
-  explicit LinTS(Index dim, const Settings& settings = {});
+  explicit LinTS(Index dim, const Settings& settings = {}, const PriorSettings& prior = {});
 
   Settings settings() const { return Facade::settings(); }  // NOLINT(*-shadowing-*): a copy
   // One draw of θ.

@@ -8,7 +8,7 @@ namespace linucb {
 // `select`, `top_k`, `update`, `mean`, `width` and the estimate itself are in LinearFacade.
 class LinUCB : public detail::LinearFacade {
  public:
-  explicit LinUCB(Index dim, const Settings& settings = {});
+  explicit LinUCB(Index dim, const Settings& settings = {}, const PriorSettings& prior = {});
 
   double radius() const;
   using LinearFacade::set_alpha;

@@ -25,13 +25,30 @@ struct Settings {
   std::optional<double> delta;        // the probability of failure: 0.01
   Ties ties = Ties::first;
   std::optional<std::uint64_t> seed;  // from the system
+  std::optional<double> discount{};   // γ, the share of the past that a row leaves: 1
+};
 
-  std::optional<SharedArray> prior_mean{};       // μ, the first θ̂: 0. S then bounds ‖θ* − μ‖.
-  std::optional<SharedArray> prior_precision{};  // P, or its diagonal, in place of `ridge`
-  std::optional<double> discount{};              // γ, the share of the past that a row leaves: 1
+// What a policy believes before any data. It stands apart so that Settings can be constexpr.
+struct PriorSettings {
+  std::optional<SharedArray> mean;         // μ, the first θ̂: 0. `theta_bound` then bounds ‖θ* − μ‖.
+  std::optional<SharedArray> precision{};  // P, or its diagonal, in place of `ridge`
+
+  bool operator==(const PriorSettings& other) const {
+    return mean == other.mean && precision == other.precision;
+  }
+  bool operator!=(const PriorSettings& other) const { return !(*this == other); }
 };
 
 namespace detail {
+
+// Both, as the keywords of Python and of a file are.
+struct AllSettings : Settings {
+  std::optional<SharedArray> prior_mean, prior_precision;
+
+  AllSettings(const Settings& settings = {}, const PriorSettings& prior = {})
+      : Settings(settings), prior_mean(prior.mean), prior_precision(prior.precision) {}
+  PriorSettings prior() const { return {prior_mean, prior_precision}; }
+};
 
 // Calls visit(name, member) for each setting.
 template <class Visit>
@@ -45,8 +62,8 @@ void for_each_setting(const Visit& visit) {
   visit("rule", &Settings::rule);
   visit("ties", &Settings::ties);
   visit("seed", &Settings::seed);
-  visit("prior_mean", &Settings::prior_mean);
-  visit("prior_precision", &Settings::prior_precision);
+  visit("prior_mean", &AllSettings::prior_mean);
+  visit("prior_precision", &AllSettings::prior_precision);
   visit("discount", &Settings::discount);
 }
 

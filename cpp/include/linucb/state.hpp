@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "linucb/labels.hpp"
-#include "linucb/shared_array.hpp"
+#include "linucb/settings.hpp"
 
 namespace linucb {
 
@@ -25,7 +25,7 @@ struct State {
   // is.
   std::optional<double> ridge{};
   std::optional<std::vector<Label>> arms{};
-  std::optional<SharedArray> prior_mean{}, prior_precision{};
+  PriorSettings prior{};
 
   Index discount_phase = 0;  // the rows of all arms since a per-arm policy last forgot by itself
   std::optional<Index> first_n{};  // the size that `reset` returns to, if a vector has grown

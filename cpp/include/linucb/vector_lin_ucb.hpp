@@ -13,7 +13,7 @@ namespace linucb {
 // `available` has K flags, or K for each row.
 class VectorLinUCB : public detail::Facade {
  public:
-  VectorLinUCB(Index dim, Index n, const Settings& settings = {});
+  VectorLinUCB(Index dim, Index n, const Settings& settings = {}, const PriorSettings& prior = {});
 
   Index size() const;
   Settings settings() const { return Facade::settings(); }  // NOLINT(*-shadowing-*): a copy

@@ -134,7 +134,8 @@ struct MatrixView {
   Index row_stride = 0;
   Index col_stride = 1;
   // If it is sparse, with s = i·row_stride, row i has values[k] in column columns[k] for each k
-  // from starts[s] to starts[s + 1] − 1. Entries in one place add up.
+  // from starts[s] to starts[s + 1] − 1. Entries in one place add up. Its `col_stride` is 0, so
+  // code that needs adjacent columns passes it by.
   detail::Integers columns, starts;
 
   MatrixView() = default;

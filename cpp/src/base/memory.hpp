@@ -15,7 +15,12 @@ namespace linucb::detail {
 double memory_limit();
 // Throws unless `bytes` are within that.
 void require_memory(const char* what, double bytes);
-// Whether they are, beside all that the process holds now.
+// rows·each, if that many 8-byte results are.
+inline Index result_size(Index rows, Index each) {
+  require_memory("the result", 8 * static_cast<double>(rows) * static_cast<double>(each));
+  return rows * each;
+}
+// Whether `bytes` are, beside all that the process holds now.
 bool has_room_for(double bytes);
 
 // Storage that starts on a cache line.

@@ -33,6 +33,7 @@ Facade& Facade::operator=(Facade&& other) noexcept {
 Index Facade::dim() const { return core().dim(); }
 const Settings& Facade::settings() const { return core().settings(); }
 double Facade::ridge() const { return core().models().prior().ridge(); }
+PriorSettings Facade::prior() const { return core().settings().prior(); }
 void Facade::forget(double keep) { core().models().forget(keep); }
 void Facade::reset() { core().reset(); }
 void Facade::reseed(std::uint64_t seed) { core().reseed(seed); }
@@ -76,8 +77,8 @@ void LinearFacade::update(const MatrixView& x, const VectorView& rewards,
   core().models().learn(0, {{x, rewards, weights}, "x"});
 }
 
-LinUCB::LinUCB(Index dim, const Settings& settings)
-    : LinearFacade({Method::ucb, {dim}, settings}) {}
+LinUCB::LinUCB(Index dim, const Settings& settings, const PriorSettings& prior)
+    : LinearFacade({Method::ucb, {dim}, {settings, prior}}) {}
 double LinUCB::radius() const { return core().models().radii()[0]; }
 void LinUCB::best_direction(Span<double> out, double norm) const {
   core().best_direction(out, norm);
@@ -92,13 +93,13 @@ void LinUCB::optimistic_theta(const VectorView& x, Span<double> out) const {
 }
 void LinUCB::merge(const LinUCB& other) { core().merge(other.core()); }
 
-LinTS::LinTS(Index dim, const Settings& settings)
-    : LinearFacade({Method::thompson, {dim}, settings}) {}
+LinTS::LinTS(Index dim, const Settings& settings, const PriorSettings& prior)
+    : LinearFacade({Method::thompson, {dim}, {settings, prior}}) {}
 void LinTS::sample(Span<double> out) { core().sample(out); }
 void LinTS::merge(const LinTS& other) { core().merge(other.core()); }
 
-VectorLinUCB::VectorLinUCB(Index dim, Index n, const Settings& settings)
-    : Facade({Method::ucb, {dim, n}, settings}) {}
+VectorLinUCB::VectorLinUCB(Index dim, Index n, const Settings& settings, const PriorSettings& prior)
+    : Facade({Method::ucb, {dim, n}, {settings, prior}}) {}
 Index VectorLinUCB::size() const { return core().models().size(); }
 LinUCB VectorLinUCB::operator[](Index i) const { return LinUCB(Policy(core(), i, 1)); }
 std::vector<double> VectorLinUCB::theta() const { return core().models().thetas(); }
@@ -158,8 +159,9 @@ void PerArmFacade::width(const Contexts& contexts, Span<double> out) const {
   core().evaluate(Quantity::width, contexts, out);
 }
 
-DisjointLinUCB::DisjointLinUCB(Index dim, const Labels& arms, const Settings& settings)
-    : PerArmFacade({Method::ucb, {dim, {}, arms}, settings}) {}
+DisjointLinUCB::DisjointLinUCB(Index dim, const Labels& arms, const Settings& settings,
+                               const PriorSettings& prior)
+    : PerArmFacade({Method::ucb, {dim, {}, arms}, {settings, prior}}) {}
 Index DisjointLinUCB::select(const VectorView& context, const Filter& filter) {
   Index best = 0;
   select(Contexts::one(context), {&best, 1}, filter);

@@ -1,6 +1,6 @@
-// The vector loops, behind one table for each instruction set. They check nothing. Those that
+// The vector loops, behind one table for each instruction set. They check no value. Those that
 // read many rows poll for an interrupt: `score`, `compress`, and those that bound scores. Only the
-// first two take a sparse matrix.
+// first two take a sparse matrix, and they throw if an entry lies outside it.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,8 @@ constexpr Index entry(Index d, Index i, Index j) {
 }
 constexpr Index model_size(Index d) { return entry(d, padded(d) - 1, d - 1) + 1; }
 
-// Observations: row i is (x.row(i), rewards[i]) with weight weights[i], or 1 if there are none.
+// Observations: row i of x has the reward rewards[i] and the weight weights[i], or 1 if there are
+// none.
 struct Batch {
   MatrixView x;
   VectorView rewards;
@@ -115,7 +116,7 @@ struct Kernels {
   // Updates the upper-triangular, row-major, d × (d + 1) array (R | z) so that RᵀR grows by
   // Σcxxᵀ and Rᵀz by Σcxy, over some rows of a batch.
   void (*compress)(const Batch& batch, const Rows& rows, double* factor);
-  // The same for the d rows of W(u ⊗ I), whose q columns it takes in reverse order. z stays.
+  // The same for a q × q factor R alone, and the rows of W(u ⊗ I) with their columns reversed.
   void (*contract)(const double* model, Span<const double> u, Index q, double* factor);
 
   // out[i] = Σⱼ xⱼ(vⱼ + κxⱼ) for row i, summed in any order. Columns must be adjacent.

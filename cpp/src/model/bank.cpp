@@ -137,6 +137,13 @@ void ModelBank::add(Index count) {
   }
 }
 
+void ModelBank::clear(Index model) noexcept {
+  separate_[model].forget(0);
+  if (!coupling_) return;
+  Buffer<double>& regression = coupling_->regressions[model];
+  std::fill(regression.begin(), regression.end(), 0.0);
+}
+
 void ModelBank::erase(Span<const Index> models) noexcept {
   erase_at(separate_, models);
   erase_at(radii_, models);

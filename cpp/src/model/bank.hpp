@@ -60,6 +60,7 @@ class ModelBank {
   // The two layouts. Only small models without a coupling or a discount can be interleaved.
   const InterleavedModels& interleave();
   void separate();
+  bool is_interleaved() const { return interleaved_.has_value(); }
   const Estimator& operator[](Index i) const { return separate_[i]; }  // if they are separate
   // Returns use(estimator), in either layout.
   template <class Use>
@@ -88,6 +89,8 @@ class ModelBank {
   void replace(Span<const Index> targets, ModelBank&& copies) noexcept;
   void require_room_for(Index more) const;
   void add(Index count);
+  // Returns a separate model to the prior, and leaves the shared part and the radius.
+  void clear(Index model) noexcept;
   // The positions increase.
   void erase(Span<const Index> models) noexcept;
   void copy_models(Span<const Index> sources, Span<const Index> targets);

@@ -5,7 +5,7 @@ namespace linucb::detail {
 
 // Counted once for each model that forgets.
 Index ModelBank::forgettings(const Lesson& lesson) const {
-  if (discount_.is_pooled()) return discount_.due({}, lesson.size()) * size();
+  if (discount_.is_pooled()) return discount_.pooled_due(lesson.size()) * size();
   Index count = 0;
   for (const Group& group : lesson.groups) {
     count += discount_.due(totals(group.model), group.rows.count);
@@ -19,8 +19,11 @@ void ModelBank::learn_and_forget_in_turn(const Lesson& lesson) {
     learn_row(place, lesson.rows, i);
     discount_.count(1);
     if (!discount_.is_due(totals(place))) continue;
-    const double keep = discount_.keep();
-    discount_.is_pooled() ? forget_in_place(keep) : separate_[place].forget(keep);
+    if (discount_.is_pooled()) {
+      forget_in_place(discount_.keep());
+    } else {
+      separate_[place].forget(discount_.keep());
+    }
   }
   if (discount_.is_pooled()) return set_radius(radius_);
   for (const Group& group : lesson.groups) update_radius(group.place);
@@ -34,7 +37,7 @@ void ModelBank::forget_and_learn_reweighted(const Lesson& lesson) {
   Buffer<double> weights(lesson.size());
   Observations reweighted = lesson.rows;
   reweighted.batch.weights = weights;
-  if (pooled) forget_in_place(discount_.keep(discount_.due({}, lesson.size())));
+  if (pooled) forget_in_place(discount_.keep(discount_.pooled_due(lesson.size())));
 
   for (Group& group : lesson.groups) {
     const Totals& own = totals(group.place);

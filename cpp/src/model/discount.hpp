@@ -31,6 +31,7 @@ class Discount {
 
   // How often the model forgets as its count goes up by `rows`.
   Index due(const Totals& own, Index rows) const { return (phase(own) + rows) / period_; }
+  Index pooled_due(Index rows) const { return (pooled_phase_ + rows) / period_; }
   // Whether it must forget now, having just learned a row.
   bool is_due(const Totals& own) const { return phase(own) == 0; }
 

@@ -95,7 +95,8 @@ void ModelBank::learn(const Lesson& lesson) {
   const bool reweights = forgets > 0 && lesson.size() >= compress_from(dim());
   const auto teach = [&](ModelBank& bank) {
     if (forgets == 0) return bank.learn_without_forgetting(lesson);
-    reweights ? bank.forget_and_learn_reweighted(lesson) : bank.learn_and_forget_in_turn(lesson);
+    if (reweights) return bank.forget_and_learn_reweighted(lesson);
+    bank.learn_and_forget_in_turn(lesson);
   };
 
   const bool changes_all = forgets > 0 && discount_.is_pooled();

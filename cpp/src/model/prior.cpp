@@ -31,8 +31,8 @@ std::vector<double> checked_mean(Index d, const std::optional<SharedArray>& give
   if (given->is_matrix() || given->matrix().cols != d) {
     fail("prior_mean must have shape (", d, ",), got ", shape_of(*given));
   }
-  require_finite("prior_mean", given->matrix());
   for (const double value : given->values()) {
+    if (!std::isfinite(value)) fail("prior_mean must be finite, got ", Shown{value});
     require_between("each entry of prior_mean", value, -limit::max_mean, limit::max_mean);
   }
   return given->values();
@@ -56,6 +56,13 @@ std::vector<double> checked_diagonal(Index d, const SharedArray& precision) {
                                   limit::max_value);
   }
   return diagonal;
+}
+
+// No entry of its diagonal is 0.
+bool has_off_diagonal_entry(const SharedArray& precision) {
+  const std::vector<double>& values = precision.values();
+  const auto is_nonzero = [](double value) { return value != 0; };
+  return std::count_if(values.begin(), values.end(), is_nonzero) > precision.matrix().cols;
 }
 
 // A matrix that was computed, as an inverse often is, is symmetric only to rounding.
@@ -102,16 +109,16 @@ Factors factorised(const MatrixXd& p) {
 
 }  // namespace
 
-Prior::Prior(Index dim, const Settings& settings)
+Prior::Prior(Index dim, const AllSettings& settings)
     : dim_(dim), mean_(checked_mean(dim, settings.prior_mean)), roots_(dim) {
   const std::optional<SharedArray>& precision = settings.prior_precision;
   diagonal_ =
       precision ? checked_diagonal(dim, *precision) : std::vector(dim, settings.ridge.value());
-  const bool is_diagonal =
-      !precision || length(precision->values()) -
-                            std::count(precision->values().begin(), precision->values().end(), 0) ==
-                        dim;
-  is_diagonal ? take_diagonal() : take_matrix(*precision);
+  if (precision && has_off_diagonal_entry(*precision)) {
+    take_matrix(*precision);
+  } else {
+    take_diagonal();
+  }
 }
 
 void Prior::take_diagonal() {

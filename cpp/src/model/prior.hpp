@@ -15,7 +15,7 @@ using RowSink = std::function<void(const VectorView& x, double y, double weight)
 class Prior {
  public:
   // The settings are resolved. This checks their arrays, in O(d³) if P is not diagonal.
-  Prior(Index dim, const Settings& settings);
+  Prior(Index dim, const AllSettings& settings);
 
   Index dim() const { return dim_; }
   // The least and the largest eigenvalue of P.

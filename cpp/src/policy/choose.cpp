@@ -84,6 +84,7 @@ Index Policy::choose(Index member, const Arms& arms, Index k, const Filter& filt
 // Writes each row's arms, min(k, K) places apart, and returns how many each has.
 Index Policy::choose(const Decisions& decisions, Index k, const Filter& filter, bool needs_k,
                      Index* out) {
+  chooses_for_some_ = chooses_for_some_ || decisions.size() < models_.size();
   models_.separate();
   search_.follow(models_);
   if (decisions.is_single() && !needs_k) {
@@ -127,7 +128,7 @@ std::vector<Index> Policy::top_k(const Arms& arms, Index k, const Filter& filter
   require_positive("k", k);
   const Decisions decisions(models_, arms, stacked, members);
   const Index room = std::min(k, decisions.arms_each());
-  std::vector<Index> best(decisions.size() * room);
+  std::vector<Index> best(result_size(decisions.size(), room));
   const Index found = choose(decisions, k, filter, needs_k, best.data());
   for (Index row = 1; found < room && row < decisions.size(); ++row) {
     std::copy(&best[row * room], &best[row * room + found], &best[row * found]);
@@ -219,10 +220,7 @@ std::vector<Index> Policy::top_k(const Contexts& contexts, Index k, const Filter
   PerArmScorer::require_shapes(models_, n, contexts);
   require_positive("k", k);
   if (!fill && !is_single(contexts)) require_between<Index>("k, for a batch,", k, 1, n);
-  if (fill)
-    require_memory("the result", 8 * static_cast<double>(k) *
-                                     static_cast<double>(std::max<Index>(1, contexts.count)));
-  std::vector<Index> best(contexts.count * (fill ? k : std::min(k, n)));
+  std::vector<Index> best(result_size(contexts.count, fill ? k : std::min(k, n)));
   best.resize(contexts.count * choose(contexts, k, filter, fill, best.data()));
   return best;
 }

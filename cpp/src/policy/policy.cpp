@@ -7,7 +7,7 @@ namespace linucb::detail {
 namespace {
 
 // The bank is allocated only once its sizes have been checked, also against a saved state.
-ModelBank new_bank(const Shape& shape, const Settings& settings, const SavedSizes* saved,
+ModelBank new_bank(const Shape& shape, const AllSettings& settings, const SavedSizes* saved,
                    std::shared_ptr<const Prior> prior) {
   if (shape.members) require_positive("n", *shape.members);
   const Index count = shape.arms ? shape.arms->size() : shape.members.value_or(1);
@@ -24,7 +24,7 @@ Index checked_member(const ModelBank& models, Index member) {
 
 }  // namespace
 
-Policy::Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved,
+Policy::Policy(Method method, Shape shape, const AllSettings& settings, const SavedSizes* saved,
                std::shared_ptr<const Prior> prior)
     : method_(method),
       shape_(std::move(shape)),
@@ -59,7 +59,7 @@ void Policy::reseed(std::uint64_t seed) {
 
 void Policy::learn(const Observations& rows, const Members& members) {
   if (!members) return models_.learn_each(rows);
-  require_size(rows.argument, rows.batch.x.rows, members->size, "rows, one for each member");
+  require_size(rows.argument, rows.batch.x.rows, members->size, "rows, one for each of members");
   require_members(*members, models_.size());
   models_.learn(*members, rows);
 }
@@ -95,6 +95,8 @@ void Policy::add_arm(const Label& label) {
 void Policy::remove_arm(Index slot) {
   Roster& roster = shape_.arms.value();
   roster.vacate(require_between<Index>("an arm's position", slot, 0, models_.size() - 1));
+  // A discount reaches vacant slots too, and forgetting in one would move a shared part.
+  if (models_.discount()) models_.clear(slot);
   if (listing::vacancy_ratio * length(roster.vacancies()) > models_.size()) close_up();
 }
 
@@ -162,16 +164,14 @@ State Policy::state() const {
   state.first_arms = first_arms_;
   if (first_members_ != shape_.members) state.first_n = first_members_;
   state.ridge = models_.prior().ridge();
-  state.prior_mean = settings_.prior_mean;
-  state.prior_precision = settings_.prior_precision;
+  state.prior = settings_.prior();
   if (shape_.arms) state.arms = arms().labels().list();
   return state;
 }
 
 void Policy::restore(const State& state) {
-  if (state.ridge && (state.prior_mean != settings_.prior_mean ||
-                      state.prior_precision != settings_.prior_precision)) {
-    fail("state must be of a policy with the same prior_mean and prior_precision");
+  if (state.ridge && state.prior != settings_.prior()) {
+    fail("state must be of a policy with the same prior");
   }
   if (state.ridge && settings_.ridge && state.ridge != settings_.ridge) {
     fail("state must be of a policy with the same ridge, ", *settings_.ridge, ", got ",

@@ -33,14 +33,14 @@ class Policy {
  public:
   // With `saved`, the bank is then to be loaded, and `finish_loading` called. `prior` is that of
   // the settings, if it is at hand.
-  Policy(Method method, Shape shape, const Settings& settings, const SavedSizes* saved = nullptr,
+  Policy(Method method, Shape shape, const AllSettings& settings, const SavedSizes* saved = nullptr,
          std::shared_ptr<const Prior> prior = nullptr);
   // `count` copies of one member, or of a policy with one model.
   Policy(const Policy& source, Index member, Index count);
 
   Index dim() const { return shape_.dim; }
   Method method() const { return method_; }
-  const Settings& settings() const { return settings_; }
+  const AllSettings& settings() const { return settings_; }
   const ModelBank& models() const { return models_; }
   ModelBank& models() { return models_; }  // to learn and forget; the search follows by itself
   bool draws_from(const Random& source) const {
@@ -63,6 +63,10 @@ class Policy {
                            std::optional<Index> fill = {});
   void select(UnitBall ball, Span<double> out);
   void sample(Span<double> out);
+  // False if the next choice among feature vectors must first visit every model.
+  bool is_ready_to_choose() const {
+    return !models_.is_interleaved() && search_.is_following(models_);
+  }
   // How many members, on one thread, choose among these arms faster together than one by one.
   Index lanes_for(const ArmSet& arms) const;
 
@@ -100,7 +104,9 @@ class Policy {
  private:
   Exploration exploration() const { return {method_, settings_}; }
   void start_streams(Random source);
-  bool may_interleave() const { return exploration().is_argmax() && !models_.discount(); }
+  bool may_interleave() const {
+    return exploration().is_argmax() && !models_.discount() && !chooses_for_some_;
+  }
   bool select_interleaved(const Arms& arms, Span<Index> out);
   Index choose(const Decisions& decisions, Index k, const Filter& filter, bool needs_k, Index* out);
   Index choose(Index member, const Arms& arms, Index k, const Filter& filter, Random& stream,
@@ -111,10 +117,13 @@ class Policy {
 
   Method method_;
   Shape shape_;
-  Settings settings_;
+  AllSettings settings_;
   ModelBank models_;
   Search search_;
   std::vector<Random> streams_;  // one for each member
+  // Whether it has chosen for only some members. The models then stay separate, since changing
+  // their layout takes O(n).
+  bool chooses_for_some_ = false;
   // What `reset` returns to.
   Settings first_settings_;
   std::vector<Label> first_arms_;

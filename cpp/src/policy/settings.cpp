@@ -24,7 +24,7 @@ const char* rule_setting(const Settings& s) {
   return s.delta ? "delta" : nullptr;
 }
 
-void resolve_rule(Index dim, Settings& s) {
+void resolve_rule(Index dim, AllSettings& s) {
   if (s.alpha) fail("give alpha for a fixed radius or noise for one with a guarantee, not both");
   const double noise = checked_noise(s.noise.value());
   const double bound = checked_bound("theta_bound", s.theta_bound);
@@ -44,11 +44,8 @@ void resolve_rule(Index dim, Settings& s) {
 
 }  // namespace
 
-Settings resolve(Method method, Index dim, bool coupled, Settings s) {
+AllSettings resolve(Method method, Index dim, bool coupled, AllSettings s) {
   require_dim("dim", dim);
-  if (coupled && (s.prior_mean || s.prior_precision)) {
-    fail("HybridLinUCB takes ridge, and not prior_mean or prior_precision");
-  }
   if (s.ridge && s.prior_precision) fail("give ridge or prior_precision, not both");
   if (s.discount && !(*s.discount > 0 && *s.discount <= 1)) {
     fail("discount must be above 0 and at most 1, got ", Shown{*s.discount});
@@ -56,7 +53,7 @@ Settings resolve(Method method, Index dim, bool coupled, Settings s) {
   if (s.discount == 1) s.discount.reset();
   if (method == Method::thompson) {
     if (s.alpha || rule_setting(s) != nullptr || s.ties != Ties::first) {
-      fail("LinTS takes only the settings noise, ridge, seed, discount and those of the prior");
+      fail("LinTS takes only the settings noise, ridge, seed and discount");
     }
     s.noise = checked_noise(s.noise.value_or(1));
   } else if (s.noise) {
@@ -73,7 +70,7 @@ Settings resolve(Method method, Index dim, bool coupled, Settings s) {
   return s;
 }
 
-Settings assigned(Settings settings, const Settings& changes) {
+AllSettings assigned(AllSettings settings, const Settings& changes) {
   if (changes.alpha) {
     if (!settings.alpha) fail("alpha cannot be set: this policy takes its radius from noise");
     settings.alpha = checked_alpha(*changes.alpha);

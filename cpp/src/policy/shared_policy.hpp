@@ -16,17 +16,25 @@ struct Work {
   Index rows;
   std::optional<Index> models;
   Index learned;  // the rows that it learns, which a discount makes dearer
+  bool chooses = false;
 
   Work(Index scored, std::optional<Index> under = {}, Index learning = 0)
       : rows(scored), models(under), learned(learning) {}
+  Work choosing() const {
+    Work choice = *this;
+    choice.chooses = true;
+    return choice;
+  }
 
-  bool is_short(const ModelBank& bank) const {
+  bool is_short(const Policy& policy) const {
+    const ModelBank& bank = policy.models();
     const auto side = static_cast<double>(bank.dim() + bank.shared_dim() + 4);
     const auto all = static_cast<double>(std::max<Index>(1, bank.size()));
     double pairs = static_cast<double>(rows) * (models ? static_cast<double>(*models) : all);
+    if (chooses && !policy.is_ready_to_choose()) pairs += all;
     if (const Discount& discount = bank.discount()) {
       const double forgettings = discount.is_pooled()
-                                     ? static_cast<double>(discount.due({}, learned)) * all
+                                     ? static_cast<double>(discount.pooled_due(learned)) * all
                                      : static_cast<double>(learned);
       pairs += forgettings * side * threading::update_rows;
     }
@@ -49,7 +57,7 @@ class SharedPolicy {
    public:
     Brief(SharedPolicy& shared, const Work& work) : lock_(shared.mutex_, std::defer_lock) {
       if (shared.paused_ != std::thread::id() || !lock_.try_lock()) return;
-      if (work.is_short(shared.policy_.models())) policy = &shared.policy_;
+      if (work.is_short(shared.policy_)) policy = &shared.policy_;
     }
 
     Policy* policy = nullptr;

@@ -19,8 +19,12 @@ Contraction::Contraction(const double* model, const VectorView& user, Index q, b
 }
 
 void Contraction::require_user(const VectorView& user) {
-  if (std::sqrt(dot(user, user)) < limit::safe_norm) return;
-  fail_not_finite("user", MatrixView::of_row(user));
+  for (Index k = 0; k < user.size; ++k) {
+    if (!std::isfinite(user[k])) fail("user must be finite, got ", Shown{user[k]}, " in entry ", k);
+  }
+  if (std::sqrt(dot(user, user)) >= limit::safe_norm) {
+    fail("user is too large and would overflow: it must be shorter than ", limit::safe_norm);
+  }
 }
 
 // Reversing the rows and columns of the upper-triangular factor makes it lower-triangular. The user
@@ -32,11 +36,11 @@ void Contraction::factorise(const double* model, const VectorView& user) {
   const Scratch<> scaled(user.size);
   for (Index k = 0; k < user.size; ++k) scaled[k] = user[k] * (1 / scale);
 
-  const Scratch<> factor(q_ * (q_ + 1));
-  std::fill_n(factor.data(), q_ * (q_ + 1), 0.0);
+  const Scratch<> factor(q_ * q_);
+  std::fill_n(factor.data(), q_ * q_, 0.0);
   kernels().contract(model, {scaled.data(), user.size}, q_, factor.data());
   for (Index i = 0; i < q_; ++i) {
-    const double* last = &factor[(q_ - 1 - i) * (q_ + 1) + q_ - 1];
+    const double* last = &factor[(q_ - i) * q_ - 1];
     double* row = &model_[entry(q_, i, 0)];
     for (Index j = 0; j <= i; ++j) row[j * panel] = scale * last[-j];
   }

@@ -23,7 +23,10 @@ class Search {
 
   // Call this before `rank`. It catches up with every change to the bank but a removal.
   void follow(const ModelBank& models) {
-    if (epoch_ != models.epoch() || length(bounds_) != models.size()) catch_up(models);
+    if (!is_following(models)) catch_up(models);
+  }
+  bool is_following(const ModelBank& models) const {
+    return epoch_ == models.epoch() && length(bounds_) == models.size();
   }
   void erase(Span<const Index> models) noexcept;
 

@@ -6,13 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from linucb._types import Ints
+from linucb.reference._linear import finite
 
 
 class Crossed:
     """The reference for `linucb.Crossed`. It forms the matrix."""
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
-        self._rows = np.kron(np.asarray(user, float), np.asarray(items, float))
+        context, rows = finite("user", user), finite("items", items)
+        if context.shape[:-1] not in [(), (1,)] or rows.ndim != 2:
+            raise ValueError("user must have shape (p,), and items (K, q)")
+        self._rows = np.kron(context, rows)
         self._retired = items.retired if hasattr(type(items), "retired") else []  # type: ignore[union-attr]
         self.shape = self._rows.shape
 

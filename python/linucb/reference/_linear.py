@@ -14,6 +14,8 @@ from linucb.reference._choice import Chooser, allowed_arms, only
 def finite(name: str, values: ArrayLike, dim: int | None = None) -> Floats:
     """Return the values as float64, if they are finite and have `dim` columns."""
     array = np.asarray(getattr(values, "toarray", lambda: values)(), float)
+    if dim and array.shape == (0,):  # a batch of no rows
+        array = array.reshape(0, dim)
     if not np.isfinite(array).all() or (dim is not None and array.shape[-1:] != (dim,)):
         raise ValueError(f"{name} must be finite" + (f", with {dim} features" if dim else ""))
     return array
@@ -56,8 +58,10 @@ def _precision(dim: int, ridge: float | None, given: ArrayLike | None) -> Floats
         raise ValueError("give ridge or prior_precision, not both")
     p = finite("prior_precision", given, dim)
     p = np.diag(p) if p.ndim == 1 else p
-    if p.shape != (dim, dim) or not np.allclose(p, p.T) or np.linalg.eigvalsh(p)[0] <= 0:
-        raise ValueError("prior_precision must be (d,) or (d, d), symmetric and positive definite")
+    if p.shape != (dim, dim) or np.linalg.eigvalsh(p)[0] <= 0:
+        raise ValueError("prior_precision must be (d,) or (d, d), and positive definite")
+    if (abs(p - p.T) > 1e-4 * np.sqrt(np.outer(p.diagonal(), p.diagonal()))).any():
+        raise ValueError("prior_precision must be symmetric")
     return (p + p.T) / 2
 
 
@@ -75,11 +79,14 @@ class Ridge(Chooser):
         discount: float,
     ) -> None:
         super().__init__(ties, seed)
-        self.dim, self.discount = dim, discount
-        self.prior_mean, self.prior_precision = prior_mean, prior_precision
+        self.dim, self.discount = dim, discount or 1.0
+        self.prior_mean, self.prior_precision = (
+            None if given is None else finite("the prior", given, dim).copy()
+            for given in (prior_mean, prior_precision)
+        )
         self._period, self._keep = forgetting(discount)
         self._p = _precision(dim, ridge, prior_precision)
-        self._mu = np.zeros(dim) if prior_mean is None else finite("prior_mean", prior_mean).copy()
+        self._mu = np.zeros(dim) if self.prior_mean is None else self.prior_mean.copy()
         if self._mu.shape != (dim,):
             raise ValueError(f"prior_mean must have shape ({dim},), got {self._mu.shape}")
         given = prior_precision is not None

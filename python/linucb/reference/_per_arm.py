@@ -20,13 +20,12 @@ class PerArm(Chooser):
         self, dim: int, arms: int | Iterable[Label], ties: Ties, seed: int | None, **settings: Any
     ) -> None:
         super().__init__(ties, seed)
-        self.discount = settings.pop("discount", 1.0)  # which the arms' own models do not apply
-        self._period, self._keep = forgetting(self.discount)
+        discount = settings.pop("discount", None)  # which the arms' own models do not apply
+        self._period, self._keep = forgetting(discount)
+        self.discount = discount or 1.0
         self.dim, self._blank = dim, partial(LinUCB, dim, **copy.deepcopy(settings))
         self._first_arms = list(arms if isinstance(arms, Iterable) else range(arms))
-        blank = self._blank()
-        self.ridge = blank.ridge
-        self.prior_mean, self.prior_precision = blank.prior_mean, blank.prior_precision
+        self.ridge = self._blank().ridge
         self.reset()
 
     def reset(self) -> None:
@@ -140,6 +139,8 @@ class DisjointLinUCB(PerArm):
         **settings: Any,
     ) -> None:
         super().__init__(dim, arms, ties, seed, **settings)
+        blank = self._blank()
+        self.prior_mean, self.prior_precision = blank.prior_mean, blank.prior_precision
 
     @property
     def theta(self) -> Floats:

@@ -10,6 +10,11 @@ from numpy.typing import ArrayLike
 from linucb.reference._choice import Chooser
 from linucb.reference._linear import LinUCB, finite, outcomes
 
+_SETTINGS = (
+    *("ridge", "prior_mean", "prior_precision", "discount"),
+    *("noise", "rule", "theta_bound", "arm_bound", "delta"),
+)
+
 
 def _stacked(name: str, doc: str) -> Any:
     return property(lambda self: np.array([getattr(m, name) for m in self._members]), doc=doc)
@@ -20,6 +25,7 @@ class VectorLinUCB(Chooser):
 
     theta = _stacked("theta", "Each member's θ̂, (n, d).")
     radius = _stacked("radius", "Each member's √β, (n,).")
+    beta = _stacked("beta", "Each member's β, (n,).")
     rounds = _stacked("rounds", "The rows that each member has learned, (n,).")
 
     def __init__(self, dim: int, n: int, *, seed: int | None = None, **settings: Any) -> None:
@@ -27,7 +33,7 @@ class VectorLinUCB(Chooser):
         self._members: list[LinUCB] = []
         super().__init__(self._blank.ties, seed)
         self.dim, self._first_n = dim, n
-        for name in ("ridge", "prior_mean", "prior_precision", "discount"):
+        for name in _SETTINGS:
             setattr(self, name, getattr(self._blank, name))
         self.reset()
 
@@ -44,6 +50,8 @@ class VectorLinUCB(Chooser):
 
     def grow(self, count: int) -> None:
         """Add blank members. The key of member i's stream is draw number i of the vector's."""
+        if count < 0:
+            raise ValueError(f"count must be at least 0, got {count}")
         for _ in range(count):
             self._members.append(self._blank.copy())
             self._members[-1]._key = self._next()
@@ -71,15 +79,17 @@ class VectorLinUCB(Chooser):
 
     def _named(self, members: Any) -> list[LinUCB]:
         numbers = range(self.n) if members is None else np.ravel(members).tolist()
-        if not all(0 <= i < self.n for i in numbers):
+        if np.ndim(members) > 1 or not all(type(i) is int and 0 <= i < self.n for i in numbers):
             raise ValueError(f"members must hold numbers from 0 to {self.n - 1}")
         return [self._members[i] for i in numbers]
 
-    def _each(self, call: Any, arms: Any, members: Any, available: Any = None) -> Any:
-        """Return call(member, its arms, its mask) for each row, or for the one member."""
+    def _each(self, call: Any, arms: Any, members: Any, available: Any, empty: Any) -> Any:
+        """Return call(member, its arms, its mask) for the one member or each row; else `empty`."""
         policies = self._named(members)
         if members is not None and np.ndim(members) == 0:
             return call(policies[0], arms, available)
+        if not policies:
+            return empty
         stack = arms if np.ndim(arms) == 3 else [arms] * len(policies)
         masks = available if np.ndim(available) == 2 else [available] * len(policies)
         return np.array([call(*row) for row in zip(policies, stack, masks, strict=True)])
@@ -94,7 +104,13 @@ class VectorLinUCB(Chooser):
     ) -> Any:
         """Return each row's best arm, (m,)."""
         choose = partial(LinUCB.select, exclude=None if exclude is None else list(exclude))
-        return self._each(lambda p, x, mask: choose(p, x, available=mask), arms, members, available)
+        return self._each(
+            lambda p, x, mask: choose(p, x, available=mask),
+            arms,
+            members,
+            available,
+            np.empty(0, int),
+        )
 
     def top_k(
         self,
@@ -114,19 +130,24 @@ class VectorLinUCB(Chooser):
                 raise ValueError(f"a row of the batch has fewer than {k} arms left")
             return best
 
-        return self._each(rank, arms, members, available)
+        empty = np.empty((0, min(k, np.shape(arms)[-2])), int)
+        return self._each(rank, arms, members, available, empty)
+
+    def _scores(self, score: Any, arms: ArrayLike, members: Any) -> Any:
+        empty = np.empty((0, *np.shape(arms)[-2:-1]))
+        return self._each(lambda policy, x, _: score(policy, x), arms, members, None, empty)
 
     def ucb(self, arms: ArrayLike, *, members: Any = None) -> Any:
         """Return each row's upper bounds, (m, K)."""
-        return self._each(lambda policy, x, _: policy.ucb(x), arms, members)
+        return self._scores(LinUCB.ucb, arms, members)
 
     def mean(self, arms: ArrayLike, *, members: Any = None) -> Any:
         """Return each row's estimated rewards, (m, K)."""
-        return self._each(lambda policy, x, _: policy.mean(x), arms, members)
+        return self._scores(LinUCB.mean, arms, members)
 
     def width(self, arms: ArrayLike, *, members: Any = None) -> Any:
         """Return each row's widths, (m, K)."""
-        return self._each(lambda policy, x, _: policy.width(x), arms, members)
+        return self._scores(LinUCB.width, arms, members)
 
     def update(
         self,

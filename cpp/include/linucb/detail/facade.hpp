@@ -22,11 +22,12 @@ class Policy;
 class Facade {
  public:
   Index dim() const;
-  // With the defaults filled in. `ridge` stays empty beside `prior_precision`, and a `discount` of
-  // 1 is empty too.
+  // With the defaults filled in. `ridge` stays empty beside a prior's precision, and a `discount`
+  // of 1 is empty too.
   const Settings& settings() const;
-  // λ, or the least eigenvalue of `prior_precision`.
+  // λ, or the least eigenvalue of that precision.
   double ridge() const;
+  PriorSettings prior() const;
 
   // Scales all past observations by `keep` in [0, 1], and leaves the prior.
   void forget(double keep);

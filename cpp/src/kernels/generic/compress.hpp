@@ -16,10 +16,11 @@ LINUCB_INLINE double column_dot(const Doubles (&v)[column_vectors], const double
   return total((sums[0] + sums[1]) + (sums[2] + sums[3]))[0];
 }
 
-inline void reflect(double* factor, Index d, double* block) {
+// Reduces the first d of this many columns.
+inline void reflect(double* factor, Index d, Index columns, double* block) {
   for (Index j = 0; j < d; ++j) {
     if (j % panel == 0) poll(static_cast<double>(panel * column_vectors * (d - j)));
-    double* r = factor + j * (d + 1);
+    double* r = factor + j * columns;
     Doubles v[column_vectors];
     LINUCB_UNROLL
     for (int k = 0; k < column_vectors; ++k) v[k] = load(block + j * column_rows + k * lanes);
@@ -29,7 +30,7 @@ inline void reflect(double* factor, Index d, double* block) {
     const double head = r[j] + norm;
     const double rate = -1 / (norm * head);
     r[j] = -norm;
-    for (Index c = j + 1; c <= d; ++c) {
+    for (Index c = j + 1; c < columns; ++c) {
       double* column = block + c * column_rows;
       const double share = madd(head, r[c], column_dot(v, column)) * rate;
       r[c] = madd(share, head, r[c]);
@@ -69,7 +70,7 @@ void compress_as(const Batch& batch, const Rows& rows, double* factor) {
         for (Index i = 0; i < column_rows; ++i) block[c * column_rows + i] *= scale[i];
       }
     }
-    reflect(factor, d, block);
+    reflect(factor, d, d + 1, block);
   }
 }
 

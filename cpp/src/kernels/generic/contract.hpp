@@ -26,14 +26,14 @@ inline void add_panel(const double* model, Span<const double> u, Index q, Index 
 
 inline void contract(const double* model, Span<const double> u, Index q, double* factor) {
   const Index d = u.size * q;
-  const Scratch<> block((q + 1) * column_rows);
+  const Scratch<> block(q * column_rows);
   ++counts.contractions;
   for (Index first = 0; first < d; first += column_rows) {
     poll(static_cast<double>(first * column_rows));
-    std::fill_n(block.data(), (q + 1) * column_rows, 0.0);
+    std::fill_n(block.data(), q * column_rows, 0.0);
     for (Index top = first; top < std::min(d, first + column_rows); top += panel) {
       add_panel(model, u, q, top, block.data() + (top - first));
     }
-    reflect(factor, q, block.data());
+    reflect(factor, q, q, block.data());
   }
 }

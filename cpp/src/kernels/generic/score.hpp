@@ -3,8 +3,7 @@
 #pragma once
 
 #include "kernels/generic/pack.hpp"
-#include "kernels/generic/support.hpp"
-#include "kernels/generic/whiten.hpp"
+#include "kernels/generic/score_row.hpp"
 
 // A tile has `tile_vectors` vectors of arms, and meets `band` rows of W at a time: their products
 // fill three quarters of the registers.
@@ -172,78 +171,6 @@ template <class T, int B>
     }
     store(out.mean + first, mean);
     store(out.width + first, root(square));
-  }
-}
-
-// One row against M models. Each sum waits on itself, so several run side by side.
-template <int M>
-LINUCB_INLINE void score_models(const double* const* models, Index d, const double* x, double* z,
-                                double* mean, double* width, Index stride) {
-  double means[M] = {};
-  double squares[M] = {};
-  if (width == nullptr) {
-    for (Index j = 0; j < d; ++j) {
-      LINUCB_UNROLL
-      for (int m = 0; m < M; ++m) means[m] = madd(models[m][j], x[j], means[m]);
-    }
-    for (int m = 0; m < M; ++m) mean[m * stride] = means[m];
-    return;
-  }
-  LINUCB_ROLLED
-  for (int m = 0; m < M; ++m) whiten(models[m], d, x, z + m * padded(d));
-  for (Index j = 0; j < d; ++j) {
-    LINUCB_UNROLL
-    for (int m = 0; m < M; ++m) {
-      means[m] = madd(models[m][j], x[j], means[m]);
-      squares[m] = madd(z[m * padded(d) + j], z[m * padded(d) + j], squares[m]);
-    }
-  }
-  LINUCB_UNROLL
-  for (int m = 0; m < M; ++m) {
-    mean[m * stride] = means[m];
-    width[m * stride] = std::sqrt(squares[m]);
-  }
-}
-
-// The same, if the row is mostly zeros. Else it returns false. z has room for M vectors.
-template <int M>
-[[gnu::noinline]] bool score_if_thin(Span<const double* const> models, Index d, const double* x,
-                                     double* z, const Scores& out) {
-  Support support;
-  if (!support.find(x, d)) return false;
-  counts.thin += models.size;
-  for (Index m = 0; m < models.size; ++m) out.mean[m * out.stride] = support.mean(models[m], x);
-  for (Index first = 0; out.width != nullptr && first < models.size; first += M) {
-    const Index count = std::min<Index>(M, models.size - first);
-    const double* own[M];
-    for (Index m = 0; m < M; ++m) {
-      own[m] = z + std::min(m, count - 1) * padded(d);
-      if (m < count) support.whiten(models[first + m], d, x, z + m * padded(d));
-    }
-    double squares[M] = {};
-    for (Index j = 0; j < d; ++j) {
-      LINUCB_UNROLL
-      for (int m = 0; m < M; ++m) squares[m] = madd(own[m][j], own[m][j], squares[m]);
-    }
-    for (Index m = 0; m < count; ++m) out.width[(first + m) * out.stride] = std::sqrt(squares[m]);
-  }
-  return true;
-}
-
-inline void score_row(Span<const double* const> models, const VectorView& row, Index i,
-                      const Scores& out, double* space) {
-  constexpr int group = 4;
-  const Index d = row.size;
-  const double* x = contiguous(row, space + group * padded(d));
-  if (d >= zeros::min_dim && score_if_thin<group>(models, d, x, space, out.from(0, i))) return;
-  for (Index m = 0; m < models.size;) {
-    const auto [mean, width, stride, diagonal] = out.from(m, i);
-    if (m + group <= models.size) {
-      score_models<group>(&models[m], d, x, space, mean, width, stride);
-      m += group;
-    } else {
-      score_models<1>(&models[m++], d, x, space, mean, width, stride);
-    }
   }
 }
 
