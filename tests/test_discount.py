@@ -152,14 +152,17 @@ def test_its_range(player):
             player.new(discount=bad)
 
 
-def test_a_simulation_discounts_and_checks_coverage(rng):
+@pytest.mark.parametrize(("gamma", "noise"), [(0.97, 0.35), (0.6, 0.3)])
+def test_a_simulation_discounts_and_checks_coverage(rng, gamma, noise):
+    """θ* is near the edge of the prior's ellipsoid, towards which forgetting moves it back."""
+
     class Stepped(LinUCB):
         def select(self, arms):
             return super().select(arms)
 
-    bandit = LinearBandit(sphere(rng, 10, 3), sphere(rng, 3), 0.5)
+    bandit = LinearBandit(sphere(rng, 10, 3), sphere(rng, 3), noise)
     compiled, stepped = (
-        linucb.simulate(cls(3, alpha=1.3, discount=0.97), bandit, 150, runs=40)
+        linucb.simulate(cls(3, alpha=1.1, discount=gamma), bandit, 150, runs=40)
         for cls in (LinUCB, Stepped)
     )
     close(compiled.regret, stepped.regret)

@@ -226,3 +226,14 @@ def test_the_search_stays_exact(rng, shape, d):
         if t % 20 == 19:
             policy.forget(0.05)
     assert scored < 120 * len(arms) / 5
+
+
+def test_the_widest_arm_of_a_blank_policy_is_not_screened_out(rng):
+    """Every mean is 0. The last arm lies along the widest direction, where the bound is tight."""
+    precision, arms = prior(rng, 32)["prior_precision"], sphere(rng, 3000, 32) / 2
+    widest = np.linalg.eigh(precision)[1][:, 0]
+    arms[0], arms[-1] = widest * (1 - 1e-9), widest
+    for given in (arms, ArmSet(arms)):
+        with counted() as work:
+            assert LinUCB(32, prior_precision=precision).select(given) == len(arms) - 1
+        assert work.widths < len(arms) / 2
