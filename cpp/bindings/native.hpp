@@ -133,7 +133,7 @@ struct Array {
   static bool accepts(handle given) {
     if (has_type(given, sparse_rows)) {
       const Index ndim = detail::length(given.cast<const SparseRows&>().shape);
-      return ndim >= std::max(2, LeastNdim) && ndim <= MostNdim;
+      return ndim >= LeastNdim && ndim <= MostNdim;
     }
     if (!has_type(given, ndarray)) return false;
     const auto array = py::reinterpret_borrow<py::array>(given);

@@ -25,6 +25,7 @@ struct SparseRows {
                                   first<detail::Integers, std::int32_t, std::int64_t>(columns),
                                   first<detail::Integers, std::int32_t, std::int64_t>(starts),
                                   shape.at(0) * (shape.size() == 3 ? shape[1] : 1), shape.back())) {
+    detail::require_between<std::size_t>("the ndim of sparse rows", shape.size(), 2, 3);
     bool fits = starts.size() == matrix.rows + 1 && matrix.starts[0] >= 0 &&
                 matrix.starts[matrix.rows] <= std::min(values.size(), columns.size());
     for (Index i = 0; fits && i < matrix.rows; ++i) fits = matrix.starts[i] <= matrix.starts[i + 1];
