@@ -72,7 +72,7 @@ class VectorLinUCB(ManyModels, _settings.RadiusRule):
         exclude: Iterable[int] | None = None,
         members: Members = None,
     ) -> Ints | Any:
-        """Return each row's best arm, (m,). `arms` is (K, d), an ArmSet, or (m, K, d).
+        """Return each row's best arm, (m,). `arms` is (K, d), an ArmSet, a Crossed or (m, K, d).
 
         `available` holds booleans, (K,) or (m, K), and `exclude` row numbers of `arms`.
         """
