@@ -9,15 +9,40 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-# The suffix also finds the cmeel-eigen wheel. A requested version of 3.4 would reject Eigen 5.
-find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+# MSVC has no vector extensions, and GCC misaligns AVX values on Windows's stack. In MSVC's mode, an
+# earlier Clang does not declare the AVX intrinsics. The leading space keeps the message on one line.
+if(WIN32 AND (NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR
+              (CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 19)))
+  message(FATAL_ERROR " On Windows, linucb needs Clang 19 or later: add \"C++ Clang tools for Windows\""
+    " in the Visual Studio Installer, then run pip with -Ccmake.args=-TClangCL (or cmake with -TClangCL)")
+endif()
+
+if(SKBUILD)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  # The cmeel-eigen wheel may be under lib64, which scikit-build-core does not search.
+  execute_process(COMMAND ${Python_EXECUTABLE} -c
+    "from importlib.metadata import distribution as d; print(d('cmeel-eigen').locate_file(''))"
+    OUTPUT_VARIABLE eigen_wheel OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+# The suffix is for that wheel. A requested version of 3.4 would reject Eigen 5.
+find_package(Eigen3 REQUIRED NO_MODULE
+  HINTS ${eigen_wheel} PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
 if(Eigen3_VERSION VERSION_LESS 3.4)
   message(FATAL_ERROR "linucb needs Eigen 3.4 or later, found ${Eigen3_VERSION}")
 endif()
 find_package(Threads REQUIRED)
 
+# Adds options in GCC's spelling. Without the prefix, clang-cl would ignore or misread them.
+function(linucb_options target)
+  if(MSVC)
+    list(TRANSFORM ARGN PREPEND /clang:)
+  endif()
+  target_compile_options(${target} PRIVATE ${ARGN})
+endfunction()
+
 function(linucb_warnings target)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${LINUCB_WERROR}>:-Werror>)
+  linucb_options(${target} -Wall -Wextra -Wshadow)
+  target_compile_options(${target} PRIVATE $<$<BOOL:${LINUCB_WERROR}>:-Werror>)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp)
@@ -30,14 +55,16 @@ target_include_directories(linucb
   PRIVATE cpp/src)
 target_link_libraries(linucb PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
 # Only the kernels' own madd may fuse, so that equal rows get equal bits on every path.
-target_compile_options(linucb PRIVATE -ffp-contract=off -fno-math-errno)
+linucb_options(linucb -ffp-contract=off -fno-math-errno)
 # Our Eigen has its own namespace: it shares no symbol with one compiled under other -m flags.
 target_compile_definitions(linucb PRIVATE Eigen=linucb_eigen EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)
+if(WIN32)
+  target_compile_definitions(linucb PRIVATE NOMINMAX _CRT_SECURE_NO_WARNINGS)
+endif()
 set_target_properties(linucb PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 if(SKBUILD)
-  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${bindings})

@@ -24,6 +24,7 @@ CPP = {
         "lin_ts",
         "vector_lin_ucb",
         "disjoint_lin_ucb",
+        "disjoint_lin_ts",
         "hybrid_lin_ucb",
     ],
     "drivers": ["bandit", "simulate", "replay", "linucb"],
@@ -34,8 +35,10 @@ PYTHON = [
     *("_types", "theory", "reference"),
     *("_core", "_libraries", "_inputs", "_indexes", "_subclasses"),
     *("_facade", "_settings", "_atomic", "_files", "_columns", "_runtime"),
-    *("_arm_set", "_crossed", "_policies", "_linear", "_vector", "_per_arm"),
-    *("_bandit", "_result", "_runs", "_executors", "_simulate", "_replay"),
+    *("_arm_set", "_crossed", "_policies", "_linear", "_vector"),
+    *("_per_arm", "_disjoint", "_hybrid"),
+    *("_bandit", "_result", "_runs", "_executors", "_simulate"),
+    *("_logs", "_log_warnings", "_replay", "_targets", "_reward_model", "_estimators", "_evaluate"),
     *("__init__", "compat", "_cli", "__main__"),
 ]
 SYSTEM_HEADER = r"#include <(sys/.*|unistd\.h|pthread\.h|sched\.h|windows\.h|fstream|random)>"

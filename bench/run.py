@@ -10,6 +10,7 @@ import numpy as np
 import catalogues
 import dense
 import embeddings
+import logs
 import memory
 import personal
 import studies
@@ -21,6 +22,7 @@ GROUPS = {
     "embeddings": embeddings.cases,
     "studies": studies.cases,
     "personal": personal.cases,
+    "logs": logs.cases,
     "hostile": catalogues.hostile,
     "widths": embeddings.widths,
     "memory": memory.cases,

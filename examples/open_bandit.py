@@ -1,16 +1,21 @@
-"""Replays a log in the Open Bandit Dataset's format over several values of alpha.
+"""Judges policies on a log in the Open Bandit Dataset's format, and says what it can show.
 
-    python examples/open_bandit.py random/all/all.csv
+    python examples/open_bandit.py random/all/all.csv --plot intervals.png
 
 The data is by ZOZO, Inc.: Saito, Aihara, Matsutani and Narita, "Open Bandit Dataset and Pipeline",
-arXiv:2008.07146. Its sample of 10,000 rows has too few clicks to rank policies.
+arXiv:2008.07146. Its sample has 38 clicks in 10,000 rows of 80 items. They fix the logger's own
+rate to within a third. But a policy is judged on the one row in 80 that shows its choice, which
+leaves it about half a click. So the sample rules out a rate of several percent, and ranks nothing.
 """
 
 import argparse
+import sys
+import warnings
 
+import numpy as np
 import pandas as pd
 
-from linucb import DisjointLinUCB, replay
+from linucb import DisjointLinUCB, LogWarning, evaluate, replay
 
 COLUMNS = ["item_id", "click", "propensity_score"]
 
@@ -35,27 +40,79 @@ def read_log(path: str) -> pd.DataFrame:
     return log
 
 
-def compare(log: pd.DataFrame) -> None:
+def compare(log: pd.DataFrame) -> pd.DataFrame:
+    """Returns each policy's click rate, its 95% interval, and the rows that it rests on."""
     users = log.filter(like="user_feature").astype(str).apply(lambda column: column.str.strip())
-    contexts = pd.get_dummies(users).assign(intercept=1)
+    contexts = pd.get_dummies(users.sort_index(axis=1)).assign(intercept=1).to_numpy(float)
     shown, items = pd.factorize(log["item_id"], sort=True)
-    clicks = log["click"]
-    print(f"{len(log):,} rows, {len(items)} items, {clicks.mean():.4f} clicks a row as logged")
+    clicks, chances = log["click"].to_numpy(float), log["propensity_score"].to_numpy(float)
+    print(f"{len(log):,} rows, {len(items)} items, {clicks.sum():,.0f} clicks")
+
+    def blank(alpha: float) -> DisjointLinUCB:
+        return DisjointLinUCB(contexts.shape[1], len(items), alpha=alpha, ties="random", seed=0)
+
+    # Judged as the policy that always repeats the logged action, the log gives its own mean.
+    own = evaluate(np.ones((len(log), 1)), None, 0 * shown, clicks, np.ones(len(log)), "snips")
+    found = {"as logged": (own.value, *own.interval, len(log))}
     for alpha in (0.0, 0.1, 0.3, 1.0, 3.0):
-        policy = DisjointLinUCB(contexts.shape[1], len(items), alpha=alpha, ties="random", seed=0)
-        result = replay(policy, contexts, shown, clicks, log["propensity_score"])
-        (low, high), kept = result.interval, len(result.rows)
-        print(f"alpha {alpha}: {result.value:.4f} ({low:.4f} to {high:.4f}) on {kept} rows")
+        run = replay(blank(alpha), contexts, shown, clicks, chances)
+        found[f"learning, alpha {alpha}"] = (run.value, *run.interval, len(run.rows))
+
+    # A fixed policy is judged on rows that it has not learned from.
+    fitted, half = blank(0.0), len(log) // 2
+    fitted.update(shown[:half], contexts[:half], clicks[:half])
+    fixed = evaluate(fitted, contexts[half:], shown[half:], clicks[half:], chances[half:])
+    found["fitted on half"] = (fixed.value, *fixed.interval, fixed.effective_rows)
+    return pd.DataFrame(found, ["rate", "low", "high", "rows"]).T
+
+
+def report(results: pd.DataFrame) -> None:
+    for name, (rate, low, high, rows) in results.iterrows():
+        print(f"{name}: {rate:.4f} ({low:.4f} to {high:.4f}) on {rows:,.0f} rows")
+    logged, policies = results.iloc[0], results.iloc[1:]
+    print(f"It can show that none of these policies has a rate above {policies['high'].max():.4f}.")
+    better, worse = policies["low"] > logged["high"], policies["high"] < logged["low"]
+    for word, shown in ("better", better), ("worse", worse):
+        if shown.any():
+            print(
+                f"It shows these to be {word} than the logger: {'; '.join(policies.index[shown])}."
+            )
+    if not (better | worse).any():
+        rows = policies["rows"].median()
+        print(
+            f"It cannot tell any of them from the logger: each rests on about {rows:,.0f} rows, "
+            f"in which the logger would get {rows * logged['rate']:.1f} clicks."
+        )
+
+
+def plot(results: pd.DataFrame, path: str) -> None:
+    from matplotlib import pyplot as plt
+
+    figure, axes = plt.subplots(figsize=(7, 3), layout="constrained")
+    axes.axvspan(*results.loc["as logged", ["low", "high"]], color="0.9")
+    axes.hlines(results.index, results["low"], results["high"])
+    axes.plot(results["rate"], results.index, "o")
+    axes.set_xlabel("clicks a row, with 95% intervals")
+    axes.invert_yaxis()
+    figure.savefig(path, dpi=100)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("log", help="a UTF-8 CSV: item_id, click, propensity_score, user_feature_*")
-    path = parser.parse_args().log
+    parser.add_argument("--plot", metavar="FILE", help="draw the intervals; needs matplotlib")
+    args = parser.parse_args()
     try:
-        compare(read_log(path))
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", LogWarning)
+            results = compare(read_log(args.log))
     except (OSError, ValueError) as error:
-        parser.exit(2, f"{path}: {str(error).strip()}\n")
+        parser.exit(2, f"{args.log}: {str(error).strip()}\n")
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(f"warning: {message}", file=sys.stderr)
+    report(results)
+    if args.plot:
+        plot(results, args.plot)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import types
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 import linucb
@@ -56,6 +57,12 @@ def state(policy):
     return {key: v.tobytes() if isinstance(v, np.ndarray) else v for key, v in snapshot.items()}
 
 
+def format_of(policy, path):
+    policy.save(path)
+    with np.load(path) as file:
+        return json.loads(file["header"].item())["linucb_format"]
+
+
 def rewritten(path, change, save=np.savez):
     """Call change(members) on a saved file, whose header is then a dict."""
     with np.load(path) as file:
@@ -78,6 +85,19 @@ def counted():
         vars(work).update(_core.take_counts())
     finally:
         linucb.set_num_threads(threads)
+
+
+def posix_only(reason):
+    return pytest.mark.skipif(os.name != "posix", reason=f"Windows has no {reason}")
+
+
+def symlink(target, name):
+    """Make a symbolic link, or skip the test: on Windows that takes a privilege."""
+    with contextlib.suppress(OSError):
+        os.symlink(target, name, os.path.isdir(Path(name).parent / target))
+    if os.name != "posix" and not os.path.islink(name):
+        pytest.skip("this user cannot make symbolic links")
+    assert os.path.islink(name)
 
 
 def run_python(code, *arguments, timeout=120, **environment):
@@ -103,18 +123,19 @@ class Player:
         self.sizes = {
             "VectorLinUCB": (self.dim, 4),
             "DisjointLinUCB": (self.dim, ["a", 7, "é", -1]),
+            "DisjointLinTS": (self.dim, ["a", 7, "é", -1]),
             "HybridLinUCB": (self.dim, 2, ["a", 7, "é", -1]),
         }.get(kind, (self.dim,))
 
     def new(self, **settings):
-        if self.kind != "LinTS":
+        if not self.kind.endswith("TS"):
             settings.setdefault("ties", "random")
         return getattr(linucb, self.kind)(*self.sizes, **{"seed": 5} | settings)
 
     def decide(self, policy, x):
         """A choice on features made from x, (4, 3). The first two arms tie."""
         x = x[[0, 0, 2, 3]]
-        if self.kind == "DisjointLinUCB":
+        if self.kind.startswith("Disjoint"):
             return policy.select(x[0] * (x[2, 0] > 0))
         if self.kind == "HybridLinUCB":
             return policy.select(x[0] * (x[2, 0] > 0), x[:, :2])
@@ -122,7 +143,7 @@ class Player:
 
     def learn(self, policy, x, y, **options):
         """Learn four rows: x is (4, 3) and y is (4,)."""
-        if self.kind == "DisjointLinUCB":
+        if self.kind.startswith("Disjoint"):
             policy.update(self.sizes[-1], x, y, **options)
         elif self.kind == "HybridLinUCB":
             policy.update(self.sizes[-1], x, np.asarray(x)[:, :2] ** 2, y, **options)
@@ -149,4 +170,5 @@ class Player:
         return np.atleast_1d(policy.width(x, *shared))
 
 
-KINDS = ["LinUCB", "LinTS", "VectorLinUCB", "DisjointLinUCB", "HybridLinUCB"]
+FIRST_KINDS = ["LinUCB", "LinTS", "VectorLinUCB", "DisjointLinUCB", "HybridLinUCB"]  # of format 1
+KINDS = [*FIRST_KINDS, "DisjointLinTS"]

@@ -5,6 +5,7 @@ import errno
 import os
 import stat
 import struct
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,10 +13,12 @@ import pytest
 
 import linucb
 from linucb._atomic import replacing
+from support import posix_only, symlink
 
 ACL = "system.posix_acl_access"
 ALICE, BOB, CAROL, TEAM = 1234, 1235, 1236, 2000
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
+IS_ROOT = os.name == "posix" and os.geteuid() == 0
+needs_root = pytest.mark.skipif(not IS_ROOT, reason="only root can act as other users")
 
 
 @pytest.fixture
@@ -31,7 +34,7 @@ def notes(monkeypatch):
 @contextlib.contextmanager
 def acting_as(user, groups=()):
     """Gives up root's rights for a block. An ordinary user stays who they are."""
-    if os.geteuid() != 0:
+    if not IS_ROOT:
         yield
         return
     own_group, own_groups = os.getegid(), os.getgroups()
@@ -85,6 +88,7 @@ def test_a_new_file_has_the_mode_that_open_gives(notes):
     assert access("new") == access(notes)
 
 
+@posix_only("modes")
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o666, 0o755, 0o200])
 def test_the_mode_is_kept_and_never_exceeded(notes, mode, monkeypatch):
     notes.chmod(mode)
@@ -151,6 +155,7 @@ def test_only_a_new_file_inherits_the_folders_acl(notes):
     assert ACL in os.listxattr("new")
 
 
+@posix_only("modes")
 def test_a_file_system_that_refuses_modes_and_owners(notes, monkeypatch):
     notes.chmod(0o644)
     for name in ("fchmod", "fchown", "listxattr"):
@@ -161,11 +166,14 @@ def test_a_file_system_that_refuses_modes_and_owners(notes, monkeypatch):
 
 def test_a_read_only_file_is_refused(notes):
     notes.chmod(0o444)
+    with acting_as(BOB), contextlib.suppress(PermissionError), notes.open("r+"):
+        pytest.skip("this user may write to a read-only file")
     with acting_as(BOB), pytest.raises(PermissionError, match="'notes'"):
         write(notes)
     assert contents() == {"notes": b"old"}
 
 
+@posix_only("modes")
 def test_a_read_only_folder_is_named(notes):
     notes.chmod(0o666)
     os.chmod(".", 0o555)
@@ -180,9 +188,10 @@ def test_another_hard_link_keeps_the_earlier_content(notes):
     assert contents() == {"notes": b"new", "backup": b"old"}
 
 
+@posix_only("POSIX rules for paths")
 @pytest.mark.parametrize(
     "path",
-    ["notes/", "notes/.", "notes/../x", "", "new/", "new/.", "new/../notes", "loop", "astray"],
+    ["notes/", "notes/.", "notes/../x", "new/.", "new/../notes", "loop", "astray"],
 )
 def test_a_path_that_open_refuses(notes, path):
     os.symlink("loop", "loop")
@@ -192,6 +201,14 @@ def test_a_path_that_open_refuses(notes, path):
     assert contents() == {"notes": b"old"}
 
 
+@pytest.mark.parametrize("path", ["", "new/", "new/x", "notes/x"])
+def test_a_path_that_open_refuses_everywhere(notes, path):
+    with pytest.raises(OSError, match=f"'{path}'"):
+        write(path)
+    assert contents() == {"notes": b"old"}
+
+
+@posix_only("POSIX rules for paths")
 @pytest.mark.parametrize(
     ("path", "written"),
     [(b"bytes", "bytes"), ("a" * 255, "a" * 255), ("a/dangling", "a/b/new"), ("down/../x", "a/x")],
@@ -206,19 +223,57 @@ def test_a_path_that_open_accepts(notes, path, written):
     assert os.path.samefile(path, written)
 
 
+def test_a_symbolic_link_is_followed(notes):
+    symlink("notes", "link")
+    write("link")
+    assert (notes.read_bytes(), os.path.islink("link")) == (b"new", True)
+
+
+def test_a_device_is_refused():
+    with pytest.raises(ValueError, match="regular file"):
+        write(os.devnull)
+
+
+@posix_only("mkfifo")
 def test_a_pipe_is_refused(notes):
     os.mkfifo("pipe")
     with pytest.raises(ValueError, match="regular file"):
         write("pipe")
 
 
-@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="needs /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_a_deleted_file_is_refused(notes):
     with notes.open() as file:
         notes.unlink()
         with pytest.raises(FileNotFoundError):
             write(f"/proc/self/fd/{file.fileno()}")
     assert contents() == {}
+
+
+@pytest.mark.skipif(os.name == "posix", reason="POSIX lets an open file be replaced")
+def test_a_file_that_is_open_stays_as_it_was(notes):
+    with notes.open(), pytest.raises(PermissionError, match="'notes'"):
+        write(notes)
+    assert contents() == {"notes": b"old"}
+
+
+@pytest.mark.parametrize("is_supported", [True, False])
+def test_macos_empties_the_drives_cache_before_and_after_the_rename(
+    notes, is_supported, monkeypatch
+):
+    fcntl, calls = pytest.importorskip("fcntl"), []
+
+    def spy(descriptor, command):
+        calls.append((command, notes.read_bytes()))
+        if not is_supported:
+            raise OSError(errno.ENOTSUP, "no")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        patch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+        patch.setattr(fcntl, "fcntl", spy)
+        write(notes)
+    assert calls == [(51, b"old"), (51, b"new")]
 
 
 def test_a_change_of_folder_during_the_write(notes):
@@ -230,7 +285,9 @@ def test_a_change_of_folder_during_the_write(notes):
     assert contents() == {"notes": b"new"}
 
 
-@pytest.mark.parametrize("step", ["fchown", "fsync", "replace"])
+@pytest.mark.parametrize(
+    "step", [pytest.param("fchown", marks=posix_only("fchown")), "fsync", "replace"]
+)
 def test_ctrl_c_leaves_only_the_earlier_file(notes, step, monkeypatch):
     monkeypatch.setattr(os, step, raising(KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import linucb
-from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB
+from linucb import ArmSet, DisjointLinTS, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB
 from support import run_python, state
 
 ROWS = np.sin(np.arange(12.0) ** 2).reshape(4, 3)
@@ -18,7 +18,8 @@ X, SHARED, Y, MASK = ROWS[1], ROWS[:, :2], ROWS[:, 0], np.array([True, False, Tr
 LINEAR = [
     ("select", [ROWS], {}),
     ("select", [ArmSet(ROWS)], {"available": MASK, "exclude": [3]}),
-    ("top_k", [ROWS.astype("f4"), 2], {"exclude": np.array([0])}),
+    ("choose", [ArmSet(ROWS)], {"available": MASK}),
+    ("top_k", [ROWS.astype("f4"), 2], {"exclude": np.array([0], "i8")}),
     ("update", [X, np.float32(1)], {"weight": 2}),
     ("update", [], {"reward": Y, "x": ROWS}),
 ]
@@ -30,6 +31,10 @@ ROUNDS = [
     (lambda: DisjointLinUCB(3, 4), "select", [X], {"available": MASK, "exclude": (0,)}),
     (lambda: DisjointLinUCB(3, 4), "select", [ROWS], {"per_arm": True}),
     (lambda: DisjointLinUCB(3, 4), "top_k", [ROWS, 2], {}),
+    (lambda: DisjointLinUCB(3, ["a", "b"]), "choose", [X], {}),
+    (lambda: DisjointLinTS(3, 4, seed=0, epsilon=0.5), "select", [X], {}),
+    (lambda: DisjointLinTS(3, 4, seed=0), "choose", [X], {"draws": 9}),
+    (lambda: VectorLinUCB(3, 4), "choose", [ROWS], {"members": 2}),
     (lambda: DisjointLinUCB(3, 4), "ucb", [ROWS], {}),
     (lambda: DisjointLinUCB(3, ["a", 1]), "update", ["a", X, 1], {}),
     (lambda: DisjointLinUCB(3, ["a", 1]), "update", [["a", 1, 1, 1], ROWS, Y], {}),
@@ -131,7 +136,7 @@ def test_a_subclass_keeps_its_own_names_and_properties(player):
     policy = cls(*player.sizes, seed=5)
     assert player.play(policy.copy(), 3) == player.play(cls.__base__(*player.sizes, seed=5), 3)
     assert getattr(policy, "beta", None) == (
-        None if player.kind in ("LinTS", "HybridLinUCB") else 4
+        None if player.kind in ("LinTS", "DisjointLinTS", "HybridLinUCB") else 4
     )
 
 

@@ -1,7 +1,6 @@
 import csv
 import errno
 import os
-import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ import pytest
 
 import linucb
 from linucb._cli import main
+from support import posix_only, symlink
 
 QUICK = ["simulate", "--rounds", "60", "--runs", "3"]
 COMMAND = [sys.executable, "-m", "linucb", *QUICK]
@@ -31,10 +31,15 @@ def _files(tmp_path, monkeypatch, rng):
     np.save("huge.npy", [1e200, 1e200])
     np.save("tiny_arms.npy", [[1e-100, 0]])
     os.link("arms.npy", "hard.csv")
-    os.symlink("theta.npy", "theta.png")
-    os.symlink("new.png", "dangling.csv")
-    os.symlink("missing/a.csv", "astray.csv")
-    os.symlink(".", "here")
+
+
+def refusal(flags, capsys):
+    """The one line that the command prints, before any work."""
+    with pytest.raises(SystemExit, match="2"):
+        main([*QUICK, *flags.split()])
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    return printed.err
 
 
 def test_it_prints_and_writes_what_simulate_gives(tmp_path, capsys):
@@ -90,17 +95,18 @@ def test_other_bandits(flags, shown, capsys):
         ("--csv arms.npy/a.csv", "--csv: cannot write"),
         ("--plot a.xyz", "--plot must end in"),
         ("--plot a.pgf", "--plot: cannot draw a .pgf file"),
-        ("--csv astray.csv", "--csv: cannot write"),
         ("--csv new/", "--csv: cannot write"),
         ("--csv arms.npy/", "--csv: cannot write"),
         ("--csv=", "--csv: cannot write"),
-        pytest.param(f"--csv {'a' * 300}", "too long", id="long name"),
+        pytest.param(
+            f"--csv {'a' * 300}",
+            "too long" if os.name == "posix" else "cannot write",
+            id="long name",
+        ),
         ("--arms arms.npy --csv arms.npy", "overwrite the file of --arms"),
-        ("--arms arms.npy --csv here/./arms.npy", "overwrite the file of --arms"),
+        ("--arms arms.npy --csv ./arms.npy", "overwrite the file of --arms"),
         ("--arms arms.npy --csv hard.csv", "overwrite the file of --arms"),
-        ("--theta theta.npy --plot theta.png", "overwrite the file of --theta"),
-        ("--csv new.png --plot here/new.png", "overwrite the file of --csv"),
-        ("--csv dangling.csv --plot new.png", "overwrite the file of --csv"),
+        ("--csv new.png --plot ./new.png", "overwrite the file of --csv"),
         ("--theta tiny.npy", "the norm of --theta"),
         ("--theta huge.npy", "the norm of --theta"),
         ("--theta tiny.npy --rules ts", "from --noise and --theta"),
@@ -115,11 +121,25 @@ def test_other_bandits(flags, shown, capsys):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_bad_flag_gets_one_line_before_any_work(flags, message, capsys, monkeypatch):
     monkeypatch.setenv("PATH", "")  # no LaTeX
-    with pytest.raises(SystemExit, match="2"):
-        main([*QUICK, *flags.split()])
-    printed = capsys.readouterr()
-    assert (printed.out, printed.err.count("\n")) == ("", 1)
-    assert message in printed.err
+    assert message in refusal(flags, capsys)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--csv astray.csv", "--csv: cannot write"),
+        ("--arms arms.npy --csv here/./arms.npy", "overwrite the file of --arms"),
+        ("--theta theta.npy --plot theta.png", "overwrite the file of --theta"),
+        ("--csv new.png --plot here/new.png", "overwrite the file of --csv"),
+        ("--csv dangling.csv --plot new.png", "overwrite the file of --csv"),
+    ],
+)
+def test_an_output_is_checked_through_symbolic_links(flags, message, capsys):
+    symlink("theta.npy", "theta.png")
+    symlink("new.png", "dangling.csv")
+    symlink("missing/a.csv", "astray.csv")
+    symlink(".", "here")
+    assert message in refusal(flags, capsys)
 
 
 def test_a_count_of_arms_is_not_a_file():
@@ -131,8 +151,11 @@ def test_a_tiny_theta_runs_with_a_given_ridge():
     assert main([*QUICK, "--theta", "tiny.npy", "--rules", "ts", "--ridge", "1"]) == 0
 
 
+@posix_only("limit on a file's size")
 @pytest.mark.parametrize(("flag", "name"), [("--csv", "a.csv"), ("--plot", "a.svg")])
 def test_a_failed_write_leaves_the_earlier_output(flag, name):
+    import resource
+
     assert main([*QUICK, flag, name]) == 0
     before = Path(name).read_bytes(), sorted(os.listdir())
     done = subprocess.run(
@@ -156,6 +179,7 @@ def test_an_interrupted_write_leaves_the_earlier_output(monkeypatch):
     assert Path("a.csv").read_text() == "earlier"
 
 
+@posix_only("/dev/stdout")
 def test_the_csv_goes_to_a_pipe_or_a_redirected_output():
     command = [*COMMAND, "--csv", "/dev/stdout"]
     piped = subprocess.check_output(command)
@@ -167,6 +191,13 @@ def test_the_csv_goes_to_a_pipe_or_a_redirected_output():
     assert log.endswith(piped[piped.index(HEADER) :])
 
 
+def test_the_csv_may_go_to_a_device():
+    before = os.listdir()
+    assert main([*QUICK, "--csv", os.devnull]) == 0
+    assert os.listdir() == before
+
+
+@posix_only("links to devices")
 def test_both_outputs_may_go_to_one_device():
     os.symlink(os.devnull, "null.png")
     assert main([*QUICK, "--csv", os.devnull, "--plot", "null.png"]) == 0
@@ -180,6 +211,14 @@ def test_a_file_that_cannot_be_renamed_over_is_written_in_place(monkeypatch):
     monkeypatch.setattr(os, "replace", refuse)
     assert main([*QUICK, "--csv", "a.csv"]) == 0
     assert Path("a.csv").read_bytes().startswith(HEADER)
+
+
+@pytest.mark.parametrize("words", [["--help"], ["simulate", "--help"], ["info"], QUICK], ids=str)
+def test_the_output_fits_any_console(words):
+    """Such as Windows's cp1252, or 437."""
+    command = [sys.executable, "-m", "linucb", *words]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert printed.count(b"\n") > 5
 
 
 def test_info():

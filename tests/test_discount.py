@@ -17,6 +17,7 @@ SIZES = {
     "LinUCB": (D,),
     "LinTS": (D,),
     "DisjointLinUCB": (D, 5),
+    "DisjointLinTS": (D, 5),
     "HybridLinUCB": (D, 2, 5),
 }
 

@@ -36,9 +36,10 @@ def edit_array(rng, members):
     name = rng.choice(sorted(members.keys() - {"header"}))
     array, value = members[name], rng.choice([0, -1, 0.5, 3, 1e-320, 1e19, 1e99, 1e308, np.nan])
     with np.errstate(all="ignore"):
+        entry = np.array(value).astype(np.result_type(array, value))  # −1 wraps in unsigned
         members[name] = rng.choice(
             [
-                np.where(np.arange(array.size) == rng.randrange(array.size + 1), value, array.flat),
+                np.where(np.arange(array.size) == rng.randrange(array.size + 1), entry, array.flat),
                 array * float(value),
                 np.resize(array, rng.choice([0, 1, array.size + 1, 2 * array.size, 10_000])),
                 array.astype(rng.choice(["f4", "i8", ">f8", ">u8"])),
@@ -77,7 +78,7 @@ def require_working(policy, path):
             if hasattr(policy, "shared_dim")
             else []
         )
-        assert np.isfinite(policy.ucb(x[0], *shared)).all()
+        assert np.isfinite(getattr(policy, "ucb", policy.width)(x[0], *shared)).all()
         policy.update(policy.select(x[0], *shared), x[0], *[rows[0] for rows in shared], 1)
     else:
         policy.update(x[policy.select(x)], 1)

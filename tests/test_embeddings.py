@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from linucb import ArmSet, LinTS, LinUCB
+from linucb import ArmSet, LinTS, LinUCB, _core
 from support import counted, sphere
 
 K = 2500
@@ -129,4 +129,6 @@ def test_no_scan_follows_a_change(rng, catalogue, change):
     play(other, *catalogue, rng, 20)
     policy.forget(0.95) if change == "forget" else policy.merge(other)
     work = play(policy, *catalogue, rng, 3)
-    assert 0 < work.widths + work.rough < 10_000 / 5
+    # The search plans in vector operations, so it renews more widths where vectors are longer.
+    lanes = {"avx512": 8, "avx2": 4}.get(_core.instruction_set(), 2)
+    assert 0 < (work.widths + work.rough) / lanes < 10_000 / 20

@@ -56,7 +56,7 @@ def labelled_table():
 
 
 def written(table, **form):
-    return table.to_csv(index=False, **form)
+    return table.to_csv(index=False, **{"lineterminator": "\n"} | form)
 
 
 TABLE = labelled_table()
@@ -183,6 +183,7 @@ def test_recommender():
 
 
 def test_shards_on_dask():
+    pytest.importorskip("distributed")
     printed = run("examples/shards.py")
     assert float(re.search(r"40,000 rows: (\S+) from", printed)[1]) < 1e-9
     assert "period 2: 46,000 rows" in printed
@@ -192,9 +193,20 @@ def test_open_bandit(rng, tmp_path):
     users, items = rng.integers(2, size=4000), rng.integers(2, size=4000)
     log = {"item_id": items, "click": (users == items) * 1, "propensity_score": 0.5}
     pd.DataFrame(log | {"user_feature_0": users}).to_csv(tmp_path / "log.csv")
-    values = re.findall(r"alpha \S+: (\S+)", run("examples/open_bandit.py", tmp_path / "log.csv"))
+    printed = run("examples/open_bandit.py", tmp_path / "log.csv", "--plot", tmp_path / "plot.png")
+    values = re.findall(r"alpha \S+: (\S+)", printed)
     assert len(values) == 5
     assert float(values[3]) > 0.99
+    assert re.search("better than the logger: .*fitted on half", printed)
+    assert (tmp_path / "plot.png").stat().st_size > 5000
+
+
+def test_open_bandit_says_what_few_clicks_cannot_show(rng, on_csv):
+    log = {"item_id": np.arange(4000) % 40, "click": np.arange(4000) % 251 == 250}
+    log |= {"propensity_score": 1 / 40, "user_feature_0": rng.integers(3, size=4000)}
+    printed = on_csv("open_bandit", written(pd.DataFrame(log).sample(frac=1, random_state=0)))
+    assert "It cannot tell any of them from the logger" in printed
+    assert min(map(float, re.findall(r" to (\S+)\)", printed))) > 0.005
 
 
 LOG = "item_id,click,propensity_score,user_feature_0\n" + "1,1,0.5,a\n2,0,0.5,a\n2,1,0.5,b\n" * 20
@@ -235,3 +247,12 @@ def test_the_benchmark_checks_its_answers_at_any_size(size):
 def test_the_benchmark_checks_its_answers_on_embeddings(rng, tmp_path):
     np.save(tmp_path / "arms.npy", rng.normal(size=(300, 50)).astype("f2"))
     assert run("bench/run.py", "--features", tmp_path / "arms.npy").count("float32") == 7
+
+
+def test_the_study_of_intervals_knows_each_policy_s_value(rng, tmp_path):
+    x = np.repeat([-1, 1], 50) + 0.01 * rng.normal(size=100)
+    signs = (x > 0) ^ (np.arange(100) % 10 == 0)  # a tenth are wrong
+    pd.DataFrame({"x": x, "sign": signs}).to_csv(tmp_path / "signs.csv", index=False)
+    table = run("bench/intervals.py", f"{tmp_path / 'signs.csv'}:sign", "--logs", 2)
+    assert len(re.findall(r"signs.csv: good on .* 0\.9000 +\d+\.0%", table)) == 5
+    assert re.search(r"rare clicks +0\.00[45]", table)

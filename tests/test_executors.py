@@ -1,5 +1,6 @@
 """Studies and fits spread over processes."""
 
+import contextlib
 import multiprocessing
 import pickle
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -7,11 +8,11 @@ from functools import partial
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import LinearBandit, LinTS, LinUCB, simulate
+from support import posix_only
 
 LOOPBACK = {
     "protocol": "tcp://",
@@ -22,10 +23,20 @@ LOOPBACK = {
 }
 
 
+@contextlib.contextmanager
+def dask_client(workers, **options):
+    dask = pytest.importorskip("distributed")
+    with (
+        dask.LocalCluster(n_workers=workers, **options, **LOOPBACK) as cluster,
+        dask.Client(cluster) as client,
+    ):
+        yield client
+
+
 @pytest.fixture(scope="module", params=["threads", "processes", "dask"])
 def executor(request):
     if request.param == "dask":
-        with LocalCluster(n_workers=2, **LOOPBACK) as cluster, Client(cluster) as client:
+        with dask_client(2) as client:
             yield client.get_executor()
     elif request.param == "processes":
         with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
@@ -75,11 +86,8 @@ def test_large_arms_are_sent_once_for_each_thread():
 @pytest.mark.parametrize(("workers", "adaptive_already"), [(0, False), (0, True), (1, True)])
 def test_a_cluster_that_may_grow_gets_several_tasks(workers, adaptive_already, monkeypatch):
     bandit, tasks = LinearBandit.random(10_000, 8), []
-    with (
-        LocalCluster(n_workers=workers, processes=False, **LOOPBACK) as cluster,
-        Client(cluster) as client,
-    ):
-        executor = client.get_executor()
+    with dask_client(workers, processes=False) as client:
+        cluster, executor = client.cluster, client.get_executor()
         submit = executor.submit
 
         def counting(*call):
@@ -99,7 +107,7 @@ def test_a_cluster_that_may_grow_gets_several_tasks(workers, adaptive_already, m
 def test_a_dask_worker_starts_with_one_thread(monkeypatch):
     for name in ("LINUCB_NUM_THREADS", "OMP_NUM_THREADS"):
         monkeypatch.delenv(name, raising=False)
-    with LocalCluster(n_workers=1, **LOOPBACK) as cluster, Client(cluster) as client:
+    with dask_client(1) as client:
         assert client.submit(linucb.get_num_threads).result() == 1
 
 
@@ -118,7 +126,9 @@ def forked(policy, play):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("way", ["forked", "unpickled", "loaded"])
+@pytest.mark.parametrize(
+    "way", [pytest.param("forked", marks=posix_only("fork")), "unpickled", "loaded"]
+)
 @pytest.mark.parametrize("policy", [LinTS(4), LinUCB(4, ties="random")])
 def test_workers_share_a_random_stream_until_they_reseed(policy, way, tmp_path):
     policy.save(tmp_path / "policy")

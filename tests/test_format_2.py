@@ -3,7 +3,6 @@
 tests/saved/format-2 was written from POLICIES. Never write those files again.
 """
 
-import json
 import pickle
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 import pytest
 
 import linucb
-from support import ROOT, Player, close, rewritten, state
+from support import ROOT, Player, close, format_of, rewritten, state
 
 SAVED = ROOT / "tests" / "saved" / "format-2"
 MEAN = [0.5, -0.25, 0.125]
@@ -25,6 +24,11 @@ POLICIES = {
 }
 
 
+@pytest.fixture
+def player(first_player):
+    return first_player
+
+
 def made(kind):
     player = Player(kind)
     if kind == "VectorLinUCB":
@@ -34,12 +38,6 @@ def made(kind):
         policy = player.new(**POLICIES[kind])
     player.play(policy, 5)
     return policy
-
-
-def format_of(policy, path):
-    policy.save(path)
-    with np.load(path) as file:
-        return json.loads(file["header"].item())["linucb_format"]
 
 
 @pytest.mark.parametrize("suffix", ["npz", "pickle"])

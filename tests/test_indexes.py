@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, replay
+from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, evaluate, replay
 from support import Player, state
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -55,13 +55,15 @@ def test_any_two_arguments_are_compared(kind, call, indexed, more):
         assert_array_equal(policy.theta, twin.theta)
 
 
+@pytest.mark.parametrize("judge", [replay, evaluate])
 @pytest.mark.parametrize("name", ["contexts", "actions", "rewards", "propensities"])
-def test_replay(name):
-    actions = pd.Series("a", IDS)
-    log = {"contexts": X, "actions": actions, "rewards": Y, "propensities": Y * 0 + 0.5}
-    replay(DisjointLinUCB(3, ["a"]), **log)
+def test_a_log(name, judge):
+    x, y = (pd.concat([part] * 6, ignore_index=True) for part in (X, Y))
+    actions = pd.Series("a", x.index)
+    log = {"contexts": x, "actions": actions, "rewards": y, "propensities": y * 0 + 1}
+    judge(DisjointLinUCB(3, ["a"]), **log)
     with pytest.warns(UserWarning, match=name) as caught:
-        replay(DisjointLinUCB(3, ["a"]), **log | {name: log[name][::-1]})
+        judge(DisjointLinUCB(3, ["a"]), **log | {name: log[name][::-1]})
     assert [warning.filename for warning in caught] == [__file__]
 
 

@@ -6,12 +6,14 @@ Each call would take seconds. cpp/tests/test_interrupts.cpp tries every point at
 import contextlib
 import os
 import signal
+import threading
 
 import numpy as np
 import pytest
 
 from linucb import (
     ArmSet,
+    DisjointLinTS,
     DisjointLinUCB,
     HybridLinUCB,
     LinearBandit,
@@ -22,7 +24,7 @@ from linucb import (
     replay,
     simulate,
 )
-from support import run_python, state
+from support import posix_only, run_python, state
 
 
 def rows(*shape):
@@ -46,21 +48,27 @@ def trained(cls, dim, *sizes, **settings):
 @contextlib.contextmanager
 def signalled(handler):
     """Calls handler() once, from a signal, after a call in the block has released the GIL."""
+    done = threading.Event()
 
-    def on_alarm(number, frame):
-        if _core.take_counts()["gil_releases"]:
+    def on_signal(number, frame):
+        if not done.is_set() and _core.take_counts()["gil_releases"]:
+            done.set()
             handler()
-        else:
-            signal.setitimer(signal.ITIMER_REAL, 0.01)
 
-    earlier = signal.signal(signal.SIGALRM, on_alarm)
+    def keep_signalling():
+        while not done.wait(0.01):
+            signal.raise_signal(signal.SIGINT)
+
+    earlier = signal.signal(signal.SIGINT, on_signal)
+    sender = threading.Thread(target=keep_signalling)
     _core.take_counts()
-    signal.setitimer(signal.ITIMER_REAL, 0.01)
+    sender.start()
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, earlier)
+        done.set()
+        sender.join()
+        signal.signal(signal.SIGINT, earlier)
 
 
 def ctrl_c():
@@ -80,6 +88,8 @@ CALLS = {
     "top_k": ((LinUCB, 1000), TIES, lambda p: p.top_k(rows(N, 1000), 5)),
     "arms' batch": ((DisjointLinUCB, 300, 50), {}, lambda p: p.update(ARMS, rows(N, 300), ones(N))),
     "arms' select": ((DisjointLinUCB, 100, 50), TIES, lambda p: p.select(rows(N, 100))),
+    "draws": ((LinTS, 10), {}, lambda p: p.choose(rows(5, 10), draws=10**12)),
+    "arms' draws": ((DisjointLinTS, 2, 3), {}, lambda p: p.choose(rows(2), draws=10**12)),
     "arms' forget": ((DisjointLinUCB, 100, 500), {}, lambda p: p.forget(1e-100)),
     "hybrid batch": (
         (HybridLinUCB, 60, 60, 50),
@@ -125,11 +135,23 @@ def test_an_arm_set_can_be_built_again_after_a_stop(rng):
     assert LinUCB(16).select(ArmSet(features)) == np.linalg.norm(features, axis=1).argmax()
 
 
-def test_a_handler_may_use_the_policy_and_fork():
+def test_a_handler_may_use_the_policy():
     policy, seen = trained(LinUCB, 64), []
 
     def handler():
         seen.append(policy.copy().rounds)
+        policy.update(np.ones(64), 1.0)
+
+    with signalled(handler):
+        policy.update(rows(2 * N, 64), ones(2 * N))
+    assert (seen, policy.rounds) == ([1], 2 + 2 * N)
+
+
+@posix_only("fork")
+def test_a_handler_may_fork():
+    policy, seen = trained(LinUCB, 64), []
+
+    def handler():
         policy.update(np.ones(64), 1.0)
         if (child := os.fork()) == 0:
             os._exit(policy.rounds)
@@ -137,9 +159,10 @@ def test_a_handler_may_use_the_policy_and_fork():
 
     with signalled(handler):
         policy.update(rows(2 * N, 64), ones(2 * N))
-    assert (seen, policy.rounds) == ([1, 2], 2 + 2 * N)
+    assert (seen, policy.rounds) == ([2], 2 + 2 * N)
 
 
+@posix_only("fork")
 def test_forks_beside_long_calls():
     """A child finds no policy locked, and does not go on with a call that threads had shared."""
     printed = run_python("""

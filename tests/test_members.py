@@ -40,7 +40,7 @@ def test_each_row_is_its_members_own_call(rng, threads, ties, count):
             rows = [(singles[i], x, f) for i, x, f in zip(each, own, flags, strict=True)]
             options = {"available": available, "exclude": [0], "members": members}
             best = [policy.select(x, available=f, exclude=[0]) for policy, x, f in rows]
-            assert_array_equal(vector.select(arms, **options), best, strict=True)
+            assert_array_equal(vector.select(arms, **options), np.int64(best), strict=True)
             slates = [policy.top_k(x, 3, available=f, exclude=[0]) for policy, x, f in rows]
             assert_array_equal(vector.top_k(arms, 3, **options), slates, strict=True)
         for name in ("ucb", "mean", "width"):

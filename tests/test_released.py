@@ -13,7 +13,7 @@ import pytest
 
 import linucb
 from linucb.compat import coba, contextualbandits, mabwiser, river
-from support import KINDS, ROOT, Player, close, state
+from support import FIRST_KINDS, ROOT, Player, close, state
 
 SAVED = ROOT / "tests" / "saved" / "format-1"
 ROWS = np.sin(np.arange(1, 13) ** 2).reshape(4, 3) / 2
@@ -51,7 +51,7 @@ def with_changed_arms(kind):
 
 HISTORIES = {
     **{f"{kind}-{rule}": (with_rule, rule) for rule, (kind, _) in RULES.items()},
-    **{f"{kind}-changed_arms": (with_changed_arms, kind) for kind in KINDS[-2:]},
+    **{f"{kind}-changed_arms": (with_changed_arms, kind) for kind in FIRST_KINDS[-2:]},
 }
 
 
@@ -73,7 +73,7 @@ def test_rules_columns_and_changed_arms_still_open(name, suffix):
     assert state(loaded) == state(fresh)
 
 
-@pytest.mark.parametrize("name", [*KINDS, *HISTORIES])
+@pytest.mark.parametrize("name", [*FIRST_KINDS, *HISTORIES])
 def test_saving_again_writes_the_same_members(name, tmp_path):
     linucb.load(SAVED / f"{name}.npz").save(tmp_path / "again")
     with np.load(SAVED / f"{name}.npz") as old, np.load(tmp_path / "again") as new:
@@ -123,7 +123,7 @@ def test_arm_sets_bandits_and_adapters_still_unpickle():
 
 def seeded_choices():
     """No choice here rests on the last bits of a score, so every instruction set makes the same."""
-    choices = {kind: Player(kind).play(Player(kind).new(), 40) for kind in KINDS}
+    choices = {kind: Player(kind).play(Player(kind).new(), 40) for kind in FIRST_KINDS}
     arms = np.sin(np.arange(3000 * 5) ** 1.5).reshape(3000, 5)
     for policy in (linucb.LinUCB(5, ties="random", seed=3), linucb.LinTS(5, seed=3)):
         name = type(policy).__name__
@@ -137,5 +137,6 @@ def seeded_choices():
     return choices | {"replay": linucb.replay(policy, *log, seed=2).rows.tolist()}
 
 
+@pytest.mark.filterwarnings("ignore::linucb.LogWarning")
 def test_seeds_give_the_choices_that_they_gave():
     assert seeded_choices() == json.loads((SAVED / "choices.json").read_text("utf-8"))

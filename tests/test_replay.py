@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import stats
 
 import linucb
 from linucb import DisjointLinUCB, replay
+from logs import FORMS, UniformLog
 from support import close, state
 
 
@@ -28,19 +30,41 @@ def test_it_equals_a_loop_over_the_reference(rng):
     labels, frame = np.array(["p", "q", "r"]), pd.DataFrame(contexts, columns=["x", "one"])
     policy, reference = DisjointLinUCB(2, labels), linucb.reference.DisjointLinUCB(2, labels)
     before, kept = state(policy), []
-    result = replay(policy, frame, pd.Series(labels[actions], dtype="category"), pd.Series(rewards))
+    logged = pd.Series(labels[actions], dtype="category")
+    with pytest.warns(linucb.LogWarning, match="not uniform"):
+        result = replay(policy, frame, logged, pd.Series(rewards))
     for i, x in enumerate(contexts):
         if reference.select(x) == labels[actions[i]]:
             reference.update(labels[actions[i]], x, rewards[i])
             kept.append(i)
     assert_array_equal(result.rows, kept)
     close(result.policy.theta, reference.theta)
-    half = 1.96 * rewards[kept].std(ddof=1) / np.sqrt(len(kept))
     close(result.value, rewards[kept].mean())
-    close(result.interval, result.value + np.array([-half, half]), 1e-5)
+    close(result.interval, stats.binomtest(rewards[kept].sum(), len(kept)).proportion_ci(), 1e-9)
     assert state(policy) == before
     with pytest.raises(ValueError, match="columns"):
         result.policy.select(frame[["one", "x"]])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_equals_a_loop_over_the_reference(rng, form):
+    log = UniformLog(rng, form, 500)
+    policy, reference = (log.policy(module, epsilon=0.2) for module in (linucb, linucb.reference))
+    result, kept = replay(policy, log.contexts, log.actions, log.rewards, **log.more), []
+    for i, action in enumerate(log.actions):
+        if reference.select(*log.offer(i)) == action:
+            reference.update(*log.played(i), log.rewards[i])
+            kept.append(i)
+    assert_array_equal(result.rows, kept)
+    assert type(result.policy) is type(policy)
+    close(result.policy.theta, reference.theta)
+
+
+@pytest.mark.parametrize("clicks", [0, 1, 2, 99, 100])
+def test_the_interval_for_clicks_is_clopper_and_pearsons(clicks):
+    log = np.ones((100, 1)), np.zeros(100, int), np.arange(100) < clicks
+    interval = replay(DisjointLinUCB(1, 1), *log).interval
+    close(interval, stats.binomtest(clicks, 100).proportion_ci(), 1e-9)
 
 
 def test_it_is_unbiased_under_skewed_logging(rng):
@@ -51,7 +75,8 @@ def test_it_is_unbiased_under_skewed_logging(rng):
     assert replay(frozen, contexts, actions, rewards, chances).value == pytest.approx(
         truth, abs=0.006
     )
-    assert replay(frozen, contexts, actions, rewards).value > truth + 0.02
+    with pytest.warns(linucb.LogWarning, match="not uniform"):
+        assert replay(frozen, contexts, actions, rewards).value > truth + 0.02
 
 
 def test_the_interval_covers_the_mean_of_the_choices_made(rng):
@@ -75,6 +100,7 @@ def test_min_propensity_sets_the_share_kept(rng):
     ("change", "error", "message"),
     [
         ({"actions": [1, 1]}, ValueError, "no row was kept"),
+        ({"contexts": np.empty((0, 1)), "actions": [], "rewards": []}, ValueError, "no rows"),
         ({"actions": [0, 5]}, KeyError, "no arm 5"),
         ({"actions": [0]}, ValueError, "actions must have 2 values"),
         ({"rewards": [1, 1, 1]}, ValueError, "rewards must have 2 values"),
@@ -85,7 +111,8 @@ def test_min_propensity_sets_the_share_kept(rng):
         ({"propensities": [0.5, 0.5], "min_propensity": 0.6}, ValueError, "at most the log's"),
         ({"min_propensity": 0.5}, ValueError, "only together with propensities"),
         ({"policy": Stubborn(1, 2)}, TypeError, "overrides select"),
-        ({"policy": linucb.LinUCB(1)}, TypeError, "must be a DisjointLinUCB"),
+        ({"policy": linucb.VectorLinUCB(1, 2)}, TypeError, "must be a LinUCB, LinTS, Disjoint"),
+        ({"policy": linucb.LinUCB(1)}, ValueError, r"must have shape \(n, K, d\), or"),
     ],
 )
 def test_bad_logs(change, error, message):
@@ -94,6 +121,7 @@ def test_bad_logs(change, error, message):
         replay(**good | {"rewards": [1, 1]} | change)
 
 
+@pytest.mark.filterwarnings("ignore::linucb.LogWarning")
 def test_the_coins_are_independent_of_the_ties():
     """Every round is a tie between two arms, and the log has arm 0 with a coin of one half."""
     n, first_kept = 100, []

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import linucb
-from support import ROOT, Player, close, rewritten, run_python, state
+from support import ROOT, Player, close, posix_only, rewritten, run_python, state
 
 
 class Annotated(linucb.LinUCB):
@@ -80,8 +80,9 @@ def test_plain_numpy_can_read_the_file(path):
 
 
 @pytest.mark.parametrize("suffix", ["npz", "pickle"])
-def test_format_1_still_opens(player, suffix):
+def test_format_1_still_opens(first_player, suffix):
     """Each fixture is `player.trained()`. Never write them again: add a folder for a new format."""
+    player = first_player
     file = ROOT / "tests" / "saved" / "format-1" / f"{player.kind}.{suffix}"
     loaded = linucb.load(file) if suffix == "npz" else pickle.loads(file.read_bytes())
     fresh = player.trained()
@@ -102,7 +103,8 @@ def test_no_truncation_or_changed_byte_passes_for_another_policy(player, path):
     refusals = []
     with path.open("r+b", buffering=0) as file:
         for content in (*cuts, *flips):
-            os.pwrite(file.fileno(), content, 0)
+            file.seek(0)
+            file.write(content)
             file.truncate(len(content))
             try:
                 assert state(linucb.load(path)) == expected
@@ -119,7 +121,7 @@ def put(name, index, value):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (put("header", "linucb_format", 3), "format 3, from a newer linucb"),
+        (put("header", "linucb_format", 4), "format 4, from a newer linucb"),
         (put("header", "linucb_format", "1"), "format version"),
         (put("header", "class", "Oracle"), "no policy class 'Oracle'"),
         (put("header", "settings", {"ridge": 0}), "ridge must be"),
@@ -180,6 +182,7 @@ def test_a_small_file_cannot_claim_a_huge_size(path):
     assert peak < 10**6
 
 
+@posix_only("limit on a file's size")
 def test_a_failed_write_leaves_the_earlier_file(path):
     linucb.LinUCB(2).save(path)
     before = path.read_bytes()
@@ -193,6 +196,7 @@ def test_a_failed_write_leaves_the_earlier_file(path):
     assert (path.read_bytes(), os.listdir(path.parent)) == (before, ["policy"])
 
 
+@posix_only("limit on a file's size")
 def test_a_killed_writer_leaves_the_earlier_file(path):
     linucb.LinUCB(2).save(path)
     before = path.read_bytes()
@@ -207,6 +211,7 @@ def test_a_killed_writer_leaves_the_earlier_file(path):
     assert path.read_bytes() == before
 
 
+@posix_only("modes")
 def test_links_and_permissions_survive(path):
     linucb.LinUCB(2).save(path)
     path.chmod(0o600)
@@ -218,6 +223,9 @@ def test_links_and_permissions_survive(path):
         3,
         0o600,
     )
+
+
+def test_a_folder_and_a_missing_folder_are_refused(path):
     with pytest.raises(ValueError, match="regular file"):
         linucb.LinUCB(2).save(path.parent)
     with pytest.raises(FileNotFoundError, match="missing"):

@@ -79,6 +79,7 @@ def test_every_other_instruction_set(isa, monkeypatch):
     files = ["test_scoring.py", "test_screening.py", "test_per_arm.py", "test_stability.py"]
     files += ["test_fast_paths.py", "test_released.py"]
     files += ["test_vector.py", "test_arm_set.py::test_top_k_with_everything_changing"]
+    files += ["test_embeddings.py::test_no_scan_follows_a_change"]
     files += ["test_simulate.py::test_runs_played_abreast_equal_runs_played_alone"]
     command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *files]
     command += ["-k", "not every_other and not ten_million"]

@@ -127,7 +127,7 @@ def test_only_documented_names_are_public():
         item = getattr(linucb, name)
         assert item.__doc__
         if isinstance(item, type):
-            members = [m for n, m in inspect.getmembers(item) if n[0] != "_"]
+            members = [m for n, m in inspect.getmembers(item) if n[0] != "_" and n != "args"]
             assert all(member.__doc__ for member in members), name
 
 

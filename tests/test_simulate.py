@@ -1,8 +1,4 @@
 import pickle
-import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -11,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import LinearBandit, LinTS, LinUCB, simulate
-from support import RADII, close, state, trained_pair
+from support import RADII, close, run_python, state, trained_pair
 
 BANDITS = {
     "fixed": LinearBandit.random(30, 5, noise=0.3),
@@ -210,8 +206,8 @@ def test_plot_and_progress(capsys):
     ["LinUCB(8), bandit", "Python(8), bandit", "LinUCB(8), lambda run: bandit", "LinUCB(8), slow"],
 )
 def test_ctrl_c_stops_an_endless_run(players, executor):
-    code = f"""if True:
-        import signal, time, linucb, concurrent.futures
+    code = f"""
+        import signal, threading, time, linucb, concurrent.futures
         from linucb import LinUCB
         from linucb.reference import LinUCB as Python
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -223,19 +219,15 @@ def test_ctrl_c_stops_an_endless_run(players, executor):
 
         if {"slow" in players}:
             linucb.set_num_threads(1024)  # thousands of bandits are made before any is played
-        print(flush=True)
+        # From another thread, as on Windows, so that the signal does not end a wait for a lock.
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
         with concurrent.futures.ThreadPoolExecutor(2) as pool:
-            linucb.simulate({players}, 10**13, 10**4, checkpoints=[1], executor={executor})
+            try:
+                linucb.simulate({players}, 10**13, 10**4, checkpoints=[1], executor={executor})
+            except KeyboardInterrupt:
+                print("stopped")
     """
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
-        try:
-            process.stdout.readline()
-            time.sleep(0.3)
-            process.send_signal(signal.SIGINT)
-            assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
-        finally:
-            process.kill()
+    assert run_python(code, timeout=60) == "stopped\n"
 
 
 @pytest.mark.parametrize(

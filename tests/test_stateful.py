@@ -31,6 +31,13 @@ CATALOGUE = sphere(np.random.default_rng(0), 1500, D)
 class Twins(RuleBasedStateMachine):
     """A policy and its reference. Subclasses say how to build one, learn and score."""
 
+    @property
+    def draws(self):
+        return {} if hasattr(self.pair[0], "ucb") else {"draws": 3}
+
+    def offer(self, rng):
+        return [rng.normal(size=(5, D))]
+
     @initialize(
         ridge=st.sampled_from([0.3, 1, 5]),
         ruled=st.booleans(),
@@ -115,6 +122,18 @@ class Twins(RuleBasedStateMachine):
         for policy in self.pair:
             policy.alpha = alpha
 
+    @rule(rng=RNGS, epsilon=st.sampled_from([0.1, 1]))
+    def explore(self, rng, epsilon):
+        offer = self.offer(rng)
+        for policy in self.pair:
+            policy.epsilon = epsilon
+        close(*self.both("probabilities", *offer, **self.draws))
+        (ours, chance), (theirs, expected) = self.both("choose", *offer, **self.draws)
+        assert np.all(ours == theirs)
+        close(chance, expected)
+        for policy in self.pair:
+            policy.epsilon = 0
+
     @invariant()
     def agree(self):
         for name in self.properties:
@@ -188,6 +207,10 @@ class Disjoint(Twins):
     def rows(self, rng, n, policy):
         arms = [policy.arms[i] for i in rng.integers(len(policy.arms), size=n)]
         return [arms, *(rng.normal(size=(n, d)) for d in (D, *self.shared))]
+
+    def offer(self, rng):
+        k = len(self.pair[0].arms)
+        return [rng.normal(size=D), *(rng.normal(size=(k, d)) for d in self.shared)]
 
     @rule(rng=RNGS)
     def merge_known_arms(self, rng):

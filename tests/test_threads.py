@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import _core
-from support import close, run_python, sphere, trained_pair
+from support import close, posix_only, run_python, sphere, trained_pair
 
 
 def test_no_result_depends_on_the_threads(rng, threads):
@@ -67,6 +68,19 @@ def test_only_large_calls_start_threads():
     assert run_python(code, LINUCB_NUM_THREADS="3").split() == ["0", "2"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_the_draws_of_a_batch_count_as_work():
+    code = """
+        import os, numpy as np, linucb
+        policy, before = linucb.DisjointLinTS(2, 3), len(os.listdir("/proc/self/task"))
+        for call in (policy.select, policy.choose):
+            call(np.ones((400, 2)))
+            print(len(os.listdir("/proc/self/task")) - before)
+    """
+    assert run_python(code, LINUCB_NUM_THREADS="2").split() == ["0", "1"]
+
+
+@posix_only("fork")
 def test_a_forked_child_works_even_if_a_thread_was_busy():
     code = """
         import os, threading, numpy as np, linucb
@@ -100,6 +114,7 @@ def test_eight_threads_lose_no_update_that_releases_the_gil(rng, player):
     sizes, rows = {
         "VectorLinUCB": ([n], [x]),
         "DisjointLinUCB": ([4], [labels, x]),
+        "DisjointLinTS": ([4], [labels, x]),
         "HybridLinUCB": ([2, 4], [labels, x, x[:, :2] ** 2]),
     }.get(player.kind, ([], [x]))
     shared, alone = (getattr(linucb, player.kind)(d, *sizes) for _ in range(2))
@@ -159,3 +174,24 @@ def test_crossed_merges_do_not_deadlock():
     assert releases >= 25
     assert fewer >= 25
     assert more >= 50  # the last merge brought in all the other's rows
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="Python has a GIL")
+def test_free_threaded_python_keeps_the_gil_off():
+    assert run_python("import sys, linucb; print(sys._is_gil_enabled())") == "False\n"
+
+
+def test_a_thread_may_change_what_a_call_is_reading():
+    """Without the GIL, a list's items and a policy's link could be freed during the call."""
+    code = """
+        import threading, numpy as np, linucb
+        arms, policy, excluded = np.eye(3).repeat(400, axis=0), linucb.LinUCB(3), []
+        def change():
+            while True:
+                excluded[:] = range(1000)
+                policy.__init__(3)
+                excluded.clear()
+        threading.Thread(target=change, daemon=True).start()
+        print(*{policy.select(arms, exclude=excluded) for _ in range(3000)})
+    """
+    assert set(run_python(code).split()) in [{"0"}, {"1000"}, {"0", "1000"}]

@@ -1,5 +1,4 @@
-// Bandits, simulations and replay. The Python layer gives them their public form.
-#include "drivers/play.hpp"
+// Bandits and simulations. The Python layer gives them their public form.
 #include "guarded.hpp"
 #include "linucb/simulate.hpp"
 
@@ -26,22 +25,6 @@ py::dict take_traces(Simulation& self) {
 template <class Result, class... Arguments>
 auto released(Result (*function)(Arguments...)) {
   return [=](Arguments... given) { return result_without_gil([&] { return function(given...); }); };
-}
-
-// Trains `self`, and returns (value, low, high, rows).
-py::tuple replay_into(Guarded& self, handle contexts, handle actions, handle rewards,
-                      handle propensities, std::optional<double> min_propensity,
-                      std::uint64_t seed) {
-  const auto arms = read<LabelList>(actions);
-  Log log{
-      read<Array<2>>(contexts).matrix, {}, read<Array<1>>(rewards).vector(), {}, min_propensity};
-  if (!propensities.is_none()) log.propensities = read<Array<1>>(propensities).vector();
-  Replayed result = self.run({log.contexts.rows, {}, log.contexts.rows}, [&](Policy& policy) {
-    const std::vector<Index> positions = arms.find(policy.arms(), &Roster::position);
-    log.actions = positions;
-    return replay(policy, log, seed);
-  });
-  return py::make_tuple(result.value, result.low, result.high, to_array(std::move(result.rows)));
 }
 
 }  // namespace
@@ -79,7 +62,6 @@ void bind_drivers(py::module_& module) {
       .def("advance",
            released(+[](Simulation& self, double seconds) { return self.advance(seconds); }))
       .def("traces", &take_traces);
-  module.def("replay_into", &replay_into);
 }
 
 }  // namespace linucb::bindings

@@ -16,7 +16,7 @@ using Slots = std::array<PyObject*, 8>;
 struct PythonMethod {
   PyTypeObject* cls;
   object function;
-  object finish;             // turns a result that is a tuple into the method's own
+  object finish;             // turns a tuple of three or more into the method's own
   py::tuple parameters;      // those after `self`
   std::vector<Index> slots;  // of each
   Index positional;
@@ -81,7 +81,7 @@ PyObject* fast_method(PyObject* self, PyObject* const* args, Py_ssize_t count, P
   if (!done) {
     result = PyMethod_New(method->function.ptr(), self);
     if (result != nullptr) Py_SETREF(result, PyObject_Vectorcall(result, args, count, keywords));
-  } else if (result != nullptr && PyTuple_CheckExact(result)) {
+  } else if (result != nullptr && PyTuple_CheckExact(result) && PyTuple_GET_SIZE(result) > 2) {
     Py_SETREF(result, PyObject_Call(method->finish.ptr(), result, nullptr));
   }
   return result;

@@ -3,11 +3,11 @@
 #include <pybind11/pybind11.h>
 
 #include <atomic>
+#include <chrono>
 #include <thread>
 
 #include "base/counts.hpp"
 #include "base/interrupt.hpp"
-#include "base/platform.hpp"
 
 namespace linucb::bindings {
 namespace {
@@ -38,7 +38,7 @@ void take_gil(PyThreadState* thread) {
   } catch (...) {
     // At exit Python ends a daemon thread by unwinding from here. That would release our arrays
     // without the GIL, so the thread sleeps until the process is gone.
-    platform::sleep_forever();
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
   }
 }
 
@@ -101,10 +101,11 @@ void without_gil(const std::function<void()>& work) {
 void watch_forks_and_signals() {
   using namespace py::literals;
   Py_AddPendingCall(note_main_thread, nullptr);  // which Python makes on that thread
-  py::module_::import("os").attr("register_at_fork")(
-      "before"_a = py::cpp_function(before_fork),
-      "after_in_parent"_a = py::cpp_function([] { after_fork(false); }),
-      "after_in_child"_a = py::cpp_function([] { after_fork(true); }));
+  const py::module_ os = py::module_::import("os");
+  if (!py::hasattr(os, "register_at_fork")) return;  // Windows has no fork
+  os.attr("register_at_fork")("before"_a = py::cpp_function(before_fork),
+                              "after_in_parent"_a = py::cpp_function([] { after_fork(false); }),
+                              "after_in_child"_a = py::cpp_function([] { after_fork(true); }));
 }
 
 }  // namespace linucb::bindings

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gil.hpp"
+#include "linucb/detail/facade.hpp"
 #include "native.hpp"
 #include "policy/shared_policy.hpp"
 
@@ -16,6 +17,7 @@ class Guarded {
         shared_dim(policy.models().shared_dim()),
         ridge(policy.models().prior().ridge()),
         is_vector(policy.is_vector()),
+        method(policy.method()),
         shared_(std::move(policy)) {}
 
   // Returns body(policy), which must not touch Python. If the work is long, the GIL is released. A
@@ -48,6 +50,12 @@ class Guarded {
   // As Work::rows, for work that is O(d³) in each model.
   Index cubic() const { return threading::update_rows * (dim + shared_dim); }
 
+  // The draws that a call for chances makes.
+  Index draws(const Maybe<Integer>& given) const {
+    if (method == Method::ucb) return 1;
+    return given ? given->value : default_draws;
+  }
+
   Policy copy() {
     return run(1, [](const Policy& policy) { return policy; });
   }
@@ -55,6 +63,7 @@ class Guarded {
   const Index dim, shared_dim;
   const double ridge;
   const bool is_vector;
+  const Method method;
 
  private:
   SharedPolicy shared_;
@@ -68,5 +77,6 @@ void bind_rows(PolicyClass& cls);
 void bind_vector(PolicyClass& cls);
 void bind_per_arm(PolicyClass& cls);
 void bind_drivers(py::module_& module);
+void bind_logs(py::module_& module);
 
 }  // namespace linucb::bindings

@@ -7,9 +7,9 @@ using namespace linucb::bindings;
 using namespace py::literals;
 
 // The symbol by which threadpoolctl knows this library.
-extern "C" [[gnu::visibility("default")]] int linucb_get_num_threads() { return get_num_threads(); }
+extern "C" PYBIND11_EXPORT int linucb_get_num_threads() { return get_num_threads(); }
 
-PYBIND11_MODULE(_core, module) {
+PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   // A bad environment variable is an error now, and not in the middle of some later call.
   instruction_set();
   get_num_threads();
@@ -44,6 +44,7 @@ PYBIND11_MODULE(_core, module) {
   bind_vector(policy);
   bind_per_arm(policy);
   bind_drivers(module);
+  bind_logs(module);
 
   module.def("set_link_slot", [](object slot) {
     link_slot = reinterpret_cast<PyMemberDescrObject*>(slot.release().ptr());

@@ -2,6 +2,7 @@
 // kind has `accepts`, and a constructor for a value that it accepts. Neither calls into Python.
 #pragma once
 
+#include <pybind11/critical_section.h>
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 #include <structmember.h>
@@ -29,10 +30,11 @@ inline PyMemberDescrObject* link_slot;                      // Facade._linucb
 // What a facade holds in that slot, if it is a tuple of this size; and else null.
 inline object link_of(handle value, Index size) {
   if (!PyObject_TypeCheck(value.ptr(), PyDescr_TYPE(link_slot))) return {};
-  char* slot = reinterpret_cast<char*>(value.ptr()) + link_slot->d_member->offset;
-  PyObject* link = *reinterpret_cast<PyObject**>(slot);
-  const bool fits = link != nullptr && PyTuple_Check(link) && PyTuple_GET_SIZE(link) == size;
-  return py::reinterpret_borrow<object>(fits ? link : nullptr);
+  auto link = py::reinterpret_steal<object>(
+      PyMember_GetOne(reinterpret_cast<const char*>(value.ptr()), link_slot->d_member));
+  if (!link) PyErr_Clear();
+  if (link && PyTuple_Check(link.ptr()) && PyTuple_GET_SIZE(link.ptr()) == size) return link;
+  return {};
 }
 
 // The C++ object behind a Python policy or ArmSet, found without pybind11's slower lookup by type.
@@ -171,12 +173,14 @@ struct Contiguous {
   }
 };
 
-// Labels or row numbers: a contiguous int64 vector, a list or a tuple.
+// Labels or row numbers: a contiguous int64 vector, a list or a tuple. In free-threaded Python, a
+// critical section keeps other threads from changing the list while it is read.
 struct LabelList {
   std::vector<Index> integers;
   std::vector<Label> others;  // all of them, if any is a string
 
   explicit LabelList(handle given) {
+    const py::scoped_critical_section lock(given);
     if (has_type(given, ndarray)) {
       const auto array = Contiguous<Index, 1>(given).array;
       integers.assign(array.data(), array.data() + array.size());
@@ -196,20 +200,26 @@ struct LabelList {
   static bool accepts(handle given) {
     if (!PyList_CheckExact(given.ptr()) && !PyTuple_CheckExact(given.ptr()))
       return Contiguous<Index, 1>::accepts(given);
-    return std::all_of(items(given).begin(), items(given).end(), OneLabel::accepts);
+    return has_only<OneLabel>(given);
   }
   static bool accepts_integers(handle given) {
     if (!PyList_CheckExact(given.ptr())) return Contiguous<Index, 1>::accepts(given);
-    return std::all_of(items(given).begin(), items(given).end(), Integer::accepts);
+    return has_only<Integer>(given);
+  }
+  template <class Kind>
+  static bool has_only(handle given) {
+    const py::scoped_critical_section lock(given);
+    return std::all_of(items(given).begin(), items(given).end(), Kind::accepts);
   }
   static Span<PyObject*> items(handle given) {
     return {PySequence_Fast_ITEMS(given.ptr()), Py_SIZE(given.ptr())};
   }
 
+  Index size() const { return detail::length(integers) + detail::length(others); }
   // Their slots or their positions. It needs no GIL.
   std::vector<Index> find(const detail::Roster& arms,
                           Index (detail::Roster::*place)(const Label&) const) const {
-    std::vector<Index> found(integers.size() + others.size());
+    std::vector<Index> found(size());
     for (Index i = 0; i < detail::length(found); ++i) {
       detail::poll(50);
       found[i] =

@@ -45,6 +45,33 @@ inline object top_rows(Guarded& self, const ArmRows& given, const Mask<1>& avail
   return to_array(self.run(Work(given.cost(), 1).choosing(), rank));
 }
 
+inline object choose_row(Guarded& self, const ArmRows& given, const Mask<1>& available,
+                         const Exclude& exclude, const Maybe<Integer>& member,
+                         const Maybe<Integer>& draws) {
+  const Filter filter = filter_of(available, exclude);
+  const OneModel one(self, member);
+  Choice choice{};
+  const Chances chance{&choice.probability, self.draws(draws)};
+  self.run(Work(given.cost(), 1).choosing(chance.draws), [&](Policy& p) {
+    p.select(given.arms, {&choice.arm, 1}, filter, false, one.members(), chance);
+  });
+  return py::make_tuple(choice.arm, choice.probability);
+}
+
+inline object chances_of_rows(Guarded& self, const ArmRows& given, const Mask<1>& available,
+                              const Exclude& exclude, const Maybe<Integer>& member,
+                              const Maybe<Integer>& draws) {
+  const Filter filter = filter_of(available, exclude);
+  const OneModel one(self, member);
+  py::array_t<double> chances(given.each);
+  const Span<double> out(chances.mutable_data(), given.each);
+  const Index times = self.draws(draws);
+  self.run(Work(given.cost(), 1).choosing(times), [&](Policy& p) {
+    p.probabilities(given.arms, out, filter, times, false, one.members());
+  });
+  return std::move(chances);
+}
+
 // An array, unless there is one row. Python has checked `out`, if it is given.
 template <Quantity Wanted>
 object score_rows(Guarded& self, const ArmsArray<1, 2>& given, const Maybe<Integer>& member,

@@ -26,10 +26,12 @@ Contexts contexts_of(const Array<1, 3>& context, const Shared& shared, const Fla
 // Returns body(policy, filter). Arms come and go, so the filter is checked under the lock.
 template <class Body>
 auto decide(Guarded& self, const Contexts& contexts, const Mask<2>& available,
-            const Exclude& exclude, const Body& body) {
+            const Exclude& exclude, const Body& body, Index draws = 1) {
   const Index ndim = available ? available->array.ndim() : 0;
   if (ndim == 2) require_row_each("available", available->array.shape(0), contexts);
-  return self.run_with_vacancies(contexts.count + threading::call_rows, [&](Policy& policy) {
+  Work work(contexts.count + threading::call_rows);
+  work.draws = draws;
+  return self.run_with_vacancies(work, [&](Policy& policy) {
     const Roster& arms = policy.arms();
     if (available) require_all_arms("available", available->array.shape(ndim - 1), arms.size());
     const auto excluded = exclude ? exclude->find(arms, &Roster::position) : std::vector<Index>();
@@ -63,7 +65,7 @@ struct Chosen {
     }
   }
 
-  // An int64 array, or the arguments of _inputs.label_array.
+  // An int64 array, or the first three arguments of _inputs.labelled.
   object result(const std::vector<Index>& shape = {}) {
     const object array = to_array(std::move(values), shape);
     return has_strings ? py::make_tuple(array, labels, width) : array;
@@ -85,6 +87,50 @@ object select_arms(Guarded& self, const Array<1, 3>& context, const Shared& shar
   };
   if (contexts.batch) return decide(self, contexts, available, exclude, many).result();
   return py::cast(decide(self, contexts, available, exclude, one));
+}
+
+// A pair, or the four arguments of _inputs.labelled.
+object choose_arms(Guarded& self, const Array<1, 3>& context, const Shared& shared,
+                   const Flag& per_arm, const Mask<2>& available, const Exclude& exclude,
+                   const Maybe<Integer>& draws) {
+  const Contexts contexts = contexts_of(context, shared, per_arm);
+  const Index times = self.draws(draws);
+  const auto one = [&](Policy& policy, const Filter& filter) {
+    Choice choice{};
+    policy.select(contexts, {&choice.arm, 1}, filter, {&choice.probability, times});
+    return std::pair(policy.arms()[choice.arm], choice.probability);
+  };
+  if (!contexts.batch) return py::cast(decide(self, contexts, available, exclude, one, times));
+  std::vector<double> chances(contexts.count);
+  const auto many = [&](Policy& policy, const Filter& filter) {
+    std::vector<Index> best(contexts.count);
+    policy.select(contexts, best, filter, {chances.data(), times});
+    return Chosen(std::move(best), policy.arms());
+  };
+  Chosen chosen = decide(self, contexts, available, exclude, many, times);
+  const object labels = chosen.has_strings ? chosen.result() : py::make_tuple(chosen.result());
+  return labels + py::make_tuple(to_array(std::move(chances)));
+}
+
+// The table of a call: (K,), or (n, K) for a batch.
+object table_of(Buffer<double> values, const Contexts& contexts, Index arms) {
+  if (!contexts.batch) return to_array(std::move(values));
+  return to_array(std::move(values), {contexts.count, arms});
+}
+
+object chances_of_arms(Guarded& self, const Array<1, 3>& context, const Shared& shared,
+                       const Flag& per_arm, const Mask<2>& available, const Exclude& exclude,
+                       const Maybe<Integer>& draws) {
+  const Contexts contexts = contexts_of(context, shared, per_arm);
+  const Index times = self.draws(draws);
+  Buffer<double> chances;
+  const auto fill = [&](Policy& policy, const Filter& filter) {
+    chances.resize(result_size(contexts.count, policy.arms().size()));
+    policy.probabilities(contexts, chances, filter, times);
+    return policy.arms().size();
+  };
+  const Index k = decide(self, contexts, available, exclude, fill, times);
+  return table_of(std::move(chances), contexts, k);
 }
 
 object top_arms(Guarded& self, const Array<1, 3>& context, const Shared& shared,
@@ -110,8 +156,7 @@ object score_arms(Guarded& self, const Array<1, 3>& context, const Shared& share
     policy.evaluate(Wanted, contexts, scores);
     return policy.arms().size();
   });
-  if (!contexts.batch) return to_array(std::move(scores));
-  return to_array(std::move(scores), {contexts.count, k});
+  return table_of(std::move(scores), contexts, k);
 }
 
 object score_named(Guarded& self, const Array<1>& context, const LabelList& arms) {
@@ -137,17 +182,40 @@ object learn_arms(Guarded& self, const LabelList& arms, const Array<2>& x,
   return py::none();
 }
 
+// A per-arm policy's models are never interleaved.
+const Estimator& model_of(const Policy& policy, const Label& label) {
+  return policy.models()[policy.arms().slot(label)];
+}
+
 }  // namespace
 
 void bind_per_arm(PolicyClass& cls) {
   def_round<select_arms>(cls, "select_arms", "context shared per_arm available exclude");
+  def_round<choose_arms>(cls, "choose_arms", "context shared per_arm available exclude draws");
   def_round<top_arms>(cls, "top_arms", "context shared per_arm available exclude k fill");
   def_round<score_arms<Quantity::ucb>>(cls, "ucb_arms", "context shared per_arm");
   def_round<learn_arm, learn_arms>(cls, "learn_arm", "arm context shared reward weight");
   cls.def("learn_arms", taking_handles(learn_arms))
+      .def("chances_of_arms", taking_handles(chances_of_arms))
       .def("ucb_named", taking_handles(score_named))
       .def("mean_arms", taking_handles(score_arms<Quantity::mean>))
       .def("width_arms", taking_handles(score_arms<Quantity::width>));
+  cls.def("positions", [](Guarded& self, handle given) {
+    const auto labels = read<LabelList>(given);
+    return to_array(self.run({labels.size(), 1}, [&](const Policy& policy) {
+      return labels.find(policy.arms(), &Roster::position);
+    }));
+  });
+  cls.def("theta_of", [](Guarded& self, const Label& label) {
+    return to_array(self.run(0, [&](const Policy& policy) {
+      const Span<const double> theta = model_of(policy, label).theta();
+      return std::vector<double>(theta.begin(), theta.end());
+    }));
+  });
+  cls.def("gram_of", [](Guarded& self, const Label& label) {
+    return to_array(self.run(self.cubic(),
+                             [&](const Policy& policy) { return model_of(policy, label).gram(); }));
+  });
   cls.def("remove_arm", [](Guarded& self, const Label& label) {
     self.run_with_vacancies(0,
                             [&](Policy& policy) { policy.remove_arm(policy.arms().slot(label)); });

@@ -16,11 +16,13 @@ object new_vector(Guarded& self, Index rows, const Body& body) {
 
 void bind_rows(PolicyClass& cls) {
   def_round<select_row>(cls, "select_row", "arms available exclude members");
+  def_round<choose_row>(cls, "choose_row", "arms available exclude members draws");
   def_round<top_rows>(cls, "top_rows", "arms available exclude members k");
   def_round<score_rows<Quantity::ucb>>(cls, "ucb_rows", "arms members");
   def_round<learn_rows<Array<1>, Number>, learn_rows<Array<2>, Array<1>>>(
       cls, "learn_row", "x reward weight members");
   cls.def("learn_rows", taking_handles(learn_rows<Array<2>, Array<1>>))
+      .def("chances_of_rows", taking_handles(chances_of_rows))
       .def("mean_rows", taking_handles(score_rows<Quantity::mean>))
       .def("width_rows", taking_handles(score_rows<Quantity::width>));
   cls.def("sample", [](Guarded& self) {

@@ -48,6 +48,37 @@ object select_each(Guarded& self, const ArmStack& given, const Mask<2>& availabl
   }));
 }
 
+object choose_each(Guarded& self, const ArmStack& given, const Mask<2>& available,
+                   const Exclude& exclude, const MemberList& whose) {
+  const Filter filter = filter_of(available, exclude);
+  std::vector<Index> best;
+  std::vector<double> chances;
+  self.run(whose.work(given).choosing(), [&](Policy& p) {
+    best.resize(whose.rows(p, given));
+    chances.resize(best.size());
+    require_mask(available, length(best), given.each);
+    p.select(given.arms, best, filter, given.ndim == 3, whose.members(), {chances.data()});
+  });
+  return py::make_tuple(to_array(std::move(best)), to_array(std::move(chances)));
+}
+
+// `evaluate` calls it for any policy with one model, which is then every row's member.
+object chances_of_each(Guarded& self, const ArmStack& given, const Mask<2>& available,
+                       const Exclude& exclude, const MemberList& whose,
+                       const Maybe<Integer>& draws) {
+  const Filter filter = filter_of(available, exclude);
+  const Index times = self.draws(draws);
+  Buffer<double> chances;
+  const Index m = self.run(whose.work(given).choosing(times), [&](Policy& p) {
+    const Index rows = whose.rows(p, given);
+    require_mask(available, rows, given.each);
+    chances.resize(result_size(rows, given.each));
+    p.probabilities(given.arms, chances, filter, times, given.ndim == 3, whose.members());
+    return rows;
+  });
+  return to_array(std::move(chances), {m, given.each});
+}
+
 object top_each(Guarded& self, const ArmStack& given, const Mask<2>& available,
                 const Exclude& exclude, const MemberList& whose, const Integer& k) {
   const Filter filter = filter_of(available, exclude);
@@ -86,9 +117,11 @@ object learn_each(Guarded& self, const Array<2>& x, const Array<1>& rewards,
 
 void bind_vector(PolicyClass& cls) {
   def_round<select_each, select_row>(cls, "select_each", "arms available exclude members");
+  def_round<choose_each, choose_row>(cls, "choose_each", "arms available exclude members");
   def_round<top_each, top_rows>(cls, "top_each", "arms available exclude members k");
   def_round<learn_each, learn_rows<Array<1>, Number>>(cls, "learn_each", "x reward weight members");
   cls.def("ucb_each", taking_handles(score_each<Quantity::ucb>))
+      .def("chances_of_each", taking_handles(chances_of_each))
       .def("mean_each", taking_handles(score_each<Quantity::mean>))
       .def("width_each", taking_handles(score_each<Quantity::width>));
   cls.def("members", [](Guarded& self) {

@@ -2,6 +2,9 @@ file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)  # it replaces glibc's malloc, as they do
   list(FILTER tests EXCLUDE REGEX test_allocation)
 endif()
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)  # it reads cgroups
+  list(FILTER tests EXCLUDE REGEX test_platform)
+endif()
 foreach(source IN LISTS tests)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

@@ -38,6 +38,11 @@ void for_linear_changes(const std::string& name, const Policy& blank, const Size
   visit(name + " batch", trained, [&](Policy& p) { p.update(x, x.col(0), weights); });
   visit(name + " select", trained, [&](Policy& p) { out[0] = p.select(x); });
 
+  Policy exploring = trained;
+  exploring.set_epsilon(0.9);
+  visit(name + " choose", exploring, [&](Policy& p) { out[0] = p.choose(x, {}, 3).arm; });
+  visit(name + " a slate with epsilon", exploring, [&](Policy& p) { out[0] = p.top_k(x, 3)[2]; });
+
   const Vector user = normals(1, 1);
   visit(name + " select from crossed arms", trained,
         [&](Policy& p) { out[0] = p.select(linucb::Crossed(user, x)); });
@@ -97,6 +102,11 @@ void for_per_arm_changes(const std::string& name, const Policy& blank, const Mat
   ((contexts = contexts.with_shared(shared.topRows(k + 1))), ...);
   visit(name + " select", trained, [&](Policy& p) { p.select(contexts, {out.data(), 1}); });
   visit(name + " top_k", trained, [&](Policy& p) { out[0] = p.top_k(contexts, 2)[1]; });
+  trained.set_epsilon(0.9);
+  visit(name + " choose", trained, [&](Policy& p) {
+    double chance = 0;
+    p.choose(contexts, {out.data(), 1}, {&chance, 1}, {}, 3);
+  });
 }
 
 // With a period of two rows, a short batch forgets in turn and a long one is reweighted.
@@ -136,11 +146,12 @@ void for_each_change(const Sizes& sizes, std::vector<Index>& out, const Visit& v
   Settings seeded;
   seeded.seed = 1;
   for_linear_changes("LinTS", LinTS(dim, seeded), sizes, out, visit);
+  const Matrix x = sphere(rows, dim);
+  for_per_arm_changes("DisjointLinTS", DisjointLinTS(dim, models, seeded), x, out, visit);
   for_vector_changes(seeded, sizes, out, visit);
   seeded.ties = Ties::random;
   for_vector_changes(seeded, sizes, out, visit);
   for_linear_changes("LinUCB", LinUCB(dim, seeded), sizes, out, visit);
-  const Matrix x = sphere(rows, dim);
   const Matrix shared = sphere(rows, 4);
   for_per_arm_changes("disjoint", DisjointLinUCB(dim, models, seeded), x, out, visit);
   for_per_arm_changes("hybrid", HybridLinUCB(dim, 4, models, seeded), x, out, visit, shared);

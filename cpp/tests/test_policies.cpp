@@ -139,14 +139,6 @@ void threads_change_nothing() {
   CHECK(other.get() == expected);
 }
 
-void replay_keeps_the_matching_rows() {
-  const Matrix contexts = Matrix::Ones(4, 1);
-  const std::vector<Index> actions{1, 0, 0, 1};
-  const std::vector<double> rewards{9, -5, 9, 1};
-  const ReplayResult result = replay(DisjointLinUCB(1, 2), {contexts, actions, rewards});
-  CHECK(result.rows == std::vector<Index>{1, 3} && result.value == -2);
-}
-
 void a_set_changes_and_keeps_its_rows() {
   const Matrix arms = sphere(100, 4);
   const ArmSet set =
@@ -165,5 +157,5 @@ int main() {
   return run({a_set_changes_and_keeps_its_rows, bad_input_throws_and_changes_nothing,
               merging_forgetting_and_restoring_agree, a_state_fits_only_its_own_arms_and_ridge,
               the_facades_agree_on_one_model, the_best_direction_beats_a_sample,
-              threads_change_nothing, replay_keeps_the_matching_rows});
+              threads_change_nothing});
 }

@@ -9,8 +9,11 @@ from linucb import _core, reference, theory
 from linucb._arm_set import ArmSet
 from linucb._bandit import LinearBandit
 from linucb._crossed import Crossed
+from linucb._disjoint import DisjointLinTS, DisjointLinUCB
+from linucb._evaluate import EvaluationResult, evaluate
+from linucb._hybrid import HybridLinUCB
 from linucb._linear import LinTS, LinUCB
-from linucb._per_arm import DisjointLinUCB, HybridLinUCB
+from linucb._log_warnings import LogWarning
 from linucb._policies import load
 from linucb._replay import ReplayResult, replay
 from linucb._result import SimulationResult
@@ -29,14 +32,18 @@ __version__: str = _core.version
 __all__ = [
     "ArmSet",
     "Crossed",
+    "DisjointLinTS",
     "DisjointLinUCB",
+    "EvaluationResult",
     "HybridLinUCB",
     "LinTS",
     "LinUCB",
     "LinearBandit",
+    "LogWarning",
     "ReplayResult",
     "SimulationResult",
     "VectorLinUCB",
+    "evaluate",
     "get_cache_budget",
     "get_num_threads",
     "load",

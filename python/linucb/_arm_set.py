@@ -192,9 +192,9 @@ def _whole(arms: ArmSet) -> Rows | None:
 def _row_numbers(index: Any, count: int) -> Ints | None:
     """Return the rows that an index names, or None if it does more than pick rows."""
     if type(index) is int and -count <= index < count:
-        return np.array(index % count)
+        return np.array(index % count, np.int64)  # NumPy 1's default on Windows has 32 bits
     if isinstance(index, slice):
-        return np.arange(*index.indices(count))
+        return np.arange(*index.indices(count), dtype=np.int64)
     if isinstance(index, tuple):
         return None
     given = np.asarray(index, np.int64 if isinstance(index, list) and not index else None)

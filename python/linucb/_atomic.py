@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import struct
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
@@ -24,7 +25,7 @@ def replacing(path: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> Iter
     """
     path = os.fsdecode(path)
     earlier = _writable_status(path)
-    target = _resolve(path)
+    target = resolve(path)
     folder = os.path.dirname(target)
     temporary = os.path.join(folder, f".linucb-{os.urandom(8).hex()}.tmp")
     mode = 0o666 if earlier is None else earlier.st_mode & 0o600  # private until access is copied
@@ -34,7 +35,7 @@ def replacing(path: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> Iter
                 _copy_access(target, earlier, file.fileno())
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno())
         os.replace(temporary, target)
     except BaseException as error:
         with suppress(OSError):
@@ -43,12 +44,22 @@ def replacing(path: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> Iter
             reason = f"{error.strerror} (in putting a new file into {folder!r})"
             raise OSError(error.errno, reason, path) from None
         raise
-    with suppress(OSError):  # not every file system can sync a folder
+    with suppress(OSError):  # Windows, and some file systems, cannot sync a folder
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    """Wait until the file would survive a power cut."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # whose fsync leaves the data in the drive's cache
+        import fcntl
+
+        with suppress(OSError):  # not every file system has it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def _writable_status(path: str) -> os.stat_result | None:
@@ -63,7 +74,7 @@ def _writable_status(path: str) -> os.stat_result | None:
     return status
 
 
-def _resolve(path: str) -> str:
+def resolve(path: str) -> str:
     """Return the absolute name that `open` would write to.
 
     `realpath` alone would also accept "missing/" and "missing/../name".
@@ -83,6 +94,8 @@ def _copy_access(source: str, status: os.stat_result, descriptor: int) -> None:
 
     If the group cannot be kept, the new group gets no right that others lacked.
     """
+    if sys.platform == "win32":  # where a new file takes the permissions of its folder
+        return
     for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
         with suppress(OSError):
             os.fchown(descriptor, owner, group)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linucb import _core
-from linucb._atomic import replacing
+from linucb._atomic import replacing, resolve
 from linucb._bandit import LinearBandit
 from linucb._linear import LinTS, LinUCB
 from linucb._result import SimulationResult, matplotlib
@@ -65,7 +65,7 @@ def _parser() -> _Parser:
         metavar="RULE",
         help="of mixture, log_det, worst_case, alpha=NUMBER and ts, Thompson sampling (all)",
     )
-    add("--ridge", type=float, help="λ, for every policy (1 for alpha, else dim·noise²/‖θ*‖²)")
+    add("--ridge", type=float, help="for every policy (1 for alpha, else dim*noise^2/|theta|^2)")
     add("--delta", type=float, help="the failure probability of the three rules (0.01)")
     add("--rounds", type=int, default=10_000, help="the length of a run (10000)")
     add("--runs", type=int, default=20, help="how many runs (20)")
@@ -145,13 +145,21 @@ def _is_special(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path)
 
 
-def _require_writable(flag: str, path: str) -> None:
+def _can_write(path: str) -> bool:
     try:
         os.stat(path)
-        is_writable = os.access(path, os.W_OK) and not os.path.isdir(path)
     except FileNotFoundError:
-        folders = os.path.dirname(path) or ".", os.path.dirname(os.path.realpath(path))
-        is_writable = path != "" and all(os.access(folder, os.W_OK) for folder in folders)
+        # Only making the file shows that it can be made: on Windows, `access` allows any folder.
+        target = resolve(path)
+        open(target, "xb").close()
+        os.unlink(target)
+        return True
+    return os.access(path, os.W_OK) and not os.path.isdir(path)
+
+
+def _require_writable(flag: str, path: str) -> None:
+    try:
+        is_writable = _can_write(path)
     except OSError as error:
         raise ValueError(f"{flag}: cannot write {path!r}: {error.strerror}") from error
     if not is_writable:
@@ -173,7 +181,8 @@ def _check_outputs(args: argparse.Namespace) -> None:
 
 def _write(flag: str, path: str, content: bytes) -> None:
     try:
-        is_open = _identity(path) in map(_identity, glob.glob("/dev/fd/*"))  # as by `>> file`
+        descriptors = glob.glob("/dev/fd/*") if os.name == "posix" else []
+        is_open = _identity(path) in map(_identity, descriptors)  # as by `>> file`
         if is_open or _is_special(path) or not _replace(path, content):
             with open(path, "ab" if is_open else "wb") as file:
                 file.write(content)

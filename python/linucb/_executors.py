@@ -14,6 +14,7 @@ from linucb._runs import Study, Tick, Traces, store
 _SMALL_BANDIT = 2**14  # entries that cost next to nothing to send
 _FUNCTION_BANDIT = 2**20  # entries that a function is taken to hold
 _ADAPTIVE_THREADS = 16  # threads that a growing cluster is taken to reach
+_WAIT = 0.1  # seconds; on Windows, Ctrl-C is seen only between waits
 
 
 def task_count(threads: int, bandit: object, runs: int, checkpoints: int) -> int:
@@ -44,10 +45,11 @@ def play_on(executor: futures.Executor, study: Study, runs: int, tasks: int, tic
                 submitted[executor.submit(study.play, share, check)] = share
             else:
                 submitted[executor.submit(Study.play, _sendable(study, share), share)] = share
-        for future in futures.as_completed(submitted):
-            share = submitted.pop(future)  # a future that is kept keeps its result
-            store(traces, range(runs), share, future.result())
-            tick(len(share) * study.checkpoints[-1])
+        while submitted:
+            for future in futures.wait(submitted, _WAIT, futures.FIRST_COMPLETED).done:
+                share = submitted.pop(future)  # a future that is kept keeps its result
+                store(traces, range(runs), share, future.result())
+                tick(len(share) * study.checkpoints[-1])
     finally:  # after an error or Ctrl-C, nothing new starts
         stop.set()
         for future in submitted:

@@ -15,11 +15,16 @@ from numpy.typing import NDArray
 
 from linucb._atomic import replacing
 
-FORMAT = 2
+FORMAT = 3
 MODEL_ARRAYS = ("factors", "thetas", "totals", "couplings")  # as the core numbers them
 PRIOR_ARRAYS = ("prior_mean", "prior_precision")  # settings, of which the header has the shapes
-# The header's keys that format 1 lacks, with the values that stand for their absence.
-_ADDED_KEYS: dict[str, Any] = {"discount_phase": 0, "first_n": None, "prior_columns": []}
+# What each format adds: keys of the header, with the values that stand for their absence; and
+# settings and classes.
+_ADDED_KEYS: dict[int, dict[str, Any]] = {
+    2: {"discount_phase": 0, "first_n": None, "prior_columns": []},
+    3: {"first_epsilon": 0.0},
+}
+_ADDED_NAMES = {2: {*PRIOR_ARRAYS, "discount"}, 3: {"epsilon", "DisjointLinTS"}}
 _PIECE = 2**15  # values that are read or written at a time
 
 Path = str | os.PathLike[str]
@@ -57,16 +62,25 @@ def arrays_of(state: dict[str, Any]) -> dict[str, str]:
     return dict.fromkeys(MODEL_ARRAYS, "f8") | {"streams": "u8"} | dict.fromkeys(prior, "f8")
 
 
+def _keys_after(version: int) -> dict[str, Any]:
+    later = [keys for since, keys in _ADDED_KEYS.items() if since > version]
+    return {key: absent for keys in later for key, absent in keys.items()}
+
+
+def _needs(state: dict[str, Any], version: int) -> bool:
+    has_name = _ADDED_NAMES[version] & {state["class"], *state["settings"]}
+    return bool(has_name) or any(state[k] != absent for k, absent in _ADDED_KEYS[version].items())
+
+
 def in_oldest_format(state: dict[str, Any]) -> dict[str, Any]:
     """Return a policy's state, with flat arrays, in the first format that can hold it."""
-    settings = state["settings"]
+    version = max((each for each in _ADDED_KEYS if _needs(state, each)), default=1)
+    later, settings = _keys_after(version), state["settings"]
+    saved = {"linucb_format": version} | {k: v for k, v in state.items() if k not in later}
+    if version == 1:
+        return saved
     prior = {name: settings[name] for name in PRIOR_ARRAYS if name in settings}
-    added = {key: state[key] for key in _ADDED_KEYS}
-    if not prior and "discount" not in settings and added == _ADDED_KEYS:
-        return {"linucb_format": 1} | {k: v for k, v in state.items() if k not in _ADDED_KEYS}
-    return {
-        "linucb_format": 2,
-        **state,
+    return saved | {
         "settings": settings | {name: list(array.shape) for name, array in prior.items()},
         **{name: np.ravel(prior.get(name, [])) for name in PRIOR_ARRAYS},
     }
@@ -74,8 +88,9 @@ def in_oldest_format(state: dict[str, Any]) -> dict[str, Any]:
 
 def from_any_format(state: dict[str, Any]) -> dict[str, Any]:
     """Undo `in_oldest_format`, for a state whose arrays are Pieces."""
+    state = state | _keys_after(state["linucb_format"])
     if state["linucb_format"] == 1:
-        return state | _ADDED_KEYS
+        return state
     settings = copy.copy(state["settings"])
     for name in PRIOR_ARRAYS:
         if name in settings:

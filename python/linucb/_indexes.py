@@ -100,19 +100,32 @@ def _are_reordered_arms(labels: Sequence[Any], arms: Sequence[Any]) -> bool:
     return shares_one and _inputs.is_reordering([*map(str, labels)], [*map(str, arms)])
 
 
+def check_table(policy: Any, arms: Any, available: Any) -> None:
+    """Compare the labels along the arms with the columns of a table of probabilities."""
+    names = _inputs.column_names(policy, "policy")
+    indexes = _indexes("arms", [arms]) + _along_mask(available, batch=True)
+    _check_order(lambda: list(names), "the policy's columns", indexes, available)
+
+
 def check_arms(
     get_arms: Callable[[], list[Label]], batch: bool, context: Any, shared: Any, available: Any
 ) -> None:
     """Compare the arguments that have an entry for each arm with the arms, and with each other."""
     indexes = _along_mask(available, batch)
     indexes += _along_arms("context", context, batch) + _along_arms("shared", shared, batch)
+    _check_order(get_arms, "`arms`", indexes, available)
+
+
+def _check_order(
+    get_arms: Callable[[], list[Label]], source: str, indexes: _Named, available: Any
+) -> None:
     labelled = [(name, index.tolist()) for name, index in indexes]
     if _libraries.is_table(available) and not _libraries.is_frame(available):
         labelled.insert(0, ("available", _inputs.column_names(available, "available")))
     arms = get_arms() if labelled else []
     for name, labels in labelled:
         if _are_reordered_arms(labels, arms):
-            fault = f"{name} is labelled with the arms, but not in the order of `arms`"
+            fault = f"{name} is labelled with the arms, but not in the order of {source}"
             if name == "available" and not _inputs.are_unnamed(tuple(map(str, labels))):
                 raise ValueError(fault)
             _libraries.warn(f"{fault}, and is read by position; reindex it, or pass a plain array")

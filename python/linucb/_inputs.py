@@ -202,6 +202,11 @@ def integer(value: Any, name: str) -> int:
     return whole
 
 
+def draws(value: Any) -> int | None:
+    """Return the number of draws for Thompson sampling's chances. None is the default."""
+    return None if value is None else integer(value, "draws")
+
+
 def seed(value: Any, name: str = "seed") -> int:
     """Return the seed of a random stream."""
     whole = _index(value, name)
@@ -236,10 +241,8 @@ def outcome(reward: Any, weight: Any) -> tuple[float, float | None]:
     return number(reward, "reward"), None if weight is None else number(weight, "weight")
 
 
-def mask(value: Any, most_ndim: int) -> NDArray[np.bool_] | None:
+def booleans(value: Any, most_ndim: int) -> NDArray[np.bool_]:
     """Return `available`, which must hold booleans."""
-    if value is None:
-        return None
     array = as_array(value, "available")
     if array.dtype == object:
         _require_objects(array, "available", "booleans, one for each arm", bool | np.bool_)
@@ -247,7 +250,12 @@ def mask(value: Any, most_ndim: int) -> NDArray[np.bool_] | None:
         raise wrong_type("available", "booleans, one for each arm", array.dtype)
     if not 1 <= array.ndim <= most_ndim:
         raise wrong_shape("available", "(K,)" if most_ndim == 1 else "(K,) or (n, K)", array)
-    return np.ascontiguousarray(array, bool)
+    return array.astype(bool, copy=False)
+
+
+def mask(value: Any, most_ndim: int) -> NDArray[np.bool_] | None:
+    """Return `available`, if it is given, as the core takes it."""
+    return None if value is None else np.ascontiguousarray(booleans(value, most_ndim))
 
 
 def output(out: Any, arms: Any) -> NDArray[np.float64]:
@@ -292,6 +300,13 @@ def integers(values: Any, name: str) -> Any:
     return [integer(value, f"each entry of {name}") for value in given]
 
 
+def ordered_integers(values: Any, name: str) -> Any:
+    """As `integers`, for a collection that has one for each row."""
+    if isinstance(values, set | frozenset | dict):
+        raise wrong_type(name, "numbers in order", type(values).__name__)
+    return integers(values, name)
+
+
 def label(value: Any, name: str) -> Label:
     """Return the label of an arm."""
     if type(value) not in (str, int):
@@ -329,9 +344,13 @@ def count_or_labels(arms: Any, name: str) -> int | list[Label]:
     return [label(value, name) for value in given]
 
 
-def label_array(places: Ints, labels: list[Label], width: int | None) -> Array:
-    """Return the labels at these places, as strings of this width, or without one as objects."""
-    return np.array(labels, object if width is None else f"U{width or 1}").take(places)
+def labelled(places: Ints, labels: list[Label], width: int | None, chances: Any = None) -> Any:
+    """Return the labels at these places, as strings of this width, or without one as objects.
+
+    They are paired with the chances of a call that has them.
+    """
+    array = np.array(labels, object if width is None else f"U{width or 1}").take(places)
+    return array if chances is None else (array, chances)
 
 
 def column_names(value: Any, name: str) -> Names:

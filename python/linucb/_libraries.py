@@ -30,12 +30,12 @@ def missing(name: str, got: object, position: Sequence[int]) -> MissingValueErro
     return MissingValueError(f"{name} must have no missing values, got {got} in {place(position)}")
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn of doubtful input, at the line that called linucb."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("linucb."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 @functools.lru_cache(256)

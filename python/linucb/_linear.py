@@ -68,7 +68,12 @@ def learn(policy: Policy, x: Any, reward: Any, weight: Any, member: Any = None) 
     remember(policy, columns)
 
 
-_FAST_CALLS = {"select": "select_row", "top_k": "top_rows", "update": "learn_row"}
+_FAST_CALLS = {
+    "select": "select_row",
+    "choose": "choose_row",
+    "top_k": "top_rows",
+    "update": "learn_row",
+}
 
 
 class LinearPolicy(Policy):
@@ -144,6 +149,27 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
     def __init__(self, dim: int, **settings: Any) -> None:
         _policies.construct(self, settings, dim=dim)
 
+    def choose(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+    ) -> tuple[int, float]:
+        """Return the row that `select` would, and its chance: the pair to write into a log."""
+        return compiled(self).choose_row(*read_offer(self, arms, available, exclude), None, None)
+
+    def probabilities(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+    ) -> Floats:
+        """Return the chance that `select` picks each row, (K,). The random stream does not move."""
+        offer = read_offer(self, arms, available, exclude)
+        return compiled(self).chances_of_rows(*offer, None, None)
+
     def ucb(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return mean + radius·width: (K,) for (K, d) arms, or a float for one (d,) row."""
         return evaluate(self, compiled(self).ucb_rows, arms, out)
@@ -170,13 +196,43 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
 class LinTS(LinearPolicy, _settings.Noisy):
     """Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
 
-    `dim`, the prior and `discount` are as in LinUCB, and `seed` fixes the draws.
+    `dim`, the prior, `discount` and `epsilon` are as in LinUCB, and `seed` fixes the draws.
     """
 
     __slots__ = ()
 
     def __init__(self, dim: int, **settings: Any) -> None:
         _policies.construct(self, settings, dim=dim)
+
+    def choose(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+        draws: int = 1000,
+    ) -> tuple[int, float]:
+        """Return the row that `select` would, and its chance: the pair to write into a log.
+
+        The row is a sample from `probabilities`, so the chance is exact for this decision.
+        """
+        offer = read_offer(self, arms, available, exclude)
+        return compiled(self).choose_row(*offer, None, _inputs.draws(draws))
+
+    def probabilities(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+        draws: int = 1000,
+    ) -> Floats:
+        """Return each row's share of `draws` draws, mixed with `epsilon`, (K,).
+
+        The random stream does not move.
+        """
+        offer = read_offer(self, arms, available, exclude)
+        return compiled(self).chances_of_rows(*offer, None, _inputs.draws(draws))
 
     def sample(self) -> Floats:
         """Return one draw of θ ~ N(θ̂, noise²·V⁻¹), (d,)."""

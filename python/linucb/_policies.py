@@ -6,7 +6,7 @@ import inspect
 import os
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from typing import IO, Any, ClassVar, NamedTuple, TypeVar
+from typing import IO, Any, ClassVar, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from linucb._types import Floats, Ints
 P = TypeVar("P", bound="Policy")
 
 _SIMULATED = ("select", "update", "best_direction", "sample")
+_CHANCES = ("choose", "probabilities")
+_OVERRIDABLE = (*_SIMULATED, *_CHANCES)
 
 _HEADER_TYPES: dict[str, Any] = {
     "class": str,
@@ -26,6 +28,7 @@ _HEADER_TYPES: dict[str, Any] = {
     "first_arms": list,
     "discount_phase": int,
     "first_n": int | None,
+    "first_epsilon": float | int,
     **dict.fromkeys(_columns.KEYS, list),
 }
 
@@ -35,7 +38,7 @@ class _Public(NamedTuple):
     method: Any
     sizes: tuple[str, ...]  # the constructor's positional arguments
     keywords: frozenset[str]
-    simulated: list[Any]  # its own methods of the names in _SIMULATED
+    methods: dict[str, Any]  # its own, of the names in _OVERRIDABLE
 
 
 _PUBLIC: dict[str, _Public] = {}
@@ -44,6 +47,13 @@ _PUBLIC: dict[str, _Public] = {}
 def compiled(policy: Facade) -> Any:
     """Return the object that does a policy's work."""
     return link_of(policy).compiled
+
+
+def _unknown_chances(policy: Facade, *arguments: Any, **options: Any) -> NoReturn:
+    raise TypeError(
+        f"{type(policy).__name__} overrides select, so only its own choose and probabilities can "
+        "give the chances of its choices; override them too"
+    )
 
 
 def reading(read: Callable[[Any], Any], doc: str) -> Any:
@@ -57,6 +67,17 @@ class Policy(_settings.Common):
     __slots__ = ()
     _kind: ClassVar[str]  # its public class's name
     dim: int = reading(lambda core: core.dim, "The number of features, d.")
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A subclass with a `select` of its own does not inherit the chances of ours."""
+        super().__init_subclass__(**options)
+        if ours := _PUBLIC.get(getattr(cls, "_kind", "")):
+            inherited = {
+                name for name in _OVERRIDABLE if getattr(cls, name, None) == ours.methods[name]
+            }
+            if "select" not in inherited:
+                for name in inherited.intersection(_CHANCES):
+                    setattr(cls, name, _unknown_chances)
 
     def merge(self: P, other: P) -> None:
         """Add the observations of another policy of the same class, size and prior.
@@ -146,6 +167,12 @@ class ManyModels(Policy):
     __slots__ = ()
     rounds: Ints = reading(lambda core: core.rounds(), "The rows that each model has learned.")
     theta: Floats = reading(lambda core: core.thetas().reshape(-1, core.dim), "A row for each θ̂.")
+
+
+class ManyRadii(ManyModels):
+    """Such a policy that plays the highest upper bound."""
+
+    __slots__ = ()
     radius: Floats = reading(lambda core: core.radii(), "Each model's √β.")
 
 
@@ -156,25 +183,31 @@ def public(cls: type[P]) -> type[P]:
     cls.__init__.__signature__ = inspect.Signature([own, *sizes, *keywords])  # type: ignore[attr-defined]
     method = _core.Method.ucb if issubclass(cls, _settings.FixedRadius) else _core.Method.thompson
     names = tuple(size.name for size in sizes), frozenset(keyword.name for keyword in keywords)
+    methods = {name: getattr(cls, name, None) for name in _OVERRIDABLE}
     cls._kind = cls.__name__
-    _PUBLIC[cls._kind] = _Public(cls, method, *names, [getattr(cls, n, None) for n in _SIMULATED])
+    _PUBLIC[cls._kind] = _Public(cls, method, *names, methods)
     return cls
+
+
+def overrides(policy: Policy, *names: str) -> bool:
+    """Whether a subclass, or the instance, has replaced one of these methods."""
+    methods, own = _PUBLIC[policy._kind].methods, getattr(policy, "__dict__", {})
+    return any(name in own or getattr(type(policy), name, None) != methods[name] for name in names)
 
 
 def runs_in_core(policy: object, *classes: type) -> bool:
     """Whether a loop in the core does what this policy would: a subclass may have other calls."""
     if not isinstance(policy, classes) or not isinstance(policy, Policy):
         return False
-    inherited = [getattr(type(policy), name, None) for name in _SIMULATED] == _PUBLIC[
-        policy._kind
-    ].simulated
-    return inherited and not getattr(policy, "__dict__", {}).keys() & set(_SIMULATED)
+    return not overrides(policy, *_SIMULATED)
 
 
 def construct(policy: Policy, settings: Mapping[str, Any], **sizes: Any) -> None:
     """Do the work of a public class's __init__. A second call does nothing."""
     if not hasattr(policy, "_linucb"):
         link(policy, _compile(policy._kind, settings, sizes), _columns.of_prior(settings))
+        if settings.get("epsilon") is not None:
+            vars(_settings.Common)["epsilon"].claim(policy)
 
 
 def _compile(
@@ -256,6 +289,7 @@ def _restore(policy: Policy, state: dict[str, Any]) -> None:
             "streams": state["streams"].joined(np.uint64),
             "discount_phase": _inputs.integer(state["discount_phase"], "discount_phase"),
             "first_alpha": None if alpha is None else _inputs.number(alpha, "first_alpha"),
+            "first_epsilon": _inputs.number(state["first_epsilon"], "first_epsilon"),
             "first_n": None if n is None else _inputs.integer(n, "first_n"),
             "first_arms": _inputs.count_or_labels(state["first_arms"], "first_arms"),
         }

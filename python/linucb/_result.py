@@ -26,7 +26,7 @@ class SimulationResult:
         checkpoints: The round numbers, (c,).
         regret: Cumulative pseudo-regret, (runs, c).
         bound: `theory.realized_regret_bound` with the bandit's largest gap, (runs, c). It holds in
-            the runs that are covered.
+            the runs that are covered, and is None with an `epsilon`.
         potential: Σ min(1, width²) over the arms played, (runs, c).
         log_det_ratio: log det V − d log λ, (runs, c).
         covered: Whether θ* was inside the ellipsoid at every choice, (runs,).

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from linucb import _core, _inputs
 from linucb._bandit import LinearBandit
 from linucb._linear import LinTS, LinUCB
-from linucb._policies import compiled, runs_in_core
+from linucb._policies import Policy, compiled, runs_in_core
+from linucb._settings import settings_of
+from linucb.reference._choice import Chooser
 
 Traces = dict[str, NDArray[Any]]  # each with a first axis for the runs
 Tick = Callable[[int], object]  # told of each stretch of rounds played
@@ -28,6 +30,13 @@ def store(whole: Traces, runs: range, piece: range, part: Traces) -> None:
         # A Python policy may give integers in one run and floats in the next.
         whole[name] = trace.astype(np.result_type(trace, part[name]), copy=False)
         whole[name][piece.start - runs.start : piece.stop - runs.start] = part[name]
+
+
+def explores(policy: Any) -> bool:
+    """Whether this is a policy of ours, or its reference, with an ε above 0."""
+    if isinstance(policy, Policy):
+        return "epsilon" in settings_of(policy)
+    return isinstance(policy, Chooser) and policy._epsilon > 0
 
 
 def bandits_at_a_time() -> int:
@@ -135,6 +144,8 @@ def _copied(policy: Any, seed: int) -> Any:
 
 
 def _direction(policy: Any) -> Any:
+    if explores(policy):
+        raise ValueError("epsilon needs a list of arms to choose from, and the ball has none")
     if hasattr(policy, "best_direction"):
         return policy.best_direction()
     if not hasattr(policy, "sample"):

@@ -9,7 +9,7 @@ from inspect import Parameter
 from typing import Any, get_type_hints
 
 from linucb import _core, _inputs
-from linucb._facade import Facade, Overridable, link_of
+from linucb._facade import Assignable, Facade, Overridable, link_of
 from linucb._inputs import number
 from linucb._types import Floats, Rule, Ties
 
@@ -32,6 +32,12 @@ def _setting(name: str, convert: Any, default: Any, doc: str, *, assignable: boo
 def _overridable(name: str, convert: Any, default: Any, doc: str) -> Any:
     _CONVERTERS[name], _DEFAULTS[name] = convert, default
     return Overridable(lambda policy: copy.copy(settings_of(policy).get(name, default)), doc)
+
+
+def _assignable(name: str, convert: Any, default: Any, doc: str) -> Any:
+    # The signature shows None, since for a subclass it matters whether a value was given.
+    setting = _setting(name, convert, None, doc, assignable=True)
+    return Assignable(setting.getter(lambda policy: settings_of(policy).get(name, default)))
 
 
 def _array(ndims: list[int], shapes: str) -> Callable[[Any, str], Any]:
@@ -65,6 +71,9 @@ class Common(Facade):
     seed: int | None = _setting("seed", _inputs.seed, None, "The random stream's seed, if given.")
     discount: float = _overridable(
         "discount", number, 1.0, "γ in (0, 1]: each row leaves about this share of the past."
+    )
+    epsilon: float = _assignable(
+        "epsilon", number, 0.0, "ε in [0, 1]: the chance that a choice is uniform over the offer."
     )
 
 

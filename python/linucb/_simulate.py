@@ -16,7 +16,7 @@ from linucb._executors import play_on, task_count, thread_count
 from linucb._linear import LinTS, LinUCB
 from linucb._policies import ManyModels, runs_in_core
 from linucb._result import SimulationResult
-from linucb._runs import Study, Tick, bandits_at_a_time
+from linucb._runs import Study, Tick, bandits_at_a_time, explores
 from linucb._types import Floats, Ints
 
 _DEFAULT_CHECKPOINTS = 200
@@ -86,7 +86,7 @@ def simulate(
 
     kept = {name: trace[:, : len(marks)] for name, trace in traces.items() if trace.ndim == 2}
     bound = None
-    if "radius" in kept and "log_det_ratio" in kept:
+    if "radius" in kept and "log_det_ratio" in kept and not explores(policy):
         bound = _bound(marks, kept["radius"], kept["log_det_ratio"], traces["max_gap"])
     return SimulationResult(
         checkpoints=marks,

@@ -9,7 +9,7 @@ from linucb import _indexes, _inputs, _linear, _policies, _settings
 from linucb._columns import read_features, remember
 from linucb._facade import with_fast_calls
 from linucb._linear import LinUCB
-from linucb._policies import ManyModels, compiled, public, reading
+from linucb._policies import ManyRadii, compiled, public, reading
 from linucb._types import Floats, Ints
 
 Members = int | Iterable[int] | None
@@ -21,9 +21,7 @@ def _members(members: Any) -> Any:
         return None
     if _inputs.is_label(members):
         return _inputs.integer(members, "members")
-    if isinstance(members, set | frozenset | dict):
-        raise _inputs.wrong_type("members", "numbers in order", type(members).__name__)
-    return _inputs.integers(members, "members")
+    return _inputs.ordered_integers(members, "members")
 
 
 def _offer(
@@ -50,8 +48,8 @@ def _evaluate(policy: "VectorLinUCB", quantity: str, arms: Any, members: Any, ou
 
 
 @public
-@with_fast_calls(select="select_each", top_k="top_each", update="learn_each")
-class VectorLinUCB(ManyModels, _settings.RadiusRule):
+@with_fast_calls(select="select_each", choose="choose_each", top_k="top_each", update="learn_each")
+class VectorLinUCB(ManyRadii, _settings.RadiusRule):
     """`n` independent LinUCB policies, such as one for each user. The keywords are LinUCB's.
 
     A call has m rows: one for each number in `members`, which may repeat, or by default for each
@@ -78,6 +76,33 @@ class VectorLinUCB(ManyModels, _settings.RadiusRule):
         """
         batch, offer = _offer(self, arms, available, exclude, members)
         return (compiled(self).select_each if batch else compiled(self).select_row)(*offer)
+
+    def choose(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+        members: Members = None,
+    ) -> tuple[Ints, Floats] | Any:
+        """Return the arms that `select` would, and the chance of each: two (m,) arrays."""
+        batch, offer = _offer(self, arms, available, exclude, members)
+        core = compiled(self)
+        return core.choose_each(*offer) if batch else core.choose_row(*offer, None)
+
+    def probabilities(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+        members: Members = None,
+    ) -> Floats:
+        """Return the chance that `select` picks each arm, (m, K). No random stream moves."""
+        batch, offer = _offer(self, arms, available, exclude, members)
+        find = compiled(self).chances_of_each if batch else compiled(self).chances_of_rows
+        chances: Floats = find(*offer, None)
+        return chances
 
     def top_k(
         self,

@@ -4,18 +4,16 @@
 
 namespace linucb {
 
-// One LinUCB model for each arm. The deciding calls are in PerArmFacade.
-class DisjointLinUCB final : public detail::PerArmFacade {
+// One LinUCB model for each arm. Its other calls are in DisjointFacade and PerArmFacade.
+class DisjointLinUCB final : public detail::DisjointFacade {
  public:
   DisjointLinUCB(Index dim, const Labels& arms, const Settings& settings = {},
                  const PriorSettings& prior = {});
 
-  using PerArmFacade::select;
-  Index select(const VectorView& context, const Filter& filter = {});
+  using PerArmFacade::radius;
+  using PerArmFacade::set_alpha;
+  using PerArmFacade::ucb;
 
-  void update(Index arm, const VectorView& context, double reward, double weight = 1);
-  void update(Span<const Index> arms, const MatrixView& contexts, const VectorView& rewards,
-              const VectorView& weights = {});
   // Takes the union of the arms, by label, or without `add_arms` skips those that this policy
   // lacks.
   void merge(const DisjointLinUCB& other, bool add_arms = true);

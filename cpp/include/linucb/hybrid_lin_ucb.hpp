@@ -7,11 +7,15 @@
 namespace linucb {
 
 // reward = ⟨s, θ₀⟩ + ⟨x, θₐ⟩ + noise: a shared part and a part for each arm (Li et al., 2010).
-// It takes the settings `alpha`, `ridge`, `ties`, `seed` and `discount`. The deciding calls are in
-// PerArmFacade, and need `Contexts::with_shared`.
+// It takes the settings `alpha`, `ridge`, `ties`, `seed`, `discount` and `epsilon`. The deciding
+// calls are in PerArmFacade, and need `Contexts::with_shared`.
 class HybridLinUCB final : public detail::PerArmFacade {
  public:
   HybridLinUCB(Index dim, Index shared_dim, const Labels& arms, const Settings& settings = {});
+
+  using PerArmFacade::radius;
+  using PerArmFacade::set_alpha;
+  using PerArmFacade::ucb;
 
   Index shared_dim() const;
   std::vector<double> shared_theta() const;

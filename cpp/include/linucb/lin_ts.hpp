@@ -5,7 +5,7 @@
 namespace linucb {
 
 // Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
-// It takes the settings `noise` (1), `ridge` (1), `seed` and `discount`. Its other calls
+// It takes the settings `noise` (1), `ridge` (1), `seed`, `discount` and `epsilon`. Its other calls
 // are in LinearFacade.
 class LinTS : public detail::LinearFacade {
  public:

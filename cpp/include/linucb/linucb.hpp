@@ -5,6 +5,7 @@
 #include "linucb/arm_set.hpp"
 #include "linucb/bandit.hpp"
 #include "linucb/crossed.hpp"
+#include "linucb/disjoint_lin_ts.hpp"
 #include "linucb/disjoint_lin_ucb.hpp"
 #include "linucb/hybrid_lin_ucb.hpp"
 #include "linucb/lin_ts.hpp"

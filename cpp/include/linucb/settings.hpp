@@ -26,6 +26,7 @@ struct Settings {
   Ties ties = Ties::first;
   std::optional<std::uint64_t> seed;  // from the system
   std::optional<double> discount{};   // γ, the share of the past that a row leaves: 1
+  std::optional<double> epsilon{};    // ε, the chance that a choice is uniform: 0
 };
 
 // What a policy believes before any data. It stands apart so that Settings can be constexpr.
@@ -65,6 +66,7 @@ void for_each_setting(const Visit& visit) {
   visit("prior_mean", &AllSettings::prior_mean);
   visit("prior_precision", &AllSettings::prior_precision);
   visit("discount", &Settings::discount);
+  visit("epsilon", &Settings::epsilon);
 }
 
 }  // namespace detail

@@ -29,6 +29,7 @@ struct State {
 
   Index discount_phase = 0;  // the rows of all arms since a per-arm policy last forgot by itself
   std::optional<Index> first_n{};  // the size that `reset` returns to, if a vector has grown
+  double first_epsilon = 0;        // the ε that `reset` returns to
 };
 
 namespace detail {
@@ -45,6 +46,7 @@ void for_each_saved_field(const Visit& visit) {
   visit("first_arms", &State::first_arms);
   visit("discount_phase", &State::discount_phase);
   visit("first_n", &State::first_n);
+  visit("first_epsilon", &State::first_epsilon);
 }
 
 }  // namespace detail

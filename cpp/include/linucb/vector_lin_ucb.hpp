@@ -29,7 +29,12 @@ class VectorLinUCB : public detail::Facade {
   // flags.
   std::vector<Index> top_k(const Arms& arms, Index k, bool stacked = false,
                            const Filter& filter = {}, const Members& members = {});
-  // `out` is m × K, row-major.
+  // What `select` would pick, and the chance of each pick.
+  void choose(const Arms& arms, Span<Index> out, Span<double> probabilities, bool stacked = false,
+              const Filter& filter = {}, const Members& members = {});
+  // In these four `out` is m × K, row-major. The random streams do not move.
+  void probabilities(const Arms& arms, Span<double> out, bool stacked = false,
+                     const Filter& filter = {}, const Members& members = {});
   void ucb(const Arms& arms, Span<double> out, bool stacked = false,
            const Members& members = {}) const;
   void mean(const Arms& arms, Span<double> out, bool stacked = false,

@@ -1,9 +1,13 @@
 #include "base/platform.hpp"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +18,23 @@
 #include <vector>
 
 namespace linucb::detail::platform {
+namespace {
+
+int machine_cpus() { return std::max(1, static_cast<int>(std::thread::hardware_concurrency())); }
+
+double machine_memory() {
+#ifdef _WIN32
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
+  return GlobalMemoryStatusEx(&status) ? static_cast<double>(status.ullTotalPhys) : HUGE_VAL;
+#else
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+#endif
+}
+
+}  // namespace
+
+#ifdef __linux__
 namespace {
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
@@ -52,19 +73,11 @@ std::vector<std::string> cgroups(const std::string& root, const std::string& con
 }
 
 int schedulable_cpus() {
-#ifdef __linux__
   cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) return CPU_COUNT(&cpus);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : machine_cpus();
 }
 
 }  // namespace
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 int cpu_count(const std::string& root) {
   double cpus = schedulable_cpus();
@@ -81,8 +94,7 @@ int cpu_count(const std::string& root) {
 }
 
 double memory_limit(const std::string& root) {
-  double limit =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  double limit = machine_memory();
   const auto apply_limit = [&](double bytes) {
     if (bytes > 0) limit = std::min(limit, bytes);
   };
@@ -99,6 +111,16 @@ double memory_in_use() {
   const double pages = number_in("/proc/self/statm", 1) - number_in("/proc/self/statm", 2);
   return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
+#else
+int cpu_count(const std::string& /*root*/) { return machine_cpus(); }
+double memory_limit(const std::string& /*root*/) { return machine_memory(); }
+double memory_in_use() { return 0; }
+#endif
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
 void advise_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
@@ -111,10 +133,10 @@ std::uint64_t random_key() {
   return (std::uint64_t{system()} << 32U) | system();
 }
 
-void in_forked_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
-
-void sleep_forever() {
-  while (true) pause();
+void in_forked_child([[maybe_unused]] void (*handler)()) {
+#ifndef _WIN32
+  pthread_atfork(nullptr, nullptr, handler);
+#endif
 }
 
 }  // namespace linucb::detail::platform

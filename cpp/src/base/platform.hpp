@@ -10,7 +10,8 @@ namespace linucb::detail::platform {
 // Empty if the variable is not set.
 std::string environment(const char* name);
 // The CPUs that this process may use, by its affinity and its cgroups' quotas, rounded up.
-// Here and below, `root` is the folder that holds /proc and /sys, for tests.
+// Here and below, `root` is the folder that holds /proc and /sys, for tests. Only Linux's limits
+// are read.
 int cpu_count(const std::string& root = "");
 // The bytes of the machine's memory, or the lowest limit of this process's cgroups.
 double memory_limit(const std::string& root = "");
@@ -19,6 +20,5 @@ double memory_in_use();
 void advise_huge_pages(void* block, std::size_t bytes);
 std::uint64_t random_key();
 void in_forked_child(void (*handler)());
-[[noreturn]] void sleep_forever();
 
 }  // namespace linucb::detail::platform

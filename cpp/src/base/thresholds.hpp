@@ -94,6 +94,7 @@ constexpr double overlap_cycles(Index d, Index age, int lanes) {
   return 25 + static_cast<double>(d * (age + 3 * lanes)) / (3.5 * lanes);
 }
 constexpr double choice_overhead = 200, update_overhead = 150;
+constexpr double normal_cost = 40;  // to draw one
 constexpr double label_cost = 200;  // to find or add one
 
 namespace interleaving {

@@ -6,9 +6,6 @@
 //   teach(p)    passes it to the policy, and takes note of what it learned
 #pragma once
 
-#include <vector>
-
-#include "linucb/replay.hpp"
 #include "policy/policy.hpp"
 
 namespace linucb::detail {
@@ -20,12 +17,5 @@ void play(Policy& policy, Environment&& environment, Index rounds) {
     if (environment.respond()) environment.teach(policy);
   }
 }
-
-// What linucb::replay returns, but for the policy, which is trained in place.
-struct Replayed {
-  double value, low, high;
-  std::vector<Index> rows;
-};
-Replayed replay(Policy& policy, const Log& log, std::uint64_t seed);
 
 }  // namespace linucb::detail

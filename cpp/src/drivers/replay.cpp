@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "base/sparse.hpp"
+#include "drivers/interval.hpp"
 #include "drivers/play.hpp"
+#include "linucb/crossed.hpp"
 
 namespace linucb {
 
@@ -12,26 +14,150 @@ using namespace detail;
 
 namespace {
 
-// Checks every row, kept or not, and returns p_min.
-double require_log(const Log& log, const Policy& policy) {
-  const Index n = log.contexts.rows;
-  require_size("contexts", log.contexts.cols, policy.dim(), "features");
-  require_size("actions", log.actions.size, n, "values, one for each context");
-  require_size("rewards", log.rewards.size, n, "values, one for each context");
-  require_finite("contexts", log.contexts);
-  for (Index i = 0; i < n; ++i) {
-    require_between<Index>("an action's position", log.actions[i], 0, policy.arms().size() - 1);
+// How a log's features are laid out for a policy.
+struct Layout {
+  Index rows;  // of the log
+  Index arms;  // on offer in each
+};
+
+Layout require_features(const Log& log, const Policy& policy) {
+  if (policy.is_vector()) fail("policy must not be a vector; replay one of its members");
+  if (policy.has_named_arms() && log.items) fail("a policy with named arms takes no items");
+  const bool stacked = !policy.has_named_arms() && !log.items;
+  Layout layout{stacked ? log.actions.size : log.contexts.rows, 0};
+  if (stacked) {
+    layout.arms = log.contexts.rows / std::max<Index>(1, layout.rows);
+    require_size("contexts", log.contexts.rows, layout.rows * layout.arms,
+                 "rows, K for each action");
+  } else {
+    layout.arms = log.items ? log.items->matrix.rows : policy.arms().size();
+  }
+  const Index dim = log.contexts.cols * (log.items ? log.items->dim() : 1);
+  require_size(log.items ? "contexts crossed with arms" : "contexts", dim, policy.dim(),
+               "features");
+  require_size("shared", log.shared.cols, policy.models().shared_dim(), "features");
+  if (policy.models().coupling()) {
+    require_size("shared", log.shared.rows, layout.rows * layout.arms, "rows, K for each context");
+  }
+  require_finite("contexts", log.contexts, stacked ? layout.arms : 0);
+  require_finite("shared", log.shared, layout.arms);
+  return layout;
+}
+
+// Branch n of a policy's stream breaks the ties of its decision n. So if the policy draws from this
+// very seed, the coins take a branch that no decision reaches.
+Random coins_for(const Policy& policy, std::uint64_t seed) {
+  const Random source = Random::seeded(seed);
+  return source.branch(policy.draws_from(source) ? Random::remote : 0);
+}
+
+// The rows that a coin with chance p_min/propensity lets through.
+std::vector<Index> sample(const Log& log, double least, Random coins) {
+  const bool uniform = log.propensities.values.data == nullptr;
+  std::vector<Index> rows;
+  for (Index i = 0; i < log.actions.size; ++i) {
+    if (uniform || coins.uniform() * log.propensities[i] < least) rows.push_back(i);
+  }
+  return rows;
+}
+
+// What the environments of `play` share: they go through the sampled rows of a log.
+class SampledLog {
+ public:
+  SampledLog(const Log& log, Index arms, Span<const Index> sampled, std::vector<Index>& kept)
+      : log_(log), arms_(arms), sampled_(sampled), kept_(kept) {}
+
+  Span<Index> action() { return {&arm_, 1}; }
+  bool respond() {
+    poll(choice_overhead);
+    const Index row = sampled_[next_++];
+    if (arm_ == log_.actions[row]) kept_.push_back(row);
+    return arm_ == log_.actions[row];
+  }
+
+ protected:
+  Index next_row() const { return sampled_[next_]; }
+  Index kept_row() const { return kept_.back(); }
+  // Of a matrix that has a row for each row of the log and each arm.
+  MatrixView offered_in(const MatrixView& stack) const {
+    return stack.slice(next_row() * arms_, arms_);
+  }
+  MatrixView played_in(const MatrixView& stack) const {
+    return stack.slice(kept_row() * arms_ + arm_, 1);
+  }
+  void learn(Policy& policy, Index model, const MatrixView& x,
+             const MatrixView& shared = {}) const {
+    const double reward = log_.rewards[kept_row()];
+    policy.models().learn(model, {{x, {&reward, 1}}, "contexts", shared});
+  }
+
+  const Log& log_;
+  Index arm_ = 0;
+
+ private:
+  Index arms_;
+  Span<const Index> sampled_;
+  std::vector<Index>& kept_;
+  Index next_ = 0;
+};
+
+struct PerArmLog : SampledLog {
+  bool is_hybrid() const { return log_.shared.cols > 0; }
+  Contexts offer() const {
+    const Contexts context{log_.contexts.slice(next_row(), 1)};
+    return is_hybrid() ? context.with_shared(offered_in(log_.shared)) : context;
+  }
+  void teach(Policy& policy) const {
+    const MatrixView shared = is_hybrid() ? played_in(log_.shared) : MatrixView();
+    learn(policy, arm_, log_.contexts.slice(kept_row(), 1), shared);
+  }
+};
+
+struct StackedLog : SampledLog {
+  Arms offer() const { return offered_in(log_.contexts); }
+  void teach(Policy& policy) const { learn(policy, 0, played_in(log_.contexts)); }
+};
+
+struct CrossedLog : SampledLog {
+  RowReader users{log_.contexts};
+
+  Arms offer() const { return Crossed(users(next_row()), *log_.items); }
+  void teach(Policy& policy) const {
+    learn(policy, 0, MatrixView::of_row(Crossed(users(kept_row()), *log_.items)[arm_]));
+  }
+};
+
+Estimate mean_of(const VectorView& rewards, const std::vector<Index>& rows) {
+  const auto n = static_cast<double>(rows.size());
+  double sum = 0;
+  for (const Index i : rows) sum += rewards[i];
+  const double mean = sum / n;
+  double squares = 0;
+  for (const Index i : rows) squares += (rewards[i] - mean) * (rewards[i] - mean);
+  return {mean, squares / n / n, 1 / (n + 1)};
+}
+
+}  // namespace
+
+double detail::require_outcomes(const Log& log, Index rows, Index arms) {
+  require_size("actions", log.actions.size, rows, "values, one for each context");
+  require_size("rewards", log.rewards.size, rows, "values, one for each context");
+  for (Index i = 0; i < rows; ++i) {
+    if (log.actions[i] < 0 || log.actions[i] >= arms) {
+      fail("actions must hold numbers from 0 to ", arms - 1, ", got ", log.actions[i], " in row ",
+           i);
+    }
     if (!std::isfinite(log.rewards[i])) {
       fail("rewards must be finite, got ", Shown{log.rewards[i]}, " in row ", i);
     }
   }
   if (log.propensities.values.data == nullptr) {
     if (log.min_propensity) fail("min_propensity applies only together with propensities");
-    return 1;
+    return 1 / static_cast<double>(std::max<Index>(1, arms));
   }
-  require_size("propensities", log.propensities.size, n, "values, one for each context");
+  require_size("propensities", log.propensities.size, rows, "values, one for each context");
   double least = 1;
-  for (Index i = 0; i < n; ++i) {
+  for (Index i = 0; i < rows; ++i) {
     const double p = log.propensities[i];
     if (!(p > 0 && p <= 1)) fail("propensities must lie in (0, 1], got ", Shown{p}, " in row ", i);
     least = std::min(least, p);
@@ -43,70 +169,30 @@ double require_log(const Log& log, const Policy& policy) {
   return given;
 }
 
-// Branch n of a policy's stream breaks the ties of its decision n. So if the policy draws from this
-// very seed, the coins take a branch that no decision reaches.
-Random coins_for(const Policy& policy, std::uint64_t seed) {
-  const Random source = Random::seeded(seed);
-  return source.branch(policy.draws_from(source) ? std::uint64_t{1} << 62U : 0);
-}
-
-// The rows that a coin with chance p_min/propensity lets through, as an environment of `play`.
-class SampledLog {
- public:
-  SampledLog(const Log& log, double least, const Random& coins) : log_(log) {
-    const bool uniform = log.propensities.values.data == nullptr;
-    for (Index i = 0; i < log.contexts.rows; ++i) {
-      const double coin = static_cast<double>(coins.at(i) >> 11U) * 0x1p-53;
-      if (uniform || coin * log.propensities[i] < least) sampled_.push_back(i);
-    }
-  }
-
-  Index size() const { return length(sampled_); }
-  Contexts offer() const { return {log_.contexts.slice(sampled_[next_], 1)}; }
-  Span<Index> action() { return {&arm_, 1}; }
-  bool respond() {
-    poll(choice_overhead);
-    return arm_ == log_.actions[sampled_[next_++]];
-  }
-  void teach(Policy& policy) {
-    const Index i = kept.emplace_back(sampled_[next_ - 1]);
-    const double reward = log_.rewards[i];
-    policy.models().learn(arm_, {{log_.contexts.slice(i, 1), {&reward, 1}}, "context"});
-  }
-
+Replayed detail::replay_into(Policy& policy, const Log& log, std::uint64_t seed) {
+  const auto [rows, arms] = require_features(log, policy);
+  const double least = require_outcomes(log, rows, arms);
+  const std::vector<Index> sampled = sample(log, least, coins_for(policy, seed));
   std::vector<Index> kept;
-
- private:
-  const Log& log_;
-  std::vector<Index> sampled_;
-  Index next_ = 0, arm_ = 0;
-};
-
-}  // namespace
-
-Replayed detail::replay(Policy& policy, const Log& log, std::uint64_t seed) {
-  SampledLog environment(log, require_log(log, policy), coins_for(policy, seed));
-  play(policy, environment, environment.size());
-  std::vector<Index>& rows = environment.kept;
-  if (rows.empty()) {
-    fail("no row was kept: in none of the ", log.contexts.rows,
+  const SampledLog start(log, arms, sampled, kept);
+  if (policy.has_named_arms()) {
+    play(policy, PerArmLog{start}, length(sampled));
+  } else if (log.items) {
+    play(policy, CrossedLog{start}, length(sampled));
+  } else {
+    play(policy, StackedLog{start}, length(sampled));
+  }
+  if (kept.empty()) {
+    fail("no row was kept: in none of the ", rows,
          " rows was the logged action both chosen by the policy and sampled");
   }
-
-  const auto n = static_cast<double>(rows.size());
-  double sum = 0;
-  for (const Index i : rows) sum += log.rewards[i];
-  const double mean = sum / n;
-  double squares = 0;
-  for (const Index i : rows) squares += (log.rewards[i] - mean) * (log.rewards[i] - mean);
-  const double half = n > 1 ? 1.959963984540054 * std::sqrt(squares / (n - 1) / n)
-                            : std::numeric_limits<double>::infinity();
-  return {mean, mean - half, mean + half, std::move(rows)};
+  const Estimate estimate = mean_of(log.rewards, kept);
+  const auto [low, high] = interval(log.rewards, estimate, 0.95);
+  return {estimate.mean, low, high, std::move(kept)};
 }
 
 ReplayResult replay(DisjointLinUCB policy, const Log& log, std::uint64_t seed) {
-  auto [value, low, high, rows] = replay(core_of(policy), log, seed);
-  return {value, low, high, std::move(rows), std::move(policy)};
+  return {replay<DisjointLinUCB>(std::move(policy), log, seed)};
 }
 
 }  // namespace linucb

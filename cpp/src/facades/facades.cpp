@@ -1,4 +1,5 @@
 // The public classes. Each call forwards to the one Policy class.
+#include "linucb/disjoint_lin_ts.hpp"
 #include "linucb/disjoint_lin_ucb.hpp"
 #include "linucb/hybrid_lin_ucb.hpp"
 #include "linucb/lin_ts.hpp"
@@ -15,6 +16,11 @@ double evaluate_one(const Policy& policy, Quantity quantity, const VectorView& x
   double value = 0;
   policy.evaluate(quantity, MatrixView::of_row(x), {&value, 1});
   return value;
+}
+
+Chances one_for_each(Span<Index> choices, Span<double> probabilities, Index draws) {
+  require_size("probabilities", probabilities.size, choices.size, "values, one for each choice");
+  return {probabilities.data, draws};
 }
 
 }  // namespace
@@ -40,7 +46,16 @@ void Facade::reseed(std::uint64_t seed) { core().reseed(seed); }
 void Facade::clear_cache() { core().clear_cache(); }
 State Facade::state() const { return core().state(); }
 void Facade::restore(const State& state) { core().restore(state); }
-void Facade::assign(const Settings& changes) { core().assign(changes); }
+void Facade::set_alpha(double alpha) {
+  Settings changes;
+  changes.alpha = alpha;
+  core().assign(changes);
+}
+void Facade::set_epsilon(double epsilon) {
+  Settings changes;
+  changes.epsilon = epsilon;
+  core().assign(changes);
+}
 
 const Estimator& LinearFacade::estimator() const { return core().models()[0]; }
 Index LinearFacade::rounds() const { return static_cast<Index>(estimator().totals().rows); }
@@ -56,6 +71,15 @@ Index LinearFacade::select(const Arms& arms, const Filter& filter) {
 }
 std::vector<Index> LinearFacade::top_k(const Arms& arms, Index k, const Filter& filter) {
   return core().top_k(arms, k, filter);
+}
+Choice LinearFacade::choose(const Arms& arms, const Filter& filter, Index draws) {
+  Choice choice{};
+  core().select(arms, {&choice.arm, 1}, filter, false, {}, {&choice.probability, draws});
+  return choice;
+}
+void LinearFacade::probabilities(const Arms& arms, Span<double> out, const Filter& filter,
+                                 Index draws) {
+  core().probabilities(arms, out, filter, draws);
 }
 double LinearFacade::mean(const VectorView& x) const {
   return evaluate_one(core(), Quantity::mean, x);
@@ -113,6 +137,14 @@ std::vector<Index> VectorLinUCB::top_k(const Arms& arms, Index k, bool stacked,
                                        const Filter& filter, const Members& members) {
   return core().top_k(arms, k, filter, stacked, members);
 }
+void VectorLinUCB::choose(const Arms& arms, Span<Index> out, Span<double> probabilities,
+                          bool stacked, const Filter& filter, const Members& members) {
+  core().select(arms, out, filter, stacked, members, one_for_each(out, probabilities, 1));
+}
+void VectorLinUCB::probabilities(const Arms& arms, Span<double> out, bool stacked,
+                                 const Filter& filter, const Members& members) {
+  core().probabilities(arms, out, filter, 1, stacked, members);
+}
 void VectorLinUCB::ucb(const Arms& arms, Span<double> out, bool stacked,
                        const Members& members) const {
   core().evaluate(Quantity::ucb, arms, out, stacked, members);
@@ -149,6 +181,14 @@ std::vector<Index> PerArmFacade::top_k(const Contexts& contexts, Index k, const 
                                        std::optional<Index> fill) {
   return core().top_k(contexts, k, filter, fill);
 }
+void PerArmFacade::choose(const Contexts& contexts, Span<Index> out, Span<double> probabilities,
+                          const Filter& filter, Index draws) {
+  core().select(contexts, out, filter, one_for_each(out, probabilities, draws));
+}
+void PerArmFacade::probabilities(const Contexts& contexts, Span<double> out, const Filter& filter,
+                                 Index draws) {
+  core().probabilities(contexts, out, filter, draws);
+}
 void PerArmFacade::ucb(const Contexts& contexts, Span<double> out) const {
   core().evaluate(Quantity::ucb, contexts, out);
 }
@@ -159,22 +199,35 @@ void PerArmFacade::width(const Contexts& contexts, Span<double> out) const {
   core().evaluate(Quantity::width, contexts, out);
 }
 
-DisjointLinUCB::DisjointLinUCB(Index dim, const Labels& arms, const Settings& settings,
-                               const PriorSettings& prior)
-    : PerArmFacade({Method::ucb, {dim, {}, arms}, {settings, prior}}) {}
-Index DisjointLinUCB::select(const VectorView& context, const Filter& filter) {
+Index DisjointFacade::select(const VectorView& context, const Filter& filter) {
   Index best = 0;
   select(Contexts::one(context), {&best, 1}, filter);
   return best;
 }
-void DisjointLinUCB::update(Index arm, const VectorView& context, double reward, double weight) {
+Choice DisjointFacade::choose(const VectorView& context, const Filter& filter, Index draws) {
+  Choice choice{};
+  choose(Contexts::one(context), {&choice.arm, 1}, {&choice.probability, 1}, filter, draws);
+  return choice;
+}
+void DisjointFacade::update(Index arm, const VectorView& context, double reward, double weight) {
   core().models().learn(arm, {Batch::of_row(context, reward, weight), "context"});
 }
-void DisjointLinUCB::update(Span<const Index> arms, const MatrixView& contexts,
+void DisjointFacade::update(Span<const Index> arms, const MatrixView& contexts,
                             const VectorView& rewards, const VectorView& weights) {
   core().models().learn(arms, {{contexts, rewards, weights}, "context"});
 }
+
+DisjointLinUCB::DisjointLinUCB(Index dim, const Labels& arms, const Settings& settings,
+                               const PriorSettings& prior)
+    : DisjointFacade({Method::ucb, {dim, {}, arms}, {settings, prior}}) {}
 void DisjointLinUCB::merge(const DisjointLinUCB& other, bool add_arms) {
+  core().merge(other.core(), add_arms);
+}
+
+DisjointLinTS::DisjointLinTS(Index dim, const Labels& arms, const Settings& settings,
+                             const PriorSettings& prior)
+    : DisjointFacade({Method::thompson, {dim, {}, arms}, {settings, prior}}) {}
+void DisjointLinTS::merge(const DisjointLinTS& other, bool add_arms) {
   core().merge(other.core(), add_arms);
 }
 

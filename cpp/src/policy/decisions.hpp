@@ -41,9 +41,10 @@ class Decisions {
   const Arms& arms() const { return arms_; }
 
   // Calls work(row, its arms, before) for each row, perhaps from several threads. The rows of one
-  // member come in order on one thread, and `before` is its previous row, or −1.
+  // member come in order on one thread, and `before` is its previous row, or −1. The work
+  // goes through a row's arms once for each of `draws`.
   template <class Work>
-  void for_each(const Work& work) const;
+  void for_each(const Work& work, Index draws = 1) const;
 
  private:
   void require_crossed(Index dim) const;
@@ -56,7 +57,7 @@ class Decisions {
 };
 
 template <class Work>
-void Decisions::for_each(const Work& work) const {
+void Decisions::for_each(const Work& work, Index draws) const {
   if (is_single()) return work(0, arms_, -1);
   const Scratch<Index> rows(size_);
   std::iota(rows.data(), rows.data() + size_, 0);
@@ -68,7 +69,8 @@ void Decisions::for_each(const Work& work) const {
   }
   const Index k = arms_each_;
   try {
-    parallel_for(size_, choice_cost(arms_.matrix.cols, k), [&](Index first) {
+    const double cycles = static_cast<double>(draws) * choice_cost(arms_.matrix.cols, k);
+    parallel_for(size_, cycles, [&](Index first) {
       const Index own = member(rows[first]);
       if (first > 0 && member(rows[first - 1]) == own) return;
       for (Index i = first; i < size_ && member(rows[i]) == own; ++i) {

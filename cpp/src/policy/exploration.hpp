@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/bank.hpp"
+#include "policy/chances.hpp"
 #include "policy/settings.hpp"
 #include "search/search.hpp"
 
@@ -13,7 +14,9 @@ struct Exploration {
 
   // Whether the choice is always the first arm with the highest upper bound. It then needs no
   // random stream, and a kernel may make it without `choose`.
-  bool is_argmax() const { return method == Method::ucb && settings.ties == Ties::first; }
+  bool is_argmax() const {
+    return method == Method::ucb && settings.ties == Ties::first && !settings.epsilon;
+  }
 
   // θ̂ + R·Wᵀξ with ξ ~ N(0, I).
   void sample(const Estimator& estimator, Random& random, double* theta) const {
@@ -33,19 +36,50 @@ struct Exploration {
   }
 
   // One decision among n arms, for any policy. search(random, ranking) offers it the arms. It
-  // writes the best k and returns how many there are. The stream moves on only if there is one.
+  // writes k of them and returns how many there are. The stream moves on only if there is one, and
+  // by the same steps with `chances`, which need k = 1.
   template <class SearchArms>
   Index choose(Index n, Index k, const Filter& filter, Random& stream, Index* out,
-               const SearchArms& search) const {
+               const Chances& chances, const SearchArms& search) const {
     Random random = stream;
     const bool random_ties = settings.ties == Ties::random;
     Ranking ranking(k, n, filter, random_ties ? &random : nullptr);
+    if (random_ties && chances.out != nullptr) ranking.note_ties();
     search(random, ranking);
     const Span<const Ranking::Entry> best = ranking.finish();
+    if (best.size == 0) return 0;
     for (Index i = 0; i < best.size; ++i) out[i] = best[i].arm;
-    if (random_ties) ++random.position;
-    if (best.size > 0) stream = random;
+    // One draw is the key of a branch, which breaks the ties and, far beyond those, has ε's coins.
+    if (settings.epsilon) {
+      explore({random.at(random.position), Random::remote}, ranking.allowed(), best, out);
+    }
+    if (random_ties || settings.epsilon) ++random.position;
+    if (chances.out != nullptr) report(chances, ranking, filter, out[0], stream, search);
+    stream = random;
     return best.size;
+  }
+
+ private:
+  // Fills each place in turn: with chance ε uniformly from the arms left, else with the best left.
+  void explore(Random coins, const Allowed& allowed, Span<const Ranking::Entry> best,
+               Index* out) const;
+
+  // Thompson sampling's first draw is the decision's own. The draws are exchangeable, so given
+  // their shares, its winner is a sample from exactly those.
+  template <class SearchArms>
+  [[gnu::noinline]] void report(const Chances& chances, Ranking& ranking, const Filter& filter,
+                                Index chosen, const Random& stream,
+                                const SearchArms& search) const {
+    Tally tally(chances, ranking.allowed(), chosen);
+    for (const Index arm : ranking.leaders()) tally.vote(arm);
+    Random more = stream.branch(stream.position);
+    for (Index draw = 1; method == Method::thompson && draw < chances.draws; ++draw) {
+      poll(choice_overhead);
+      Ranking again(1, ranking.allowed().arms(), filter, nullptr);
+      search(more, again);
+      for (const Ranking::Entry& winner : again.finish()) tally.vote(winner.arm);
+    }
+    tally.finish(settings.epsilon.value_or(0));
   }
 };
 

@@ -31,11 +31,10 @@ Policy::Policy(Method method, Shape shape, const AllSettings& settings, const Sa
       settings_(resolve(method, dim(), shape_.shared_dim.has_value(), settings)),
       models_(new_bank(shape_, settings_, saved, std::move(prior))),
       streams_(shape_.members.value_or(1)),
-      first_settings_(settings_) {
+      first_settings_(assignable(settings_)) {
   if (saved != nullptr) return;
   if (shape_.arms) first_arms_ = arms().labels().list();
-  const Random source = Random::seeded(settings.seed, !exploration().is_argmax());
-  start_streams(shape_.members && !settings.seed ? Random::seeded(source.key) : source);
+  start_streams(Random::seeded(settings.seed, !exploration().is_argmax()));
 }
 
 Policy::Policy(const Policy& source, Index member, Index count)
@@ -46,6 +45,11 @@ Policy::Policy(const Policy& source, Index member, Index count)
       streams_(count, source.streams_[member]),
       first_settings_(source.first_settings_) {
   if (source.shape_.members) settings_.seed.reset();  // a member has no seed of its own
+  if (!source.has_random_key()) start_streams({});
+}
+
+bool Policy::has_random_key() const {
+  return settings_.seed || streams_[0].key != (shape_.members ? Random().at(0) : 0);
 }
 
 void Policy::start_streams(Random source) {
@@ -76,7 +80,9 @@ void Policy::grow(Index count) {
 }
 
 void Policy::assign(const Settings& changes) {
-  settings_ = assigned(settings_, changes);
+  AllSettings settings = assigned(settings_, changes);
+  if (settings.epsilon && !has_random_key()) start_streams(Random::seeded(std::nullopt));
+  settings_ = std::move(settings);
   models_.set_radius({settings_, models_.prior()});
 }
 
@@ -161,6 +167,7 @@ State Policy::state() const {
   for (const auto& [key, position] : streams_)
     state.streams.insert(state.streams.end(), {key, position});
   state.first_alpha = method_ == Method::thompson ? 0 : first_settings_.alpha;  // as in format 1
+  state.first_epsilon = first_settings_.epsilon.value();
   state.first_arms = first_arms_;
   if (first_members_ != shape_.members) state.first_n = first_members_;
   state.ridge = models_.prior().ridge();
@@ -201,7 +208,8 @@ void Policy::finish_loading(const State& state) {
     streams_[i] = {state.streams[2 * i], state.streams[2 * i + 1]};
   Settings first;
   if (method_ == Method::ucb) first.alpha = state.first_alpha;
-  first_settings_ = assigned(settings_, first);
+  first.epsilon = state.first_epsilon;
+  first_settings_ = assignable(assigned(settings_, first));
   if (shape_.arms) first_arms_ = Labels(state.first_arms).list();
 }
 

@@ -47,6 +47,7 @@ class Policy {
     return !exploration().is_argmax() && streams_[0].key == source.key;
   }
   bool is_vector() const { return shape_.members.has_value(); }
+  bool has_named_arms() const { return shape_.arms.has_value(); }
   const Roster& arms() const { return shape_.arms.value(); }
 
   // Choosing, in choose.cpp.
@@ -54,13 +55,18 @@ class Policy {
   // An arm, or k arms, for each of the Decisions. All come up short alike, but that is an error if
   // each has its own flags, or with `needs_k`.
   void select(const Arms& arms, Span<Index> out, const Filter& filter = {}, bool stacked = false,
-              const Members& members = {});
+              const Members& members = {}, const Chances& chances = {});
   std::vector<Index> top_k(const Arms& arms, Index k, const Filter& filter, bool stacked = false,
                            const Members& members = {}, bool needs_k = false);
   // The same for each context. Without `fill`, only a single decision may come up short.
-  void select(const Contexts& contexts, Span<Index> out, const Filter& filter = {});
+  void select(const Contexts& contexts, Span<Index> out, const Filter& filter = {},
+              const Chances& chances = {});
   std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter,
                            std::optional<Index> fill = {});
+  // The chance that `select` would pick each arm, in a row for each decision. No stream moves.
+  void probabilities(const Arms& arms, Span<double> out, const Filter& filter, Index draws,
+                     bool stacked = false, const Members& members = {});
+  void probabilities(const Contexts& contexts, Span<double> out, const Filter& filter, Index draws);
   void select(UnitBall ball, Span<double> out);
   void sample(Span<double> out);
   // False if the next choice among feature vectors must first visit every model.
@@ -104,16 +110,21 @@ class Policy {
  private:
   Exploration exploration() const { return {method_, settings_}; }
   void start_streams(Random source);
+  // A policy without a seed gets a key from the system only once it needs one.
+  bool has_random_key() const;
   bool may_interleave() const {
     return exploration().is_argmax() && !models_.discount() && !chooses_for_some_;
   }
   bool select_interleaved(const Arms& arms, Span<Index> out);
-  Index choose(const Decisions& decisions, Index k, const Filter& filter, bool needs_k, Index* out);
+  Index choose(const Decisions& decisions, Index k, const Filter& filter, bool needs_k, Index* out,
+               const Chances& chances = {});
   Index choose(Index member, const Arms& arms, Index k, const Filter& filter, Random& stream,
-               Index* out);
+               Index* out, const Chances& chances);
   Index choose(const Contexts& contexts, Index k, const Filter& filter, std::optional<Index> fill,
-               Index* out);
-  bool streams_advance() const;
+               Index* out, const Chances& chances = {});
+  Index choose(const PerArmScorer& scorer, Index k, const Filter& filter, Index* out,
+               const Chances& chances);
+  bool streams_advance(const Chances& chances) const;
 
   Method method_;
   Shape shape_;
@@ -125,7 +136,7 @@ class Policy {
   // their layout takes O(n).
   bool chooses_for_some_ = false;
   // What `reset` returns to.
-  Settings first_settings_;
+  Settings first_settings_;  // the assignable ones
   std::vector<Label> first_arms_;
   std::optional<Index> first_members_ = shape_.members;
 };

@@ -12,6 +12,12 @@ double checked_alpha(double alpha) {
 double checked_noise(double noise) {
   return require_between("noise", noise, 0.0, limit::max_scale);
 }
+std::optional<double> checked_epsilon(double epsilon) {
+  if (!(epsilon >= 0 && epsilon <= 1)) {
+    fail("epsilon must be between 0 and 1, got ", Shown{epsilon});
+  }
+  return epsilon > 0 ? std::optional(epsilon) : std::nullopt;
+}
 double checked_bound(const char* name, std::optional<double> bound) {
   return require_between(name, bound.value_or(1), limit::min_scale, limit::max_scale);
 }
@@ -51,9 +57,10 @@ AllSettings resolve(Method method, Index dim, bool coupled, AllSettings s) {
     fail("discount must be above 0 and at most 1, got ", Shown{*s.discount});
   }
   if (s.discount == 1) s.discount.reset();
+  s.epsilon = checked_epsilon(s.epsilon.value_or(0));
   if (method == Method::thompson) {
     if (s.alpha || rule_setting(s) != nullptr || s.ties != Ties::first) {
-      fail("LinTS takes only the settings noise, ridge, seed and discount");
+      fail("Thompson sampling takes only the settings noise, ridge, seed, discount and epsilon");
     }
     s.noise = checked_noise(s.noise.value_or(1));
   } else if (s.noise) {
@@ -75,7 +82,15 @@ AllSettings assigned(AllSettings settings, const Settings& changes) {
     if (!settings.alpha) fail("alpha cannot be set: this policy takes its radius from noise");
     settings.alpha = checked_alpha(*changes.alpha);
   }
+  if (changes.epsilon) settings.epsilon = checked_epsilon(*changes.epsilon);
   return settings;
+}
+
+Settings assignable(const Settings& settings) {
+  Settings changes;
+  changes.alpha = settings.alpha;
+  changes.epsilon = settings.epsilon.value_or(0);
+  return changes;
 }
 
 }  // namespace linucb::detail

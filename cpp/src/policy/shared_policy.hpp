@@ -17,11 +17,13 @@ struct Work {
   std::optional<Index> models;
   Index learned;  // the rows that it learns, which a discount makes dearer
   bool chooses = false;
+  Index draws = 1;  // of Thompson sampling, each of which scores the rows again
 
   Work(Index scored, std::optional<Index> under = {}, Index learning = 0)
       : rows(scored), models(under), learned(learning) {}
-  Work choosing() const {
+  Work choosing(Index times = 1) const {
     Work choice = *this;
+    choice.draws = times;
     choice.chooses = true;
     return choice;
   }
@@ -31,6 +33,7 @@ struct Work {
     const auto side = static_cast<double>(bank.dim() + bank.shared_dim() + 4);
     const auto all = static_cast<double>(std::max<Index>(1, bank.size()));
     double pairs = static_cast<double>(rows) * (models ? static_cast<double>(*models) : all);
+    pairs *= static_cast<double>(draws);
     if (chooses && !policy.is_ready_to_choose()) pairs += all;
     if (const Discount& discount = bank.discount()) {
       const double forgettings = discount.is_pooled()

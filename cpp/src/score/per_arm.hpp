@@ -25,6 +25,7 @@ struct PerArmScorer {
   static constexpr Index grain = 8;
 
   Index size() const { return subset != nullptr ? subset->positions.size : models.size(); }
+  Index position(Index i) const { return subset != nullptr ? subset->positions[i] : i; }
   double cost() const {
     return table.mean != nullptr ? 0 : (1 + threading::call_rows) * row_cost();
   }
@@ -37,16 +38,20 @@ struct PerArmScorer {
 
   // Calls use(scorer, count) on blocks of decisions, perhaps from several threads. The scorer is
   // for the block's first decision. Several are scored together, which is faster, into its `table`.
+  // `use` itself takes `extra_cycles` for each decision.
   template <class Use>
-  void for_decisions(const Use& use) const;
+  void for_decisions(const Use& use, double extra_cycles = 0) const;
   // The scorer for a later decision of the same block.
   PerArmScorer later(Index i) const {
     return {models, contexts, quantity, subset, decision + i, table.from(0, i)};
   }
+  // The same for another quantity. A table has widths unless it was made for means.
+  PerArmScorer of(Quantity other) const {
+    return {models, contexts, other, subset, decision, table};
+  }
 
  private:
   Index all_arms() const { return subset != nullptr ? subset->all : models.size(); }
-  Index position(Index i) const { return subset != nullptr ? subset->positions[i] : i; }
   Index slot(Index i) const { return subset != nullptr ? subset->slots[i] : i; }
   double row_cost() const { return score_cost(models.dim() + models.shared_dim()); }
   // The means and widths of at most `block_rows` arms, for `decisions` decisions from this one on.
@@ -55,12 +60,12 @@ struct PerArmScorer {
 };
 
 template <class Use>
-void PerArmScorer::for_decisions(const Use& use) const {
+void PerArmScorer::for_decisions(const Use& use, double extra_cycles) const {
   if (contexts.count == 1) return use(*this, 1);
   const Index block = (size() <= storage::few_arms ? 4 : 1) * widest_tile;
   const Index stride = std::min(block, padded(contexts.count));
   const double cycles = static_cast<double>(size()) * row_cost();  // for each decision
-  const int threads = threads_for(static_cast<double>(contexts.count) * cycles);
+  const int threads = threads_for(static_cast<double>(contexts.count) * (cycles + extra_cycles));
   parallel_ranges(contexts.count, block, threads, [&](Index begin, Index length) {
     const Scratch<> means(size() * stride);
     const Scratch<> widths(size() * stride);

@@ -1,23 +1,8 @@
 #include "search/ranking.hpp"
 
-#include "base/errors.hpp"
 #include "kernels/kernels.hpp"
 
 namespace linucb::detail {
-
-void Allowed::prepare(const Filter& filter, Index n) {
-  if (available_.data != nullptr) {
-    require_size("available", filter.available.size, n, "flags, one for each arm");
-  }
-  if (filter.exclude.size == 0) return;
-  while (last_slot_ < 2 * filter.exclude.size) last_slot_ = 2 * last_slot_ + 1;
-  std::fill_n(excluded_.emplace(last_slot_ + 1).data(), last_slot_ + 1, empty);
-  for (const Index i : filter.exclude) {
-    if (i < 0 || i >= n) fail("exclude must hold row numbers from 0 to ", n - 1, ", got ", i);
-    if (filter.exclude.size > block_rows) poll(50);
-    slot(i) = i;
-  }
-}
 
 void Ranking::insert(const Entry& entry) {
   if (size_ == capacity_) std::pop_heap(heap_, heap_ + size_--);
@@ -30,6 +15,20 @@ void Ranking::sort() {
     if (watched) poll(10);
     return a < b;
   });
+}
+
+void Ranking::note_tie(const Entry& entry) {
+  if (entry.score > only_.score) tied_->clear();
+  if (entry.score != only_.score) return;
+  if (tied_->empty()) tied_->push_back(only_.arm);
+  tied_->push_back(entry.arm);
+}
+
+Span<const Index> Ranking::leaders() {
+  if (!tied_ || tied_->empty()) return {&heap_[0].arm, 1};
+  if (!std::is_sorted(tied_->begin(), tied_->end())) std::sort(tied_->begin(), tied_->end());
+  tied_->erase(std::unique(tied_->begin(), tied_->end()), tied_->end());
+  return *tied_;
 }
 
 void Ranking::offer_block(const double* scores, Index first, Index count,

@@ -6,58 +6,12 @@
 #include <limits>
 #include <mutex>
 #include <optional>
+#include <vector>
 
-#include "base/memory.hpp"
 #include "linucb/detail/random.hpp"
-#include "search/retired.hpp"
+#include "search/allowed.hpp"
 
 namespace linucb::detail {
-
-// Which of n arms a filter allows, in O(1) for each.
-class Allowed {
- public:
-  Allowed(const Filter& filter, Index n) : available_(filter.available), count_(n) {
-    if (available_.data != nullptr || filter.exclude.size > 0) prepare(filter, n);
-  }
-
-  // From now on it is asked of arms first, ..., first + count − 1 alone, numbered from 0. It allows
-  // none of `retired`, which may be null.
-  void focus(Index first, Index count, const Retired* retired) {
-    first_ = first;
-    count_ = count;
-    retired_ = retired;
-  }
-  Index first() const { return first_; }
-
-  Span<const bool> mask() const {
-    return available_.data != nullptr ? Span(available_.data + first_, count_) : available_;
-  }
-  bool all() const { return available_.data == nullptr && !excluded_ && retired_ == nullptr; }
-  bool operator()(Index arm) const {
-    const Index i = first_ + arm;
-    // As a byte, since NumPy's booleans need not be 0 or 1.
-    const auto* flags = reinterpret_cast<const unsigned char*>(available_.data);
-    return (flags == nullptr || flags[i] != 0) && (!excluded_ || slot(i) != i) &&
-           (retired_ == nullptr || !(*retired_)(i));
-  }
-
- private:
-  static constexpr Index empty = -1;
-
-  void prepare(const Filter& filter, Index n);
-  // Where arm i is, or would go, in the open-addressed set of excluded arms.
-  Index& slot(Index i) const {
-    Index at = static_cast<Index>((i * 0x9e3779b97f4a7c15ULL) >> 32U) & last_slot_;
-    while ((*excluded_)[at] != i && (*excluded_)[at] != empty) at = (at + 1) & last_slot_;
-    return (*excluded_)[at];
-  }
-
-  Span<const bool> available_;
-  std::optional<Scratch<Index>> excluded_;
-  Index last_slot_ = 0;
-  Index first_ = 0, count_;
-  const Retired* retired_ = nullptr;
-};
 
 // The k best arms offered so far. Equal scores are ordered by position or, given a random stream,
 // by a hash of it. The order is total, so the result does not depend on how the arms were visited.
@@ -83,6 +37,9 @@ class Ranking {
     allowed_.focus(first, count, retired);
   }
 
+  // From now on it notes the arms that tie with the best. It must have k = 1 and a random stream.
+  void note_ties() { tied_.emplace(); }
+
   Index capacity() const { return capacity_; }
   bool ties_by_position() const { return ties_ == nullptr; }
   const Allowed& allowed() const { return allowed_; }
@@ -93,6 +50,7 @@ class Ranking {
   bool offer(double score, Index arm) {
     arm += allowed_.first();
     const Entry entry{score, ties_ != nullptr ? ties_->branch(ties_->position).at(arm) : arm, arm};
+    if (tied_ && size_ > 0) note_tie(entry);
     if (size_ == capacity_ && !(entry < heap_[0])) return false;
     if (capacity_ == 1) {
       heap_[0] = entry;
@@ -114,15 +72,19 @@ class Ranking {
     return std::any_of(heap_, heap_ + size_, [=](const Entry& entry) { return entry.arm == arm; });
   }
 
-  // The arms with their scores, best first. This ends the ranking.
+  // The arms with their scores, best first. This ends the ranking, and its focus.
   Span<const Entry> finish() {
+    allowed_.unfocus();
     if (size_ > 1) sort();
     return {heap_, size_};
   }
+  // After `finish`: the best arm, and any that were noted to tie with it.
+  Span<const Index> leaders();
 
  private:
   void insert(const Entry& entry);
   void sort();
+  void note_tie(const Entry& entry);
 
   Allowed allowed_;
   const Random* ties_;
@@ -133,6 +95,8 @@ class Ranking {
   Entry only_{};
   std::optional<Scratch<Entry>> many_;
   Entry* heap_ = &only_;  // the worst on top
+  // Empty unless several arms have the best score. A search may offer one of them again.
+  std::optional<std::vector<Index>> tied_;
 };
 
 }  // namespace linucb::detail

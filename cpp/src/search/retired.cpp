@@ -43,10 +43,7 @@ bool Retired::covers(const Retired& other, Index begin, Index end) const {
 std::vector<Index> Retired::list() const {
   std::vector<Index> rows;
   rows.reserve(count_);
-  for (Index first = 0; length(rows) < count_; first += 64) {
-    std::uint64_t word = page(first / page_bits)[first % page_bits / 64];
-    for (; word != 0; word &= word - 1) rows.push_back(first + __builtin_ctzll(word));
-  }
+  for_each([&](Index row) { rows.push_back(row); });
   return rows;
 }
 

@@ -23,6 +23,14 @@ class Retired {
   // Whether it has all that the other has of rows begin, ..., end − 1. Rows just outside may count.
   bool covers(const Retired& other, Index begin, Index end) const;
   std::vector<Index> list() const;
+  // Calls visit(row) for each, in order.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (Index first = 0, left = count_; left > 0; first += 64) {
+      std::uint64_t word = page(first / page_bits)[first % page_bits / 64];
+      for (; word != 0; word &= word - 1, --left) visit(first + __builtin_ctzll(word));
+    }
+  }
   // Writes the rows from begin to end − 1 that it lacks, less `begin`, and returns how many.
   Index list_others(Index begin, Index end, std::uint32_t* out) const;
 

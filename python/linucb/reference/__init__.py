@@ -5,11 +5,20 @@ They form V and factor it afresh, so they suit well-scaled data, and they check 
 """
 
 from linucb.reference._crossed import Crossed
+from linucb.reference._disjoint import DisjointLinTS, DisjointLinUCB
+from linucb.reference._hybrid import HybridLinUCB
 from linucb.reference._linear import LinTS, LinUCB
-from linucb.reference._per_arm import DisjointLinUCB, HybridLinUCB
 from linucb.reference._vector import VectorLinUCB
 
-__all__ = ["Crossed", "DisjointLinUCB", "HybridLinUCB", "LinTS", "LinUCB", "VectorLinUCB"]
+__all__ = [
+    "Crossed",
+    "DisjointLinTS",
+    "DisjointLinUCB",
+    "HybridLinUCB",
+    "LinTS",
+    "LinUCB",
+    "VectorLinUCB",
+]
 
-for _class in (Crossed, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB):
-    _class.__module__ = __name__
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from linucb._types import Floats, Ints, Rule, Ties
-from linucb.reference._choice import Chooser, allowed_arms, only
+from linucb.reference._choice import Chooser, Score, allowed_arms, only
 
 
 def finite(name: str, values: ArrayLike, dim: int | None = None) -> Floats:
@@ -77,8 +77,9 @@ class Ridge(Chooser):
         prior_mean: ArrayLike | None,
         prior_precision: ArrayLike | None,
         discount: float,
+        epsilon: float | None,
     ) -> None:
-        super().__init__(ties, seed)
+        super().__init__(ties, seed, epsilon)
         self.dim, self.discount = dim, discount or 1.0
         self.prior_mean, self.prior_precision = (
             None if given is None else finite("the prior", given, dim).copy()
@@ -99,6 +100,7 @@ class Ridge(Chooser):
         self.gram: Floats = self._p.copy()
         self._b: Floats = np.zeros(self.dim)
         self.rounds, self._weight, self._position = 0, 0.0, 0
+        self._set_epsilon(self._first_epsilon)
 
     @property
     def theta(self) -> Floats:
@@ -162,6 +164,15 @@ class Ridge(Chooser):
     def _scores(self, arms: Floats) -> Floats:
         return np.asarray(self.mean(arms))
 
+    def _offer(
+        self, arms: ArrayLike, available: ArrayLike | None, exclude: Iterable[int] | None
+    ) -> tuple[Score, Ints]:
+        rows = finite("arms", arms, self.dim)
+        allowed = allowed_arms(len(rows), available, exclude)
+        if hasattr(type(arms), "retired"):  # an ArmSet or a Crossed
+            allowed = np.setdiff1d(allowed, cast(Any, arms).retired)
+        return lambda policy: policy._scores(rows), allowed
+
     def top_k(
         self,
         arms: ArrayLike,
@@ -171,11 +182,8 @@ class Ridge(Chooser):
         exclude: Iterable[int] | None = None,
     ) -> Ints:
         """Return the numbers of the k best rows of `arms`, (K, d)."""
-        rows = finite("arms", arms, self.dim)
-        allowed = allowed_arms(len(rows), available, exclude)
-        if hasattr(type(arms), "retired"):  # an ArmSet or a Crossed
-            allowed = np.setdiff1d(allowed, cast(Any, arms).retired)
-        return self._rank(self._scores(rows), k, allowed) if len(allowed) else allowed
+        score, allowed = self._offer(arms, available, exclude)
+        return self._rank(score, k, allowed) if len(allowed) else allowed
 
     def select(
         self,
@@ -201,8 +209,9 @@ class LinTS(Ridge):
         prior_mean: ArrayLike | None = None,
         prior_precision: ArrayLike | None = None,
         discount: float = 1.0,
+        epsilon: float | None = None,
     ) -> None:
-        super().__init__(dim, ridge, "first", seed, prior_mean, prior_precision, discount)
+        super().__init__(dim, ridge, "first", seed, prior_mean, prior_precision, discount, epsilon)
         self.noise = noise
 
     def sample(self) -> Floats:
@@ -211,6 +220,17 @@ class LinTS(Ridge):
 
     def _scores(self, arms: Floats) -> Floats:
         return np.asarray((arms * self.sample()).sum(axis=-1))
+
+    def probabilities(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+        draws: int = 1000,
+    ) -> Floats:
+        """Return each row's share of the draws, mixed with ε, (K,)."""
+        return self._chances(*self._offer(arms, available, exclude), draws)
 
 
 class LinUCB(Ridge):
@@ -232,6 +252,7 @@ class LinUCB(Ridge):
         prior_mean: ArrayLike | None = None,
         prior_precision: ArrayLike | None = None,
         discount: float = 1.0,
+        epsilon: float | None = None,
     ) -> None:
         if noise is None and (rule, theta_bound, arm_bound, delta) != (None,) * 4:
             raise ValueError("rule, theta_bound, arm_bound and delta apply only with noise")
@@ -246,7 +267,7 @@ class LinUCB(Ridge):
         self.delta = 0.01 if delta is None else delta
         if ridge is None and noise is not None and prior_precision is None:
             ridge = dim * noise**2 / self.theta_bound**2
-        super().__init__(dim, ridge, ties, seed, prior_mean, prior_precision, discount)
+        super().__init__(dim, ridge, ties, seed, prior_mean, prior_precision, discount, epsilon)
 
     def reset(self) -> None:
         """Return to the state at construction."""
@@ -276,6 +297,16 @@ class LinUCB(Ridge):
 
     def _scores(self, arms: Floats) -> Floats:
         return np.asarray(self.ucb(arms))
+
+    def probabilities(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+    ) -> Floats:
+        """Return the chance that `select` picks each row, (K,)."""
+        return self._chances(*self._offer(arms, available, exclude), draws=1)
 
     def contains(self, theta: ArrayLike) -> bool:
         """Return whether ‖θ − θ̂‖ ≤ radius in the norm of V, to a relative 1e-9."""

@@ -31,7 +31,7 @@ class VectorLinUCB(Chooser):
     def __init__(self, dim: int, n: int, *, seed: int | None = None, **settings: Any) -> None:
         self._blank = LinUCB(dim, **settings)
         self._members: list[LinUCB] = []
-        super().__init__(self._blank.ties, seed)
+        super().__init__(self._blank.ties, seed, settings.get("epsilon"))
         self.dim, self._first_n = dim, n
         for name in _SETTINGS:
             setattr(self, name, getattr(self._blank, name))
@@ -46,6 +46,7 @@ class VectorLinUCB(Chooser):
         """Return to the state at construction."""
         self._members, self._position = [], 0
         self._blank.reset()
+        self._set_epsilon(self._first_epsilon)
         self.grow(self._first_n)
 
     def grow(self, count: int) -> None:
@@ -70,6 +71,11 @@ class VectorLinUCB(Chooser):
     def alpha(self, alpha: float) -> None:
         for policy in (self._blank, *self._members):
             policy.alpha = alpha
+
+    def _set_epsilon(self, epsilon: float) -> None:
+        super()._set_epsilon(epsilon)
+        for policy in (self._blank, *self._members):
+            policy.epsilon = epsilon
 
     def __len__(self) -> int:
         return self.n
@@ -110,6 +116,21 @@ class VectorLinUCB(Chooser):
             members,
             available,
             np.empty(0, int),
+        )
+
+    def probabilities(
+        self,
+        arms: ArrayLike,
+        *,
+        available: ArrayLike | None = None,
+        exclude: Iterable[int] | None = None,
+        members: Any = None,
+    ) -> Any:
+        """Return the chance that `select` picks each arm, (m, K)."""
+        chances = partial(LinUCB.probabilities, exclude=None if exclude is None else list(exclude))
+        empty = np.empty((0, np.shape(arms)[-2]))
+        return self._each(
+            lambda p, x, mask: chances(p, x, available=mask), arms, members, available, empty
         )
 
     def top_k(

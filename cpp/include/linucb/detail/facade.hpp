@@ -13,7 +13,20 @@
 #include "linucb/state.hpp"
 #include "linucb/view.hpp"
 
+namespace linucb {
+
+// The pair to write into a log.
+struct Choice {
+  Index arm;
+  double probability;
+};
+
+}  // namespace linucb
+
 namespace linucb::detail {
+
+// Thompson sampling's chances are the shares of `draws` draws. Other policies make none.
+constexpr Index default_draws = 1000;
 
 class Estimator;
 class Policy;
@@ -22,12 +35,13 @@ class Policy;
 class Facade {
  public:
   Index dim() const;
-  // With the defaults filled in. `ridge` stays empty beside a prior's precision, and a `discount`
-  // of 1 is empty too.
+  // With the defaults filled in. `discount` is empty if it is 1, `epsilon` if it is 0, and `ridge`
+  // if the prior has a precision.
   const Settings& settings() const;
   // λ, or the least eigenvalue of that precision.
   double ridge() const;
   PriorSettings prior() const;
+  void set_epsilon(double epsilon);
 
   // Scales all past observations by `keep` in [0, 1], and leaves the prior.
   void forget(double keep);
@@ -49,12 +63,7 @@ class Facade {
   Facade& operator=(Facade&& other) noexcept;
   ~Facade();
 
-  void assign(const Settings& changes);
-  void set_alpha(double alpha) {
-    Settings changes;
-    changes.alpha = alpha;
-    assign(changes);
-  }
+  void set_alpha(double alpha);
 
   Policy& core() { return *policy_; }
   const Policy& core() const { return *policy_; }
@@ -79,6 +88,11 @@ class LinearFacade : public Facade {
   Index select(const Arms& arms, const Filter& filter = {});
   // Best first; fewer than k if fewer are available.
   std::vector<Index> top_k(const Arms& arms, Index k, const Filter& filter = {});
+  // What `select` would pick, with its chance.
+  Choice choose(const Arms& arms, const Filter& filter = {}, Index draws = default_draws);
+  // The chance of each arm. The random stream does not move.
+  void probabilities(const Arms& arms, Span<double> out, const Filter& filter = {},
+                     Index draws = default_draws);
 
   // ⟨x, θ̂⟩ and ‖x‖ in the norm of V⁻¹, for one arm or for each.
   double mean(const VectorView& x) const;
@@ -94,15 +108,13 @@ class LinearFacade : public Facade {
   using Facade::Facade;
 };
 
-// For DisjointLinUCB and HybridLinUCB. Arms are named by position in `arms()`. A filter's
+// For a model for each arm. Arms are named by position in `arms()`. A filter's
 // `available` has K flags, or K for each decision.
 class PerArmFacade : public Facade {
  public:
   const Labels& arms() const;
   std::vector<Index> rounds() const;
-  const std::vector<double>& radius() const;
   std::vector<double> theta() const;  // K × d, row-major
-  using Facade::set_alpha;
 
   // The best arm of each decision.
   void select(const Contexts& contexts, Span<Index> out, const Filter& filter = {});
@@ -110,8 +122,12 @@ class PerArmFacade : public Facade {
   // it. Without, only a single decision may come up short.
   std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter = {},
                            std::optional<Index> fill = {});
-  // `out` is count × K, row-major.
-  void ucb(const Contexts& contexts, Span<double> out) const;
+  // What `select` would pick, and the chance of each pick.
+  void choose(const Contexts& contexts, Span<Index> out, Span<double> probabilities,
+              const Filter& filter = {}, Index draws = default_draws);
+  // In these three `out` is count × K, row-major. The random stream does not move.
+  void probabilities(const Contexts& contexts, Span<double> out, const Filter& filter = {},
+                     Index draws = default_draws);
   void mean(const Contexts& contexts, Span<double> out) const;
   void width(const Contexts& contexts, Span<double> out) const;
 
@@ -121,6 +137,26 @@ class PerArmFacade : public Facade {
 
  protected:
   using Facade::Facade;
+
+  // The UCB policies make these public.
+  const std::vector<double>& radius() const;
+  void ucb(const Contexts& contexts, Span<double> out) const;
+};
+
+// For DisjointLinUCB and DisjointLinTS.
+class DisjointFacade : public PerArmFacade {
+ public:
+  using PerArmFacade::choose;
+  using PerArmFacade::select;
+  Index select(const VectorView& context, const Filter& filter = {});
+  Choice choose(const VectorView& context, const Filter& filter = {}, Index draws = default_draws);
+
+  void update(Index arm, const VectorView& context, double reward, double weight = 1);
+  void update(Span<const Index> arms, const MatrixView& contexts, const VectorView& rewards,
+              const VectorView& weights = {});
+
+ protected:
+  using PerArmFacade::PerArmFacade;
 };
 
 }  // namespace linucb::detail

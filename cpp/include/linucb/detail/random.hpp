@@ -13,6 +13,9 @@ struct Random {
   std::uint64_t key = 0;
   std::uint64_t position = 0;
 
+  // A position that no stream reaches by itself.
+  static constexpr std::uint64_t remote = std::uint64_t{1} << 62U;
+
   // Without a seed the key comes from the system, unless the stream will not be `used`.
   static Random seeded(std::optional<std::uint64_t> seed, bool used = true);
 
@@ -27,6 +30,8 @@ struct Random {
   // The unrelated stream whose key is draw number n.
   Random branch(std::uint64_t n) const { return {at(n), 0}; }
 
+  // Uniform on [0, 1).
+  double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
   // Uniform on 0, ..., n − 1, with a bias below n/2⁶⁴.
   Index below(Index n) { return static_cast<Index>(next() % static_cast<std::uint64_t>(n)); }
   void fill_normal(Span<double> out);

@@ -78,7 +78,7 @@ void overlaps_as(const GainPanels& gains, const Rows& rows, const std::uint32_t*
       const Floats age = static_cast<float>(gains.count - first) - lane;  // 1 for the latest
       LINUCB_UNROLL
       for (int r = 0; r < row_group; ++r) {
-        const Floats overlap = (age > 0) & (age <= own_ages[r]) ? sums[r] : Floats{};
+        const Floats overlap = ((age > 0) & (age <= own_ages[r])) ? sums[r] : Floats{};
         group.squares[r] = madd(overlap, overlap, group.squares[r]);
       }
     }

@@ -1,0 +1,152 @@
+"""From each row's weight and reward to a policy's value. docs/mathematics.md has the formulas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linucb import _core
+from linucb._types import Floats
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value, and what its interval needs. That imagines one more row, with an extreme reward.
+
+    Attributes:
+        value: The estimate.
+        errors: Each row's part in its error, (n,). Their squares add up to its variance.
+        rewards: What a row can earn, in multiples of `unit`.
+        unseen: The imagined row's share of the weight.
+        replaced: Bounds on the mean reward of the weight that it takes; by default the value.
+    """
+
+    value: float
+    errors: Floats
+    rewards: Floats
+    unseen: float
+    replaced: Interval | None = None
+    unit: float = 1.0
+
+    @property
+    def variance(self) -> float:
+        """That of the value."""
+        return float(self.errors @ self.errors)
+
+    def interval(self, level: float) -> Interval:
+        """Return the confidence interval."""
+        mean, variance = self.value / self.unit, self.variance / self.unit**2
+        low, high = _core.interval(self.rewards, level, mean, variance, self.unseen, self.replaced)
+        low, high = low * self.unit, high * self.unit
+        if self.unit != 1 and self.rewards.min() >= 0 and self.rewards.max() <= 1:
+            return min(low, 1 - self.unseen), min(high, 1.0)
+        return low, high
+
+
+def effective_rows(w: Floats) -> float:
+    """Return (Σw)²/Σw²."""
+    return float(w.sum() ** 2 / (w @ w)) if w.any() else 0.0
+
+
+def unseen_weight(w: Floats, most: float) -> float:
+    """Return the weight of the imagined row: the largest seen, or what Σw lacks, up to `most`."""
+    return float(max(1, w.max(), min(len(w) - w.sum(), most)))
+
+
+def plain_mean(y: Floats) -> Estimate:
+    """Return the log's own mean reward."""
+    return Estimate(float(y.mean()), (y - y.mean()) / len(y), y, 1 / (len(y) + 1))
+
+
+def ips(w: Floats, y: Floats, unseen: float) -> Estimate:
+    """Return the mean of w·y. A row adds 0, or at most its reward times the largest weight."""
+    terms = plain_mean(w * y)
+    return Estimate(terms.value, terms.errors, np.append(y, 0), terms.unseen, unit=unseen)
+
+
+def snips(w: Floats, y: Floats, unseen: float) -> Estimate:
+    """Return Σwy/Σw, or the log's mean if no row has any weight."""
+    total = w.sum()
+    shares = w / total if total else w
+    value = float(shares @ y if total else y.mean())
+    return Estimate(value, shares * (y - value), y, unseen / (total + unseen))
+
+
+def _spread(w: Floats) -> float:
+    """Return Σ(w − 1)², with a floor for weights that are nearly equal but not 1.
+
+    Those come from rounded propensities. Without the floor they would seem to explain all the
+    noise of the rewards.
+    """
+    excess = w - 1
+    return float(max(excess @ excess, abs(excess.sum()) * max(1, w.mean()), 1))
+
+
+def _calibration(w: Floats) -> Floats:
+    """Return the factors g that are nearest to 1 with Σg·(w − 1) = 0, as honest weights promise."""
+    return 1 - (w - 1) * float((w - 1).sum()) / _spread(w)
+
+
+def doubly_robust(
+    w: Floats, y: Floats, unseen: float, expected: Floats, predicted: Floats
+) -> Estimate:
+    """Return the mean of Σₐπ(a|x)m(x, a) + w·(y − m(x, action)), given those two parts of m.
+
+    m is first raised by the constant that gives the least variance. That is its mean error in the
+    rows of large weight, where the logger seldom went and the model is at its worst.
+    """
+    n, excess = len(w), w - 1
+    shift = float((excess * w) @ (y - predicted)) / _spread(w)
+    terms = expected + shift + w * (y - predicted - shift)
+    errors = _calibration(w) * (terms - terms.mean()) / n
+
+    # The imagined row takes its weight from the heavy rows.
+    share = unseen * _calibration(np.append(w, unseen))[-1] / (n + 1)
+    replaced = _heavy_reward(w, y, unseen, expected, shift)
+    return Estimate(float(terms.mean()), errors, y, float(np.clip(share, 1 / (n + 1), 1)), replaced)
+
+
+def _heavy_reward(
+    w: Floats, y: Floats, unseen: float, expected: Floats, shift: float
+) -> Interval | None:
+    """Return bounds on the mean reward of the weight above 1, or None if there is none."""
+    # Without any heavy row, that reward is unknown.
+    heaviness = w * np.maximum(w - 1, 0)
+    lacking = max(0, unseen * (unseen - 1) - heaviness.sum())
+    total = heaviness.sum() + lacking
+    if not total:
+        return None
+    ends = y.min(), y.max()
+    means = [(heaviness @ y + lacking * end) / total for end in ends]
+
+    # A few heavy rows may all miss where the model is wrong, so its own predictions count too, and
+    # each the more, the further it is from the imagined reward. Since E[w | x] = 1, the weight
+    # below 1 lies in the same contexts as the weight above it.
+    lightness = np.maximum(1 - w, 0)
+    for end in ends:
+        weights = lightness * abs(expected - end)
+        if weights.any():
+            means.append(np.clip(np.average(expected, weights=weights) + shift, *ends))
+    return float(min(means)), float(max(means))
+
+
+def lift_interval(policy: Estimate, logger: Estimate, level: float) -> Interval:
+    """Return an interval for the difference of two values, from the interval of each.
+
+    The distances to the ends are added as correlated errors are (Zou and Donner's MOVER).
+    """
+    # Nothing says that the imagined row is correlated.
+    imagined = policy.unseen * policy.unit * np.ptp(policy.rewards)
+    deviations = np.sqrt(policy.variance + imagined**2) * np.sqrt(logger.variance)
+    correlation = policy.errors @ logger.errors / deviations if deviations else 0.0
+
+    def combined(a: float, b: float) -> float:
+        return float(np.sqrt(max(0, a * a + b * b - 2 * correlation * a * b)))
+
+    (low, high), (logger_low, logger_high) = policy.interval(level), logger.interval(level)
+    lift = policy.value - logger.value
+    return (
+        lift - combined(policy.value - low, logger_high - logger.value),
+        lift + combined(high - policy.value, logger.value - logger_low),
+    )
