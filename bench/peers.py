@@ -2,7 +2,8 @@
 
     python bench/peers.py        # needs the `peers` extra
 
-Both sides run the same loop on the same data, on one thread, in turns; the best turn counts.
+Both sides run the same loop on the same data, on one thread, in turns; the best turn counts. They
+must make the same choices throughout, except in Thompson sampling, whose random streams differ.
 """
 
 import os
@@ -18,6 +19,7 @@ import time
 from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +46,8 @@ class Problem:
         self.log = self.x[:arms], np.arange(arms), self.rewards.diagonal().copy()
 
 
-def mabwiser(module: Any, problem: Problem) -> Round:
-    policy = module.MAB(list(range(problem.arms)), module.LearningPolicy.LinUCB())
+def mabwiser(module: Any, name: str, problem: Problem) -> Round:
+    policy = module.MAB(list(range(problem.arms)), getattr(module.LearningPolicy, name)())
     x, arms, rewards = problem.log
     policy.fit(arms, rewards, x)
 
@@ -58,8 +60,8 @@ def mabwiser(module: Any, problem: Problem) -> Round:
     return play
 
 
-def contextualbandits(module: Any, problem: Problem) -> Round:
-    policy = module.LinUCB(problem.arms).fit(*problem.log)
+def contextualbandits(module: Any, name: str, problem: Problem) -> Round:
+    policy = getattr(module, name)(problem.arms).fit(*problem.log)
 
     def play(t: int) -> int:
         context = problem.x[t : t + 1]
@@ -70,8 +72,8 @@ def contextualbandits(module: Any, problem: Problem) -> Round:
     return play
 
 
-def river(module: Any, problem: Problem) -> Round:
-    policy, arms = module.LinUCBDisjoint(seed=1), list(range(problem.arms))
+def river(module: Any, name: str, problem: Problem) -> Round:
+    policy, arms = getattr(module, name)(seed=1), list(range(problem.arms))
     names = [f"x{j}" for j in range(problem.dim)]
     contexts = [dict(zip(names, row, strict=True)) for row in problem.x.tolist()]
     rewards = problem.rewards.tolist()
@@ -86,9 +88,9 @@ def river(module: Any, problem: Problem) -> Round:
     return play
 
 
-def coba(module: Any, problem: Problem) -> Round:
+def coba(module: Any, name: str, problem: Problem) -> Round:
     """The default terms on 3 context and d/4 action features: d and a constant. Actions change."""
-    policy = module.LinUCBLearner()
+    policy = getattr(module, name)()
     contexts, actions = problem.x[:, :3].tolist(), problem.actions.tolist()
     rewards = problem.rewards.tolist()
 
@@ -101,16 +103,17 @@ def coba(module: Any, problem: Problem) -> Round:
     return play
 
 
+# For each library's loop: the module that it is given, and the policies that are timed.
 LIBRARIES = {
-    mabwiser: "mabwiser.mab",
-    contextualbandits: "contextualbandits.online",
-    river: "river.bandit",
-    coba: "coba.learners",
+    mabwiser: ("mabwiser.mab", ["LinUCB", "LinGreedy", "LinTS"]),
+    contextualbandits: ("contextualbandits.online", ["LinUCB", "LinTS"]),
+    river: ("river.bandit", ["LinUCBDisjoint"]),
+    coba: ("coba.learners", ["LinUCBLearner"]),
 }
 
 
-def race(sides: list[Round], first: int, rounds: int, turns: int) -> list[float]:
-    """Return each side's best µs for a round. Both must make the same choices throughout."""
+def race(sides: list[Round], first: int, rounds: int, turns: int, must_agree: bool) -> list[float]:
+    """Return each side's best µs for a round."""
     best = [np.inf] * len(sides)
     for start in range(first, first + rounds * turns, rounds):
         choices = []
@@ -118,7 +121,7 @@ def race(sides: list[Round], first: int, rounds: int, turns: int) -> list[float]
             began = time.perf_counter()
             choices.append([play(t) for t in range(start, start + rounds)])
             best[i] = min(best[i], (time.perf_counter() - began) / rounds * 1e6)
-        if choices[0] != choices[1]:
+        if must_agree and choices[0] != choices[1]:
             sys.exit(f"the choices differ in rounds {start} to {start + rounds}")
     return best
 
@@ -138,23 +141,23 @@ def main() -> None:
     if turns < 1:
         parser.error("--turns must be at least 1")
     try:
-        originals = {loop: import_module(name) for loop, name in LIBRARIES.items()}
+        originals = {loop: import_module(module) for loop, (module, _) in LIBRARIES.items()}
     except ImportError as error:
         sys.exit(f"{error}: install the `peers` extra")
 
     print(f"{processor()}, one thread, Python {platform.python_version()}")
     packages = "numpy", *(loop.__name__ for loop in LIBRARIES)
     print(f"linucb {linucb.__version__}", *(f"{p} {version(p)}" for p in packages), sep=", ")
-    print(f"\n{'':18}{'arms':>5}{'d':>4}{'library µs':>12}{'adapter µs':>12}{'ratio':>8}")
-    for loop, original in originals.items():
+    print(f"\n{'':26}{'arms':>5}{'d':>4}{'library µs':>12}{'adapter µs':>12}{'ratio':>8}")
+    for loop, (_, policies) in LIBRARIES.items():
         adapter = import_module(f"linucb.compat.{loop.__name__}")
-        for arms, dim, rounds in SHAPES:
+        for name, (arms, dim, rounds) in product(policies, SHAPES):
             problem = Problem(arms, dim, rounds * turns)
-            sides = [loop(module, problem) for module in (original, adapter)]
-            theirs, ours = race(sides, arms, rounds, turns)
+            sides = [loop(module, name, problem) for module in (originals[loop], adapter)]
+            theirs, ours = race(sides, arms, rounds, turns, must_agree=name != "LinTS")
             note = "" if theirs >= TARGET * ours else f"  below the target of {TARGET}"
             figures = f"{theirs:12,.0f}{ours:12.1f}{theirs / ours:7.0f}×"
-            print(f"{loop.__name__:18}{arms:5}{dim:4}{figures}{note}", flush=True)
+            print(f"{f'{loop.__name__} {name}':26}{arms:5}{dim:4}{figures}{note}", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,14 @@ def trained(context=(2, 3)):
 
 @pytest.mark.parametrize(
     "features",
-    [[1, "a", "ax"], ["a"], [1, 2, "x", "xxa", "aa"], ["a", "a", "ax", "xa"], [0.5, "aaa", "ax"]],
+    [
+        [1, "a", "ax"],
+        ["a"],
+        "a",
+        [1, 2, "x", "xxa", "aa"],
+        ["a", "a", "ax", "xa"],
+        [0.5, "aaa", "ax"],
+    ],
 )
 @pytest.mark.parametrize(("nx", "na"), [(3, 2), (None, 3), ((), ()), (0, 2)])
 def test_mixed_calls_match(real, features, nx, na):
@@ -70,6 +77,40 @@ def test_experiment(real, action_features):
     ours, theirs = (list(result.interactions.where(learner_id=i)["reward"]) for i in (0, 1))
     assert len(ours) == 300
     assert ours == theirs
+
+
+@pytest.mark.parametrize("features", ["a", "ax"])
+def test_a_string_of_features_is_its_letters(real, features):
+    rng = np.random.default_rng(4)
+    pair = LinUCBLearner(features=features), real.LinUCBLearner(features=features)
+    for context, *actions in rng.normal(size=(50, 4, 2)).tolist():
+        action, probability = pair[0].predict(context, actions)
+        assert (action, probability) == pair[1].predict(context, actions)
+        for learner in pair:
+            learner.learn(context, action, action[0] + context[1], probability)
+
+
+@pytest.mark.parametrize(
+    ("features", "same"),
+    [([1, 1, "a", "ax"], [2, "a", "ax"]), ([1, "a", "ax", "a"], [1, "a", "ax"])],
+)
+def test_constants_add_up_and_words_count_once(features, same):
+    pair = LinUCBLearner(features=features), LinUCBLearner(features=same)
+    for learner in pair:
+        learner.learn([2, 3], [5, 7], 1, 1)
+    assert len(pair[0].coefficients) == 7
+    assert pair[0].coefficients == pair[1].coefficients
+
+
+@pytest.mark.parametrize("form", [list, lambda values: dict(enumerate(values))])
+def test_the_coefficients_give_the_estimate(rng, form):
+    learner = LinUCBLearner(alpha=0, features=[3, "x", "ax", "xa", "xaa"])
+    assert learner.coefficients == {}
+    for x, a in rng.normal(size=(30, 2, 2)):
+        learner.learn(form(x), form(a), rng.random(), 1)
+    terms = learner.coefficients.items()
+    estimate = sum(c * x[list(of_x)].prod() * a[list(of_a)].prod() for (of_x, of_a), c in terms)
+    assert learner._model.bounds(form(x), [form(a)]) == pytest.approx([estimate], rel=1e-12)
 
 
 def test_encoding():
@@ -139,7 +180,6 @@ def test_copies_continue(context):
         ({"u": 1}, lambda p: p.learn({"v": None}, [1, 1], 1, 1), TypeError, "'v'"),
         (None, lambda p: LinUCBLearner(alpha=math.inf), ValueError, "alpha"),
         (None, lambda p: LinUCBLearner(features=["ab"]), ValueError, "'ab'"),
-        (None, lambda p: LinUCBLearner(features="ax"), TypeError, "features"),
         (None, lambda p: LinUCBLearner(seed=1.5), TypeError, "seed"),
         (None, lambda p: LinUCBLearner().predict([1] * 99, [[1] * 99]), ValueError, "8,192"),
     ],

@@ -2,10 +2,12 @@ import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 
-from linucb.compat.contextualbandits import LinUCB
+from linucb.compat.contextualbandits import LinTS, LinUCB
 
 X = np.array([[1.0, 2.0], [3.0, 1.0], [0.0, 1.0]])
 A, R = np.array([0, 1, 2]), np.array([1.0, 0.0, 1.0])
@@ -64,8 +66,18 @@ def test_mixed_calls_match(real, nchoices, settings):
     assert compared > 60
 
 
-def test_an_unfitted_policy_draws_the_same(real):
-    ours, theirs = (cls(["a", "b", "c"], random_state=5) for cls in (LinUCB, real.LinUCB))
+def global_generator():
+    np.random.seed(5)  # noqa: NPY002
+    return np.random
+
+
+@pytest.mark.parametrize("name", ["LinUCB", "LinTS"])
+@pytest.mark.parametrize(
+    "state", [lambda: 5, lambda: 5.5, lambda: np.random.RandomState(5), global_generator]
+)
+def test_an_unfitted_policy_draws_the_same(real, name, state):
+    classes = globals()[name], getattr(real, name)
+    ours, theirs = (cls(["a", "b", "c"], random_state=state()) for cls in classes)
     for _ in range(5):
         got, want = (p.predict(X, output_score=True) for p in (ours, theirs))
         assert_array_equal(got["choice"], want["choice"])
@@ -73,19 +85,25 @@ def test_an_unfitted_policy_draws_the_same(real):
         assert_array_equal(ours.decision_function(X), theirs.decision_function(X))
 
 
-@pytest.mark.parametrize("online", [False, True])
-def test_rejection_sampling(real, online):
+@pytest.mark.parametrize("options", [{"online": False}, {"partial_fit": True}, {}])
+def test_rejection_sampling(real, options):
     from contextualbandits.evaluation import evaluateRejectionSampling
+
+    class Afresh(real.LinUCB):
+        """The original, but that a second fit does not add to the first."""
+
+        def fit(self, X, a, r):
+            self.is_fitted &= not len(X)
+            return super().fit(X, a, r)
 
     rng = np.random.default_rng(2)
     x, a = rng.normal(size=(900, 4)), rng.integers(2, size=900)
     r = (x[np.arange(900), a] > 0).astype(float)
     results = []
-    for cls in LinUCB, real.LinUCB:
+    for cls in LinUCB, Afresh:
         policy = cls(2, fit_intercept=False, use_float=False, random_state=3)
-        if not online:
-            policy.fit(x[:50], a[:50], r[:50])
-        results.append(evaluateRejectionSampling(policy, x, a, r, online, partial_fit=True))
+        policy.fit(x[:50], a[:50], r[:50])
+        results.append(evaluateRejectionSampling(policy, x, a, r, **options))
     assert results[0] == results[1]
     assert results[0][0] > 0.6  # a random policy earns 0.5
 
@@ -111,7 +129,65 @@ def test_the_intercept_is_penalised_however_rows_are_batched():
 
 def test_a_second_fit_starts_afresh():
     assert_array_equal(fitted().fit(X, A, R).decision_function(X), fitted().decision_function(X))
-    assert not fitted().fit(X[:0], A[:0], R[:0]).is_fitted
+
+
+def test_a_fit_on_no_rows_changes_nothing():
+    policy = fitted()
+    before = pickle.dumps(policy)
+    assert pickle.dumps(policy.fit(X[:0], A[:0], R[:0])) == before
+    assert not LinUCB(3).fit(X[:0], A[:0], R[:0]).is_fitted
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, np.vstack, np.atleast_2d])
+def test_names_in_one_column_or_row(form):
+    assert LinUCB(form(["a", "b", "c"])).choice_names.tolist() == ["a", "b", "c"]
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_matrices_and_whole_floats():
+    policy = LinUCB(3).fit(np.matrix(X), np.matrix(A), np.matrix(R).T)
+    assert_array_equal(policy.topN(X, 2.0), fitted().topN(X, 2))
+    with pytest.raises(TypeError, match="float"):
+        policy.topN(X, 1.5)
+
+
+@pytest.mark.parametrize("cls", [LinUCB, LinTS])
+def test_coefficients(cls):
+    policy = cls(["a", "b"], lambda_=2)
+    assert policy.coefficients == {}
+    coefficients = policy.fit([[1, 2]], ["b"], [8]).coefficients
+    assert_allclose([coefficients["a"], coefficients["b"]], [[0, 0, 0], [1, 2, 1]])
+
+
+def thompson_draws(cls, rng, **settings):
+    """Return the scores of one context, and the mean and variance of arm 0's ridge regression."""
+    x, r, query = rng.normal(size=(12, 3)), rng.random(12).round(), np.array([1.0, -1, 2])
+    policy = cls(2, lambda_=2.0, fit_intercept=False, v_sq=0.25, random_state=1, **settings)
+    scores = policy.fit(x, np.zeros(12, int), r).decision_function(np.tile(query, (10_000, 1)))
+    solved = np.linalg.solve(2 * np.eye(3) + x.T @ x, query)
+    return scores, solved @ x.T @ r, solved @ query
+
+
+def test_lin_ts_from_an_interval_has_the_original_s_distribution(real):
+    got, want = (
+        thompson_draws(cls, np.random.default_rng(4), sample_from="ci")[0]
+        for cls in (LinTS, real.LinTS)
+    )
+    assert stats.ks_2samp(got[:, 0], want[:, 0]).pvalue > 1e-3
+    assert not got[:, 1].any()
+    assert not want[:, 1].any()
+
+
+def test_lin_ts_draws_from_the_posterior(rng):
+    scores, mean, variance = thompson_draws(LinTS, rng)
+    assert stats.kstest(scores[:, 0], stats.norm(mean, (0.25 * variance) ** 0.5).cdf).pvalue > 1e-3
+    policy = LinTS(3).fit(X, A, R).reset_v_sq(0)
+    assert_array_equal(policy.decision_function(X), fitted(alpha=0).decision_function(X))
+
+
+def test_the_original_s_draws_are_wider_than_the_posterior(real, rng):
+    scores, _, variance = thompson_draws(real.LinTS, rng)
+    assert scores[:, 0].var() > 20 * 0.25 * variance
 
 
 def test_zero_alpha_and_zero_seed():
@@ -145,7 +221,6 @@ def test_copies_continue():
 
 
 def test_columns_are_checked():
-    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(X, columns=["u", "v"])
     policy = LinUCB(3).fit(frame, pd.Series(A), pd.DataFrame(R))
     assert_array_equal(policy.decision_function(frame), fitted().decision_function(X))
@@ -176,6 +251,9 @@ def test_columns_are_checked():
         (lambda p: LinUCB(3, method="qr"), "method"),
         (lambda p: LinUCB(3, lambda_=0), "lambda_"),
         (lambda p: LinUCB(0), "nchoices"),
+        (lambda p: LinTS(3, beta_prior="auto"), "beta_prior"),
+        (lambda p: LinTS(3, sample_from="mean"), "sample_from"),
+        (lambda p: LinTS(3).reset_v_sq(-1), "v_sq"),
     ],
 )
 def test_refusals_lose_nothing(call, words):

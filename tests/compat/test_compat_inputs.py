@@ -126,7 +126,7 @@ def test_an_interrupt_in_a_feature_is_not_lost():
 )
 def test_a_table_or_a_huge_range_is_not_a_list_of_arms(call):
     with pytest.raises(TypeError, match="pass one column"):
-        call(pd.DataFrame({"name": ["x", "y"]}))
+        call(pd.DataFrame({"name": ["x", "y"], "price": [1, 2]}))
     with pytest.raises(ValueError, match="GB of memory"):
         call(pd.RangeIndex(10**12))
 

@@ -184,12 +184,11 @@ def test_columns_are_checked(scale):
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: MAB([1], LearningPolicy.LinUCB(), object()), ValueError, "neighborhood_policy"),
-        (lambda: MAB([1], LearningPolicy.LinUCB(), backend="loky"), ValueError, "backend"),
-        (lambda: MAB([1], "greedy"), TypeError, "learning_policy"),
+        (lambda: MAB([1], "greedy"), TypeError, "(?i)learning.policy"),
+        (lambda: MAB([1], LearningPolicy.LinGreedy(1.5)), ValueError, "epsilon"),
+        (lambda: MAB([1], LearningPolicy.LinTS(), seed=0.5), TypeError, "seed"),
         (lambda: MAB([1, 1.0], LearningPolicy.LinUCB()), ValueError, "distinct"),
         (lambda: MAB([1], LearningPolicy.LinUCB()).predict(X), RuntimeError, "fit"),
-        (lambda: LearningPolicy.LinTS(), AttributeError, "LinTS is not supported"),
         (lambda: fitted(l2_lambda=0), ValueError, "l2_lambda"),
         (lambda: fitted(alpha=-1), ValueError, "alpha"),
         (lambda: fitted().add_arm("d", binarizer=bool), ValueError, "binarizer"),

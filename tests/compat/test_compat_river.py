@@ -50,6 +50,32 @@ def test_mixed_calls_match(real, alpha, beta):
     assert repr(ours) == repr(theirs)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_one_hot_contexts_keep_their_ties(real, seed):
+    rng, arms = np.random.default_rng(seed), list(range(5))
+    ours, theirs = (cls(seed=seed) for cls in (LinUCBDisjoint, real.LinUCBDisjoint))
+    for colour in rng.integers(6, size=150).tolist():
+        arm, reward = ours.pull(arms, {colour: 1}), float(rng.random() < 0.4)
+        assert arm == theirs.pull(arms, {colour: 1})
+        for policy in ours, theirs:
+            policy.update(arm, {colour: 1}, reward)
+
+
+def test_no_context_is_warned_of():
+    policy = trained()
+    with pytest.warns(UserWarning, match="nothing is learned"):
+        policy.update("a", None, 1.0)
+    with pytest.warns(UserWarning, match="nothing is learned"):
+        assert policy.pull(["a"]) == "a"
+
+
+def test_coefficients():
+    coefficients = trained().coefficients
+    assert coefficients["a"] == pytest.approx({"u": 1 / 6, "v": 2 / 6})
+    assert coefficients["b"] == pytest.approx({"u": 1, "v": 0})
+    assert list(coefficients) == ["a", "b"]
+
+
 def test_evaluate_offline(real):
     rng = np.random.default_rng(2)
     history = []
@@ -88,10 +114,10 @@ def test_burn_in():
     assert "".join(played) == "aabbccbb"
 
 
-def test_no_context_and_random_ties():
+def test_no_features_and_random_ties():
     policy = LinUCBDisjoint(seed=0)
     assert "LinUCBDisjoint" in repr(policy)
-    assert_allclose(np.bincount([policy.pull(range(3)) for _ in range(3000)]), 1000, rtol=0.1)
+    assert_allclose(np.bincount([policy.pull(range(3), {}) for _ in range(3000)]), 1000, rtol=0.1)
 
 
 def test_a_series_is_read_by_name():

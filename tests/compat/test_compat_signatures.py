@@ -6,14 +6,16 @@ from operator import attrgetter
 
 import pytest
 
+from linucb.compat._mab_policies import LINEAR
+
 CALLS = {
     "mabwiser.mab:MAB": (
         "fit partial_fit predict predict_expectations add_arm remove_arm warm_start"
     ),
-    "mabwiser.mab:LearningPolicy.LinUCB": "",
     "contextualbandits.online:LinUCB": (
         "fit partial_fit predict decision_function topN add_arm drop_arm reset_alpha"
     ),
+    "contextualbandits.online:LinTS": "fit predict reset_v_sq",
     "river.bandit:LinUCBDisjoint": "pull update",
     "coba.learners:LinUCBLearner": "predict score learn",
 }
@@ -31,3 +33,9 @@ def test_signatures(path):
     assert outline(ours) == outline(theirs)
     for call in CALLS[path].split():
         assert outline(getattr(ours, call)) == outline(getattr(theirs, call))
+
+
+@pytest.mark.parametrize("name", LINEAR)
+def test_the_stand_ins_for_mabwiser_s_policies(name):
+    theirs = pytest.importorskip("mabwiser.mab", reason="needs the `peers` extra").LearningPolicy
+    assert outline(LINEAR[name]) == outline(getattr(theirs, name))

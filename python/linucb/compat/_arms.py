@@ -101,6 +101,9 @@ class Arms:
     def new_model(self, dim: int, alpha: float, ridge: float) -> DisjointLinUCB:
         return DisjointLinUCB(dim, list(self.labels), alpha=alpha, ridge=ridge)
 
+    def coefficients(self, model: DisjointLinUCB | None) -> dict[Any, Floats]:
+        return {} if model is None else dict(zip(self.codes, model.theta, strict=True))
+
 
 def learn(model: DisjointLinUCB, codes: list[int], rows: Floats, rewards: Floats) -> None:
     """Learn a batch. One row skips the core's sorting by arm."""

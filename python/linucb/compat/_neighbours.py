@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from linucb._types import Floats
 
+_TIE = 1e-12  # distances that differ by less are equal, so that rounding decides nothing
+
 
 def donors(
     features: Floats, trained: NDArray[np.bool_], cold: NDArray[np.bool_], quantile: float
@@ -12,7 +14,8 @@ def donors(
     """Return positions (sources, targets): the nearest trained arm for each cold arm in reach.
 
     Distance is 1 − cosine, and the reach is that quantile of all arms' distances to their nearest
-    other arm. An arm whose features are all 0 has no neighbour.
+    other arm. The first of equally near arms is taken. An arm whose features are all 0 has no
+    neighbour.
     """
     lengths = np.linalg.norm(features, axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -24,5 +27,7 @@ def donors(
         return [], []
     reach = np.quantile(nearest[np.isfinite(nearest)], quantile)
     distances[:, ~trained] = np.inf
-    targets = np.flatnonzero(cold & (distances.min(axis=1) <= reach))
-    return distances[targets].argmin(axis=1).tolist(), targets.tolist()
+    least = distances.min(axis=1)
+    targets = np.flatnonzero(cold & (least <= reach + _TIE))
+    are_nearest = distances[targets] <= least[targets, None] + _TIE
+    return are_nearest.argmax(axis=1).tolist(), targets.tolist()

@@ -15,6 +15,8 @@ from linucb._core import max_dim
 from linucb._types import Floats
 from linucb.compat import _vocabulary
 
+Product = tuple[tuple[Hashable, ...], tuple[Hashable, ...]]  # the keys of its factors in x and in a
+CONSTANT: Product = (), ()
 _PLAIN = frozenset((list, tuple))
 
 
@@ -24,9 +26,10 @@ class Terms(NamedTuple):
 
     @classmethod
     def parse(cls, features: Sequence[str | float], has_context: bool) -> "Terms":
-        """Constants add up, and equal terms count once. Without a context, x is struck out."""
-        if isinstance(features, str):
-            raise TypeError(f"features must be a list of terms, got the string {features!r}")
+        """Constants add up, and equal terms count once. Without a context, x is struck out.
+
+        As in Coba, a string stands for the list of its letters.
+        """
         for term in features:
             if not (set(term) <= {"x", "a"} if isinstance(term, str) else isinstance(term, Real)):
                 raise ValueError(f"features must hold numbers and words of x and a, got {term!r}")
@@ -80,7 +83,7 @@ class DenseEncoder:
         except struct.error:
             self._explain(context, [action])
             raise
-        return self._products(np.frombuffer(x), np.frombuffer(a))
+        return self._multiplied(np.frombuffer(x), np.frombuffer(a))
 
     def rows(self, context: Any, actions: Any) -> Floats:
         """Return (K, dim)."""
@@ -92,9 +95,15 @@ class DenseEncoder:
             self._explain(context, actions)
             raise
         shape = len(actions), self._sizes[1] + 1
-        return self._products(np.frombuffer(x), np.ndarray(shape, np.float64, a))
+        return self._multiplied(np.frombuffer(x), np.ndarray(shape, np.float64, a))
 
-    def _products(self, x: Floats, a: Floats) -> Floats:
+    def products(self) -> Iterable[Product]:
+        """Yield what each feature is the product of."""
+        of_x, of_a = np.transpose(self._of_x), np.transpose([self._first_of_a, *self._more_of_a])
+        for xs, as_ in zip(of_x.tolist(), of_a.tolist(), strict=True):
+            yield tuple(i - 2 for i in xs if i > 1), tuple(j - 1 for j in as_ if j > 0)
+
+    def _multiplied(self, x: Floats, a: Floats) -> Floats:
         rows: Floats = a.take(self._first_of_a, -1)
         for picks in self._more_of_a:
             rows *= a.take(picks, -1)

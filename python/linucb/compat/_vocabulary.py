@@ -39,6 +39,10 @@ class Vocabulary:
             )
         return facade_for(type(model), compiled(model).widened(self.dim), model)
 
+    def named(self, theta: Floats) -> dict[Any, float]:
+        """Return a model's coefficients by feature."""
+        return dict(zip(self._names, theta[1:].tolist(), strict=True))
+
     def row(self, features: Mapping[Any, Any], spare: float = 0.0) -> Floats:
         """Return the dense row. Column 0 is the length of `spare` and the unlearned features."""
         try:

@@ -1,21 +1,20 @@
 """Coba's `LinUCBLearner`."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from linucb import LinUCB, _inputs, _libraries
+from linucb._facade import Overridable
 from linucb._types import Floats
-from linucb.compat import _checks, _terms, _vocabulary
+from linucb.compat import _checks, _terms, _ties, _vocabulary
 
 __all__ = ["LinUCBLearner"]
 
 # Coba's linear congruential generator, so that a seed breaks ties in the same way.
 _MULTIPLIER, _INCREMENT, _MODULUS = 116646453, 9, 2**30
-# Untried one-hot actions have equal bounds, but their sums round in different orders.
-_TIE = 1e-14
 
 
 class _Dense:
@@ -29,6 +28,9 @@ class _Dense:
 
     def learn(self, context: Any, action: Any, reward: float) -> None:
         self._model.update(self._encoder.row(context, action), reward)
+
+    def coefficients(self) -> Iterable[tuple[_terms.Product, float]]:
+        return zip(self._encoder.products(), self._model.theta.tolist(), strict=True)
 
 
 class _Sparse:
@@ -49,6 +51,10 @@ class _Sparse:
             model = vocabulary.widen(model)
         model.update(vocabulary.row(features), reward)
         self._model, self._vocabulary = model, vocabulary
+
+    def coefficients(self) -> Iterable[tuple[_terms.Product, float]]:
+        for name, value in self._vocabulary.named(self._model.theta).items():
+            yield _terms.CONSTANT if name == "constant" else name[1:], value
 
     def _features(self, context: Any, action: Any) -> dict[Any, float]:
         if not (self._has_context or _terms.is_absent(context)):
@@ -73,15 +79,30 @@ class LinUCBLearner:
         _terms.Terms.parse(features, has_context=True)
         if not (seed is None or isinstance(seed, int | np.integer)):
             raise TypeError(f"seed must be an integer or None, got {seed!r}")
-        self._alpha, self._features, self._seed = alpha, list(features), seed
+        self._alpha, self._seed = alpha, seed
+        self._features = features if isinstance(features, str) else list(features)
         self._draw = random.SystemRandom().randrange(_MODULUS) if seed is None else int(seed)
         self._model: _Dense | _Sparse | None = None
 
     @property
     def params(self) -> dict[str, Any]:
         """The settings, as an Experiment records them."""
-        features = list(self._features)
+        features = self._features[:]
         return {"family": "LinUCB", "alpha": self._alpha, "features": features, "seed": self._seed}
+
+    @Overridable
+    def coefficients(self) -> dict[_terms.Product, float]:
+        """The estimated reward's coefficient on each product: {(keys of x, keys of a): number}.
+
+        A key is a position or a name, and the string s at k has the key (k, s). The constant is at
+        ((), ()).
+        """
+        sums: dict[_terms.Product, float] = {}
+        for product, value in self._model.coefficients() if self._model else ():
+            sums[product] = sums.get(product, 0.0) + value  # "ax" and "xa" have the same products
+        if _terms.CONSTANT in sums:
+            sums[_terms.CONSTANT] *= _terms.Terms.parse(self._features, has_context=True).constant
+        return sums
 
     def predict(self, context: Any, actions: Sequence[Any]) -> tuple[Any, float]:
         """Return an action, uniformly among the best, and the probability of that choice."""
@@ -123,10 +144,7 @@ class LinUCBLearner:
         if not len(actions):
             raise ValueError("actions must hold at least one action")
         model = self._model or self._new_model(context, actions)
-        bounds = model.bounds(context, actions)
-        top = bounds.item(bounds.argmax())
-        best: list[int] = (bounds >= top - _TIE * abs(top)).nonzero()[0].tolist()
-        return model, best
+        return model, _ties.best(model.bounds(context, actions))
 
 
 def _is_list_like(actions: Any) -> bool:

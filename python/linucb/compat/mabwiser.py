@@ -1,81 +1,89 @@
-"""MABWiser's `MAB` with `LearningPolicy.LinUCB`."""
+"""MABWiser's `MAB`. Its linear policies run on our core, and any other is handed to MABWiser."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from linucb import DisjointLinUCB, _indexes, _inputs, _libraries
+from linucb._facade import Overridable
 from linucb._indexes import NO_INDEX
 from linucb._policies import compiled
 from linucb._types import Floats
-from linucb.compat import _arms, _checks, _neighbours, _scaler
+from linucb.compat import _arms, _checks, _mab_models, _mab_policies, _neighbours, _scaler
+from linucb.compat._mab_policies import LearningPolicy, LinGreedy, LinTS, NeighborhoodPolicy
 
 if TYPE_CHECKING:
     _Base = object
 else:
     try:
         from mabwiser.mab import MAB as _Base  # its Simulator takes only subclasses
+        from mabwiser.mab import LearningPolicy, NeighborhoodPolicy
     except ImportError:
         _Base = object
 
-__all__ = ["MAB", "LearningPolicy"]
+__all__ = ["MAB", "LearningPolicy", "NeighborhoodPolicy"]
 
-
-class _OnlyLinUCB(type):
-    def __getattr__(cls, name: str) -> NoReturn:
-        raise AttributeError(f"LearningPolicy.{name} is not supported by linucb.compat; LinUCB is")
-
-
-class LearningPolicy(metaclass=_OnlyLinUCB):
-    """The learning policies that `MAB` takes."""
-
-    class LinUCB(NamedTuple):
-        """The radius, the ridge, and whether each arm standardises its contexts."""
-
-        alpha: float = 1.0
-        l2_lambda: float = 1.0
-        scale: bool = False
+# Programs import these names from MABWiser for their annotations.
+Arm = Num = LearningPolicyType = NeighborhoodPolicyType = Any
 
 
 class MAB(_Base):
-    """One LinUCB model for each arm, without an intercept. The first arm wins ties.
+    """One ridge regression for each arm, without an intercept. The first arm wins ties.
 
-    Arms are any hashable labels. No answer depends on `seed` or `n_jobs`; threads are set by
-    `linucb.set_num_threads`.
+    Arms are any hashable labels. No answer depends on `n_jobs` or `backend`; threads are set by
+    `linucb.set_num_threads`. With a policy other than LinUCB, LinTS and LinGreedy, or with a
+    neighbourhood policy, the result is MABWiser's own `MAB`.
     """
 
     is_contextual = True
-    _imp = None  # the Simulator looks here for a neighbourhood policy
+    _generator: "np.random.Generator | None" = None  # of the policies that draw
 
     def __init__(
         self,
         arms: list[Any],
-        learning_policy: LearningPolicy.LinUCB,
-        neighborhood_policy: None = None,
+        learning_policy: Any,
+        neighborhood_policy: Any = None,
         seed: int = 123456,
         n_jobs: int = 1,
         backend: str | None = None,
     ) -> None:
-        _checks.refuse(
-            neighborhood_policy=neighborhood_policy is not None, backend=backend is not None
-        )
+        kind = type(learning_policy).__name__
+        if neighborhood_policy is not None or kind not in _mab_policies.LINEAR:
+            self._hand_over(arms, learning_policy, neighborhood_policy, seed, n_jobs, backend)
+            return
         if not isinstance(arms, list):
             raise TypeError(f"arms must be a list, got {type(arms).__name__}")
-        if type(learning_policy).__name__ != "LinUCB":  # ours, or MABWiser's own
-            raise TypeError(f"learning_policy must be LearningPolicy.LinUCB, got {learning_policy}")
-        self._policy = LearningPolicy.LinUCB(*learning_policy)
-        _checks.setting(self._policy.alpha, "alpha", zero=True)
-        _checks.setting(self._policy.l2_lambda, "l2_lambda")
-        if not isinstance(self._policy.scale, bool | np.bool_):
-            raise TypeError(f"scale must be True or False, got {self._policy.scale!r}")
+        self._policy = _mab_policies.checked(learning_policy)
+        if kind != "LinUCB":
+            self._generator = np.random.default_rng(_inputs.integer(seed, "seed"))
         self.seed, self.n_jobs, self.backend = seed, n_jobs, backend
         self._arms = _arms.Arms(arms)
         self._model: DisjointLinUCB | None = None
         self._scaler: _scaler.Scaler | None = None
         self._columns: _checks.Columns = None
         self._borrowers: set[int] = set()  # warm-started, with no row of their own yet
+
+    def _hand_over(self, arms: Any, learning: Any, neighborhood: Any, *rest: Any) -> None:
+        """Become MABWiser's MAB."""
+        if _Base is object or type(self) is not MAB:
+            why = (
+                "MABWiser is not installed"
+                if _Base is object
+                else "a subclass cannot use MABWiser's"
+            )
+            if neighborhood is not None:
+                raise ValueError(
+                    f"neighborhood_policy is not supported by linucb.compat, and {why}"
+                )
+            raise TypeError(
+                f"learning_policy must be one of {', '.join(_mab_policies.LINEAR)}, since {why}; "
+                f"got {learning!r}"
+            )
+        original: Any = _Base
+        self.__class__ = original
+        original.__init__(self, arms, learning, neighborhood, *rest)
 
     @property
     def arms(self) -> list[Any]:
@@ -89,14 +97,27 @@ class MAB(_Base):
             return self.arms
         return [arm for arm, rows in zip(self.arms, self._model.rounds, strict=True) if not rows]
 
+    @Overridable
+    def coefficients(self) -> dict[Any, Floats]:
+        """Each arm's θ̂, or nothing before `fit`. With `scale`, it is for standardised contexts."""
+        return self._arms.coefficients(self._model)
+
     @property
-    def learning_policy(self) -> LearningPolicy.LinUCB:
+    def learning_policy(self) -> Any:
         """The settings."""
-        return self._policy
+        return getattr(LearningPolicy, type(self._policy).__name__)(*self._policy)
 
     @property
     def neighborhood_policy(self) -> None:
         """Always None."""
+
+    @Overridable
+    def _is_initial_fit(self) -> bool:  # Mab2Rec and ALNS read it
+        return self._model is not None
+
+    @Overridable
+    def _imp(self) -> _mab_models.Implementation:
+        return _mab_models.Implementation(_mab_models.ArmModels(self))
 
     def add_arm(self, arm: Any, binarizer: None = None) -> None:
         """Add an untrained arm."""
@@ -115,7 +136,8 @@ class MAB(_Base):
     def fit(self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None) -> None:
         """Start afresh from these rows, skipping those of unknown arms."""
         x, columns = _rows(contexts, None, None, decisions)
-        model = self._arms.new_model(x.shape[1], self._policy.alpha, self._policy.l2_lambda)
+        alpha = getattr(self._policy, "alpha", 0)
+        model = self._arms.new_model(x.shape[1], alpha, self._policy.l2_lambda)
         scaler = None
         if self._policy.scale:
             scaler = _scaler.Scaler(list(self._arms.labels), model.dim)
@@ -135,14 +157,18 @@ class MAB(_Base):
 
     def predict(self, contexts: ArrayLike | None = None) -> Any:
         """Return the best arm for one context, or a list of them for several."""
-        codes = self._ask(DisjointLinUCB.select, contexts).tolist()
-        labels = self._arms.labels
-        return labels[codes[0]] if len(codes) == 1 else [labels[code] for code in codes]
+        labels: Any
+        if self._generator is None:
+            labels, best = self._arms.labels, self._ask(DisjointLinUCB.select, contexts)
+        else:
+            labels, best = self.arms, self._scores(contexts).argmax(axis=1)
+        arms = [labels[i] for i in best.tolist()]
+        return arms[0] if len(arms) == 1 else arms
 
     def predict_expectations(self, contexts: ArrayLike | None = None) -> Any:
-        """Return {arm: upper bound} for one context, or a list of them for several."""
-        bounds = self._ask(DisjointLinUCB.ucb, contexts).tolist()
-        tables = [dict(zip(self._arms.codes, row, strict=True)) for row in bounds]
+        """Return {arm: score} for one context, or a list of them for several."""
+        scores = self._scores(contexts).tolist()
+        tables = [dict(zip(self._arms.codes, row, strict=True)) for row in scores]
         return tables[0] if len(tables) == 1 else tables
 
     def warm_start(self, arm_to_features: Mapping[Any, Any], distance_quantile: float) -> None:
@@ -204,6 +230,21 @@ class MAB(_Base):
         if self._borrowers:
             self._borrowers.difference_update(codes)
 
+    def _scores(self, contexts: Any) -> Floats:
+        """Return (n, K): the upper bounds, a draw from each posterior, or LinGreedy's scores."""
+        policy, generator = self._policy, self._generator
+        if generator is None:
+            return self._ask(DisjointLinUCB.ucb, contexts)
+        scores = self._ask(DisjointLinUCB.mean, contexts)
+        if isinstance(policy, LinTS):  # ⟨x, θ⟩ is normal, so θ itself is not drawn
+            widths = self._ask(DisjointLinUCB.width, contexts)
+            scores += policy.alpha * widths * generator.standard_normal(scores.shape)
+        elif isinstance(policy, LinGreedy):  # in MABWiser's order, so a seed gives its choices
+            explores = generator.random(len(scores)) < policy.epsilon
+            if count := np.count_nonzero(explores):
+                scores[explores] = generator.random((count, scores.shape[1]))
+        return scores
+
     def _ask(self, call: Callable[..., NDArray[Any]], contexts: Any) -> NDArray[Any]:
         model = self._model
         if model is None:
@@ -220,7 +261,7 @@ def _rows(
 ) -> tuple[Floats, _checks.Columns]:
     """Return (n, d) and the feature names. A Series is one row, or else one feature's column."""
     if contexts is None:
-        raise ValueError("contexts are required: LinUCB is a contextual policy")
+        raise ValueError("contexts are required: the linear policies are contextual")
     x = _inputs.dense_doubles(contexts, "contexts")
     if x.ndim == 1 and _libraries.is_series(contexts):
         x, contexts = (x[:, None], None) if dim == 1 or len(decisions) > 1 else (x[None], contexts)

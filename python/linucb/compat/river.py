@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from linucb import DisjointLinUCB, _inputs, _libraries
+from linucb._facade import Overridable
 from linucb._policies import compiled
 from linucb._types import Floats
-from linucb.compat import _checks, _vocabulary
+from linucb.compat import _checks, _ties, _vocabulary
 
 __all__ = ["LinUCBDisjoint"]
 
@@ -77,6 +78,12 @@ class LinUCBDisjoint(_Base):
         self._spare = math.sqrt(ridge)  # in a column that keeps its prior, it adds the 1 to w²
         self._offer: tuple[list[Any], Any] = [], None  # the last arm_ids, and their codes
 
+    @Overridable
+    def coefficients(self) -> dict[Any, dict[Any, float]]:
+        """θ̂ by arm and feature, for those that have been learned."""
+        thetas = self._model.theta
+        return {arm: self._vocabulary.named(thetas[code]) for arm, code in self._codes.items()}
+
     def pull(self, arm_ids: Iterable[Any], context: Mapping[Any, float] | None = None) -> Any:
         """Return the arm to play. New arms and new features may come at any time."""
         if type(arm_ids) not in (list, tuple):
@@ -84,15 +91,13 @@ class LinUCBDisjoint(_Base):
         arms = arm_ids if type(arm_ids) is list else list(arm_ids)
         if not arms:
             raise ValueError("arm_ids must hold at least one arm")
-        bounds = self._bounds(arms, context).tolist()
+        bounds = self._bounds(arms, context)
         if self.burn_in:
             for arm in arms:
                 if self._counts[_libraries.scalar(arm)] < self.burn_in:
                     return arm
-        best = max(bounds)
-        if bounds.count(best) == 1:
-            return arms[bounds.index(best)]
-        return self._rng.choice([arm for arm, b in zip(arms, bounds, strict=True) if b == best])
+        best = _ties.best(bounds)
+        return arms[best[0] if len(best) == 1 else self._rng.choice(best)]
 
     _pull = pull  # abstract in River's base class
 
@@ -161,6 +166,10 @@ class LinUCBDisjoint(_Base):
 
 def _features(context: Any) -> dict[Any, Any]:
     if context is None:
+        _libraries.warn(
+            "context is None, so there are no features and nothing is learned; for a bandit "
+            "without contexts, pass a constant such as {'bias': 1}"
+        )
         return {}
     if not hasattr(context, "items"):
         raise TypeError(f"context must be a dict of features, got {type(context).__name__}")
