@@ -27,19 +27,20 @@ CPP = {
         "disjoint_lin_ts",
         "hybrid_lin_ucb",
     ],
-    "drivers": ["bandit", "simulate", "replay", "linucb"],
+    "drivers": ["feedback", "bandit", "contextual_bandit", "simulate", "replay", "linucb"],
     "bindings": [],
 }
 # Lowest first. A module or a package may import only those before it, and itself.
 PYTHON = [
-    *("_types", "theory", "reference"),
+    *("_types", "_signatures", "theory", "reference"),
     *("_core", "_libraries", "_inputs", "_indexes", "_subclasses"),
     *("_facade", "_settings", "_atomic", "_files", "_columns", "_runtime"),
     *("_arm_set", "_crossed", "_policies", "_linear", "_vector"),
     *("_per_arm", "_disjoint", "_hybrid"),
-    *("_bandit", "_result", "_runs", "_executors", "_simulate"),
+    *("_feedback", "_bandit", "_contextual_bandit", "_pairing", "_plots", "_result"),
+    *("_python_runs", "_runs", "_executors", "_simulate", "_compare"),
     *("_logs", "_log_warnings", "_replay", "_targets", "_reward_model", "_estimators", "_evaluate"),
-    *("__init__", "compat", "_cli", "__main__"),
+    *("__init__", "compat", "_cli_files", "_cli_study", "_cli", "__main__"),
 ]
 SYSTEM_HEADER = r"#include <(sys/.*|unistd\.h|pthread\.h|sched\.h|windows\.h|fstream|random)>"
 

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from linucb import LinUCB
+from linucb import LinearBandit, LinUCB, compare
 
-DIM, ROUNDS, CHANGE = 8, 12_000, 10_000
+DIM, NOISE = 8, 0.1
+arms, (first, second) = LinearBandit.random(1000, DIM).arms, np.eye(DIM)[:2]
+bandit = LinearBandit(arms, first, NOISE, offer=20, changes={10_001: second})
 
-for name, discount in (("plain", 1.0), ("forgetting", 0.995)):  # about the last 200 rows count
-    rng, policy, gaps = np.random.default_rng(0), LinUCB(DIM, alpha=0.5, discount=discount), []
-    for t in range(ROUNDS):
-        arms = rng.normal(size=(20, DIM)) / np.sqrt(DIM)
-        means = arms[:, 0] if t < CHANGE else arms[:, 1]
-        i = policy.select(arms)
-        policy.update(arms[i], means[i] + 0.1 * rng.normal())
-        gaps.append(means.max() - means[i])
-    before, after = np.mean(gaps[CHANGE - 1000 : CHANGE]), np.mean(gaps[-1000:])
+settings = {"alpha": 2 * NOISE, "ridge": DIM * NOISE**2}
+policies = {
+    "plain": LinUCB(DIM, **settings),
+    "forgetting": LinUCB(DIM, **settings, discount=0.995),  # about the last 200 rows count
+}
+results = compare(policies, bandit, 12_000, runs=20, checkpoints=[9_000, 10_000, 11_000, 12_000])
+for name, result in results.items():
+    before, _, after = np.diff(result.regret.mean(axis=0)) / 1000
     print(f"{name:10} regret a round: {before:.3f} before the change, {after:.3f} long after it")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib import pyplot as plt
 
-from linucb import LinearBandit, LinTS, LinUCB, simulate, theory
+from linucb import LinearBandit, LinTS, LinUCB, compare, simulate, theory
 
 DIM, ARMS, RUNS = 10, 100, 100
 RULES = ("worst_case", "log_det", "mixture")
@@ -75,9 +75,9 @@ def rivals(axes: Any, rounds: int) -> None:
         policies: dict[str, Any] = {rule: LinUCB(DIM, noise=noise, rule=rule) for rule in RULES}
         policies["alpha=1"] = LinUCB(DIM, alpha=1)
         policies["LinTS"] = LinTS(DIM, noise=noise, ridge=policies["mixture"].ridge)
-        for name, policy in policies.items():
-            result = simulate(policy, bandits(DIM, noise), rounds, RUNS)
-            result.plot(ax, name)
+        results = compare(policies, bandits(DIM, noise), rounds, RUNS)
+        results.plot(ax, markersize=4)
+        for name, result in results.items():
             covered = "" if result.covered is None else f", covered {result.covered.mean():.0%}"
             final = result.regret[:, -1]
             print(

@@ -3,7 +3,9 @@
 import copy
 import inspect
 import pickle
+import pydoc
 import sys
+import typing
 import weakref
 
 import numpy as np
@@ -128,6 +130,19 @@ def test_signatures_spell_out_every_keyword():
         assert defaults(getattr(linucb, name)) == defaults(getattr(linucb.reference, name))
     assert defaults(VectorLinUCB).keys() - defaults(LinUCB).keys() == {"n"}
     assert defaults(LinUCB(3).top_k) == defaults(linucb.reference.LinUCB(3).top_k)
+
+
+@pytest.mark.parametrize(
+    "name", [*linucb.__all__, "compat.mabwiser.MAB", "compat.contextualbandits.LinUCB"]
+)
+def test_help_shows_short_signatures(name):
+    text = pydoc.render_doc(f"linucb.{name}", renderer=pydoc.plaintext)
+    assert "numpy._typing" not in text
+    assert max(map(len, text.splitlines())) < 300
+
+
+def test_short_signatures_leave_the_annotations():
+    assert typing.get_type_hints(linucb.simulate)["rounds"] is int
 
 
 def test_a_subclass_keeps_its_own_names_and_properties(player):

@@ -30,6 +30,8 @@ def _files(tmp_path, monkeypatch, rng):
     np.save("tiny.npy", [1e-160, 0])
     np.save("huge.npy", [1e200, 1e200])
     np.save("tiny_arms.npy", [[1e-100, 0]])
+    np.save("means.npy", rng.random((20, 3)))
+    np.save("labels.npy", [*"ab"] * 10)
     os.link("arms.npy", "hard.csv")
 
 
@@ -71,9 +73,80 @@ def test_other_bandits(flags, shown, capsys):
     assert all("100%" in line for line in printed.splitlines()[2:5])
 
 
+def clicks_that_change():
+    later = linucb.LinearBandit.random(1, 4, seed=30, reward="bernoulli").theta
+    return linucb.LinearBandit.random(9, 4, reward="bernoulli", delay=2, changes={30: later})
+
+
+@pytest.mark.parametrize(
+    ("flags", "make"),
+    [
+        ("--arms 9 --dim 4 --reward bernoulli --delay 2 --changes 30", clicks_that_change),
+        (
+            "--arms ball --dim 4 --changes 5=theta.npy --changes 9=theta.npy",
+            lambda: linucb.LinearBandit.ball(
+                linucb.LinearBandit.random(1, 4).theta, changes={5: np.load("theta.npy")}
+            ),
+        ),
+        (
+            "--contexts arms.npy --means means.npy",
+            lambda: linucb.ContextualBandit(np.load("arms.npy"), np.load("means.npy"), noise=0.1),
+        ),
+        (
+            "--contexts arms.npy --means means.npy --reward bernoulli --delay 4",
+            lambda: linucb.ContextualBandit(
+                np.load("arms.npy"), np.load("means.npy"), reward="bernoulli", delay=4
+            ),
+        ),
+        (
+            "--contexts arms.npy --labels labels.npy",
+            lambda: linucb.ContextualBandit.from_labels(np.load("arms.npy"), [*"ab"] * 10),
+        ),
+    ],
+    ids=range(5),
+)
+def test_each_kind_of_bandit_is_the_library_s(flags, make, capsys):
+    assert main([*QUICK, *flags.split(), "--discount", "0.99", "--csv", "a.csv"]) == 0
+    bandit = make()
+    if isinstance(bandit, linucb.LinearBandit):
+        policy = linucb.LinUCB(4, discount=0.99)
+    else:
+        policy = linucb.DisjointLinUCB(4, bandit.arms, discount=0.99)
+    rows = csv.DictReader(Path("a.csv").read_text().splitlines())
+    written = [float(row["regret"]) for row in rows if row["rule"] == "alpha=1"]
+    assert written == pytest.approx(linucb.simulate(policy, bandit, 60, runs=3).regret.mean(axis=0))
+    assert len(capsys.readouterr().out.splitlines()) == 7
+
+
+@pytest.mark.parametrize(
+    ("band", "note"), [("runs", "percentile"), ("mean", "95%"), ("none", None)]
+)
+def test_the_plot_says_what_its_band_is(band, note):
+    assert main([*QUICK, "--rules", "ts", "--plot", "a.svg", "--band", band]) == 0
+    notes = [line for line in Path("a.svg").read_text("utf-8").splitlines() if "shaded" in line]
+    assert [note in line for line in notes] == ([True] if note else [])
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
+        ("--reward bernoulli --noise 0.2", "--noise does not apply"),
+        ("--reward bernoulli --arms arms.npy", "every mean to lie in [0, 1]"),
+        ("--reward bernoulli --arms ball", "needs a list of arms"),
+        ("--delay -1", "delay must be at least 0"),
+        ("--discount 2", "discount must be"),
+        ("--changes soon", "--changes takes ROUND"),
+        ("--changes 5 5", "once for a round"),
+        ("--changes 0", "rounds from 1 on"),
+        ("--changes 5=", "--changes: cannot read"),
+        ("--changes 5=theta.npy", "changes[5] must have 16 values"),
+        ("--dim 4 --changes 5=theta.npy --csv theta.npy", "overwrite the file of --changes"),
+        ("--labels labels.npy", "--labels needs --contexts"),
+        ("--contexts arms.npy", "either --means or --labels"),
+        ("--contexts arms.npy --labels labels.npy --arms 5", "--arms does not go with"),
+        ("--contexts arms.npy --labels theta.npy", "labels must have 20 values"),
+        ("--contexts arms.npy --means labels.npy", "must have 2 dimensions"),
+        ("--contexts arms.npy --means means.npy --csv means.npy", "overwrite the file of --means"),
         ("--bogus", "unrecognized arguments: --bogus"),
         ("--rounds ten", "--rounds: invalid int"),
         ("--runs 0", "runs must be at least 1"),

@@ -30,7 +30,8 @@ def test_digits():
 
 @pytest.fixture
 def on_csv(tmp_path, monkeypatch, capsys):
-    """Runs an example on a file's text, and returns its output without the speed."""
+    """Runs an example on a file's text, and returns its output."""
+    monkeypatch.syspath_prepend(ROOT / "examples")
 
     def call(script, text, flags="", encoding="utf-8", status=0):
         (tmp_path / "data.csv").write_bytes(text.encode(encoding))
@@ -42,7 +43,7 @@ def on_csv(tmp_path, monkeypatch, capsys):
             code = stop.code
         printed = capsys.readouterr()
         assert code == status, printed
-        return printed.err + re.sub(r".* a second\n", "", printed.out)
+        return printed.err + printed.out
 
     return call
 

@@ -11,8 +11,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import linucb
-from linucb import LinearBandit, LinTS, LinUCB, simulate
-from support import posix_only
+from linucb import LinearBandit, LinTS, LinUCB, compare, simulate
+from studies import KINDS, policy_for, regret_by_hand
+from support import close, posix_only
 
 LOOPBACK = {
     "protocol": "tcp://",
@@ -62,9 +63,22 @@ def test_any_executor_gives_the_same_result(executor, policy, bandit):
         assert_array_equal(getattr(there, name), getattr(here, name))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_bandit_gives_a_plain_loop_s_regret_on_any_executor(executor, kind):
+    bandit = KINDS[kind]
+    policies = {method: policy_for(bandit, method, noise=0.5) for method in ("UCB", "TS")}
+    for method, result in compare(policies, bandit, 40, runs=5, seed=3, executor=executor).items():
+        plain = policy_for(bandit, method, linucb.reference, noise=0.5)
+        close(
+            result.regret,
+            np.array([regret_by_hand(plain, bandit, 40, 3, run) for run in range(5)]),
+            1e-9,
+        )
+
+
 def test_a_workers_error_comes_back(executor):
     with pytest.raises(ValueError, match="must have 3 features"):
-        simulate(LinUCB(3), LinearBandit.random(5, 4), 10, runs=4, executor=executor)
+        simulate(LinUCB(3), partial(LinearBandit.random, 5, 4), 10, runs=4, executor=executor)
 
 
 def test_large_arms_are_sent_once_for_each_thread():

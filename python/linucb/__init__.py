@@ -5,9 +5,11 @@ i = policy.select(arms)          # arms: (K, 32), or an ArmSet
 policy.update(arms[i], reward)
 """
 
-from linucb import _core, reference, theory
+from linucb import _core, _signatures, reference, theory
 from linucb._arm_set import ArmSet
 from linucb._bandit import LinearBandit
+from linucb._compare import Comparison, compare
+from linucb._contextual_bandit import ContextualBandit
 from linucb._crossed import Crossed
 from linucb._disjoint import DisjointLinTS, DisjointLinUCB
 from linucb._evaluate import EvaluationResult, evaluate
@@ -31,6 +33,8 @@ __version__: str = _core.version
 
 __all__ = [
     "ArmSet",
+    "Comparison",
+    "ContextualBandit",
     "Crossed",
     "DisjointLinTS",
     "DisjointLinUCB",
@@ -43,6 +47,7 @@ __all__ = [
     "ReplayResult",
     "SimulationResult",
     "VectorLinUCB",
+    "compare",
     "evaluate",
     "get_cache_budget",
     "get_num_threads",
@@ -55,6 +60,8 @@ __all__ = [
     "simulate",
     "theory",
 ]
+
+_signatures.shorten(*(globals()[_name] for _name in __all__))
 
 # Pickles name a class by its module, so they must get the public one.
 for _name in __all__:

@@ -9,7 +9,10 @@ from concurrent import futures
 from typing import Any
 
 from linucb._bandit import LinearBandit
-from linucb._runs import Study, Tick, Traces, store
+from linucb._contextual_bandit import ContextualBandit
+from linucb._pairing import AnyBandit
+from linucb._python_runs import Tick, Traces
+from linucb._runs import Study, store
 
 _SMALL_BANDIT = 2**14  # entries that cost next to nothing to send
 _FUNCTION_BANDIT = 2**20  # entries that a function is taken to hold
@@ -67,6 +70,8 @@ def thread_count(executor: Any) -> int:
 
 
 def _entries(bandit: object) -> int:
+    if isinstance(bandit, ContextualBandit):
+        return int(bandit.contexts.size + bandit._compiled.means().size)
     if not isinstance(bandit, LinearBandit):
         return _FUNCTION_BANDIT
     return 0 if bandit.arms is None else len(bandit.arms) * bandit.dim
@@ -74,7 +79,7 @@ def _entries(bandit: object) -> int:
 
 def _sendable(study: Study, share: range) -> Study:
     """Call a function that cannot be pickled, such as a lambda, here instead of on the worker."""
-    if isinstance(study.bandit, LinearBandit):
+    if isinstance(study.bandit, AnyBandit):
         return study
     try:
         pickle.dumps(study.bandit)

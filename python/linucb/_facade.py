@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from linucb import _core, _inputs
+from linucb import _core, _inputs, _signatures
 
 C = TypeVar("C", bound=type)
 _SPARE_SLOT = 7  # the last of the binding's Slots
@@ -111,7 +111,7 @@ def with_fast_calls(**calls: str) -> Callable[[C], C]:
         for name, call in calls.items():
             method, (known, make) = getattr(cls, name), _core.Policy.fast_calls[call]
             _, *given = inspect.signature(method).parameters.values()
-            plain = inspect.Signature([p.replace(annotation=p.empty) for p in given])
+            plain = _signatures.without_types(inspect.Signature(given))
             slots = [known.index(p.name) if p.name in known else _SPARE_SLOT for p in given]
             positional = sum(p.kind is p.POSITIONAL_OR_KEYWORD for p in given)
             doc = f"{name}($self, /, {str(plain)[1:]}\n--\n\n{inspect.getdoc(method)}"

@@ -5,6 +5,7 @@ NumPy's own conversion of them is at times slow, refused or wrong. None of them 
 """
 
 import functools
+import importlib
 import sys
 import warnings
 from collections.abc import Sequence
@@ -28,6 +29,15 @@ def place(position: Sequence[int]) -> str:
 def missing(name: str, got: object, position: Sequence[int]) -> MissingValueError:
     """Return the error for a null."""
     return MissingValueError(f"{name} must have no missing values, got {got} in {place(position)}")
+
+
+def optional(module: str, purpose: str) -> Any:
+    """Return a module of a library that is not required, or say how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise ImportError(f"{purpose} needs {package}: pip install {package}") from error
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

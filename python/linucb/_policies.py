@@ -10,7 +10,7 @@ from typing import IO, Any, ClassVar, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
-from linucb import _columns, _core, _files, _inputs, _settings, _subclasses
+from linucb import _columns, _core, _files, _inputs, _settings, _signatures, _subclasses
 from linucb._facade import Facade, link, link_of
 from linucb._types import Floats, Ints
 
@@ -180,7 +180,8 @@ def public(cls: type[P]) -> type[P]:
     """Register a public class, and spell out its keywords for `help`."""
     own, *sizes, _ = inspect.signature(cls.__init__).parameters.values()
     keywords = _settings.parameters(cls)
-    cls.__init__.__signature__ = inspect.Signature([own, *sizes, *keywords])  # type: ignore[attr-defined]
+    spelled_out = inspect.Signature([own, *sizes, *keywords])
+    cls.__init__.__signature__ = _signatures.without_types(spelled_out)  # type: ignore[attr-defined]
     method = _core.Method.ucb if issubclass(cls, _settings.FixedRadius) else _core.Method.thompson
     names = tuple(size.name for size in sizes), frozenset(keyword.name for keyword in keywords)
     methods = {name: getattr(cls, name, None) for name in _OVERRIDABLE}

@@ -1,35 +1,29 @@
 """What a simulation returns."""
 
-import importlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from linucb._types import Floats, Ints
-
-
-def matplotlib(name: str) -> Any:
-    """Return a module of matplotlib, or say how to get it."""
-    try:
-        return importlib.import_module(f"matplotlib.{name}")
-    except ImportError as error:
-        raise ImportError("plots need matplotlib: pip install matplotlib") from error
+from linucb import _plots
+from linucb._libraries import optional
+from linucb._types import Band, Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SimulationResult:
-    """Readings from each run at each checkpoint. What does not apply to the policy is None.
+    """Readings from each run at each checkpoint. What does not apply is None.
 
     Attributes:
         checkpoints: The round numbers, (c,).
-        regret: Cumulative pseudo-regret, (runs, c).
+        regret: Cumulative pseudo-regret, (runs, c). On a ContextualBandit it is the only reading.
         bound: `theory.realized_regret_bound` with the bandit's largest gap, (runs, c). It holds in
-            the runs that are covered, and is None with an `epsilon`.
-        potential: Σ min(1, width²) over the arms played, (runs, c).
+            the runs that are covered. It is None with an `epsilon`, a `discount`, a `delay` or
+            `changes`.
+        potential: Σ min(1, width²) over the arms, each as it was learned, (runs, c).
         log_det_ratio: log det V − d log λ, (runs, c).
-        covered: Whether θ* was inside the ellipsoid at every choice, (runs,).
+        covered: Whether θ* was inside the ellipsoid at every choice, (runs,). It is None with
+            `changes`.
     """
 
     checkpoints: Ints
@@ -37,20 +31,32 @@ class SimulationResult:
     bound: Floats | None
     potential: Floats | None
     log_det_ratio: Floats | None
-    covered: NDArray[np.bool_] | None
+    covered: Bools | None
 
-    def plot(self, ax: Any = None, label: str | None = None, *, bound: bool = False) -> Any:
-        """Draw the mean regret, with a band from the 10th to the 90th percentile of the runs.
+    def plot(
+        self,
+        ax: Any = None,
+        label: str | None = None,
+        *,
+        bound: bool = False,
+        band: Band = "runs",
+        **style: Any,
+    ) -> Any:
+        """Draw the mean regret, and return the axes so that several policies can share them.
 
-        With `bound`, the mean bound is added as a dashed line. Returns the axes, by default
-        matplotlib's current ones, so that several policies can share them.
+        Args:
+            ax: By default, matplotlib's current axes.
+            label: The line's name in the legend.
+            bound: Whether to add the mean bound, as a dashed line.
+            band: "runs" shades the 10th to the 90th percentile of the runs, "mean" a 95% interval
+                of their mean, and None nothing. A note on the axes says which it is.
+            style: Keywords for the line, such as `color`.
         """
         if bound and self.bound is None:
-            raise ValueError("this policy has no bound to plot")
-        ax = matplotlib("pyplot").gca() if ax is None else ax
-        (line,) = ax.plot(self.checkpoints, self.regret.mean(axis=0), label=label)
-        low, high = np.percentile(self.regret, [10, 90], axis=0)
-        ax.fill_between(self.checkpoints, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+            raise ValueError("this result has no bound to plot")
+        ax = _plots.axes_for(ax, band)
+        (line,) = ax.plot(self.checkpoints, self.regret.mean(axis=0), label=label, **style)
+        _plots.draw_band(ax, line, self.checkpoints, self.regret, band)
         if bound and self.bound is not None:
             name = label and f"{label}, bound"
             ax.plot(self.checkpoints, self.bound.mean(0), "--", color=line.get_color(), label=name)
@@ -58,6 +64,24 @@ class SimulationResult:
         if label is not None:
             ax.legend()
         return ax
+
+    def to_frame(self) -> Any:
+        """Return a pandas DataFrame with a row for each run and checkpoint.
+
+        Its columns are `run`, `round` and the readings. One that does not apply holds missing
+        values, and `covered` is that of the whole run.
+        """
+        pandas = optional("pandas", "to_frame")
+        runs, count = self.regret.shape
+        columns: dict[str, Any] = {
+            "run": np.arange(runs, dtype=np.int64).repeat(count),
+            "round": np.tile(self.checkpoints, runs),
+        }
+        for name in ("regret", "bound", "potential", "log_det_ratio"):
+            reading = getattr(self, name)
+            columns[name] = np.nan if reading is None else reading.ravel()
+        columns["covered"] = None if self.covered is None else self.covered.repeat(count)
+        return pandas.DataFrame(columns).astype({"covered": "boolean"})
 
     def __repr__(self) -> str:
         return (

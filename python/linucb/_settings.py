@@ -46,7 +46,7 @@ def _array(ndims: list[int], shapes: str) -> Callable[[Any, str], Any]:
     )
 
 
-def _one_of(enum: Any) -> Callable[[Any, str], Any]:
+def one_of(enum: Any) -> Callable[[Any, str], Any]:
     choices = enum.__members__
 
     def convert(value: Any, name: str) -> Any:
@@ -99,7 +99,7 @@ class FixedRadius(Common):
     __slots__ = ()
     alpha: float | None = _setting("alpha", number, 1.0, "The fixed radius.", assignable=True)
     ties: Ties = _setting(
-        "ties", _one_of(_core.Ties), "first", 'For exact ties: "first" or "random".'
+        "ties", one_of(_core.Ties), "first", 'For exact ties: "first" or "random".'
     )
 
 
@@ -108,7 +108,7 @@ class RadiusRule(FixedRadius, Noisy):
 
     __slots__ = ()
     rule: Rule | None = _setting(
-        "rule", _one_of(_core.Rule), None, '"mixture" (the default), "log_det" or "worst_case".'
+        "rule", one_of(_core.Rule), None, '"mixture" (the default), "log_det" or "worst_case".'
     )
     theta_bound: float | None = _setting("theta_bound", number, 1.0, "S ≥ ‖θ* − μ‖, or 1.")
     arm_bound: float | None = _setting("arm_bound", number, 1.0, 'X ≥ ‖x‖ for "worst_case", or 1.')
@@ -123,12 +123,9 @@ def parameters(cls: type) -> list[Parameter]:
         dependent |= {"alpha", "noise", "theta_bound", "arm_bound", "delta"}
     return [
         Parameter(
-            name,
-            Parameter.KEYWORD_ONLY,
-            default=None if name in dependent else default,
-            annotation=types[name],
+            name, Parameter.KEYWORD_ONLY, default=None if name in dependent else _DEFAULTS[name]
         )
-        for name, default in _DEFAULTS.items()
+        for name in sorted(_DEFAULTS, key=lambda name: name not in ("alpha", "noise"))
         if name in types
     ]
 

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import sys
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from typing import Any
@@ -10,13 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _core, _inputs, theory
+from linucb import _core, _inputs, _pairing, theory
 from linucb._bandit import LinearBandit
+from linucb._contextual_bandit import ContextualBandit
 from linucb._executors import play_on, task_count, thread_count
-from linucb._linear import LinTS, LinUCB
-from linucb._policies import ManyModels, runs_in_core
+from linucb._pairing import AnyBandit
+from linucb._python_runs import Tick, Traces
 from linucb._result import SimulationResult
-from linucb._runs import Study, Tick, bandits_at_a_time, explores
+from linucb._runs import Study, bandits_at_a_time
 from linucb._types import Floats, Ints
 
 _DEFAULT_CHECKPOINTS = 200
@@ -25,7 +27,7 @@ _BLOCK = 2**14  # readings for which the bound is computed at a time
 
 def simulate(
     policy: Any,
-    bandit: LinearBandit | Callable[[int], LinearBandit],
+    bandit: LinearBandit | ContextualBandit | Callable[[int], Any],
     rounds: int,
     runs: int = 1,
     seed: int = 0,
@@ -36,57 +38,96 @@ def simulate(
 ) -> SimulationResult:
     """Play a copy of `policy` in each run, and leave `policy` untouched.
 
-    The noise and the offers follow from (seed, run) alone, so every policy meets the same ones,
-    and the result is the same for any number of threads and any executor.
+    The noise, the offers and the contexts follow from (seed, run) alone. So every policy meets the
+    same ones, and the result is the same for any number of threads and any executor.
 
     Args:
-        policy: LinUCB and LinTS play in C++, on all the threads. Any other object needs
-            `select(arms)` and `update(x, reward)`; if it has `copy(seed=...)`, it is reseeded.
-        bandit: A LinearBandit, or a function from the run's number to one.
+        policy: A LinUCB or LinTS for a LinearBandit, or a DisjointLinUCB or DisjointLinTS for a
+            ContextualBandit. These play in C++, on all the threads. Any other object with their
+            `select` and `update` plays in Python, and is reseeded if it has `copy(seed=...)`.
+        bandit: A bandit, or a function from the run's number to one.
         rounds: The length of each run.
         runs: How many runs to play.
         seed: Fixes every random stream.
-        checkpoints: Increasing round numbers, (c,), at which to take readings. By default up to
-            200, evenly spaced, the last being `rounds`.
+        checkpoints: Increasing round numbers, (c,), at which to take readings. By default there
+            are up to 200, evenly spaced, and the last is `rounds`.
         executor: A `concurrent.futures` executor to spread the runs over.
-        progress: Whether to show a bar. By default, for long work on a terminal, if tqdm is there.
+        progress: Whether to show a bar. By default, long work on a terminal has one if tqdm is
+            installed.
     """
-    playable = hasattr(policy, "select") and hasattr(policy, "update")
-    if not playable or isinstance(policy, type | ManyModels):
-        raise TypeError(f"policy must have select(arms) and update(x, reward), got {policy!r}")
-    if not (isinstance(bandit, LinearBandit) or callable(bandit)):
-        raise TypeError(f"bandit must be a LinearBandit or a function, got {type(bandit).__name__}")
-    if not (executor is None or isinstance(executor, Executor)):
-        raise TypeError(
-            f"executor must be a concurrent.futures.Executor, got {type(executor).__name__}; "
-            "for a Dask client, pass client.get_executor()"
-        )
+    named = [("policy", policy)]
+    [(result, _)] = simulate_each(
+        named, bandit, rounds, runs, seed, checkpoints, executor, progress
+    )
+    return result
+
+
+def simulate_each(
+    policies: list[tuple[str, Any]],
+    bandit: Any,
+    rounds: int,
+    runs: int,
+    seed: int,
+    checkpoints: ArrayLike | None,
+    executor: Executor | None,
+    progress: bool | None,
+) -> list[tuple[SimulationResult, float]]:
+    """Return each policy's result and its rounds a second. All are checked before any plays.
+
+    Each policy comes after the name that an error gives it.
+    """
+    _require_players(policies, bandit, executor)
     rounds, runs = _count("rounds", rounds), _count("runs", runs)
     # Counted before they are listed, since a range may be of any length. `rounds` may add one.
     count = 1 + _inputs.length_hint(checkpoints, min(_DEFAULT_CHECKPOINTS, rounds))
     if executor is None:
         threads = tasks = 1
-        spare_runs = 0 if isinstance(bandit, LinearBandit) else min(runs, bandits_at_a_time())
+        spare_runs = 0 if isinstance(bandit, AnyBandit) else min(runs, bandits_at_a_time())
     else:
         threads = thread_count(executor)
         tasks = task_count(threads, bandit, runs, count)
         # A task's traces, and the message that carries them, are held at both ends.
         spare_runs = 4 * min(runs, threads * math.ceil(runs / tasks))
-    peak = _peak_bytes(policy, runs + spare_runs, count, players=min(threads, tasks))
-    _core.require_memory("the results", peak)
+    players = min(threads, tasks)
+    peaks = [_peak_bytes(policy, runs + spare_runs, count, players) for _, policy in policies]
+    _core.require_memory("the results", sum(peaks))
 
     marks = _checkpoints(checkpoints, rounds)
     stops = marks.tolist() + ([rounds] if marks[-1] < rounds else [])
-    study = Study(policy, bandit, stops, _inputs.seed(seed))
-    with _progress_bar(progress, runs * rounds) as tick:
-        if executor is None:
-            traces = study.play(range(runs), tick)
-        else:
-            traces = play_on(executor, study, runs, tasks, tick)
+    studies = [Study(policy, name, bandit, stops, _inputs.seed(seed)) for name, policy in policies]
+    results = []
+    with _progress_bar(progress, len(studies) * runs * rounds) as tick:
+        for study in studies:
+            start = time.perf_counter()
+            if executor is None:
+                traces = study.play(range(runs), tick)
+            else:
+                traces = play_on(executor, study, runs, tasks, tick)
+            speed = runs * rounds / (time.perf_counter() - start)
+            results.append((_result(study.policy, marks, traces), speed))
+    return results
 
+
+def _require_players(policies: list[tuple[str, Any]], bandit: Any, executor: Any) -> None:
+    for name, policy in policies:
+        _pairing.require_playable(policy, name)
+        if isinstance(bandit, AnyBandit):
+            _pairing.require_pairing(policy, bandit, name)
+    if not (isinstance(bandit, AnyBandit) or callable(bandit)):
+        expected = "a LinearBandit, a ContextualBandit or a function"
+        raise _inputs.wrong_type("bandit", expected, type(bandit).__name__)
+    if not (executor is None or isinstance(executor, Executor)):
+        raise TypeError(
+            f"executor must be a concurrent.futures.Executor, got {type(executor).__name__}; "
+            "for a Dask client, pass client.get_executor()"
+        )
+
+
+def _result(policy: Any, marks: Ints, traces: Traces) -> SimulationResult:
     kept = {name: trace[:, : len(marks)] for name, trace in traces.items() if trace.ndim == 2}
     bound = None
-    if "radius" in kept and "log_det_ratio" in kept and not explores(policy):
+    has_readings = "radius" in kept and "log_det_ratio" in kept and "max_gap" in traces
+    if has_readings and not (_pairing.explores(policy) or _pairing.forgets(policy)):
         bound = _bound(marks, kept["radius"], kept["log_det_ratio"], traces["max_gap"])
     return SimulationResult(
         checkpoints=marks,
@@ -105,7 +146,7 @@ def _peak_bytes(policy: Any, runs: int, checkpoints: int, players: int) -> float
     traces = 1 + sum(hasattr(type(policy), name) or hasattr(policy, name) for name in optional)
     for_run = 8 * traces * checkpoints + 10  # with `max_gap` and `covered`
     # A player lists the checkpoints, and in Python the readings of one run too.
-    for_player = (128 if runs_in_core(policy, LinUCB, LinTS) else 320) * checkpoints
+    for_player = (128 if _pairing.plays_in_core(policy) else 320) * checkpoints
     return float(runs * for_run + players * for_player + 64 * _BLOCK)
 
 

@@ -1,19 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "linucb/arm_set.hpp"
-#include "linucb/detail/random.hpp"
+#include "linucb/feedback.hpp"
 #include "linucb/view.hpp"
 
 namespace linucb {
 
-// Arm x pays ⟨x, theta⟩ plus normal noise. It is immutable, and copies share the arms.
+// Arm x has the mean reward ⟨x, theta⟩. It is immutable, and copies share the arms.
 class LinearBandit {
  public:
+  // For some rounds, which count from 1, the theta that holds from that round on.
+  using Changes = std::map<Index, std::vector<double>>;
+
   // With `offer`, each round shows that many of the arms, drawn without replacement.
   LinearBandit(const ArmSet& arms, const VectorView& theta, double noise,
                std::optional<Index> offer = {});
@@ -22,25 +26,46 @@ class LinearBandit {
   // Arms and theta uniform on the unit sphere.
   static LinearBandit random(Index n_arms, Index dim, double noise, std::uint64_t seed,
                              std::optional<Index> offer = {});
+  // Bernoulli rewards. The arms and theta are (1, u)/√2, for u uniform on the unit sphere, so the
+  // means lie in [0, 1].
+  static LinearBandit random_bernoulli(Index n_arms, Index dim, std::uint64_t seed,
+                                       std::optional<Index> offer = {});
+  // The same arms and first theta, with this feedback and these changes.
+  LinearBandit with(const Feedback& feedback, Changes changes = {}) const;
 
   Index dim() const { return static_cast<Index>(truth_->theta.size()); }
   const std::optional<ArmSet>& arms() const { return truth_->arms; }  // empty for the ball
-  const std::vector<double>& theta() const { return truth_->theta; }
-  double noise() const { return truth_->noise; }
+  const std::vector<double>& theta() const { return truth_->theta; }  // before any change
+  double noise() const { return detail::noise_scale(feedback(), truth_->noise); }
   std::optional<Index> offer() const { return truth_->offer; }
-  // The best mean less the worst.
-  double max_gap() const { return truth_->best - truth_->worst; }
+  const Feedback& feedback() const { return truth_->feedback; }
+  const Changes& changes() const { return truth_->changes; }
+  // The best mean less the worst, in the round where that is largest.
+  double max_gap() const { return truth_->max_gap; }
 
  private:
   friend class Episode;
+
+  // The rounds that have one theta.
+  struct Phase {
+    Index first_round;
+    std::vector<double> theta;
+    std::vector<double> means{};  // none on the ball
+    double best = 0, worst = 0;
+  };
 
   struct Truth {
     std::optional<ArmSet> arms;
     std::vector<double> theta;
     double noise = 0;
     std::optional<Index> offer{};
-    std::vector<double> means{};
-    double best = 0, worst = 0;
+    Feedback feedback{};
+    Changes changes{};
+    // The constructor works these out.
+    std::vector<Phase> phases{};
+    double max_gap = 0;
+
+    void add_phase(Index first_round, const std::vector<double>& in_force);
   };
 
   static Truth checked(const VectorView& theta, double noise);
@@ -49,39 +74,36 @@ class LinearBandit {
   std::shared_ptr<const Truth> truth_;
 };
 
-// One run against a bandit. The noise and the offers follow from (seed, run) and the round alone,
-// so every policy meets the same ones.
-class Episode {
+// One run against a LinearBandit. `pull` gives each reward at once, so a loop of your own must
+// apply the bandit's delay itself. `regret`, `last_noise` and `policy_seed` are in EpisodeBase.
+class Episode : public detail::EpisodeBase {
  public:
   Episode(const LinearBandit& bandit, std::uint64_t seed, Index run);
 
   const LinearBandit& bandit() const { return bandit_; }
-  // A seed for the policy's own randomness in this run.
-  std::uint64_t policy_seed() const { return policy_seed_; }
   // This round's arms, until `next_round`. The ball has none.
   Arms arms() const;
+  // The row of the bandit's own arms that a row of `arms()` shows.
+  Index row_in_bandit(Index arm) const { return order_.empty() ? arm : order_[arm]; }
   // Plays a row of `arms()`, or a vector of the ball, and returns the reward.
   double pull(Index arm);
   double pull(const VectorView& x);
-  // Draws the next round's arms.
-  void next_round();
-
-  double regret() const { return regret_; }  // the sum of the gaps so far
-  double last_noise() const { return last_noise_; }
+  // Changes theta if that is due, and draws the next round's arms.
+  void next_round() {
+    if (--rounds_left_ == 0) enter(phase_ + 1);
+    if (!order_.empty()) draw_offer();
+  }
 
  private:
-  double pay(double mean);
+  void enter(const LinearBandit::Phase* phase);
+  void draw_offer();
 
   LinearBandit bandit_;
-  detail::Random noise_stream_, offer_stream_;
-  std::uint64_t policy_seed_;
-  std::vector<double> normals_;
-  Index used_;
+  const LinearBandit::Phase* phase_ = nullptr;
+  Index rounds_left_ = 0;             // of the phase, this one included
+  double best_ = 0;                   // of the means on offer
   std::vector<std::uint32_t> order_;  // the arms on offer come first
   std::vector<double> offered_;
-  double best_;
-  double regret_ = 0;
-  double last_noise_ = 0;
 };
 
 }  // namespace linucb

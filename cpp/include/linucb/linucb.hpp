@@ -4,6 +4,7 @@
 
 #include "linucb/arm_set.hpp"
 #include "linucb/bandit.hpp"
+#include "linucb/contextual_bandit.hpp"
 #include "linucb/crossed.hpp"
 #include "linucb/disjoint_lin_ts.hpp"
 #include "linucb/disjoint_lin_ucb.hpp"

@@ -6,6 +6,9 @@
 #include <vector>
 
 #include "linucb/bandit.hpp"
+#include "linucb/contextual_bandit.hpp"
+#include "linucb/disjoint_lin_ts.hpp"
+#include "linucb/disjoint_lin_ucb.hpp"
 #include "linucb/lin_ts.hpp"
 #include "linucb/lin_ucb.hpp"
 
@@ -19,13 +22,14 @@ struct Plan {
   Index first_run = 0;
 };
 
-// Each array but `covered` is runs × checkpoints, row-major.
+// Each array but `covered` is runs × checkpoints, row-major. What does not apply is empty: on a
+// ContextualBandit, all but `regret`.
 struct Traces {
   std::vector<double> regret;     // cumulative pseudo-regret
-  std::vector<double> potential;  // Σ min(1, w²) over the arms played
+  std::vector<double> potential;  // Σ min(1, w²) over the rows learned
   std::vector<double> log_det_ratio;
   std::vector<double> radius;         // LinUCB only
-  std::vector<std::uint8_t> covered;  // LinUCB only: θ* was in the ellipsoid at every choice
+  std::vector<std::uint8_t> covered;  // the same, if θ* is fixed: it was always in the ellipsoid
 };
 
 // Plays a copy of a policy in each run, reseeded from (seed, run), with the runs spread over the
@@ -37,7 +41,12 @@ class Simulation {
       : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
   Simulation(const LinTS& policy, std::vector<LinearBandit> bandits, Plan plan)
       : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
+  Simulation(const DisjointLinUCB& policy, std::vector<ContextualBandit> bandits, Plan plan)
+      : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
+  Simulation(const DisjointLinTS& policy, std::vector<ContextualBandit> bandits, Plan plan)
+      : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
   Simulation(const detail::Policy& policy, std::vector<LinearBandit> bandits, Plan plan);
+  Simulation(const detail::Policy& policy, std::vector<ContextualBandit> bandits, Plan plan);
   ~Simulation();
 
   // Works for about this long, and returns whether any work is left.
@@ -53,11 +62,25 @@ class Simulation {
   std::unique_ptr<Engine> engine_;
 };
 
-template <class Policy>
-Traces simulate(const Policy& policy, const LinearBandit& bandit, const Plan& plan) {
-  Simulation simulation(policy, {bandit}, plan);
+namespace detail {
+
+inline Traces finish(Simulation&& simulation) {
   while (simulation.advance(1)) continue;
   return simulation.take_traces();
+}
+
+}  // namespace detail
+
+// For a LinUCB or a LinTS.
+template <class Policy>
+Traces simulate(const Policy& policy, const LinearBandit& bandit, const Plan& plan) {
+  return detail::finish({policy, {bandit}, plan});
+}
+
+// For a DisjointLinUCB or a DisjointLinTS.
+template <class Policy>
+Traces simulate(const Policy& policy, const ContextualBandit& bandit, const Plan& plan) {
+  return detail::finish({policy, {bandit}, plan});
 }
 
 }  // namespace linucb

@@ -87,4 +87,10 @@ std::pair<double, double> interval(const VectorView& rewards, const Estimate& es
   return {end_of(rewards, down, estimate, tail), end_of(rewards, up, estimate, tail)};
 }
 
+// t²/(ν + t²) has the distribution Beta(1/2, ν/2).
+double student_quantile(double degrees, double level) {
+  const double share = beta_quantile(0.5, degrees / 2, 1 - level);
+  return std::sqrt(degrees * share / (1 - share));
+}
+
 }  // namespace linucb::detail

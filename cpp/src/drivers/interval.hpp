@@ -25,4 +25,7 @@ struct Estimate {
 std::pair<double, double> interval(const VectorView& rewards, const Estimate& estimate,
                                    double level);
 
+// The t for which Student's distribution has this much between −t and t.
+double student_quantile(double degrees, double level);
+
 }  // namespace linucb::detail

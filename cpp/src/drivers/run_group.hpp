@@ -1,47 +1,30 @@
 #pragma once
 
-#include <limits>
-#include <vector>
+#include <memory>
 
-#include "drivers/play.hpp"
 #include "linucb/simulate.hpp"
 
 namespace linucb::detail {
 
-// A few runs of a simulation that step together on one thread, each played by one member of a copy
-// of the policy. There are several only if all meet the same arms, and no member needs a random
-// stream.
+// Runs of a simulation that step together on one thread, each with its own copy of the policy.
 class RunGroup {
  public:
-  // `count` runs from number `first` on, counted from the plan's own first.
-  RunGroup(const Policy& policy, const LinearBandit& bandit, const Plan& plan, Index first,
-           Index count);
+  RunGroup() = default;
+  RunGroup(const RunGroup&) = delete;
+  RunGroup& operator=(const RunGroup&) = delete;
+  virtual ~RunGroup() = default;
 
-  Index size() const { return length(runs_); }
-  void advance(Index rounds);
-  void take_readings(Traces& traces, Index checkpoint) const;
-
- private:
-  struct Run {
-    Episode episode;
-    double potential = 0;
-    // ‖θ* − θ̂‖² in the norm of V, as a running sum, once it has been measured.
-    double square_distance = std::numeric_limits<double>::infinity();
-    bool covered = true;
-
-    void check_coverage(const ModelBank& models, Index i);
-  };
-  // The environments of `play`.
-  struct OnArms;
-  struct OnBall;
-
-  void teach(Policy& policy, const Rows& played);
-
-  Policy policy_;
-  Index first_, checkpoints_;
-  std::vector<Run> runs_;
-  std::vector<Totals> arm_totals_;  // of each arm with no reward, if there are several runs
-  double rewards_[interleaving::max_runs] = {};
+  virtual Index size() const = 0;
+  virtual void advance(Index rounds) = 0;
+  // Fills those of the traces that are not empty.
+  virtual void take_readings(Traces& traces, Index checkpoint) const = 0;
 };
+
+// A group whose first run is number `first`, counted from the plan's own first. It may have several
+// runs only if all meet the same arms, and none needs a random stream.
+std::unique_ptr<RunGroup> start_runs(const Policy& policy, const LinearBandit& bandit,
+                                     const Plan& plan, Index first, Index count);
+std::unique_ptr<RunGroup> start_run(const Policy& policy, const ContextualBandit& bandit,
+                                    const Plan& plan, Index run);
 
 }  // namespace linucb::detail

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <functional>
 
 #include "drivers/run_group.hpp"
+#include "policy/policy.hpp"
 
 namespace linucb {
 
@@ -13,15 +15,57 @@ using namespace detail;
 
 namespace {
 
-// At worst, in cycles.
-double round_cost(const LinearBandit& bandit) {
-  const Index d = bandit.dim();
-  const std::optional<ArmSet>& set = bandit.arms();
-  const Index arms = set ? bandit.offer().value_or(set->size()) : 100 * d;
-  return choice_cost(d, arms) + update_cost(d);
+// What the engine needs to know of a policy and its bandits.
+struct Study {
+  // As start_runs.
+  std::function<std::unique_ptr<RunGroup>(const Plan&, Index first, Index count)> start;
+  double round_cost = 0;  // at worst, in cycles
+  Index lanes = 1;        // how many runs are faster together than one by one
+  // The readings besides the regret.
+  bool has_potential = false, has_radius = false, has_coverage = false;
+};
+
+Study study_of(const Policy& policy, std::vector<LinearBandit> bandits) {
+  if (policy.has_named_arms() || policy.is_vector()) {
+    fail("a LinearBandit needs a LinUCB or a LinTS");
+  }
+  const Index d = policy.dim();
+  Study study;
+  study.has_potential = true;
+  study.has_radius = study.has_coverage = policy.method() == Method::ucb;
+  for (const LinearBandit& bandit : bandits) {
+    require_size("the bandit", bandit.dim(), d, "features, as the policy has");
+    const Index arms = bandit.arms() ? bandit.offer().value_or(bandit.arms()->size()) : 100 * d;
+    study.round_cost = std::max(study.round_cost, choice_cost(d, arms) + update_cost(d));
+    study.has_coverage = study.has_coverage && bandit.changes().empty();
+  }
+  const bool same_arms = bandits.size() == 1 && bandits[0].arms() && !bandits[0].offer();
+  if (same_arms) study.lanes = policy.lanes_for(*bandits[0].arms());
+  study.start = [policy, all = std::move(bandits)](const Plan& plan, Index first, Index count) {
+    return start_runs(policy, all[first % length(all)], plan, first, count);
+  };
+  return study;
 }
 
-void require_plan(const Plan& plan, Index dim, const std::vector<LinearBandit>& bandits) {
+Study study_of(const Policy& policy, std::vector<ContextualBandit> bandits) {
+  if (!policy.has_named_arms() || policy.models().coupling()) {
+    fail("a ContextualBandit needs a DisjointLinUCB or a DisjointLinTS");
+  }
+  const Index d = policy.dim();
+  const Index arms = policy.arms().size();
+  for (const ContextualBandit& bandit : bandits) {
+    require_size("the bandit", bandit.dim(), d, "features, as the policy has");
+    require_size("the bandit", bandit.n_arms(), arms, "arms, as the policy has");
+  }
+  Study study;
+  study.round_cost = choice_cost(d, (1 + threading::call_rows) * arms) + update_cost(d);
+  study.start = [policy, all = std::move(bandits)](const Plan& plan, Index run, Index /*count*/) {
+    return start_run(policy, all[run % length(all)], plan, run);
+  };
+  return study;
+}
+
+void require_plan(const Plan& plan, Index bandits) {
   require_positive("runs", plan.runs);
   require_positive("the number of checkpoints", length(plan.checkpoints));
   Index previous = 0;
@@ -32,46 +76,41 @@ void require_plan(const Plan& plan, Index dim, const std::vector<LinearBandit>& 
   const double cells =
       static_cast<double>(plan.runs) * static_cast<double>(plan.checkpoints.size());
   require_memory("the results", 32 * cells);
-  if (bandits.size() != 1) require_size("bandits", length(bandits), plan.runs, "entries, or one");
-  for (const LinearBandit& bandit : bandits) {
-    require_size("the bandit", bandit.dim(), dim, "features, as the policy has");
-  }
+  if (bandits != 1) require_size("bandits", bandits, plan.runs, "entries, or one");
+}
+
+Traces blank_traces(const Study& study, const Plan& plan) {
+  const Index cells = plan.runs * length(plan.checkpoints);
+  Traces traces;
+  traces.regret.resize(cells);
+  traces.potential.resize(study.has_potential ? cells : 0);
+  traces.log_det_ratio.resize(study.has_potential ? cells : 0);
+  traces.radius.resize(study.has_radius ? cells : 0);
+  traces.covered.resize(study.has_coverage ? plan.runs : 0);
+  return traces;
 }
 
 }  // namespace
 
 class Simulation::Engine {
  public:
-  Engine(Policy policy, std::vector<LinearBandit> bandits, Plan plan)
-      : policy_(std::move(policy)), bandits_(std::move(bandits)), plan_(std::move(plan)) {
-    require_plan(plan_, policy_.dim(), bandits_);
-    const Index rounds = plan_.checkpoints.back();
-    const Index cells = plan_.runs * length(plan_.checkpoints);
-    for (auto* trace : {&traces.regret, &traces.potential, &traces.log_det_ratio}) {
-      trace->resize(cells);
-    }
-    if (policy_.method() == Method::ucb) {
-      traces.radius.resize(cells);
-      traces.covered.resize(plan_.runs);
-    }
+  template <class Bandit>
+  Engine(const Policy& policy, std::vector<Bandit> bandits, Plan plan) : plan_(std::move(plan)) {
+    require_plan(plan_, length(bandits));
+    study_ = study_of(policy, std::move(bandits));
+    traces = blank_traces(study_, plan_);
 
-    double cost = 0;
-    for (const LinearBandit& each : bandits_) cost = std::max(cost, round_cost(each));
-    const int threads =
-        threads_for(cost * static_cast<double>(plan_.runs) * static_cast<double>(rounds));
-    workers_.resize(std::min<Index>(threads, plan_.runs));
-    burst_ = static_cast<Index>(threading::burst / cost) + 1;
-
-    const LinearBandit& bandit = bandits_[0];
-    const bool same_arms = bandits_.size() == 1 && bandit.arms() && !bandit.offer();
-    const Index lanes = same_arms ? policy_.lanes_for(*bandit.arms()) : 1;
+    const double rounds =
+        static_cast<double>(plan_.runs) * static_cast<double>(plan_.checkpoints.back());
+    workers_.resize(std::min<Index>(threads_for(study_.round_cost * rounds), plan_.runs));
+    const Index lanes = study_.lanes;
     const Index share = (plan_.runs - 1) / length(workers_) + 1;
     if (lanes > 1 && interleaving::fills(share, lanes)) {
       // Several vectors of runs at once share the cost of a call, and overlap their latencies.
       const Index groups = (share - 1) / interleaving::max_runs + 1;
       group_size_ = std::min(share, ((share - 1) / (groups * lanes) + 1) * lanes);
     }
-    burst_ = burst_ / group_size_ + 1;
+    burst_ = static_cast<Index>(threading::burst / study_.round_cost) / group_size_ + 1;
   }
 
   bool advance(double seconds) {
@@ -102,8 +141,7 @@ class Simulation::Engine {
     const Index run = next_run_.fetch_add(group_size_);
     const Index count = std::min(group_size_, plan_.runs - run);
     if (count <= 0) return {};
-    const LinearBandit& bandit = bandits_[run % length(bandits_)];
-    return {std::make_unique<RunGroup>(policy_, bandit, plan_, run, count)};
+    return {study_.start(plan_, run, count)};
   }
 
   // Plays for some milliseconds at most, or one round. False if there was nothing to play.
@@ -123,9 +161,8 @@ class Simulation::Engine {
     return true;
   }
 
-  Policy policy_;
-  std::vector<LinearBandit> bandits_;
   Plan plan_;
+  Study study_;
   std::vector<Worker> workers_;
   Index group_size_ = 1;
   Index burst_ = 1;
@@ -133,6 +170,9 @@ class Simulation::Engine {
 };
 
 Simulation::Simulation(const Policy& policy, std::vector<LinearBandit> bandits, Plan plan)
+    : engine_(std::make_unique<Engine>(policy, std::move(bandits), std::move(plan))) {}
+
+Simulation::Simulation(const Policy& policy, std::vector<ContextualBandit> bandits, Plan plan)
     : engine_(std::make_unique<Engine>(policy, std::move(bandits), std::move(plan))) {}
 
 Simulation::~Simulation() = default;

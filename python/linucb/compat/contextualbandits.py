@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from linucb import DisjointLinUCB
+from linucb import DisjointLinUCB, _signatures
 from linucb._types import Floats
 from linucb.compat import _checks
 from linucb.compat._online import OnlinePolicy
@@ -115,3 +115,6 @@ class LinTS(OnlinePolicy):
         means, widths = model.mean(x), model.width(x) * (model.rounds > 0)
         scores: Floats = means + widths * self._rng.normal(0, deviation, means.shape)
         return scores
+
+
+_signatures.shorten(LinTS, LinUCB)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB, _indexes, _inputs, _libraries
+from linucb import DisjointLinUCB, _indexes, _inputs, _libraries, _signatures
 from linucb._facade import Overridable
 from linucb._indexes import NO_INDEX
 from linucb._policies import compiled
@@ -267,3 +267,6 @@ def _rows(
         x, contexts = (x[:, None], None) if dim == 1 or len(decisions) > 1 else (x[None], contexts)
     _checks.require_rows(x, "contexts", dim)
     return x, _checks.columns_after(contexts, columns, "contexts")
+
+
+_signatures.shorten(MAB)

@@ -1,0 +1,107 @@
+"""Several policies on one bandit."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from linucb import _inputs, _plots
+from linucb._bandit import LinearBandit
+from linucb._contextual_bandit import ContextualBandit
+from linucb._libraries import optional
+from linucb._result import SimulationResult
+from linucb._simulate import simulate_each
+from linucb._types import Band
+
+_MARKERS = "os^DvPX"  # seven, so that with ten colours 70 lines differ
+_MARKER_GAP = 0.16  # as a share of the axes' diagonal
+
+
+def compare(
+    policies: Mapping[Any, Any],
+    bandit: LinearBandit | ContextualBandit | Callable[[int], Any],
+    rounds: int,
+    runs: int = 1,
+    seed: int = 0,
+    *,
+    checkpoints: ArrayLike | None = None,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+) -> Comparison:
+    """Simulate each of `policies`, a dict from names to policies, on the same random streams.
+
+    Each result is what `simulate` gives with the same arguments, so run i of every policy meets
+    the same noise, offers and contexts.
+    """
+    if not isinstance(policies, Mapping):
+        expected = "a dict from names to policies"
+        raise _inputs.wrong_type("policies", expected, type(policies).__name__)
+    if not policies:
+        raise ValueError("policies must hold at least one policy")
+    named = [(f"policies[{name!r}]", policy) for name, policy in policies.items()]
+    results = simulate_each(named, bandit, rounds, runs, seed, checkpoints, executor, progress)
+    return Comparison(dict(zip(policies, results, strict=True)))
+
+
+class Comparison(Mapping[Any, SimulationResult]):
+    """What `compare` returns: a mapping from each name to its result. It prints as a table."""
+
+    def __init__(self, _timed: dict[Any, tuple[SimulationResult, float]], /) -> None:
+        self._timed = _timed  # each result, with its rounds a second
+
+    def __getitem__(self, name: Any) -> SimulationResult:
+        return self._timed[name][0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._timed)
+
+    def __len__(self) -> int:
+        return len(self._timed)
+
+    def plot(
+        self, ax: Any = None, *, bound: bool = False, band: Band = "runs", **style: Any
+    ) -> Any:
+        """Draw each policy's mean regret with a colour and a marker of its own. Return the axes.
+
+        The arguments are those of `SimulationResult.plot`. `bound` draws the bounds that there are.
+        """
+        if bound and all(result.bound is None for result in self.values()):
+            raise ValueError("none of these results has a bound to plot")
+        ax, markers = _plots.axes_for(ax, band), itertools.cycle(_MARKERS)
+        for i, (name, result) in enumerate(self.items()):
+            # Each line's markers start at another place, so that they show where lines coincide.
+            places = _MARKER_GAP * (i + 1) / len(self), _MARKER_GAP
+            own = {"marker": next(markers), "markevery": places} | style
+            result.plot(ax, str(name), bound=bound and result.bound is not None, band=band, **own)
+        return ax
+
+    def to_frame(self) -> Any:
+        """Return a pandas DataFrame with a row for each policy, run and checkpoint.
+
+        Its columns are `policy`, and then those of `SimulationResult.to_frame`.
+        """
+        frames = [result.to_frame() for result in self.values()]
+        for name, frame in zip(self, frames, strict=True):
+            frame.insert(0, "policy", [name] * len(frame))
+        return optional("pandas", "to_frame").concat(frames, ignore_index=True)
+
+    def __repr__(self) -> str:
+        return table(self, "policy")
+
+
+def table(comparison: Comparison, heading: str) -> str:
+    """Return each policy's figures at the last checkpoint, with its name under `heading`."""
+    rows = [(heading, "regret", "sd", "bound", "coverage", "rounds/s")]
+    for name, (result, speed) in comparison._timed.items():
+        regret = result.regret[:, -1]
+        bound = "-" if result.bound is None else f"{result.bound[:, -1].mean():.1f}"
+        covered = "-" if result.covered is None else f"{result.covered.mean():.0%}"
+        mean, sd = f"{regret.mean():.1f}", f"{regret.std():.1f}"
+        rows.append((str(name), mean, sd, bound, covered, f"{speed:,.0f}"))
+    width = max(12, *(len(row[0]) for row in rows))
+    layout = "{:<{width}} {:>10} {:>8} {:>10} {:>9} {:>12}"
+    return "\n".join(layout.format(*row, width=width) for row in rows)
