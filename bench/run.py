@@ -7,6 +7,7 @@ import harness  # isort: split
 
 import numpy as np
 
+import bandits
 import catalogues
 import dense
 import embeddings
@@ -21,6 +22,7 @@ GROUPS = {
     "catalogues": catalogues.cases,
     "embeddings": embeddings.cases,
     "studies": studies.cases,
+    "bandits": bandits.cases,
     "personal": personal.cases,
     "logs": logs.cases,
     "hostile": catalogues.hostile,

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 import linucb
 from linucb import ContextualBandit, DisjointLinUCB, LinearBandit, LinUCB, reference, simulate
 from studies import CHANGES, CONTEXTS, DIM, KINDS, LABELS, MEANS, policy_for, regret_by_hand
-from support import close, state
+from support import close, counted, state
 
 READINGS = ("regret", "bound", "potential", "log_det_ratio", "covered")
 POLICIES = [
@@ -131,6 +131,15 @@ def test_a_reward_later_than_the_run_is_never_learned(delay):
     assert not simulate(LinUCB(DIM), bandit, 20, runs=9).log_det_ratio.any()
     with pytest.raises(ValueError, match="the delayed rewards"):
         simulate(LinUCB(DIM), LinearBandit.random(5, DIM, delay=10**14), 10**15)
+
+
+def test_the_choice_before_the_first_reward_is_made_once_unless_it_is_random():
+    bandit = LinearBandit.random(3000, DIM, delay=50)
+    with counted() as work:
+        regret = simulate(LinUCB(DIM), bandit, 50).regret[0]
+    assert work.widths <= 3000
+    close(regret, regret[0] * np.arange(1, 51))
+    assert np.ptp(np.diff(simulate(LinUCB(DIM, epsilon=0.5), bandit, 50).regret[0])) > 0.1
 
 
 def test_random_clicks_have_unit_vectors_and_means_across_the_range():

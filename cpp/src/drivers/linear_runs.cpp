@@ -115,9 +115,14 @@ class OnArms final : public LinearRuns {
     for (Index arm = 0; count > 1 && arm < arms_.rows; ++arm) {
       arm_totals_.push_back(totals_of(arms_.row(arm)));
     }
+    if (!bandit.offer() && policy.is_deterministic()) repeats_ = bandit.feedback().delay;
+    if (repeats_ > 0) policy_.select(offer(), action());
   }
 
-  void advance(Index rounds) override { play(policy_, *this, rounds); }
+  void advance(Index rounds) override {
+    for (; rounds > 0 && repeats_ > 0; --rounds, --repeats_) respond();
+    play(policy_, *this, rounds);
+  }
 
   const Arms& offer() const { return offer_; }
   Span<Index> action() { return {chosen_, size()}; }
@@ -146,6 +151,9 @@ class OnArms final : public LinearRuns {
   std::vector<Totals> arm_totals_;  // of each arm, if there are several runs
   Index chosen_[interleaving::max_runs] = {};
   Backlog<std::uint32_t> played_;  // rows of `arms_`
+  // The rounds left before the first reward, if they all repeat the first choice. Making it again
+  // would be dear, since a blank policy can rule no arm out.
+  Index repeats_ = 0;
 };
 
 class OnBall final : public LinearRuns {

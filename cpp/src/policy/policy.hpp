@@ -46,6 +46,8 @@ class Policy {
   bool draws_from(const Random& source) const {
     return !exploration().is_argmax() && streams_[0].key == source.key;
   }
+  // Whether it makes the same choice again if it has learned nothing in between.
+  bool is_deterministic() const { return exploration().is_argmax(); }
   bool is_vector() const { return shape_.members.has_value(); }
   bool has_named_arms() const { return shape_.arms.has_value(); }
   const Roster& arms() const { return shape_.arms.value(); }
