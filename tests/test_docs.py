@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+import linucb
 from linucb._cli import main
 from support import ROOT
 
@@ -34,5 +35,18 @@ def test_commands_run(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+@pytest.mark.parametrize("name", linucb.__all__)
+def test_the_reference_names_all_that_is_public(name):
+    assert f"`{name}`" in (ROOT / "docs" / "interface.md").read_text("utf-8")
+    manual, value = "".join(page.read_text("utf-8") for page in PAGES), getattr(linucb, name)
+    ours = [base for base in getattr(value, "__mro__", []) if base.__module__.startswith("linucb")]
+    members = {member for base in ours for member in vars(base) if not member.startswith("_")}
+    assert [m for m in members if not re.search(rf"[`.(]{m}\b", manual)] == []
