@@ -7,26 +7,32 @@ python examples/classification.py data.csv --sep ";" --decimal , --encoding cp12
 
 import argparse
 
+import numpy as np
+
 import labelled_csv
-from linucb import ContextualBandit, DisjointLinUCB, compare
+from linucb import ContextualBandit, DisjointLinUCB, simulate
+
+
+def final_reward(bandit: ContextualBandit, **settings: float) -> float:
+    """The mean reward in the last tenth of a run that has as many rounds as there are rows."""
+    policy, rounds = DisjointLinUCB(bandit.dim, bandit.arms, **settings), len(bandit.contexts)
+    start = rounds * 9 // 10
+    before, after = simulate(policy, bandit, rounds, 10, checkpoints=[start, rounds]).regret.mean(0)
+    return 1 - (after - before) / (rounds - start)  # each mistake adds 1 to the regret
+
 
 parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
 labelled_csv.add_flags(parser)
 parser.add_argument("--alpha", type=float, default=0.5, help="how much to explore (0.5)")
 args = parser.parse_args()
 try:
-    bandit = ContextualBandit.from_labels(*labelled_csv.load(args))
-    policies = {
-        "LinUCB": DisjointLinUCB(bandit.dim, bandit.arms, alpha=args.alpha),
-        "random": DisjointLinUCB(bandit.dim, bandit.arms, epsilon=1),
-    }
+    contexts, labels = labelled_csv.load(args)
+    bandit = ContextualBandit.from_labels(contexts, labels)
+    shuffled = ContextualBandit.from_labels(contexts, np.random.default_rng(0).permutation(labels))
+    print(f"{len(labels):,} rows, {bandit.dim} features, {len(bandit.arms)} arms")
+    print("The final mean reward. Rows recur, so compare with what shuffled labels earn.")
+    print(f"LinUCB on shuffled labels  {final_reward(shuffled, alpha=args.alpha):.3f}")
+    print(f"LinUCB                     {final_reward(bandit, alpha=args.alpha):.3f}")
+    print(f"random choices             {final_reward(bandit, epsilon=1):.3f}")
 except (OSError, ValueError) as error:
     parser.exit(2, f"{args.csv or 'digits'}: {str(error).strip()}\n")
-
-rounds = len(bandit.contexts)  # rows are drawn with replacement, so some come twice
-print(f"{rounds:,} rows, {bandit.dim} features, {len(bandit.arms)} arms")
-print(f"The mean reward over the last tenth of {rounds:,} rounds, in 10 runs:")
-start = rounds * 9 // 10
-for name, result in compare(policies, bandit, rounds, 10, checkpoints=[start, rounds]).items():
-    before, after = result.regret.mean(axis=0)  # each mistake adds 1
-    print(f"{name:8} {1 - (after - before) / (rounds - start):.3f}")

@@ -1,6 +1,7 @@
 """Bernoulli rewards, delay, changes of θ* and contexts."""
 
 import copy
+import enum
 import pickle
 
 import numpy as np
@@ -287,6 +288,12 @@ def test_a_bad_linear_bandit(given, error, message):
         (lambda: ContextualBandit.from_labels(CONTEXTS, LABELS[1:]), ValueError, "have 50 values"),
         (lambda: ContextualBandit.from_labels([[1], [2]], ["a", None]), ValueError, "row 1"),
         (lambda: ContextualBandit.from_labels([[1]], [0.5]), TypeError, "a string or an integer"),
+        (lambda: ContextualBandit.from_labels([[1]], np.ones(1, bool)), TypeError, "astype"),
+        (
+            lambda: ContextualBandit([[1]], pd.DataFrame([[0, 1]], columns=[*"aa"])),
+            ValueError,
+            "distinct names",
+        ),
         (lambda: ContextualBandit.from_labels([[1]], [0], delay=-1), ValueError, "delay must"),
     ],
 )
@@ -335,6 +342,26 @@ def test_names_that_contradict_the_positions_are_refused():
     policy.update("a", frame.iloc[:, ::-1], MEANS[:, 0])
     with pytest.raises(ValueError, match="contexts must have the columns"):
         simulate(policy, bandit, 5)
+
+
+@pytest.mark.parametrize(
+    ("arms", "columns"), [([*"baz"], [*"abc"]), ([2, 0, 1], [0, 1, 2]), (3, [1, 2, 3])]
+)
+def test_a_name_in_another_place_is_refused(arms, columns):
+    policy = DisjointLinUCB(DIM, arms)
+    policy.update(policy.arms[0], CONTEXTS[0], 1)
+    table = ContextualBandit(CONTEXTS, pd.DataFrame(MEANS, columns=columns))
+    for bandit in (table, ContextualBandit.from_labels(CONTEXTS[:3], columns)):
+        assert bandit.arms == columns
+        with pytest.raises(ValueError, match="in the order of the bandit's"):
+            simulate(policy, bandit, 5)
+        blank = (simulate(DisjointLinUCB(DIM, named), bandit, 20) for named in (3, columns))
+        assert_same_readings(*blank)
+
+
+def test_labels_of_an_enum_are_their_strings():
+    kind = enum.Enum("Kind", {"B": "b", "A": "a"}, type=str)
+    assert ContextualBandit.from_labels([[1], [2]], list(kind)).arms == ["a", "b"]
 
 
 def test_a_policy_of_your_own_chooses_among_the_bandit_s_labels():

@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 import linucb
-from linucb._cli import main
+from linucb._cli import _parser, main
+from linucb._cli_study import bandit_for, policies_for
+from linucb._runs import Study
 from support import posix_only, symlink
 
 QUICK = ["simulate", "--rounds", "60", "--runs", "3"]
@@ -31,6 +33,7 @@ def _files(tmp_path, monkeypatch, rng):
     np.save("huge.npy", [1e200, 1e200])
     np.save("tiny_arms.npy", [[1e-100, 0]])
     np.save("means.npy", rng.random((20, 3)))
+    np.save("huge_means.npy", np.full((20, 3), 1e200))
     np.save("labels.npy", [*"ab"] * 10)
     os.link("arms.npy", "hard.csv")
 
@@ -147,6 +150,9 @@ def test_the_plot_says_what_its_band_is(band, note):
         ("--contexts arms.npy --labels theta.npy", "labels must have 20 values"),
         ("--contexts arms.npy --means labels.npy", "must have 2 dimensions"),
         ("--contexts arms.npy --means means.npy --csv means.npy", "overwrite the file of --means"),
+        ("--contexts arms.npy --labels labels.npy --reward bernoulli", "--reward does not apply"),
+        ("--contexts arms.npy --labels objects.npy", "of integers or of NumPy's str"),
+        ("--contexts arms.npy --means huge_means.npy", "too large"),
         ("--bogus", "unrecognized arguments: --bogus"),
         ("--rounds ten", "--rounds: invalid int"),
         ("--runs 0", "runs must be at least 1"),
@@ -213,6 +219,27 @@ def test_an_output_is_checked_through_symbolic_links(flags, message, capsys):
     symlink("missing/a.csv", "astray.csv")
     symlink(".", "here")
     assert message in refusal(flags, capsys)
+
+
+@pytest.mark.parametrize("rewards", ["--labels labels.npy", "--means means.npy --noise 0"])
+def test_the_rules_are_told_of_a_least_squares_fit(rewards):
+    args = _parser().parse_args(["simulate", "--contexts", "arms.npy", *rewards.split()])
+    bandit = bandit_for(args)
+    thetas, squares, *_ = np.linalg.lstsq(bandit.contexts, bandit.means, rcond=None)
+    policy = policies_for(args, bandit)["mixture"]
+    assert policy.theta_bound == pytest.approx(np.linalg.norm(thetas, axis=0).max())
+    assert policy.noise == pytest.approx(np.sqrt(squares.sum() / bandit.means.size))
+
+
+def test_each_row_is_printed_as_it_is_ready(capsys, monkeypatch):
+    def interrupt_the_sampler(study, runs, tick, play=Study.play):
+        if isinstance(study.policy, linucb.LinTS):
+            raise KeyboardInterrupt
+        return play(study, runs, tick)
+
+    monkeypatch.setattr(Study, "play", interrupt_the_sampler)
+    assert main(QUICK) == 130
+    assert capsys.readouterr().out.splitlines()[-1].startswith("alpha=1")
 
 
 def test_a_count_of_arms_is_not_a_file():

@@ -9,7 +9,7 @@ import scipy.stats
 from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
 
-from linucb import DisjointLinUCB, LinTS, LinUCB, compare, simulate
+from linucb import DisjointLinUCB, LinearBandit, LinTS, LinUCB, compare, simulate
 from studies import DIM, KINDS
 from support import close
 
@@ -159,12 +159,22 @@ def test_every_policy_is_checked_before_any_plays(last, error, message):
 
 
 def test_bad_policies():
+    with pytest.raises(TypeError, match="use compare"):
+        simulate(POLICIES, BANDIT, 5)
     with pytest.raises(TypeError, match="a dict from names to policies, got list"):
         compare([LinUCB(DIM)], BANDIT, 5)
     with pytest.raises(ValueError, match="at least one"):
         compare({}, BANDIT, 5)
 
 
-def test_one_bar_counts_all_the_policies(capsys):
-    compare(POLICIES, BANDIT, 50, runs=4, progress=True)
-    assert "600/600" in capsys.readouterr().err
+def test_small_regrets_keep_their_digits():
+    bandit = LinearBandit(np.eye(2), [0, 0.00123], noise=0)
+    assert str(compare({"first": LinUCB(2)}, bandit, 1)).split()[7:9] == ["0.0012", "0.0"]
+
+
+def test_one_checkpoint_shows_as_a_marker_and_a_bar(ax):
+    results = compare(POLICIES, BANDIT, 50, runs=4, checkpoints=[50])
+    results["rule"].plot(results.plot(ax))
+    assert all(line.get_marker() != "None" and line.get_markevery() is None for line in ax.lines)
+    (bar,) = ax.collections[0].get_segments()
+    close(bar[:, 1], np.percentile(results["rule"].regret, [10, 90]))

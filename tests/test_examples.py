@@ -24,8 +24,8 @@ def decimals(text):
 
 
 def test_digits():
-    ours, random = decimals(run("examples/classification.py"))[-2:]
-    assert ours > 0.85 > 0.2 > random
+    shuffled, ours, random = decimals(run("examples/classification.py"))
+    assert ours > 0.85 > 0.2 > max(shuffled, random)
 
 
 @pytest.fixture

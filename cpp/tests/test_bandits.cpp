@@ -28,6 +28,8 @@ void late_clicks_that_change() {
   LinUCB policy(dim);
   const Traces traces = on_threads(policy, bandit);
   CHECK(traces.covered.empty() && bandit.noise() == 0.5);
+  const auto function = &simulate<LinUCB>;  // as std::async takes it
+  CHECK(function(policy, bandit, {{rounds}, runs, seed}).regret == traces.regret);
 
   Episode episode(bandit, seed, runs - 1);
   std::deque<std::pair<Index, double>> backlog;

@@ -11,7 +11,7 @@ from typing import NoReturn
 from linucb import _core
 from linucb._cli_files import check_outputs, write
 from linucb._cli_study import RULES, bandit_for, input_files, policies_for
-from linucb._compare import Comparison, compare, table
+from linucb._compare import Comparison, Timed, compare_in_turn, table_head, table_row
 from linucb._libraries import optional
 from linucb._runtime import show_config
 
@@ -43,13 +43,17 @@ def _parser() -> _Parser:
         nargs="+",
         action="extend",
         metavar="ROUND[=FILE]",
-        help="from each of these rounds on, the truth is the file's, or a new random one",
+        help="from each of these rounds on, the truth is the file's, or a new random unit vector",
     )
 
     add = study.add_argument_group("or a contextual bandit").add_argument
     add("--contexts", metavar="FILE", help="an (n, d) .npy file, of which each round draws a row")
     add("--means", metavar="FILE", help="an (n, K) .npy file with each arm's mean reward")
-    add("--labels", metavar="FILE", help="or an (n,) .npy file: the right label earns 1")
+    add(
+        "--labels",
+        metavar="FILE",
+        help="or an (n,) .npy file of integers or str: the right label earns 1",
+    )
 
     add = study.add_argument_group("the rewards").add_argument
     add("--reward", choices=["normal", "bernoulli"], default="normal", help="their kind (normal)")
@@ -118,9 +122,15 @@ def _simulate(args: argparse.Namespace) -> None:
     if args.plot is not None:
         _picture(args, None)  # some formats need a program, such as LaTeX, that may be missing
 
-    results = compare(policies, bandit, args.rounds, args.runs, args.seed)
-    print(f"{repr(bandit)[1:-1]}: {args.runs:,} runs of {args.rounds:,} rounds")
-    print(table(results, "rule"), flush=True)
+    done: dict[str, Timed] = {}
+    for rule, timed in compare_in_turn(policies, bandit, args.rounds, args.runs, args.seed):
+        if not done:
+            print(f"{repr(bandit)[1:-1]}: {args.runs:,} runs of {args.rounds:,} rounds")
+            print(table_head("rule", policies))
+        done[rule] = timed
+        print(table_row(rule, *timed, policies), flush=True)
+
+    results = Comparison(done)
     if args.csv is not None:
         write("--csv", args.csv, _csv(results))
     if args.plot is not None:

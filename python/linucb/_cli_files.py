@@ -21,7 +21,8 @@ def read_array(flag: str, path: str, ndim: int) -> NDArray[Any]:
     except OSError as error:
         raise ValueError(f"{flag}: cannot read {path!r}: {error.strerror}") from error
     except Exception as error:  # NumPy's header parser raises many kinds
-        raise ValueError(f"{flag}: {path!r} is not a .npy file of numbers ({error})") from error
+        content = "integers or of NumPy's str" if flag == "--labels" else "numbers"
+        raise ValueError(f"{flag}: {path!r} is not a .npy file of {content} ({error})") from error
     if array.ndim != ndim:
         raise ValueError(f"{flag}: {path!r} must have {ndim} dimensions, got shape {array.shape}")
     return array

@@ -50,7 +50,7 @@ def policies_for(args: Namespace, bandit: AnyBandit) -> dict[str, Any]:
     rules = [rule for word in args.rules for rule in word.split(",")]
     if args.delta is not None and not set(rules) & set(RULES):
         raise ValueError(f"--delta applies only to {', '.join(RULES)}")
-    with np.errstate(over="ignore"):  # the policy refuses an infinite setting
+    with np.errstate(over="ignore", invalid="ignore"):  # the policy refuses an infinite setting
         truth = _linear_truth(bandit) if isinstance(bandit, LinearBandit) else _fitted_truth(bandit)
         try:
             return {rule: _policy(rule, bandit, truth, args) for rule in rules}
@@ -110,6 +110,8 @@ def _contextual_bandit(args: Namespace) -> ContextualBandit:
         raise ValueError("--contexts needs either --means or --labels")
     contexts = read_array("--contexts", args.contexts, 2)
     if args.labels is not None:
+        if args.reward != "normal":
+            raise ValueError("--reward does not apply to --labels, which earn 1 or 0")
         labels = read_array("--labels", args.labels, 1)
         noise = args.noise or 0
         return ContextualBandit.from_labels(contexts, labels, noise=noise, delay=args.delay)
@@ -136,13 +138,21 @@ def _linear_truth(bandit: LinearBandit) -> _Truth:
 
 def _fitted_truth(bandit: ContextualBandit) -> _Truth:
     """The least-squares fit to the means stands for θ*, and its error counts as noise."""
-    contexts, means = bandit.contexts, bandit.means
-    thetas = np.linalg.lstsq(contexts, means, rcond=None)[0]
-    error = np.sqrt(np.mean(np.square(means - contexts @ thetas)))
+    contexts, arms = bandit.contexts, len(bandit.arms)
+    if len(labels := bandit._compiled.labels()):  # whose (n, K) means are not formed
+        moments, squares = np.zeros((arms, bandit.dim)), float(len(labels))
+        np.add.at(moments, labels, contexts)
+    else:
+        moments, squares = bandit.means.T @ contexts, float(np.vdot(bandit.means, bandit.means))
+    gram = contexts.T @ contexts
+    if not np.isfinite(gram.trace() * squares):
+        raise ValueError("--contexts or --means is too large: the products overflow")
+    thetas = np.linalg.lstsq(gram, moments.T, rcond=None)[0].T
+    error = np.sqrt(max(0, squares - np.sum(thetas * moments)) / (len(contexts) * arms))
     noise = bandit.noise if bandit.reward == "bernoulli" else float(np.hypot(bandit.noise, error))
     sources = dict.fromkeys(("noise", "theta_bound", "ridge"), "from a linear fit to the rewards")
     sources["arm_bound"] = "the largest norm in --contexts"
-    return _Truth(noise, _longest(thetas.T), _longest(contexts), sources)
+    return _Truth(noise, _longest(thetas), _longest(contexts), sources)
 
 
 def _policy(rule: str, bandit: AnyBandit, truth: _Truth, args: Namespace) -> Any:

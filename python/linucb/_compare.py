@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from typing import Any
 
@@ -16,6 +16,8 @@ from linucb._libraries import optional
 from linucb._result import SimulationResult
 from linucb._simulate import simulate_each
 from linucb._types import Band
+
+Timed = tuple[SimulationResult, float]  # with its rounds a second
 
 _MARKERS = "os^DvPX"  # seven, so that with ten colours 70 lines differ
 _MARKER_GAP = 0.16  # as a share of the axes' diagonal
@@ -37,21 +39,26 @@ def compare(
     Each result is what `simulate` gives with the same arguments, so run i of every policy meets
     the same noise, offers and contexts.
     """
+    options = checkpoints, executor, progress
+    return Comparison(dict(compare_in_turn(policies, bandit, rounds, runs, seed, *options)))
+
+
+def compare_in_turn(policies: Mapping[Any, Any], *study: Any) -> Iterator[tuple[Any, Timed]]:
+    """Do the work of `compare`, and yield each name with its result as soon as that is ready."""
     if not isinstance(policies, Mapping):
         expected = "a dict from names to policies"
         raise _inputs.wrong_type("policies", expected, type(policies).__name__)
     if not policies:
         raise ValueError("policies must hold at least one policy")
     named = [(f"policies[{name!r}]", policy) for name, policy in policies.items()]
-    results = simulate_each(named, bandit, rounds, runs, seed, checkpoints, executor, progress)
-    return Comparison(dict(zip(policies, results, strict=True)))
+    return zip(policies, simulate_each(named, *study), strict=True)
 
 
 class Comparison(Mapping[Any, SimulationResult]):
     """What `compare` returns: a mapping from each name to its result. It prints as a table."""
 
-    def __init__(self, _timed: dict[Any, tuple[SimulationResult, float]], /) -> None:
-        self._timed = _timed  # each result, with its rounds a second
+    def __init__(self, _timed: dict[Any, Timed], /) -> None:
+        self._timed = _timed
 
     def __getitem__(self, name: Any) -> SimulationResult:
         return self._timed[name][0]
@@ -67,7 +74,8 @@ class Comparison(Mapping[Any, SimulationResult]):
     ) -> Any:
         """Draw each policy's mean regret with a colour and a marker of its own. Return the axes.
 
-        The arguments are those of `SimulationResult.plot`. `bound` draws the bounds that there are.
+        The names are the labels, and `bound` draws the bounds that there are. The other arguments
+        are those of `SimulationResult.plot`.
         """
         if bound and all(result.bound is None for result in self.values()):
             raise ValueError("none of these results has a bound to plot")
@@ -90,18 +98,28 @@ class Comparison(Mapping[Any, SimulationResult]):
         return optional("pandas", "to_frame").concat(frames, ignore_index=True)
 
     def __repr__(self) -> str:
-        return table(self, "policy")
+        rows = [table_row(name, *timed, self) for name, timed in self._timed.items()]
+        return "\n".join([table_head("policy", self), *rows])
 
 
-def table(comparison: Comparison, heading: str) -> str:
-    """Return each policy's figures at the last checkpoint, with its name under `heading`."""
-    rows = [(heading, "regret", "sd", "bound", "coverage", "rounds/s")]
-    for name, (result, speed) in comparison._timed.items():
-        regret = result.regret[:, -1]
-        bound = "-" if result.bound is None else f"{result.bound[:, -1].mean():.1f}"
-        covered = "-" if result.covered is None else f"{result.covered.mean():.0%}"
-        mean, sd = f"{regret.mean():.1f}", f"{regret.std():.1f}"
-        rows.append((str(name), mean, sd, bound, covered, f"{speed:,.0f}"))
-    width = max(12, *(len(row[0]) for row in rows))
-    layout = "{:<{width}} {:>10} {:>8} {:>10} {:>9} {:>12}"
-    return "\n".join(layout.format(*row, width=width) for row in rows)
+def table_head(heading: str, names: Iterable[Any]) -> str:
+    """Return the first line of a table of the policies with these names."""
+    return _line(names, heading, "regret", "sd", "bound", "coverage", "rounds/s")
+
+
+def table_row(name: Any, result: SimulationResult, speed: float, names: Iterable[Any]) -> str:
+    """Return the line of one of them, which has its figures at the last checkpoint."""
+    regret = result.regret[:, -1]
+    bound = "-" if result.bound is None else _figure(result.bound[:, -1].mean())
+    covered = "-" if result.covered is None else f"{result.covered.mean():.0%}"
+    spread = _figure(regret.mean()), _figure(regret.std())
+    return _line(names, str(name), *spread, bound, covered, f"{speed:,.0f}")
+
+
+def _figure(value: float) -> str:
+    return f"{value:.2g}" if 1e-9 < value < 0.1 else f"{value:.1f}"
+
+
+def _line(names: Iterable[Any], *cells: str) -> str:
+    width = max(12, *(len(str(name)) for name in names))
+    return "{:<{width}} {:>10} {:>8} {:>10} {:>9} {:>12}".format(*cells, width=width)

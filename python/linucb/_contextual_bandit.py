@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _core, _indexes, _inputs, _subclasses
+from linucb import _core, _indexes, _inputs, _libraries, _subclasses
 from linucb._feedback import Bandit, describe, feedback_of, read_feedback, reading
 from linucb._types import Floats, Label, Reward
 
@@ -48,11 +48,9 @@ class ContextualBandit(Bandit):
         table = _inputs.features(means, "means", [2], "(n, K); for labels, use from_labels")
         self._compiled = _core.ContextualBandit(x, table, *read_feedback(noise, reward, delay, 0))
         self._columns = _inputs.column_names(contexts, "contexts")
-        names = _inputs.column_names(means, "means")
-        if _inputs.are_unnamed(names):
-            self._arms, self._source = tuple(range(self._compiled.means().shape[1])), None
-        else:
-            self._arms, self._source = names, "means"
+        names = _arm_names(means)
+        self._arms = names or tuple(range(self._compiled.means().shape[1]))
+        self._source = "means" if names else None
 
     @classmethod
     def from_labels(
@@ -64,9 +62,8 @@ class ContextualBandit(Bandit):
         """
         _indexes.check_rows(contexts=contexts, labels=labels)
         x = _inputs.features(contexts, "contexts", [2], "(n, d)")
-        given = _inputs.items(_inputs.labels(labels, "labels"), "labels", "labels")
-        distinct = {str(label) if isinstance(label, str) else int(label) for label in set(given)}
-        arms = sorted(distinct, key=lambda label: (isinstance(label, str), label))
+        given = _plain_labels(labels)
+        arms = sorted(set(given), key=lambda label: (isinstance(label, str), label))
         position = {label: i for i, label in enumerate(arms)}
         bandit = cls.__new__(cls)
         bandit._compiled = _core.ContextualBandit.from_labels(
@@ -114,6 +111,26 @@ class ContextualBandit(Bandit):
         rows, dim = self._compiled.contexts().shape
         sizes = f"{rows:,} contexts, {len(self._arms):,} arms, dim={dim}"
         return f"<ContextualBandit on {sizes}, {describe(self)}>"
+
+
+def _plain_labels(labels: Any) -> list[Label]:
+    """Return Python's own strings and integers, also for those of NumPy or of an Enum."""
+    try:
+        checked = _inputs.labels(labels, "labels")
+    except TypeError as error:
+        if not str(error).endswith(("got bool", "got float")):
+            raise
+        raise TypeError(f"{error}; for booleans or whole numbers, use astype(int)") from None
+    return [str.__str__(label) if isinstance(label, str) else int(label) for label in checked]
+
+
+def _arm_names(means: Any) -> tuple[Label, ...]:
+    """Return the names of a table's columns. A DataFrame's integers stay integers."""
+    names = _inputs.column_names(means, "means")
+    if len(set(names)) < len(names):
+        raise ValueError(f"means must have columns of distinct names, got {list(names)}")
+    has_integers = _libraries.is_frame(means) and means.columns.inferred_type == "integer"
+    return tuple(map(int, names)) if has_integers else names
 
 
 def _read_only(view: Floats) -> Floats:

@@ -1,6 +1,9 @@
 """Which policy can play which bandit. An error names a pairing that would work."""
 
+from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from linucb import _columns, _inputs, reference
 from linucb._bandit import LinearBandit
@@ -41,7 +44,8 @@ def plays_in_core(policy: Any) -> bool:
 def require_playable(policy: Any, name: str) -> None:
     """Raise unless some bandit suits the policy, which an error calls `name`."""
     if isinstance(policy, type) or not (hasattr(policy, "select") and hasattr(policy, "update")):
-        raise TypeError(f"{name} must have select(arms) and update(x, reward), got {policy!r}")
+        cure = "; for several policies, use compare" if isinstance(policy, Mapping) else ""
+        raise TypeError(f"{name} must have select and update methods, got {policy!r}{cure}")
     if isinstance(policy, VectorLinUCB | reference.VectorLinUCB):
         raise TypeError(
             f"{name} must have one model, and a VectorLinUCB has many; each run plays a copy of "
@@ -63,7 +67,7 @@ def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
                 f"{name} must have a model for each arm to play a ContextualBandit, such as "
                 f"DisjointLinUCB({bandit.dim}, bandit.arms); a {kind} plays a LinearBandit"
             )
-        _require_arms(arms_of(policy, bandit), bandit, name)
+        _require_arms(policy, bandit, name)
         if isinstance(policy, Policy):
             _columns.checked(policy, {"columns": bandit._columns}, "the bandit's contexts")
     elif isinstance(policy, _DISJOINT):
@@ -82,17 +86,22 @@ def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
 
 def arms_of(policy: Any, bandit: ContextualBandit) -> list[Any]:
     """Return the labels that a policy chooses from, in the order of the bandit's means."""
-    return list(getattr(policy, "arms", bandit.arms))
+    return _inputs.items(getattr(policy, "arms", bandit.arms), "the policy's arms", "labels")
 
 
-def _require_arms(arms: list[Any], bandit: ContextualBandit, name: str) -> None:
+def _require_arms(policy: Any, bandit: ContextualBandit, name: str) -> None:
     """Arms are paired by position, so names that contradict it are refused."""
-    given, own = tuple(map(str, arms)), tuple(map(str, bandit.arms))
+    given, own = tuple(map(str, arms_of(policy, bandit))), tuple(map(str, bandit.arms))
+    is_counted = _inputs.are_unnamed(given)
+    is_blank = not np.any(getattr(policy, "rounds", True))
+    misplaced = {arm for arm, other in zip(given, own, strict=False) if arm != other}
     if len(given) != len(own):
         fault = f"{len(own):,} arms, as the bandit has, got {len(given):,}"
-    elif bandit._source is not None and _inputs.is_reordering(given, own):
+    elif bandit._source is None or (is_counted and is_blank):  # one side's numbers mean nothing
+        return
+    elif misplaced.intersection(own):
         fault = f"its arms in the order of the bandit's {bandit._source}"
-    elif bandit._source == "labels" and given != own and not _inputs.are_unnamed(given):
+    elif misplaced and bandit._source == "labels" and not is_counted:
         fault = "the bandit's labels as its arms"
     else:
         return

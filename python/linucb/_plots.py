@@ -30,7 +30,11 @@ def draw_band(ax: Any, line: Any, checkpoints: Ints, regret: Floats, band: Band)
         error = regret.std(axis=0, ddof=1) / np.sqrt(runs)
         reach = _core.student_quantile(runs - 1, 0.95) * error
         low, high = regret.mean(axis=0) - reach, regret.mean(axis=0) + reach
-    area = ax.fill_between(checkpoints, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+    shade = {"color": line.get_color(), "alpha": 0.15}
+    if len(checkpoints) == 1:
+        area = ax.vlines(checkpoints, low, high, linewidth=12, **shade)
+    else:
+        area = ax.fill_between(checkpoints, low, high, linewidth=0, **shade)
     area.linucb_band = band, line.get_label()
     _explain_bands(ax)
 

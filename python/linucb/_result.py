@@ -55,6 +55,8 @@ class SimulationResult:
         if bound and self.bound is None:
             raise ValueError("this result has no bound to plot")
         ax = _plots.axes_for(ax, band)
+        if len(self.checkpoints) == 1:  # a line through one point would not show
+            style = {"marker": "o"} | style | {"markevery": None}
         (line,) = ax.plot(self.checkpoints, self.regret.mean(axis=0), label=label, **style)
         _plots.draw_band(ax, line, self.checkpoints, self.regret, band)
         if bound and self.bound is not None:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -77,8 +77,8 @@ class Study:
             for run, bandit in zip(runs, itertools.cycle(bandits)):
                 part = play_in_python(self.policy, bandit, self.checkpoints, self.seed, run, tick)
                 store(traces, runs, range(run, run + 1), part)
-        if all(map(_has_bound, bandits)):
-            gaps = [bandit._compiled.max_gap() for bandit in bandits]
+        gaps = [bandit.max_gap for bandit in bandits if _has_bound(bandit)]
+        if len(gaps) == len(bandits):
             traces["max_gap"] = np.broadcast_to(gaps, len(runs))
         return traces
 
@@ -99,7 +99,7 @@ class Study:
         }
 
 
-def _has_bound(bandit: AnyBandit) -> bool:
+def _has_bound(bandit: AnyBandit) -> TypeGuard[LinearBandit]:
     """The regret bound needs one θ*, and each reward before the next choice."""
     _, delay = feedback_of(bandit)
     return isinstance(bandit, LinearBandit) and not delay and not bandit._compiled.count_changes()

@@ -68,11 +68,11 @@ def simulate_each(
     rounds: int,
     runs: int,
     seed: int,
-    checkpoints: ArrayLike | None,
-    executor: Executor | None,
-    progress: bool | None,
-) -> list[tuple[SimulationResult, float]]:
-    """Return each policy's result and its rounds a second. All are checked before any plays.
+    checkpoints: ArrayLike | None = None,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+) -> Iterator[tuple[SimulationResult, float]]:
+    """Yield each policy's result and its rounds a second. All are checked before any plays.
 
     Each policy comes after the name that an error gives it.
     """
@@ -95,17 +95,15 @@ def simulate_each(
     marks = _checkpoints(checkpoints, rounds)
     stops = marks.tolist() + ([rounds] if marks[-1] < rounds else [])
     studies = [Study(policy, name, bandit, stops, _inputs.seed(seed)) for name, policy in policies]
-    results = []
-    with _progress_bar(progress, len(studies) * runs * rounds) as tick:
-        for study in studies:
-            start = time.perf_counter()
+    for study in studies:
+        start = time.perf_counter()
+        with _progress_bar(progress, runs * rounds) as tick:
             if executor is None:
                 traces = study.play(range(runs), tick)
             else:
                 traces = play_on(executor, study, runs, tasks, tick)
-            speed = runs * rounds / (time.perf_counter() - start)
-            results.append((_result(study.policy, marks, traces), speed))
-    return results
+        speed = runs * rounds / (time.perf_counter() - start)
+        yield _result(study.policy, marks, traces), speed
 
 
 def _require_players(policies: list[tuple[str, Any]], bandit: Any, executor: Any) -> None:

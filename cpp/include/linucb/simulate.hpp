@@ -77,9 +77,13 @@ Traces simulate(const Policy& policy, const LinearBandit& bandit, const Plan& pl
   return detail::finish({policy, {bandit}, plan});
 }
 
-// For a DisjointLinUCB or a DisjointLinTS.
-template <class Policy>
-Traces simulate(const Policy& policy, const ContextualBandit& bandit, const Plan& plan) {
+// These are not templates, so that `simulate<LinUCB>` names one function.
+inline Traces simulate(const DisjointLinUCB& policy, const ContextualBandit& bandit,
+                       const Plan& plan) {
+  return detail::finish({policy, {bandit}, plan});
+}
+inline Traces simulate(const DisjointLinTS& policy, const ContextualBandit& bandit,
+                       const Plan& plan) {
   return detail::finish({policy, {bandit}, plan});
 }
 
