@@ -3,9 +3,7 @@
     python examples/open_bandit.py random/all/all.csv --plot intervals.png
 
 The data is by ZOZO, Inc.: Saito, Aihara, Matsutani and Narita, "Open Bandit Dataset and Pipeline",
-arXiv:2008.07146. Its sample has 38 clicks in 10,000 rows of 80 items. They fix the logger's own
-rate to within a third. But a policy is judged on the one row in 80 that shows its choice, which
-leaves it about half a click. So the sample rules out a rate of several percent, and ranks nothing.
+arXiv:2008.07146. docs/logs.md says what the 38 clicks of its sample can and cannot show.
 """
 
 import argparse
@@ -43,7 +41,8 @@ def read_log(path: str) -> pd.DataFrame:
 def compare(log: pd.DataFrame) -> pd.DataFrame:
     """Returns each policy's click rate, its 95% interval, and the rows that it rests on."""
     users = log.filter(like="user_feature").astype(str).apply(lambda column: column.str.strip())
-    contexts = pd.get_dummies(users.sort_index(axis=1)).assign(intercept=1).to_numpy(float)
+    one_hot = pd.get_dummies(users.sort_index(axis=1), dtype=float) / np.sqrt(users.shape[1])
+    contexts = one_hot.assign(intercept=1).to_numpy(float)
     shown, items = pd.factorize(log["item_id"], sort=True)
     clicks, chances = log["click"].to_numpy(float), log["propensity_score"].to_numpy(float)
     print(f"{len(log):,} rows, {len(items)} items, {clicks.sum():,.0f} clicks")
@@ -54,6 +53,7 @@ def compare(log: pd.DataFrame) -> pd.DataFrame:
     # Judged as the policy that always repeats the logged action, the log gives its own mean.
     own = evaluate(np.ones((len(log), 1)), None, 0 * shown, clicks, np.ones(len(log)), "snips")
     found = {"as logged": (own.value, *own.interval, len(log))}
+    # Replay favours a small alpha, so these rows are no way to tune it.
     for alpha in (0.0, 0.1, 0.3, 1.0, 3.0):
         run = replay(blank(alpha), contexts, shown, clicks, chances)
         found[f"learning, alpha {alpha}"] = (run.value, *run.interval, len(run.rows))

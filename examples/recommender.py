@@ -9,7 +9,7 @@ import numpy as np
 
 import linucb
 
-DIM, SLATE, ALPHA = 12, 5, 0.2  # the first feature is the intercept
+DIM, SLATE, ALPHA = 12, 5, 0.5  # the first feature is the intercept
 DAYS, DELAY = 30, 2  # clicks arrive this many days late
 PRIOR_ROWS = 100  # of a user's own, that the prior is worth
 
@@ -86,7 +86,7 @@ def serve(prior: dict[str, Any], path: Path) -> float:
 def main() -> None:
     population = population_model()
     priors = {
-        "none": {},
+        "none": {"ridge": 10},
         "a copy of the population model": prior_from(population, population.rounds),
         f"its estimate, worth {PRIOR_ROWS} rows": prior_from(population, PRIOR_ROWS),
     }

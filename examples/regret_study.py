@@ -74,9 +74,11 @@ def rivals(axes: Any, rounds: int) -> None:
     for ax, noise in zip(axes, (0.1, 1.0), strict=True):
         policies: dict[str, Any] = {rule: LinUCB(DIM, noise=noise, rule=rule) for rule in RULES}
         policies["alpha=1"] = LinUCB(DIM, alpha=1)
-        policies["LinTS"] = LinTS(DIM, noise=noise, ridge=policies["mixture"].ridge)
+        ridge = policies["mixture"].ridge
+        policies["alpha=2R"] = LinUCB(DIM, alpha=2 * noise, ridge=ridge)
+        policies["LinTS"] = LinTS(DIM, noise=noise, ridge=ridge)
         results = compare(policies, bandits(DIM, noise), rounds, RUNS)
-        results.plot(ax, markersize=4)
+        results.plot(ax, band="mean", markersize=4)
         for name, result in results.items():
             covered = "" if result.covered is None else f", covered {result.covered.mean():.0%}"
             final = result.regret[:, -1]

@@ -7,20 +7,21 @@ from numpy.typing import NDArray
 from linucb import LinUCB
 
 DIM, WORKERS = 8, 2
+BLANK = LinUCB(DIM, alpha=1, ridge=DIM)  # for a noise of 1, and a theta of length 1
 Array = NDArray[np.float64]
 
 
 def fit(x: Array, rewards: Array) -> LinUCB:
-    policy = LinUCB(DIM)
+    policy = BLANK.copy()
     policy.update(x, rewards)
     return policy
 
 
 def play(policy: LinUCB, seed: int) -> LinUCB:
     """Plays from all that is known, and returns only what is new, so no row is merged twice."""
-    rng, policy, news = np.random.default_rng(seed), policy.copy(), LinUCB(DIM)
+    rng, policy, news = np.random.default_rng(seed), policy.copy(), BLANK.copy()
     for _ in range(1000):
-        arms = rng.normal(size=(20, DIM))
+        arms = rng.normal(size=(20, DIM)) / np.sqrt(DIM)
         x = arms[policy.select(arms)]
         reward = x[0] + rng.normal()
         policy.update(x, reward)
@@ -30,10 +31,10 @@ def play(policy: LinUCB, seed: int) -> LinUCB:
 
 def main(client: Client) -> None:
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(40_000, DIM))
+    x = rng.normal(size=(40_000, DIM)) / np.sqrt(DIM)
     rewards = x[:, 0] + rng.normal(size=len(x))
 
-    merged = LinUCB(DIM)
+    merged = BLANK.copy()
     for shard in client.gather(client.map(fit, np.split(x, 8), np.split(rewards, 8))):
         merged.merge(shard)
     error = np.abs(merged.theta - fit(x, rewards).theta).max()

@@ -236,7 +236,7 @@ def test_open_bandit_names_what_is_wrong(text, message, on_csv):
 
 
 def test_regret_study(tmp_path):
-    assert run("examples/regret_study.py", tmp_path, "--rounds", 50).count("regret") == 10
+    assert run("examples/regret_study.py", tmp_path, "--rounds", 50).count("regret") == 12
     assert len(list(tmp_path.glob("*.png"))) == 4
 
 

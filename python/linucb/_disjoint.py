@@ -79,8 +79,8 @@ class DisjointPolicy(PerArmPolicy):
 class DisjointLinUCB(DisjointPolicy, ManyRadii, _settings.RadiusRule):
     """One LinUCB model for each arm, deciding on a context of `dim` features.
 
-    `arms` is a count, or a sequence of labels (strings or integers). The keywords are LinUCB's,
-    and `delta` is for each arm.
+    `arms` is a count, or a sequence of labels (strings or integers). help(LinUCB) describes the
+    keywords. By default `alpha` and `ridge` are 1, and `delta` is for each arm.
     """
 
     __slots__ = ()
