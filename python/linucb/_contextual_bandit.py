@@ -96,10 +96,8 @@ class ContextualBandit(Bandit):
     def __setstate__(self, state: dict[str, Any]) -> None:
         _subclasses.set_attributes(self, state["attributes"])
         noise, reward, delay = state["feedback"]
-        x, rest = (
-            _inputs.reals(state["contexts"], "contexts"),
-            read_feedback(noise, reward, delay, 0),
-        )
+        x = _inputs.reals(state["contexts"], "contexts")
+        rest = read_feedback(noise, reward, delay, 0)
         if self._source == "labels":
             labels = _inputs.integers(state["rewards"], "labels")
             core = _core.ContextualBandit.from_labels(x, labels, len(self._arms), *rest)
