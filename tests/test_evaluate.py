@@ -79,6 +79,16 @@ def test_coverage_bias_and_width(rng, n, epsilon, rate):
             assert np.mean(high - low) < 1.3 * wilson.mean()
 
 
+def test_the_lift_of_a_rate_stays_possible_where_ips_exceeds_1(rng):
+    actions = np.repeat([0, 1], [130, 870])  # 100 were expected
+    log = None, actions, (actions == 0) | (rng.random(1000) < 0.5), 0.1 + 0.8 * actions
+    result = evaluate(np.tile([1.0, 0], (1000, 1)), *log, "ips")
+    low, high = result.lift_interval
+    assert result.value > 1
+    logger = stats.binomtest(log[2].sum(), 1000).proportion_ci()
+    close(np.array([low, high]), 1 - np.array([logger.high, logger.low]), 0.005)
+
+
 @pytest.mark.parametrize("method", WEIGHTED)
 @pytest.mark.parametrize(
     "draw",
@@ -196,7 +206,7 @@ class Stubborn(DisjointLinUCB):
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ({"actions": [0, 5]}, KeyError, "no arm 5"),
+        ({"actions": [0, 5]}, KeyError, "every arm in actions, but there is no arm 5"),
         ({"actions": [0]}, ValueError, "actions must have 2 values"),
         ({"rewards": [1, 1, 1]}, ValueError, "rewards must have 2 values"),
         ({"rewards": [1, np.inf]}, ValueError, "rewards must be finite, got inf in row 1"),

@@ -84,6 +84,7 @@ def test_tables_give_the_plain_result(rng, form):
 
 
 @each(COLUMNS | TENSORS)
+@pytest.mark.filterwarnings("ignore::linucb.LogWarning")  # of so short a log
 def test_columns_give_the_plain_result(form):
     arms, y, mask = [7, 5, 5, 9], Y.tolist(), MASK.tolist()
     policy, plain = DisjointLinUCB(3, form([9, 7, 5, 3])), DisjointLinUCB(3, [9, 7, 5, 3])

@@ -101,7 +101,7 @@ def test_min_propensity_sets_the_share_kept(rng):
     [
         ({"actions": [1, 1]}, ValueError, "no row was kept"),
         ({"contexts": np.empty((0, 1)), "actions": [], "rewards": []}, ValueError, "no rows"),
-        ({"actions": [0, 5]}, KeyError, "no arm 5"),
+        ({"actions": [0, 5]}, KeyError, "every arm in actions, but there is no arm 5"),
         ({"actions": [0]}, ValueError, "actions must have 2 values"),
         ({"rewards": [1, 1, 1]}, ValueError, "rewards must have 2 values"),
         ({"rewards": [1, np.nan]}, ValueError, "rewards must be finite, got NaN in row 1"),

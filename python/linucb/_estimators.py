@@ -145,8 +145,9 @@ def lift_interval(policy: Estimate, logger: Estimate, level: float) -> Interval:
         return float(np.sqrt(max(0, a * a + b * b - 2 * correlation * a * b)))
 
     (low, high), (logger_low, logger_high) = policy.interval(level), logger.interval(level)
-    lift = policy.value - logger.value
+    value = min(max(policy.value, low), high)  # an estimate of a rate may lie above 1
+    lift = value - logger.value
     return (
-        lift - combined(policy.value - low, logger_high - logger.value),
-        lift + combined(high - policy.value, logger.value - logger_low),
+        lift - combined(value - low, logger_high - logger.value),
+        lift + combined(high - value, logger.value - logger_low),
     )

@@ -76,7 +76,7 @@ def read_outcomes(
     if not shape[0]:
         raise ValueError("the log has no rows")
     if isinstance(policy, PerArmPolicy):
-        positions = compiled(policy).positions(_inputs.labels(actions, "actions"))
+        positions = _positions(policy, actions)
     elif isinstance(policy, LinearPolicy):
         positions = _numbers(actions)
     else:
@@ -87,6 +87,17 @@ def read_outcomes(
         p = _inputs.shaped(propensities, "propensities", [1], "(n,)").astype(float, copy=False)
     given = None if min_propensity is None else _inputs.number(min_propensity, "min_propensity")
     return Outcomes(positions, y, p, _core.check_outcomes(*shape, positions, y, p, given))
+
+
+def _positions(policy: PerArmPolicy, actions: Any) -> Any:
+    labels = _inputs.labels(actions, "actions")
+    try:
+        return compiled(policy).positions(labels)
+    except KeyError as error:
+        raise KeyError(
+            f"the policy must have every arm in actions, but {error.args[0]}; use add_arm, and in "
+            "evaluate rule that arm out with available"
+        ) from None
 
 
 def _numbers(actions: Any) -> Ints:
