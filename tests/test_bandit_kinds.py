@@ -3,6 +3,7 @@
 import copy
 import enum
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -342,6 +343,22 @@ def test_names_that_contradict_the_positions_are_refused():
     policy.update("a", frame.iloc[:, ::-1], MEANS[:, 0])
     with pytest.raises(ValueError, match="contexts must have the columns"):
         simulate(policy, bandit, 5)
+
+
+@pytest.mark.parametrize(("columns", "cure"), [("zyxw", "that order"), ("abcd", "rename")])
+@pytest.mark.parametrize("as_function", [False, True])
+def test_arms_with_other_columns_than_the_policy_learned_from_warn(columns, cure, as_function):
+    def regret(names):
+        bandit = LinearBandit(pd.DataFrame(CONTEXTS, columns=names), CONTEXTS[0])
+        return simulate(policy, (lambda run: bandit) if as_function else bandit, 20).regret
+
+    policy = LinUCB(DIM)
+    policy.update(pd.DataFrame(CONTEXTS, columns=[*"wxyz"]), MEANS[:, 0])
+    warnings.simplefilter("error")  # pytest restores the filters
+    by_position = regret(None)
+    assert_array_equal(regret([*"wxyz"]), by_position)
+    with pytest.warns(UserWarning, match=f"the bandit's arms must have the columns .* {cure}"):
+        assert_array_equal(regret([*columns]), by_position)
 
 
 @pytest.mark.parametrize(

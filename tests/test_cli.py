@@ -122,10 +122,16 @@ def test_each_kind_of_bandit_is_the_library_s(flags, make, capsys):
 
 
 @pytest.mark.parametrize(
-    ("band", "note"), [("runs", "percentile"), ("mean", "95%"), ("none", None)]
+    ("flag", "note"),
+    [
+        ("", "percentile"),
+        ("--band runs", "percentile"),
+        ("--band mean", "95%"),
+        ("--band none", None),
+    ],
 )
-def test_the_plot_says_what_its_band_is(band, note):
-    assert main([*QUICK, "--rules", "ts", "--plot", "a.svg", "--band", band]) == 0
+def test_the_plot_says_what_its_band_is(flag, note):
+    assert main([*QUICK, "--rules", "ts", "--plot", "a.svg", *flag.split()]) == 0
     notes = [line for line in Path("a.svg").read_text("utf-8").splitlines() if "shaded" in line]
     assert [note in line for line in notes] == ([True] if note else [])
 
@@ -153,6 +159,7 @@ def test_the_plot_says_what_its_band_is(band, note):
         ("--contexts arms.npy --labels labels.npy --reward bernoulli", "--reward does not apply"),
         ("--contexts arms.npy --labels objects.npy", "of integers or of NumPy's str"),
         ("--contexts arms.npy --means huge_means.npy", "too large"),
+        ("--band mean", "--band needs --plot"),
         ("--bogus", "unrecognized arguments: --bogus"),
         ("--rounds ten", "--rounds: invalid int"),
         ("--runs 0", "runs must be at least 1"),

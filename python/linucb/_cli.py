@@ -80,7 +80,6 @@ def _parser() -> _Parser:
     add(
         "--band",
         choices=["runs", "mean", "none"],
-        default="runs",
         help="shade the spread of the runs, or a 95%% interval of their mean (runs)",
     )
     add("--csv", metavar="FILE", help="write the means at each checkpoint")
@@ -106,7 +105,7 @@ def _picture(args: argparse.Namespace, results: Comparison | None) -> bytes:
     if ending not in figure.canvas.get_supported_filetypes():
         raise ValueError(f"--plot must end in .png, .svg, .pdf or the like, got {args.plot!r}")
     if results is not None:
-        results.plot(axes, band=None if args.band == "none" else args.band)
+        results.plot(axes, band=None if args.band == "none" else args.band or "runs")
     picture = io.BytesIO()
     try:
         figure.savefig(picture, format=ending, dpi=120)
@@ -116,6 +115,8 @@ def _picture(args: argparse.Namespace, results: Comparison | None) -> bytes:
 
 
 def _simulate(args: argparse.Namespace) -> None:
+    if args.band is not None and args.plot is None:
+        raise ValueError("--band needs --plot")
     bandit = bandit_for(args)
     policies = policies_for(args, bandit)
     check_outputs(input_files(args), {"--csv": args.csv, "--plot": args.plot})

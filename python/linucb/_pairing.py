@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from linucb import _columns, _inputs, reference
+from linucb import _columns, _inputs, _libraries, reference
+from linucb._arm_set import ArmSet
 from linucb._bandit import LinearBandit
 from linucb._contextual_bandit import ContextualBandit
 from linucb._disjoint import DisjointPolicy
+from linucb._facade import link_of
 from linucb._hybrid import HybridLinUCB
 from linucb._linear import LinearPolicy
 from linucb._policies import Policy, compiled, runs_in_core
@@ -80,6 +82,8 @@ def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
             "epsilon needs a list of arms to choose from, and the ball has none; leave it out of "
             f"{name}, or give the bandit arms"
         )
+    elif bandit.arms is not None and plays_in_core(policy):
+        _check_columns(policy, bandit.arms)
     if plays_in_core(policy) and (dim := compiled(policy).dim) != bandit.dim:
         raise ValueError(f"the bandit must have {dim} features, as {name} has, got {bandit.dim}")
 
@@ -87,6 +91,14 @@ def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
 def arms_of(policy: Any, bandit: ContextualBandit) -> list[Any]:
     """Return the labels that a policy chooses from, in the order of the bandit's means."""
     return _inputs.items(getattr(policy, "arms", bandit.arms), "the policy's arms", "labels")
+
+
+def _check_columns(policy: Policy, arms: ArmSet) -> None:
+    """Warn of the names that `select` would refuse. The compiled loop pairs columns by position."""
+    try:
+        _columns.checked(policy, {"columns": link_of(arms).columns}, "the bandit's arms")
+    except ValueError as error:  # an error would stop programs that were written for 1.0.0
+        _libraries.warn(str(error))
 
 
 def _require_arms(policy: Any, bandit: ContextualBandit, name: str) -> None:
