@@ -150,6 +150,25 @@ void a_call_that_waits_for_the_policy_can_be_interrupted() {
   CHECK(outcome == Outcome::stopped && learner.rounds() == 0);
 }
 
+// In Python a check takes the GIL, so one in each round would wait for other threads each time.
+void loops_on_copies_check_only_once_in_a_period() {
+  set_num_threads(1);
+  const Index rounds = 200;
+  const Matrix x = sphere(rounds, 4);
+  const std::vector<Index> actions(rounds, 0);
+  const Vector rewards = Vector::Ones(rounds);
+  LinTS policy(4);
+
+  Index checks = 0;
+  const Watch watch([&] { ++checks; }, /*seconds=*/1e6, /*cycles=*/0);
+  simulate(policy, LinearBandit(ArmSet(x), rewards.head(4), 0.1), {{rounds}});
+  simulate(DisjointLinUCB(4, 2), ContextualBandit(x, x.leftCols(2)), {{rounds}});
+  replay(DisjointLinUCB(4, 2), {x, actions, rewards});
+  CHECK(checks == 0);
+  policy.update(x, rewards);
+  CHECK(checks > 0);
+}
+
 }  // namespace
 
 int main() {
@@ -157,5 +176,6 @@ int main() {
               long_batches_stop_and_change_nothing, a_handler_finds_the_policy_as_it_was,
               a_handler_may_wait_for_a_thread_that_uses_the_policy,
               a_call_can_still_stop_after_a_handler_has_read_the_policy,
-              a_call_that_waits_for_the_policy_can_be_interrupted});
+              a_call_that_waits_for_the_policy_can_be_interrupted,
+              loops_on_copies_check_only_once_in_a_period});
 }

@@ -36,7 +36,7 @@ struct ReplayResult : ReplayResultOf<DisjointLinUCB> {};
 
 namespace detail {
 
-// A result but for the policy, which is trained in place.
+// A result but for the policy. That is trained in place, so it must be a copy.
 struct Replayed {
   double value, low, high;
   std::vector<Index> rows;

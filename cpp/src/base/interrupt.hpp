@@ -32,15 +32,17 @@ class Watch {
   }
   void check() const;
   double period() const { return period_.count(); }
-  bool has_run_a_slice() const { return due_ != Time(); }
+  bool must_check_before_change() const { return has_run_a_slice() && !on_a_copy_; }
   bool has_run_a_period() const { return has_checked_; }
 
   static inline thread_local Watch* current = nullptr;
 
  private:
+  friend class OnACopy;
   using Seconds = std::chrono::duration<double>;
   using Time = std::chrono::time_point<std::chrono::steady_clock, Seconds>;
 
+  bool has_run_a_slice() const { return due_ != Time(); }
   void check_if_due();
 
   std::function<void()> check_;
@@ -48,6 +50,7 @@ class Watch {
   double slice_;
   Time due_{};
   bool has_checked_ = false;
+  bool on_a_copy_ = false;
   double cycles_ = 0;  // since the clock was read
   Watch* outer_ = std::exchange(current, this);
 };
@@ -64,6 +67,22 @@ class Unwatched {
   Watch* outer_ = std::exchange(Watch::current, nullptr);
 };
 
+// For its scope, changes go to a copy that an interrupt throws away, so they need no check of their
+// own. A loop over rounds needs one: in Python, each check waits for the GIL.
+class OnACopy {
+ public:
+  OnACopy() = default;
+  OnACopy(const OnACopy&) = delete;
+  OnACopy& operator=(const OnACopy&) = delete;
+  ~OnACopy() {
+    if (watch_ != nullptr) watch_->on_a_copy_ = outer_;
+  }
+
+ private:
+  Watch* watch_ = Watch::current;
+  bool outer_ = watch_ != nullptr && std::exchange(watch_->on_a_copy_, true);
+};
+
 // Notes about this many cycles of work. Work that waits gives none.
 inline void poll(double cycles = interrupts::slice) {
   if (Watch::current != nullptr) Watch::current->count(cycles);
@@ -71,7 +90,8 @@ inline void poll(double cycles = interrupts::slice) {
 
 // Comes last before a change takes effect, so that an interrupt during the work always prevents it.
 inline void poll_before_change() {
-  if (Watch::current != nullptr && Watch::current->has_run_a_slice()) Watch::current->check();
+  const Watch* watch = Watch::current;
+  if (watch != nullptr && watch->must_check_before_change()) watch->check();
 }
 
 }  // namespace linucb::detail

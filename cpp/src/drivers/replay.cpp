@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/interrupt.hpp"
 #include "base/sparse.hpp"
 #include "drivers/interval.hpp"
 #include "drivers/play.hpp"
@@ -175,6 +176,7 @@ Replayed detail::replay_into(Policy& policy, const Log& log, std::uint64_t seed)
   const std::vector<Index> sampled = sample(log, least, coins_for(policy, seed));
   std::vector<Index> kept;
   const SampledLog start(log, arms, sampled, kept);
+  const OnACopy on_a_copy;
   if (policy.has_named_arms()) {
     play(policy, PerArmLog{start}, length(sampled));
   } else if (log.items) {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <functional>
 
+#include "base/interrupt.hpp"
 #include "drivers/run_group.hpp"
 #include "policy/policy.hpp"
 
@@ -146,6 +147,7 @@ class Simulation::Engine {
 
   // Plays for some milliseconds at most, or one round. False if there was nothing to play.
   bool work(Worker& worker) {
+    const OnACopy on_a_copy;
     if (!worker.group) worker = next_group();
     if (!worker.group) return false;
     const Index end = std::min(worker.round + burst_, plan_.checkpoints.back());
