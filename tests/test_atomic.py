@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import linucb
-from linucb._atomic import replacing
+from linucb._io.atomic import replacing
 from support import posix_only, symlink
 
 ACL = "system.posix_acl_access"

@@ -26,7 +26,7 @@ POLICIES = [
 
 @pytest.fixture
 def _no_python_loop(monkeypatch):
-    monkeypatch.delattr(linucb._runs, "play_in_python")
+    monkeypatch.delattr(linucb._simulation.runs, "play_in_python")
 
 
 def assert_same_readings(result, other, tolerance=0.0):

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import linucb
-from linucb._cli import _parser, main
-from linucb._cli_study import bandit_for, policies_for
-from linucb._runs import Study
+from linucb._cli.main import _parser, main
+from linucb._cli.study import bandit_for, policies_for
+from linucb._simulation.runs import Study
 from support import posix_only, symlink
 
 QUICK = ["simulate", "--rounds", "60", "--runs", "3"]

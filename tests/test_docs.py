@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 import linucb
-from linucb._cli import main
+from linucb._cli.main import main
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -9,7 +9,9 @@ import pytest
 from scipy import sparse, stats
 
 import linucb
-from linucb import ArmSet, DisjointLinUCB, LinUCB, _estimators, _logs, evaluate
+from linucb import ArmSet, DisjointLinUCB, LinUCB, evaluate
+from linucb._offline import estimators as _estimators
+from linucb._offline import logs as _logs
 from logs import FORMS, K, UniformLog, click_log, favouring
 from support import close, state
 

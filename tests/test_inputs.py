@@ -12,7 +12,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinUCB, _inputs
+from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinUCB
+from linucb._input import convert as _inputs
 from support import state, trained_pair
 
 BITS = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 0], [0, 0, 1.0]])

@@ -6,19 +6,16 @@ policy.update(arms[i], reward)
 """
 
 from linucb import _core, _signatures, reference, theory
-from linucb._arm_set import ArmSet
-from linucb._bandit import LinearBandit
-from linucb._compare import Comparison, compare
-from linucb._contextual_bandit import ContextualBandit
-from linucb._crossed import Crossed
-from linucb._disjoint import DisjointLinTS, DisjointLinUCB
-from linucb._evaluate import EvaluationResult, evaluate
-from linucb._hybrid import HybridLinUCB
-from linucb._linear import LinTS, LinUCB
-from linucb._log_warnings import LogWarning
-from linucb._policies import load
-from linucb._replay import ReplayResult, replay
-from linucb._result import SimulationResult
+from linucb._offline.evaluate import EvaluationResult, evaluate
+from linucb._offline.log_warnings import LogWarning
+from linucb._offline.replay import ReplayResult, replay
+from linucb._policies.arm_set import ArmSet
+from linucb._policies.base import load
+from linucb._policies.crossed import Crossed
+from linucb._policies.disjoint import DisjointLinTS, DisjointLinUCB
+from linucb._policies.hybrid import HybridLinUCB
+from linucb._policies.linear import LinTS, LinUCB
+from linucb._policies.vector import VectorLinUCB
 from linucb._runtime import (
     get_cache_budget,
     get_num_threads,
@@ -26,8 +23,11 @@ from linucb._runtime import (
     set_num_threads,
     show_config,
 )
-from linucb._simulate import simulate
-from linucb._vector import VectorLinUCB
+from linucb._simulation.compare import Comparison, compare
+from linucb._simulation.contextual_bandit import ContextualBandit
+from linucb._simulation.linear_bandit import LinearBandit
+from linucb._simulation.result import SimulationResult
+from linucb._simulation.simulate import simulate
 
 __version__: str = _core.version
 

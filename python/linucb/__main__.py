@@ -1,3 +1,3 @@
-from linucb._cli import main
+from linucb._cli.main import main
 
 raise SystemExit(main())

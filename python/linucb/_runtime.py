@@ -4,7 +4,8 @@ import platform
 
 import numpy as np
 
-from linucb import _core, _inputs
+from linucb import _core
+from linucb._input import convert as _inputs
 
 
 def get_num_threads() -> int:

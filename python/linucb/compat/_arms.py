@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from linucb import DisjointLinUCB, _libraries
+from linucb import DisjointLinUCB
+from linucb._input import libraries as _libraries
 from linucb._types import Floats
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from linucb import _core, _inputs, _libraries
+from linucb import _core
+from linucb._input import convert as _inputs
+from linucb._input import libraries as _libraries
 from linucb._types import Floats
 
 Columns = tuple[Hashable, ...] | None

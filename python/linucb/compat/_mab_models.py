@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _inputs
-from linucb._policies import compiled
+from linucb._input import convert as _inputs
+from linucb._policies.base import compiled
 from linucb._types import Floats
 
 

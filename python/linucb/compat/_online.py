@@ -7,10 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB, _indexes, _inputs, _libraries
+from linucb import DisjointLinUCB
 from linucb._core import max_padded_label
-from linucb._facade import Overridable
-from linucb._indexes import NO_INDEX
+from linucb._input import convert as _inputs
+from linucb._input import indexes as _indexes
+from linucb._input import libraries as _libraries
+from linucb._input.indexes import NO_INDEX
+from linucb._policies.facade import Overridable
 from linucb._types import Floats
 from linucb.compat import _arms, _checks
 

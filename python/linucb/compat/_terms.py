@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linucb import _libraries
 from linucb._core import max_dim
+from linucb._input import libraries as _libraries
 from linucb._types import Floats
 from linucb.compat import _vocabulary
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from linucb import _core
-from linucb._policies import P, compiled, facade_for
+from linucb._policies.base import P, compiled, facade_for
 from linucb._types import Floats
 
 

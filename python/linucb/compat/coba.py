@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from linucb import LinUCB, _inputs, _libraries
-from linucb._facade import Overridable
+from linucb import LinUCB
+from linucb._input import convert as _inputs
+from linucb._input import libraries as _libraries
+from linucb._policies.facade import Overridable
 from linucb._types import Floats
 from linucb.compat import _checks, _terms, _ties, _vocabulary
 

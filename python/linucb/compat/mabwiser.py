@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB, _indexes, _inputs, _libraries, _signatures
-from linucb._facade import Overridable
-from linucb._indexes import NO_INDEX
-from linucb._policies import compiled
+from linucb import DisjointLinUCB, _signatures
+from linucb._input import convert as _inputs
+from linucb._input import indexes as _indexes
+from linucb._input import libraries as _libraries
+from linucb._input.indexes import NO_INDEX
+from linucb._policies.base import compiled
+from linucb._policies.facade import Overridable
 from linucb._types import Floats
 from linucb.compat import _arms, _checks, _mab_models, _mab_policies, _neighbours, _scaler
 from linucb.compat._mab_policies import LearningPolicy, LinGreedy, LinTS, NeighborhoodPolicy

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linucb import DisjointLinUCB, _inputs, _libraries
-from linucb._facade import Overridable
-from linucb._policies import compiled
+from linucb import DisjointLinUCB
+from linucb._input import convert as _inputs
+from linucb._input import libraries as _libraries
+from linucb._policies.base import compiled
+from linucb._policies.facade import Overridable
 from linucb._types import Floats
 from linucb.compat import _checks, _ties, _vocabulary
 

@@ -1,0 +1,1 @@
+"""Input as users hold it, turned into what the core takes."""

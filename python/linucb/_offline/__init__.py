@@ -1,0 +1,1 @@
+"""Judging a policy on another policy's log."""

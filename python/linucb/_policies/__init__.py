@@ -1,0 +1,1 @@
+"""The public policies, and the kinds of arms that they take."""

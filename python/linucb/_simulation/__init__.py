@@ -1,0 +1,1 @@
+"""Simulated bandits, and studies of policies on them."""

@@ -1,0 +1,126 @@
+"""Several policies on one bandit."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from linucb._input import convert as _inputs
+from linucb._input.libraries import optional
+from linucb._simulation import plots as _plots
+from linucb._simulation.contextual_bandit import ContextualBandit
+from linucb._simulation.linear_bandit import LinearBandit
+from linucb._simulation.result import SimulationResult
+from linucb._simulation.simulate import simulate_each
+from linucb._types import Band
+
+Timed = tuple[SimulationResult, float]  # with its rounds a second
+
+_MARKERS = "os^DvPX"  # seven, so that with ten colours 70 lines differ
+_MARKER_GAP = 0.16  # as a share of the axes' diagonal
+
+
+def compare(
+    policies: Mapping[Any, Any],
+    bandit: LinearBandit | ContextualBandit | Callable[[int], Any],
+    rounds: int,
+    runs: int = 1,
+    seed: int = 0,
+    *,
+    checkpoints: ArrayLike | None = None,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+) -> Comparison:
+    """Simulate each of `policies`, a dict from names to policies, on the same random streams.
+
+    Each result is what `simulate` gives with the same arguments, so run i of every policy meets
+    the same noise, offers and contexts.
+    """
+    options = checkpoints, executor, progress
+    return Comparison(dict(compare_in_turn(policies, bandit, rounds, runs, seed, *options)))
+
+
+def compare_in_turn(policies: Mapping[Any, Any], *study: Any) -> Iterator[tuple[Any, Timed]]:
+    """Do the work of `compare`, and yield each name with its result as soon as that is ready."""
+    if not isinstance(policies, Mapping):
+        expected = "a dict from names to policies"
+        raise _inputs.wrong_type("policies", expected, type(policies).__name__)
+    if not policies:
+        raise ValueError("policies must hold at least one policy")
+    named = [(f"policies[{name!r}]", policy) for name, policy in policies.items()]
+    return zip(policies, simulate_each(named, *study), strict=True)
+
+
+class Comparison(Mapping[Any, SimulationResult]):
+    """What `compare` returns: a mapping from each name to its result. It prints as a table."""
+
+    def __init__(self, _timed: dict[Any, Timed], /) -> None:
+        self._timed = _timed
+
+    def __getitem__(self, name: Any) -> SimulationResult:
+        return self._timed[name][0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._timed)
+
+    def __len__(self) -> int:
+        return len(self._timed)
+
+    def plot(
+        self, ax: Any = None, *, bound: bool = False, band: Band = "runs", **style: Any
+    ) -> Any:
+        """Draw each policy's mean regret with a colour and a marker of its own. Return the axes.
+
+        The names are the labels, and `bound` draws the bounds that there are. The other arguments
+        are those of `SimulationResult.plot`.
+        """
+        if bound and all(result.bound is None for result in self.values()):
+            raise ValueError("none of these results has a bound to plot")
+        ax, markers = _plots.axes_for(ax, band), itertools.cycle(_MARKERS)
+        for i, (name, result) in enumerate(self.items()):
+            # Each line's markers start at another place, so that they show where lines coincide.
+            places = _MARKER_GAP * (i + 1) / len(self), _MARKER_GAP
+            own = {"marker": next(markers), "markevery": places} | style
+            result.plot(ax, str(name), bound=bound and result.bound is not None, band=band, **own)
+        return ax
+
+    def to_frame(self) -> Any:
+        """Return a pandas DataFrame with a row for each policy, run and checkpoint.
+
+        Its columns are `policy`, and then those of `SimulationResult.to_frame`.
+        """
+        frames = [result.to_frame() for result in self.values()]
+        for name, frame in zip(self, frames, strict=True):
+            frame.insert(0, "policy", [name] * len(frame))
+        return optional("pandas", "to_frame").concat(frames, ignore_index=True)
+
+    def __repr__(self) -> str:
+        rows = [table_row(name, *timed, self) for name, timed in self._timed.items()]
+        return "\n".join([table_head("policy", self), *rows])
+
+
+def table_head(heading: str, names: Iterable[Any]) -> str:
+    """Return the first line of a table of the policies with these names."""
+    return _line(names, heading, "regret", "sd", "bound", "coverage", "rounds/s")
+
+
+def table_row(name: Any, result: SimulationResult, speed: float, names: Iterable[Any]) -> str:
+    """Return the line of one of them, which has its figures at the last checkpoint."""
+    regret = result.regret[:, -1]
+    bound = "-" if result.bound is None else _figure(result.bound[:, -1].mean())
+    covered = "-" if result.covered is None else f"{result.covered.mean():.0%}"
+    spread = _figure(regret.mean()), _figure(regret.std())
+    return _line(names, str(name), *spread, bound, covered, f"{speed:,.0f}")
+
+
+def _figure(value: float) -> str:
+    return f"{value:.2g}" if 1e-9 < value < 0.1 else f"{value:.1f}"
+
+
+def _line(names: Iterable[Any], *cells: str) -> str:
+    width = max(12, *(len(str(name)) for name in names))
+    return "{:<{width}} {:>10} {:>8} {:>10} {:>9} {:>12}".format(*cells, width=width)

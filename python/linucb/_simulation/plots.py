@@ -1,0 +1,54 @@
+"""Regret curves, with bands that say what they are."""
+
+from typing import Any
+
+import numpy as np
+
+from linucb import _core
+from linucb._input.libraries import optional
+from linucb._types import Band, Floats, Ints
+
+_BANDS = {"runs": "10th to 90th percentile of the runs", "mean": "95% interval of the mean"}
+_NOTE = "linucb-bands"  # the gid of the text that explains them
+
+
+def axes_for(ax: Any, band: Band) -> Any:
+    """Return the axes to draw on, once the options have been checked."""
+    if band is not None and band not in list(_BANDS):
+        raise ValueError(f'band must be "runs", "mean" or None, got {band!r}')
+    return optional("matplotlib.pyplot", "a plot").gca() if ax is None else ax
+
+
+def draw_band(ax: Any, line: Any, checkpoints: Ints, regret: Floats, band: Band) -> None:
+    """Shade around a line, which is the mean of `regret`. One run has no band."""
+    runs = len(regret)
+    if band is None or runs == 1:
+        return
+    if band == "runs":
+        low, high = np.percentile(regret, [10, 90], axis=0)
+    else:
+        error = regret.std(axis=0, ddof=1) / np.sqrt(runs)
+        reach = _core.student_quantile(runs - 1, 0.95) * error
+        low, high = regret.mean(axis=0) - reach, regret.mean(axis=0) + reach
+    shade = {"color": line.get_color(), "alpha": 0.15}
+    if len(checkpoints) == 1:
+        area = ax.vlines(checkpoints, low, high, linewidth=12, **shade)
+    else:
+        area = ax.fill_between(checkpoints, low, high, linewidth=0, **shade)
+    area.linucb_band = band, line.get_label()
+    _explain_bands(ax)
+
+
+def _explain_bands(ax: Any) -> None:
+    """Write the note in the margin below a regret of 0. If the bands differ, it names the lines."""
+    lines: dict[str, list[str]] = {}
+    for band, label in (
+        area.linucb_band for area in ax.collections if hasattr(area, "linucb_band")
+    ):
+        lines.setdefault(_BANDS[band], []).append("no label" if label.startswith("_") else label)
+    parts = [f"{meaning} ({', '.join(labels)})" for meaning, labels in lines.items()]
+    text = "shaded: " + "\n".join(parts if len(lines) > 1 else lines)
+    for earlier in [note for note in ax.texts if note.get_gid() == _NOTE]:
+        earlier.remove()
+    style = {"ha": "right", "va": "bottom", "fontsize": "x-small", "color": "0.35"}
+    ax.text(0.99, 0.004, text, transform=ax.transAxes, gid=_NOTE, **style)

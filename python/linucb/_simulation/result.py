@@ -1,0 +1,92 @@
+"""What a simulation returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linucb._input.libraries import optional
+from linucb._simulation import plots as _plots
+from linucb._types import Band, Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SimulationResult:
+    """Readings from each run at each checkpoint. What does not apply is None.
+
+    Attributes:
+        checkpoints: The round numbers, (c,).
+        regret: Cumulative pseudo-regret, (runs, c). On a ContextualBandit it is the only reading.
+        bound: `theory.realized_regret_bound` with the bandit's largest gap, (runs, c). It holds in
+            the runs that are covered. It is None with an `epsilon`, a `discount`, a `delay` or
+            `changes`.
+        potential: Σ min(1, width²) over the arms, each as it was learned, (runs, c).
+        log_det_ratio: log det V − d log λ, (runs, c).
+        covered: Whether θ* was inside the ellipsoid at every choice, (runs,). It is None with
+            `changes`.
+    """
+
+    checkpoints: Ints
+    regret: Floats
+    bound: Floats | None
+    potential: Floats | None
+    log_det_ratio: Floats | None
+    covered: Bools | None
+
+    def plot(
+        self,
+        ax: Any = None,
+        label: str | None = None,
+        *,
+        bound: bool = False,
+        band: Band = "runs",
+        **style: Any,
+    ) -> Any:
+        """Draw the mean regret, and return the axes so that several policies can share them.
+
+        Args:
+            ax: By default, matplotlib's current axes.
+            label: The line's name in the legend.
+            bound: Whether to add the mean bound, as a dashed line.
+            band: "runs" shades the 10th to the 90th percentile of the runs, "mean" a 95% interval
+                of their mean, and None nothing. A note on the axes says which it is.
+            style: Keywords for the line, such as `color`.
+        """
+        if bound and self.bound is None:
+            raise ValueError("this result has no bound to plot")
+        ax = _plots.axes_for(ax, band)
+        if len(self.checkpoints) == 1:  # a line through one point would not show
+            style = {"marker": "o"} | style | {"markevery": None}
+        (line,) = ax.plot(self.checkpoints, self.regret.mean(axis=0), label=label, **style)
+        _plots.draw_band(ax, line, self.checkpoints, self.regret, band)
+        if bound and self.bound is not None:
+            name = label and f"{label}, bound"
+            ax.plot(self.checkpoints, self.bound.mean(0), "--", color=line.get_color(), label=name)
+        ax.set(xlabel="round", ylabel="cumulative regret")
+        if label is not None:
+            ax.legend()
+        return ax
+
+    def to_frame(self) -> Any:
+        """Return a pandas DataFrame with a row for each run and checkpoint.
+
+        Its columns are `run`, `round` and the readings. One that does not apply holds missing
+        values, and `covered` is that of the whole run.
+        """
+        pandas = optional("pandas", "to_frame")
+        runs, count = self.regret.shape
+        columns: dict[str, Any] = {
+            "run": np.arange(runs, dtype=np.int64).repeat(count),
+            "round": np.tile(self.checkpoints, runs),
+        }
+        for name in ("regret", "bound", "potential", "log_det_ratio"):
+            reading = getattr(self, name)
+            columns[name] = np.nan if reading is None else reading.ravel()
+        columns["covered"] = None if self.covered is None else self.covered.repeat(count)
+        return pandas.DataFrame(columns).astype({"covered": "boolean"})
+
+    def __repr__(self) -> str:
+        return (
+            f"<SimulationResult of {len(self.regret):,} runs: mean regret "
+            f"{self.regret[:, -1].mean():.4g} at round {self.checkpoints[-1]:,}>"
+        )
