@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from linucb import _core
 from linucb._input import libraries as _libraries
+from linucb._input.errors import place
 from linucb._types import Ints, Label
 
 Array = NDArray[Any]
@@ -113,7 +114,7 @@ def _require_objects(array: Array, name: str, expected: str, allowed: Any) -> No
         if _libraries.is_missing(array.flat[first]):
             raise _libraries.missing(name, f"{array.flat[first]} (a {kind.__name__})", position)
         cure = "; join the rows with numpy.stack" if kind in (list, np.ndarray) else ""
-        raise wrong_type(name, expected, f"{kind.__name__} in {_libraries.place(position)}{cure}")
+        raise wrong_type(name, expected, f"{kind.__name__} in {place(position)}{cure}")
 
 
 def _refuse_missing(values: list[Any], name: str) -> None:

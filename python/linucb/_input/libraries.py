@@ -1,34 +1,20 @@
 """What the objects of pandas, Arrow, polars and torch hold, as NumPy and Python objects.
 
 NumPy's own conversion of them is at times slow, refused or wrong. None of them is imported here.
-`name` is the argument that an error blames.
 """
+
+from __future__ import annotations
 
 import functools
 import importlib
 import sys
-import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from .errors import missing, warn
+
 NAMES = ("pandas", "pyarrow", "polars", "torch")
-
-
-class MissingValueError(TypeError, ValueError):
-    """A null is both a wrong type and a wrong value, so a program may catch either."""
-
-
-def place(position: Sequence[int]) -> str:
-    """Return the words for a position in an array of up to three dimensions."""
-    axes = ["row", "arm", "column"] if len(position) == 3 else ["row", "column"]
-    return ", ".join(f"{axis} {i}" for axis, i in zip(axes, position, strict=False))
-
-
-def missing(name: str, got: object, position: Sequence[int]) -> MissingValueError:
-    """Return the error for a null."""
-    return MissingValueError(f"{name} must have no missing values, got {got} in {place(position)}")
 
 
 def optional(module: str, purpose: str) -> Any:
@@ -38,14 +24,6 @@ def optional(module: str, purpose: str) -> Any:
     except ImportError as error:
         package = module.partition(".")[0]
         raise ImportError(f"{purpose} needs {package}: pip install {package}") from error
-
-
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn of doubtful input, at the line that called linucb."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("linucb."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
 
 
 @functools.lru_cache(256)
@@ -84,6 +62,13 @@ def is_table(value: Any) -> bool:
     return bool(library(value)) and hasattr(type(value), "columns")
 
 
+def index_of(value: Any) -> Any:
+    """Return the pandas index of a Series or a DataFrame, or the one that arms keep; else None."""
+    if is_series(value) or is_frame(value):
+        return value.index
+    return value._row_index if hasattr(type(value), "_row_index") else None
+
+
 def is_missing(value: Any) -> bool:
     """Whether this is None, NaN, or pandas' NA or NaT."""
     if isinstance(value, float):
@@ -102,13 +87,13 @@ def scalar(value: Any) -> Any:
 
 
 def lone_value(value: Any) -> Any:
-    """As `scalar`, also for a tensor of one element in any shape, which torch takes as an index."""
+    """Return an Arrow scalar, or a tensor of one element in any shape, as a Python object."""
     is_lone = library(value) == "torch" and hasattr(value, "numel") and value.numel() == 1
     return value.item() if is_lone else scalar(value)
 
 
 def scalars(values: list[Any]) -> list[Any]:
-    """Return `scalar` of each entry."""
+    """Return a list in which Arrow scalars and 0-d tensors have become Python objects."""
     if any(map(_library_of_class, set(map(type, values)))):
         return list(map(scalar, values))
     return values
@@ -152,7 +137,7 @@ def _check_arrow(value: Any, name: str) -> None:
 
 
 def _check_polars(frame: Any, name: str) -> None:
-    """Beside a column of numbers, polars converts dates and times to counts of their own unit."""
+    """Warn of dates and times: beside numbers, polars converts them to counts of their own unit."""
     for column, dtype in frame.schema.items():
         if dtype.is_temporal():
             warn(f"{name} has the {dtype} column {column!r}; cast it to the number that is meant")
@@ -164,7 +149,7 @@ def _kind(dtype: Any) -> Any:
 
 
 def _frame_values(frame: Any, name: str) -> Any:
-    """Convert mixed numeric columns at once.
+    """Return a DataFrame of mixed numeric columns as one array, and any other as it is.
 
     Left to itself pandas makes an object of every cell, or an integer of a missing category.
     """

@@ -10,6 +10,7 @@ import numpy as np
 from linucb import _core
 from linucb._input import convert as _inputs
 from linucb._input import libraries as _libraries
+from linucb._input.errors import place
 from linucb._policies.base import compiled
 from linucb._policies.crossed import Crossed, items_of
 from linucb._policies.linear import LinearPolicy
@@ -155,7 +156,7 @@ class Column:
         if not np.isfinite(block).all():
             row, *within = np.argwhere(~np.isfinite(block))[0]
             got = str(block[row][tuple(within)]).replace("nan", "NaN")
-            where = _libraries.place([self.number(rows, row), *within])
+            where = place([self.number(rows, row), *within])
             raise ValueError(f"{self.name} must be finite, got {got} in {where}")
         return block
 

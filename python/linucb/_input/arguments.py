@@ -1,0 +1,122 @@
+"""An argument's values together with its labels, and the readers that return one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from . import libraries
+from .arrays import NUMBERS, SEQUENCES, axes_by_ndim, booleans, shaped, sparse_rows
+from .columns import Names, column_names
+from .errors import wrong_type
+from .sequences import integers, labels
+from .values import number
+
+ROWS, ARMS = "rows", "arms"
+_AXES = {"n": ROWS, "m": ROWS, "K": ARMS}  # any other letter in a shape stands for features
+_UNLABELLED = NUMBERS | {np.ndarray, type(None)}
+
+
+class Input:
+    """One argument of a call, read from what the user has `given`.
+
+    `shapes` names its axes, as in "(K, d) or (m, K, d)".
+
+    Attributes:
+        name: The argument's name.
+        values: Its entries, as the core takes them.
+        columns: The names of its features, or ().
+        index: The pandas index of its first axis, or None.
+        labels: Pairs of ROWS or ARMS and the labels along that axis. A list of Series or of
+            DataFrames has a pair for each of them.
+    """
+
+    __slots__ = ("columns", "index", "labels", "name", "values")
+
+    def __init__(self, given: Any, name: str, shapes: str, values: Any) -> None:
+        self.name, self.values = name, values
+        self.columns: Names = ()
+        self.index: Any = None
+        self.labels: list[tuple[str, Any]] = []
+        if type(given) in _UNLABELLED:
+            return
+        if type(given) is list and given and type(given[0]) in NUMBERS:
+            return
+        layouts = axes_by_ndim(shapes)
+        letters = layouts[len(values.shape) if len(layouts) > 1 else min(layouts)]
+        axes = [_AXES.get(letter) for letter in letters]
+        if axes[-1] is None:
+            self.columns = column_names(given, name)
+        if not isinstance(given, SEQUENCES):
+            self.index = libraries.index_of(given)
+        if axes[0] and self.index is not None:
+            self.labels.append((axes[0], self.index))
+        if axes[1:2] == [ARMS]:
+            self.labels += [(ARMS, found) for found in _second_axis_labels(given, name)]
+
+
+def _second_axis_labels(given: Any, name: str) -> list[Any]:
+    """Return the columns of a table, or the index of each Series or DataFrame in a list."""
+    if isinstance(given, SEQUENCES):
+        indexes = (libraries.index_of(entry) for entry in given if type(entry) is not list)
+        return [index for index in indexes if index is not None]
+    if libraries.is_frame(given):
+        return [given.columns]
+    return [column_names(given, name)] if libraries.is_table(given) else []
+
+
+def read_features(value: Any, name: str, shapes: str, dim: int = 0) -> Input:
+    """Read real numbers with as many axes as one of `shapes`. A sparse matrix stays sparse.
+
+    With `dim`, an empty list is a batch of no rows of that length.
+    """
+    if type(value) not in (np.ndarray, list) and libraries.is_sparse(value):
+        return Input(None, name, shapes, sparse_rows(value, name, shapes))
+    return Input(value, name, shapes, shaped(value, name, shapes, dim))
+
+
+def read_outcomes(rows: Input, reward: Any, weight: Any) -> tuple[Input, Input | None]:
+    """Read the reward and the weight of one row, or of each in a batch.
+
+    One weight may serve a whole batch. A row of a sparse matrix keeps both of its axes, so a number
+    may be the reward of such a batch of one.
+    """
+    if rows.values.ndim == 1:
+        return _single(reward, "reward"), None if weight is None else _single(weight, "weight")
+    n = len(rows.values)
+    is_sparse_row = n == 1 and type(rows.values) is _core.SparseRows
+    rewards = _per_row(reward, "reward", "() or (n,)" if is_sparse_row else "(n,) for n rows", n)
+    return rewards, None if weight is None else _per_row(weight, "weight", "() or (n,)", n)
+
+
+def _single(value: Any, name: str) -> Input:
+    return Input(None, name, "()", number(value, name))
+
+
+def _per_row(value: Any, name: str, shapes: str, n: int) -> Input:
+    array = shaped(value, name, shapes)
+    return Input(value, name, "(n,)", array if array.ndim else np.full(n, array))
+
+
+def read_mask(available: Any, batch: bool) -> Input | None:
+    """Read `available`, if it is given. A batch may have a row of booleans for each decision."""
+    if available is None:
+        return None
+    shapes = "(K,) or (n, K)" if batch else "(K,)"
+    return Input(available, "available", shapes, booleans(available, "available", shapes))
+
+
+def read_labels(values: Any, name: str) -> Input:
+    """Read a label for each row."""
+    if isinstance(values, (set, frozenset, dict)):
+        raise wrong_type(name, "a label for each row, in order", type(values).__name__)
+    return Input(values, name, "(n,)", labels(values, name))
+
+
+def read_integers(values: Any, name: str) -> Input:
+    """Read an integer for each row."""
+    if isinstance(values, (set, frozenset, dict)):
+        raise wrong_type(name, "numbers in order", type(values).__name__)
+    return Input(values, name, "(n,)", integers(values, name))

@@ -1,0 +1,37 @@
+"""The errors and warnings for bad input. `name` is always the argument that is blamed."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+
+def wrong_type(name: str, expected: str, got: object) -> TypeError:
+    """Return the error for an argument that is not what it must be."""
+    return TypeError(f"{name} must be {expected}, got {got}")
+
+
+def wrong_shape(name: str, expected: str, got: Any) -> ValueError:
+    """Return the error for an array of another shape."""
+    return ValueError(f"{name} must have shape {expected}, got {got.shape}")
+
+
+def place(position: Sequence[int]) -> str:
+    """Return the words for a position in an array of up to three dimensions."""
+    axes = ["row", "arm", "column"] if len(position) == 3 else ["row", "column"]
+    return ", ".join(f"{axis} {i}" for axis, i in zip(axes, position, strict=False))
+
+
+def missing(name: str, got: object, position: Sequence[int]) -> ValueError:
+    """Return the error for a null."""
+    return ValueError(f"{name} must have no missing values, got {got} in {place(position)}")
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn of doubtful input, at the line that called linucb."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("linucb."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

@@ -1,0 +1,67 @@
+"""Flat collections of integers and of labels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._types import Ints, Label
+from . import libraries
+from .arrays import listed
+from .errors import missing, wrong_shape, wrong_type
+from .values import integer, is_label, label
+
+
+def items(values: Any, name: str, what: str) -> list[Any]:
+    """Return the entries of a flat collection, as plain Python objects where it can give them."""
+    if type(values) in (list, tuple, set):
+        return list(values)
+    if len(getattr(values, "shape", [0])) != 1 and not isinstance(values, np.generic):
+        raise wrong_shape(name, "(n,)", values)  # a table would give its column names
+    if is_label(values) or isinstance(values, bytes):
+        raise wrong_type(name, f"a collection of {what}", type(values).__name__)
+    return listed(values, name)
+
+
+def _refuse_missing(values: list[Any], name: str) -> None:
+    """Raise for the first null among labels or row numbers."""
+    for row, value in enumerate(libraries.scalars(values)):
+        if libraries.is_missing(value):
+            raise missing(name, value, [row])
+
+
+def integers(values: Any, name: str) -> Ints | list[int]:
+    """Return a collection of integers."""
+    if type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1:
+        return values.astype(np.int64)
+    given = items(values, name, "integers")
+    if set(map(type, given)) <= {int} and _core.are_native_labels(given):
+        return given
+    _refuse_missing(given, name)
+    return [integer(value, f"each entry of {name}") for value in given]
+
+
+def labels(values: Any, name: str) -> Ints | list[Label]:
+    """Return a collection of labels."""
+    if type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1:
+        return values.astype(np.int64)
+    return _label_list(values, name)
+
+
+def _label_list(values: Any, name: str) -> list[Label]:
+    given = items(values, name, "labels")
+    if _core.are_native_labels(given):
+        return given
+    _refuse_missing(given, name)
+    return [label(value, name) for value in given]
+
+
+def count_or_labels(arms: Any, name: str) -> int | list[Label]:
+    """Return the arms of a new policy."""
+    if isinstance(arms, set | frozenset):
+        raise wrong_type(name, "a count or a sequence of labels", "a set, which has no order")
+    if is_label(arms) and not isinstance(arms, str):
+        return integer(arms, name)
+    return _label_list(arms, name)
