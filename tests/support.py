@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose
 
 import linucb
 from linucb import _core
+from skips import skip_on_this_platform
 
 ROOT = Path(__file__).parent.parent
 RADII = [
@@ -31,6 +32,12 @@ def sphere(rng, *shape):
 
 
 def close(actual, expected, tolerance=1e-10):
+    """Compare two arrays, or two dicts of arrays, with no broadcasting."""
+    if isinstance(expected, dict):
+        assert actual.keys() == expected.keys()
+        for name in expected:
+            close(actual[name], expected[name], tolerance)
+        return
     assert np.shape(actual) == np.shape(expected)
     assert_allclose(actual, expected, rtol=0, atol=tolerance, equal_nan=False)
 
@@ -53,8 +60,27 @@ def trained_pair(rng, d, rows=30, kind="LinUCB", **settings):
 
 def state(policy):
     """Everything that a policy would save, in a form that compares bit for bit."""
-    snapshot = policy._snapshot()
-    return {key: v.tobytes() if isinstance(v, np.ndarray) else v for key, v in snapshot.items()}
+
+    def frozen(value):
+        if isinstance(value, dict):
+            return {key: frozen(part) for key, part in value.items()}
+        return value.tobytes() if isinstance(value, np.ndarray) else value
+
+    return frozen(policy._snapshot())
+
+
+def model_arrays(policy):
+    """The arrays that hold all that a policy has learned."""
+    return {name: policy._snapshot()[name] for name in ("factors", "thetas", "totals", "couplings")}
+
+
+@contextlib.contextmanager
+def refused(policy, error, message=None):
+    """The block must raise this error, and leave the policy as it was."""
+    before = state(policy)
+    with pytest.raises(error, match=message):
+        yield
+    assert state(policy) == before
 
 
 def format_of(policy, path):
@@ -96,7 +122,7 @@ def symlink(target, name):
     with contextlib.suppress(OSError):
         os.symlink(target, name, os.path.isdir(Path(name).parent / target))
     if os.name != "posix" and not os.path.islink(name):
-        pytest.skip("this user cannot make symbolic links")
+        skip_on_this_platform("this user cannot make symbolic links")
     assert os.path.islink(name)
 
 
