@@ -1,13 +1,10 @@
 #include "gil.hpp"
 
-#include <pybind11/pybind11.h>
-
 #include <atomic>
 #include <chrono>
 #include <thread>
 
 #include "base/counts.hpp"
-#include "base/interrupt.hpp"
 
 namespace linucb::bindings {
 namespace {
@@ -26,7 +23,7 @@ void begin_call() {
   ++calls;
   while (forks > 0 && own_calls + own_forks == 0) {
     --calls;
-    std::this_thread::sleep_for(interrupts::wait);
+    std::this_thread::sleep_for(poll_interval);
     ++calls;
   }
   ++own_calls;
@@ -45,12 +42,14 @@ void take_gil(PyThreadState* thread) {
 void run_handlers(PyThreadState* thread) {
   PyEval_RestoreThread(thread);
   const int before = generation;
-  const bool raised = PyErr_CheckSignals() != 0;
+  std::optional<py::error_already_set> raised;
+  if (PyErr_CheckSignals() != 0) raised.emplace();
   const bool is_child = generation != before;  // which lacks the threads that shared the work
   PyEval_SaveThread();
-  if (raised) throw Interrupted();
-  if (is_child)
+  if (raised) throw py::error_already_set(*raised);
+  if (is_child) {
     throw std::runtime_error("a signal's handler forked, and the child cannot go on with the call");
+  }
 }
 
 int note_main_thread(void* /*unused*/) {
@@ -62,7 +61,7 @@ void before_fork() {
   ++forks;
   ++own_forks;
   PyThreadState* thread = PyEval_SaveThread();
-  while (calls > own_calls) std::this_thread::sleep_for(interrupts::wait);
+  while (calls > own_calls) std::this_thread::sleep_for(poll_interval);
   take_gil(thread);
 }
 
@@ -78,24 +77,17 @@ void after_fork(bool in_child) {
 
 }  // namespace
 
-void without_gil(const std::function<void()>& work) {
-  const bool watched = std::this_thread::get_id() == main_thread;
-  std::exception_ptr error;
+ReleasedGil::ReleasedGil() {
+  if (std::this_thread::get_id() == main_thread) watch_.emplace([this] { run_handlers(thread_); });
   ++counts.gil_releases;
-  PyThreadState* thread = PyEval_SaveThread();
+  thread_ = PyEval_SaveThread();
   begin_call();
-  try {
-    std::optional<Watch> watch;
-    if (watched) watch.emplace([thread] { run_handlers(thread); });
-    work();
-  } catch (...) {
-    error = std::current_exception();
-  }
+}
+
+ReleasedGil::~ReleasedGil() {
   --own_calls;
   --calls;
-  take_gil(thread);
-  if (error && PyErr_Occurred() != nullptr) throw py::error_already_set();
-  if (error) std::rethrow_exception(error);
+  take_gil(thread_);
 }
 
 void watch_forks_and_signals() {

@@ -1,21 +1,36 @@
 // Long calls run without the GIL. Signals still reach them, and a fork waits for them.
 #pragma once
 
-#include <functional>
+#include <pybind11/pybind11.h>
+
 #include <optional>
+
+#include "api/shared_policy.hpp"
 
 namespace linucb::bindings {
 
-// Calls work(), which must not touch Python. On the main thread its polls run Python's signal
-// handlers, and it stops with the exception of one that raises.
-void without_gil(const std::function<void()>& work);
+// For its scope, this thread must not touch Python. On the main thread, the core's polls run
+// Python's signal handlers, and throw the exception of one that raises.
+class ReleasedGil {
+ public:
+  ReleasedGil();
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil();
 
-// The same, for work with a result.
-template <class Work>
-auto result_without_gil(const Work& work) {
-  std::optional<decltype(work())> result;
-  without_gil([&] { result.emplace(work()); });
-  return *std::move(result);
+ private:
+  PyThreadState* thread_;
+  std::optional<detail::Watch> watch_;
+};
+
+// Returns body(policy), which must not touch Python. The GIL is kept only if the work is brief and
+// the policy is free, so no thread ever waits for a policy while it holds the GIL.
+template <class Work, class Body>
+auto with_policy(detail::SharedPolicy& shared, const Work& work, const Body& body) {
+  detail::SharedPolicy::Lock lock;
+  if (detail::LabelledPolicy* policy = shared.if_brief(work, lock)) return body(*policy);
+  const ReleasedGil released;
+  return shared.run(body);
 }
 
 // Call this once, at import.

@@ -1,9 +1,9 @@
 // The bounds on single arms, on the inputs that come nearest to them: each holds, and is tight.
 #include <cmath>
 
+#include "arms/catalogue.hpp"
 #include "base/counts.hpp"
 #include "check.hpp"
-#include "search/catalogue/catalogue.hpp"
 #include "search/catalogue/widths.hpp"
 
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <thread>
 
+#include "api/shared_policy.hpp"
 #include "changes.hpp"
-#include "policy/shared_policy.hpp"
 
 namespace {
 

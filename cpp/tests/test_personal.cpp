@@ -78,7 +78,7 @@ void sparse_rows_give_the_bits_of_dense_ones() {
       CHECK(scores_of(policy, rows) == scores && scores_of(policy, ArmSet(rows)) == scores);
       CHECK(scores_of(policy, rows.bottomRows(n / 2)) == scores.tail(n / 2));
       detail::counts = {};
-      CHECK(policy.ucb(dense.row(0)) == scores[0] && detail::counts.thin == (d > 3 ? 1 : 0));
+      CHECK(policy.ucb(dense.row(0)) == scores[0] && detail::counts.mostly_zero == (d > 3 ? 1 : 0));
       rows.uncompress();
       CHECK(is_refused([&] { policy.select(rows); }));
     }

@@ -16,7 +16,7 @@ struct Feedback {
   };
 
   Reward reward = Reward::normal;
-  Index delay = 0;  // a simulation teaches the reward of round t at the end of round t + delay
+  Index delay = 0;  // a policy learns the reward of round t at the end of round t + delay
 };
 
 namespace detail {

@@ -1,18 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
 #include <variant>
 #include <vector>
 
-#include "linucb/view.hpp"
+#include "linucb/detail/vacancies.hpp"
 
 namespace linucb {
 
 namespace detail {
-class Roster;
+class LabelledPolicy;
 }
 
 using Label = std::variant<std::int64_t, std::string>;
@@ -21,32 +22,37 @@ struct UnknownLabel : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
-// The names of a policy's arms, in order of insertion. Policies take and return positions.
+// The map between IDs and positions: the names of a policy's arms, in order of insertion. Policies
+// take and return positions. Adding or removing one label takes O(1), amortised.
 class Labels {
  public:
   // 0, ..., count − 1.
   Labels(Index count = 0);
   Labels(const std::vector<Label>& labels);
 
-  Index size() const { return static_cast<Index>(labels_.size()); }
-  const Label& operator[](Index position) const { return labels_[position]; }
-  const std::vector<Label>& list() const { return labels_; }
-  bool contains(const Label& label) const { return positions_.count(label) != 0; }
+  Index size() const { return static_cast<Index>(labels_.size()) - vacancies_.size(); }
+  const Label& operator[](Index position) const { return labels_[vacancies_.slot_at(position)]; }
+  std::vector<Label> list() const;
+  bool contains(const Label& label) const { return slots_.count(label) != 0; }
   // Throws UnknownLabel.
   Index position(const Label& label) const;
 
   void add(const Label& label);
+  // Removing the label that was just added cannot fail.
   void remove(Index position);
 
  private:
-  friend class detail::Roster;
+  friend class detail::LabelledPolicy;
 
-  // Frees a label, but keeps its position until `erase`, which takes them in increasing order.
-  void vacate(Index position) noexcept;
-  void erase(Span<const Index> vacant) noexcept;
+  // The characters in a string; or one of these two. An array of strings of one width pads them
+  // with NULs, so it cannot hold one that ends in a NUL.
+  static Index width_of(const Label& label);
+  static constexpr Index integer = -2, ends_in_nul = -1;
 
-  std::vector<Label> labels_;
-  std::unordered_map<Label, Index> positions_;
+  std::vector<Label> labels_;  // by slot
+  std::unordered_map<Label, Index> slots_;
+  detail::Vacancies vacancies_;
+  std::map<Index, Index> widths_;  // how many labels have each width, which may be none
 };
 
 }  // namespace linucb

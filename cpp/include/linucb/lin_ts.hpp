@@ -11,7 +11,6 @@ class LinTS : public detail::LinearFacade {
  public:
   explicit LinTS(Index dim, const Settings& settings = {}, const PriorSettings& prior = {});
 
-  Settings settings() const { return Facade::settings(); }  // NOLINT(*-shadowing-*): a copy
   // One draw of θ.
   void sample(Span<double> out);
   void merge(const LinTS& other);

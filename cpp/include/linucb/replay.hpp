@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "linucb/disjoint_lin_ucb.hpp"
+#include "linucb/detail/facade.hpp"
 
 namespace linucb {
 
@@ -26,21 +26,21 @@ struct Log {
 };
 
 template <class Policy>
-struct ReplayResultOf {
+struct ReplayResult {
   double value;      // the mean reward of the rows kept
   double low, high;  // a 95% interval for it, which for clicks is Clopper and Pearson's
   std::vector<Index> rows;
   Policy policy;  // as trained
 };
-struct ReplayResult : ReplayResultOf<DisjointLinUCB> {};
 
 namespace detail {
 
-// A result but for the policy. That is trained in place, so it must be a copy.
+// A ReplayResult without its policy.
 struct Replayed {
   double value, low, high;
   std::vector<Index> rows;
 };
+// Trains the policy in place, and leaves it half trained if it throws.
 Replayed replay_into(Policy& policy, const Log& log, std::uint64_t seed);
 
 // Checks all but the features of a log with this many rows and arms, and returns p_min.
@@ -51,11 +51,9 @@ double require_outcomes(const Log& log, Index rows, Index arms);
 // Rejection sampling, for any policy but a vector. A row is kept, and learned, if the policy picks
 // the logged arm and a coin with chance min_propensity/propensity agrees.
 template <class Policy>
-ReplayResultOf<Policy> replay(Policy policy, const Log& log, std::uint64_t seed = 0) {
+ReplayResult<Policy> replay(Policy policy, const Log& log, std::uint64_t seed = 0) {
   auto [value, low, high, rows] = detail::replay_into(core_of(policy), log, seed);
   return {value, low, high, std::move(rows), std::move(policy)};
 }
-// For this policy the result has a name of its own.
-ReplayResult replay(DisjointLinUCB policy, const Log& log, std::uint64_t seed = 0);
 
 }  // namespace linucb

@@ -13,20 +13,36 @@ enum class Rule : std::uint8_t { mixture, log_det, worst_case };
 // Which of several arms with the same score is chosen.
 enum class Ties : std::uint8_t { first, random };
 
-// The keywords of a policy. Set `alpha` for a fixed radius or `noise` for one with a guarantee.
-// Mixing the settings of the two is an error.
+// The keywords of a policy, each with its default after the colon. Set `alpha` for a fixed radius
+// or `noise` for one with a guarantee. Mixing the settings of the two is an error.
 struct Settings {
-  std::optional<double> alpha;        // 1, unless `noise` is set
+  std::optional<double> alpha;        // the fixed radius: 1, unless `noise` is set
   std::optional<double> noise;        // R
   std::optional<double> ridge;        // λ: 1 with `alpha`, dR²/S² with `noise`
-  std::optional<Rule> rule;           // mixture
+  std::optional<Rule> rule;           // with `noise`: mixture
   std::optional<double> theta_bound;  // S ≥ ‖θ*‖: 1
   std::optional<double> arm_bound;    // X ≥ ‖x‖, for the worst-case rule: 1
   std::optional<double> delta;        // the probability of failure: 0.01
   Ties ties = Ties::first;
-  std::optional<std::uint64_t> seed;  // from the system
+  std::optional<std::uint64_t> seed;  // of the random stream: from the system
   std::optional<double> discount{};   // γ, the share of the past that a row leaves: 1
   std::optional<double> epsilon{};    // ε, the chance that a choice is uniform: 0
+
+  // Calls visit(name, member) for each field. Python's keywords and the saved files follow from it.
+  template <class Visit>
+  static void for_each_field(const Visit& visit) {
+    visit("alpha", &Settings::alpha);
+    visit("noise", &Settings::noise);
+    visit("ridge", &Settings::ridge);
+    visit("theta_bound", &Settings::theta_bound);
+    visit("arm_bound", &Settings::arm_bound);
+    visit("delta", &Settings::delta);
+    visit("rule", &Settings::rule);
+    visit("ties", &Settings::ties);
+    visit("seed", &Settings::seed);
+    visit("discount", &Settings::discount);
+    visit("epsilon", &Settings::epsilon);
+  }
 };
 
 // What a policy believes before any data. It stands apart so that Settings can be constexpr.
@@ -38,36 +54,12 @@ struct PriorSettings {
     return mean == other.mean && precision == other.precision;
   }
   bool operator!=(const PriorSettings& other) const { return !(*this == other); }
+
+  template <class Visit>
+  static void for_each_field(const Visit& visit) {
+    visit("prior_mean", &PriorSettings::mean);
+    visit("prior_precision", &PriorSettings::precision);
+  }
 };
 
-namespace detail {
-
-// Both, as the keywords of Python and of a file are.
-struct AllSettings : Settings {
-  std::optional<SharedArray> prior_mean, prior_precision;
-
-  AllSettings(const Settings& settings = {}, const PriorSettings& prior = {})
-      : Settings(settings), prior_mean(prior.mean), prior_precision(prior.precision) {}
-  PriorSettings prior() const { return {prior_mean, prior_precision}; }
-};
-
-// Calls visit(name, member) for each setting.
-template <class Visit>
-void for_each_setting(const Visit& visit) {
-  visit("alpha", &Settings::alpha);
-  visit("noise", &Settings::noise);
-  visit("ridge", &Settings::ridge);
-  visit("theta_bound", &Settings::theta_bound);
-  visit("arm_bound", &Settings::arm_bound);
-  visit("delta", &Settings::delta);
-  visit("rule", &Settings::rule);
-  visit("ties", &Settings::ties);
-  visit("seed", &Settings::seed);
-  visit("prior_mean", &AllSettings::prior_mean);
-  visit("prior_precision", &AllSettings::prior_precision);
-  visit("discount", &Settings::discount);
-  visit("epsilon", &Settings::epsilon);
-}
-
-}  // namespace detail
 }  // namespace linucb

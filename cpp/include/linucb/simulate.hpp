@@ -7,10 +7,7 @@
 
 #include "linucb/bandit.hpp"
 #include "linucb/contextual_bandit.hpp"
-#include "linucb/disjoint_lin_ts.hpp"
-#include "linucb/disjoint_lin_ucb.hpp"
-#include "linucb/lin_ts.hpp"
-#include "linucb/lin_ucb.hpp"
+#include "linucb/detail/facade.hpp"
 
 namespace linucb {
 
@@ -28,22 +25,19 @@ struct Traces {
   std::vector<double> regret;     // cumulative pseudo-regret
   std::vector<double> potential;  // Σ min(1, w²) over the rows learned
   std::vector<double> log_det_ratio;
-  std::vector<double> radius;         // LinUCB only
-  std::vector<std::uint8_t> covered;  // the same, if θ* is fixed: it was always in the ellipsoid
+  std::vector<double> radius;         // for a LinUCB
+  std::vector<std::uint8_t> covered;  // for a LinUCB and a fixed θ*: it never left the ellipsoid
 };
 
 // Plays a copy of a policy in each run, reseeded from (seed, run), with the runs spread over the
 // threads. It works in slices of time, between which a caller can report progress or give up.
 class Simulation {
  public:
-  // One bandit for all the runs, or one for each.
-  Simulation(const LinUCB& policy, std::vector<LinearBandit> bandits, Plan plan)
+  // One bandit for all the runs, or one for each. A LinearBandit needs a LinUCB or a LinTS, and a
+  // ContextualBandit a DisjointLinUCB or a DisjointLinTS.
+  Simulation(const detail::Facade& policy, std::vector<LinearBandit> bandits, Plan plan)
       : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
-  Simulation(const LinTS& policy, std::vector<LinearBandit> bandits, Plan plan)
-      : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
-  Simulation(const DisjointLinUCB& policy, std::vector<ContextualBandit> bandits, Plan plan)
-      : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
-  Simulation(const DisjointLinTS& policy, std::vector<ContextualBandit> bandits, Plan plan)
+  Simulation(const detail::Facade& policy, std::vector<ContextualBandit> bandits, Plan plan)
       : Simulation(core_of(policy), std::move(bandits), std::move(plan)) {}
   Simulation(const detail::Policy& policy, std::vector<LinearBandit> bandits, Plan plan);
   Simulation(const detail::Policy& policy, std::vector<ContextualBandit> bandits, Plan plan);
@@ -53,7 +47,7 @@ class Simulation {
   bool advance(double seconds);
   Index rounds_played() const;
   const Traces& traces() const;
-  // The same without a copy, once no work is left. The simulation then has none.
+  // The traces without a copy, once no work is left. The simulation then has none.
   Traces take_traces();
 
  private:
@@ -62,29 +56,12 @@ class Simulation {
   std::unique_ptr<Engine> engine_;
 };
 
-namespace detail {
-
-inline Traces finish(Simulation&& simulation) {
+// Plays a whole Simulation.
+template <class Bandit>
+Traces simulate(const detail::Facade& policy, const Bandit& bandit, const Plan& plan) {
+  Simulation simulation(policy, std::vector{bandit}, plan);
   while (simulation.advance(1)) continue;
   return simulation.take_traces();
-}
-
-}  // namespace detail
-
-// For a LinUCB or a LinTS.
-template <class Policy>
-Traces simulate(const Policy& policy, const LinearBandit& bandit, const Plan& plan) {
-  return detail::finish({policy, {bandit}, plan});
-}
-
-// These are not templates, so that `simulate<LinUCB>` names one function.
-inline Traces simulate(const DisjointLinUCB& policy, const ContextualBandit& bandit,
-                       const Plan& plan) {
-  return detail::finish({policy, {bandit}, plan});
-}
-inline Traces simulate(const DisjointLinTS& policy, const ContextualBandit& bandit,
-                       const Plan& plan) {
-  return detail::finish({policy, {bandit}, plan});
 }
 
 }  // namespace linucb

@@ -16,17 +16,16 @@ class VectorLinUCB : public detail::Facade {
   VectorLinUCB(Index dim, Index n, const Settings& settings = {}, const PriorSettings& prior = {});
 
   Index size() const;
-  Settings settings() const { return Facade::settings(); }  // NOLINT(*-shadowing-*): a copy
-  LinUCB operator[](Index i) const;                         // a copy
-  std::vector<double> theta() const;                        // n × d, row-major
+  LinUCB operator[](Index i) const;   // a copy
+  std::vector<double> theta() const;  // n × d, row-major
   std::vector<double> radius() const;
   std::vector<Index> rounds() const;
   using Facade::set_alpha;
 
   void select(const Arms& arms, Span<Index> out, bool stacked = false, const Filter& filter = {},
               const Members& members = {});
-  // k arms for each row, best first. All come up short alike, or not at all if each has its own
-  // flags.
+  // k arms for each row, best first. If fewer are left, every row gets that many; but that is an
+  // error if each row has its own flags.
   std::vector<Index> top_k(const Arms& arms, Index k, bool stacked = false,
                            const Filter& filter = {}, const Members& members = {});
   // What `select` would pick, and the chance of each pick.

@@ -37,18 +37,18 @@ inline constexpr bool is_real = is_float<T> || std::is_same_v<std::remove_const_
 // The address of a float or of a double.
 struct Reals {
   const void* data = nullptr;
-  bool single = false;
+  bool is_float32 = false;
 
   Reals() = default;
   Reals(const double* first) : data(first) {}
-  Reals(const float* first) : data(first), single(true) {}
+  Reals(const float* first) : data(first), is_float32(true) {}
 
   Reals operator+(Index n) const {
-    return single ? Reals(static_cast<const float*>(data) + n)
-                  : Reals(static_cast<const double*>(data) + n);
+    return is_float32 ? Reals(static_cast<const float*>(data) + n)
+                      : Reals(static_cast<const double*>(data) + n);
   }
   double operator[](Index i) const {
-    return single ? static_cast<const float*>(data)[i] : static_cast<const double*>(data)[i];
+    return is_float32 ? static_cast<const float*>(data)[i] : static_cast<const double*>(data)[i];
   }
 };
 

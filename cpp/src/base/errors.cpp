@@ -11,7 +11,6 @@ void require_finite(const char* name, const MatrixView& matrix, Index arms) {
   const RowReader rows(matrix);
   for (Index i = 0; i < matrix.rows; ++i) {
     const VectorView row = rows(i);
-    poll(static_cast<double>(row.size));
     for (Index j = 0; j < row.size; ++j) {
       if (std::isfinite(row[j])) continue;
       const std::string arm = arms > 0 ? ", arm " + std::to_string(i % arms) : "";

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "base/thresholds.hpp"
+#include "base/limits.hpp"
 #include "linucb/view.hpp"
 
 namespace linucb::detail {

@@ -2,7 +2,7 @@
 
 namespace linucb::detail {
 
-void Watch::check() const {
+void Watch::check_now() const {
   const Unwatched unwatched;  // a check may itself call the library
   check_();
 }
@@ -12,8 +12,7 @@ void Watch::check_if_due() {
   cycles_ = 0;
   if (!has_run_a_slice()) due_ = Clock::now() + period_;
   if (Clock::now() < due_) return;
-  has_checked_ = true;
-  check();
+  check_now();
   due_ = Clock::now() + period_;
 }
 

@@ -8,10 +8,12 @@
 namespace linucb::detail {
 namespace {
 
-bool is_huge(std::size_t bytes) { return bytes >= 2 * storage::huge_page; }
+constexpr std::size_t huge_page = 2U << 20U;  // bytes
+
+bool is_huge(std::size_t bytes) { return bytes >= 2 * huge_page; }
 
 std::align_val_t alignment(std::size_t bytes) {
-  return std::align_val_t{is_huge(bytes) ? storage::huge_page : 64};
+  return std::align_val_t{is_huge(bytes) ? huge_page : 64};
 }
 
 }  // namespace
@@ -31,6 +33,7 @@ void require_memory(const char* what, double bytes) {
 }
 
 void* allocate_aligned(std::size_t bytes) {
+  if (is_huge(bytes)) require_memory("an array", static_cast<double>(bytes));
   void* block = ::operator new(bytes, alignment(bytes));
   if (is_huge(bytes)) platform::advise_huge_pages(block, bytes);
   return block;

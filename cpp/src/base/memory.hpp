@@ -5,25 +5,26 @@
 #include <new>
 #include <vector>
 
-#include "base/interrupt.hpp"
-#include "base/thresholds.hpp"
+#include "base/limits.hpp"
 #include "linucb/view.hpp"
 
 namespace linucb::detail {
 
 // The machine's bytes of memory, or the container's limit.
 double memory_limit();
-// Throws unless `bytes` are within that.
+// Throws unless `bytes` are within the memory limit. A system that overcommits would grant them,
+// and then kill the process.
 void require_memory(const char* what, double bytes);
-// rows·each, if that many 8-byte results are.
-inline Index result_size(Index rows, Index each) {
-  require_memory("the result", 8 * static_cast<double>(rows) * static_cast<double>(each));
-  return rows * each;
-}
-// Whether `bytes` are, beside all that the process holds now.
+// Whether `bytes` are within the limit, beside all that the process holds now.
 bool has_room_for(double bytes);
+// rows·each, for sizes that a caller chose. If that would overflow, it is a size that no allocation
+// can have.
+inline Index array_size(Index rows, Index each) {
+  return static_cast<Index>(
+      std::min(static_cast<double>(rows) * static_cast<double>(each), 0x1p57));
+}
 
-// Storage that starts on a cache line.
+// Storage that starts on a cache line. A large block must pass `require_memory`.
 void* allocate_aligned(std::size_t bytes);
 void free_aligned(void* block, std::size_t bytes) noexcept;
 
@@ -35,10 +36,7 @@ struct Aligned {
   template <class U>
   Aligned(const Aligned<U>& /*other*/) {}
 
-  T* allocate(std::size_t n) {
-    poll(static_cast<double>(n * sizeof(T)));  // for filling it, so that long copies can stop
-    return static_cast<T*>(allocate_aligned(n * sizeof(T)));
-  }
+  T* allocate(std::size_t n) { return static_cast<T*>(allocate_aligned(n * sizeof(T))); }
   void deallocate(T* block, std::size_t n) noexcept { free_aligned(block, n * sizeof(T)); }
   template <class U>
   void construct(U* place) {
@@ -65,7 +63,8 @@ struct Workspace {
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() { free_aligned(block, size); }
 
-  static constexpr std::size_t size = 4 * storage::max_scratch - 64;  // too small for huge pages
+  static constexpr std::size_t max_scratch = 1U << 20U;      // bytes
+  static constexpr std::size_t size = 4 * max_scratch - 64;  // too small for huge pages
   char* block = static_cast<char*>(allocate_aligned(size));
   std::size_t used = 0;
 };
@@ -98,7 +97,7 @@ class Scratch {
 #ifdef __SANITIZE_ADDRESS__
     return false;  // so that an overrun is seen
 #else
-    return bytes_ <= storage::max_scratch && start_ + bytes_ <= Workspace::size;
+    return bytes_ <= Workspace::max_scratch && start_ + bytes_ <= Workspace::size;
 #endif
   }
 
@@ -107,24 +106,6 @@ class Scratch {
   std::size_t bytes_;
   void* data_;
 };
-
-inline void copy(VectorView x, double* out, Index stride = 1) {
-  for (Index j = 0; j < x.size; ++j) out[j * stride] = x[j];
-}
-
-// In index order, which fixes the arms, the rewards and the runs that a seed gives.
-inline double dot(const VectorView& a, const VectorView& b) {
-  double sum = 0;
-  for (Index j = 0; j < a.size; ++j) sum += a[j] * b[j];
-  return sum;
-}
-
-// x as consecutive doubles: in place if it already is, else copied to `spare`.
-inline const double* contiguous(const VectorView& x, double* spare) {
-  if (!x.values.single && x.stride == 1) return static_cast<const double*>(x.values.data);
-  copy(x, spare);
-  return spare;
-}
 
 template <class Container>
 Index length(const Container& items) {
@@ -136,6 +117,16 @@ template <class T>
 void make_room(std::vector<T>& items, Index more) {
   const std::size_t size = items.size() + more;
   if (size > items.capacity()) items.reserve(std::max(size, 2 * items.size()));
+}
+
+// Replaces item i, or appends one for which there is room if i is past the end.
+template <class T>
+void put_or_append(std::vector<T>& items, Index i, T item) noexcept {
+  if (i < length(items)) {
+    items[i] = std::move(item);
+  } else {
+    items.push_back(std::move(item));
+  }
 }
 
 // Erases the items at these increasing positions in one pass. Those past the end are ignored.

@@ -129,7 +129,7 @@ void advise_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_
 }
 
 std::uint64_t random_key() {
-  std::random_device system;
+  thread_local std::random_device system;  // opening it takes longer than building a policy
   return (std::uint64_t{system()} << 32U) | system();
 }
 

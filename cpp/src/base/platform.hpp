@@ -7,7 +7,7 @@
 
 namespace linucb::detail::platform {
 
-// Empty if the variable is not set.
+// The value of an environment variable, or "" if it is not set.
 std::string environment(const char* name);
 // The CPUs that this process may use, by its affinity and its cgroups' quotas, rounded up.
 // Here and below, `root` is the folder that holds /proc and /sys, for tests. Only Linux's limits

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/interrupt.hpp"
 #include "base/platform.hpp"
 
 namespace linucb::detail {
 
-Random Random::seeded(std::optional<std::uint64_t> seed, bool used) {
-  if (seed || !used) return {mix(seed.value_or(0)), 0};
-  return {platform::random_key(), 0};
+Random Random::seeded(std::optional<std::uint64_t> seed) {
+  return {seed ? mix(*seed) : platform::random_key(), 0};
 }
 
 // Marsaglia's polar method: a point uniform in the unit disc gives two normals.
@@ -23,7 +21,6 @@ void Random::fill_normal(Span<double> out) {
   double u[most];
   double v[most];
   for (Index done = 0; done < out.size;) {
-    if (done > 0) poll(50 * most);
     const Index points = std::min(most, (out.size - done + 1) / 2);
     for (Index i = 0; i < points;) {
       u[i] = signed_unit();

@@ -8,7 +8,6 @@ using namespace detail;
 
 SharedArray::SharedArray(const MatrixView& matrix, bool is_matrix)
     : rows_(matrix.rows), cols_(matrix.cols), is_matrix_(is_matrix) {
-  require_memory("the array", 8 * static_cast<double>(rows_) * static_cast<double>(cols_));
   std::vector<double> values(rows_ * cols_);
   const RowReader rows(matrix);
   for (Index i = 0; i < rows_; ++i) copy(rows(i), values.data() + i * cols_);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/memory.hpp"
+#include "base/vectors.hpp"
 
 namespace linucb::detail {
 

@@ -4,8 +4,8 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
-#include <future>
 #include <mutex>
+#include <shared_mutex>
 #include <thread>
 
 #include "base/errors.hpp"
@@ -45,6 +45,8 @@ struct Job {
   std::atomic<Index> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr error{};
+  std::shared_mutex running{};  // each helper shares it, except at its polls
+  std::mutex turnstile{};       // the caller holds it to keep helpers from running again
 
   void work() noexcept {
     try {
@@ -56,11 +58,30 @@ struct Job {
 
   void help() noexcept {
     if (!watched) return work();
-    const auto check = [this] {
+    std::shared_lock lock(running);
+    const auto check = [&] {
+      lock.unlock();
+      turnstile.lock();
+      turnstile.unlock();
+      lock.lock();
       if (failed) throw Interrupted();
     };
     const Watch watch(check, 0);
     work();
+  }
+
+  // The caller's check may change what the helpers are reading. If it does, it throws, and they
+  // stop.
+  void check_while_helpers_wait(const Check& check) {
+    const std::lock_guard closed(turnstile);
+    const std::lock_guard alone(running);
+    try {
+      check();
+    } catch (...) {
+      fail();
+      error = std::current_exception();  // ahead of any task's
+      throw;
+    }
   }
 
   void poll_caller() noexcept {
@@ -95,7 +116,7 @@ class Pool {
     lock.lock();
     wanted_ = 0;
     while (working_ > 0) {
-      if (drained_.wait_for(lock, interrupts::wait) == std::cv_status::no_timeout) continue;
+      if (drained_.wait_for(lock, poll_interval) == std::cv_status::no_timeout) continue;
       lock.unlock();
       job.poll_caller();
       lock.lock();
@@ -158,20 +179,9 @@ void set_num_threads(Index n) {
 void detail::run_tasks(Index count, int threads, void (*task)(const void*, Index),
                        const void* context) {
   Job job{task, context, count};
+  const AroundChecks pausing([&job](const Check& check) { job.check_while_helpers_wait(check); });
   pool().run(job, static_cast<int>(std::min<Index>(threads, count)) - 1);
   if (job.error) std::rethrow_exception(job.error);
-}
-
-void detail::run_detached(std::function<void()> work) {
-  const auto task = std::make_shared<std::packaged_task<void()>>(std::move(work));
-  std::future<void> done = task->get_future();
-  try {
-    std::thread([task] { (*task)(); }).detach();
-  } catch (const std::system_error&) {
-    (*task)();  // the system allows no more threads
-  }
-  while (done.wait_for(interrupts::wait) != std::future_status::ready) poll();
-  done.get();
 }
 
 }  // namespace linucb

@@ -1,11 +1,11 @@
-// The vector loops, behind one table for each instruction set. They check no value. Those that
-// read many rows poll for an interrupt: `score`, `compress`, and those that bound scores. Only the
-// first two take a sparse matrix, and they throw if an entry lies outside it.
+// The vector loops, behind one table for each instruction set. They check no value. Only `score`
+// and `compress` take a sparse matrix, and they throw if an entry lies outside it.
 #pragma once
 
 #include <cstdint>
 
-#include "base/thresholds.hpp"
+#include "base/limits.hpp"
+#include "base/vectors.hpp"
 
 namespace linucb::detail {
 
@@ -97,7 +97,14 @@ constexpr Index widest_tile = 24;
 // A block of rows whose scores stay in L1.
 constexpr Index block_rows = 10 * widest_tile;
 
+// The zeros of a row are skipped if it has `min_dim` features, and at most one in `ratio` is not
+// zero. A tile of sparse rows is scored row by row in that way under the `batch_` limits.
+namespace zeros {
+constexpr Index min_dim = 48, ratio = 4, batch_min_dim = 128, batch_ratio = 16;
+}  // namespace zeros
+
 constexpr int max_lanes = 8;
+constexpr Index max_interleaved_dim = 24;
 // Interleaved models meet this many arms at a time.
 constexpr int arm_step = 2;
 
@@ -164,17 +171,5 @@ inline const Kernels& kernels() {
 }
 
 extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels, neon_kernels;
-
-// Rough cycles on this CPU. They steer the choice between methods, never an answer.
-inline double score_cost(Index d) { return score_cycles(d, kernels().lanes); }
-inline double dot_cost(Index d) { return dot_cycles(d, kernels().lanes); }
-inline double rough_cost(Index d) { return score_cycles(d, 2 * kernels().lanes); }
-inline double overlap_cost(Index d, Index age) { return overlap_cycles(d, age, kernels().lanes); }
-inline double update_cost(Index d) {
-  return threading::update_rows * score_cost(d) + update_overhead;
-}
-inline double choice_cost(Index d, Index arms) {
-  return static_cast<double>(arms) * score_cost(d) + choice_overhead;
-}
 
 }  // namespace linucb::detail

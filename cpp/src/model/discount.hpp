@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "base/thresholds.hpp"
+#include "base/limits.hpp"
 #include "model/totals.hpp"
 
 namespace linucb::detail {
@@ -27,12 +27,12 @@ class Discount {
     return times == 1 ? keep_ : flushed(std::pow(keep_, static_cast<double>(times)));
   }
 
-  // The rest need a discount. `own` are a model's totals.
+  // The calls below need a discount. `own` are the totals of the model in question.
 
   // How often the model forgets as its count goes up by `rows`.
   Index due(const Totals& own, Index rows) const { return (phase(own) + rows) / period_; }
   Index pooled_due(Index rows) const { return (pooled_phase_ + rows) / period_; }
-  // Whether it must forget now, having just learned a row.
+  // Whether the model must forget now, having just learned a row.
   bool is_due(const Totals& own) const { return phase(own) == 0; }
 
   // The pooled count, modulo m. The rows of an arm that is removed stay in it.

@@ -8,8 +8,9 @@
 #include <string>
 
 #include "base/errors.hpp"
+#include "base/interrupt.hpp"
 #include "base/sparse.hpp"
-#include "base/threads.hpp"
+#include "kernels/costs.hpp"
 #include "linucb/runtime.hpp"
 
 namespace linucb::detail {
@@ -24,14 +25,20 @@ auto factor_row(T* model, Index d, Index i) {
   return VectorXd::Map(model + entry(d, i, 0), i + 1, Eigen::InnerStride<panel>());
 }
 
+using PanelColumn = Eigen::Matrix<double, panel, 1>;
+
+// The panel of W from row `top` on, up to its last diagonal entry. Rows past d are 0.
+auto factor_panel(const double* model, Index d, Index top) {
+  return Eigen::Matrix<double, panel, Eigen::Dynamic>::Map(model + entry(d, top, 0), panel,
+                                                           std::min(d, top + panel));
+}
+
 MatrixXd lower_factor(const Estimator& estimator) {
   MatrixXd w(estimator.dim(), estimator.dim());
   unpack(estimator.model(), estimator.dim(), w.data());
-  return detached_if_long(estimator.dim(), [inverse = std::move(w)] {
-    MatrixXd l = MatrixXd::Identity(inverse.rows(), inverse.cols());
-    inverse.triangularView<Eigen::Lower>().solveInPlace(l);
-    return l;
-  });
+  MatrixXd l = MatrixXd::Identity(w.rows(), w.cols());
+  w.triangularView<Eigen::Lower>().solveInPlace(l);
+  return l;
 }
 
 std::vector<double> by_rows(const MatrixXd& matrix) {
@@ -45,7 +52,6 @@ std::vector<double> by_rows(const MatrixXd& matrix) {
 void unpack(const double* model, Index d, double* w) {
   auto dense = MatrixXd::Map(w, d, d);
   for (Index i = 0; i < d; ++i) {
-    poll(static_cast<double>(10 * d));
     dense.col(i).head(i).setZero();
     dense.row(i).head(i + 1) = factor_row(model, d, i);
   }
@@ -76,16 +82,12 @@ bool Estimator::is_diagonal() const {
   return true;
 }
 
-std::vector<double> Estimator::cholesky() const {
-  return detached_if_long(dim_, [l = lower_factor(*this)] { return by_rows(l); });
-}
+std::vector<double> Estimator::cholesky() const { return by_rows(lower_factor(*this)); }
 
 std::vector<double> Estimator::gram() const {
-  return detached_if_long(dim_, [l = lower_factor(*this)] {
-    MatrixXd v = MatrixXd::Zero(l.rows(), l.cols());
-    v.selfadjointView<Eigen::Lower>().rankUpdate(l);
-    return by_rows(v.selfadjointView<Eigen::Lower>());
-  });
+  MatrixXd v = MatrixXd::Zero(dim_, dim_);
+  v.selfadjointView<Eigen::Lower>().rankUpdate(lower_factor(*this));
+  return by_rows(v.selfadjointView<Eigen::Lower>());
 }
 
 // ‖u‖ where Wᵀu = point − θ̂, by back substitution, a panel at a time.
@@ -96,9 +98,8 @@ double Estimator::distance(const VectorView& point) const {
   u -= VectorXd::Map(model(), dim_);
   for (Index top = padded(dim_) - panel; top >= 0; top -= panel) {
     const Index n = std::min(panel, dim_ - top);
-    const auto w = Eigen::Matrix<double, panel, Eigen::Dynamic>::Map(model() + entry(dim_, top, 0),
-                                                                     panel, top + n);
-    Eigen::Matrix<double, panel, 1> solved = Eigen::Matrix<double, panel, 1>::Zero();
+    const auto w = factor_panel(model(), dim_, top);
+    PanelColumn solved = PanelColumn::Zero();
     // By hand, since Eigen's solve waits for a division in each step and takes twice as long.
     for (Index r = n - 1; r >= 0; --r) {
       solved[r] = u[top + r] *= 1 / w(r, top + r);
@@ -109,10 +110,14 @@ double Estimator::distance(const VectorView& point) const {
   return u.norm();
 }
 
-// Row by row, which fixes the order of rounding and so what a seed draws.
 void Estimator::offset_theta(const double* u, double scale, double* out) const {
   auto point = VectorXd::Map(out, dim_).setZero();
-  for (Index i = 0; i < dim_; ++i) point.head(i + 1) += factor_row(model(), dim_, i) * u[i];
+  for (Index top = 0; top < dim_; top += panel) {
+    const auto w = factor_panel(model(), dim_, top);
+    PanelColumn part;
+    for (Index r = 0; r < panel; ++r) part[r] = top + r < dim_ ? u[top + r] : 0;
+    point.head(w.cols()) += w.transpose().lazyProduct(part);
+  }
   point = VectorXd::Map(model(), dim_) + scale * point;
 }
 
@@ -141,7 +146,13 @@ void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) 
     }
   } else {
     std::vector<double> factor(dim_ * (dim_ + 1));
-    kernels().compress(batch, rows, factor.data());
+    constexpr Index block = 512;  // rows between two polls
+    for (Index first = 0; first < rows.count; first += block) {
+      const Rows some{rows.matrix, rows.first + first, std::min(block, rows.count - first),
+                      rows.picks};
+      poll(static_cast<double>(some.count) * score_cost(dim_));
+      kernels().compress(batch, some, factor.data());
+    }
     for (Index i = 0; i < dim_; ++i) {
       const double* row = &factor[i * (dim_ + 1)];
       rotate({row, dim_}, row[dim_], 1);
@@ -220,7 +231,6 @@ void Estimator::widen_from(const Estimator& narrower) {
 
 void Estimator::save(State& state) const {
   for (Index i = 0; i < dim_; ++i) {
-    poll(static_cast<double>(5 * i + 20));
     for (const double w : factor_row(model(), dim_, i)) state.factors.push_back(w);
   }
   state.thetas.insert(state.thetas.end(), theta().begin(), theta().end());
@@ -252,7 +262,6 @@ const char* Estimator::defect() const {
   for (Index i = 0; i < dim_; ++i) {
     if (!(std::abs(model_[i]) <= limit::max_value)) return "theta holds a NaN or a huge value";
     const auto w = factor_row(model(), dim_, i);
-    poll(static_cast<double>(5 * i + 20));
     if (!w.allFinite()) return "the factor holds a NaN or an infinity";
     if (w.cwiseAbs().maxCoeff() > largest) return "the factor is less certain than its prior";
     if (!(w[i] > 0)) return "the factor's diagonal is not positive";

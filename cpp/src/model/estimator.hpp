@@ -42,6 +42,9 @@ inline double width_after_forgetting(double old, double widest, double keep) {
   return old / std::sqrt(keep + (1 - keep) * share * share);
 }
 
+// From this many rows on, it is cheaper to compress a batch to d rows before learning it.
+constexpr Index compress_from(Index d) { return 2 * d + 32; }
+
 // Writes a model's W, column-major.
 void unpack(const double* model, Index d, double* w);
 
@@ -70,8 +73,8 @@ class Estimator {
   double theta_norm() const;
   // Whether it has learned nothing, and W is diagonal.
   bool is_blank() const { return totals_.features == 0 && is_diagonal(); }
-  // Has later updates recorded there, until it is copied, scaled or merged. It is for a cache, so
-  // it changes no answer.
+  // Has the gains of later updates recorded in `gains`, until it is copied, scaled or merged. It is
+  // for a cache, so it changes no answer.
   void send_gains_to(const std::shared_ptr<Gains>& gains) const { link_.gains = gains; }
 
   std::vector<double> cholesky() const;            // L, row-major

@@ -15,7 +15,8 @@ class Gains {
   explicit Gains(Index dim);
 
   // Older gains would cost more to apply than a width does to compute.
-  static Index max_age(Index dim) { return std::min(dim / 2, catching_up::max_age); }
+  static constexpr Index oldest = 1024;
+  static Index max_age(Index dim) { return std::min(dim / 2, oldest); }
   static double bytes(Index dim);
 
   const GainPanels& panels() const { return panels_; }

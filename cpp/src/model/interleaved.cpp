@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/threads.hpp"
+#include "kernels/costs.hpp"
 
 namespace linucb::detail {
 
@@ -32,7 +33,6 @@ InterleavedModels::InterleavedModels(const std::vector<Estimator>& models)
       totals_(size_) {
   std::fill(values_.end() - group_size_, values_.end(), 0.0);
   for (Index i = 0; i < size_; ++i) {
-    poll(static_cast<double>(group_size_));
     set(i, models[i]);
   }
 }
@@ -47,7 +47,6 @@ void InterleavedModels::select(const PackedArms& arms, Span<const double> radii,
   parallel_for(groups_, cycles, [&](Index group) {
     const Index first = group * lanes_;
     const double* models = &values_[group * group_size_];
-    poll(cycles);
     if (first + lanes_ <= size_) {
       return kernels().choose_interleaved(models, arms.matrix, &radii[first], out + first);
     }
@@ -59,21 +58,19 @@ void InterleavedModels::select(const PackedArms& arms, Span<const double> radii,
   });
 }
 
-void InterleavedModels::learn(const CheckedRows& each, Step* steps) {
+void InterleavedModels::learn(const Batch& batch, const CheckedRows& each) {
   parallel_for(groups_, 3 * update_cost(dim_), [&](Index group) {
     const Index first = group * lanes_;
     const Index count = std::min(lanes_, size_ - first);
-    poll(3 * update_cost(dim_));
     double y[max_lanes] = {};
     double scales[max_lanes] = {};
     for (Index lane = 0; lane < count; ++lane) {
-      y[lane] = each.batch.rewards[first + lane];
-      scales[lane] = each.batch.is_weighted() ? std::sqrt(each.batch.weights[first + lane]) : 1;
+      y[lane] = batch.rewards[first + lane];
+      scales[lane] = batch.is_weighted() ? std::sqrt(batch.weights[first + lane]) : 1;
       totals_[first + lane].add(each.totals[first + lane]);
     }
-    kernels().rotate_interleaved(&values_[group * group_size_],
-                                 {each.rows.matrix, first, count, each.rows.picks}, y, scales,
-                                 steps != nullptr ? steps + first : nullptr);
+    kernels().rotate_interleaved(&values_[group * group_size_], {batch.x, first, count, each.picks},
+                                 y, scales, each.steps != nullptr ? each.steps + first : nullptr);
   });
 }
 

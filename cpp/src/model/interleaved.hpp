@@ -13,8 +13,8 @@ struct PackedArms {
 
   // Whether interleaved models are the faster ones on such arms.
   static bool suits(const MatrixView& arms) {
-    return arms.cols <= interleaving::max_dim && arms.rows > 0 &&
-           arms.rows <= interleaving::max_arms && !arms.is_sparse();
+    return arms.cols <= max_interleaved_dim && arms.rows > 0 && arms.rows <= block_rows &&
+           !arms.is_sparse();
   }
   // The doubles that `pack` needs.
   static Index room(const MatrixView& arms);
@@ -29,7 +29,10 @@ class InterleavedModels {
   explicit InterleavedModels(const std::vector<Estimator>& models);
 
   static Index lanes() { return kernels().lanes; }
+  // Whether this many models fill enough of a vector to be faster together.
+  static bool fills_lanes(Index models) { return 2 * models >= lanes(); }
 
+  Index size() const { return size_; }
   // Model i, laid out as an Estimator's but for the stride.
   VectorView model(Index i) const { return {&values_[start(i)], model_size(dim_), lanes_}; }
   const Totals& totals(Index i) const { return totals_[i]; }
@@ -37,8 +40,7 @@ class InterleavedModels {
 
   // For each model, the first arm with the highest upper bound.
   void select(const PackedArms& arms, Span<const double> radii, Index* out) const;
-  // `steps` may be null.
-  void learn(const CheckedRows& each, Step* steps);
+  void learn(const Batch& batch, const CheckedRows& each);
 
  private:
   Index start(Index i) const { return i / lanes_ * group_size_ + i % lanes_; }

@@ -1,22 +1,24 @@
-// How a bank learns: it checks every row, sorts the rows by model, and only then changes a model.
+// How a bank applies checked rows, all or nothing, and forgets when its discount is due.
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "base/sparse.hpp"
 #include "base/threads.hpp"
+#include "kernels/costs.hpp"
 #include "model/bank.hpp"
 
 namespace linucb::detail {
 
-// A copy of the models that learn, made by copy(), if the work is long enough to be interrupted and
-// the copy fits in memory. `rows` counts its rank-one updates.
+// Returns copy(), a copy of the `models` that learn, if this many rank-one updates take so long
+// that they should be able to stop, and if the copy fits in memory.
 template <class Copy>
-std::optional<ModelBank> ModelBank::copy_if_long(Index rows, Index models, const Copy& copy) const {
-  const bool copy_is_cheap = rows >= interrupts::rows_for_copy * models;
-  const double most = copy_is_cheap ? interrupts::max_batch_in_place : interrupts::max_in_place;
-  const double each = update_cost(dim() + shared_dim()) + (coupling_ ? interrupts::coupled_row : 0);
-  if (rows == 1 || static_cast<double>(rows) * each <= most) return std::nullopt;
+std::optional<ModelBank> ModelBank::copy_if_long(Index updates, Index models,
+                                                 const Copy& copy) const {
+  const bool copy_is_cheap = updates >= 16 * models;
+  const double max_in_place = copy_is_cheap ? 1e7 : 2e8;  // cycles
+  const double coupling_cost = coupling_ ? 1500 : 0;      // to find an arm's scattered parts
+  const double each = update_cost(dim() + shared_dim()) + coupling_cost;
+  if (updates == 1 || static_cast<double>(updates) * each <= max_in_place) return std::nullopt;
   try {
     return has_room_for(bytes(models)) ? std::optional(copy()) : std::nullopt;
   } catch (const std::bad_alloc&) {
@@ -24,168 +26,151 @@ std::optional<ModelBank> ModelBank::copy_if_long(Index rows, Index models, const
   }
 }
 
-void ModelBank::learn(Index model, const Observations& rows) {
-  require_model(model);
-  const Batch& batch = rows.batch;
-  Group all{model, {batch.x, 0, batch.x.rows}, batch_totals(batch, dim(), rows.argument)};
-  learn({rows, {&all, 1}, {}});
+// The times that the discount falls due within a batch, counted once for each model that forgets.
+Index ModelBank::count_forgettings(GroupedBatch& rows) const {
+  if (!discount_) return 0;
+  if (discount_.is_pooled()) return discount_.pooled_due(rows.size()) * size();
+  Index count = 0;
+  for (const Group& group : rows.groups())
+    count += discount_.due(totals(group.model), group.rows.count);
+  return count;
 }
 
-void ModelBank::learn(Span<const Index> models, const Observations& rows) {
-  const Batch& batch = rows.batch;
-  require_shapes(batch, dim(), rows.argument);
-  require_size("arm", models.size, batch.x.rows, "labels, one for each row");
-  require_between<Index>("the number of rows", models.size, 0,
-                         std::numeric_limits<std::uint32_t>::max());
-
-  // A counting sort, with a bin for each model that a short batch names, and else for every model.
-  const bool is_short = listing::ratio * models.size < size();
-  std::vector<Index> bins(is_short ? models.size : size());
-  if (is_short) {
-    std::partial_sort_copy(models.begin(), models.end(), bins.begin(), bins.end());
-  } else {
-    std::iota(bins.begin(), bins.end(), 0);
-  }
-  const auto bin_of = [&](Index model) {
-    return is_short ? std::lower_bound(bins.begin(), bins.end(), model) - bins.begin() : model;
-  };
-  std::vector<Totals> sums(bins.size());
-  for (Index i = 0; i < models.size; ++i) {
-    require_model(models[i]);
-    sums[bin_of(models[i])].add(row_totals(batch, i, rows.argument));
-  }
-  std::vector<std::uint32_t> sorted(models.size);
-  std::vector<Index> next(bins.size());
-  std::vector<Group> groups;
-  for (Index bin = 0, first = 0; bin < length(bins); ++bin) {
-    const auto count = static_cast<Index>(sums[bin].rows);
-    if (count > 0) groups.push_back({bins[bin], {batch.x, first, count, sorted.data()}, sums[bin]});
-    next[bin] = std::exchange(first, first + count);
-  }
-  for (std::uint32_t i = 0; i < models.size; ++i) {
-    poll(5);
-    sorted[next[bin_of(models[i])]++] = i;
-  }
-  learn({rows, groups, models});
-}
-
-Index ModelBank::Lesson::place_of(Index row) const {
-  const auto is_before = [&](const Group& group) { return group.model < models[row]; };
-  return std::partition_point(groups.begin(), groups.end() - 1, is_before)->place;
-}
-
-void ModelBank::require_shared(const Observations& rows) const {
-  const Batch& batch = rows.batch;
-  require_size("shared", rows.shared.rows, batch.x.rows, "rows, one for each context");
-  const Totals more =
-      batch_totals({rows.shared, batch.rewards, batch.weights}, shared_dim(), "shared");
-  coupling_->shared.totals().check_overflow(more, prior_->ridge());
-}
-
-void ModelBank::learn(const Lesson& lesson) {
-  const Span<Group> groups = lesson.groups;
+void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
+  const Span<Group> groups = rows.groups();
   bool compresses = false;
   for (const Group& group : groups) {
     require_learnable(group.model, group.totals);
     compresses = compresses || (!coupling_ && group.rows.count >= compress_from(dim()));
   }
-  if (coupling_) require_shared(lesson.rows);
+  const Index forgettings = count_forgettings(rows);
+  const bool reweights = forgettings > 0 && rows.size() >= compress_from(dim());
+  const bool changes_all = forgettings > 0 && discount_.is_pooled();
 
-  const Index forgets = discount_ ? forgettings(lesson) : 0;
-  const bool reweights = forgets > 0 && lesson.size() >= compress_from(dim());
-  const auto teach = [&](ModelBank& bank) {
-    if (forgets == 0) return bank.learn_without_forgetting(lesson);
-    if (reweights) return bank.forget_and_learn_reweighted(lesson);
-    bank.learn_and_forget_in_turn(lesson);
+  const auto apply = [&](ModelBank& bank) {
+    Buffer<double> weights;
+    if (reweights) bank.forget_and_reweight(rows, weights);
+    if (forgettings > 0 && !reweights) {
+      bank.learn_and_forget_in_turn(rows, shared);
+    } else {
+      bank.learn_without_forgetting(rows, shared);
+    }
+    if (changes_all) return bank.set_radius(radius_);
+    for (const Group& group : groups) bank.renew_radius(group.model);
   };
 
-  const bool changes_all = forgets > 0 && discount_.is_pooled();
   const Index changed = changes_all ? size() : groups.size;
-  std::vector<Index> touched;
+  std::vector<Index> copied;
   const auto copy = [&] {
-    for (Index i = 0; i < changed; ++i) touched.push_back(changes_all ? i : groups[i].model);
-    return ModelBank(*this, touched);
+    for (Index i = 0; i < changed; ++i) copied.push_back(changes_all ? i : groups[i].model);
+    return ModelBank(*this, copied);
   };
-  // The first two allocate, and interleaved models cannot learn one by one.
-  const bool needs_copy = compresses || reweights || interleaved_;
-  auto copies = needs_copy ? copy() : copy_if_long(lesson.size() + forgets * dim(), changed, copy);
+  // Compressing and reweighting allocate, and interleaved models cannot learn one by one.
+  const bool needs_copy = compresses || reweights || storage_.interleaved;
+  auto copies =
+      needs_copy ? copy() : copy_if_long(rows.size() + forgettings * dim(), changed, copy);
   if (!copies) {
     Workspace::of_this_thread();  // which must not be allocated once a model has changed
-    poll_before_change();
     const Unwatched unwatched;
-    return teach(*this);
+    return apply(*this);
   }
-  for (Index i = 0; !changes_all && i < groups.size; ++i) groups[i].place = i;
-  teach(*copies);
-  poll_before_change();
-  put_back(touched, std::move(*copies));
+  for (Index i = 0; !changes_all && i < groups.size; ++i) groups[i].model = i;  // among the copies
+  apply(*copies);
+  poll_before_commit();
+  put_back(copied, std::move(*copies));
 }
 
-// It leaves the radius.
-void ModelBank::learn_row(Index place, const Observations& rows, Index i) {
+void ModelBank::learn_row(const GroupedBatch& rows, const MatrixView& shared, Index i) {
   const Batch& batch = rows.batch;
   const RowReader x(batch.x);
+  const Index model = rows.model_of(i);
   const double weight = batch.weight(i);
-  Estimator& own = separate_[place];
-  own.count(row_totals(batch, i, rows.argument));
+  Estimator& own = storage_.estimators[model];
+  own.count(row_totals(batch, i, "x"));
   if (coupling_) {
-    coupling_->shared.count(row_totals({rows.shared, batch.rewards, batch.weights}, i, "shared"));
-    const RowReader shared(rows.shared);
-    if (weight > 0) coupling_->rotate(place, own, x(i), shared(i), batch.rewards[i], weight);
+    const RowReader s(shared);
+    coupling_->shared.count(row_totals({shared, batch.rewards, batch.weights}, i, "shared"));
+    if (weight > 0) coupling_->rotate(model, own, x(i), s(i), batch.rewards[i], weight);
   } else if (weight > 0) {
     own.rotate(x(i), batch.rewards[i], weight);
   }
 }
 
-// Coupled models take the rows in order, since each changes the shared part.
-void ModelBank::learn_without_forgetting(const Lesson& lesson) {
-  for (Index i = 0; coupling_ && i < lesson.size(); ++i) {
-    learn_row(lesson.place_of(i), lesson.rows, i);
-  }
-  for (const Group& group : lesson.groups) {
-    if (!coupling_) separate_[group.place].learn(lesson.rows.batch, group.rows, group.totals);
-    update_radius(group.place);
-  }
-  discount_.count(lesson.size());
-}
-
-void ModelBank::learn_each(const Observations& rows) {
-  const Batch& batch = rows.batch;
-  require_size(rows.argument, batch.x.rows, size(), "rows, one for each policy");
-  require_shapes(batch, dim(), rows.argument);
-  const Scratch<Totals> more(size());
-  row_totals(batch, rows.argument, more.data());
-  const CheckedRows each{batch, {batch.x, 0, size()}, more.data()};
-  if (batch.x.is_sparse()) separate();
-  Index updates = size();
-  for (Index i = 0; discount_ && i < size(); ++i) updates += discount_.due(totals(i), 1) * dim();
-  auto next = copy_if_long(updates, size(), [this] { return *this; });
-  if (!next) {
-    poll_before_change();
-    const Unwatched unwatched;
-    return learn_each(each, nullptr);
-  }
-  next->learn_each(each, nullptr);
-  poll_before_change();
-  discard(std::exchange(*this, std::move(*next)));
-}
-
-void ModelBank::learn_each(const CheckedRows& each, Step* steps) {
-  const Index n = size();
-  for (Index i = 0; i < n; ++i) require_learnable(i, each.totals[i]);
-  if (interleaved_) interleaved_->learn(each, steps);
-  if (interleaved_ && radius_.is_fixed()) return;
-  parallel_for(n, update_cost(interleaved_ ? 0 : dim()), [&](Index i) {
-    if (!interleaved_) {
-      const RowReader rows(each.rows.matrix);
-      const VectorView x = rows(each.rows[i]);
-      const double weight = each.batch.weight(i);
-      const Step step = weight > 0 ? separate_[i].rotate(x, each.batch.rewards[i], weight) : Step{};
-      separate_[i].count(each.totals[i]);
-      if (discount_ && discount_.is_due(totals(i))) separate_[i].forget(discount_.keep());
-      if (steps != nullptr) steps[i] = step;
+void ModelBank::learn_without_forgetting(GroupedBatch& rows, const MatrixView& shared) {
+  if (coupling_) {  // in the order of the rows, since each changes the shared part
+    for (Index i = 0; i < rows.size(); ++i) learn_row(rows, shared, i);
+  } else {
+    for (const Group& group : rows.groups()) {
+      storage_.estimators[group.model].learn(rows.batch, group.rows, group.totals);
     }
-    update_radius(i);
+  }
+  discount_.count(rows.size());
+}
+
+void ModelBank::learn_and_forget_in_turn(GroupedBatch& rows, const MatrixView& shared) {
+  for (Index i = 0; i < rows.size(); ++i) {
+    Estimator& own = storage_.estimators[rows.model_of(i)];
+    learn_row(rows, shared, i);
+    discount_.count(1);
+    if (!discount_.is_due(own.totals())) continue;
+    discount_.is_pooled() ? forget_in_place(discount_.keep()) : own.forget(discount_.keep());
+  }
+}
+
+// Forgetting scales each past row's weight. So a model may forget once, for the whole batch, and
+// then learn each row at the weight that the later forgettings would have left it. This forgets,
+// and gives the batch those weights.
+void ModelBank::forget_and_reweight(GroupedBatch& rows, Buffer<double>& weights) {
+  const Batch given = rows.batch;
+  const bool pooled = discount_.is_pooled();
+  weights.resize(rows.size());
+  rows.batch.weights = weights;
+  if (pooled) forget_in_place(discount_.keep(discount_.pooled_due(rows.size())));
+
+  for (Group& group : rows.groups()) {
+    const Totals& own = totals(group.model);
+    const Index times = discount_.due(own, pooled ? rows.size() : group.rows.count);
+    if (!pooled) storage_.estimators[group.model].forget(discount_.keep(times));
+    group.totals = {};
+    for (Index j = 0; j < group.rows.count; ++j) {
+      const Index i = group.rows[j];
+      weights[i] = given.weight(i) * discount_.keep(times - discount_.due(own, pooled ? i : j));
+      group.totals.add(row_totals(rows.batch, i, "x"));
+    }
+  }
+}
+
+void ModelBank::learn_each(const Batch& batch, const CheckedRows& each) {
+  Index updates = size();
+  for (Index i = 0; i < size(); ++i) require_learnable(i, each.totals[i]);
+  for (Index i = 0; discount_ && i < size(); ++i) updates += discount_.due(totals(i), 1) * dim();
+  if (batch.x.is_sparse()) separate();
+  if (auto next = copy_if_long(updates, size(), [this] { return *this; })) {
+    next->learn_each_in_place(batch, each);
+    poll_before_commit();
+    *this = std::move(*next);
+  } else {
+    const Unwatched unwatched;
+    learn_each_in_place(batch, each);
+  }
+}
+
+void ModelBank::learn_each_in_place(const Batch& batch, const CheckedRows& each) {
+  if (storage_.interleaved) {
+    storage_.interleaved->learn(batch, each);
+    for (Index i = 0; !radius_.is_fixed() && i < size(); ++i) renew_radius(i);
+    return;
+  }
+  parallel_for(size(), update_cost(dim()), [&](Index i) {
+    const RowReader rows(batch.x);
+    const VectorView x = rows(each.picks != nullptr ? each.picks[i] : i);
+    const double weight = batch.weight(i);
+    Estimator& own = storage_.estimators[i];
+    const Step step = weight > 0 ? own.rotate(x, batch.rewards[i], weight) : Step{};
+    own.count(each.totals[i]);
+    if (discount_ && discount_.is_due(own.totals())) own.forget(discount_.keep());
+    if (each.steps != nullptr) each.steps[i] = step;
+    renew_radius(i);
   });
 }
 

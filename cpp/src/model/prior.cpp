@@ -11,7 +11,6 @@
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
-#include "base/threads.hpp"
 #include "kernels/kernels.hpp"
 
 namespace linucb::detail {
@@ -58,7 +57,7 @@ std::vector<double> checked_diagonal(Index d, const SharedArray& precision) {
   return diagonal;
 }
 
-// No entry of its diagonal is 0.
+// The precision's diagonal is positive, so any further entry that is not 0 lies off it.
 bool has_off_diagonal_entry(const SharedArray& precision) {
   const std::vector<double>& values = precision.values();
   const auto is_nonzero = [](double value) { return value != 0; };
@@ -70,7 +69,6 @@ MatrixXd symmetric_part(const SharedArray& precision) {
   const Index d = precision.matrix().cols;
   const auto p = MatrixXd::Map(precision.values().data(), d, d).transpose();
   for (Index i = 0; i < d; ++i) {
-    poll(static_cast<double>(20 * i));
     for (Index j = 0; j < i; ++j) {
       if (std::abs(p(i, j) - p(j, i)) <= limit::asymmetry * std::sqrt(p(i, i) * p(j, j))) continue;
       fail("prior_precision must be symmetric, got ", p(i, j), " in row ", i, ", column ", j,
@@ -109,11 +107,10 @@ Factors factorised(const MatrixXd& p) {
 
 }  // namespace
 
-Prior::Prior(Index dim, const AllSettings& settings)
-    : dim_(dim), mean_(checked_mean(dim, settings.prior_mean)), roots_(dim) {
-  const std::optional<SharedArray>& precision = settings.prior_precision;
-  diagonal_ =
-      precision ? checked_diagonal(dim, *precision) : std::vector(dim, settings.ridge.value());
+Prior::Prior(Index dim, std::optional<double> ridge, PriorSettings given)
+    : dim_(dim), given_(std::move(given)), mean_(checked_mean(dim, given_.mean)), roots_(dim) {
+  const std::optional<SharedArray>& precision = given_.precision;
+  diagonal_ = precision ? checked_diagonal(dim, *precision) : std::vector(dim, ridge.value());
   if (precision && has_off_diagonal_entry(*precision)) {
     take_matrix(*precision);
   } else {
@@ -130,8 +127,7 @@ void Prior::take_diagonal() {
 }
 
 void Prior::take_matrix(const SharedArray& precision) {
-  const auto [lower, inverse, least, largest, inflation] =
-      detached_if_long(dim_, [p = symmetric_part(precision)] { return factorised(p); });
+  const auto [lower, inverse, least, largest, inflation] = factorised(symmetric_part(precision));
   if (std::isinf(inflation)) {
     fail(
         "prior_precision must be positive definite, but it has an eigenvalue that is negative, or "
@@ -162,8 +158,8 @@ void Prior::write(double* model) const {
 void Prior::rows(double share, const RowSink& sink) const {
   if (!lower_.empty()) {
     for (Index j = 0; j < dim_; ++j) {
-      const VectorView column(&lower_[j * dim_], dim_);
-      sink(column, dot(column, mean_), share);
+      const auto column = VectorXd::Map(&lower_[j * dim_], dim_);
+      sink(column, column.dot(VectorXd::Map(mean_.data(), dim_)), share);
     }
     return;
   }

@@ -14,10 +14,12 @@ using RowSink = std::function<void(const VectorView& x, double y, double weight)
 // models of a bank share one.
 class Prior {
  public:
-  // The settings are resolved. This checks their arrays, in O(d³) if P is not diagonal.
-  Prior(Index dim, const AllSettings& settings);
+  // P is `ridge` times the identity, unless `given` has a precision. This checks the arrays, in
+  // O(d³) if P is not diagonal.
+  Prior(Index dim, std::optional<double> ridge, PriorSettings given = {});
 
   Index dim() const { return dim_; }
+  const PriorSettings& given() const { return given_; }
   // The least and the largest eigenvalue of P.
   double ridge() const { return ridge_; }
   double max_eigenvalue() const { return max_eigenvalue_; }
@@ -39,6 +41,7 @@ class Prior {
   bool is_ridge() const { return lower_.empty() && ridge_ == max_eigenvalue_; }
 
   Index dim_;
+  PriorSettings given_;
   std::vector<double> mean_;
   std::vector<double> diagonal_, roots_;  // of P, and of L₀
   std::vector<double> lower_, inverse_;   // L₀ and L₀⁻¹, column-major; empty if P is diagonal

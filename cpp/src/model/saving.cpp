@@ -26,19 +26,19 @@ void ModelBank::require_fit(const SavedSizes& sizes, Index dim, Index count, Ind
   }
 }
 
-void ModelBank::save(State& state) const {
+void ModelBank::save(Span<const Index> models, State& state) const {
   for (const SavedArray array : saved_arrays) {
     const Index each = saved_size(array, dim(), shared_dim());
-    (state.*array).reserve(size() * each + saved_size(array, shared_dim()));
+    (state.*array).reserve(models.size * each + saved_size(array, shared_dim()));
   }
-  for (Index i = 0; i < size(); ++i) with_model(i, [&](const Estimator& one) { one.save(state); });
-  state.discount_phase = discount_.pooled_phase();
-  if (!coupling_) return;
-  coupling_->shared.save(state);
-  for (const Buffer<double>& b : coupling_->regressions) {
-    poll(static_cast<double>(5 * b.size()));
+  for (const Index i : models) {
+    storage_.with_estimator(i, [&](const Estimator& one) { one.save(state); });
+    if (!coupling_) continue;
+    const Buffer<double>& b = coupling_->regressions[i];
     state.couplings.insert(state.couplings.end(), b.begin(), b.end());
   }
+  if (coupling_) coupling_->shared.save(state);
+  state.discount_phase = discount_.pooled_phase();
 }
 
 void ModelBank::load(SavedArray array, Index first, Span<const double> values) {
@@ -52,7 +52,8 @@ void ModelBank::load(SavedArray array, Index first, Span<const double> values) {
     if (array == &State::couplings) {
       std::copy_n(values.data, count, &coupling_->regressions[i][offset]);
     } else {
-      (i < size() ? separate_[i] : coupling_->shared).load(array, offset, {values.data, count});
+      (i < size() ? storage_.estimators[i] : coupling_->shared)
+          .load(array, offset, {values.data, count});
     }
     first += count;
     values = {values.data + count, values.size - count};
@@ -65,7 +66,7 @@ void ModelBank::finish_loading(Index discount_phase) {
     fail("impossible state: discount_phase is ", discount_phase, ", and not below ", phases);
   }
   discount_.count(discount_phase);
-  for (const Estimator& model : separate_) model.require_loaded();
+  for (const Estimator& model : storage_.estimators) model.require_loaded();
   if (coupling_) {
     coupling_->shared.require_loaded();
     const auto is_possible = [](double value) { return std::abs(value) <= limit::max_value; };

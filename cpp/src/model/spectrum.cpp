@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/threads.hpp"
-
 namespace linucb::detail {
 namespace {
 
@@ -17,33 +15,24 @@ struct Solver : Eigen::SelfAdjointEigenSolver<MatrixXd> {
   Index size() const { return m_eivalues.size(); }
 };
 
-void diagonalise(const double* w, Index d, int options, Solver& solver) {
-  const Scratch<> product(d * d);
-  auto inverse = MatrixXd::Map(product.data(), d, d).setZero();
-  inverse.selfadjointView<Eigen::Lower>().rankUpdate(MatrixXd::Map(w, d, d).transpose());
-  // Eigen's own resizing would leave it with freed memory if an allocation failed.
-  if (solver.size() != d) solver = Solver(d);
-  solver.compute(inverse, options);
-}
-
 // Returns use(solver), once that holds V⁻¹ = Q·diag(s)·Qᵀ with s ascending. It diagonalises WᵀW and
 // not V, since it is the widest directions that must be accurate.
 template <class Use>
 auto with_spectrum(const double* model, Index d, int options, const Use& use) {
-  if (d <= interrupts::detached_dim) {
-    thread_local Solver kept;  // so that small models allocate nothing
-    const Scratch<> w(d * d);
-    unpack(model, d, w.data());
-    diagonalise(w.data(), d, options, kept);
-    return use(kept);
-  }
-  MatrixXd w(d, d);
+  const Scratch<> w(d * d);
+  const Scratch<> product(d * d);
   unpack(model, d, w.data());
-  return use(detached_if_long(d, [options, own = std::move(w)] {
-    Solver solver;
-    diagonalise(own.data(), own.rows(), options, solver);
-    return solver;
-  }));
+  auto inverse = MatrixXd::Map(product.data(), d, d).setZero();
+  inverse.selfadjointView<Eigen::Lower>().rankUpdate(MatrixXd::Map(w.data(), d, d).transpose());
+
+  constexpr Index max_kept_dim = 256;
+  thread_local Solver kept;  // so that small models allocate nothing
+  Solver temporary;
+  Solver& solver = d <= max_kept_dim ? kept : temporary;
+  // Eigen's own resizing would leave the solver with freed memory if an allocation failed.
+  if (solver.size() != d) solver = Solver(d);
+  solver.compute(inverse, options);
+  return use(solver);
 }
 
 // Newton's method on 1/f, which is concave: from the left of the root it rises to it.
@@ -109,7 +98,7 @@ void normalise(Span<double> x) {
   auto vector = VectorXd::Map(x.data, x.size);
   if (vector.isZero(0)) x[0] = 1;
   vector /= vector.lpNorm<Eigen::Infinity>();
-  vector /= std::sqrt(dot(vector, vector));
+  vector.normalize();
 }
 
 // The best unit arm points at the longest θ in the ellipsoid. Let V⁻¹ = Q·diag(s)·Qᵀ with s₁ the
@@ -134,11 +123,10 @@ void best_unit_vector(const Estimator& estimator, double radius, Span<double> ou
     const Scratch<> z(d);
     for (Index i = 0; i < d; ++i) {
       h[i] = std::max(0.0, s[i] / s[d - 1]);
-      p[i] = flushed(dot(theta, q.col(i)) / bonus, limit::negligible);
+      p[i] = flushed(theta.dot(q.col(i)) / bonus, limit::negligible);
     }
     solve_secular(h.data(), p.data(), {z.data(), d});
-    best.setZero();
-    for (Index i = 0; i < d; ++i) best += z[i] * q.col(i);
+    best.noalias() = q * VectorXd::Map(z.data(), d);
   });
   normalise(out);
 }

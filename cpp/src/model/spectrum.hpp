@@ -7,10 +7,16 @@ namespace linucb::detail {
 
 // ‖W‖₂, the largest width of a unit vector, with a relative error of a few d·ε.
 double max_width(const double* model, Index d);
-// Two upper bounds on it in O(d²), of which the first is near it if W is nearly diagonal and has
-// the same error; and its value if W is diagonal.
+// Computing ‖W‖₂ pays once the widths that it could have saved have cost this many cycles. It pays
+// `first_measure_ratio` times sooner if there is no earlier value to go on with.
+inline double max_width_break_even(Index d) { return static_cast<double>(16 * d * d * (d + 100)); }
+constexpr double first_measure_ratio = 8;
+
+// Upper bounds on ‖W‖₂ in O(d²). The first is close if W is nearly diagonal, and has the relative
+// error of `max_width`.
 double max_width_bound(const double* model, Index d);
 double frobenius_norm(const Estimator& estimator);
+// ‖W‖₂, if W is diagonal.
 double max_diagonal(const Estimator& estimator);
 
 // The unit vector with the largest upper bound.

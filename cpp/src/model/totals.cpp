@@ -8,23 +8,6 @@
 namespace linucb::detail {
 namespace {
 
-template <class T>
-double squared_norm(const T* x, Index d, Index stride) {
-  double sums[4] = {};
-  Index j = 0;
-  for (; stride == 1 && j + 4 <= d; j += 4) {
-    for (int k = 0; k < 4; ++k) sums[k] += static_cast<double>(x[j + k]) * x[j + k];
-  }
-  for (; j < d; ++j) sums[0] += static_cast<double>(x[j * stride]) * x[j * stride];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-double squared_norm(const VectorView& x) {
-  return x.values.single
-             ? squared_norm(static_cast<const float*>(x.values.data), x.size, x.stride)
-             : squared_norm(static_cast<const double*>(x.values.data), x.size, x.stride);
-}
-
 [[gnu::noinline]] double sparse_squared_norm(const MatrixView& rows, Index i) {
   return squared_norm(RowReader(rows)(i));
 }
@@ -50,7 +33,6 @@ void require_shapes(const Batch& batch, Index dim, const char* name) {
 
 Totals row_totals(const Batch& batch, Index i, const char* name) {
   const MatrixView& x = batch.x;
-  if (i % block_rows == block_rows - 1) poll(static_cast<double>(block_rows * (x.cols + 10)));
   const double square = x.is_sparse() ? sparse_squared_norm(x, i) : squared_norm(x.row(i));
   const double y = batch.rewards[i];
   const double c = batch.weight(i);
@@ -66,8 +48,7 @@ Totals row_totals(const Batch& batch, Index i, const char* name) {
   for (Index i = 0; i < batch.x.rows; ++i) out[i] = row_totals(batch, i, name);
 }
 
-[[gnu::flatten]] Totals batch_totals(const Batch& batch, Index dim, const char* name) {
-  require_shapes(batch, dim, name);
+[[gnu::flatten]] Totals batch_totals(const Batch& batch, const char* name) {
   Totals totals;
   for (Index i = 0; i < batch.x.rows; ++i) totals.add(row_totals(batch, i, name));
   return totals;

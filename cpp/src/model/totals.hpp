@@ -51,20 +51,20 @@ struct Totals {
 inline constexpr std::array saved_totals{&Totals::rows, &Totals::weight, &Totals::features,
                                          &Totals::rewards, &Totals::max_square};
 
-// One checked row for each model. Model i learns row rows[i] of the features, with reward and
-// weight number i, and totals[i] are theirs.
+// Rows that are already checked, one for each model. Model i learns row picks[i] of a batch's
+// features, or without `picks` row i, with reward and weight number i.
 struct CheckedRows {
-  const Batch& batch;
-  Rows rows;
-  const Totals* totals;
+  const Totals* totals;  // of each model's row
+  const std::uint32_t* picks = nullptr;
+  Step* steps = nullptr;  // if not null, it receives what each row looked like
 };
 
 // `name` is what an error calls the batch's features.
 void require_shapes(const Batch& batch, Index dim, const char* name);
-// Checks the values of row i, or of each row, once `require_shapes` has passed.
+// These check the values of a batch whose shapes are right. They give the totals of row i, of each
+// row, and of all the rows.
 Totals row_totals(const Batch& batch, Index i, const char* name);
 void row_totals(const Batch& batch, const char* name, Totals* out);
-// Checks the shapes and every value.
-Totals batch_totals(const Batch& batch, Index dim, const char* name);
+Totals batch_totals(const Batch& batch, const char* name);
 
 }  // namespace linucb::detail

@@ -3,7 +3,7 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index max_unlisted_tries = 32;  // which fixes the arms that a seed gives
+constexpr Index max_unlisted_tries = 32;
 // So many tries miss one arm of n with a chance below e⁻⁶⁴.
 constexpr Index max_tries(Index n) { return max_unlisted_tries + 64 * n; }
 
@@ -22,7 +22,6 @@ void Exploration::explore(Random coins, const Allowed& allowed, Span<const Ranki
   };
   const auto uniform_arm = [&](Index best_left) {
     for (Index tries = 0; tries < max_tries(allowed.arms()); ++tries) {
-      poll(20);
       const Index arm = candidate(tries);
       if (allowed(arm) && !placed.contains(arm)) return arm;
     }

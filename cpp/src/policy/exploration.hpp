@@ -1,8 +1,9 @@
 // How a policy turns what its models know into a choice.
 #pragma once
 
+#include "kernels/costs.hpp"
 #include "model/bank.hpp"
-#include "policy/chances.hpp"
+#include "policy/propensities.hpp"
 #include "policy/settings.hpp"
 #include "search/search.hpp"
 
@@ -70,16 +71,16 @@ struct Exploration {
   [[gnu::noinline]] void report(const Chances& chances, Ranking& ranking, const Filter& filter,
                                 Index chosen, const Random& stream,
                                 const SearchArms& search) const {
-    Tally tally(chances, ranking.allowed(), chosen);
-    for (const Index arm : ranking.leaders()) tally.vote(arm);
+    Propensities propensities(chances, ranking.allowed(), chosen);
+    for (const Index arm : ranking.leaders()) propensities.vote(arm);
     Random more = stream.branch(stream.position);
     for (Index draw = 1; method == Method::thompson && draw < chances.draws; ++draw) {
-      poll(choice_overhead);
+      poll(choice_overhead + static_cast<double>(ranking.allowed().arms()));
       Ranking again(1, ranking.allowed().arms(), filter, nullptr);
       search(more, again);
-      for (const Ranking::Entry& winner : again.finish()) tally.vote(winner.arm);
+      for (const Ranking::Entry& winner : again.finish()) propensities.vote(winner.arm);
     }
-    tally.finish(settings.epsilon.value_or(0));
+    propensities.finish(settings.epsilon.value_or(0));
   }
 };
 

@@ -1,55 +1,58 @@
+// A policy's life: construction, the changes other than learning, and saving.
 #include "policy/policy.hpp"
 
-#include <numeric>
 #include <utility>
 
 namespace linucb::detail {
 namespace {
 
-// The bank is allocated only once its sizes have been checked, also against a saved state.
-ModelBank new_bank(const Shape& shape, const AllSettings& settings, const SavedSizes* saved,
-                   std::shared_ptr<const Prior> prior) {
-  if (shape.members) require_positive("n", *shape.members);
-  const Index count = shape.arms ? shape.arms->size() : shape.members.value_or(1);
-  const Index shared_dim = shape.shared_dim ? require_dim("shared_dim", *shape.shared_dim) : 0;
-  if (saved != nullptr) ModelBank::require_fit(*saved, shape.dim, count, shared_dim);
-  if (!prior) prior = std::make_shared<Prior>(shape.dim, settings);
-  return {std::move(prior), count, shared_dim, settings, shape.arms.has_value()};
+Index count_models(const Shape& shape) { return shape.arms.value_or(shape.members.value_or(1)); }
+
+ModelBank blank_models(const Shape& shape, const Settings& settings,
+                       std::shared_ptr<const Prior> prior) {
+  return {std::move(prior), count_models(shape), shape.shared_dim.value_or(0), settings,
+          shape.arms.has_value()};
 }
 
-Index checked_member(const ModelBank& models, Index member) {
-  require_members({&member, 1}, models.size());
-  return member;
+// The bank is allocated only once its sizes have been checked, also against a saved state.
+ModelBank checked_models(const Shape& shape, const Settings& settings, const PriorSettings& prior,
+                         const SavedSizes* saved) {
+  if (shape.members) require_positive("n", *shape.members);
+  const Index shared_dim = shape.shared_dim ? require_dim("shared_dim", *shape.shared_dim) : 0;
+  if (saved != nullptr) ModelBank::require_fit(*saved, shape.dim, count_models(shape), shared_dim);
+  return blank_models(shape, settings, std::make_shared<Prior>(shape.dim, settings.ridge, prior));
+}
+
+ModelBank copies_of(const Policy& source, Index member, Index count) {
+  require_positions({&member, 1}, source.shape());
+  return {source.models(), std::vector(count, member)};
 }
 
 }  // namespace
 
-Policy::Policy(Method method, Shape shape, const AllSettings& settings, const SavedSizes* saved,
-               std::shared_ptr<const Prior> prior)
+Policy::Policy(Method method, const Shape& shape, const Settings& resolved, ModelBank models)
     : method_(method),
-      shape_(std::move(shape)),
-      settings_(resolve(method, dim(), shape_.shared_dim.has_value(), settings)),
-      models_(new_bank(shape_, settings_, saved, std::move(prior))),
-      streams_(shape_.members.value_or(1)),
-      first_settings_(assignable(settings_)) {
-  if (saved != nullptr) return;
-  if (shape_.arms) first_arms_ = arms().labels().list();
-  start_streams(Random::seeded(settings.seed, !exploration().is_argmax()));
+      shape_(shape),
+      settings_(resolved),
+      models_(std::move(models)),
+      streams_(shape.members.value_or(1)) {}
+
+Policy::Policy(Method method, const Shape& shape, const Settings& settings,
+               const PriorSettings& prior, const SavedSizes* saved)
+    : method_(method),
+      shape_(shape),
+      settings_(resolve(method, shape, settings, prior)),
+      models_(checked_models(shape, settings_, prior, saved)),
+      streams_(shape.members.value_or(1)) {
+  if (settings.seed || !is_deterministic()) start_streams(Random::seeded(settings.seed));
 }
 
 Policy::Policy(const Policy& source, Index member, Index count)
-    : method_(source.method_),
-      shape_{source.dim(), count > 1 ? std::optional(count) : std::nullopt},
-      settings_(source.settings_),
-      models_(source.models_, checked_member(source.models_, member), count),
-      streams_(count, source.streams_[member]),
-      first_settings_(source.first_settings_) {
+    : Policy(source.method_, {source.dim(), count > 1 ? std::optional(count) : std::nullopt},
+             source.settings_, copies_of(source, member, count)) {
+  std::fill(streams_.begin(), streams_.end(), source.streams_[member]);
+  initial_settings_ = source.initial_settings_;
   if (source.shape_.members) settings_.seed.reset();  // a member has no seed of its own
-  if (!source.has_random_key()) start_streams({});
-}
-
-bool Policy::has_random_key() const {
-  return settings_.seed || streams_[0].key != (shape_.members ? Random().at(0) : 0);
 }
 
 void Policy::start_streams(Random source) {
@@ -61,156 +64,142 @@ void Policy::reseed(std::uint64_t seed) {
   start_streams(Random::seeded(seed));
 }
 
-void Policy::learn(const Observations& rows, const Members& members) {
-  if (!members) return models_.learn_each(rows);
-  require_size(rows.argument, rows.batch.x.rows, members->size, "rows, one for each of members");
-  require_members(*members, models_.size());
-  models_.learn(*members, rows);
+// The slot of each position.
+std::vector<Index> Policy::slots() const {
+  std::vector<Index> all(size());
+  for (Index i = 0; i < size(); ++i) all[i] = slot_at(i);
+  return all;
+}
+
+std::vector<Index> Policy::rounds() const {
+  std::vector<Index> all(size());
+  for (Index i = 0; i < size(); ++i) all[i] = static_cast<Index>(models_.totals(slot_at(i)).rows);
+  return all;
+}
+
+std::vector<double> Policy::radii() const {
+  std::vector<double> all(size());
+  for (Index i = 0; i < size(); ++i) all[i] = models_.radii()[slot_at(i)];
+  return all;
+}
+
+std::vector<double> Policy::thetas() const {
+  std::vector<double> all(size() * dim());
+  for (Index i = 0; i < size(); ++i) models_.theta(slot_at(i), &all[i * dim()]);
+  return all;
+}
+
+Settings Policy::assigned(const Settings& source) const {
+  return resolve(method_, shape_, with_assignable(settings_, source), prior().given());
+}
+
+// Without a seed, the streams start when the policy begins to draw from them. So copies of a
+// deterministic policy do not explore alike once they are given an ε.
+void Policy::assign(const Settings& changes) {
+  const Settings next = assigned(with_changes(settings_, changes));
+  if (!next.seed && is_deterministic() && !Exploration{method_, next}.is_argmax()) {
+    start_streams(Random::seeded(std::nullopt));
+  }
+  settings_ = next;
+  models_.set_radius({settings_, prior()});
+}
+
+void Policy::forget(double keep) {
+  compact();  // since forgetting in a vacant slot would move a shared part
+  models_.forget(keep);
 }
 
 // With a seed, each new member gets the stream that it would have had from the start.
 void Policy::grow(Index count) {
-  const Index before = models_.size();
-  models_.require_room_for(require_between<Index>("count", count, 0, limit::max_members - before));
-  make_room(streams_, count);
+  const Index before = size();
+  models_.make_room_for(require_between<Index>("count", count, 0, limit::max_members - before));
+  if (shape_.members) make_room(streams_, count);
   models_.add(count);
+  (shape_.members ? shape_.members : shape_.arms) = size();
   const Random source = Random::seeded(settings_.seed.value_or(streams_[0].key));
-  for (Index i = before; i < before + count; ++i) streams_.push_back({source.at(i), 0});
-  shape_.members = before + count;
+  for (Index i = before; shape_.members && i < size(); ++i) streams_.push_back({source.at(i), 0});
 }
 
-void Policy::assign(const Settings& changes) {
-  AllSettings settings = assigned(settings_, changes);
-  if (settings.epsilon && !has_random_key()) start_streams(Random::seeded(std::nullopt));
-  settings_ = std::move(settings);
-  models_.set_radius({settings_, models_.prior()});
-}
-
-void Policy::add_arm(const Label& label) {
-  Roster& roster = shape_.arms.value();
-  const Index slot = models_.size();
-  models_.add(1);
-  try {
-    roster.add({&label, 1});
-  } catch (...) {
-    models_.erase({&slot, 1});
-    throw;
-  }
-}
-
-void Policy::remove_arm(Index slot) {
-  Roster& roster = shape_.arms.value();
-  roster.vacate(require_between<Index>("an arm's position", slot, 0, models_.size() - 1));
+void Policy::remove(Index position) {
+  require_positions({&position, 1}, shape_);
+  const Index slot = slot_at(position);
+  vacancies_.add(slot);
+  shape_.arms = size();
   // A discount reaches vacant slots too, and forgetting in one would move a shared part.
   if (models_.discount()) models_.clear(slot);
-  if (listing::vacancy_ratio * length(roster.vacancies()) > models_.size()) close_up();
+  if (vacancies_.are_many_of(models_.size())) compact();
 }
 
-void Policy::close_up() noexcept {
-  if (!shape_.arms || shape_.arms->vacancies().empty()) return;
-  models_.erase(shape_.arms->vacancies());
-  search_.erase(shape_.arms->vacancies());
-  shape_.arms->close_up();
+void Policy::compact() noexcept {
+  if (vacancies_.empty()) return;
+  models_.erase(vacancies_.slots());
+  search_.erase(vacancies_.slots());
+  vacancies_.clear();
 }
 
-// Members are joined by position, and arms by label.
-void Policy::merge(const Policy& other, bool add_arms) {
-  if (this == &other) fail("other is this policy itself: merging would count every row twice");
-  std::vector<Index> sources;
-  std::vector<Index> targets;
-  std::vector<Label> added;
-  if (shape_.arms) {
-    for (Index i = 0; i < other.models_.size(); ++i) {
-      poll(label_cost);
-      const Label& label = other.arms()[i];
-      const bool known = arms().contains(label);
-      if (!known && !add_arms) continue;
-      sources.push_back(i);
-      targets.push_back(known ? arms().slot(label) : models_.size() + length(added));
-      if (!known) added.push_back(label);
-    }
-  } else {
-    require_size("other", other.models_.size(), models_.size(), "policies");
-    sources.resize(models_.size());
-    std::iota(sources.begin(), sources.end(), 0);
-    targets = sources;
-  }
+void Policy::merge(const Policy& other, std::vector<Index> sources, std::vector<Index> targets,
+                   const std::function<void()>& before_commit) {
+  for (Index& source : sources) source = other.slot_at(source);
+  for (Index& target : targets) target = slot_at(target);
   ModelBank merged = models_.merged(other.models_, sources, targets);
-  shape_.arms ? shape_.arms->add(added) : poll_before_change();
+  before_commit();
   models_.replace(targets, std::move(merged));
+  if (shape_.arms) shape_.arms = size();
+}
+
+void Policy::copy_models(Span<const Index> sources, Span<const Index> targets) {
+  require_size("targets", targets.size, sources.size, "positions, one for each source");
+  require_positions(sources, shape_);
+  require_positions(targets, shape_);
+  compact();
+  models_.replace(targets, ModelBank(models_, sources));
 }
 
 void Policy::reset() {
-  Shape shape{dim(), first_members_, std::nullopt, shape_.shared_dim};
-  if (shape_.arms) shape.arms = Labels(first_arms_);
-  Policy fresh(method_, std::move(shape), assigned(settings_, first_settings_), nullptr,
-               models_.shared_prior());
+  const Settings settings = assigned(initial_settings_);
+  Policy fresh(method_, initial_shape_, settings,
+               blank_models(initial_shape_, settings, models_.storage().prior()));
   for (Index i = 0; i < length(fresh.streams_); ++i) fresh.streams_[i] = {streams_[i].key, 0};
-  poll_before_change();
-  discard(std::exchange(*this, std::move(fresh)));
+  *this = std::move(fresh);
 }
 
 Policy Policy::widened(Index dim) const {
   Shape shape = shape_;
   shape.dim = require_between("dim", dim, this->dim(), limit::max_dim);
-  Policy wider(method_, std::move(shape), settings_);
-  wider.models_.widen_from(models_);
+  Policy wider(method_, shape, settings_, prior().given());
+  wider.models_.widen_from(models_, slots());
   wider.streams_ = streams_;
-  wider.first_settings_ = first_settings_;
-  wider.first_arms_ = first_arms_;
+  wider.initial_settings_ = initial_settings_;
+  wider.initial_shape_.arms = initial_shape_.arms;
   return wider;
 }
 
 State Policy::state() const {
   State state;
-  models_.save(state);
+  models_.save(slots(), state);
   for (const auto& [key, position] : streams_)
     state.streams.insert(state.streams.end(), {key, position});
-  state.first_alpha = method_ == Method::thompson ? 0 : first_settings_.alpha;  // as in format 1
-  state.first_epsilon = first_settings_.epsilon.value();
-  state.first_arms = first_arms_;
-  if (first_members_ != shape_.members) state.first_n = first_members_;
-  state.ridge = models_.prior().ridge();
-  state.prior = settings_.prior();
-  if (shape_.arms) state.arms = arms().labels().list();
+  state.initial_settings = assigned(initial_settings_);
+  state.initial_members = initial_shape_.members;
+  state.ridge = prior().ridge();
+  state.prior = prior().given();
   return state;
-}
-
-void Policy::restore(const State& state) {
-  if (state.ridge && state.prior != settings_.prior()) {
-    fail("state must be of a policy with the same prior");
-  }
-  if (state.ridge && settings_.ridge && state.ridge != settings_.ridge) {
-    fail("state must be of a policy with the same ridge, ", *settings_.ridge, ", got ",
-         *state.ridge);
-  }
-  if (state.arms && !(shape_.arms && *state.arms == arms().labels().list())) {
-    fail("state must be of a policy with the same arms, in the same order");
-  }
-  SavedSizes sizes{};
-  for (Index i = 0; i < length(sizes); ++i) sizes[i] = length(state.*saved_arrays[i]);
-  Policy restored(method_, shape_, settings_, &sizes, models_.shared_prior());
-  for (const SavedArray array : saved_arrays) restored.models_.load(array, 0, state.*array);
-  restored.finish_loading(state);
-  *this = std::move(restored);
 }
 
 void Policy::finish_loading(const State& state) {
   if (state.streams.size() != 2 * streams_.size()) fail("impossible state: the shapes disagree");
-  if (state.first_n) {
-    if (*state.first_n < 1 || *state.first_n > shape_.members.value_or(0)) {
-      fail("impossible state: it cannot have grown from first_n=", *state.first_n);
+  if (const std::optional<Index> n = state.initial_members) {
+    if (*n < 1 || *n > shape_.members.value_or(0)) {
+      fail("impossible state: it cannot have grown from initial_members=", *n);
     }
-    first_members_ = state.first_n;
+    initial_shape_.members = n;
   }
+  if (shape_.arms) initial_shape_.arms = length(state.initial_arms);
+  initial_settings_ = assigned(state.initial_settings);
   models_.finish_loading(state.discount_phase);
-  for (Index i = 0; i < length(streams_); ++i)
+  for (Index i = 0; i < length(streams_); ++i) {
     streams_[i] = {state.streams[2 * i], state.streams[2 * i + 1]};
-  Settings first;
-  if (method_ == Method::ucb) first.alpha = state.first_alpha;
-  first.epsilon = state.first_epsilon;
-  first_settings_ = assignable(assigned(settings_, first));
-  if (shape_.arms) first_arms_ = Labels(state.first_arms).list();
+  }
 }
 
 }  // namespace linucb::detail

@@ -6,17 +6,8 @@ namespace linucb::detail {
 namespace {
 
 // The limits keep every radius, and every product with the prior, finite.
-double checked_alpha(double alpha) {
-  return require_between("alpha", alpha, 0.0, limit::max_value);
-}
 double checked_noise(double noise) {
   return require_between("noise", noise, 0.0, limit::max_scale);
-}
-std::optional<double> checked_epsilon(double epsilon) {
-  if (!(epsilon >= 0 && epsilon <= 1)) {
-    fail("epsilon must be between 0 and 1, got ", Shown{epsilon});
-  }
-  return epsilon > 0 ? std::optional(epsilon) : std::nullopt;
 }
 double checked_bound(const char* name, std::optional<double> bound) {
   return require_between(name, bound.value_or(1), limit::min_scale, limit::max_scale);
@@ -30,7 +21,7 @@ const char* rule_setting(const Settings& s) {
   return s.delta ? "delta" : nullptr;
 }
 
-void resolve_rule(Index dim, AllSettings& s) {
+void resolve_rule(Index dim, Settings& s, const PriorSettings& prior) {
   if (s.alpha) fail("give alpha for a fixed radius or noise for one with a guarantee, not both");
   const double noise = checked_noise(s.noise.value());
   const double bound = checked_bound("theta_bound", s.theta_bound);
@@ -43,54 +34,57 @@ void resolve_rule(Index dim, AllSettings& s) {
   } else if (s.arm_bound) {
     fail("arm_bound applies only to rule='worst_case'");
   }
-  if (s.prior_precision) return;
+  if (prior.precision) return;
   if (noise == 0 && !s.ridge) fail("noise=0 needs a ridge, since the default would be 0");
   s.ridge = s.ridge.value_or(static_cast<double>(dim) * (noise * noise) / (bound * bound));
 }
 
 }  // namespace
 
-AllSettings resolve(Method method, Index dim, bool coupled, AllSettings s) {
-  require_dim("dim", dim);
-  if (s.ridge && s.prior_precision) fail("give ridge or prior_precision, not both");
+Settings resolve(Method method, const Shape& shape, Settings s, const PriorSettings& prior) {
+  require_dim("dim", shape.dim);
+  if (s.ridge && prior.precision) fail("give ridge or prior_precision, not both");
   if (s.discount && !(*s.discount > 0 && *s.discount <= 1)) {
     fail("discount must be above 0 and at most 1, got ", Shown{*s.discount});
   }
   if (s.discount == 1) s.discount.reset();
-  s.epsilon = checked_epsilon(s.epsilon.value_or(0));
+  if (s.epsilon && !(*s.epsilon >= 0 && *s.epsilon <= 1)) {
+    fail("epsilon must be between 0 and 1, got ", Shown{*s.epsilon});
+  }
+  if (s.epsilon == 0) s.epsilon.reset();
   if (method == Method::thompson) {
     if (s.alpha || rule_setting(s) != nullptr || s.ties != Ties::first) {
       fail("Thompson sampling takes only the settings noise, ridge, seed, discount and epsilon");
     }
     s.noise = checked_noise(s.noise.value_or(1));
   } else if (s.noise) {
-    if (coupled) fail("HybridLinUCB has a fixed radius: it takes alpha, and not noise");
-    resolve_rule(dim, s);
+    if (shape.shared_dim) fail("HybridLinUCB has a fixed radius: it takes alpha, and not noise");
+    resolve_rule(shape.dim, s, prior);
   } else if (const char* name = rule_setting(s)) {
     fail(name, " applies only together with noise; a fixed radius is set by alpha");
   } else {
-    s.alpha = checked_alpha(s.alpha.value_or(1));
+    s.alpha = require_between("alpha", s.alpha.value_or(1), 0.0, limit::max_value);
   }
-  if (!s.prior_precision) {
+  if (!prior.precision) {
     s.ridge = require_between("ridge", s.ridge.value_or(1), limit::min_ridge, limit::max_value);
   }
   return s;
 }
 
-AllSettings assigned(AllSettings settings, const Settings& changes) {
-  if (changes.alpha) {
-    if (!settings.alpha) fail("alpha cannot be set: this policy takes its radius from noise");
-    settings.alpha = checked_alpha(*changes.alpha);
+Settings with_changes(Settings settings, const Settings& changes) {
+  if (changes.alpha && !settings.alpha) {
+    fail("alpha cannot be set: this policy takes its radius from noise");
   }
-  if (changes.epsilon) settings.epsilon = checked_epsilon(*changes.epsilon);
+  Settings::for_each_field([&](const char* /*name*/, auto member) {
+    if (changes.*member != Settings().*member) settings.*member = changes.*member;
+  });
   return settings;
 }
 
-Settings assignable(const Settings& settings) {
-  Settings changes;
-  changes.alpha = settings.alpha;
-  changes.epsilon = settings.epsilon.value_or(0);
-  return changes;
+Settings with_assignable(Settings settings, const Settings& source) {
+  settings.alpha = source.alpha;
+  settings.epsilon = source.epsilon;
+  return settings;
 }
 
 }  // namespace linucb::detail

@@ -1,22 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "linucb/settings.hpp"
-#include "linucb/view.hpp"
 
 namespace linucb::detail {
 
 // How a policy explores.
 enum class Method : std::uint8_t { ucb, thompson };
 
-// Checks the settings but for the prior's arrays, and fills in the defaults of those that apply.
-// Elsewhere, "resolved" settings are the result. A discount of 1 and an ε of 0 are left empty.
-AllSettings resolve(Method method, Index dim, bool coupled, AllSettings settings);
+// What a policy's models are for. With none of the options it has one model, and its arms are
+// feature vectors.
+struct Shape {
+  Index dim;
+  std::optional<Index> members{};     // this many independent such policies
+  std::optional<Index> arms{};        // a model for each of this many named arms
+  std::optional<Index> shared_dim{};  // and a part that those arms share
+};
 
-// Resolved settings, after those that can be assigned have taken the values given in `changes`.
-AllSettings assigned(AllSettings settings, const Settings& changes);
-// The changes that bring those back to what they are in these resolved settings.
-Settings assignable(const Settings& settings);
+// Checks the settings, and fills in the defaults of those that apply. Elsewhere, "resolved"
+// settings are the result. A discount of 1 and an ε of 0 are left empty. Prior checks the prior's
+// arrays.
+Settings resolve(Method method, const Shape& shape, Settings settings, const PriorSettings& prior);
+
+// These two return settings that must be resolved again.
+
+// `settings`, with those that are set in `changes`.
+Settings with_changes(Settings settings, const Settings& changes);
+// `settings`, with the values that `source` has for all those that can be assigned.
+Settings with_assignable(Settings settings, const Settings& source);
 
 }  // namespace linucb::detail

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "kernels/costs.hpp"
 #include "model/spectrum.hpp"
 
 namespace linucb::detail {
@@ -22,7 +23,7 @@ void Contraction::require_user(const VectorView& user) {
   for (Index k = 0; k < user.size; ++k) {
     if (!std::isfinite(user[k])) fail("user must be finite, got ", Shown{user[k]}, " in entry ", k);
   }
-  if (std::sqrt(dot(user, user)) >= limit::safe_norm) {
+  if (std::sqrt(squared_norm(user)) >= limit::safe_norm) {
     fail("user is too large and would overflow: it must be shorter than ", limit::safe_norm);
   }
 }
@@ -49,7 +50,7 @@ void Contraction::factorise(const double* model, const VectorView& user) {
 double Contraction::max_width(Index items) const {
   const auto q = static_cast<double>(q_);
   const double scan_cost = static_cast<double>(items) * score_cost(q_);
-  const bool measures = screening::first_renewal * scan_cost > screening::renewal(q);
+  const bool measures = first_measure_ratio * scan_cost > max_width_break_even(q_);
   const double norm = measures ? detail::max_width(model(), q_) : max_width_bound(model(), q_);
   return norm * (1 + (q + 1) * rounding_allowance(q_, 0)) + limit::tiny_norm;
 }

@@ -7,7 +7,7 @@
 
 #include "base/sparse.hpp"
 #include "base/threads.hpp"
-#include "kernels/kernels.hpp"
+#include "kernels/costs.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -28,7 +28,6 @@ Index count_flags(Span<const bool> flags, Index most) {
     for (Index i = first; i < std::min(first + block, flags.size); ++i) set += bytes[i] != 0;
     count += set;
   }
-  poll(static_cast<double>(flags.size) / 8);
   return count;
 }
 
@@ -62,12 +61,8 @@ bool are_safe(const MatrixView& rows) {
     if (rows.col_stride == 1) {
       kernels().dots(some, zero.data(), 1, squares);
     } else {
-      poll(block_rows * safety_cost(rows));
       const RowReader reader(rows);
-      for (Index i = 0; i < some.count; ++i) {
-        const VectorView x = reader(some[i]);
-        squares[i] = dot(x, x);
-      }
+      for (Index i = 0; i < some.count; ++i) squares[i] = squared_norm(reader(some[i]));
     }
     if (!std::all_of(squares, squares + some.count, is_safe)) safe = false;
   });

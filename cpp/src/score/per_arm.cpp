@@ -7,19 +7,6 @@
 
 namespace linucb::detail {
 
-void PerArmScorer::require_shapes(const ModelBank& models, Index arms, const Contexts& contexts) {
-  const Index stacked = contexts.count * arms;
-  const auto require_stack = [&](const char* name, const MatrixView& stack) {
-    if (contexts.count > 0) require_all_arms(name, stack.rows / contexts.count, arms);
-  };
-  if (contexts.per_arm) require_stack("context", contexts.rows);
-  if (models.coupling()) require_stack("shared", contexts.shared);
-  require_size("context", contexts.rows.cols, models.dim(), "features");
-  require_size("context", contexts.rows.rows, contexts.per_arm ? stacked : contexts.count, "rows");
-  require_size("shared", contexts.shared.cols, models.shared_dim(), "features");
-  if (models.coupling()) require_size("shared", contexts.shared.rows, stacked, "rows");
-}
-
 void PerArmScorer::fail_not_finite() const {
   const Index arms = contexts.batch ? all_arms() : 0;
   require_finite("context", contexts.rows, contexts.per_arm ? arms : 0);
@@ -33,7 +20,6 @@ void PerArmScorer::score(Index first, Index count, double* out) const {
   double widths[block_rows];
   Scores scores{means, quantity != Quantity::mean ? widths : nullptr, 1};
   if (table.mean != nullptr) {
-    poll(static_cast<double>(4 * count));
     scores = table.from(first);
   } else {
     compute(first, count, 1, scores);
@@ -48,6 +34,7 @@ void PerArmScorer::score(Index first, Index count, double* out) const {
 }
 
 void PerArmScorer::compute(Index first, Index count, Index decisions, const Scores& out) const {
+  poll(static_cast<double>(count * decisions) * row_cost());
   const double* own[block_rows];
   for (Index i = 0; i < count; ++i) own[i] = models[slot(first + i)].model();
   if (contexts.per_arm) {

@@ -26,13 +26,9 @@ struct PerArmScorer {
 
   Index size() const { return subset != nullptr ? subset->positions.size : models.size(); }
   Index position(Index i) const { return subset != nullptr ? subset->positions[i] : i; }
-  double cost() const {
-    return table.mean != nullptr ? 0 : (1 + threading::call_rows) * row_cost();
-  }
+  double cost() const { return table.mean != nullptr ? 0 : (1 + call_rows) * row_cost(); }
   void score(Index first, Index count, double* out) const;
 
-  // Throws unless the contexts have the shapes that this many arms need.
-  static void require_shapes(const ModelBank& models, Index arms, const Contexts& contexts);
   // Explains a score that is not finite.
   [[noreturn]] void fail_not_finite() const;
 
@@ -45,7 +41,7 @@ struct PerArmScorer {
   PerArmScorer later(Index i) const {
     return {models, contexts, quantity, subset, decision + i, table.from(0, i)};
   }
-  // The same for another quantity. A table has widths unless it was made for means.
+  // The scorer of another quantity. A table has widths unless it was made for means.
   PerArmScorer of(Quantity other) const {
     return {models, contexts, other, subset, decision, table};
   }
@@ -62,7 +58,7 @@ struct PerArmScorer {
 template <class Use>
 void PerArmScorer::for_decisions(const Use& use, double extra_cycles) const {
   if (contexts.count == 1) return use(*this, 1);
-  const Index block = (size() <= storage::few_arms ? 4 : 1) * widest_tile;
+  const Index block = (size() <= few_arms ? 4 : 1) * widest_tile;
   const Index stride = std::min(block, padded(contexts.count));
   const double cycles = static_cast<double>(size()) * row_cost();  // for each decision
   const int threads = threads_for(static_cast<double>(contexts.count) * (cycles + extra_cycles));
@@ -73,12 +69,11 @@ void PerArmScorer::for_decisions(const Use& use, double extra_cycles) const {
     for (Index first = begin; first < begin + length; first += block) {
       const Index count = std::min(block, begin + length - first);
       const PerArmScorer scorer{models, contexts, quantity, subset, first, scores};
-      const int helpers = threads_for(static_cast<double>(count + threading::call_rows) * cycles);
+      const int helpers = threads_for(static_cast<double>(count + call_rows) * cycles);
       for_blocks(scorer, helpers, [&](Index arm, Index arms) {
         scorer.compute(arm, arms, count, scores.from(arm));
       });
       use(scorer, count);
-      poll(static_cast<double>(count) * choice_overhead);
     }
   });
 }

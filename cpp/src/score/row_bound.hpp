@@ -19,29 +19,32 @@ namespace linucb::detail {
 // that, and the rounding of the score itself. A row that is not finite always passes.
 class RowBound {
  public:
+  // A pass that takes O(d) for each row pays only if a score costs this many times more.
+  static constexpr double min_gain = 2.5;
+
   // `max_width` ≥ ‖W‖₂.
   RowBound(const RowScorer& scorer, double max_width)
       : doubles_(scorer.arms.cols), floats_(scorer.arms.cols) {
     const Index d = scorer.arms.cols;
     const VectorView theta(scorer.model, d);
-    const bool single = scorer.arms.values.single;
-    gamma_ = static_cast<double>(d + 8) * (single ? FLT_EPSILON : DBL_EPSILON);
+    const bool is_float32 = scorer.arms.values.is_float32;
+    gamma_ = static_cast<double>(d + 8) * (is_float32 ? FLT_EPSILON : DBL_EPSILON);
     const double slope =
-        (scorer.radius * max_width + 2 * gamma_ * std::sqrt(dot(theta, theta))) * (1 + gamma_);
+        (scorer.radius * max_width + 2 * gamma_ * std::sqrt(squared_norm(theta))) * (1 + gamma_);
     const double s = typical_norm(scorer.arms);
     if (!(s > 1 / limit::max_screened_norm && s < limit::max_screened_norm)) return;
     if (!(slope > limit::negligible && slope < limit::max_value)) return;
     unit_ = slope * s;
     kappa_ = (1 + 2 * gamma_) / (2 * s * s);
     for (Index j = 0; j < d; ++j) doubles_[j] = theta[j] * (1 / unit_);
-    for (Index j = 0; single && j < d; ++j) floats_[j] = static_cast<float>(doubles_[j]);
-    v_ = single ? static_cast<const void*>(floats_.data()) : doubles_.data();
+    for (Index j = 0; is_float32 && j < d; ++j) floats_[j] = static_cast<float>(doubles_[j]);
+    v_ = is_float32 ? static_cast<const void*>(floats_.data()) : doubles_.data();
   }
 
   // Whether the bound applies to these arms, and is enough cheaper than a score.
   static bool suits(const MatrixView& arms) {
     return arms.rows > block_rows && arms.rows <= UINT32_MAX && arms.col_stride == 1 &&
-           score_cost(arms.cols) > screening::min_gain * dot_cost(arms.cols);
+           score_cost(arms.cols) > min_gain * dot_cost(arms.cols);
   }
   // False if `max_width` is infinite, or the scales leave no safe range.
   bool usable() const { return v_ != nullptr; }

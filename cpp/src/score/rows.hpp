@@ -11,7 +11,7 @@ struct RowScorer {
   double radius;
   Quantity quantity;
   const MatrixView& arms;
-  bool diagonal = false;  // whether W is
+  bool diagonal = false;  // whether W is diagonal, so that a width takes O(d)
 
   static constexpr Index grain = widest_tile;
 
@@ -25,6 +25,7 @@ struct RowScorer {
   void score(const Rows& rows, double* out) const {
     alignas(64) double means[block_rows];
     alignas(64) double widths[block_rows];
+    poll(static_cast<double>(rows.count) * cost());
     kernels().score({&model, 1}, rows,
                     {means, quantity != Quantity::mean ? widths : nullptr, 0, diagonal});
     // The score is base + factor·extra.
@@ -35,7 +36,7 @@ struct RowScorer {
   }
 };
 
-// The same for some of the rows.
+// Scores the rows that a list names.
 struct ListedRowScorer {
   const RowScorer& all;
   Span<const std::uint32_t> rows;

@@ -11,9 +11,12 @@
 #include <cstdint>
 
 #include "base/threads.hpp"
-#include "kernels/kernels.hpp"
+#include "kernels/costs.hpp"
 
 namespace linucb::detail {
+
+// So few arms are ranked one by one, and leave room in a table for more decisions.
+constexpr Index few_arms = 16;
 
 // What a score is. The upper bound is mean + radius·width.
 enum class Quantity : std::uint8_t { mean, width, ucb };

@@ -1,20 +1,14 @@
 #include "search/allowed.hpp"
 
 #include "base/errors.hpp"
-#include "kernels/kernels.hpp"
 #include "score/mask.hpp"
 
 namespace linucb::detail {
 
-void Allowed::prepare(const Filter& filter) {
-  if (available_.data != nullptr) {
-    require_size("available", filter.available.size, n_, "flags, one for each arm");
-  }
-  if (filter.exclude.size == 0) return;
-  excluded_.emplace(filter.exclude.size);
-  for (const Index i : filter.exclude) {
+void Allowed::exclude(Span<const Index> arms) {
+  excluded_.emplace(arms.size);
+  for (const Index i : arms) {
     if (i < 0 || i >= n_) fail("exclude must hold row numbers from 0 to ", n_ - 1, ", got ", i);
-    if (filter.exclude.size > block_rows) poll(50);
     excluded_->insert(i);
   }
 }

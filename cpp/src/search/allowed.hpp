@@ -3,16 +3,16 @@
 #include <optional>
 #include <vector>
 
+#include "arms/retired.hpp"
 #include "search/arm_numbers.hpp"
-#include "search/retired.hpp"
 
 namespace linucb::detail {
 
-// Which of n arms a filter allows, in O(1) for each.
+// Which of n arms a filter allows, in O(1) for each. Its mask, if it has one, has n flags.
 class Allowed {
  public:
   Allowed(const Filter& filter, Index n) : available_(filter.available), n_(n) {
-    if (available_.data != nullptr || filter.exclude.size > 0) prepare(filter);
+    if (filter.exclude.size > 0) exclude(filter.exclude);
   }
 
   // From now on it is asked of arms first, ..., first + count − 1 alone, numbered from 0. It allows
@@ -35,13 +35,13 @@ class Allowed {
     return is_available(i) && !(excluded_ && excluded_->contains(i)) && !is_retired(i);
   }
 
-  // These three are of all n, so it must have no focus.
+  // These three cover all n arms, so they need `unfocus` first.
   Index arms() const { return n_; }
   Index count() const;
   std::vector<Index> list() const;
 
  private:
-  void prepare(const Filter& filter);
+  void exclude(Span<const Index> arms);
   // As a byte, since NumPy's booleans need not be 0 or 1.
   bool is_available(Index i) const {
     const auto* flags = reinterpret_cast<const unsigned char*>(available_.data);

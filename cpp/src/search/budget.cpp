@@ -12,10 +12,9 @@ namespace {
 
 std::atomic<Index> reserved{0};
 
+// At first 1 GiB, or an eighth of the memory if that is less.
 std::atomic<Index>& budget() {
-  using namespace detail;
-  static std::atomic<Index> bytes{
-      static_cast<Index>(std::min(caching::max_bytes, caching::share_of_memory * memory_limit()))};
+  static std::atomic<Index> bytes{static_cast<Index>(std::min(0x1p30, detail::memory_limit() / 8))};
   return bytes;
 }
 

@@ -37,7 +37,8 @@ class NormBound {
     follow(estimator);
     spent_ += cycles;
     const auto d = static_cast<double>(estimator.dim());
-    if (spent_ < screening::renewal(d) || measured_ == estimator.movement().steps) return;
+    if (spent_ < max_width_break_even(estimator.dim()) || measured_ == estimator.movement().steps)
+      return;
     // Fewer than d rows leave some direction as wide as it was.
     if (!std::isinf(norm_) && estimator.totals().rows < d) return;
     const double norm = max_width(estimator.model(), estimator.dim());
@@ -54,7 +55,7 @@ class NormBound {
     const Movement& now = estimator.movement();
     if (origin_ == now.origin && kept_ == now.kept) return;
     const double keep = now.kept / kept_;
-    if (origin_.value_or(now.origin) != now.origin || keep < shortlisting::least_keep) {
+    if (origin_.value_or(now.origin) != now.origin || keep < limit::least_keep) {
       *this = {};
     } else if (keep < 1 && !std::isinf(norm_)) {
       const double before = allowance(estimator);

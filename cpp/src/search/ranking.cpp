@@ -1,6 +1,6 @@
 #include "search/ranking.hpp"
 
-#include "kernels/kernels.hpp"
+#include "score/scorer.hpp"
 
 namespace linucb::detail {
 
@@ -8,13 +8,6 @@ void Ranking::insert(const Entry& entry) {
   if (size_ == capacity_) std::pop_heap(heap_, heap_ + size_--);
   heap_[size_++] = entry;
   std::push_heap(heap_, heap_ + size_);
-}
-
-void Ranking::sort() {
-  std::sort(heap_, heap_ + size_, [watched = size_ > block_rows](const Entry& a, const Entry& b) {
-    if (watched) poll(10);
-    return a < b;
-  });
 }
 
 void Ranking::note_tie(const Entry& entry) {
@@ -41,7 +34,7 @@ void Ranking::offer_block(const double* scores, Index first, Index count,
     offer(scores[best], first + best);
     return;
   }
-  if (count <= storage::few_arms && !shared) {
+  if (count <= few_arms && !shared) {
     for (Index i = 0; i < count; ++i) {
       if (scores[i] >= threshold() && allowed_(arm_at(i))) offer(scores[i], arm_at(i));
     }

@@ -75,7 +75,7 @@ class Ranking {
   // The arms with their scores, best first. This ends the ranking, and its focus.
   Span<const Entry> finish() {
     allowed_.unfocus();
-    if (size_ > 1) sort();
+    if (size_ > 1) std::sort(heap_, heap_ + size_);
     return {heap_, size_};
   }
   // After `finish`: the best arm, and any that were noted to tie with it.
@@ -83,7 +83,6 @@ class Ranking {
 
  private:
   void insert(const Entry& entry);
-  void sort();
   void note_tie(const Entry& entry);
 
   Allowed allowed_;

@@ -9,6 +9,11 @@
 namespace linucb::detail {
 namespace {
 
+constexpr double max_passing = 0.75;  // a block that passes a larger share of its rows has failed
+constexpr Index max_backoff = 31;     // blocks that go unscreened after repeated failures
+// Models are screened only if there are this many, this wide, and a scan would take so few threads.
+constexpr Index min_models = 8, min_model_dim = 48, max_model_threads = 2;
+
 // One screened scan of rows, which several threads may share.
 struct RowScreen {
   const RowScorer& scorer;
@@ -41,9 +46,8 @@ struct RowScreen {
         unscreened -= count;
       } else {
         const Index fresh = bound.pass(block, ranking.threshold(), passed + waiting);
-        const bool failed =
-            static_cast<double>(fresh) > screening::max_passing * static_cast<double>(count);
-        backoff = failed ? std::min(2 * backoff + 1, screening::max_backoff) : 0;
+        const bool failed = static_cast<double>(fresh) > max_passing * static_cast<double>(count);
+        backoff = failed ? std::min(2 * backoff + 1, max_backoff) : 0;
         unscreened = backoff * block_rows;
         tested += count;
         waiting += fresh;
@@ -63,10 +67,9 @@ struct RowScreen {
 // Whether screening the models could pay on this decision.
 bool suits_screening(const PerArmScorer& scorer) {
   const Index d = scorer.models.dim();
-  return d >= screening::min_model_dim && scorer.size() >= screening::min_models &&
-         !scorer.contexts.per_arm && !scorer.models.coupling() &&
-         threads_for(static_cast<double>(scorer.size()) * score_cost(d)) <=
-             screening::max_model_threads;
+  return d >= min_model_dim && scorer.size() >= min_models && !scorer.contexts.per_arm &&
+         !scorer.models.coupling() &&
+         threads_for(static_cast<double>(scorer.size()) * score_cost(d)) <= max_model_threads;
 }
 
 // The cycles to score one row by itself, less what its zeros save.
@@ -105,7 +108,7 @@ void screen_models(const PerArmScorer& scorer, Span<NormBound> bounds, bool back
   const Rows context{scorer.contexts.rows, 0, 1};
   const RowReader reader(context.matrix);
   const VectorView x = reader(0);
-  const double norm = std::sqrt(dot(x, x) + limit::underflow);
+  const double norm = std::sqrt(squared_norm(x) + limit::underflow);
   if (!(norm < limit::safe_norm)) return scan(scorer, ranking);
 
   const ModelBank& models = scorer.models;

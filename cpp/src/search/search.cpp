@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "score/contraction.hpp"
+#include "score/row_bound.hpp"
 #include "search/catalogue/segment_search.hpp"
 
 namespace linucb::detail {
@@ -36,7 +37,7 @@ void Search::rank_rows(Index model, const Objective& objective, const Arms& arms
   if (arms.set != nullptr) return rank(model, objective, *arms.set->catalogue(), ranking);
   if (ranking.allowed().mask().data != nullptr) {
     const RowScorer scorer = objective.scorer(arms.matrix);
-    const bool pays = scorer.cost() >= screening::min_gain * safety_cost(arms.matrix);
+    const bool pays = scorer.cost() >= RowBound::min_gain * safety_cost(arms.matrix);
     const Index few = pays ? count_to_list(ranking) : -1;
     if (few >= 0 && are_safe(arms.matrix)) return scan_available(scorer, few, ranking);
   }

@@ -25,10 +25,9 @@ struct Choice {
 
 namespace linucb::detail {
 
-// Thompson sampling's chances are the shares of `draws` draws. Other policies make none.
+// Thompson sampling's chances are the shares of this many draws. Other policies make none.
 constexpr Index default_draws = 1000;
 
-class Estimator;
 class Policy;
 
 // For every policy.
@@ -38,7 +37,7 @@ class Facade {
   // With the defaults filled in. `discount` is empty if it is 1, `epsilon` if it is 0, and `ridge`
   // if the prior has a precision.
   const Settings& settings() const;
-  // λ, or the least eigenvalue of that precision.
+  // λ, or the least eigenvalue of the prior's precision.
   double ridge() const;
   PriorSettings prior() const;
   void set_epsilon(double epsilon);
@@ -52,27 +51,29 @@ class Facade {
   void clear_cache();
 
   State state() const;
-  // Takes up the state of a policy with the same settings and arms.
+  // Takes up the state of a policy with the same prior and arms.
   void restore(const State& state);
 
  protected:
-  explicit Facade(Policy policy);
+  explicit Facade(LabelledPolicy policy);
   Facade(const Facade& other);
-  Facade(Facade&& other);  // NOLINT(*-noexcept-move-*): it leaves a Policy in `other`
+  Facade(Facade&& other);  // NOLINT(*-noexcept-move-*): it leaves a policy in `other`
   Facade& operator=(const Facade& other);
   Facade& operator=(Facade&& other) noexcept;
   ~Facade();
 
   void set_alpha(double alpha);
 
-  Policy& core() { return *policy_; }
-  const Policy& core() const { return *policy_; }
-  // For the drivers.
+  LabelledPolicy& labelled() { return *policy_; }
+  const LabelledPolicy& labelled() const { return *policy_; }
+  Policy& core();
+  const Policy& core() const;
+  // For simulation and replay.
   friend Policy& core_of(Facade& facade) { return facade.core(); }
   friend const Policy& core_of(const Facade& facade) { return facade.core(); }
 
  private:
-  std::unique_ptr<Policy> policy_;
+  std::unique_ptr<LabelledPolicy> policy_;
 };
 
 // For LinUCB and LinTS: one parameter vector, and arms that are feature vectors.
@@ -83,7 +84,6 @@ class LinearFacade : public Facade {
   std::vector<double> cholesky() const;  // lower, row-major
   std::vector<double> gram() const;
   double log_det_ratio() const;
-  const Estimator& estimator() const;
 
   Index select(const Arms& arms, const Filter& filter = {});
   // Best first; fewer than k if fewer are available.
@@ -108,7 +108,7 @@ class LinearFacade : public Facade {
   using Facade::Facade;
 };
 
-// For a model for each arm. Arms are named by position in `arms()`. A filter's
+// For the policies with a model for each arm. Arms are named by position in `arms()`. A filter's
 // `available` has K flags, or K for each decision.
 class PerArmFacade : public Facade {
  public:
@@ -119,7 +119,7 @@ class PerArmFacade : public Facade {
   // The best arm of each decision.
   void select(const Contexts& contexts, Span<Index> out, const Filter& filter = {});
   // k arms for each decision, best first. With `fill`, a decision that has fewer is padded with
-  // it. Without, only a single decision may come up short.
+  // it. Without `fill`, too few arms are an error in a batch.
   std::vector<Index> top_k(const Contexts& contexts, Index k, const Filter& filter = {},
                            std::optional<Index> fill = {});
   // What `select` would pick, and the chance of each pick.
@@ -132,7 +132,7 @@ class PerArmFacade : public Facade {
   void width(const Contexts& contexts, Span<double> out) const;
 
   void add_arm(const Label& label);
-  // What the arm's rows taught a shared part stays. O(K), as `arms()` and `radius()` are arrays.
+  // What the arm's rows taught a shared part stays. O(K), as `radius()` is an array.
   void remove_arm(Index arm);
 
  protected:

@@ -16,8 +16,8 @@ struct Random {
   // A position that no stream reaches by itself.
   static constexpr std::uint64_t remote = std::uint64_t{1} << 62U;
 
-  // Without a seed the key comes from the system, unless the stream will not be `used`.
-  static Random seeded(std::optional<std::uint64_t> seed, bool used = true);
+  // Without a seed the key comes from the system.
+  static Random seeded(std::optional<std::uint64_t> seed);
 
   static std::uint64_t mix(std::uint64_t z) {
     z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9ULL;

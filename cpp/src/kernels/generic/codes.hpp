@@ -73,7 +73,6 @@ inline void bound_means(const CodeMatrix& matrix, const Rows& rows, const CodeVe
   counts.coded += rows.count;
   for (Index i = 0, n = 0; i < rows.count; i += n) {
     n = std::min(code_block, rows.count - i);
-    poll(static_cast<double>(n) * code_cycles(d));
     const Index first = rows.first + i;
     std::int32_t products[code_block];
     if (rows.picks == nullptr && n >= square) {

@@ -19,7 +19,6 @@ LINUCB_INLINE double column_dot(const Doubles (&v)[column_vectors], const double
 // Reduces the first d of this many columns.
 inline void reflect(double* factor, Index d, Index columns, double* block) {
   for (Index j = 0; j < d; ++j) {
-    if (j % panel == 0) poll(static_cast<double>(panel * column_vectors * (d - j)));
     double* r = factor + j * columns;
     Doubles v[column_vectors];
     LINUCB_UNROLL
@@ -76,6 +75,6 @@ void compress_as(const Batch& batch, const Rows& rows, double* factor) {
 
 inline void compress(const Batch& batch, const Rows& rows, double* factor) {
   counts.compressed += rows.count;
-  if (rows.matrix.values.single) return compress_as<float>(batch, rows, factor);
+  if (rows.matrix.values.is_float32) return compress_as<float>(batch, rows, factor);
   compress_as<double>(batch, rows, factor);
 }

@@ -29,7 +29,6 @@ inline void contract(const double* model, Span<const double> u, Index q, double*
   const Scratch<> block(q * column_rows);
   ++counts.contractions;
   for (Index first = 0; first < d; first += column_rows) {
-    poll(static_cast<double>(first * column_rows));
     std::fill_n(block.data(), q * column_rows, 0.0);
     for (Index top = first; top < std::min(d, first + column_rows); top += panel) {
       add_panel(model, u, q, top, block.data() + (top - first));

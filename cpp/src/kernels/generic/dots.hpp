@@ -56,15 +56,13 @@ LINUCB_INLINE V dots_from(const Rows& rows, Index i, const U* v, V kappa) {
 
 template <class T>
 void dots_as(const Rows& rows, const double* v, double kappa, double* out) {
-  const double cycles = dot_cycles(rows.matrix.cols, lanes);
   for (Index i = 0; i < rows.count; i += lanes) {
-    if (i % block_rows == 0) poll(cycles * static_cast<double>(std::min(block_rows, rows.count)));
     store(out + i, dots_from<Doubles, T>(rows, i, v, splat<Doubles>(kappa)), rows.count - i);
   }
 }
 
 inline void dots(const Rows& rows, const double* v, double kappa, double* out) {
-  if (rows.matrix.values.single) return dots_as<float>(rows, v, kappa, out);
+  if (rows.matrix.values.is_float32) return dots_as<float>(rows, v, kappa, out);
   dots_as<double>(rows, v, kappa, out);
 }
 
@@ -85,8 +83,7 @@ Index screen_as(const Rows& rows, const void* v, double kappa, double floor, std
 
 inline Index screen(const Rows& rows, const void* v, double kappa, double floor,
                     std::uint32_t* out) {
-  poll(static_cast<double>(rows.count) * dot_cycles(rows.matrix.cols, lanes));
   counts.screened += rows.count;
-  if (rows.matrix.values.single) return screen_as<Floats, float>(rows, v, kappa, floor, out);
+  if (rows.matrix.values.is_float32) return screen_as<Floats, float>(rows, v, kappa, floor, out);
   return screen_as<Doubles, double>(rows, v, kappa, floor, out);
 }

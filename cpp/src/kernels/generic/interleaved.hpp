@@ -85,9 +85,9 @@ inline void rotate_interleaved(double* models, const Rows& rows, const double* y
                                const double* scales, Step* steps) {
   counts.interleaved_updates += lanes;
   const Index d = rows.matrix.cols;
-  alignas(64) double x[padded(interleaving::max_dim) * lanes];
-  alignas(64) double carried[interleaving::max_dim * lanes];
-  rows.matrix.values.single ? pack_lanes<float>(rows, x) : pack_lanes<double>(rows, x);
+  alignas(64) double x[padded(max_interleaved_dim) * lanes];
+  alignas(64) double carried[max_interleaved_dim * lanes];
+  rows.matrix.values.is_float32 ? pack_lanes<float>(rows, x) : pack_lanes<double>(rows, x);
   const Doubles scale = load(scales);
   Strip means = {};
   Strip squares = {};

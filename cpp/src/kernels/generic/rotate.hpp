@@ -13,11 +13,11 @@
 #include "kernels/generic/whiten.hpp"
 
 // As `whiten`, if x is mostly zeros. Else it returns false.
-[[gnu::noinline]] inline bool whiten_if_thin(const double* model, Index d, const double* x,
-                                             double* z) {
+[[gnu::noinline]] inline bool whiten_if_mostly_zero(const double* model, Index d, const double* x,
+                                                    double* z) {
   Support support;
   if (!support.find(x, d)) return false;
-  ++counts.thin;
+  ++counts.mostly_zero;
   support.whiten(model, d, x, z);
   return true;
 }
@@ -35,8 +35,8 @@ inline Step rotate(double* model, Index d, const VectorView& row, double y, doub
   const double scale = weight == 1 ? 1 : std::sqrt(std::abs(weight));
   const double sign = std::copysign(1.0, weight);
 
-  const bool thin = d >= zeros::min_dim && whiten_if_thin(model, d, x, a);
-  if (!thin) whiten(model, d, x, a);
+  const bool mostly_zero = d >= zeros::min_dim && whiten_if_mostly_zero(model, d, x, a);
+  if (!mostly_zero) whiten(model, d, x, a);
   Doubles means = {};
   for (Index j = 0; j < d; j += lanes) means = madd(load(model + j), load(x + j, d - j), means);
   const double error = y - total(means)[0];
@@ -45,7 +45,7 @@ inline Step rotate(double* model, Index d, const VectorView& row, double y, doub
   Doubles squares = {};
   for (Index i = 0; i < d; i += lanes) {
     const Doubles ai = load(a + i) * scale;
-    if (thin && are_zero(ai)) {  // these rows of W stay, and add nothing to G
+    if (mostly_zero && are_zero(ai)) {  // these rows of W stay, and add nothing to G
       std::fill_n(carried + i * lanes, lanes * lanes, 0.0);
       continue;
     }

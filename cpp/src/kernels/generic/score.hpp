@@ -107,7 +107,8 @@ template <class T, int N>
                                    Index end, const Scores& out, double* tile) {
   constexpr int size = N * lanes;
   const Index d = rows.matrix.cols;
-  const bool by_bands = d <= storage::banded_dim || rows.matrix.col_stride != 1;
+  constexpr Index banded_dim = 48;  // a longer row is read whole, and not band by band
+  const bool by_bands = d <= banded_dim || rows.matrix.col_stride != 1;
   // Memory is about 8 KB behind. Short rows must be asked for more than one tile ahead.
   const Index further =
       rows.picks == nullptr ? std::min<Index>(4, 8192 / (size * d * sizeof(T))) : 0;
@@ -204,34 +205,18 @@ void score_as(Span<const double* const> models, const Rows& rows, const Scores& 
     Index entries = 0;
     for (Index i = 0; i < tile.rows; ++i)
       entries += add_sparse_row(rows.matrix, rows[first + i], &dense[i * d]);
-    const bool thin = d >= zeros::batch_min_dim && entries * zeros::batch_ratio <= tile.rows * d;
-    const Index step = thin ? 1 : tile.rows;
+    const bool mostly_zero =
+        d >= zeros::batch_min_dim && entries * zeros::batch_ratio <= tile.rows * d;
+    const Index step = mostly_zero ? 1 : tile.rows;
     for (Index i = 0; i < tile.rows; i += step)
       score_as<double>(models, {tile, i, step}, out.from(0, first + i));
   }
 }
 
-// Long work is halved until it is short enough to go between two polls.
 inline void score(Span<const double* const> models, const Rows& rows, const Scores& out) {
-  const Index pairs = models.size * rows.count;
-  const Index d = rows.matrix.cols;
   const bool quadratic = out.width != nullptr && !out.diagonal;
-  const double cycles =
-      static_cast<double>(pairs) * (quadratic ? score_cycles(d, lanes) : dot_cycles(d, lanes));
-  if (cycles > interrupts::slice && rows.count > widest_tile) {
-    const Index half = (rows.count / widest_tile + 1) / 2 * widest_tile;
-    score(models, {rows.matrix, rows.first, half, rows.picks}, out);
-    score(models, {rows.matrix, rows.first + half, rows.count - half, rows.picks},
-          out.from(0, half));
-  } else if (cycles > interrupts::slice && models.size > 1) {
-    const Index half = models.size / 2;
-    score({models.data, half}, rows, out);
-    score({models.data + half, models.size - half}, rows, out.from(half));
-  } else {
-    poll(cycles);
-    (quadratic ? counts.widths : counts.means) += pairs;
-    if (rows.matrix.is_sparse()) return score_sparse(models, rows, out);
-    rows.matrix.values.single ? score_as<float>(models, rows, out)
-                              : score_as<double>(models, rows, out);
-  }
+  (quadratic ? counts.widths : counts.means) += models.size * rows.count;
+  if (rows.matrix.is_sparse()) return score_sparse(models, rows, out);
+  if (rows.matrix.values.is_float32) return score_as<float>(models, rows, out);
+  score_as<double>(models, rows, out);
 }

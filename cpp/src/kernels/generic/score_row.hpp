@@ -36,11 +36,11 @@ LINUCB_INLINE void score_models(const double* const* models, Index d, const doub
 
 // The same, if the row is mostly zeros. Else it returns false. z has room for M vectors.
 template <int M>
-[[gnu::noinline]] bool score_if_thin(Span<const double* const> models, Index d, const double* x,
-                                     double* z, const Scores& out) {
+[[gnu::noinline]] bool score_if_mostly_zero(Span<const double* const> models, Index d,
+                                            const double* x, double* z, const Scores& out) {
   Support support;
   if (!support.find(x, d)) return false;
-  counts.thin += models.size;
+  counts.mostly_zero += models.size;
   for (Index m = 0; m < models.size; ++m) out.mean[m * out.stride] = support.mean(models[m], x);
   for (Index first = 0; out.width != nullptr && first < models.size; first += M) {
     const Index count = std::min<Index>(M, models.size - first);
@@ -64,7 +64,8 @@ inline void score_row(Span<const double* const> models, const VectorView& row, I
   constexpr int group = 4;
   const Index d = row.size;
   const double* x = contiguous(row, space + group * padded(d));
-  if (d >= zeros::min_dim && score_if_thin<group>(models, d, x, space, out.from(0, i))) return;
+  if (d >= zeros::min_dim && score_if_mostly_zero<group>(models, d, x, space, out.from(0, i)))
+    return;
   for (Index m = 0; m < models.size;) {
     const auto [mean, width, stride, diagonal] = out.from(m, i);
     if (m + group <= models.size) {

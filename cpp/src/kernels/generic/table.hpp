@@ -5,10 +5,10 @@
 #include "kernels/generic/compress.hpp"
 #include "kernels/generic/contract.hpp"
 #include "kernels/generic/dots.hpp"
+#include "kernels/generic/float32.hpp"
 #include "kernels/generic/interleaved.hpp"
 #include "kernels/generic/rotate.hpp"
 #include "kernels/generic/score.hpp"
-#include "kernels/generic/single.hpp"
 
 constexpr Kernels table(const char* name) {
   return {name,

@@ -5,15 +5,16 @@
 
 namespace linucb::detail {
 
-using namespace shortlisting;
+constexpr double duplicate_cost = 5;       // cycles
+constexpr double min_bounded_score = 100;  // cycles; a cheaper score is not worth more bounds
 
-Candidates::Candidates(Levels& levels, Widths& widths, const Question& question)
+Candidates::Candidates(Levels& levels, Widths& widths, const Query& query)
     : levels_(levels),
       widths_(widths),
       segment_(levels.segment),
-      question_(question),
-      ranking_(question.ranking),
-      d_(question.estimator.dim()) {}
+      query_(query),
+      ranking_(query.ranking),
+      d_(query.estimator.dim()) {}
 
 std::uint32_t Candidates::next_duplicate(std::uint32_t row) {
   const std::uint32_t next = segment_.duplicates.after(row);
@@ -37,17 +38,17 @@ void Candidates::examine(const Level& level) {
   if (count_ == 0) return;
   levels_.spent += 2 * candidate_overhead * static_cast<double>(count_);
   if (is_full()) room_ = std::min(2 * room_, max_batch);
-  const Movement& now = question_.estimator.movement();
+  const Movement& now = query_.estimator.movement();
   const bool renews = level.rolling || level.taken.steps == now.steps;
   rolled_ = renews ? std::optional(level.drift) : std::nullopt;
-  const double* theta = question_.estimator.model();
+  const double* theta = query_.estimator.model();
   for (Arm& arm : Span(batch_, count_)) {
     arm.mean = levels_.means[arm.at];
     arm.width = widths_[arm.row];
   }
   if (segment_.codes && !renews) {
     const MeanBound bound(*segment_.codes, theta, level.theta.data());
-    run(code_cycles(d_), bound);
+    run(code_cost(d_), bound);
     for (Index i = 0; i < count_; ++i) batch_[i].mean += first_[i];
     rule_out();
   }
@@ -75,14 +76,14 @@ void Candidates::run(double cost_each, const Kernel& kernel) {
 
 void Candidates::bound_widths() {
   Span<std::uint32_t> rows = rows_of({batch_, count_});
-  widths_.tighten(rows, question_.estimator);
+  widths_.tighten(rows, query_.estimator);
   for (Arm& arm : Span(batch_, count_)) arm.width = widths_[arm.row];
   rule_out();
 }
 
 // In groups that grow, since the first few usually rule out the rest.
 void Candidates::score_best_first() {
-  const auto is_lower = [radius = question_.radius](const Arm& a, const Arm& b) {
+  const auto is_lower = [radius = query_.radius](const Arm& a, const Arm& b) {
     return a.mean + radius * a.width < b.mean + radius * b.width;
   };
   for (Index size = ranking_.capacity() + 3; count_ > 0; size *= 6) {
@@ -95,17 +96,17 @@ void Candidates::score_best_first() {
 
 void Candidates::score(Span<Arm> arms) {
   if (arms.size == 0) return;
-  widths_.score(rows_of(arms), question_.estimator, first_, second_);
+  widths_.score(rows_of(arms), query_.estimator, first_, second_);
   for (Index i = 0; i < arms.size; ++i) {
     arms[i].mean = first_[i];
     arms[i].width = second_[i];
     remember(arms[i]);
-    const double score = first_[i] + question_.radius * second_[i];
+    const double score = first_[i] + query_.radius * second_[i];
     if (score >= ranking_.threshold()) offer(score, picks_[i]);
   }
 }
 
-// With its duplicates.
+// Offers a row and its duplicates.
 void Candidates::offer(double score, std::uint32_t row) {
   do {
     const bool refused = is_new(row) && !ranking_.offer(score, row);
@@ -116,13 +117,13 @@ void Candidates::offer(double score, std::uint32_t row) {
 
 void Candidates::rule_out() {
   if (count_ == 0) return;
-  if (!margin_) margin_ = question_.margin(question_.radius, question_.estimator.theta_norm());
+  if (!margin_) margin_ = query_.margin(query_.radius, query_.estimator.theta_norm());
   const double floor = ranking_.threshold() - *margin_;
   Index kept = 0;
   for (const Arm arm : Span(batch_, count_)) {
     remember(arm);
     batch_[kept] = arm;
-    kept += static_cast<Index>(arm.mean + question_.radius * arm.width >= floor);
+    kept += static_cast<Index>(arm.mean + query_.radius * arm.width >= floor);
   }
   count_ = kept;
 }

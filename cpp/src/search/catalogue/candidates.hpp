@@ -8,8 +8,10 @@
 
 namespace linucb::detail {
 
+constexpr double candidate_overhead = 12;  // cycles for each arm that a sweep leaves
+
 // What one decision asks of a segment's shortlists.
-struct Question {
+struct Query {
   const Estimator& estimator;
   double radius;
   double slack;  // ηX of PROOF.md
@@ -25,7 +27,7 @@ struct Question {
 // and only those that pass all are scored.
 class Candidates {
  public:
-  Candidates(Levels& levels, Widths& widths, const Question& question);
+  Candidates(Levels& levels, Widths& widths, const Query& query);
 
   // Whether this row, or one equal to it, could still be offered.
   bool wanted(std::uint32_t row);
@@ -66,7 +68,7 @@ class Candidates {
   Levels& levels_;
   Widths& widths_;
   const Segment& segment_;
-  const Question& question_;
+  const Query& query_;
   Ranking& ranking_;
   const Index d_;
   std::optional<double> margin_;

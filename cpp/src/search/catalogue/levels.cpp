@@ -7,7 +7,14 @@
 
 namespace linucb::detail {
 
-using namespace shortlisting;
+constexpr Index max_innermost = 256;                // arms
+constexpr Index min_pivots = 48, max_pivots = 512;  // arms sampled to split a level
+// A refresh renews stale widths among the best one in `renewed_ratio` arms, for about
+// `renewal_share` times its own cost.
+constexpr Index renewed_ratio = 4;
+constexpr double renewal_share = 2;
+constexpr double refresh_overhead = 600, level_cost = 120, split_cost = 4,
+                 sample_cost = 15;  // cycles
 
 // Whether it pays to read the codes of all rows, although some are not wanted.
 static bool streams(const Segment& segment) {
@@ -40,7 +47,7 @@ double Levels::bytes(const Segment& segment) {
 }
 
 double Levels::mean_cost() const {
-  return segment.codes ? code_cycles(segment.features.cols) : dot_cost(segment.features.cols);
+  return segment.codes ? code_cost(segment.features.cols) : dot_cost(segment.features.cols);
 }
 
 double Levels::refresh_cost(Index outer) const {

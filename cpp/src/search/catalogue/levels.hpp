@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "arms/retired.hpp"
 #include "search/catalogue/widths.hpp"
-#include "search/retired.hpp"
 
 namespace linucb::detail {
+
+constexpr double hit_cost = 3;  // the cycles to look up one arm of a level
 
 // The arms of a shortlist that are not on the next one in: positions begin, ..., end − 1. With a
 // snapshot of the estimator, their old means and widths give upper bounds.
@@ -36,7 +38,9 @@ struct Level {
 // The distinct arms of a segment in levels, innermost and most promising first.
 class Levels {
  public:
-  // They are empty until a refresh of the outermost.
+  static constexpr Index ratio = 8;  // a shortlist's size over that of the next one inside it
+
+  // The levels are empty until a refresh of the outermost.
   Levels(const Segment& source, const Estimator& estimator);
 
   static double bytes(const Segment& segment);

@@ -56,7 +56,7 @@ double screen(const Objective& objective, const Segment& segment, const Rows& ro
     const double slope = radius * objective.widest(norm, scan_cost);
     if (std::isfinite(slope)) {
       const MeanBound bound(*segment.codes, objective.model);
-      const double pass_cost = static_cast<double>(rows.count) * code_cycles(segment.features.cols);
+      const double pass_cost = static_cast<double>(rows.count) * code_cost(segment.features.cols);
       const int threads = threads_for(radius != 0 ? scan_cost : pass_cost);
       CodeScreen screen{scorer, segment, bound, slope, ranking, threads > 1};
       parallel_ranges(rows.count, code_block, threads,
@@ -69,7 +69,7 @@ double screen(const Objective& objective, const Segment& segment, const Rows& ro
   if (rows.picks == nullptr) return screen_rows(objective, segment.features, norm, ranking);
   const ListedRowScorer listed{scorer, {rows.picks, rows.count}};
   scan(listed, ranking, rows.picks);
-  return (scan_cost + shortlisting::call_cost) / threads_to_score(listed);
+  return (scan_cost + call_cost) / threads_to_score(listed);
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ double screen_segment(const Objective& objective, const Catalogue& catalogue,
   }
   const Scratch<std::uint32_t> picks(std::min(live, segment.size()));
   const Index count = catalogue.retired->list_others(segment.first, segment.end(), picks.data());
-  if (count == 0) return shortlisting::call_cost;
+  if (count == 0) return call_cost;
   return screen(objective, segment, {segment.features, 0, count, picks.data()}, norm, ranking);
 }
 

@@ -5,11 +5,18 @@
 
 namespace linucb::detail {
 
-using namespace shortlisting;
+constexpr Index max_k = 1024;  // a longer slate is found faster without shortlists
+constexpr Index max_segments = 64, idle_calls = 10'000;  // a policy keeps lists for those in use
+constexpr Index purge_interval = 256;      // calls between two looks for sets that are gone
+constexpr Index scans_after_failure = 32;  // scans that follow a failed allocation
+// In scans: the allowance after one has run out, and what each plain scan restores of it.
+constexpr double later_allowance = 6, recovery = 1.0 / 32, max_scans_due = 1e6;
+constexpr double probe_interval = 32;  // scans' worth of dear calls between two that do without
+constexpr double repayment = 1.0 / 8;  // the share of a listed scan's cost that goes to new tries
 
 bool SegmentSearch::suits(const Segment& segment, Index arms, Index k) {
   return static_cast<double>(segment.size()) * score_cost(segment.features.cols) > min_scan &&
-         segment.size() >= min_arms && k <= std::min(max_k, arms / ratio) &&
+         segment.size() >= Segment::min_searched && k <= std::min(max_k, arms / Levels::ratio) &&
          segment.max_norm < limit::safe_norm;
 }
 
@@ -23,7 +30,7 @@ void SegmentSearch::Entry::charge(double cycles, double pass_cost) {
   if (allowance >= 0) return;
   scans_due = static_cast<Index>(std::min((later_allowance - allowance) / recovery, max_scans_due));
   allowance = later_allowance;
-  debt = std::max(debt, 1.0);
+  overspent = std::max(overspent, 1.0);
   lists.reset();
 }
 
@@ -82,7 +89,7 @@ bool SegmentSearch::prepare(Entry& entry, const Segment& segment, const Estimato
   if (!budget_has_room(Shortlists::bytes(segment) + more)) return false;
   try {
     const double scan = static_cast<double>(segment.size()) * score_cost(estimator.dim());
-    double widest = norm.value_for(estimator, screening::first_renewal * scan);
+    double widest = norm.value_for(estimator, first_measure_ratio * scan);
     if (std::isinf(widest)) widest = frobenius_norm(estimator);
     entry.lists = std::make_unique<Shortlists>(segment, estimator, widest,
                                                with_gains ? gains_for(estimator) : nullptr);
@@ -98,7 +105,7 @@ void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
   const Estimator& estimator = *objective.estimator;
   follow(estimator);
   Entry* entry = find(segment);
-  const bool due = entry != nullptr && entry->scans_due == 0 && (few < 0 || entry->debt <= 0);
+  const bool due = entry != nullptr && entry->scans_due == 0 && (few < 0 || entry->overspent <= 0);
   const double share = static_cast<double>(few) / static_cast<double>(segment->size());
   if (due && prepare(*entry, *segment, estimator, norm)) {
     std::unique_ptr<Shortlists> lists = std::move(entry->lists);  // an exception discards them
@@ -109,12 +116,12 @@ void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
     const RowScorer scorer = objective.scorer(segment->features);
     const double scans =
         cycles * threads_to_score(scorer) / (static_cast<double>(scorer.size()) * scorer.cost());
-    entry->debt = std::max(-1.0, entry->debt + scans - share);
+    entry->overspent = std::max(-1.0, entry->overspent + scans - share);
     return;
   }
   if (few >= 0) {
     scan_available(objective.scorer(segment->features), few, ranking);
-    if (entry != nullptr) entry->debt -= listing::repayment * share;
+    if (entry != nullptr) entry->overspent -= repayment * share;
   } else {
     const double cycles = screen_segment(objective, catalogue, *segment, norm, ranking);
     if (entry != nullptr && entry->scans_due > 0) entry->scan_cost = cycles;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "search/catalogue/catalogue.hpp"
+#include "arms/catalogue.hpp"
 #include "search/catalogue/shortlists.hpp"
 #include "search/scan.hpp"
 
@@ -18,6 +18,8 @@ double screen_segment(const Objective& objective, const Catalogue& catalogue,
 // a search without state.
 class SegmentSearch {
  public:
+  static constexpr double min_scan = 2000;  // cycles; a cheaper scan beats the shortlists
+
   // Whether shortlists could beat a scan, and no score could overflow.
   static bool suits(const Segment& segment, Index arms, Index k);
 
@@ -27,6 +29,8 @@ class SegmentSearch {
             Index few, NormBound& norm, Ranking& ranking);
 
  private:
+  static constexpr double first_allowance = 24;  // in scans
+
   // The shortlists for one segment, with an allowance in units of one scan. Each call adds a scan
   // to it and takes off its own cost. Once it is negative, calls do without until it has recovered.
   // So over any run the shortlists cost at most the first allowance, plus about 3% more than scans.
@@ -34,17 +38,18 @@ class SegmentSearch {
   // proportion to `excess`: what calls have cost beyond one pass over the rows, which no such scan
   // beats by much.
   //
-  // Where few arms are available, the rival is a scan of those alone. `debt` is what the shortlists
-  // have cost beyond that, again in full scans. Such scans repay it, and then they are tried again.
+  // Where few arms are available, the rival is a scan of those alone. `overspent` is what the
+  // shortlists have cost beyond that, again in full scans. Such scans repay it, and then they are
+  // tried again.
   struct Entry {
     std::weak_ptr<const Segment> owner;
     std::unique_ptr<Shortlists> lists;
     Index last_call = 0;
     Index scans_due = 0;
     double scan_cost = 0;  // for each thread
-    double allowance = shortlisting::first_allowance;
+    double allowance = first_allowance;
     double excess = 0;
-    double debt = 1;
+    double overspent = 1;
 
     void charge(double cycles, double pass_cost);
   };

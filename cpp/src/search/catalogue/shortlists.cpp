@@ -10,7 +10,13 @@
 namespace linucb::detail {
 namespace {
 
-using namespace shortlisting;
+constexpr double refresh_share = 0.15;  // a level is refreshed once it has cost this share of that
+// A refresh drops retired arms once they may be one in `retired_ratio`. After a set that still has
+// them, none are dropped for `retired_patience` calls.
+constexpr Index retired_ratio = 64, retired_patience = 256;
+// Cycles: for a level's bound, and for each arm swept.
+constexpr double bound_cost = 10, sweep_cost = 0.4;
+constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40)) / 3; }
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -29,21 +35,21 @@ double ceiling(const Level& level, const Bound& bound) {
 }  // namespace
 
 // One call of `rank`. An arm goes unexamined only if a bound puts it below the ranking's threshold.
-class Shortlists::Query {
+class Shortlists::Traversal {
  public:
-  Query(Shortlists& lists, const Question& question, const std::shared_ptr<const Retired>& retired)
+  Traversal(Shortlists& lists, const Query& query, const std::shared_ptr<const Retired>& retired)
       : lists_(lists),
         levels_(lists.levels_),
-        question_(question),
-        now_(question.estimator.movement()),
-        ranking_(question.ranking),
+        query_(query),
+        now_(query.estimator.movement()),
+        ranking_(query.ranking),
         retired_(retired),
-        candidates_(levels_, lists.widths_, question) {}
+        candidates_(levels_, lists.widths_, query) {}
 
   void refresh(Index outer) {
     const bool drops = should_drop(outer);
     if (drops) lists_.dropped_ = retired_;
-    levels_.refresh(outer, question_.estimator, question_.radius, lists_.widths_,
+    levels_.refresh(outer, query_.estimator, query_.radius, lists_.widths_,
                     drops ? retired_.get() : nullptr);
   }
 
@@ -91,13 +97,13 @@ class Shortlists::Query {
   // What moves an arm's mean also narrows its width. A mean that rises by a·width leaves at most
   // √(1 − a²/Z²) of the width, and a is at most the drift.
   Bound bound_of(const Level& level) const {
-    const double r = question_.radius;
+    const double r = query_.radius;
     const double drift = level.drift + since(level.measured, &Movement::path);
     const double surprise = since(level.taken, &Movement::surprise);
     const double joint = std::sqrt(r * r + surprise + limit::underflow);
     const double rho =
         drift * joint < surprise ? drift + r * std::sqrt(1 - drift * drift / surprise) : joint;
-    return {question_.margin(r + drift, level.theta_norm), std::min(r + drift, rho), drift};
+    return {query_.margin(r + drift, level.theta_norm), std::min(r + drift, rho), drift};
   }
 
   // The innermost level adds up the rise of its scores call by call.
@@ -106,24 +112,24 @@ class Shortlists::Query {
     const double joint = since(level.measured, &Movement::surprise) / (2 * level.radius);
     level.drift += joint < path ? joint : path;
     level.measured = now_;
-    const double rho = question_.radius + level.drift;
-    return {question_.margin(rho + since(level.taken, &Movement::path), level.theta_norm), rho,
+    const double rho = query_.radius + level.drift;
+    return {query_.margin(rho + since(level.taken, &Movement::path), level.theta_norm), rho,
             infinity};
   }
 
   // Whether it is likely to pay. Steps in random directions add up as their squares do.
   bool is_worth_measuring(const Level& level, const Bound& bound) const {
-    const Index d = question_.estimator.dim();
+    const Index d = query_.estimator.dim();
     const auto steps = static_cast<double>(now_.steps - level.measured.steps);
     const double saving = static_cast<double>(level.end - level.begin) * levels_.mean_cost();
     if (steps < 2 || saving < 2 * distance_cost(d)) return false;
     const double path = now_.path - level.measured.path;
-    const double rise = bound.rho - question_.radius;
+    const double rise = bound.rho - query_.radius;
     return level.drift * level.drift + path * path / steps < rise * rise;
   }
 
   void measure_drift(Level& level) {
-    const Estimator& estimator = question_.estimator;
+    const Estimator& estimator = query_.estimator;
     charge(level, distance_cost(estimator.dim()));
     const double drift = estimator.distance(level.theta);
     if (!(drift < level.drift + since(level.measured, &Movement::path))) return;
@@ -198,7 +204,7 @@ class Shortlists::Query {
         const Index at = first + hit;
         if (filtered && !candidates_.wanted(levels_.rows[at])) continue;
         // The bar may have risen, and the width have been tightened.
-        const double apart = bound.drift * widths[at] + question_.radius * latest[levels_.rows[at]];
+        const double apart = bound.drift * widths[at] + query_.radius * latest[levels_.rows[at]];
         candidates_.add(at, means[at] + std::min(bound.rho * widths[at], apart) >= bar);
         if (!candidates_.is_full()) continue;
         candidates_.examine(level);
@@ -214,7 +220,7 @@ class Shortlists::Query {
 
   Shortlists& lists_;
   Levels& levels_;
-  const Question& question_;
+  const Query& query_;
   const Movement& now_;
   Ranking& ranking_;
   const std::shared_ptr<const Retired>& retired_;
@@ -249,14 +255,14 @@ double Shortlists::rank(const Estimator& estimator, double radius,
                         const std::shared_ptr<const Retired>& retired, Ranking& ranking) {
   const bool widened = widths_.follow(estimator);
   const bool restored = follow(retired);
-  const Question question{estimator, radius, widths_.slack(), ranking};
-  Query query(*this, question, retired);
+  const Query query{estimator, radius, widths_.slack(), ranking};
+  Traversal traversal(*this, query, retired);
   if (std::exchange(is_new_, false) || widened || restored) {
-    query.refresh(levels_.outermost());
+    traversal.refresh(levels_.outermost());
   } else if (radius < levels_[0].radius) {
-    query.refresh(0);
+    traversal.refresh(0);
   }
-  query.visit();
+  traversal.visit();
   if (std::isfinite(ranking.threshold() - threshold_))
     jitter_ += (std::abs(ranking.threshold() - threshold_) - jitter_) / 8;
   threshold_ = ranking.threshold();

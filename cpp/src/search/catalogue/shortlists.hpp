@@ -28,7 +28,7 @@ class Shortlists {
               const std::shared_ptr<const Retired>& retired, Ranking& ranking);
 
  private:
-  class Query;
+  class Traversal;
 
   bool follow(const std::shared_ptr<const Retired>& retired);
 

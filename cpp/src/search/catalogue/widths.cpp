@@ -9,7 +9,11 @@
 
 namespace linucb::detail {
 
-using namespace shortlisting;
+constexpr Index min_gains_dim = 48;  // narrower rows are scored faster than they are caught up
+constexpr Index min_rough = 16;      // rows for which it pays to round W to float32
+constexpr Index stale_ratio =
+    8;  // widths fall like 1/√(t + d), so one is stale after (t + d)/8 steps
+constexpr double widening_cost = 15;  // cycles for each row
 
 // Whether no product of a row with W or a gain overflows, and what underflows is negligible.
 static bool fits_float32(const Segment& segment, const Prior& prior) {
@@ -37,13 +41,14 @@ Widths::Widths(const Segment& segment, const Estimator& estimator, double max_wi
 }
 
 bool Widths::can_use_gains(const Segment& segment, const Prior& prior) {
-  return segment.features.cols >= catching_up::min_dim && fits_float32(segment, prior);
+  return segment.features.cols >= min_gains_dim && fits_float32(segment, prior);
 }
 
 bool Widths::can_follow(const Estimator& estimator) const {
   const Movement& movement = estimator.movement();
-  return movement.origin == followed_.origin && movement.kept > least_keep * followed_.kept &&
-         movement.growth < max_growth * followed_.growth;
+  return movement.origin == followed_.origin &&
+         movement.kept > limit::least_keep * followed_.kept &&
+         movement.growth < limit::max_growth * followed_.growth;
 }
 
 bool Widths::follow(const Estimator& estimator) {
@@ -58,7 +63,7 @@ bool Widths::follow(const Estimator& estimator) {
   return true;
 }
 
-// With the rounding before and after.
+// Raises each bound by what forgetting and merging can have added, with the rounding of both.
 void Widths::widen(double keep, double growth, double prior_width) {
   const double before = slack_ * prior_width;
   const double after = before / std::sqrt(keep);
@@ -74,7 +79,7 @@ void Widths::widen(double keep, double growth, double prior_width) {
 void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
   const Index d = estimator.dim();
   // A counting sort by age, in steps of a panel.
-  Index next[catching_up::max_age / panel + 2] = {};
+  Index next[Gains::oldest / panel + 2] = {};
   const auto is_due = [&](std::uint32_t row) { return can_catch_up(row) && age(row) > 0; };
   for (const std::uint32_t row : rows) {
     if (is_due(row)) ++next[age(row) / panel + 1];
@@ -103,7 +108,7 @@ void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
     kernels().overlaps(gains_->panels(), some, ages + some.first, squares + some.first);
   });
 
-  double gain_norms[catching_up::max_age + 1];
+  double gain_norms[Gains::oldest + 1];
   gains_->norms_by_age({gain_norms, *std::max_element(ages, ages + n) + 1});
   const double gamma = float32_error(d);
   const double allowance = slack_ * estimator.prior().max_width();
@@ -121,10 +126,10 @@ void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
 void Widths::bound_in_float32(Span<const std::uint32_t> rows, const Estimator& estimator) {
   double squares[max_batch];
   const Rows all{segment_.features, 0, rows.size, rows.data};
-  constexpr Index rounding = catching_up::min_rough / 2;  // of W, in rows
+  constexpr Index rounding = min_rough / 2;  // of W, in rows
   const double cycles = static_cast<double>(rows.size + rounding) * fresh_cost_;
   // The threads take large pieces, since each rounds W for itself.
-  const int threads = std::min<Index>(threads_for(cycles), rows.size / catching_up::min_rough);
+  const int threads = std::min<Index>(threads_for(cycles), rows.size / min_rough);
   parallel_ranges(rows.size, (rows.size + threads - 1) / threads, threads,
                   [&](Index first, Index count) {
                     kernels().rough_squares(estimator.model(),
@@ -145,7 +150,7 @@ void Widths::bound_in_float32(Span<const std::uint32_t> rows, const Estimator& e
 
 void Widths::tighten(Span<std::uint32_t>& rows, const Estimator& estimator) {
   if (gains_) catch_up(rows, estimator);
-  if (!fits_float32_ || rows.size < catching_up::min_rough) return;
+  if (!fits_float32_ || rows.size < min_rough) return;
   bound_in_float32(rows, estimator);
   rows.size = 0;
 }

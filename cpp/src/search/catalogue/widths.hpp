@@ -3,11 +3,14 @@
 #include <cstdint>
 #include <memory>
 
+#include "arms/segment.hpp"
 #include "base/threads.hpp"
+#include "kernels/costs.hpp"
 #include "model/estimator.hpp"
-#include "search/catalogue/segment.hpp"
 
 namespace linucb::detail {
+
+constexpr double call_cost = 100;  // the cycles of one step of the search, beside its rows
 
 // For each row of a segment, an upper bound on its width, and the step at which it was last tight.
 // A call takes the estimator that it was made for, and adds its cycles to `spent`.
@@ -75,11 +78,12 @@ class Widths {
 // Calls kernel(some rows) on pieces of `rows`, and returns each thread's share of the cycles.
 template <class Kernel>
 double share_out(const Rows& rows, double cycles, const Kernel& kernel) {
+  poll(cycles);
   const int threads = threads_for(cycles);
   parallel_ranges(rows.count, widest_tile, threads, [&](Index first, Index count) {
     kernel(Rows{rows.matrix, rows.first + first, count, rows.picks});
   });
-  return shortlisting::call_cost + cycles / threads;
+  return call_cost + cycles / threads;
 }
 
 }  // namespace linucb::detail

@@ -1,0 +1,215 @@
+#include "arguments.hpp"
+
+#include <pybind11/critical_section.h>
+#include <structmember.h>
+
+#include <algorithm>
+
+namespace linucb::bindings {
+namespace {
+
+// Types, which bind_arguments finds.
+handle ndarray, float32, int64, bool_, sparse_rows, arm_set;
+PyMemberDescrObject* native_slot;
+
+bool has_type(handle value, handle type) { return py::type::handle_of(value).is(type); }
+
+bool is_sequence(handle value) {
+  return PyList_CheckExact(value.ptr()) || PyTuple_CheckExact(value.ptr());
+}
+
+// Whether this is an aligned, C-contiguous ndarray of T.
+template <class T>
+bool is_contiguous_array(handle value) {
+  if (!has_type(value, ndarray) || !py::isinstance<py::array_t<T, py::array::c_style>>(value))
+    return false;
+  const auto address =
+      reinterpret_cast<std::uintptr_t>(py::reinterpret_borrow<py::array>(value).data());
+  return address % alignof(T) == 0;
+}
+
+Axes axes_of(Span<const Index> shape) {
+  return {shape.size, shape.size > 0 ? shape[0] : 0, shape.size > 1 ? shape[1] : 0};
+}
+
+// Reads each item of a list or a tuple. In free-threaded Python, the critical section keeps other
+// threads from changing the list meanwhile.
+template <class T>
+bool read_items(handle given, std::vector<T>& items) {
+  const py::scoped_critical_section lock(given);
+  items.resize(Py_SIZE(given.ptr()));
+  for (Index i = 0; i < length(items); ++i) {
+    if (!read(PySequence_Fast_GET_ITEM(given.ptr(), i), items[i])) return false;
+  }
+  return true;
+}
+
+bool read_ndarray(const py::array& array, Array& out) {
+  const py::dtype dtype = array.dtype();
+  const Index ndim = array.ndim();
+  const py::ssize_t* strides = array.strides();
+  if (ndim < 1 || ndim > 3 || (dtype.char_() != 'd' && dtype.char_() != 'f')) return false;
+  if (dtype.byteorder() == (PY_LITTLE_ENDIAN ? '>' : '<')) return false;
+  if (ndim == 3 && array.size() > 0 && strides[0] != strides[1] * array.shape()[1]) return false;
+  const bool is_float32 = dtype.char_() == 'f';
+  const Index size = is_float32 ? sizeof(float) : sizeof(double);
+  auto offsets = reinterpret_cast<std::uintptr_t>(array.data());
+  for (Index axis = 0; axis < ndim; ++axis) offsets |= strides[axis];
+  if ((offsets & (size - 1)) != 0) return false;
+
+  out.axes = axes_of({array.shape(), ndim});
+  MatrixView& matrix = out.arms.matrix;
+  matrix.values.data = array.data();
+  matrix.values.is_float32 = is_float32;
+  matrix.rows = ndim == 1 ? 1 : ndim == 2 ? out.axes.first : out.axes.first * out.axes.second;
+  matrix.cols = array.shape()[ndim - 1];
+  matrix.row_stride = ndim == 1 ? 0 : strides[ndim - 2] / size;
+  matrix.col_stride = strides[ndim - 1] / size;
+  return true;
+}
+
+// Reads an Array, or an ArmSet, public or compiled.
+bool read_rows(handle given, Features& rows) {
+  if (has_type(given, ndarray)) return read(given, static_cast<Array&>(rows));
+  rows.set = has_type(given, arm_set) ? py::reinterpret_borrow<object>(given) : native_of(given);
+  if (!rows.set) return read(given, static_cast<Array&>(rows)) && rows.axes.ndim > 0;
+  if (!has_type(rows.set, arm_set)) return false;
+  rows.arms = rows.set.cast<const ArmSet&>();
+  rows.axes = {2, rows.matrix().rows};
+  return true;
+}
+
+template <class Address, class Narrow, class Wide>
+Address address_of(const py::array& array) {
+  if (array.itemsize() == sizeof(Narrow)) return static_cast<const Narrow*>(array.data());
+  return static_cast<const Wide*>(array.data());
+}
+
+}  // namespace
+
+SparseRows::SparseRows(std::vector<Index> full_shape, py::array data, py::array indices,
+                       py::array indptr)
+    : shape(std::move(full_shape)),
+      values(std::move(data)),
+      columns(std::move(indices)),
+      starts(std::move(indptr)) {
+  require_between<Index>("the ndim of sparse rows", length(shape), 2, 3);
+  matrix = MatrixView::sparse(address_of<Reals, float, double>(values),
+                              address_of<Integers, std::int32_t, std::int64_t>(columns),
+                              address_of<Integers, std::int32_t, std::int64_t>(starts),
+                              shape[0] * (shape.size() == 3 ? shape[1] : 1), shape.back());
+  bool fits = starts.size() == matrix.rows + 1 && matrix.starts[0] >= 0 &&
+              matrix.starts[matrix.rows] <= std::min(values.size(), columns.size());
+  for (Index i = 0; fits && i < matrix.rows; ++i) fits = matrix.starts[i] <= matrix.starts[i + 1];
+  if (!fits) fail("a sparse matrix has an indptr that does not fit its other arrays");
+}
+
+bool read(handle given, Index& integer) {
+  if (!PyLong_CheckExact(given.ptr()) && !has_type(given, int64)) return false;
+  int overflow = 0;
+  integer = PyLong_AsLongLongAndOverflow(given.ptr(), &overflow);
+  return overflow == 0;
+}
+
+bool read(handle given, double& number) {
+  Index integer = 0;
+  const bool is_number = PyFloat_Check(given.ptr()) || PyBool_Check(given.ptr()) ||
+                         read(given, integer) || has_type(given, float32) || has_type(given, bool_);
+  if (is_number) number = PyFloat_AsDouble(given.ptr());
+  return is_number;
+}
+
+bool read(handle given, Label& label) {
+  if (Index integer = 0; read(given, integer)) {
+    label = std::int64_t{integer};
+    return true;
+  }
+  if (PyUnicode_Check(given.ptr())) label = std::string(py::reinterpret_borrow<py::str>(given));
+  return PyUnicode_Check(given.ptr());
+}
+
+bool read(handle given, LabelList& labels) {
+  if (is_sequence(given)) {
+    if (read_items(given, labels.integers)) return true;
+    labels.integers.clear();
+    return read_items(given, labels.mixed);
+  }
+  if (!is_contiguous_array<Index>(given)) return false;
+  const auto array = py::reinterpret_borrow<py::array_t<Index>>(given);
+  labels.integers.assign(array.data(), array.data() + array.size());
+  return array.ndim() == 1;
+}
+
+bool read(handle given, Array& array) {
+  if (has_type(given, ndarray))
+    return read_ndarray(py::reinterpret_borrow<py::array>(given), array);
+  if (has_type(given, sparse_rows)) {
+    const auto& sparse = given.cast<const SparseRows&>();
+    array.arms = sparse.matrix;
+    array.axes = axes_of(sparse.shape);
+    return true;
+  }
+  if (!is_sequence(given)) return read(given, array.number);
+  if (!read_items(given, array.copy) || array.copy.empty()) return false;
+  array.arms = MatrixView::of_row(array.copy);
+  array.axes = {1, length(array.copy)};
+  return true;
+}
+
+bool read(handle given, Features& features) {
+  object held = has_type(given, ndarray) ? object() : native_of(given);
+  if (!held || !PyTuple_CheckExact(held.ptr())) return read_rows(given, features);
+  const auto parts = py::reinterpret_borrow<py::tuple>(features.crossed = std::move(held));
+  Array user;
+  if (!read(parts[0], user) || user.axes.ndim != 1 || !user.copy.empty()) return false;
+  if (!read_rows(parts[1], features)) return false;
+  features.arms.user = user.vector();
+  return true;
+}
+
+bool read(handle given, Mask& mask) {
+  if (!is_contiguous_array<bool>(given)) return false;
+  const auto array = py::reinterpret_borrow<py::array_t<bool>>(given);
+  mask = {{array.data(), array.size()}, axes_of({array.shape(), array.ndim()})};
+  return mask.axes.ndim > 0;
+}
+
+object native_of(handle value) {
+  if (native_slot == nullptr || !PyObject_TypeCheck(value.ptr(), PyDescr_TYPE(native_slot)))
+    return {};
+  PyObject* held =
+      PyMember_GetOne(reinterpret_cast<const char*>(value.ptr()), native_slot->d_member);
+  if (held == nullptr) PyErr_Clear();  // __init__ has not run
+  return py::reinterpret_steal<object>(held);
+}
+
+void bind_arguments(py::module_& module) {
+  const py::module_ numpy = py::module_::import("numpy");
+  ndarray = object(numpy.attr("ndarray")).release();
+  float32 = object(numpy.attr("float32")).release();
+  int64 = object(numpy.attr("int64")).release();
+  bool_ = object(py::dtype("bool").attr("type")).release();  // which also readies pybind11's NumPy
+  arm_set = py::type::handle_of<ArmSet>();
+  sparse_rows =
+      py::class_<SparseRows>(module, "SparseRows")
+          .def(py::init<std::vector<Index>, py::array, py::array, py::array>())
+          .def_property_readonly(
+              "shape", [](const SparseRows& self) { return py::tuple(py::cast(self.shape)); })
+          .def_property_readonly("ndim", [](const SparseRows& self) { return self.shape.size(); })
+          .def("__len__", [](const SparseRows& self) { return self.shape[0]; })
+          .release();
+
+  module.def("set_native_slot", [](object slot) {
+    native_slot = reinterpret_cast<PyMemberDescrObject*>(slot.release().ptr());
+  });
+  module.def("is_native_array", [](handle value) {
+    Array array;
+    return !is_sequence(value) && read(value, array) && array.axes.ndim > 0;
+  });
+  module.def("are_native_labels", [](handle values) {
+    LabelList labels;
+    return read(values, labels);
+  });
+}
+
+}  // namespace linucb::bindings

@@ -1,0 +1,90 @@
+// Python's values as the core's views. Only native values are read, which need no conversion;
+// linucb/_input turns all other input into those. A `read` returns false for any other value.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+#include <optional>
+#include <vector>
+
+#include "api/labelled_policy.hpp"
+
+namespace linucb::bindings {
+
+namespace py = pybind11;
+using py::handle;
+using py::object;
+using namespace detail;
+
+// Real numbers with up to three axes: a number; a flat list or tuple of numbers; an aligned float64
+// or float32 ndarray in the machine's byte order; or SparseRows.
+struct Array {
+  Arms arms = MatrixView();  // a vector is one row, and the matrices of a stack follow one another
+  Axes axes;
+  double number = 0;           // the value, if there are no axes
+  std::vector<double> copy{};  // the values of a list
+
+  const MatrixView& matrix() const { return arms.matrix; }
+  // A number stands for this many equal values.
+  VectorView vector(Index repeats = 1) const {
+    return axes.ndim == 0 ? VectorView(&number, repeats, 0) : arms.matrix.row(0);
+  }
+};
+
+// An Array, or a set of arms, or either of those crossed with a user.
+struct Features : Array {
+  object set,
+      crossed;  // which another thread could otherwise free, by replacing them in their slots
+};
+
+// A contiguous ndarray of booleans.
+struct Mask {
+  Span<const bool> flags;
+  Axes axes;
+};
+
+// The arrays of a SciPy CSR matrix. It may stand for a stack of matrices, one below another.
+struct SparseRows {
+  // The arrays are contiguous, aligned, and of the core's own types.
+  SparseRows(std::vector<Index> full_shape, py::array data, py::array indices, py::array indptr);
+
+  std::vector<Index> shape;
+  py::array values, columns, starts;
+  MatrixView matrix;
+};
+
+bool read(handle given, Index& integer);
+bool read(handle given, double& number);
+bool read(handle given, Label& label);
+bool read(handle given, LabelList& labels);  // a list, a tuple or a contiguous int64 vector
+bool read(handle given, Array& array);
+bool read(handle given, Features& features);
+bool read(handle given, Mask& mask);
+
+// An argument that is left out is null or None.
+inline bool is_given(handle argument) { return argument && !argument.is_none(); }
+
+template <class T>
+bool read(handle given, std::optional<T>& value) {
+  return !is_given(given) || read(given, value.emplace());
+}
+
+[[noreturn]] inline void fail_not_native() {
+  throw py::type_error("an argument has not been converted");
+}
+
+// Reads an argument that Python has converted.
+template <class T>
+T native(handle given) {
+  T value{};
+  if (!read(given, value)) fail_not_native();
+  return value;
+}
+
+// What a public object keeps for the core, as _core.pyi describes; or null.
+object native_of(handle value);
+
+void bind_arguments(py::module_& module);
+
+}  // namespace linucb::bindings

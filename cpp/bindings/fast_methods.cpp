@@ -1,0 +1,117 @@
+// The calls of a round, on CPython's fast calling convention, since a Python method and pybind11's
+// dispatch together cost more than a small round. A fast method stands in front of a Python one. If
+// the arguments are all native it calls an entry; else it hands them on.
+#include <map>
+#include <string>
+
+#include "entries.hpp"
+
+namespace linucb::bindings {
+namespace {
+
+struct PythonMethod {
+  PyTypeObject* cls;
+  object function;
+  py::tuple names;                             // of its parameters after `self`, interned
+  std::vector<handle Arguments::*> arguments;  // what each of those is
+  Index positional;                            // how many may be given by position
+  std::string name, doc;
+  PyMethodDef definition{};
+
+  // Returns false if the call does not fit the signature.
+  bool bind(PyObject* const* values, Index count, PyObject* keywords, Arguments& given) const {
+    if (count > positional) return false;
+    for (Index i = 0; i < count; ++i) given.*arguments[i] = values[i];
+    PyObject** first = PySequence_Fast_ITEMS(names.ptr());
+    for (Index k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
+      PyObject** found =
+          std::find(first + count, first + arguments.size(), PyTuple_GET_ITEM(keywords, k));
+      if (found == first + arguments.size()) return false;
+      given.*arguments[found - first] = values[count + k];
+    }
+    return true;
+  }
+};
+
+using Entry = object (*)(SharedPolicy&, const Arguments&);
+
+template <Wanted Result>
+object decide_for(SharedPolicy& self, const Arguments& given) {
+  return decide(self, Result, given);
+}
+
+// Only Python can check `out`.
+object ucb(SharedPolicy& self, const Arguments& given) {
+  return is_given(given.out) ? object() : score(self, Quantity::ucb, given);
+}
+
+// Returns the entry's result; or null, with Python's error set only if the call is over.
+PyObject* try_entry(Entry entry, handle self, const Arguments& given) {
+  try {
+    const object core = native_of(self);
+    return core ? entry(core.cast<SharedPolicy&>(), given).release().ptr() : nullptr;
+  } catch (const std::invalid_argument&) {
+    return nullptr;  // nothing has changed, and the Python method meets the same error and raises
+                     // it
+  } catch (py::error_already_set& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    py::set_error(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+// The Python methods that one entry stands in front of: one for each class, kept for good.
+template <Entry Call>
+std::vector<PythonMethod*> python_methods;
+
+template <Entry Call>
+PyObject* fast_method(PyObject* self, PyObject* const* values, Py_ssize_t count,
+                      PyObject* keywords) {
+  const auto& methods = python_methods<Call>;
+  const auto has_class = [=](PythonMethod* each) { return PyObject_TypeCheck(self, each->cls); };
+  const PythonMethod& method = **std::find_if(methods.rbegin(), methods.rend() - 1, has_class);
+  Arguments given{};
+  PyObject* result =
+      method.bind(values, count, keywords, given) ? try_entry(Call, self, given) : nullptr;
+  if (result != nullptr || PyErr_Occurred() != nullptr) return result;
+  result = PyMethod_New(method.function.ptr(), self);
+  if (result != nullptr) Py_SETREF(result, PyObject_Vectorcall(result, values, count, keywords));
+  return result;
+}
+
+template <Entry Call>
+object install(PythonMethod* method) {
+  const auto function = reinterpret_cast<void (*)()>(fast_method<Call>);
+  method->definition = {method->name.c_str(), reinterpret_cast<PyCFunction>(function),
+                        METH_FASTCALL | METH_KEYWORDS, method->doc.c_str()};
+  python_methods<Call>.push_back(method);
+  return py::reinterpret_steal<object>(PyDescr_NewMethod(method->cls, &method->definition));
+}
+
+object make_fast_method(object cls, const object& function, const py::tuple& names,
+                        Index positional, const std::string& doc) {
+  const std::map<std::string, object (*)(PythonMethod*)> installers{
+      {"select", install<decide_for<Wanted::arm>>},
+      {"choose", install<decide_for<Wanted::arm_and_chance>>},
+      {"top_k", install<decide_for<Wanted::slate>>},
+      {"ucb", install<ucb>},
+      {"update", install<learn>}};
+  std::vector<handle Arguments::*> arguments;
+  for (const handle name : names) {
+    arguments.push_back(argument_named(name.cast<std::string_view>()));
+    if (arguments.back() == nullptr) fail("no entry takes the argument ", name.cast<std::string>());
+  }
+  const std::string name = py::str(function.attr("__name__"));
+  auto* type = reinterpret_cast<PyTypeObject*>(cls.release().ptr());
+  return installers.at(name)(
+      new PythonMethod{type, function, names, arguments, positional, name, doc});
+}
+
+}  // namespace
+
+void bind_fast_methods(py::module_& module) { module.def("fast_method", make_fast_method); }
+
+}  // namespace linucb::bindings

@@ -1,0 +1,122 @@
+// Settings and saved states as dicts. Each struct lists its own fields, so a new one needs no code
+// here.
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "results.hpp"
+
+namespace linucb::bindings {
+
+// Python's names for the values of an enum, in order.
+constexpr std::array<const char*, 3> names_of(Rule /*any*/) {
+  return {"mixture", "log_det", "worst_case"};
+}
+constexpr std::array<const char*, 2> names_of(Ties /*any*/) { return {"first", "random"}; }
+
+template <class T>
+constexpr bool is_numbers = false;
+template <class T>
+constexpr bool is_numbers<std::vector<T>> = std::is_arithmetic_v<T>;
+
+template <class Struct>
+py::dict to_dict(Struct fields);
+template <class Struct>
+Struct from_dict(py::dict& given, Struct fields = {});
+
+template <class T>
+object to_field(T value) {
+  if constexpr (std::is_enum_v<T>) {
+    return py::str(names_of(value).at(static_cast<std::size_t>(value)));
+  } else if constexpr (std::is_same_v<T, Settings>) {
+    return to_dict(value);
+  } else if constexpr (is_numbers<T>) {
+    return to_array(std::move(value));
+  } else {
+    return py::cast(value);
+  }
+}
+
+// Read-only, and without a copy, since every reading of a setting fetches them all.
+inline object to_field(const SharedArray& array) {
+  const py::capsule owner(new SharedArray(array),
+                          [](void* own) { delete static_cast<SharedArray*>(own); });
+  const py::array view = view_of(array.matrix(), owner);
+  view.attr("setflags")(false);
+  return array.is_matrix() ? object(view) : view[py::int_(0)];
+}
+
+// The default is left out, as it is for the optional settings.
+inline object to_field(Ties ties) {
+  return ties == Ties::first ? object(py::none()) : to_field<Ties>(ties);
+}
+
+template <class T>
+object to_field(std::optional<T> value) {
+  return value ? to_field(*std::move(value)) : py::none();
+}
+
+inline void require_all_read(const py::dict& given) {
+  for (const auto [name, value] : given) {
+    fail("there is no field ", std::string(py::repr(name)), "; it may be from a newer linucb");
+  }
+}
+
+template <class T>
+void from_field(handle given, const char* name, T& value) {
+  if constexpr (std::is_enum_v<T>) {
+    const py::list names(py::cast(names_of(value)));
+    if (!py::isinstance<py::str>(given) || !names.contains(given)) {
+      const py::str message = py::str("{} must be one of {}, got {!r}").format(name, names, given);
+      py::set_error(py::isinstance<py::str>(given) ? PyExc_ValueError : PyExc_TypeError, message);
+      throw py::error_already_set();
+    }
+    value = static_cast<T>(names.attr("index")(given).cast<int>());
+  } else if constexpr (std::is_same_v<T, Settings>) {
+    py::dict rest = given.cast<py::dict>().attr("copy")();
+    value = from_dict<Settings>(rest);
+    require_all_read(rest);
+  } else if constexpr (is_numbers<T>) {
+    const auto array = given.cast<py::array_t<typename T::value_type, py::array::c_style>>();
+    value.assign(array.data(), array.data() + array.size());
+  } else {
+    value = given.cast<T>();
+  }
+}
+
+inline void from_field(handle given, const char* /*name*/, std::optional<SharedArray>& value) {
+  const auto array = native<Array>(given);
+  value = array.axes.ndim <= 1 ? SharedArray(array.vector()) : SharedArray(array.matrix());
+}
+
+template <class T>
+void from_field(handle given, const char* name, std::optional<T>& value) {
+  if (is_given(given)) from_field(given, name, value.emplace());
+}
+
+// A field that is None is left out.
+template <class Struct>
+py::dict to_dict(Struct fields) {
+  py::dict all;
+  Struct::for_each_field([&](const char* name, auto member) {
+    if (const object value = to_field(std::move(fields.*member)); is_given(value))
+      all[name] = value;
+  });
+  return all;
+}
+
+// Returns `fields`, with the values that it takes out of the dict.
+template <class Struct>
+Struct from_dict(py::dict& given, Struct fields) {
+  Struct::for_each_field([&](const char* name, auto member) {
+    try {
+      if (given.contains(name)) from_field(given.attr("pop")(name), name, fields.*member);
+    } catch (const py::cast_error&) {
+      throw py::type_error(std::string(name) + " has the wrong type, or is out of range");
+    }
+  });
+  return fields;
+}
+
+}  // namespace linucb::bindings

@@ -1,0 +1,46 @@
+// The core's results as NumPy arrays.
+#pragma once
+
+#include "arguments.hpp"
+
+namespace linucb::bindings {
+
+// NumPy does not make the copy, since it may release the GIL.
+template <class T>
+py::array_t<T> copy_to_array(Span<const T> values, std::vector<Index> shape) {
+  py::array_t<T> array(std::move(shape));
+  std::copy(values.begin(), values.end(), array.mutable_data());
+  return array;
+}
+
+constexpr Index max_copied = 4096;  // values; an array of more takes over their memory
+
+// An array of these values, flat by default.
+template <class Vector, class T = typename Vector::value_type>
+py::array_t<T> to_array(Vector values, std::vector<Index> shape = {}) {
+  if (shape.empty()) shape = {length(values)};
+  if (length(values) <= max_copied) return copy_to_array<T>(values, std::move(shape));
+  auto owned = std::make_unique<Vector>(std::move(values));
+  const py::capsule owner(owned.get(), [](void* all) { delete static_cast<Vector*>(all); });
+  return py::array_t<T>(shape, owned.release()->data(), owner);
+}
+
+// An array, or a number if the result has no axes.
+template <class T>
+object to_python(Output<T>& result) {
+  const auto [ndim, first, second] = result.axes;
+  if (ndim == 0) return py::cast(result.values[0]);
+  std::vector<Index> shape = ndim == 1 ? std::vector{first} : std::vector{first, second};
+  if (result.values.size <= max_copied) return copy_to_array<T>(result.values, std::move(shape));
+  return to_array(std::move(result.owned), std::move(shape));
+}
+
+// A view of a row-major matrix, which keeps the matrix's owner alive.
+inline py::array view_of(const MatrixView& rows, handle owner) {
+  return {py::dtype(rows.values.is_float32 ? "f" : "d"),
+          {rows.rows, rows.cols},
+          rows.values.data,
+          owner};
+}
+
+}  // namespace linucb::bindings

@@ -1,0 +1,59 @@
+#include "api/cost.hpp"
+
+namespace linucb::detail {
+namespace {
+
+// A model's width, with a share for what does not grow with it.
+double side(const Policy& policy) {
+  return static_cast<double>(policy.dim() + policy.shape().shared_dim.value_or(0) + 4);
+}
+
+// Whether it is brief to score this many pairs of a row and a model.
+bool are_few(const Policy& policy, double pairs) {
+  constexpr double max_products = 1e6;
+  return pairs * side(policy) * side(policy) < max_products;
+}
+
+double count_models(const Policy& policy) {
+  return static_cast<double>(std::max<Index>(1, policy.size()));
+}
+
+}  // namespace
+
+bool is_brief(const Policy& policy, Effort effort) {
+  if (effort == Effort::constant || effort == Effort::unbounded) return effort == Effort::constant;
+  return are_few(policy,
+                 count_models(policy) * (effort == Effort::cubic ? update_rows * side(policy) : 1));
+}
+
+bool is_brief(const Policy& policy, const Request& request) {
+  const auto draws = static_cast<double>(policy.method() == Method::thompson ? request.draws : 1);
+  const Axes& axes = request.axes;
+  if (policy.shape().arms) {
+    const Index m = axes.ndim == (request.per_arm ? 3 : 2) ? axes.first : 1;
+    const double arms =
+        request.among ? static_cast<double>(request.among->size) : count_models(policy);
+    return are_few(policy, static_cast<double>(m + call_rows) * arms * draws);
+  }
+  const Arms& arms = request.features;
+  const auto& [one, each] = request.members;
+  const Index m = axes.ndim == 3 ? axes.first : each ? each->size : one ? 1 : policy.size();
+  Index rows = axes.ndim == 3 ? axes.second : arms.matrix.rows;
+  // A crossed item costs 1/p² of a row. The contraction's QR takes pq³ products, or 2q/p rows.
+  if (const Index p = arms.user.size; p > 0) rows = rows / (p * p) + 2 * arms.matrix.cols / p;
+  const double catching_up = policy.is_ready_to_decide() ? 0 : count_models(policy);
+  return are_few(
+      policy, static_cast<double>(m) * static_cast<double>(rows + call_rows) * draws + catching_up);
+}
+
+bool is_brief(const Policy& policy, const Observations& rows) {
+  const Discount& discount = policy.models().discount();
+  const Index n = rows.batch.x.rows;
+  double forgettings = discount ? static_cast<double>(n) : 0;  // at most
+  if (discount && discount.is_pooled()) {
+    forgettings = static_cast<double>(discount.pooled_due(n)) * count_models(policy);
+  }
+  return are_few(policy, update_rows * (static_cast<double>(n) + forgettings * side(policy)));
+}
+
+}  // namespace linucb::detail

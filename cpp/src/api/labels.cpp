@@ -1,0 +1,80 @@
+#include "linucb/labels.hpp"
+
+#include <algorithm>
+
+#include "api/labelled_policy.hpp"
+
+namespace linucb {
+namespace {
+
+std::string shown(const Label& label) {
+  if (const auto* text = std::get_if<std::string>(&label)) return "'" + *text + "'";
+  return std::to_string(std::get<std::int64_t>(label));
+}
+
+}  // namespace
+
+Labels::Labels(Index count) {
+  if (count < 0) detail::fail("arms must be a count of at least 0, got ", count);
+  detail::require_memory("the arms", detail::label_bytes * static_cast<double>(count));
+  labels_.reserve(count);
+  slots_.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) add(i);
+}
+
+Labels::Labels(const std::vector<Label>& labels) {
+  labels_.reserve(labels.size());
+  slots_.reserve(labels.size());
+  for (const Label& label : labels) add(label);
+}
+
+std::vector<Label> Labels::list() const {
+  std::vector<Label> all = labels_;
+  detail::erase_at(all, vacancies_.slots());
+  return all;
+}
+
+Index Labels::position(const Label& label) const {
+  const auto* number = std::get_if<std::int64_t>(&label);
+  const bool is_own_slot = number != nullptr && *number >= 0 && *number < detail::length(labels_) &&
+                           labels_[*number] == label;
+  if (is_own_slot) return vacancies_.position_of(*number);
+  const auto found = slots_.find(label);
+  if (found == slots_.end()) throw UnknownLabel("there is no arm " + shown(label));
+  return vacancies_.position_of(found->second);
+}
+
+Index Labels::width_of(const Label& label) {
+  const auto* text = std::get_if<std::string>(&label);
+  if (text == nullptr) return integer;
+  if (!text->empty() && text->back() == '\0') return ends_in_nul;
+  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };  // in UTF-8
+  return std::count_if(text->begin(), text->end(), starts_character);
+}
+
+void Labels::add(const Label& label) {
+  Label copy = label;
+  Index& of_its_width = widths_[width_of(label)];
+  detail::make_room(labels_, 1);
+  if (!slots_.emplace(label, detail::length(labels_)).second) {
+    detail::fail("arms must be distinct, but ", shown(label), " is there already");
+  }
+  labels_.push_back(std::move(copy));
+  ++of_its_width;
+}
+
+void Labels::remove(Index position) {
+  const Index slot = vacancies_.slot_at(position);
+  const bool is_last = slot == detail::length(labels_) - 1;
+  if (!is_last) vacancies_.add(slot);
+  --widths_.at(width_of(labels_[slot]));
+  slots_.erase(labels_[slot]);
+  labels_[slot] = std::int64_t{-1};  // which is no slot's number
+  if (is_last) labels_.pop_back();
+  if (is_last || !vacancies_.are_many_of(detail::length(labels_))) return;
+  detail::erase_at(labels_, vacancies_.slots());
+  for (auto& [label, at] : slots_) at = vacancies_.position_of(at);
+  vacancies_.clear();
+}
+
+}  // namespace linucb

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <type_traits>
+
+#include "api/cost.hpp"
+#include "api/labelled_policy.hpp"
+
+namespace linucb::detail {
+
+// A policy that threads may share, one call at a time.
+//
+// A long call unlocks the policy while it checks for an interrupt, so a signal's handler may use
+// the policy, or wait for a thread that does. They find it as it was before the call, since long
+// changes are made on copies. If they change it, the call starts again, and then runs to its end.
+class SharedPolicy {
+ public:
+  using Lock = std::unique_lock<std::timed_mutex>;
+
+  explicit SharedPolicy(LabelledPolicy policy)
+      : shape(policy.policy().shape()), policy_(std::move(policy)) {}
+
+  // The policy, for as long as `lock` lives, if it is free now and the work is brief. Else null.
+  template <class Work>
+  LabelledPolicy* if_brief(const Work& work, Lock& lock) {
+    lock = Lock(mutex_, std::try_to_lock);
+    if (lock && !pause_ && is_brief(policy_.policy(), work)) return &policy_;
+    lock = {};
+    return nullptr;
+  }
+
+  // Waits for the policy, and returns body(policy). A body that only reads takes it as const.
+  template <class Body>
+  auto run(const Body& body) {
+    Lock lock = wait_for_turn();
+    if (!std::is_invocable_v<Body, const LabelledPolicy&>) ++version_;
+    try {
+      const AroundChecks unlocking([&](const Check& check) { check_unlocked(lock, check); });
+      return body(policy_);
+    } catch (const Superseded&) {
+      const Unwatched unwatched;  // or a handler that runs often could keep it from ever ending
+      return body(policy_);
+    }
+  }
+
+  // As at construction. Its dimensions, and which of its options are set, never change.
+  const Shape shape;
+
+ private:
+  struct Superseded : Interrupted {};
+  struct Pause {
+    std::thread::id thread;
+    std::chrono::steady_clock::time_point start;
+  };
+
+  Lock wait_for_turn();
+  void check_unlocked(Lock& lock, const Check& check);
+
+  std::timed_mutex mutex_;  // guards all that follows
+  LabelledPolicy policy_;
+  std::optional<Pause> pause_;  // of a call that has unlocked the policy for a check
+  Index version_ = 0;           // it rises with each call that may change the policy in a pause
+};
+
+}  // namespace linucb::detail

@@ -1,0 +1,99 @@
+#include "arms/codes.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <tuple>
+
+#include "base/threads.hpp"
+
+namespace linucb::detail {
+namespace {
+
+constexpr Index scale_sample = 256;  // rows that set the scale of each column
+constexpr int max_code = 127;
+// For each entry, in units of its row's scale. It covers the float32 arithmetic of `encode`, and
+// the rounding of a mean and of its bound.
+constexpr double rounding = 1e-3;
+
+// One over each column's size: the median of its largest entries in three samples, so that a rare
+// outlier coarsens only its own row. A column that they do not show counts as the smallest one.
+std::vector<float> column_factors(const MatrixView& rows) {
+  Eigen::ArrayX3d largest = Eigen::ArrayX3d::Zero(rows.cols, 3);
+  for (Index i = 0, n = 0; i < rows.rows; i += rows.rows / scale_sample + 1, ++n) {
+    const VectorView x = rows.row(i);
+    auto own = largest.col(n % 3);
+    for (Index j = 0; j < rows.cols; ++j) own[j] = std::max(own[j], std::abs(x[j]));
+  }
+  const auto [a, b, c] = std::tuple(largest.col(0), largest.col(1), largest.col(2));
+  const Eigen::ArrayXd median = a.max(b).min(a.min(b).max(c));
+  const Eigen::ArrayXd sizes = (median > 0).select(median, largest.rowwise().maxCoeff());
+  const double least = (sizes > 0).select(sizes, limit::max_coded).minCoeff();
+  std::vector<float> factors(rows.cols);
+  Eigen::ArrayXf::Map(factors.data(), rows.cols) =
+      sizes.max(least).max(1 / limit::max_coded).inverse().cast<float>();
+  return factors;
+}
+
+// Returns the largest squared error.
+template <class T>
+float encode(const MatrixView& rows, Index first, Index count, Codes& codes) {
+  const Index d = rows.cols;
+  const Scratch<float> space(2 * d);
+  auto scaled = Eigen::ArrayXf::Map(space.data(), d);
+  auto nearest = Eigen::ArrayXf::Map(space.data() + d, d);
+  const auto columns = Eigen::ArrayXf::Map(codes.columns.data(), d);
+  float worst = 0;
+  for (Index i = first; i < first + count; ++i) {
+    poll(static_cast<double>(2 * d));
+    const auto* x = static_cast<const T*>(rows.row(i).values.data);
+    scaled = (Eigen::ArrayX<T>::Map(x, d) * columns.cast<T>()).template cast<float>();
+    codes.scales[i] = std::max<float>(scaled.abs().maxCoeff(), limit::least_coded) / max_code;
+    scaled *= 1 / codes.scales[i];
+    nearest = scaled.rint();
+    std::copy_n(nearest.data(), d, &codes.integers[i * d]);
+    worst = std::max(worst, (scaled - nearest).square().sum());
+  }
+  return worst;
+}
+
+}  // namespace
+
+Codes::Codes(const MatrixView& rows)
+    : columns(column_factors(rows)),
+      integers(rows.rows * rows.cols + code_padding),
+      scales(rows.rows) {
+  std::fill(integers.end() - code_padding, integers.end(), 0);
+  std::mutex mutex;
+  double worst = 0;
+  const int threads = threads_for(static_cast<double>(2 * rows.rows * rows.cols));
+  parallel_ranges(rows.rows, block_rows, threads, [&](Index first, Index count) {
+    const double own = rows.values.is_float32 ? encode<float>(rows, first, count, *this)
+                                              : encode<double>(rows, first, count, *this);
+    const std::lock_guard lock(mutex);
+    worst = std::max(worst, own);
+  });
+  error = std::sqrt(worst) + rounding * std::sqrt(static_cast<double>(rows.cols));
+}
+
+MeanBound::MeanBound(const Codes& codes, const double* theta, const double* earlier)
+    : matrix_{codes.integers.data(), codes.scales.data(), length(codes.columns)},
+      integers_(matrix_.cols + code_padding) {
+  const Index d = matrix_.cols;
+  const Scratch<> space(d);
+  auto v = Eigen::ArrayXd::Map(space.data(), d);
+  v = Eigen::ArrayXd::Map(theta, d);
+  if (earlier != nullptr) v -= Eigen::ArrayXd::Map(earlier, d);
+  v /= Eigen::ArrayXf::Map(codes.columns.data(), d).cast<double>();
+  // No sum of d products may overflow 32 bits.
+  const Index range = std::min<Index>(INT16_MAX, INT32_MAX / (max_code * d));
+  const double unit = std::max(v.abs().maxCoeff(), limit::negligible) / static_cast<double>(range);
+  v *= 1 / unit;
+  const double slack = codes.error * v.matrix().norm() + 0.5 * static_cast<double>(max_code * d);
+  v = v.rint();
+  std::fill_n(std::copy_n(v.data(), d, integers_.data()), code_padding, 0);
+  vector_ = {integers_.data(), unit, unit * slack};
+}
+
+}  // namespace linucb::detail

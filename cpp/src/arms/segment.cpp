@@ -1,0 +1,86 @@
+#include "arms/segment.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.hpp"
+#include "base/interrupt.hpp"
+#include "base/sparse.hpp"
+
+namespace linucb::detail {
+namespace {
+
+constexpr Index min_coded_dim = 24;  // the codes of narrower rows would save little
+
+template <class From, class To>
+To* copy_rows(const MatrixView& source, To* to) {
+  const Index d = source.cols;
+  const RowReader rows(source);
+  for (Index i = 0; i < source.rows; ++i, to += d) {
+    poll(static_cast<double>(2 * d));
+    const VectorView row = rows(i);
+    const auto* from = static_cast<const From*>(row.values.data);
+    for (Index j = 0; j < d; ++j) to[j] = static_cast<To>(from[j * row.stride]);
+  }
+  return to;
+}
+
+template <class T>
+MatrixView stack_as(Span<const MatrixView> parts, Buffer<char>& storage) {
+  const Index d = parts[0].cols;
+  Index n = 0;
+  for (const MatrixView& part : parts) n += part.rows;
+  storage.resize(n * d * sizeof(T));
+  T* const first = reinterpret_cast<T*>(storage.data());
+  T* to = first;
+  for (const MatrixView& part : parts) {
+    const bool floats = part.values.is_float32 && !part.is_sparse();  // as a RowReader gives them
+    to = floats ? copy_rows<float>(part, to) : copy_rows<double>(part, to);
+  }
+  return {first, n, d};
+}
+
+[[noreturn]] void fail_features(const MatrixView& given, bool is_float32) {
+  require_finite("features", given);
+  if (is_float32) fail("features holds a value that is too large for this set, which is float32");
+  fail_not_finite("features", given);
+}
+
+}  // namespace
+
+MatrixView stack(Span<const MatrixView> parts, bool is_float32, Buffer<char>& storage) {
+  return is_float32 ? stack_as<float>(parts, storage) : stack_as<double>(parts, storage);
+}
+
+Segment::Segment(Index first_row, Span<const MatrixView> parts, bool is_float32)
+    : first(first_row), features(stack(parts, is_float32, storage)) {
+  const bool searched = size() >= min_searched;
+  Buffer<double> lengths(searched && features.cols >= min_coded_dim ? size() : 0);
+  double block[block_rows];
+  for (Index i = 0; i < size(); i += block_rows) {
+    const Index count = std::min(block_rows, size() - i);
+    double* out = lengths.empty() ? block : &lengths[i];
+    measure({features, i, count}, out);
+    const double longest = kernels().highest(out, out, count, 0);
+    if (!std::isfinite(longest)) fail_features(parts[0], is_float32);
+    max_norm = std::max(max_norm, longest);
+  }
+  if (!searched) return;
+  duplicates = Duplicates(features);
+  if (lengths.empty() || max_norm >= limit::max_coded) return;
+  codes.emplace(features);
+  norms = std::move(lengths);
+}
+
+void Segment::measure(const Rows& rows, double* out) const {
+  if (codes) {
+    for (Index i = 0; i < rows.count; ++i) out[i] = norms[rows[i]];
+    return;
+  }
+  const Scratch<> zero(features.cols);
+  std::fill_n(zero.data(), features.cols, 0.0);
+  kernels().dots(rows, zero.data(), 1, out);
+  for (Index i = 0; i < rows.count; ++i) out[i] = std::sqrt(out[i] + limit::underflow);
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "model/estimator.hpp"
+#include "model/interleaved.hpp"
+
+namespace linucb::detail {
+
+// Models with one prior, in either of two layouts that give the same bits: separate Estimators, or
+// small models interleaved, with one in each vector lane. Changing the layout takes O(n).
+class Storage {
+ public:
+  explicit Storage(std::shared_ptr<const Prior> prior) : prior_(std::move(prior)) {}
+
+  const std::shared_ptr<const Prior>& prior() const { return prior_; }
+
+  // Readings in either layout.
+
+  const Totals& totals(Index i) const {
+    return interleaved ? interleaved->totals(i) : estimators[i].totals();
+  }
+  // θ̂, then W, laid out as an Estimator's but for the stride.
+  VectorView values(Index i) const {
+    return interleaved ? interleaved->model(i)
+                       : VectorView(estimators[i].model(), model_size(prior_->dim()));
+  }
+  // Returns use(estimator).
+  template <class Use>
+  auto with_estimator(Index i, const Use& use) const {
+    if (!interleaved) return use(estimators[i]);
+    return use(Estimator(prior_, values(i), totals(i)));
+  }
+
+  // Replaces model i, or appends one for which `estimators` has room.
+  void put(Index i, Estimator&& model) noexcept {
+    if (interleaved) return interleaved->set(i, model);
+    put_or_append(estimators, i, std::move(model));
+  }
+
+  void interleave() {
+    if (!interleaved) interleaved.emplace(estimators);
+    estimators.clear();
+  }
+  void separate() {
+    if (!interleaved) return;
+    std::vector<Estimator> models;
+    models.reserve(interleaved->size());
+    for (Index i = 0; i < interleaved->size(); ++i)
+      models.emplace_back(prior_, values(i), totals(i));
+    estimators = std::move(models);
+    interleaved.reset();
+  }
+
+  // The models are in one of these two.
+  std::vector<Estimator> estimators;
+  std::optional<InterleavedModels> interleaved;
+
+ private:
+  std::shared_ptr<const Prior> prior_;
+};
+
+}  // namespace linucb::detail

@@ -1,0 +1,53 @@
+// Policy::learn, which sees every reward that a policy ever learns from.
+#include "policy/policy.hpp"
+
+namespace linucb::detail {
+namespace {
+
+void require_shared(const Observations& rows, const ModelBank& models) {
+  const Batch shared{rows.shared, rows.batch.rewards, rows.batch.weights};
+  require_size("shared", shared.x.rows, rows.batch.x.rows, "rows, one for each context");
+  require_shapes(shared, models.shared_dim(), "shared");
+  models.coupling()->shared.totals().check_overflow(batch_totals(shared, "shared"),
+                                                    models.prior().ridge());
+}
+
+}  // namespace
+
+// It checks every row and groups the rows by model. Only then does the bank change.
+void Policy::learn(const Observations& rows) {
+  const Batch& batch = rows.batch;
+  if (rows.checked != nullptr) return models_.learn_each(batch, *rows.checked);
+
+  const auto& [one, each] = rows.models;
+  const char* name = shape_.arms ? "context" : "x";
+  const Index n = batch.x.rows;
+  if (shape_.arms && !one && !each) fail("arm must be a label, or have one for each row");
+  if (shape_.members && !one && !each) {
+    require_size(name, n, size(), "rows, one for each policy");
+    require_shapes(batch, dim(), name);
+    const Scratch<Totals> totals(n);
+    row_totals(batch, name, totals.data());
+    return models_.learn_each(batch, {totals.data()});
+  }
+
+  if (each && shape_.members) require_size(name, n, each->size, "rows, one for each of members");
+  require_shapes(batch, dim(), name);
+  if (each) require_size("arm", each->size, n, "labels, one for each row");
+  const Index only = one.value_or(0);
+  const Span<const Index> positions = each.value_or(Span(&only, 1));
+  require_positions(positions, shape_);
+  if (models_.coupling()) require_shared(rows, models_);
+  if (n == 0) return;
+
+  if (positions.size == 1) {
+    GroupedBatch grouped(batch, name, slot_at(positions[0]));
+    return models_.learn(grouped, rows.shared);
+  }
+  const Scratch<Index> slots(n);
+  for (Index i = 0; i < n; ++i) slots[i] = slot_at(positions[i]);
+  GroupedBatch grouped(batch, name, {slots.data(), n}, models_.size());
+  models_.learn(grouped, rows.shared);
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,118 @@
+// What the three entries of a policy take and give. Nothing here is checked yet, and all is
+// borrowed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "linucb/arm_set.hpp"
+#include "linucb/contexts.hpp"
+#include "model/totals.hpp"
+
+namespace linucb::detail {
+
+// The number of an array's axes, and the lengths of the first two. A view has lost them, since the
+// matrices of a stack lie one below another in it.
+struct Axes {
+  Index ndim = 0;
+  Index first = 0, second = 0;
+};
+
+// The positions of the models that a call is for: one for all its rows, or one for each row. With
+// neither, it is for a policy's only model, or for each member of a vector in turn.
+struct Models {
+  std::optional<Index> one{};
+  Members each{};
+};
+
+// What `decide` gives for each decision.
+enum class Wanted : std::uint8_t {
+  arm,             // the arm to play
+  arm_and_chance,  // that arm, and the chance that it had
+  slate,           // k arms, best first
+  chances,         // the chance of each arm; no random stream moves
+};
+
+// m ≥ 1 decisions to make or to score, or a batch of none. A batch gives the answers of its
+// decisions made one by one.
+//
+//                           one decision    a batch
+//   feature vectors         (K, d)          (m, K, d), or (K, d) for m members
+//   a context               (d,)            (m, d)
+//   a context for each arm  (K, d)          (m, K, d)
+//   shared                  (K, shared_dim) (m, K, shared_dim)
+//   filter.available        (K,)            (K,) or (m, K)
+struct Request {
+  Arms features = MatrixView();  // feature vectors, or the contexts of named arms
+  Axes axes;
+  bool per_arm = false;  // whether each named arm has a context of its own
+  MatrixView shared;
+  Axes shared_axes;
+  Models members;
+
+  // For `decide`.
+  Wanted wanted = Wanted::arm;
+  Filter filter;
+  Axes mask_axes;
+  Index k = 1;
+  std::optional<Index> fill;  // pads a slate that has fewer than k arms
+  Index draws = 1;            // Thompson sampling's chances are the shares of this many
+
+  // For `score`: the named arms to score, by default all.
+  Members among;
+
+  Request() = default;
+  Request(const Arms& arms) : features(arms), axes{2, arms.matrix.rows} {}
+  // For a policy with this many named arms.
+  Request(const Contexts& contexts, Index arms);
+};
+
+// Where one of a call's results goes: to an array that the caller has, or else to one of its own.
+template <class T>
+class Output {
+ public:
+  Output() = default;
+  Output(Span<T> out) : values(out), is_given_(true) {}
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output() = default;
+
+  // Returns room for `each` values for each of m decisions, row-major.
+  T* allocate(Index m, Index each) {
+    const Index size = array_size(m, each);
+    if (is_given_) {
+      require_size("out", values.size, size, "values");
+    } else {
+      if (size > 1) owned.resize(size);
+      values = {size > 1 ? owned.data() : &only_, size};
+    }
+    return values.data;
+  }
+
+  Span<T> values;
+  Axes axes;        // one decision's result has no axis for the decisions
+  Buffer<T> owned;  // the memory of `values`, unless they were given or are a single one
+
+ private:
+  bool is_given_ = false;
+  T only_{};
+};
+
+struct Answer {
+  Output<Index> arms{};  // positions
+  Output<double> chances{};
+};
+
+// Rows to learn.
+struct Observations {
+  Batch batch;
+  Models models{};
+  MatrixView shared{};  // a row for each, for the hybrid model
+  // A simulation learns the same few rows again and again, one for each model, and checks them
+  // once.
+  const CheckedRows* checked = nullptr;
+};
+
+}  // namespace linucb::detail

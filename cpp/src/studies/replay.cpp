@@ -1,0 +1,190 @@
+#include "linucb/replay.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/sparse.hpp"
+#include "linucb/crossed.hpp"
+#include "studies/interval.hpp"
+#include "studies/play.hpp"
+
+namespace linucb {
+
+using namespace detail;
+
+namespace {
+
+// How a log's features are laid out for a policy.
+struct Layout {
+  Index rows;  // of the log
+  Index arms;  // on offer in each
+};
+
+Layout require_features(const Log& log, const Policy& policy) {
+  if (policy.shape().members) fail("policy must not be a vector; replay one of its members");
+  if (policy.shape().arms && log.items) fail("a policy with named arms takes no items");
+  const bool stacked = !policy.shape().arms && !log.items;
+  Layout layout{stacked ? log.actions.size : log.contexts.rows, 0};
+  if (stacked) {
+    layout.arms = log.contexts.rows / std::max<Index>(1, layout.rows);
+    require_size("contexts", log.contexts.rows, layout.rows * layout.arms,
+                 "rows, K for each action");
+  } else {
+    layout.arms = log.items ? log.items->matrix.rows : policy.size();
+  }
+  const Index dim = log.contexts.cols * (log.items ? log.items->dim() : 1);
+  require_size(log.items ? "contexts crossed with arms" : "contexts", dim, policy.dim(),
+               "features");
+  require_size("shared", log.shared.cols, policy.models().shared_dim(), "features");
+  if (policy.models().coupling()) {
+    require_size("shared", log.shared.rows, layout.rows * layout.arms, "rows, K for each context");
+  }
+  require_finite("contexts", log.contexts, stacked ? layout.arms : 0);
+  require_finite("shared", log.shared, layout.arms);
+  return layout;
+}
+
+// The rows that a coin with chance p_min/propensity lets through.
+std::vector<Index> sample(const Log& log, double least, Random coins) {
+  const bool uniform = log.propensities.values.data == nullptr;
+  std::vector<Index> rows;
+  for (Index i = 0; i < log.actions.size; ++i) {
+    if (uniform || coins.uniform() * log.propensities[i] < least) rows.push_back(i);
+  }
+  return rows;
+}
+
+// What the environments of `play` share: they go through the sampled rows of a log.
+class SampledLog {
+ public:
+  SampledLog(const Log& log, Index arms, Span<const Index> sampled, std::vector<Index>& kept)
+      : log_(log), arms_(arms), sampled_(sampled), kept_(kept) {}
+
+  bool respond() {
+    const Index row = sampled_[next_++];
+    if (arm_ == log_.actions[row]) kept_.push_back(row);
+    return arm_ == log_.actions[row];
+  }
+
+ protected:
+  Index next_row() const { return sampled_[next_]; }
+  Index kept_row() const { return kept_.back(); }
+  // Of a matrix that has a row for each row of the log and each arm.
+  MatrixView offered_in(const MatrixView& stack) const {
+    return stack.slice(next_row() * arms_, arms_);
+  }
+  MatrixView played_in(const MatrixView& stack) const {
+    return stack.slice(kept_row() * arms_ + arm_, 1);
+  }
+  void learn_row(Policy& policy, Index model, const MatrixView& x,
+                 const MatrixView& shared = {}) const {
+    const double reward = log_.rewards[kept_row()];
+    policy.learn({{x, {&reward, 1}}, {model}, shared});
+  }
+
+  const Log& log_;
+  Index arm_ = 0;
+
+ private:
+  Index arms_;
+  Span<const Index> sampled_;
+  std::vector<Index>& kept_;
+  Index next_ = 0;
+};
+
+struct PerArmLog : SampledLog {
+  bool is_hybrid() const { return log_.shared.cols > 0; }
+  void decide(Policy& policy) {
+    Contexts context{log_.contexts.slice(next_row(), 1)};
+    if (is_hybrid()) context.shared = offered_in(log_.shared);
+    select(policy, {context, policy.size()}, {&arm_, 1});
+  }
+  void learn(Policy& policy) const {
+    const MatrixView shared = is_hybrid() ? played_in(log_.shared) : MatrixView();
+    learn_row(policy, arm_, log_.contexts.slice(kept_row(), 1), shared);
+  }
+};
+
+struct StackedLog : SampledLog {
+  void decide(Policy& policy) { select(policy, Arms(offered_in(log_.contexts)), {&arm_, 1}); }
+  void learn(Policy& policy) const { learn_row(policy, 0, played_in(log_.contexts)); }
+};
+
+struct CrossedLog : SampledLog {
+  RowReader users{log_.contexts};
+
+  void decide(Policy& policy) {
+    select(policy, Arms(Crossed(users(next_row()), *log_.items)), {&arm_, 1});
+  }
+  void learn(Policy& policy) const {
+    learn_row(policy, 0, MatrixView::of_row(Crossed(users(kept_row()), *log_.items)[arm_]));
+  }
+};
+
+Estimate mean_of(const VectorView& rewards, const std::vector<Index>& rows) {
+  const auto n = static_cast<double>(rows.size());
+  double sum = 0;
+  for (const Index i : rows) sum += rewards[i];
+  const double mean = sum / n;
+  double squares = 0;
+  for (const Index i : rows) squares += (rewards[i] - mean) * (rewards[i] - mean);
+  return {mean, squares / n / n, 1 / (n + 1)};
+}
+
+}  // namespace
+
+double detail::require_outcomes(const Log& log, Index rows, Index arms) {
+  require_size("actions", log.actions.size, rows, "values, one for each context");
+  require_size("rewards", log.rewards.size, rows, "values, one for each context");
+  for (Index i = 0; i < rows; ++i) {
+    if (log.actions[i] < 0 || log.actions[i] >= arms) {
+      fail("actions must hold numbers from 0 to ", arms - 1, ", got ", log.actions[i], " in row ",
+           i);
+    }
+    if (!std::isfinite(log.rewards[i])) {
+      fail("rewards must be finite, got ", Shown{log.rewards[i]}, " in row ", i);
+    }
+  }
+  if (log.propensities.values.data == nullptr) {
+    if (log.min_propensity) fail("min_propensity applies only together with propensities");
+    return 1 / static_cast<double>(std::max<Index>(1, arms));
+  }
+  require_size("propensities", log.propensities.size, rows, "values, one for each context");
+  double least = 1;
+  for (Index i = 0; i < rows; ++i) {
+    const double p = log.propensities[i];
+    if (!(p > 0 && p <= 1)) fail("propensities must lie in (0, 1], got ", Shown{p}, " in row ", i);
+    least = std::min(least, p);
+  }
+  const double given = log.min_propensity.value_or(least);
+  if (!(given > 0 && given <= least * (1 + limit::float32_slack))) {
+    fail("min_propensity must be above 0 and at most the log's least, ", least, ", got ", given);
+  }
+  return given;
+}
+
+Replayed detail::replay_into(Policy& policy, const Log& log, std::uint64_t seed) {
+  const auto [rows, arms] = require_features(log, policy);
+  const double least = require_outcomes(log, rows, arms);
+  // The policy may have the same seed, so the coins take a branch that none of its decisions does.
+  const std::vector<Index> sampled =
+      sample(log, least, Random::seeded(seed).branch(Random::remote));
+  std::vector<Index> kept;
+  const SampledLog start(log, arms, sampled, kept);
+  if (policy.shape().arms) {
+    play(policy, PerArmLog{start}, length(sampled));
+  } else if (log.items) {
+    play(policy, CrossedLog{start}, length(sampled));
+  } else {
+    play(policy, StackedLog{start}, length(sampled));
+  }
+  if (kept.empty()) {
+    fail("no row was kept: in none of the ", rows,
+         " rows was the logged action both chosen by the policy and sampled");
+  }
+  const Estimate estimate = mean_of(log.rewards, kept);
+  const auto [low, high] = interval(log.rewards, estimate, 0.95);
+  return {estimate.mean, low, high, std::move(kept)};
+}
+
+}  // namespace linucb

@@ -1,0 +1,187 @@
+// Hands the runs of a simulation to the threads.
+#include "linucb/simulate.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <functional>
+
+#include "policy/policy.hpp"
+#include "studies/run_group.hpp"
+
+namespace linucb {
+
+using namespace detail;
+
+namespace {
+
+constexpr double burst_cycles = 1e7;  // between two looks at the clock
+
+// What the engine needs to know of a policy and its bandits.
+struct Study {
+  // Starts a group of runs, as `start_runs` does.
+  std::function<std::unique_ptr<RunGroup>(const Plan&, Index first, Index count)> start;
+  double round_cost = 0;     // at worst, in cycles
+  bool interleaves = false;  // whether runs are faster together, one in each vector lane
+  // The readings besides the regret.
+  bool has_potential = false, has_radius = false, has_coverage = false;
+};
+
+Study study_of(const Policy& policy, std::vector<LinearBandit> bandits) {
+  if (policy.shape().arms || policy.shape().members) {
+    fail("a LinearBandit needs a LinUCB or a LinTS");
+  }
+  const Index d = policy.dim();
+  Study study;
+  study.has_potential = true;
+  study.has_radius = study.has_coverage = policy.method() == Method::ucb;
+  for (const LinearBandit& bandit : bandits) {
+    require_size("the bandit", bandit.dim(), d, "features, as the policy has");
+    const Index arms = bandit.arms() ? bandit.offer().value_or(bandit.arms()->size()) : 100 * d;
+    study.round_cost = std::max(study.round_cost, choice_cost(d, arms) + update_cost(d));
+    study.has_coverage = study.has_coverage && bandit.changes().empty();
+  }
+  const bool same_arms = bandits.size() == 1 && bandits[0].arms() && !bandits[0].offer();
+  study.interleaves = same_arms && policy.interleaves_on(*bandits[0].arms());
+  study.start = [policy, all = std::move(bandits)](const Plan& plan, Index first, Index count) {
+    return start_runs(policy, all[first % length(all)], plan, first, count);
+  };
+  return study;
+}
+
+Study study_of(const Policy& policy, std::vector<ContextualBandit> bandits) {
+  if (!policy.shape().arms || policy.models().coupling()) {
+    fail("a ContextualBandit needs a DisjointLinUCB or a DisjointLinTS");
+  }
+  const Index d = policy.dim();
+  const Index arms = policy.size();
+  for (const ContextualBandit& bandit : bandits) {
+    require_size("the bandit", bandit.dim(), d, "features, as the policy has");
+    require_size("the bandit", bandit.n_arms(), arms, "arms, as the policy has");
+  }
+  Study study;
+  study.round_cost = choice_cost(d, (1 + call_rows) * arms) + update_cost(d);
+  study.start = [policy, all = std::move(bandits)](const Plan& plan, Index run, Index /*count*/) {
+    return start_run(policy, all[run % length(all)], plan, run);
+  };
+  return study;
+}
+
+void require_plan(const Plan& plan, Index bandits) {
+  require_positive("runs", plan.runs);
+  require_positive("the number of checkpoints", length(plan.checkpoints));
+  Index previous = 0;
+  for (const Index round : plan.checkpoints) {
+    if (round <= previous) fail("checkpoints must increase from 1, got ", round);
+    previous = round;
+  }
+  const double cells =
+      static_cast<double>(plan.runs) * static_cast<double>(plan.checkpoints.size());
+  require_memory("the results", 32 * cells);
+  if (bandits != 1) require_size("bandits", bandits, plan.runs, "entries, or one");
+}
+
+Traces blank_traces(const Study& study, const Plan& plan) {
+  const Index cells = plan.runs * length(plan.checkpoints);
+  Traces traces;
+  traces.regret.resize(cells);
+  traces.potential.resize(study.has_potential ? cells : 0);
+  traces.log_det_ratio.resize(study.has_potential ? cells : 0);
+  traces.radius.resize(study.has_radius ? cells : 0);
+  traces.covered.resize(study.has_coverage ? plan.runs : 0);
+  return traces;
+}
+
+}  // namespace
+
+class Simulation::Engine {
+ public:
+  template <class Bandit>
+  Engine(const Policy& policy, std::vector<Bandit> bandits, Plan plan) : plan_(std::move(plan)) {
+    require_plan(plan_, length(bandits));
+    study_ = study_of(policy, std::move(bandits));
+    traces = blank_traces(study_, plan_);
+
+    const double rounds =
+        static_cast<double>(plan_.runs) * static_cast<double>(plan_.checkpoints.back());
+    workers_.resize(std::min<Index>(threads_for(study_.round_cost * rounds), plan_.runs));
+    const Index lanes = InterleavedModels::lanes();
+    const Index share = (plan_.runs - 1) / length(workers_) + 1;
+    if (study_.interleaves && InterleavedModels::fills_lanes(share)) {
+      // Several vectors of runs at once share the cost of a call, and overlap their latencies.
+      const Index groups = (share - 1) / max_group_size + 1;
+      group_size_ = std::min(share, ((share - 1) / (groups * lanes) + 1) * lanes);
+    }
+    burst_ = static_cast<Index>(burst_cycles / study_.round_cost) / group_size_ + 1;
+  }
+
+  bool advance(double seconds) {
+    using Clock = std::chrono::steady_clock;
+    const auto deadline = Clock::now() + std::chrono::duration<double>(seconds);
+    const Index count = length(workers_);
+    parallel_ranges(count, 1, static_cast<int>(count), [&](Index first, Index size) {
+      for (Worker& worker : Span<Worker>(&workers_[first], size)) {
+        while (work(worker) && Clock::now() < deadline) continue;
+      }
+    });
+    const auto busy = [](const Worker& worker) { return worker.group != nullptr; };
+    return next_run_ < plan_.runs || std::any_of(workers_.begin(), workers_.end(), busy);
+  }
+
+  Traces traces;
+  std::atomic<Index> played{0};
+
+ private:
+  // One thread's work in progress.
+  struct alignas(128) Worker {
+    std::unique_ptr<RunGroup> group;
+    Index round = 0;
+    Index checkpoint = 0;
+  };
+
+  Worker next_group() {
+    const Index run = next_run_.fetch_add(group_size_);
+    const Index count = std::min(group_size_, plan_.runs - run);
+    if (count <= 0) return {};
+    return {study_.start(plan_, run, count)};
+  }
+
+  // Plays for some milliseconds at most, or one round. False if there was nothing to play.
+  bool work(Worker& worker) {
+    if (!worker.group) worker = next_group();
+    if (!worker.group) return false;
+    const Index end = std::min(worker.round + burst_, plan_.checkpoints.back());
+    played += (end - worker.round) * worker.group->size();
+    while (worker.round < end) {
+      const Index mark = plan_.checkpoints[worker.checkpoint];
+      const Index rounds = std::min(end, mark) - worker.round;
+      worker.group->advance(rounds);
+      worker.round += rounds;
+      if (worker.round == mark) worker.group->take_readings(traces, worker.checkpoint++);
+    }
+    if (end == plan_.checkpoints.back()) worker.group.reset();
+    return true;
+  }
+
+  Plan plan_;
+  Study study_;
+  std::vector<Worker> workers_;
+  Index group_size_ = 1;
+  Index burst_ = 1;
+  std::atomic<Index> next_run_{0};
+};
+
+Simulation::Simulation(const Policy& policy, std::vector<LinearBandit> bandits, Plan plan)
+    : engine_(std::make_unique<Engine>(policy, std::move(bandits), std::move(plan))) {}
+
+Simulation::Simulation(const Policy& policy, std::vector<ContextualBandit> bandits, Plan plan)
+    : engine_(std::make_unique<Engine>(policy, std::move(bandits), std::move(plan))) {}
+
+Simulation::~Simulation() = default;
+
+bool Simulation::advance(double seconds) { return engine_->advance(seconds); }
+Index Simulation::rounds_played() const { return engine_->played; }
+const Traces& Simulation::traces() const { return engine_->traces; }
+Traces Simulation::take_traces() { return std::exchange(engine_->traces, {}); }
+
+}  // namespace linucb
