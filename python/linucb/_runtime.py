@@ -1,11 +1,12 @@
 """Threads, memory and the instruction set: the settings of the whole process."""
 
+from __future__ import annotations
+
 import platform
 
 import numpy as np
 
-from linucb import _core
-from linucb._input import convert as _inputs
+from . import _core, _input
 
 
 def get_num_threads() -> int:
@@ -18,7 +19,7 @@ def set_num_threads(n: int) -> None:
 
     It starts at LINUCB_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process may use.
     """
-    _core.set_num_threads(_inputs.integer(n, "n"))
+    _core.set_num_threads(_input.integer(n, "n"))
 
 
 def get_cache_budget() -> int:
@@ -32,7 +33,7 @@ def set_cache_budget(bytes: int) -> None:
     Past it, a policy searches without state of its own, and no result depends on it. It starts at
     1 GiB, or an eighth of the memory if that is less.
     """
-    _core.set_cache_budget(_inputs.integer(bytes, "bytes"))
+    _core.set_cache_budget(_input.integer(bytes, "bytes"))
 
 
 def show_config() -> None:

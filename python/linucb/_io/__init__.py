@@ -1,1 +1,1 @@
-"""The saved file."""
+"""Saved files: dicts and arrays on disk, with no knowledge of the classes that they describe."""

@@ -1,17 +1,17 @@
 """The policies with a separate model for each labelled arm."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from linucb._policies import base as _policies
-from linucb._policies import per_arm as _per_arm
-from linucb._policies import settings as _settings
-from linucb._policies.base import ManyRadii, compiled, public
-from linucb._policies.facade import with_fast_calls
-from linucb._policies.per_arm import FAST_CALLS, PerArmPolicy, read_contexts, read_offer
-from linucb._types import Floats, Label
+from .._core import Quantity, Wanted
+from .._types import Floats, Label, Rule, Ties
+from .base import public
+from .per_arm import PerArmPolicy
+from .settings import UpperBound
 
 
 class DisjointPolicy(PerArmPolicy):
@@ -32,7 +32,7 @@ class DisjointPolicy(PerArmPolicy):
         With `per_arm=True` each arm sees its own features: (K, d) or (n, K, d). `available` holds
         booleans, (K,) or (n, K), and `exclude` labels.
         """
-        return _per_arm.select(self, read_offer(self, context, None, per_arm, available, exclude))
+        return self._decide(Wanted.arm, context, None, available, exclude, per_arm)
 
     def top_k(
         self,
@@ -49,8 +49,8 @@ class DisjointPolicy(PerArmPolicy):
         A decision with fewer arms left is padded with the label `fill`. Without it one decision may
         come up short, and in a batch that is a ValueError. The rest is as in `select`.
         """
-        return _per_arm.top_k(
-            self, read_offer(self, context, None, per_arm, available, exclude), k, fill
+        return self._decide(
+            Wanted.slate, context, None, available, exclude, per_arm, k=k, fill=fill
         )
 
     def update(
@@ -65,30 +65,50 @@ class DisjointPolicy(PerArmPolicy):
 
         One label may stand for every row. `weight` ≥ 0, a number or (n,), is a precision.
         """
-        _per_arm.update(self, arm, context, None, reward, weight)
+        self._update(arm, context, None, reward, weight)
 
     def mean(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return the estimated reward of each of `arms`: (K,), or (n, K) for a batch."""
-        return compiled(self).mean_arms(*read_contexts(self, context, None, per_arm))
+        return self._score(Quantity.mean, context, None, per_arm)
 
     def width(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's width, without the radius, shaped as `mean` is."""
-        return compiled(self).width_arms(*read_contexts(self, context, None, per_arm))
+        return self._score(Quantity.width, context, None, per_arm)
 
 
 @public
-@with_fast_calls(**FAST_CALLS, ucb="ucb_arms")
-class DisjointLinUCB(DisjointPolicy, ManyRadii, _settings.RadiusRule):
-    """One LinUCB model for each arm, deciding on a context of `dim` features.
+class DisjointLinUCB(DisjointPolicy, UpperBound):
+    """One LinUCB model for each arm, deciding on a context.
 
-    `arms` is a count, or a sequence of labels (strings or integers). help(LinUCB) describes the
-    keywords. By default `alpha` and `ridge` are 1, and `delta` is for each arm.
+    The keywords hold for each arm's model, `delta` too, and LinUCB describes each of them.
+
+    Args:
+        dim: The number of features of a context, d.
+        arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
     """
 
     __slots__ = ()
 
-    def __init__(self, dim: int, arms: int | Iterable[Label], **settings: Any) -> None:
-        _policies.construct(self, settings, dim=dim, arms=arms)
+    def __init__(
+        self,
+        dim: int,
+        arms: int | Iterable[Label],
+        *,
+        noise: float | None = None,
+        alpha: float | None = None,
+        ridge: float | None = None,
+        seed: int | None = None,
+        discount: float = 1.0,
+        epsilon: float | None = None,
+        prior_mean: ArrayLike | None = None,
+        prior_precision: ArrayLike | None = None,
+        ties: Ties = "first",
+        rule: Rule | None = None,
+        theta_bound: float | None = None,
+        arm_bound: float | None = None,
+        delta: float | None = None,
+    ) -> None:
+        self._construct(locals())
 
     def choose(
         self,
@@ -99,8 +119,7 @@ class DisjointLinUCB(DisjointPolicy, ManyRadii, _settings.RadiusRule):
         per_arm: bool = False,
     ) -> tuple[Any, Any]:
         """Return what `select` would, and its chance: the pair, or two (n,) arrays, for a log."""
-        offer = read_offer(self, context, None, per_arm, available, exclude)
-        return _per_arm.choose(self, offer)
+        return self._decide(Wanted.arm_and_chance, context, None, available, exclude, per_arm)
 
     def probabilities(
         self,
@@ -114,27 +133,41 @@ class DisjointLinUCB(DisjointPolicy, ManyRadii, _settings.RadiusRule):
 
         The random stream does not move.
         """
-        offer = read_offer(self, context, None, per_arm, available, exclude)
-        return _per_arm.probabilities(self, offer)
+        return self._decide(Wanted.chances, context, None, available, exclude, per_arm)
 
     def ucb(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's upper bound: (K,), or (n, K) for a batch. Columns follow `arms`."""
-        return compiled(self).ucb_arms(*read_contexts(self, context, None, per_arm))
+        return self._score(Quantity.ucb, context, None, per_arm)
 
 
 @public
-@with_fast_calls(**FAST_CALLS)
-class DisjointLinTS(DisjointPolicy, _settings.Noisy):
-    """Thompson sampling with one model for each arm, deciding on a context of `dim` features.
+class DisjointLinTS(DisjointPolicy):
+    """Thompson sampling with one model for each arm, deciding on a context.
 
-    A decision scores each arm as mean + noise·width·ξ, with a new standard normal ξ. `arms` is as
-    in DisjointLinUCB, and the keywords are LinTS's.
+    A decision scores each arm as mean + noise·width·ξ, with a new standard normal ξ. The keywords
+    hold for each arm's model, and LinTS describes each of them.
+
+    Args:
+        dim: The number of features of a context, d.
+        arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
     """
 
     __slots__ = ()
 
-    def __init__(self, dim: int, arms: int | Iterable[Label], **settings: Any) -> None:
-        _policies.construct(self, settings, dim=dim, arms=arms)
+    def __init__(
+        self,
+        dim: int,
+        arms: int | Iterable[Label],
+        *,
+        noise: float = 1.0,
+        ridge: float | None = None,
+        seed: int | None = None,
+        discount: float = 1.0,
+        epsilon: float | None = None,
+        prior_mean: ArrayLike | None = None,
+        prior_precision: ArrayLike | None = None,
+    ) -> None:
+        self._construct(locals())
 
     def choose(
         self,
@@ -149,8 +182,9 @@ class DisjointLinTS(DisjointPolicy, _settings.Noisy):
 
         The arm is a sample from `probabilities`, so the chance is exact for this decision.
         """
-        offer = read_offer(self, context, None, per_arm, available, exclude)
-        return _per_arm.choose(self, offer, draws)
+        return self._decide(
+            Wanted.arm_and_chance, context, None, available, exclude, per_arm, draws=draws
+        )
 
     def probabilities(
         self,
@@ -165,5 +199,4 @@ class DisjointLinTS(DisjointPolicy, _settings.Noisy):
 
         The random stream does not move.
         """
-        offer = read_offer(self, context, None, per_arm, available, exclude)
-        return _per_arm.probabilities(self, offer, draws)
+        return self._decide(Wanted.chances, context, None, available, exclude, per_arm, draws=draws)

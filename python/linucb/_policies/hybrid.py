@@ -1,35 +1,58 @@
 """The policy with a model for each labelled arm, and a part that they share."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from linucb._policies import base as _policies
-from linucb._policies import per_arm as _per_arm
-from linucb._policies import settings as _settings
-from linucb._policies.base import ManyRadii, compiled, public, reading
-from linucb._policies.facade import with_fast_calls
-from linucb._policies.per_arm import FAST_CALLS, PerArmPolicy, read_contexts, read_offer
-from linucb._types import Floats, Label
+from .._core import Quantity, Wanted
+from .._types import Floats, Label, Ties
+from .base import public
+from .per_arm import PerArmPolicy
+from .settings import UpperBound
 
 
 @public
-@with_fast_calls(**FAST_CALLS, ucb="ucb_arms")
-class HybridLinUCB(PerArmPolicy, ManyRadii, _settings.FixedRadius):
+class HybridLinUCB(PerArmPolicy, UpperBound):
     """reward = ⟨shared, θ₀⟩ + ⟨context, θₐ⟩: a part for all arms and one for each (Li et al. 2010).
 
-    Its calls are DisjointLinUCB's, with `shared` after `context`.
+    Its calls are DisjointLinUCB's, with `shared` after `context`. Its radius is always the fixed
+    `alpha`. LinUCB describes each of the keywords.
+
+    Args:
+        dim: The number of features of a context, d.
+        shared_dim: The number of shared features.
+        arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
     """
 
     __slots__ = ()
-    shared_dim: int = reading(lambda core: core.shared_dim, "The number of shared features.")
-    shared_theta: Floats = reading(lambda core: core.shared_theta(), "The estimate of θ₀.")
 
     def __init__(
-        self, dim: int, shared_dim: int, arms: int | Iterable[Label], **settings: Any
+        self,
+        dim: int,
+        shared_dim: int,
+        arms: int | Iterable[Label],
+        *,
+        alpha: float = 1.0,
+        ridge: float = 1.0,
+        seed: int | None = None,
+        discount: float = 1.0,
+        epsilon: float | None = None,
+        ties: Ties = "first",
     ) -> None:
-        _policies.construct(self, settings, dim=dim, shared_dim=shared_dim, arms=arms)
+        self._construct(locals())
+
+    @property
+    def shared_dim(self) -> int:
+        """The number of shared features."""
+        return self._compiled.shared_dim
+
+    @property
+    def shared_theta(self) -> Floats:
+        """The estimate of θ₀, (shared_dim,)."""
+        return self._compiled.shared_theta()
 
     def select(
         self,
@@ -41,7 +64,7 @@ class HybridLinUCB(PerArmPolicy, ManyRadii, _settings.FixedRadius):
         per_arm: bool = False,
     ) -> Any:
         """As DisjointLinUCB.select. `shared` is (K, shared_dim) or (n, K, shared_dim)."""
-        return _per_arm.select(self, read_offer(self, context, shared, per_arm, available, exclude))
+        return self._decide(Wanted.arm, context, shared, available, exclude, per_arm)
 
     def choose(
         self,
@@ -53,8 +76,7 @@ class HybridLinUCB(PerArmPolicy, ManyRadii, _settings.FixedRadius):
         per_arm: bool = False,
     ) -> tuple[Any, Any]:
         """As DisjointLinUCB.choose, with `shared` as in `select`."""
-        offer = read_offer(self, context, shared, per_arm, available, exclude)
-        return _per_arm.choose(self, offer)
+        return self._decide(Wanted.arm_and_chance, context, shared, available, exclude, per_arm)
 
     def probabilities(
         self,
@@ -66,8 +88,7 @@ class HybridLinUCB(PerArmPolicy, ManyRadii, _settings.FixedRadius):
         per_arm: bool = False,
     ) -> Floats:
         """As DisjointLinUCB.probabilities, with `shared` as in `select`."""
-        offer = read_offer(self, context, shared, per_arm, available, exclude)
-        return _per_arm.probabilities(self, offer)
+        return self._decide(Wanted.chances, context, shared, available, exclude, per_arm)
 
     def top_k(
         self,
@@ -81,8 +102,8 @@ class HybridLinUCB(PerArmPolicy, ManyRadii, _settings.FixedRadius):
         fill: Label | None = None,
     ) -> NDArray[Any]:
         """As DisjointLinUCB.top_k, with `shared` as in `select`."""
-        return _per_arm.top_k(
-            self, read_offer(self, context, shared, per_arm, available, exclude), k, fill
+        return self._decide(
+            Wanted.slate, context, shared, available, exclude, per_arm, k=k, fill=fill
         )
 
     def update(
@@ -95,16 +116,16 @@ class HybridLinUCB(PerArmPolicy, ManyRadii, _settings.FixedRadius):
         weight: ArrayLike | None = None,
     ) -> None:
         """As DisjointLinUCB.update. `shared`, the played arm's, is (shared_dim,) or n such rows."""
-        _per_arm.update(self, arm, context, shared, reward, weight)
+        self._update(arm, context, shared, reward, weight)
 
     def ucb(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """As DisjointLinUCB.ucb, with `shared` as in `select`."""
-        return compiled(self).ucb_arms(*read_contexts(self, context, shared, per_arm))
+        return self._score(Quantity.ucb, context, shared, per_arm)
 
     def mean(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's estimated reward, shaped as `ucb` is."""
-        return compiled(self).mean_arms(*read_contexts(self, context, shared, per_arm))
+        return self._score(Quantity.mean, context, shared, per_arm)
 
     def width(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's width, without the radius, shaped as `ucb` is."""
-        return compiled(self).width_arms(*read_contexts(self, context, shared, per_arm))
+        return self._score(Quantity.width, context, shared, per_arm)

@@ -1,96 +1,113 @@
-"""The policies with one model, whose arms are feature vectors."""
+"""The policies whose arms are feature vectors."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from linucb._input import convert as _inputs
-from linucb._input import indexes as _indexes
-from linucb._input.indexes import NO_INDEX
-from linucb._policies import base as _policies
-from linucb._policies import columns as _columns
-from linucb._policies import settings as _settings
-from linucb._policies.arm_set import ArmSet, for_core, refuse_retired
-from linucb._policies.base import Policy, compiled, public, reading
-from linucb._policies.columns import read_features, remember
-from linucb._policies.crossed import Crossed, items_of
-from linucb._policies.facade import link_of, with_fast_calls
-from linucb._types import Floats, Ints
+from .. import _input
+from .._core import Quantity, Wanted
+from .._types import Floats, Ints, Rule, Ties
+from .arms import ArmSet, Crossed, refuse_retired
+from .base import Policy, public
+from .settings import UpperBound
 
 
-def read_arms(policy: Policy, arms: Any, ndims: list[int], shapes: str) -> Any:
-    """Return arms as the core takes them."""
-    if isinstance(arms, Crossed):
-        return arms
-    if not issubclass(type(arms), ArmSet):
-        return read_features(policy, arms, "arms", ndims, shapes)[0]
-    _columns.checked(policy, {"columns": link_of(arms).columns}, "arms")
-    return for_core(arms)
+class FeaturePolicy(Policy):
+    """Deciding, scoring and learning, for LinUCB, LinTS and VectorLinUCB."""
+
+    __slots__ = ()
+
+    def _read_members(self, members: Any) -> tuple[Any, bool]:
+        """Return `members` as `align` takes it, and whether the call has a row for each member."""
+        return None, False
+
+    def _read_arms(self, arms: Any, shapes: str) -> _input.Input:
+        if isinstance(arms, Crossed):
+            return _input.Input(arms, "arms", "(K, d)", arms)
+        if isinstance(arms, ArmSet):
+            self._check_columns(arms._columns, "arms")
+            return _input.Input(arms, "arms", "(K, d)", arms._unnamed())
+        return self._read(arms, "arms", shapes)
+
+    def _decide(
+        self,
+        wanted: Wanted,
+        arms: Any,
+        available: Any,
+        exclude: Any,
+        members: Any = None,
+        *,
+        k: Any = None,
+        draws: Any = None,
+    ) -> Any:
+        members, has_many = self._read_members(members)
+        offer = self._read_arms(arms, "(K, d) or (m, K, d)")
+        if not isinstance(arms, ArmSet | Crossed):
+            refuse_retired(arms, "arms")
+        mask = _input.read_mask(available, has_many or len(offer.values.shape) == 3)
+        rows, members, available = _input.align(offer, members, mask)
+        return self._compiled.decide(
+            wanted,
+            rows,
+            members=members,
+            available=available,
+            exclude=None if exclude is None else _input.integers(exclude, "exclude"),
+            k=_input.integer(k, "k") if wanted is Wanted.slate else None,
+            draws=None if draws is None else _input.integer(draws, "draws"),
+        )
+
+    def _score(self, quantity: Quantity, arms: Any, out: Any, members: Any = None) -> Any:
+        members, has_many = self._read_members(members)
+        shapes = "(K, d) or (m, K, d)" if has_many else "(d,), (K, d) or (m, K, d)"
+        rows, members = _input.align(self._read_arms(arms, shapes), members)
+        if out is None:
+            return self._compiled.score(quantity, rows, members=members)
+        if has_many:
+            raise ValueError("out applies only if members is one number")
+        if len(rows.shape) != 2:
+            raise ValueError("out applies only to arms of shape (K, d)")
+        place = _input.output(out, rows._items if isinstance(rows, Crossed) else rows)
+        self._compiled.score(quantity, rows, members=members, out=place)
+        return out
+
+    def _update(self, x: Any, reward: Any, weight: Any, members: Any = None) -> None:
+        members, has_many = self._read_members(members)
+        rows = _input.read_features(x, "x", "(m, d)" if has_many else "(d,) or (n, d)", self.dim)
+        self._learn(rows, reward, weight, members)
 
 
-def read_offer(
-    policy: Policy, arms: Any, available: Any, exclude: Any, *, batch: bool = False
-) -> tuple[Any, Any, Any]:
-    """Return a choice's arguments as the core takes them. A `batch` may have them for each row."""
-    ndims, shapes = ([2, 3], "(K, d) or (m, K, d)") if batch else ([2], "(K, d)")
-    rows = read_arms(policy, arms, ndims, shapes)
-    if not isinstance(rows, ArmSet | Crossed):
-        refuse_retired(arms, "arms")
-    excluded = None if exclude is None else _inputs.integers(exclude, "exclude")
-    mask = _inputs.mask(available, ndims[-1] - 1)
-    if mask is not None and mask is not available:
-        _indexes.check_mask(arms, available, batch=mask.ndim == 2)
-    return rows, mask, excluded
-
-
-# These two are for one model: a vector's `member`, or with None the policy's only one.
-
-
-def evaluate(policy: Policy, score: Any, given: Any, out: Any, member: Any = None) -> Any:
-    """Return what one of the core's scoring calls gives."""
-    arms = read_arms(policy, given, [1, 2], "(K, d) or (d,)")
-    if out is None:
-        return score(arms, member, None)
-    if len(arms.shape) == 1:
-        raise ValueError("out applies only to arms of shape (K, d)")
-    rows = items_of(arms) if isinstance(arms, Crossed) else arms
-    score(arms, member, _inputs.output(out, rows))
-    return out
-
-
-def learn(policy: Policy, x: Any, reward: Any, weight: Any, member: Any = None) -> None:
-    """Learn one row or a batch."""
-    rows, columns = read_features(policy, x, "x", [1, 2], "(d,) or (n, d)", policy.dim)
-    if rows.ndim == 1:
-        compiled(policy).learn_row(rows, *_inputs.outcome(reward, weight), member)
-    else:
-        outcomes = _inputs.outcomes(rows, reward, weight)
-        if type(reward) not in NO_INDEX or type(weight) not in NO_INDEX:
-            _indexes.check_rows(x=x, reward=reward, weight=weight)
-        compiled(policy).learn_rows(rows, *outcomes, member)
-    remember(policy, columns)
-
-
-_FAST_CALLS = {
-    "select": "select_row",
-    "choose": "choose_row",
-    "top_k": "top_rows",
-    "update": "learn_row",
-}
-
-
-class LinearPolicy(Policy):
+class LinearPolicy(FeaturePolicy):
     """The calls that LinUCB and LinTS share."""
 
     __slots__ = ()
-    rounds: int = reading(lambda core: core.rounds().item(), "The number of rows learned.")
-    theta: Floats = reading(lambda core: core.thetas(), "The estimate θ̂, (d,).")
-    cholesky: Floats = reading(
-        lambda core: core.cholesky().reshape(core.dim, -1), "The lower factor L of V = LLᵀ. O(d³)."
-    )
-    gram: Floats = reading(lambda core: core.gram().reshape(core.dim, -1), "V = P + Σxxᵀ. O(d³).")
-    log_det_ratio: float = reading(lambda core: core.log_det_ratio(), "log det V − log det P.")
+
+    @property
+    def rounds(self) -> int:  # type: ignore[override]
+        """The number of rows learned."""
+        return self._compiled.rounds().item()
+
+    @property
+    def theta(self) -> Floats:
+        """The estimate θ̂, (d,)."""
+        return self._compiled.theta()
+
+    @property
+    def gram(self) -> Floats:
+        """V = P + Σxxᵀ, (d, d). O(d³)."""
+        return self._compiled.gram()
+
+    @property
+    def cholesky(self) -> Floats:
+        """The lower factor L of V = LLᵀ, (d, d). O(d³)."""
+        return self._compiled.cholesky()
+
+    @property
+    def log_det_ratio(self) -> float:
+        """log det V − log det P."""
+        return self._compiled.log_det_ratio()
 
     def select(
         self,
@@ -98,12 +115,16 @@ class LinearPolicy(Policy):
         *,
         available: ArrayLike | None = None,
         exclude: Iterable[int] | None = None,
-    ) -> int:
-        """Return the number of the best row of `arms`, a (K, d) array, an ArmSet or a Crossed.
+    ) -> int | Any:
+        """Return the number of the best row of `arms`. No arm left is a ValueError.
 
-        `available` holds K booleans, and `exclude` row numbers. No arm left is a ValueError.
+        Args:
+            arms: A (K, d) array, an ArmSet or a Crossed. An (m, K, d) array is m decisions, and
+                the result of any call then gains a first axis of length m.
+            available: Whether each arm may be chosen: (K,) booleans, or (m, K) for m decisions.
+            exclude: The numbers of rows that may not be chosen.
         """
-        return compiled(self).select_row(*read_offer(self, arms, available, exclude), None)
+        return self._decide(Wanted.arm, arms, available, exclude)
 
     def top_k(
         self,
@@ -115,43 +136,81 @@ class LinearPolicy(Policy):
     ) -> Ints:
         """Return the numbers of the `k` best rows, best first, as int64; fewer if fewer are left.
 
-        The other arguments are those of `select`.
+        The other arguments are those of `select`. For (m, K, d) arms the result is (m, k).
         """
-        offer = read_offer(self, arms, available, exclude)
-        return compiled(self).top_rows(*offer, None, _inputs.integer(k, "k"))
+        return self._decide(Wanted.slate, arms, available, exclude, k=k)
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row, (d,) with a number, or a batch, (n, d) with (n,).
 
         `weight` ≥ 0, a number or (n,), is a precision: a weight of 2 counts a row twice.
         """
-        learn(self, x, reward, weight)
+        self._update(x, reward, weight)
 
     def mean(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
-        """Return ⟨x, θ̂⟩: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return evaluate(self, compiled(self).mean_rows, arms, out)
+        """Return ⟨x, θ̂⟩: a float for a (d,) row, (K,) for (K, d) arms, or (m, K) for (m, K, d).
+
+        For (K, d) arms, `out` may be a (K,) float64 array, which is filled and returned.
+        """
+        return self._score(Quantity.mean, arms, out)
 
     def width(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
-        """Return ‖x‖ in the V⁻¹ norm: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return evaluate(self, compiled(self).width_rows, arms, out)
+        """Return ‖x‖ in the V⁻¹ norm, without the radius. The shapes are those of `mean`."""
+        return self._score(Quantity.width, arms, out)
 
 
 @public
-@with_fast_calls(**_FAST_CALLS, ucb="ucb_rows")
-class LinUCB(LinearPolicy, _settings.RadiusRule):
+class LinUCB(LinearPolicy, UpperBound):
     """Plays the arm with the largest ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹ = (P + Σxxᵀ)⁻¹.
 
-    `dim` is the number of features, at most 8,192. There is no implicit intercept: add a column of
-    ones. P is `ridge` times the identity, or `prior_precision`. Give `alpha` for a fixed radius, 1
-    by default, or `noise` for one with a guarantee; mixing the settings of the two is a ValueError.
-    The property of the same name describes each keyword.
+    Give `alpha` for a fixed radius, or `noise` for a radius with a guarantee. A radius setting
+    that would have no effect is a ValueError. Each setting can be read back under its own name.
+
+    Args:
+        dim: The number of features, d, at most 8,192. For an intercept, add a column of ones.
+        noise: R, the sub-Gaussian scale of the noise. `noise=0` needs a `ridge`.
+        alpha: The fixed radius, at least 0. It is 1 by default, and can be assigned later.
+        ridge: λ, for the prior precision P = λI. It is 1 by default, or with `noise`
+            dim·noise²/theta_bound².
+        seed: Fixes the random stream, which by default is seeded by the system.
+        discount: γ in (0, 1]. The policy forgets by itself, and remembers about 1/(1 − γ) rows.
+        epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,
+            and can be assigned later.
+        prior_mean: μ, (d,): the estimate before any data, 0 by default.
+        prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
+        ties: Which arm wins an exact tie: the "first", or a "random" one.
+        rule: How the radius follows from `noise`: "mixture" by default, "log_det" or "worst_case".
+        theta_bound: With `noise`, a bound on ‖θ* − μ‖, 1 by default.
+        arm_bound: With "worst_case", a bound on ‖x‖, 1 by default. A longer row is refused.
+        delta: With `noise`, the chance that the guarantee fails, 0.01 by default.
     """
 
     __slots__ = ()
-    radius: float = reading(lambda core: core.radii().item(), "√β, which multiplies the width.")
 
-    def __init__(self, dim: int, **settings: Any) -> None:
-        _policies.construct(self, settings, dim=dim)
+    def __init__(
+        self,
+        dim: int,
+        *,
+        noise: float | None = None,
+        alpha: float | None = None,
+        ridge: float | None = None,
+        seed: int | None = None,
+        discount: float = 1.0,
+        epsilon: float | None = None,
+        prior_mean: ArrayLike | None = None,
+        prior_precision: ArrayLike | None = None,
+        ties: Ties = "first",
+        rule: Rule | None = None,
+        theta_bound: float | None = None,
+        arm_bound: float | None = None,
+        delta: float | None = None,
+    ) -> None:
+        self._construct(locals())
+
+    @property
+    def radius(self) -> float:  # type: ignore[override]
+        """√β, which multiplies the width."""
+        return self._compiled.radii().item()
 
     def choose(
         self,
@@ -159,9 +218,9 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
         *,
         available: ArrayLike | None = None,
         exclude: Iterable[int] | None = None,
-    ) -> tuple[int, float]:
+    ) -> tuple[int, float] | Any:
         """Return the row that `select` would, and its chance: the pair to write into a log."""
-        return compiled(self).choose_row(*read_offer(self, arms, available, exclude), None, None)
+        return self._decide(Wanted.arm_and_chance, arms, available, exclude)
 
     def probabilities(
         self,
@@ -170,43 +229,66 @@ class LinUCB(LinearPolicy, _settings.RadiusRule):
         available: ArrayLike | None = None,
         exclude: Iterable[int] | None = None,
     ) -> Floats:
-        """Return the chance that `select` picks each row, (K,). The random stream does not move."""
-        offer = read_offer(self, arms, available, exclude)
-        return compiled(self).chances_of_rows(*offer, None, None)
+        """Return the chance that `select` picks each row, (K,) or (m, K).
+
+        The random stream does not move.
+        """
+        return self._decide(Wanted.chances, arms, available, exclude)
 
     def ucb(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
-        """Return mean + radius·width: (K,) for (K, d) arms, or a float for one (d,) row."""
-        return evaluate(self, compiled(self).ucb_rows, arms, out)
+        """Return mean + radius·width. The shapes are those of `mean`."""
+        return self._score(Quantity.ucb, arms, out)
 
     def best_direction(self, norm: float = 1.0) -> Floats:
         """Return the (d,) vector with the largest UCB among all of length `norm` or less. O(d³)."""
-        return compiled(self).best_direction(1.0 if norm is None else _inputs.number(norm, "norm"))
+        return self._compiled.best_direction(1.0 if norm is None else _input.number(norm, "norm"))
 
     def contains(self, theta: ArrayLike) -> bool:
         """Return whether `theta`, (d,), lies in the confidence ellipsoid."""
-        return compiled(self).contains(read_features(self, theta, "theta", [1], "(d,)")[0])
+        return self._compiled.contains(self._read(theta, "theta", "(d,)").values)
 
     def optimistic_theta(self, x: ArrayLike) -> Floats:
         """Return the (d,) point of the ellipsoid at which `x`, (d,), reaches its UCB."""
-        return compiled(self).optimistic_theta(read_features(self, x, "x", [1], "(d,)")[0])
+        return self._compiled.optimistic_theta(self._read(x, "x", "(d,)").values)
 
     def clear_cache(self) -> None:
         """Free the search state. No answer changes."""
-        compiled(self).clear_cache()
+        self._compiled.clear_cache()
 
 
 @public
-@with_fast_calls(**_FAST_CALLS)
-class LinTS(LinearPolicy, _settings.Noisy):
+class LinTS(LinearPolicy):
     """Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
 
-    `dim`, the prior, `discount` and `epsilon` are as in LinUCB, and `seed` fixes the draws.
+    Each setting can be read back under its own name.
+
+    Args:
+        dim: The number of features, d, at most 8,192. For an intercept, add a column of ones.
+        noise: The standard deviation of the noise, which scales the draws.
+        ridge: λ, for the prior precision P = λI, 1 by default. For ‖θ*‖ near 1, use dim·noise².
+        seed: Fixes the draws, which by default are seeded by the system.
+        discount: γ in (0, 1]. The policy forgets by itself, and remembers about 1/(1 − γ) rows.
+        epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,
+            and can be assigned later.
+        prior_mean: μ, (d,): the estimate before any data, 0 by default.
+        prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
     """
 
     __slots__ = ()
 
-    def __init__(self, dim: int, **settings: Any) -> None:
-        _policies.construct(self, settings, dim=dim)
+    def __init__(
+        self,
+        dim: int,
+        *,
+        noise: float = 1.0,
+        ridge: float | None = None,
+        seed: int | None = None,
+        discount: float = 1.0,
+        epsilon: float | None = None,
+        prior_mean: ArrayLike | None = None,
+        prior_precision: ArrayLike | None = None,
+    ) -> None:
+        self._construct(locals())
 
     def choose(
         self,
@@ -215,13 +297,12 @@ class LinTS(LinearPolicy, _settings.Noisy):
         available: ArrayLike | None = None,
         exclude: Iterable[int] | None = None,
         draws: int = 1000,
-    ) -> tuple[int, float]:
+    ) -> tuple[int, float] | Any:
         """Return the row that `select` would, and its chance: the pair to write into a log.
 
         The row is a sample from `probabilities`, so the chance is exact for this decision.
         """
-        offer = read_offer(self, arms, available, exclude)
-        return compiled(self).choose_row(*offer, None, _inputs.draws(draws))
+        return self._decide(Wanted.arm_and_chance, arms, available, exclude, draws=draws)
 
     def probabilities(
         self,
@@ -231,13 +312,12 @@ class LinTS(LinearPolicy, _settings.Noisy):
         exclude: Iterable[int] | None = None,
         draws: int = 1000,
     ) -> Floats:
-        """Return each row's share of `draws` draws, mixed with `epsilon`, (K,).
+        """Return each row's share of `draws` draws, mixed with `epsilon`, (K,) or (m, K).
 
         The random stream does not move.
         """
-        offer = read_offer(self, arms, available, exclude)
-        return compiled(self).chances_of_rows(*offer, None, _inputs.draws(draws))
+        return self._decide(Wanted.chances, arms, available, exclude, draws=draws)
 
     def sample(self) -> Floats:
         """Return one draw of θ ~ N(θ̂, noise²·V⁻¹), (d,)."""
-        return compiled(self).sample()
+        return self._compiled.sample()

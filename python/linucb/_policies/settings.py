@@ -1,142 +1,160 @@
-"""The policies' settings. Each is declared here, as a keyword and as the property that reads it.
+"""The policies' settings: how they are converted for the core, and the properties that read them.
 
-The core checks their ranges and fills in the defaults.
+A setting is a keyword of a public class's `__init__`, and a property here. The core checks its
+range and fills in its default.
 """
+
+from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Mapping
-from inspect import Parameter
-from typing import Any, get_type_hints
+from typing import Any, cast
 
-from linucb import _core
-from linucb._input import convert as _inputs
-from linucb._input.convert import number
-from linucb._policies.facade import Assignable, Facade, Overridable, link_of
-from linucb._types import Floats, Rule, Ties
+from .. import _core, _input
+from .._types import Floats, Rule, Ties
+from .native import Native
 
-_CONVERTERS: dict[str, Callable[[Any, str], Any]] = {}
-_DEFAULTS: dict[str, Any] = {}  # as a signature shows them
+_PRIOR_SHAPES = {"prior_mean": "(d,)", "prior_precision": "(d,) or (d, d)"}
 
 
-def _setting(name: str, convert: Any, default: Any, doc: str, *, assignable: bool = False) -> Any:
-    _CONVERTERS[name], _DEFAULTS[name] = convert, default
-
-    def read(policy: Facade) -> Any:
-        return settings_of(policy).get(name, default if isinstance(default, str) else None)
-
-    def assign(policy: Facade, value: Any) -> None:
-        link_of(policy).compiled.assign({name: convert(value, name)})
-
-    return property(read, assign if assignable else None, doc=doc)
+def _prior_array(value: Any, name: str) -> Any:
+    return _input.shaped(_input.dense_doubles(value, name), name, _PRIOR_SHAPES[name])
 
 
-def _overridable(name: str, convert: Any, default: Any, doc: str) -> Any:
-    _CONVERTERS[name], _DEFAULTS[name] = convert, default
-    return Overridable(lambda policy: copy.copy(settings_of(policy).get(name, default)), doc)
+def _choice(value: Any, name: str) -> Any:
+    """Return a string setting as it is, since the core knows the choices."""
+    return value
 
 
-def _assignable(name: str, convert: Any, default: Any, doc: str) -> Any:
-    # The signature shows None, since for a subclass it matters whether a value was given.
-    setting = _setting(name, convert, None, doc, assignable=True)
-    return Assignable(setting.getter(lambda policy: settings_of(policy).get(name, default)))
+_Converter = Callable[[Any, str], Any]
+_NUMBER: _Converter = _input.number  # for every setting that is not listed
+_CONVERTERS: dict[str, _Converter] = {
+    "seed": _input.seed,
+    "rule": _choice,
+    "ties": _choice,
+    "prior_mean": _prior_array,
+    "prior_precision": _prior_array,
+}
 
 
-def _array(ndims: list[int], shapes: str) -> Callable[[Any, str], Any]:
-    return lambda value, name: _inputs.shaped(
-        _inputs.dense_doubles(value, name), name, ndims, shapes
-    )
+def converted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return settings as the core takes them. None stands for the default, and is left out."""
+    return {
+        name: _CONVERTERS.get(name, _NUMBER)(value, name)
+        for name, value in settings.items()
+        if value is not None
+    }
 
 
-def one_of(enum: Any) -> Callable[[Any, str], Any]:
-    choices = enum.__members__
-
-    def convert(value: Any, name: str) -> Any:
-        if isinstance(value, str) and value in choices:
-            return choices[value]
-        error = ValueError if isinstance(value, str) else TypeError
-        raise error(f"{name} must be one of {list(choices)}, got {value!r}")
-
-    return convert
+def prior_columns(settings: Mapping[str, Any]) -> _input.Names:
+    """Return the labels of a prior that is given as pandas objects, which must agree."""
+    names: _input.Names = ()
+    for name in _PRIOR_SHAPES:
+        if settings.get(name) is not None:
+            given = _input.column_names(settings[name], name)
+            names = _input.checked_columns(given, names, name, "prior_mean has")
+    return names
 
 
-class Common(Facade):
-    """The settings of every policy."""
+class Settings(Native):
+    """The settings that any policy can read. One that does not apply is None."""
 
     __slots__ = ()
-    ridge: float = _setting(
-        "ridge",
-        number,
-        1.0,
-        "λ: 1, or dim·noise²/theta_bound² with a rule, or `prior_precision`'s least eigenvalue.",
-    ).getter(lambda policy: link_of(policy).compiled.ridge)
-    seed: int | None = _setting("seed", _inputs.seed, None, "The random stream's seed, if given.")
-    discount: float = _overridable(
-        "discount", number, 1.0, "γ in (0, 1]: each row leaves about this share of the past."
-    )
-    epsilon: float = _assignable(
-        "epsilon", number, 0.0, "ε in [0, 1]: the chance that a choice is uniform over the offer."
-    )
+
+    @property
+    def _compiled(self) -> _core.Policy:
+        """The object that does the policy's work."""
+        try:
+            core: _core.Policy = self._linucb
+        except AttributeError:
+            raise TypeError("__init__ was never called") from None
+        return core
+
+    @property
+    def ridge(self) -> float:
+        """λ, the prior's precision; or the least eigenvalue of `prior_precision`."""
+        return self._compiled.ridge()
+
+    @property
+    def noise(self) -> float | None:
+        """R, the sub-Gaussian scale of the noise."""
+        return self._compiled.settings().get("noise")
+
+    @property
+    def prior_mean(self) -> Floats | None:
+        """μ, (d,): the estimate before any data, if it was given."""
+        return copy.copy(self._compiled.settings().get("prior_mean"))
+
+    @property
+    def prior_precision(self) -> Floats | None:
+        """P, (d, d), or its diagonal, (d,), if it was given in place of `ridge`."""
+        return copy.copy(self._compiled.settings().get("prior_precision"))
+
+    @property
+    def seed(self) -> int | None:
+        """The random stream's seed, if it was given."""
+        return self._compiled.settings().get("seed")
+
+    @property
+    def discount(self) -> float:
+        """γ in (0, 1]: each row leaves about this share of the past."""
+        return float(self._compiled.settings().get("discount", 1.0))
+
+    @property
+    def epsilon(self) -> float:
+        """ε in [0, 1]: the chance that a choice is uniform over the offer. It can be assigned."""
+        return float(self._compiled.settings().get("epsilon", 0.0))
+
+    @epsilon.setter
+    def epsilon(self, value: float) -> None:
+        self._compiled.assign({"epsilon": _input.number(value, "epsilon")})
 
 
-class Noisy(Common):
-    """Those of every policy but the hybrid."""
+class UpperBound(Settings):
+    """The further settings of a policy that plays the highest upper bound, and its radius."""
 
     __slots__ = ()
-    noise: float | None = _setting("noise", number, 1.0, "R, the sub-Gaussian scale of the noise.")
-    prior_mean: Floats | None = _overridable(
-        "prior_mean", _array([1], "(d,)"), None, "μ, (d,): the estimate before any data, if given."
-    )
-    prior_precision: Floats | None = _overridable(
-        "prior_precision",
-        _array([1, 2], "(d,) or (d, d)"),
-        None,
-        "P, (d, d), or its diagonal, (d,), if it was given in place of `ridge`.",
-    )
 
+    @property
+    def alpha(self) -> float | None:
+        """The fixed radius, or None if the radius follows from `noise`. It can be assigned."""
+        return self._compiled.settings().get("alpha")
 
-class FixedRadius(Common):
-    """Those of a policy that plays the highest upper bound."""
+    @alpha.setter
+    def alpha(self, value: float) -> None:
+        self._compiled.assign({"alpha": _input.number(value, "alpha")})
 
-    __slots__ = ()
-    alpha: float | None = _setting("alpha", number, 1.0, "The fixed radius.", assignable=True)
-    ties: Ties = _setting(
-        "ties", one_of(_core.Ties), "first", 'For exact ties: "first" or "random".'
-    )
+    @property
+    def ties(self) -> Ties:
+        """Which arm wins an exact tie: the "first", or a "random" one."""
+        return cast(Ties, self._compiled.settings().get("ties", "first"))
 
+    @property
+    def rule(self) -> Rule | None:
+        """How the radius follows from `noise`: "mixture", "log_det" or "worst_case"."""
+        return self._compiled.settings().get("rule")
 
-class RadiusRule(FixedRadius, Noisy):
-    """Those of a policy whose radius may also follow from `noise`. Without it they are None."""
+    @property
+    def theta_bound(self) -> float | None:
+        """S, a rule's bound on ‖θ* − μ‖."""
+        return self._compiled.settings().get("theta_bound")
 
-    __slots__ = ()
-    rule: Rule | None = _setting(
-        "rule", one_of(_core.Rule), None, '"mixture" (the default), "log_det" or "worst_case".'
-    )
-    theta_bound: float | None = _setting("theta_bound", number, 1.0, "S ≥ ‖θ* − μ‖, or 1.")
-    arm_bound: float | None = _setting("arm_bound", number, 1.0, 'X ≥ ‖x‖ for "worst_case", or 1.')
-    delta: float | None = _setting("delta", number, 0.01, "The chance of failure, 0.01 by default.")
-    beta: Any = property(lambda self: self.radius**2, doc="β, the square of `radius`.")
+    @property
+    def arm_bound(self) -> float | None:
+        """X, the bound on ‖x‖ of the rule "worst_case"."""
+        return self._compiled.settings().get("arm_bound")
 
+    @property
+    def delta(self) -> float | None:
+        """δ, the chance that a rule's guarantee fails."""
+        return self._compiled.settings().get("delta")
 
-def parameters(cls: type) -> list[Parameter]:
-    """Return a class's keywords. A default that depends on another keyword is shown as None."""
-    types, dependent = get_type_hints(cls), {"ridge"} if issubclass(cls, Noisy) else set()
-    if issubclass(cls, RadiusRule):
-        dependent |= {"alpha", "noise", "theta_bound", "arm_bound", "delta"}
-    return [
-        Parameter(
-            name, Parameter.KEYWORD_ONLY, default=None if name in dependent else _DEFAULTS[name]
-        )
-        for name in sorted(_DEFAULTS, key=lambda name: name not in ("alpha", "noise"))
-        if name in types
-    ]
+    @property
+    def radius(self) -> Floats:
+        """Each model's √β, which multiplies the width."""
+        return self._compiled.radii()
 
-
-def converted(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return settings as the core takes them. None stands for the default."""
-    return {name: _CONVERTERS[name](v, name) for name, v in given.items() if v is not None}
-
-
-def settings_of(policy: Facade) -> dict[str, Any]:
-    """Return the settings that apply, with the defaults filled in. Arrays are read-only."""
-    settings = link_of(policy).compiled.settings()
-    return {name: getattr(value, "name", value) for name, value in settings.items()}
+    @property
+    def beta(self) -> Any:
+        """β, the square of `radius`."""
+        return self.radius**2

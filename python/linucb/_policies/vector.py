@@ -1,70 +1,70 @@
 """Many independent LinUCB policies behind one object."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from linucb._input import convert as _inputs
-from linucb._input import indexes as _indexes
-from linucb._policies import base as _policies
-from linucb._policies import linear as _linear
-from linucb._policies import settings as _settings
-from linucb._policies.base import ManyRadii, compiled, public, reading
-from linucb._policies.columns import read_features, remember
-from linucb._policies.facade import with_fast_calls
-from linucb._policies.linear import LinUCB
-from linucb._types import Floats, Ints
+from .. import _input
+from .._core import Quantity, Wanted
+from .._types import Floats, Ints, Rule, Ties
+from .base import public
+from .linear import FeaturePolicy, LinUCB
+from .settings import UpperBound
 
 Members = int | Iterable[int] | None
 
 
-def _members(members: Any) -> Any:
-    """Return None, one number, or a collection of them."""
-    if members is None:
-        return None
-    if _inputs.is_label(members):
-        return _inputs.integer(members, "members")
-    return _inputs.ordered_integers(members, "members")
-
-
-def _offer(
-    policy: "VectorLinUCB", arms: Any, available: Any, exclude: Any, members: Any
-) -> tuple[bool, tuple[Any, ...]]:
-    """Return whether a choice has a row for each member, and its arguments for the core."""
-    numbers = _members(members)
-    batch = not isinstance(numbers, int)
-    rows, mask, excluded = _linear.read_offer(policy, arms, available, exclude, batch=batch)
-    if mask is not None and mask.ndim == 2:
-        _indexes.check_rows(members=members, available=available)
-    return batch, (rows, mask, excluded, numbers)
-
-
-def _evaluate(policy: "VectorLinUCB", quantity: str, arms: Any, members: Any, out: Any) -> Any:
-    numbers = _members(members)
-    if isinstance(numbers, int):
-        score = getattr(compiled(policy), f"{quantity}_rows")
-        return _linear.evaluate(policy, score, arms, out, numbers)
-    if out is not None:
-        raise ValueError("out applies only if members is one number")
-    score = getattr(compiled(policy), f"{quantity}_each")
-    return score(_linear.read_arms(policy, arms, [2, 3], "(K, d) or (m, K, d)"), numbers)
-
-
 @public
-@with_fast_calls(select="select_each", choose="choose_each", top_k="top_each", update="learn_each")
-class VectorLinUCB(ManyRadii, _settings.RadiusRule):
-    """`n` independent LinUCB policies, such as one for each user. The keywords are LinUCB's.
+class VectorLinUCB(FeaturePolicy, UpperBound):
+    """Many independent LinUCB policies, its members, such as one for each user.
 
     A call has m rows: one for each number in `members`, which may repeat, or by default for each
-    policy. If `members` is one number, the call has LinUCB's own arguments and result.
+    member. If `members` is one number, the call has LinUCB's own arguments and result.
+
+    The keywords hold for every member, and LinUCB describes each of them.
+
+    Args:
+        dim: The number of features, d.
+        n: The number of members.
     """
 
     __slots__ = ()
-    n: int = reading(lambda core: core.members(), "The number of policies.")
 
-    def __init__(self, dim: int, n: int, **settings: Any) -> None:
-        _policies.construct(self, settings, dim=dim, n=n)
+    def __init__(
+        self,
+        dim: int,
+        n: int,
+        *,
+        noise: float | None = None,
+        alpha: float | None = None,
+        ridge: float | None = None,
+        seed: int | None = None,
+        discount: float = 1.0,
+        epsilon: float | None = None,
+        prior_mean: ArrayLike | None = None,
+        prior_precision: ArrayLike | None = None,
+        ties: Ties = "first",
+        rule: Rule | None = None,
+        theta_bound: float | None = None,
+        arm_bound: float | None = None,
+        delta: float | None = None,
+    ) -> None:
+        self._construct(locals())
+
+    @property
+    def n(self) -> int:
+        """The number of members."""
+        return self._compiled.size()
+
+    def _read_members(self, members: Any) -> tuple[Any, bool]:
+        if members is None:
+            return None, True
+        if _input.is_label(members):
+            return _input.integer(members, "members"), False
+        return _input.read_integers(members, "members"), True
 
     def select(
         self,
@@ -78,8 +78,7 @@ class VectorLinUCB(ManyRadii, _settings.RadiusRule):
 
         `available` holds booleans, (K,) or (m, K), and `exclude` row numbers of `arms`.
         """
-        batch, offer = _offer(self, arms, available, exclude, members)
-        return (compiled(self).select_each if batch else compiled(self).select_row)(*offer)
+        return self._decide(Wanted.arm, arms, available, exclude, members)
 
     def choose(
         self,
@@ -90,9 +89,7 @@ class VectorLinUCB(ManyRadii, _settings.RadiusRule):
         members: Members = None,
     ) -> tuple[Ints, Floats] | Any:
         """Return the arms that `select` would, and the chance of each: two (m,) arrays."""
-        batch, offer = _offer(self, arms, available, exclude, members)
-        core = compiled(self)
-        return core.choose_each(*offer) if batch else core.choose_row(*offer, None)
+        return self._decide(Wanted.arm_and_chance, arms, available, exclude, members)
 
     def probabilities(
         self,
@@ -103,10 +100,7 @@ class VectorLinUCB(ManyRadii, _settings.RadiusRule):
         members: Members = None,
     ) -> Floats:
         """Return the chance that `select` picks each arm, (m, K). No random stream moves."""
-        batch, offer = _offer(self, arms, available, exclude, members)
-        find = compiled(self).chances_of_each if batch else compiled(self).chances_of_rows
-        chances: Floats = find(*offer, None)
-        return chances
+        return self._decide(Wanted.chances, arms, available, exclude, members)
 
     def top_k(
         self,
@@ -121,28 +115,25 @@ class VectorLinUCB(ManyRadii, _settings.RadiusRule):
 
         If fewer are left there are fewer columns, but with an (m, K) mask that is a ValueError.
         """
-        batch, offer = _offer(self, arms, available, exclude, members)
-        rank = compiled(self).top_each if batch else compiled(self).top_rows
-        best: Ints = rank(*offer, _inputs.integer(k, "k"))
-        return best
+        return self._decide(Wanted.slate, arms, available, exclude, members, k=k)
 
     def ucb(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
         """Return each row's UCB for each arm, (m, K). `arms` is as in `select`."""
-        return _evaluate(self, "ucb", arms, members, out)
+        return self._score(Quantity.ucb, arms, out, members)
 
     def mean(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
         """Return the estimated rewards, shaped as `ucb` is."""
-        return _evaluate(self, "mean", arms, members, out)
+        return self._score(Quantity.mean, arms, out, members)
 
     def width(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
         """Return the widths, without the radius, shaped as `ucb` is."""
-        return _evaluate(self, "width", arms, members, out)
+        return self._score(Quantity.width, arms, out, members)
 
     def update(
         self,
@@ -152,33 +143,26 @@ class VectorLinUCB(ManyRadii, _settings.RadiusRule):
         weight: ArrayLike | None = None,
         members: Members = None,
     ) -> None:
-        """Teach each member its row of `x`, (m, d), and `reward`, (m,).
+        """Let each member learn its row of `x`, (m, d), and `reward`, (m,).
 
         A row with a weight of 0 teaches nothing, but counts in `rounds`.
         """
-        numbers = _members(members)
-        if isinstance(numbers, int):
-            return _linear.learn(self, x, reward, weight, numbers)
-        rows, columns = read_features(self, x, "x", [2], "(m, d)", self.dim)
-        outcomes = _inputs.outcomes(rows, reward, weight)
-        _indexes.check_rows(x=x, reward=reward, weight=weight, members=members)
-        compiled(self).learn_each(rows, *outcomes, numbers)
-        return remember(self, columns)
+        self._update(x, reward, weight, members)
 
     def grow(self, count: int) -> None:
         """Add `count` blank members, numbered from `n`. `reset` removes them."""
-        compiled(self).grow(_inputs.integer(count, "count"))
+        self._compiled.grow(_input.integer(count, "count"))
 
     def clear_cache(self) -> None:
         """Free the search state. No answer changes."""
-        compiled(self).clear_cache()
+        self._compiled.clear_cache()
 
     def __len__(self) -> int:
         return self.n
 
     def __getitem__(self, i: int) -> LinUCB:
         """Return a copy of one policy."""
-        index, n = _inputs.integer(i, "the index"), self.n
+        index, n = _input.integer(i, "the index"), self.n
         if not -n <= index < n:
             raise IndexError(f"there is no policy {index}")
-        return _policies.facade_for(LinUCB, compiled(self).member(index % n), self)
+        return self._wrap(self._compiled.member(index % n), LinUCB)

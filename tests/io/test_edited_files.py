@@ -1,5 +1,6 @@
 """An edited file gives a ValueError or a working policy, in memory that follows the file's size."""
 
+import io
 import json
 import pickle
 import random
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 import linucb
-from support import KINDS, Player, rewritten, run_python, state
+from support import KINDS, ROOT, Player, rewritten, run_python, state
 
 NUMBERS = [0, 1, -1, 2, 5, 8192, 10**7, 2**63 - 1, 2**64, 10**400, 0.5, 1e-320, 1e99, 1e308]
 VALUES = [*NUMBERS, *KINDS, None, True, "", "\ud800", "random", "log_det", np.nan, np.inf]
@@ -52,7 +53,10 @@ def edited_files(folder, kind, count):
     """Write files that have one to three edits each, and return their paths."""
     rng, player, paths = random.Random(kind), Player(kind), []
     has_rules = kind in ("LinUCB", "VectorLinUCB", "DisjointLinUCB")
-    originals = [player.trained(), player.trained(**{"noise": 0.5} if has_rules else {"ridge": 2})]
+    originals = [(ROOT / "tests" / "saved" / "format-3" / f"{kind}.npz").read_bytes()]
+    for settings in ({}, {"noise": 0.5} if has_rules else {"ridge": 2}):
+        player.trained(**settings).save(buffer := io.BytesIO())
+        originals.append(buffer.getvalue())
 
     def edit(members):
         for _ in range(rng.choice([1, 1, 2, 3])):
@@ -60,7 +64,7 @@ def edited_files(folder, kind, count):
 
     for number in range(count):
         paths.append(folder / f"{kind}-{number}")
-        rng.choice(originals).save(paths[-1])
+        paths[-1].write_bytes(rng.choice(originals))
         rewritten(paths[-1], edit)
     return paths
 

@@ -13,6 +13,7 @@ import pytest
 
 import linucb
 from linucb._io.atomic import replacing
+from skips import skip_on_this_platform
 from support import posix_only, symlink
 
 ACL = "system.posix_acl_access"
@@ -73,11 +74,11 @@ def set_attribute(path, name, value):
     try:
         os.setxattr(path, name, value)
     except (OSError, AttributeError):
-        pytest.skip(f"this file system has no {name}")
+        skip_on_this_platform(f"this file system has no {name}")
 
 
 def raising(error):
-    def call(*arguments):
+    def call(*arguments, **options):
         raise error
 
     return call
@@ -120,6 +121,7 @@ def test_save_keeps_the_owner_and_group(notes):
         (ALICE, [TEAM], 0o660, (BOB, TEAM, 0o660)),
         (ALICE, [], 0o666, (BOB, BOB, 0o666)),
         (BOB, [], 0o640, (BOB, BOB, 0o600)),
+        (BOB, [], 0o604, (BOB, BOB, 0o600)),
     ],
 )
 def test_an_owner_or_group_that_cannot_be_kept(notes, owner, groups, mode, expected):
@@ -144,7 +146,21 @@ def test_an_acl_gives_another_group_no_rights(notes):
     set_attribute(notes, ACL, acl(CAROL, 6))
     with acting_as(BOB):
         write(notes)
-    assert os.getxattr(notes, ACL) == acl(CAROL, 0)
+    assert (access(notes), ACL in os.listxattr(notes)) == ((BOB, BOB, 0o600), False)
+
+
+def test_an_acl_that_cannot_be_copied_leaves_the_file_private(notes, monkeypatch):
+    set_attribute(notes, ACL, acl(CAROL, 0))
+    monkeypatch.setattr(os, "setxattr", raising(OSError(errno.EINVAL, "no")))
+    write(notes)
+    assert access(notes)[2] == 0o600
+
+
+def test_the_new_file_has_the_time_of_the_write(notes):
+    os.utime(notes, (1000, 1000))
+    with replacing(notes):
+        pass
+    assert notes.stat().st_mtime > 1000
 
 
 def test_only_a_new_file_inherits_the_folders_acl(notes):
@@ -158,7 +174,7 @@ def test_only_a_new_file_inherits_the_folders_acl(notes):
 @posix_only("modes")
 def test_a_file_system_that_refuses_modes_and_owners(notes, monkeypatch):
     notes.chmod(0o644)
-    for name in ("fchmod", "fchown", "listxattr"):
+    for name in ("chmod", "fchmod", "fchown", "listxattr"):
         monkeypatch.setattr(os, name, raising(OSError(errno.ENOTSUP, "no")), raising=False)
     write(notes)
     assert (contents(), access(notes)[2]) == ({"notes": b"new"}, 0o600)
@@ -167,7 +183,7 @@ def test_a_file_system_that_refuses_modes_and_owners(notes, monkeypatch):
 def test_a_read_only_file_is_refused(notes):
     notes.chmod(0o444)
     with acting_as(BOB), contextlib.suppress(PermissionError), notes.open("r+"):
-        pytest.skip("this user may write to a read-only file")
+        skip_on_this_platform("this user may write to a read-only file")
     with acting_as(BOB), pytest.raises(PermissionError, match="'notes'"):
         write(notes)
     assert contents() == {"notes": b"old"}
@@ -257,6 +273,7 @@ def test_a_file_that_is_open_stays_as_it_was(notes):
     assert contents() == {"notes": b"old"}
 
 
+@posix_only("fcntl")
 @pytest.mark.parametrize("is_supported", [True, False])
 def test_macos_empties_the_drives_cache_before_and_after_the_rename(
     notes, is_supported, monkeypatch

@@ -1,0 +1,274 @@
+"""Arms that are more than an array: a catalogue, and a user crossed with items."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Iterator
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .. import _core, _input
+from .._types import Floats, Ints
+from .native import Native, added_attributes, set_attributes
+
+Rows = NDArray[np.floating[Any]]
+
+
+class ArmSet(Native):
+    """A catalogue of arms, (K, d), checked and copied once.
+
+    `select` and `top_k` give the plain array's answers on it without scoring most arms. It is
+    immutable, and any number of policies and threads may share it. float32 stays float32.
+    `extended` and `without` return sets that share its storage, and a policy's search state.
+    """
+
+    __slots__ = ("_columns", "_compiled", "_row_index", "_rows")
+    _compiled: _core.ArmSet
+    _columns: _input.Names
+    _row_index: Any  # a DataFrame's index, for `_input.align`; pickles leave it out
+    _rows: Rows | None  # what `_whole` has returned
+
+    def __init__(self, features: ArrayLike) -> None:
+        if isinstance(features, ArmSet):
+            core, columns = features._compiled, features._columns
+        else:
+            given = _input.read_features(features, "features", "(K, d)")
+            core, columns = _core.ArmSet(given.values), given.columns
+            if len(retired := retired_in(features)):
+                core = core.without(retired)
+        self._attach(core, columns, _input.index_of(features))
+
+    def _attach(self, core: _core.ArmSet, columns: _input.Names, index: Any = None) -> None:
+        assign = object.__setattr__  # a subclass may be frozen
+        assign(self, "_linucb", None if columns else core)
+        assign(self, "_compiled", core)
+        assign(self, "_columns", columns)
+        assign(self, "_row_index", index)
+        assign(self, "_rows", None)
+
+    @staticmethod
+    def _wrap(core: _core.ArmSet, columns: _input.Names = (), index: Any = None) -> ArmSet:
+        """Return a plain ArmSet around a compiled one."""
+        arms = ArmSet.__new__(ArmSet)
+        arms._attach(core, columns, index)
+        return arms
+
+    def _unnamed(self) -> ArmSet:
+        """Return the set without its column names, as the core takes it."""
+        return self._wrap(self._compiled) if self._columns else self
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(K, d). Retired rows count."""
+        return self._compiled.shape()
+
+    @property
+    def retired(self) -> Ints:
+        """The rows that are never chosen, sorted."""
+        return self._compiled.retired()
+
+    def extended(self, features: ArrayLike) -> ArmSet:
+        """Return an ArmSet with these rows too, (m, d), which are numbered from `len(self)`.
+
+        They take this set's precision. The amortised cost follows m, and not the size of the set.
+        """
+        rows: Any = features
+        if _core.is_native_array(rows) and rows.ndim == 2:
+            return self._wrap(self._compiled.extended(rows), self._columns)
+        if len(retired_in(features)):
+            raise ValueError("features has retired rows, which adding it would bring back")
+        given = _input.read_features(features, "features", "(m, d)", self.shape[1])
+        names = features._columns if isinstance(features, ArmSet) else given.columns
+        columns = _input.checked_columns(names, self._columns, "features", "the set has")
+        return self._wrap(self._compiled.extended(given.values), columns)
+
+    def without(self, rows: Iterable[int]) -> ArmSet:
+        """Return an ArmSet with these rows retired: they keep their numbers, but go unchosen."""
+        core = self._compiled.without(_input.integers(rows, "rows"))
+        return self._wrap(core, self._columns, self._row_index)
+
+    def __len__(self) -> int:
+        return len(self._rows) if self._rows is not None else self.shape[0]
+
+    def __getitem__(self, index: Any) -> Rows:
+        """Return one arm, (d,), or those of an index array, (n, d)."""
+        rows = self._rows if self._rows is not None else self._whole()
+        return rows[index] if rows is not None else self._gathered(index)
+
+    def __iter__(self) -> Iterator[Rows]:
+        rows = self._whole()
+        return iter(rows.view()) if rows is not None else map(self._gathered, range(len(self)))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        rows = self._whole()
+        if rows is None:
+            if copy is False:
+                raise ValueError("an extended ArmSet needs a copy to be one array")
+            return np.asarray(self._gathered(slice(None)), dtype)  # which is a copy already
+        if copy is False and dtype is not None and np.dtype(dtype) != rows.dtype:
+            raise ValueError(f"an ArmSet of {rows.dtype} needs a copy to be {np.dtype(dtype)}")
+        return np.array(rows, dtype) if copy else np.asarray(rows.view(), dtype)
+
+    def _whole(self) -> Rows | None:
+        """Return the rows as one array, or None if they lie in several places.
+
+        Hand out only views of the array: whoever holds it could change its shape in place.
+        """
+        if self._rows is None and (base := self._compiled.view()) is not None:
+            base.flags.writeable = False
+            # Keep a view, since `base` itself can be reached from every view that is handed out.
+            object.__setattr__(self, "_rows", base.view())
+        return self._rows
+
+    def _gathered(self, index: Any) -> Rows:
+        """Return `np.asarray(self)[index]`. The usual indexes copy only the rows that they name."""
+        count, dim = self._compiled.shape()
+        first, columns = index, slice(None)
+        if type(index) is tuple and len(index) == 2 and type(index[1]) in (int, slice):
+            first, columns = index
+        numbers = _row_numbers(first, count)
+        if numbers is None:
+            return cast(Rows, self._gathered(slice(None))[index])
+        gathered = self._compiled.gather(numbers.ravel()).reshape(*numbers.shape, dim)
+        rows: Rows = gathered[..., columns] if numbers.ndim else gathered[columns]
+        return rows
+
+    @classmethod
+    def _unpickle(cls, rows: ArrayLike, columns: _input.Names, retired: Any = ()) -> ArmSet:
+        """Return a set without calling __init__, which a subclass may give other parameters."""
+        arms, core = cls.__new__(cls), _core.ArmSet(_input.reals(rows, "features"))
+        arms._attach(core.without(_input.integers(retired, "retired")), columns)
+        return arms
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = ArmSet.__array__(self), self._columns, self._compiled.retired()
+        return self._unpickle, parts, added_attributes(self, ArmSet)
+
+    def __setstate__(self, state: dict[str, Any] | list[str]) -> None:
+        if isinstance(state, list):  # the earliest pickles hold the column names here
+            self._attach(self._compiled, tuple(state))
+        else:
+            set_attributes(self, state)
+
+    def __copy__(self) -> ArmSet:
+        duplicate = type(self).__new__(type(self))
+        duplicate._attach(self._compiled, self._columns, self._row_index)
+        set_attributes(duplicate, added_attributes(self, ArmSet))
+        return duplicate
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> ArmSet:
+        if type(self) is ArmSet:
+            return self
+        duplicate = memo[id(self)] = self.__copy__()
+        set_attributes(duplicate, copy.deepcopy(added_attributes(self, ArmSet), memo))
+        return duplicate
+
+    def __repr__(self) -> str:
+        (count, dim), retired = self.shape, len(self._compiled.retired())
+        arms = f"{count:,} arms" + (f" ({retired:,} retired)" if retired else "")
+        return f"<ArmSet of {arms}, dim={dim}, {self._gathered(slice(0)).dtype}>"
+
+
+def _row_numbers(index: Any, count: int) -> Ints | None:
+    """Return the rows that an index names, or None if it does more than pick rows."""
+    if type(index) is int and -count <= index < count:
+        return np.array(index % count, np.int64)  # NumPy 1's default on Windows has 32 bits
+    if isinstance(index, slice):
+        return np.arange(*index.indices(count), dtype=np.int64)
+    if isinstance(index, tuple):
+        return None
+    given = np.asarray(index, np.int64 if isinstance(index, list) and not index else None)
+    if given.dtype == bool and given.shape == (count,):
+        return np.flatnonzero(given)
+    if given.dtype.kind not in "iu":
+        return None
+    in_range = -count <= int(given.min(initial=0)) and int(given.max(initial=0)) < count
+    return np.asarray(given.astype(np.int64) % count) if in_range else None
+
+
+class Crossed(Native):
+    """The K arms `np.kron(user, items[i])`, which a policy scores without forming them.
+
+    `user` is (p,), and `items` is (K, q) or an ArmSet, whose retired rows stay retired. The policy
+    has dim = p·q. A 1 in each vector gives the main effects and the intercept. `user` is copied,
+    but an array of items is not.
+    """
+
+    __slots__ = ("_row_index",)
+    _linucb: tuple[Floats, Any]  # (user, items)
+    _row_index: Any  # the items' pandas index, for `_input.align`
+
+    def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
+        native: Any = user if _core.is_native_array(user) else _user_vector(user)
+        own = native.astype(np.float64)
+        if own.ndim != 1 or not own.size:
+            raise _input.wrong_shape("user", "(p,), with p ≥ 1", own)
+        if isinstance(items, ArmSet):
+            self._linucb = own, items._unnamed()
+            self._row_index = items._row_index
+        elif isinstance(items, Crossed):
+            raise _input.wrong_type("items", "an array or an ArmSet", "a Crossed")
+        else:
+            self._linucb = own, _input.shaped(_input.dense(items), "items", "(K, q)")
+            self._row_index = _input.index_of(items)
+
+    @property
+    def _items(self) -> Any:
+        """An array, or an ArmSet without column names."""
+        return self._linucb[1]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(K, p·q). Retired rows count."""
+        user, items = self._linucb
+        return len(items), len(user) * items.shape[1]
+
+    @property
+    def retired(self) -> Ints:
+        """The rows that are never chosen, sorted."""
+        return retired_in(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: Any) -> Floats:
+        """Return one arm, (p·q,), or those of an index array, (n, p·q)."""
+        if isinstance(index, tuple):
+            return self[:][index]
+        user, items = self._linucb
+        rows = items[index]
+        products: Floats = user[:, None] * rows[..., None, :]
+        return products.reshape(*rows.shape[:-1], len(user) * rows.shape[-1])
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a Crossed needs a copy to be one array")
+        return np.asarray(self[:], dtype)
+
+    def __repr__(self) -> str:
+        user, items = self._linucb
+        return f"<Crossed of {len(items):,} arms, dim={len(user)}×{items.shape[1]}>"
+
+
+def _user_vector(user: Any) -> Floats:
+    """Return a user's features. A row of a sparse matrix, which has two axes, counts as one."""
+    values = _input.dense_doubles(user, "user")
+    return values[0] if _input.is_sparse(user) and values.shape[:-1] == (1,) else values
+
+
+def retired_in(features: Any) -> Ints:
+    """Return the retired rows of an ArmSet, or of our or the reference's Crossed; else none."""
+    return features.retired if hasattr(type(features), "retired") else np.empty(0, np.int64)
+
+
+def refuse_retired(features: Any, name: str) -> None:
+    """Raise if reading these arms, or a list of such, as an array would offer a retired row."""
+    parts = features if isinstance(features, _input.SEQUENCES) else [features]
+    may_have = any(hasattr(kind, "retired") for kind in set(map(type, parts)))
+    if may_have and any(len(retired_in(part)) for part in parts):
+        raise ValueError(
+            f"{name} has retired rows, which this call would offer again; "
+            "pass plain arrays, with `available` or `exclude`"
+        )

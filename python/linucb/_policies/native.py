@@ -1,0 +1,60 @@
+"""How a public object is tied to the compiled core: its native slot, and its fast methods."""
+
+from __future__ import annotations
+
+import copyreg
+import inspect
+from typing import Any, TypeVar
+
+from .. import _core
+
+C = TypeVar("C", bound=type)
+
+_FAST_METHODS = ("select", "choose", "top_k", "update", "ucb")
+
+
+class Native:
+    """A base for the objects that the core reads by itself, with no Python code between.
+
+    `_core.set_native_slot` says what each kind of object keeps in the slot `_linucb`. The slot's
+    name is fixed, since a pickle of a Crossed holds it.
+    """
+
+    __slots__ = ("__weakref__", "_linucb")
+    _linucb: Any
+
+
+_core.set_native_slot(vars(Native)["_linucb"])
+
+
+def with_fast_methods(cls: C) -> C:
+    """Put a compiled method in front of each method that a round calls.
+
+    The Python method then runs only to convert an argument, or to raise an error.
+    """
+    for name in _FAST_METHODS:
+        if method := getattr(cls, name, None):
+            _, *parameters = inspect.signature(method).parameters.values()
+            # CPython reads a compiled method's signature from its docstring, without annotations.
+            plain = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+            doc = f"{name}($self, /, {str(plain)[1:]}\n--\n\n{inspect.getdoc(method)}"
+            positional = sum(each.kind is each.POSITIONAL_OR_KEYWORD for each in parameters)
+            fast = _core.fast_method(cls, method, tuple(plain.parameters), positional, doc)
+            setattr(cls, name, fast)
+    return cls
+
+
+def added_attributes(value: object, base: type) -> dict[str, Any]:
+    """Return what a subclass has added to `base`: the `__dict__`, and the slots that are set."""
+    own, inherited = map(copyreg._slotnames, (type(value), base))  # type: ignore[attr-defined]
+    slots = [name for name in own if name not in inherited and hasattr(value, name)]
+    return getattr(value, "__dict__", {}) | {name: getattr(value, name) for name in slots}
+
+
+def set_attributes(value: object, attributes: dict[str, Any]) -> None:
+    """Put back what `added_attributes` returned, without running a setter or `__setattr__`."""
+    for name, attribute in attributes.items():
+        if inspect.ismemberdescriptor(getattr(type(value), name, None)):
+            object.__setattr__(value, name, attribute)
+        else:
+            vars(value)[name] = attribute

@@ -1,0 +1,226 @@
+"""What each release saved or pickled still opens, whole.
+
+tests/saved has a folder for each format, whose files were written by a release and never change.
+Its readings.json has what version 1.0.0 read from them, by the functions here.
+"""
+
+import io
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import linucb
+from linucb.compat import coba, contextualbandits, mabwiser, river
+from support import ROOT, close, rewritten
+
+SAVED = ROOT / "tests" / "saved"
+POLICIES = sorted(f"{file.parent.name}/{file.stem}" for file in SAVED.glob("*/*.npz"))
+ROWS = np.sin(np.arange(1, 13) ** 2).reshape(4, 3) / 2
+FRAME = pd.DataFrame(ROWS, columns=["age", "größe", 3])
+SHARED = pd.DataFrame(ROWS[::-1, :2], columns=["price", "new"])
+EXACT = ["dim", "n", "shared_dim", "arms", "rounds", "seed", "ties", "rule", "alpha", "epsilon"]
+EXACT += ["noise", "theta_bound", "arm_bound", "delta", "discount", "prior_mean", "prior_precision"]
+ROUNDED = ["ridge", "theta", "shared_theta", "radius"]
+
+
+def recorded(name):
+    folder, _, stem = name.partition("/")
+    return json.loads((SAVED / folder / "readings.json").read_text("utf-8"))[stem]
+
+
+def opened(name, suffix):
+    file = SAVED / f"{name}.{suffix}"
+    return linucb.load(file) if suffix == "npz" else pickle.loads(file.read_bytes())
+
+
+def learn(policy, x, shared):
+    """Learn a row for each arm or member, of which there are four, or one after a reset."""
+    count = len(policy) if hasattr(policy, "n") else 4
+    arms = [policy.arms] if hasattr(policy, "arms") else []
+    shared = [shared] if hasattr(policy, "shared_dim") else []
+    policy.update(*arms, x[:count], *shared, ROWS[:count, 0])
+
+
+def refuses(policy, x, shared):
+    try:
+        learn(policy.copy(), x, shared)
+    except ValueError as error:
+        return "put them in that order" in str(error)
+    return False
+
+
+def readings(policy):
+    """What a user can read from a policy: the values that are exact, and those that are rounded."""
+
+    def attributes(names):
+        values = {name: getattr(policy, name, None) for name in names}
+        return {n: v.tolist() if isinstance(v, np.ndarray) else v for n, v in values.items()}
+
+    exact = attributes(EXACT) | {
+        "class": type(policy).__name__,
+        "knows_columns": refuses(policy, FRAME.iloc[:, ::-1], SHARED),
+        "knows_shared_columns": refuses(policy, FRAME, SHARED.iloc[:, ::-1]),
+    }
+    offer = [ROWS[0], SHARED.to_numpy()] if hasattr(policy, "shared_dim") else [ROWS]
+    calls = [name for name in ("mean", "width", "ucb") if hasattr(policy, name)]
+    rounded = attributes(ROUNDED) | {name: getattr(policy, name)(*offer).tolist() for name in calls}
+    return [{n: v for n, v in each.items() if v is not None} for each in (exact, rounded)]
+
+
+def history(policy):
+    """Its readings as it is, after more rows, which show a discount's phase, and after a reset."""
+    first = readings(policy)
+    learn(policy, ROWS, SHARED.to_numpy())
+    second = readings(policy)
+    policy.reset()
+    return [first, second, readings(policy)]
+
+
+@pytest.mark.parametrize("suffix", ["npz", "pickle"])
+@pytest.mark.parametrize("name", POLICIES)
+def test_a_policy_reads_as_it_did_in_its_release(name, suffix):
+    stages = zip(history(opened(name, suffix)), recorded(name), strict=True)
+    for (exact, rounded), (expected_exact, expected_rounded) in stages:
+        assert (exact, rounded.keys()) == (expected_exact, expected_rounded.keys())
+        for key, expected in expected_rounded.items():
+            close(rounded[key], expected, 1e-13)
+
+
+@pytest.mark.parametrize("suffix", ["npz", "pickle"])
+@pytest.mark.parametrize("name", POLICIES)
+def test_saving_again_keeps_every_bit_of_the_arrays(name, suffix, tmp_path):
+    opened(name, suffix).save(tmp_path / "again")
+    with np.load(SAVED / f"{name}.npz") as old, np.load(tmp_path / "again") as new:
+        for array in ("factors", "thetas", "totals", "couplings", "streams"):
+            assert new[f"state/{array}"].tobytes() == old[array].tobytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda members: members.pop("prior_mean"), "lacks 'prior_mean'"),
+        (lambda members: members["header"].pop("first_n"), "lacks 'first_n'"),
+        (lambda members: members["header"]["settings"].pop("prior_mean"), "its settings do not"),
+        (lambda members: members["header"]["settings"].update(prior_mean=[4]), "shape"),
+        (lambda members: members["header"].update(settings=3), "cannot load"),
+        (lambda members: members["header"].update(linucb_format=1), "cannot load"),
+        (lambda members: members["header"].update(linucb_format=3), "lacks 'first_epsilon'"),
+    ],
+)
+def test_an_impossible_file_of_an_earlier_format_is_refused(tmp_path, change, message):
+    (tmp_path / "policy").write_bytes((SAVED / "format-2" / "LinUCB.npz").read_bytes())
+    with pytest.raises(ValueError, match=message):
+        linucb.load(rewritten(tmp_path / "policy", change))
+
+
+def test_a_crossed_still_unpickles():
+    offer = opened("format-3/Crossed", "pickle")
+    close(np.asarray(offer), np.kron([1, 2], ROWS), 0)
+    assert linucb.LinUCB(6).top_k(offer, 4).tolist() == [2, 3, 0]
+
+
+class OwnPolicy(linucb.LinUCB):
+    __slots__ = ("__dict__", "slot")
+
+
+class OwnArms(linucb.ArmSet):
+    pass
+
+
+class OwnUnpickler(pickle.Unpickler):
+    """Finds here the subclasses that a script defined when it wrote the pickle."""
+
+    def find_class(self, module, name):
+        return globals()[name] if module == "__main__" else super().find_class(module, name)
+
+
+def test_subclasses_keep_attributes_that_are_named_like_properties():
+    content = (SAVED / "format-3" / "subclasses.pickle").read_bytes()
+    named_alike, exploring, arms = OwnUnpickler(io.BytesIO(content)).load()
+    assert vars(named_alike) == {"discount": "own", "epsilon": "own", "note": ["kept"]}
+    assert (named_alike.slot, named_alike.discount, named_alike.epsilon) == (1, 1, 0)
+    assert (type(exploring), exploring.epsilon) == (OwnPolicy, 0.25)
+    assert (type(arms), vars(arms)) == (OwnArms, {"retired": "own"})
+    assert np.asarray(arms).tolist() == ROWS.tolist()
+    assert arms.retired.tolist() == [1]
+
+
+def other_objects():
+    """Everything else that can be pickled."""
+    mab = mabwiser.MAB(["a", 2.5], mabwiser.LearningPolicy.LinUCB(0.5, 2, scale=True))
+    mab.fit(["a", 2.5, 2.5, "a"], ROWS[:, 0], FRAME)
+    online = contextualbandits.LinUCB(2, random_state=0).fit(FRAME, [0, 1, 1, 0], [1, 0, 1, 1])
+    disjoint, learner = river.LinUCBDisjoint(seed=1), coba.LinUCBLearner()
+    disjoint.update("b", {"u": 1, "v": 2}, 3.0)
+    learner.learn({"u": 1}, {"red": 1}, -2.0, None)
+    bandit = linucb.LinearBandit(FRAME, [1, 0, -1], noise=0.2, offer=3)
+    return [linucb.ArmSet(FRAME.astype("f4")), bandit, mab, online, disjoint, learner]
+
+
+def answers(arm_set, bandit, mab, online, disjoint, learner):
+    policy = linucb.LinUCB(3)
+    policy.update(FRAME.iloc[:, ::-1], np.ones(4))
+    for call, arms in [(policy.select, arm_set), (policy.select, bandit.arms)]:
+        with pytest.raises(ValueError, match="columns"):
+            call(arms)
+    for adapter in (mab, online):
+        with pytest.raises(ValueError, match="columns"):
+            adapter.predict(FRAME.iloc[:, ::-1])
+    disjoint.update("a", {"w": 1}, 1.0)
+    learner.learn({"v": 1}, {"blue": 1}, 1.0, None)
+    return [
+        np.asarray(arm_set).tolist(),
+        linucb.simulate(linucb.LinUCB(3), bandit, 20).regret.tolist(),
+        mab.predict(FRAME),
+        online.predict(FRAME).tolist(),
+        [disjoint.pull("abc", {name: 1}) for name in "uvw"],
+        learner.predict({"u": 1}, [{"red": 1}, {"blue": 1}]),
+    ]
+
+
+def test_arm_sets_bandits_and_adapters_still_unpickle():
+    pytest.importorskip("river", reason="the pickle holds River's own objects")
+    loaded = opened("format-1/others", "pickle")
+    assert answers(*loaded) == answers(*other_objects())
+
+
+def bandits():
+    """Those of studies.pickle: one of each kind."""
+    rows = np.sin(np.arange(1, 25) ** 2).reshape(6, 4) ** 2 / 2
+    contexts = pd.DataFrame(rows, columns=[*"wxyz"])
+    means = pd.DataFrame(rows[::-1, :3], columns=[*"cab"])
+    clicks = {"reward": "bernoulli", "delay": 2}
+    return [
+        linucb.LinearBandit(contexts, rows[0], offer=3, changes={9: rows[1]}, **clicks),
+        linucb.LinearBandit.ball(rows[0], 0.2, delay=1, changes={9: rows[1]}),
+        linucb.ContextualBandit(contexts, means, **clicks),
+        linucb.ContextualBandit.from_labels(rows, [7, "é", 7, "a", "a", 7], noise=0.2),
+    ]
+
+
+def regret_on(bandit):
+    is_contextual = isinstance(bandit, linucb.ContextualBandit)
+    policy = linucb.DisjointLinTS(4, bandit.arms) if is_contextual else linucb.LinTS(4)
+    return linucb.simulate(policy, bandit, 30, runs=2).regret
+
+
+def table_of(comparison):
+    return comparison.to_frame().to_dict("list")
+
+
+def test_bandits_and_comparisons_still_unpickle():
+    loaded = opened("format-3/studies", "pickle")
+    expected = zip(bandits(), recorded("format-3/studies"), strict=True)
+    for (bandit, comparison), (same, table) in zip(loaded, expected, strict=True):
+        assert repr(bandit) == repr(same)
+        close(regret_on(bandit), regret_on(same))
+        np.testing.assert_equal(table_of(comparison), table)
+    table, labelled = (bandit for bandit, _ in loaded[2:])
+    assert (table.arms, labelled.arms) == ([*"cab"], [7, "a", "é"])
+    policy = linucb.DisjointLinUCB(4, table.arms)
+    policy.update("a", pd.DataFrame(np.eye(4), columns=[*"zyxw"]), np.ones(4))
+    with pytest.raises(ValueError, match="put them in that order"):
+        linucb.simulate(policy, table, 5)
