@@ -16,8 +16,9 @@ from .arrays import (
     output,
     reals,
     shaped,
+    sliceable_rows,
 )
-from .columns import Names, are_unnamed, checked_columns, column_names, is_reordering
+from .columns import Names, are_unnamed, checked_columns, column_labels, column_names, is_reordering
 from .errors import place, warn, wrong_shape, wrong_type
 from .libraries import (
     index_of,
@@ -45,6 +46,7 @@ __all__ = [
     "as_array",
     "axes_by_ndim",
     "checked_columns",
+    "column_labels",
     "column_names",
     "count_or_labels",
     "dense",
@@ -79,6 +81,7 @@ __all__ = [
     "scalars",
     "seed",
     "shaped",
+    "sliceable_rows",
     "to_list",
     "warn",
     "wrong_shape",

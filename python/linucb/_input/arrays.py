@@ -6,6 +6,7 @@ import collections
 import decimal
 import functools
 import itertools
+import math
 import numbers
 import operator
 import re
@@ -31,8 +32,12 @@ _ENTRY_BYTES = 40  # an integer object, and its place in a list
 
 @functools.cache
 def axes_by_ndim(shapes: str) -> dict[int, list[str]]:
-    """Return the axes that a description names: "(d,) or (n, d)" has [d] and [n, d]."""
-    layouts = [re.findall(r"\w+", shape) for shape in re.findall(r"\((.*?)\)", shapes)]
+    """Return the axes of each shape in a text: "(d,) or (n, d)" has [d] and [n, d].
+
+    Whatever follows a semicolon is advice for the reader of an error.
+    """
+    found = re.findall(r"\((.*?)\)", shapes.partition(";")[0])
+    layouts = [re.findall(r"\w+", shape) for shape in found]
     return {len(axes): axes for axes in layouts}
 
 
@@ -129,6 +134,11 @@ def reals(value: Any, name: str) -> Array:
 def dense(value: Any) -> Any:
     """Return a SciPy sparse matrix as an array, and anything else as it is."""
     return value.toarray() if hasattr(type(value), "toarray") else value
+
+
+def sliceable_rows(value: Any) -> Any:
+    """Return a SciPy sparse array as a matrix from which rows can be taken, each one flat."""
+    return value.reshape(value.shape[0], math.prod(value.shape[1:])).tocsr()
 
 
 def dense_doubles(value: Any, name: str) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._types import Label
 from . import libraries
 from .arrays import NUMBERS, SEQUENCES
 
@@ -30,6 +31,13 @@ def column_names(value: Any, name: str) -> Names:
     is_arrow = hasattr(type(value), "column_names")
     names = value.column_names if is_arrow else getattr(value, "columns", ())
     return tuple(map(str, names)) if isinstance(names, Collection) else ()
+
+
+def column_labels(table: Any, name: str) -> tuple[Label, ...]:
+    """Return the column names of a table as labels: a DataFrame's integers stay integers."""
+    names = column_names(table, name)
+    has_integers = libraries.is_frame(table) and table.columns.inferred_type == "integer"
+    return tuple(map(int, names)) if has_integers else names
 
 
 def are_unnamed(names: Names) -> bool:
