@@ -1,55 +1,54 @@
 """What both kinds of bandit share: how they pay, and when."""
 
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
 
-from linucb import _core
-from linucb._input import convert as _inputs
-from linucb._input import libraries as _libraries
-from linucb._policies.facade import Overridable
-from linucb._policies.settings import one_of
+from typing import Any, Generic, TypeVar, cast
+
+from .. import _core, _input
+from .._policies.native import added_attributes
+from .._types import Reward
+
+Compiled = TypeVar("Compiled", _core.Bandit, _core.ContextualBandit)
 
 
-def read_feedback(noise: Any, reward: Any, delay: Any, default_noise: float) -> tuple[float, Any]:
-    """Return the noise and the rest, as the core takes them."""
-    deviation, kind = _inputs.number(noise, "noise"), one_of(_core.Reward)(reward, "reward")
+class Bandit(Generic[Compiled]):
+    """A bandit whose work a compiled one does."""
+
+    _compiled: Compiled
+
+    @property
+    def noise(self) -> float:
+        """The noise's standard deviation. For Bernoulli rewards it is 0.5, its upper limit."""
+        return self._compiled.noise()
+
+    @property
+    def reward(self) -> Reward:
+        """The kind of reward: "normal" or "bernoulli"."""
+        return cast(Reward, self._compiled.feedback().reward.name)
+
+    @property
+    def delay(self) -> int:
+        """How many rounds late a reward comes."""
+        return self._compiled.feedback().delay
+
+    def _attributes(self) -> dict[str, Any]:
+        """Return what a pickle holds besides the compiled bandit, with a subclass's attributes."""
+        attributes = added_attributes(self, Bandit)
+        return {name: value for name, value in attributes.items() if name != "_compiled"}
+
+    def _describe_rewards(self) -> str:
+        """Return the keywords that a repr shows."""
+        payment = f"noise={self.noise:g}" if self.reward == "normal" else f"reward={self.reward!r}"
+        return payment + (f", delay={self.delay}" if self.delay else "")
+
+
+def read_feedback(
+    noise: Any, reward: Any, delay: Any, default_noise: float = 0.0
+) -> tuple[float, _core.Feedback]:
+    """Return a bandit's noise, and its kind of reward with its delay, as the core takes them."""
+    deviation = _input.number(noise, "noise")
+    kinds = _core.Reward.__members__
+    kind = kinds[_input.one_of(reward, "reward", kinds)]
     if kind == _core.Reward.bernoulli and deviation not in (0, 0.5, default_noise):
-        _libraries.warn(f"noise={deviation:g} has no effect with reward='bernoulli'")
-    return deviation, _core.Feedback(kind, _inputs.integer(delay, "delay"))
-
-
-def feedback_of(bandit: "Bandit") -> tuple[str, int]:
-    """Return its `reward` and `delay`. A subclass may use those names for its own ends."""
-    feedback = bandit._compiled.feedback()
-    return feedback.reward.name, feedback.delay
-
-
-def describe(bandit: "Bandit") -> str:
-    """Return the keywords for a repr."""
-    reward, delay = feedback_of(bandit)
-    payment = f"noise={bandit._compiled.noise():g}" if reward == "normal" else f"reward={reward!r}"
-    return payment + (f", delay={delay}" if delay else "")
-
-
-def reading(read: Any, doc: str) -> Any:
-    """Return a read-only property."""
-    return property(read, doc=doc)
-
-
-class Bandit:
-    """A facade over a compiled bandit."""
-
-    __slots__ = ("_compiled",)
-    _compiled: Any
-    noise: float = reading(
-        lambda self: self._compiled.noise(),
-        "The noise's standard deviation. For Bernoulli rewards it is 0.5, the most that it can be.",
-    )
-    reward = Overridable(lambda self: feedback_of(self)[0], '"normal" or "bernoulli".')
-    delay = Overridable(lambda self: feedback_of(self)[1], "How many rounds late a reward comes.")
-
-    if not TYPE_CHECKING:  # which would then accept any attribute
-
-        def __getattr__(self, name: str) -> Any:
-            if name in ("_compiled", "_arms"):
-                raise TypeError("__init__ was never called")
-            return object.__getattribute__(self, name)
+        _input.warn(f"noise={deviation:g} has no effect with reward='bernoulli'")
+    return deviation, _core.Feedback(kind, _input.integer(delay, "delay"))

@@ -9,16 +9,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from linucb._input import convert as _inputs
-from linucb._input.libraries import optional
-from linucb._simulation import plots as _plots
-from linucb._simulation.contextual_bandit import ContextualBandit
-from linucb._simulation.linear_bandit import LinearBandit
-from linucb._simulation.result import SimulationResult
-from linucb._simulation.simulate import simulate_each
-from linucb._types import Band
+from .. import _input
+from .._types import Band
+from . import plots
+from .contextual_bandit import ContextualBandit
+from .linear_bandit import LinearBandit
+from .result import SimulationResult
+from .simulate import simulate_each
 
-Timed = tuple[SimulationResult, float]  # with its rounds a second
+Timed = tuple[SimulationResult, float]  # a result, and its speed in rounds a second
 
 _MARKERS = "os^DvPX"  # seven, so that with ten colours 70 lines differ
 _MARKER_GAP = 0.16  # as a share of the axes' diagonal
@@ -48,7 +47,7 @@ def compare_in_turn(policies: Mapping[Any, Any], *study: Any) -> Iterator[tuple[
     """Do the work of `compare`, and yield each name with its result as soon as that is ready."""
     if not isinstance(policies, Mapping):
         expected = "a dict from names to policies"
-        raise _inputs.wrong_type("policies", expected, type(policies).__name__)
+        raise _input.wrong_type("policies", expected, type(policies).__name__)
     if not policies:
         raise ValueError("policies must hold at least one policy")
     named = [(f"policies[{name!r}]", policy) for name, policy in policies.items()]
@@ -59,7 +58,7 @@ class Comparison(Mapping[Any, SimulationResult]):
     """What `compare` returns: a mapping from each name to its result. It prints as a table."""
 
     def __init__(self, _timed: dict[Any, Timed], /) -> None:
-        self._timed = _timed
+        self._timed = _timed  # pickles hold it under this name
 
     def __getitem__(self, name: Any) -> SimulationResult:
         return self._timed[name][0]
@@ -80,7 +79,7 @@ class Comparison(Mapping[Any, SimulationResult]):
         """
         if bound and all(result.bound is None for result in self.values()):
             raise ValueError("none of these results has a bound to plot")
-        ax, markers = _plots.axes_for(ax, band), itertools.cycle(_MARKERS)
+        ax, markers = plots.axes_for(ax, band), itertools.cycle(_MARKERS)
         for i, (name, result) in enumerate(self.items()):
             # Each line's markers start at another place, so that they show where lines coincide.
             places = _MARKER_GAP * (i + 1) / len(self), _MARKER_GAP
@@ -96,7 +95,7 @@ class Comparison(Mapping[Any, SimulationResult]):
         frames = [result.to_frame() for result in self.values()]
         for name, frame in zip(self, frames, strict=True):
             frame.insert(0, "policy", [name] * len(frame))
-        return optional("pandas", "to_frame").concat(frames, ignore_index=True)
+        return _input.optional("pandas", "to_frame").concat(frames, ignore_index=True)
 
     def __repr__(self) -> str:
         rows = [table_row(name, *timed, self) for name, timed in self._timed.items()]
@@ -109,7 +108,7 @@ def table_head(heading: str, names: Iterable[Any]) -> str:
 
 
 def table_row(name: Any, result: SimulationResult, speed: float, names: Iterable[Any]) -> str:
-    """Return the line of one of them, which has its figures at the last checkpoint."""
+    """Return a policy's line in the table of `names`: its figures at the last checkpoint."""
     regret = result.regret[:, -1]
     bound = "-" if result.bound is None else _figure(result.bound[:, -1].mean())
     covered = "-" if result.covered is None else f"{result.covered.mean():.0%}"

@@ -7,16 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _core
-from linucb._input import convert as _inputs
-from linucb._input import indexes as _indexes
-from linucb._input import libraries as _libraries
-from linucb._policies import subclasses as _subclasses
-from linucb._simulation.feedback import Bandit, describe, feedback_of, read_feedback, reading
-from linucb._types import Floats, Label, Reward
+from .. import _core, _input
+from .._policies.native import set_attributes
+from .._types import Floats, Label, Reward
+from .bandit import Bandit, read_feedback
 
 
-class ContextualBandit(Bandit):
+class ContextualBandit(Bandit[_core.ContextualBandit]):
     """A table of contexts, of which each round draws one, with replacement. It is immutable.
 
     Args:
@@ -28,15 +25,10 @@ class ContextualBandit(Bandit):
         delay: The reward of round t is learned at the end of round t + delay.
     """
 
-    __slots__ = ("_arms", "_columns", "_source")
+    # Pickles hold these three under their names.
     _arms: tuple[Label, ...]
-    _columns: _inputs.Names  # of the contexts
+    _columns: _input.Names  # of the contexts
     _source: str | None  # the argument that named the arms, if one did
-    arms: list[Label] = reading(
-        lambda self: list(self._arms), "The labels, or the names of the columns, or 0, 1, 2, ..."
-    )
-    contexts: Floats = reading(lambda self: _read_only(self._compiled.contexts()), "(n, d).")
-    dim: int = reading(lambda self: self._compiled.contexts().shape[1], "The number of features.")
 
     def __init__(
         self,
@@ -47,14 +39,15 @@ class ContextualBandit(Bandit):
         reward: Reward = "normal",
         delay: int = 0,
     ) -> None:
-        _indexes.check_rows(contexts=contexts, means=means)
-        x = _inputs.features(contexts, "contexts", [2], "(n, d)")
-        table = _inputs.features(means, "means", [2], "(n, K); for labels, use from_labels")
-        self._compiled = _core.ContextualBandit(x, table, *read_feedback(noise, reward, delay, 0))
-        self._columns = _inputs.column_names(contexts, "contexts")
-        names = _arm_names(means)
-        self._arms = names or tuple(range(self._compiled.means().shape[1]))
-        self._source = "means" if names else None
+        x = _input.read_features(contexts, "contexts", "(n, d)")
+        table = _input.read_features(means, "means", "(n, K); for labels, use from_labels")
+        names = _input.column_labels(means, "means")
+        if len(set(names)) < len(names):
+            raise ValueError(f"means must have columns of distinct names, got {list(names)}")
+        rows, rewards = _input.align(x, table)
+        self._compiled = _core.ContextualBandit(rows, rewards, *read_feedback(noise, reward, delay))
+        self._arms = names or tuple(range(rewards.shape[1]))
+        self._columns, self._source = x.columns, "means" if names else None
 
     @classmethod
     def from_labels(
@@ -64,25 +57,35 @@ class ContextualBandit(Bandit):
 
         `labels` holds n strings or integers. The bandit's `arms` are the distinct ones, sorted.
         """
-        _indexes.check_rows(contexts=contexts, labels=labels)
-        x = _inputs.features(contexts, "contexts", [2], "(n, d)")
-        given = _plain_labels(labels)
+        x = _input.read_features(contexts, "contexts", "(n, d)")
+        rows, given = _input.align(x, _read_labels(labels))
         arms = sorted(set(given), key=lambda label: (isinstance(label, str), label))
         position = {label: i for i, label in enumerate(arms)}
+        right = np.array([position[label] for label in given], np.int64)
+        feedback = read_feedback(noise, "normal", delay)
         bandit = cls.__new__(cls)
-        bandit._compiled = _core.ContextualBandit.from_labels(
-            x,
-            np.array([position[label] for label in given], np.int64),
-            len(arms),
-            *read_feedback(noise, "normal", delay, 0),
-        )
-        bandit._columns = _inputs.column_names(contexts, "contexts")
-        bandit._arms, bandit._source = tuple(arms), "labels"
+        bandit._compiled = _core.ContextualBandit.from_labels(rows, right, len(arms), *feedback)
+        bandit._arms, bandit._columns, bandit._source = tuple(arms), x.columns, "labels"
         return bandit
 
     @property
+    def arms(self) -> list[Label]:
+        """The sorted labels, or the column names of `means`, or else 0, 1, 2, ..."""
+        return list(self._arms)
+
+    @property
+    def contexts(self) -> Floats:
+        """The table of contexts, (n, d)."""
+        return _read_only(self._compiled.contexts())
+
+    @property
+    def dim(self) -> int:
+        """The number of features."""
+        return int(self.contexts.shape[1])
+
+    @property
     def means(self) -> Floats:
-        """(n, K). For a bandit of labels, each reading forms it."""
+        """The mean rewards, (n, K). A bandit of labels forms this table at each reading."""
         if self._source != "labels":
             return _read_only(self._compiled.means())
         is_right = np.equal.outer(self._compiled.labels(), np.arange(len(self._arms)))
@@ -93,46 +96,35 @@ class ContextualBandit(Bandit):
         return {
             "contexts": core.contexts(),
             "rewards": core.labels() if self._source == "labels" else core.means(),
-            "feedback": (core.noise(), *feedback_of(self)),
-            "attributes": _subclasses.attributes(self, Bandit),
+            "feedback": (core.noise(), self.reward, self.delay),
+            "attributes": self._attributes(),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _subclasses.set_attributes(self, state["attributes"])
-        noise, reward, delay = state["feedback"]
-        x = _inputs.reals(state["contexts"], "contexts")
-        rest = read_feedback(noise, reward, delay, 0)
+        set_attributes(self, state["attributes"])
+        x, feedback = _input.reals(state["contexts"], "contexts"), read_feedback(*state["feedback"])
         if self._source == "labels":
-            labels = _inputs.integers(state["rewards"], "labels")
-            core = _core.ContextualBandit.from_labels(x, labels, len(self._arms), *rest)
+            right = np.asarray(_input.integers(state["rewards"], "labels"), np.int64)
+            core = _core.ContextualBandit.from_labels(x, right, len(self._arms), *feedback)
         else:
-            core = _core.ContextualBandit(x, _inputs.reals(state["rewards"], "means"), *rest)
-        _subclasses.set_attributes(self, {"_compiled": core})
+            core = _core.ContextualBandit(x, _input.reals(state["rewards"], "means"), *feedback)
+        set_attributes(self, {"_compiled": core})
 
     def __repr__(self) -> str:
-        rows, dim = self._compiled.contexts().shape
-        sizes = f"{rows:,} contexts, {len(self._arms):,} arms, dim={dim}"
-        return f"<ContextualBandit on {sizes}, {describe(self)}>"
+        sizes = f"{len(self.contexts):,} contexts, {len(self._arms):,} arms, dim={self.dim}"
+        return f"<ContextualBandit on {sizes}, {self._describe_rewards()}>"
 
 
-def _plain_labels(labels: Any) -> list[Label]:
-    """Return Python's own strings and integers, also for those of NumPy or of an Enum."""
+def _read_labels(labels: Any) -> _input.Input:
+    """Read labels as Python's own strings and integers, also those of NumPy or of an Enum."""
     try:
-        checked = _inputs.labels(labels, "labels")
+        read = _input.read_labels(labels, "labels")
     except TypeError as error:
         if not str(error).endswith(("got bool", "got float")):
             raise
         raise TypeError(f"{error}; for booleans or whole numbers, use astype(int)") from None
-    return [str.__str__(label) if isinstance(label, str) else int(label) for label in checked]
-
-
-def _arm_names(means: Any) -> tuple[Label, ...]:
-    """Return the names of a table's columns. A DataFrame's integers stay integers."""
-    names = _inputs.column_names(means, "means")
-    if len(set(names)) < len(names):
-        raise ValueError(f"means must have columns of distinct names, got {list(names)}")
-    has_integers = _libraries.is_frame(means) and means.columns.inferred_type == "integer"
-    return tuple(map(int, names)) if has_integers else names
+    read.values = [str.__str__(one) if isinstance(one, str) else int(one) for one in read.values]
+    return read
 
 
 def _read_only(view: Floats) -> Floats:

@@ -1,41 +1,36 @@
 """Spreading a study's runs over a `concurrent.futures` executor."""
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
-import os
+import math
 import pickle
 import threading
 from concurrent import futures
-from typing import Any
 
-from linucb._simulation.contextual_bandit import ContextualBandit
-from linucb._simulation.linear_bandit import LinearBandit
-from linucb._simulation.pairing import AnyBandit
-from linucb._simulation.python_runs import Tick, Traces
-from linucb._simulation.runs import Study, store
+from .contextual_bandit import ContextualBandit
+from .linear_bandit import LinearBandit
+from .pairing import AnyBandit
+from .runs import Study
+from .traces import Progress, Traces, store
 
+# An executor has no public size, so the number of tasks is fixed. Many tasks balance the load and
+# keep each reply small, but each carries the bandit.
+_TASKS = 64
+_TASKS_FOR_LARGE_BANDIT = 16  # for one that outweighs the results
 _SMALL_BANDIT = 2**14  # entries that cost next to nothing to send
-_FUNCTION_BANDIT = 2**20  # entries that a function is taken to hold
-_ADAPTIVE_THREADS = 16  # threads that a growing cluster is taken to reach
 _WAIT = 0.1  # seconds; on Windows, Ctrl-C is seen only between waits
 
 
-def task_count(threads: int, bandit: object, runs: int, checkpoints: int) -> int:
-    """Return how many tasks the runs go out in.
-
-    Several for each thread balance the load and keep each reply small. Each carries the bandit, so
-    there is only one for each thread if the bandit outweighs the results.
-    """
-    small = _entries(bandit) <= max(_SMALL_BANDIT, runs * checkpoints)
-    return min(runs, threads * (4 if small else 1))
-
-
-def play_on(executor: futures.Executor, study: Study, runs: int, tasks: int, tick: Tick) -> Traces:
-    """Play the runs in this many tasks, each of which carries the study once."""
+def play_on(executor: futures.Executor, study: Study, runs: int, report: Progress) -> Traces:
+    """Play the runs in tasks, each of which carries the study once."""
+    is_small = _entries(study.bandit) <= max(_SMALL_BANDIT, runs * len(study.checkpoints))
+    tasks = min(runs, _TASKS if is_small else _TASKS_FOR_LARGE_BANDIT)
     edges = [runs * i // tasks for i in range(tasks + 1)]
     stop = threading.Event()
 
-    def check(rounds: int) -> None:
+    def check_stop(rounds: int) -> None:
         if stop.is_set():
             raise futures.CancelledError
 
@@ -45,14 +40,14 @@ def play_on(executor: futures.Executor, study: Study, runs: int, tasks: int, tic
     try:
         for share in itertools.starmap(range, itertools.pairwise(edges)):
             if in_process:
-                submitted[executor.submit(study.play, share, check)] = share
+                submitted[executor.submit(study.play, share, check_stop)] = share
             else:
                 submitted[executor.submit(Study.play, _sendable(study, share), share)] = share
         while submitted:
             for future in futures.wait(submitted, _WAIT, futures.FIRST_COMPLETED).done:
-                share = submitted.pop(future)  # a future that is kept keeps its result
+                share = submitted.pop(future)  # which lets its result be freed
                 store(traces, range(runs), share, future.result())
-                tick(len(share) * study.checkpoints[-1])
+                report(len(share) * study.checkpoints[-1])
     finally:  # after an error or Ctrl-C, nothing new starts
         stop.set()
         for future in submitted:
@@ -60,21 +55,13 @@ def play_on(executor: futures.Executor, study: Study, runs: int, tasks: int, tic
     return traces
 
 
-def thread_count(executor: Any) -> int:
-    """Return the executor's size. The interface has no call for it, so this is a best effort."""
-    if hasattr(executor, "_client"):  # Dask
-        threads: int = sum(executor._client.nthreads().values())
-        may_grow = threads == 0 or getattr(executor._client.cluster, "_adaptive", None) is not None
-        return max(threads, _ADAPTIVE_THREADS) if may_grow else threads
-    return int(getattr(executor, "_max_workers", None) or os.cpu_count() or 1)
-
-
-def _entries(bandit: object) -> int:
+def _entries(bandit: object) -> float:
+    """Return how many numbers a bandit holds. A function may hold any number of them."""
     if isinstance(bandit, ContextualBandit):
-        return int(bandit.contexts.size + bandit._compiled.means().size)
-    if not isinstance(bandit, LinearBandit):
-        return _FUNCTION_BANDIT
-    return 0 if bandit.arms is None else len(bandit.arms) * bandit.dim
+        return bandit.contexts.size + bandit._compiled.means().size
+    if isinstance(bandit, LinearBandit):
+        return 0 if bandit.arms is None else len(bandit.arms) * bandit.dim
+    return math.inf
 
 
 def _sendable(study: Study, share: range) -> Study:

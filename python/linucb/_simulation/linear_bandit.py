@@ -8,19 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _core
-from linucb._input import convert as _inputs
-from linucb._policies import subclasses as _subclasses
-from linucb._policies.arm_set import ArmSet, arm_set_for
-from linucb._policies.facade import Overridable, link_of
-from linucb._simulation.feedback import Bandit, describe, feedback_of, read_feedback, reading
-from linucb._types import Floats, Reward
+from .. import _core, _input
+from .._policies.arms import ArmSet
+from .._policies.native import set_attributes
+from .._types import Floats, Reward
+from .bandit import Bandit, read_feedback
 
 _NOISE = 0.1
-_PLAIN: tuple[Any, ...] = ("normal", 0, {})  # reward, delay and changes
+_DEFAULTS: tuple[Any, ...] = ("normal", 0, {})  # of reward, delay and changes
 
 
-class LinearBandit(Bandit):
+class LinearBandit(Bandit[_core.Bandit]):
     """A bandit in which arm x has the mean reward ⟨x, theta⟩. It is immutable.
 
     Args:
@@ -33,17 +31,7 @@ class LinearBandit(Bandit):
         changes: For some rounds, which count from 1, the θ* that holds from that round on.
     """
 
-    __slots__ = ("_arms",)
     _arms: ArmSet | None
-    arms: ArmSet | None = reading(lambda self: self._arms, "The arms, or None for the ball.")
-    theta: Floats = reading(lambda self: self._compiled.theta(), "θ* before any change, (d,).")
-    dim: int = reading(lambda self: len(self.theta), "The number of features.")
-    offer: int | None = reading(lambda self: self._compiled.offer(), "Arms shown in each round.")
-    max_gap: float = reading(lambda self: self._compiled.max_gap(), "The largest gap in any round.")
-    changes = Overridable(
-        lambda self: {t: np.array(theta) for t, theta in self._compiled.changes().items()},
-        "A dict from rounds to the θ* that holds from each on.",
-    )
 
     def __init__(
         self,
@@ -60,9 +48,9 @@ class LinearBandit(Bandit):
         self._compiled = _compile(self._arms, theta, noise, offer, reward, delay, changes)
 
     @classmethod
-    def _for(cls, compiled: Any) -> LinearBandit:
-        bandit = cls.__new__(cls)
-        bandit._arms = None if compiled.arms() is None else arm_set_for(compiled.arms())
+    def _wrap(cls, compiled: _core.Bandit) -> LinearBandit:
+        bandit, arms = cls.__new__(cls), compiled.arms()
+        bandit._arms = None if arms is None else ArmSet._wrap(arms)
         bandit._compiled = compiled
         return bandit
 
@@ -84,14 +72,14 @@ class LinearBandit(Bandit):
         For Bernoulli rewards each is (1, u)/√2, with u uniform on the sphere of the other
         features, so that the means lie in [0, 1].
         """
-        sizes = _inputs.integer(n_arms, "n_arms"), _inputs.integer(dim, "dim")
+        sizes = _input.integer(n_arms, "n_arms"), _input.integer(dim, "dim")
         deviation, feedback = read_feedback(noise, reward, delay, _NOISE)
-        rest = _inputs.seed(seed), _offer(offer)
+        rest = _input.seed(seed), _offer(offer)
         if feedback.reward == _core.Reward.bernoulli:
             drawn = _core.Bandit.random_bernoulli(*sizes, *rest)
         else:
             drawn = _core.Bandit.random(*sizes, deviation, *rest)
-        return cls._for(_varied(drawn, feedback, _changes(changes, ())))
+        return cls._wrap(_varied(drawn, feedback, _changes(changes, ())))
 
     @classmethod
     def ball(
@@ -104,60 +92,93 @@ class LinearBandit(Bandit):
         changes: Mapping[int, ArrayLike] | None = None,
     ) -> LinearBandit:
         """Return the bandit in which every unit vector is an arm. Its rewards must be normal."""
-        return cls._for(_compile(None, theta, noise, None, reward, delay, changes))
+        return cls._wrap(_compile(None, theta, noise, None, reward, delay, changes))
+
+    @property
+    def arms(self) -> ArmSet | None:
+        """The arms, or None for the ball."""
+        return self._arms
+
+    @property
+    def theta(self) -> Floats:
+        """θ* before any change, (d,)."""
+        return self._compiled.theta()
+
+    @property
+    def dim(self) -> int:
+        """The number of features."""
+        return len(self.theta)
+
+    @property
+    def offer(self) -> int | None:
+        """How many arms each round shows, or None if it shows them all."""
+        return self._compiled.offer()
+
+    @property
+    def max_gap(self) -> float:
+        """The best mean less the worst, in the round where that is largest."""
+        return self._compiled.max_gap()
+
+    @property
+    def changes(self) -> dict[int, Floats]:
+        """A dict from rounds to the θ* that holds from each on."""
+        return {t: np.array(theta) for t, theta in self._compiled.changes().items()}
 
     def __getstate__(self) -> tuple[Any, ...]:
-        core, attributes = self._compiled, _subclasses.attributes(self, LinearBandit)
-        first = self._arms, core.theta(), core.noise(), core.offer(), attributes
-        return *first, *feedback_of(self), core.changes()
+        core = self._compiled
+        first = self._arms, core.theta(), core.noise(), core.offer()
+        return *first, self._attributes(), self.reward, self.delay, core.changes()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         # Older pickles end after the offer, or after the attributes.
-        own = {"_arms": state[0], "_compiled": _compile(*state[:4], *(state[5:] or _PLAIN))}
-        _subclasses.set_attributes(self, own | (state[4] if len(state) > 4 else {}))
+        compiled = _compile(*state[:4], *(state[5:] or _DEFAULTS))
+        attributes = state[4] if len(state) > 4 else {}
+        set_attributes(self, attributes | {"_arms": state[0], "_compiled": compiled})
 
     def __repr__(self) -> str:
         arms = "the unit ball" if self.arms is None else f"{len(self.arms):,} arms"
         offer = "" if self.offer is None else f", offer={self.offer}"
         count = self._compiled.count_changes()
         changes = f", {count:,} change{'s' * (count > 1)}" if count else ""
-        return f"<LinearBandit on {arms}, dim={self.dim}, {describe(self)}{offer}{changes}>"
+        rewards = self._describe_rewards()
+        return f"<LinearBandit on {arms}, dim={self.dim}, {rewards}{offer}{changes}>"
 
 
 def _offer(offer: Any) -> int | None:
-    return None if offer is None else _inputs.integer(offer, "offer")
+    return None if offer is None else _input.integer(offer, "offer")
 
 
-def _theta(theta: Any, name: str, columns: _inputs.Names) -> Any:
-    values = _inputs.shaped(theta, name, [1], "(d,)")
-    if _inputs.is_reordering(columns, _inputs.column_names(theta, name)):
+def _theta(theta: Any, name: str, columns: _input.Names) -> _input.Array:
+    """Return a θ*, which must not name the arms' columns in another order."""
+    values = _input.shaped(theta, name, "(d,)")
+    if _input.is_reordering(columns, _input.column_names(theta, name)):
         raise ValueError(f"{name} must be in the order of the columns of arms")
     return values
 
 
-def _changes(changes: Any, columns: _inputs.Names) -> dict[int, list[float]]:
+def _changes(changes: Any, columns: _input.Names) -> dict[int, list[float]]:
     if not isinstance(changes, Mapping | None):
-        raise _inputs.wrong_type("changes", "a dict from rounds to thetas", type(changes).__name__)
-    return {
-        _inputs.integer(t, "each round of changes"): _theta(
-            theta, f"changes[{t}]", columns
-        ).tolist()
-        for t, theta in (changes or {}).items()
-    }
+        raise _input.wrong_type("changes", "a dict from rounds to thetas", type(changes).__name__)
+    checked = {}
+    for t, theta in (changes or {}).items():
+        first_round = _input.integer(t, "each round of changes")
+        checked[first_round] = _theta(theta, f"changes[{t}]", columns).tolist()
+    return checked
 
 
-def _varied(plain: Any, feedback: Any, changes: dict[int, list[float]]) -> Any:
-    """Varying a bandit computes its means again, so one that stays plain is kept."""
-    stays_plain = (feedback.reward.name, feedback.delay, changes) == _PLAIN
-    return plain if stays_plain else plain.varied(feedback, changes)
+def _varied(
+    plain: _core.Bandit, feedback: _core.Feedback, changes: dict[int, list[float]]
+) -> _core.Bandit:
+    """Return the bandit with this feedback and these changes. A new one computes its means anew."""
+    is_default = (feedback.reward.name, feedback.delay, changes) == _DEFAULTS
+    return plain if is_default else plain.varied(feedback, changes)
 
 
 def _compile(
     arms: ArmSet | None, theta: Any, noise: Any, offer: Any, reward: Any, delay: Any, changes: Any
-) -> Any:
-    _, core, columns = (None, None, ()) if arms is None else link_of(arms)
+) -> _core.Bandit:
+    rows, columns = (None, ()) if arms is None else (arms._compiled, arms._columns)
     deviation, feedback = read_feedback(noise, reward, delay, _NOISE)
-    plain = _core.Bandit(core, _theta(theta, "theta", columns), deviation, _offer(offer))
-    return _varied(
-        plain, feedback, _changes(changes, columns or _inputs.column_names(theta, "theta"))
-    )
+    plain = _core.Bandit(rows, _theta(theta, "theta", columns), deviation, _offer(offer))
+    columns = columns or _input.column_names(theta, "theta")
+    return _varied(plain, feedback, _changes(changes, columns))

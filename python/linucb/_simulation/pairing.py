@@ -1,49 +1,41 @@
 """Which policy can play which bandit. An error names a pairing that would work."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from linucb import reference
-from linucb._input import convert as _inputs
-from linucb._input import libraries as _libraries
-from linucb._policies import columns as _columns
-from linucb._policies.arm_set import ArmSet
-from linucb._policies.base import Policy, compiled, runs_in_core
-from linucb._policies.disjoint import DisjointPolicy
-from linucb._policies.facade import link_of
-from linucb._policies.hybrid import HybridLinUCB
-from linucb._policies.linear import LinearPolicy
-from linucb._policies.settings import settings_of
-from linucb._policies.vector import VectorLinUCB
-from linucb._simulation.contextual_bandit import ContextualBandit
-from linucb._simulation.linear_bandit import LinearBandit
-from linucb.reference._choice import Chooser
+from .. import _input
+from .._policies.base import Policy
+from .._policies.disjoint import DisjointPolicy
+from .._policies.hybrid import HybridLinUCB
+from .._policies.linear import LinearPolicy
+from .._policies.vector import VectorLinUCB
+from .contextual_bandit import ContextualBandit
+from .linear_bandit import LinearBandit
 
 AnyBandit = LinearBandit | ContextualBandit
 
-_LINEAR = (LinearPolicy, reference.LinUCB, reference.LinTS)
-_DISJOINT = (DisjointPolicy, reference.DisjointLinUCB, reference.DisjointLinTS)
-
-
-def explores(policy: Any) -> bool:
-    """Whether this is a policy of ours, or its reference, with an ε above 0."""
-    if isinstance(policy, Policy):
-        return "epsilon" in settings_of(policy)
-    return isinstance(policy, Chooser) and policy._epsilon > 0
-
-
-def forgets(policy: Any) -> bool:
-    """Whether this is a policy of ours, or its reference, with a discount below 1."""
-    if isinstance(policy, Policy):
-        return "discount" in settings_of(policy)
-    return isinstance(policy, Chooser) and getattr(policy, "discount", 1) < 1
-
 
 def plays_in_core(policy: Any) -> bool:
-    """Whether the compiled loop can play it."""
-    return runs_in_core(policy, LinearPolicy, DisjointPolicy)
+    """Whether the compiled loop can play this policy."""
+    return isinstance(policy, LinearPolicy | DisjointPolicy) and policy._runs_in_core()
+
+
+def policy_has_bound(policy: Any) -> bool:
+    """Whether the regret bound can hold for this policy: it has no `epsilon` and no `discount`."""
+    epsilon, discount = getattr(policy, "epsilon", 0), getattr(policy, "discount", 1)
+    explores = isinstance(epsilon, Real) and float(epsilon) > 0
+    forgets = isinstance(discount, Real) and float(discount) < 1
+    return not (explores or forgets)
+
+
+def bandit_has_bound(bandit: LinearBandit) -> bool:
+    """Whether the regret bound can hold on this bandit: it has one θ*, and no reward is late."""
+    return not bandit.delay and not bandit._compiled.count_changes()
 
 
 def require_playable(policy: Any, name: str) -> None:
@@ -51,12 +43,12 @@ def require_playable(policy: Any, name: str) -> None:
     if isinstance(policy, type) or not (hasattr(policy, "select") and hasattr(policy, "update")):
         cure = "; for several policies, use compare" if isinstance(policy, Mapping) else ""
         raise TypeError(f"{name} must have select and update methods, got {policy!r}{cure}")
-    if isinstance(policy, VectorLinUCB | reference.VectorLinUCB):
+    if isinstance(policy, VectorLinUCB):
         raise TypeError(
             f"{name} must have one model, and a VectorLinUCB has many; each run plays a copy of "
             "its own, so pass a LinUCB, with a LinearBandit and runs=n"
         )
-    if isinstance(policy, HybridLinUCB | reference.HybridLinUCB):
+    if isinstance(policy, HybridLinUCB):
         raise TypeError(
             f"{name} must have no shared features, since no bandit gives a HybridLinUCB any; pass "
             "a DisjointLinUCB, with a ContextualBandit"
@@ -64,55 +56,61 @@ def require_playable(policy: Any, name: str) -> None:
 
 
 def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
-    """Raise unless this bandit suits the policy. One of the user's own is taken on trust."""
-    kind = type(policy).__name__
+    """Raise unless this bandit suits the policy. A policy of the user's own is taken on trust."""
     if isinstance(bandit, ContextualBandit):
-        if isinstance(policy, _LINEAR):
-            raise TypeError(
-                f"{name} must have a model for each arm to play a ContextualBandit, such as "
-                f"DisjointLinUCB({bandit.dim}, bandit.arms); a {kind} plays a LinearBandit"
-            )
-        _require_arms(policy, bandit, name)
-        if isinstance(policy, Policy):
-            _columns.checked(policy, {"columns": bandit._columns}, "the bandit's contexts")
-    elif isinstance(policy, _DISJOINT):
-        raise TypeError(
-            f"{name} must have one model for all arms to play a LinearBandit, such as "
-            f"LinUCB({bandit.dim}); a {kind} plays a ContextualBandit"
-        )
-    elif bandit.arms is None and explores(policy):
+        _require_contextual_player(policy, bandit, name)
+    else:
+        _require_linear_player(policy, bandit, name)
+    if plays_in_core(policy) and policy.dim != bandit.dim:
         raise ValueError(
-            "epsilon needs a list of arms to choose from, and the ball has none; leave it out of "
-            f"{name}, or give the bandit arms"
+            f"the bandit must have {policy.dim} features, as {name} has, got {bandit.dim}"
         )
-    elif bandit.arms is not None and plays_in_core(policy):
-        _check_columns(policy, bandit.arms)
-    if plays_in_core(policy) and (dim := compiled(policy).dim) != bandit.dim:
-        raise ValueError(f"the bandit must have {dim} features, as {name} has, got {bandit.dim}")
 
 
 def arms_of(policy: Any, bandit: ContextualBandit) -> list[Any]:
     """Return the labels that a policy chooses from, in the order of the bandit's means."""
-    return _inputs.items(getattr(policy, "arms", bandit.arms), "the policy's arms", "labels")
+    return _input.items(getattr(policy, "arms", bandit.arms), "the policy's arms", "labels")
 
 
-def _check_columns(policy: Policy, arms: ArmSet) -> None:
-    """Warn of the names that `select` would refuse. The compiled loop pairs columns by position."""
-    try:
-        _columns.checked(policy, {"columns": link_of(arms).columns}, "the bandit's arms")
-    except ValueError as error:  # an error would stop programs that were written for 1.0.0
-        _libraries.warn(str(error))
+def _require_linear_player(policy: Any, bandit: LinearBandit, name: str) -> None:
+    if isinstance(policy, DisjointPolicy):
+        raise TypeError(
+            f"{name} must have one model for all arms to play a LinearBandit, such as "
+            f"LinUCB({bandit.dim}); a {type(policy).__name__} plays a ContextualBandit"
+        )
+    if bandit.arms is None and isinstance(policy, Policy) and policy.epsilon > 0:
+        raise ValueError(
+            "epsilon needs a list of arms to choose from, and the ball has none; leave it out of "
+            f"{name}, or give the bandit arms"
+        )
+    if bandit.arms is not None and plays_in_core(policy):
+        try:
+            policy._check_columns(bandit.arms._columns, "the bandit's arms")
+        except ValueError as error:  # the compiled loop pairs the columns by position
+            _input.warn(str(error))
+
+
+def _require_contextual_player(policy: Any, bandit: ContextualBandit, name: str) -> None:
+    if isinstance(policy, LinearPolicy):
+        raise TypeError(
+            f"{name} must have a model for each arm to play a ContextualBandit, such as "
+            f"DisjointLinUCB({bandit.dim}, bandit.arms); a {type(policy).__name__} plays a "
+            "LinearBandit"
+        )
+    _require_arms(policy, bandit, name)
+    if isinstance(policy, Policy):
+        policy._check_columns(bandit._columns, "the bandit's contexts")
 
 
 def _require_arms(policy: Any, bandit: ContextualBandit, name: str) -> None:
-    """Arms are paired by position, so names that contradict it are refused."""
+    """Raise if the labels of the policy's arms and the bandit's contradict their positions."""
     given, own = tuple(map(str, arms_of(policy, bandit))), tuple(map(str, bandit.arms))
-    is_counted = _inputs.are_unnamed(given)
+    is_counted = _input.are_unnamed(given)
     is_blank = not np.any(getattr(policy, "rounds", True))
     misplaced = {arm for arm, other in zip(given, own, strict=False) if arm != other}
     if len(given) != len(own):
         fault = f"{len(own):,} arms, as the bandit has, got {len(given):,}"
-    elif bandit._source is None or (is_counted and is_blank):  # one side's numbers mean nothing
+    elif bandit._source is None or (is_counted and is_blank):  # one side's arms have no names
         return
     elif misplaced.intersection(own):
         fault = f"its arms in the order of the bandit's {bandit._source}"

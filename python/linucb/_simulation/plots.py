@@ -1,12 +1,13 @@
 """Regret curves, with bands that say what they are."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 
-from linucb import _core
-from linucb._input.libraries import optional
-from linucb._types import Band, Floats, Ints
+from .. import _core, _input
+from .._types import Band, Floats, Ints
 
 _BANDS = {"runs": "10th to 90th percentile of the runs", "mean": "95% interval of the mean"}
 _NOTE = "linucb-bands"  # the gid of the text that explains them
@@ -16,7 +17,7 @@ def axes_for(ax: Any, band: Band) -> Any:
     """Return the axes to draw on, once the options have been checked."""
     if band is not None and band not in list(_BANDS):
         raise ValueError(f'band must be "runs", "mean" or None, got {band!r}')
-    return optional("matplotlib.pyplot", "a plot").gca() if ax is None else ax
+    return _input.optional("matplotlib.pyplot", "a plot").gca() if ax is None else ax
 
 
 def draw_band(ax: Any, line: Any, checkpoints: Ints, regret: Floats, band: Band) -> None:
@@ -40,11 +41,10 @@ def draw_band(ax: Any, line: Any, checkpoints: Ints, regret: Floats, band: Band)
 
 
 def _explain_bands(ax: Any) -> None:
-    """Write the note in the margin below a regret of 0. If the bands differ, it names the lines."""
+    """Write a note that says what is shaded, and for which lines if the bands differ."""
     lines: dict[str, list[str]] = {}
-    for band, label in (
-        area.linucb_band for area in ax.collections if hasattr(area, "linucb_band")
-    ):
+    drawn = [area.linucb_band for area in ax.collections if hasattr(area, "linucb_band")]
+    for band, label in drawn:
         lines.setdefault(_BANDS[band], []).append("no label" if label.startswith("_") else label)
     parts = [f"{meaning} ({', '.join(labels)})" for meaning, labels in lines.items()]
     text = "shaded: " + "\n".join(parts if len(lines) > 1 else lines)

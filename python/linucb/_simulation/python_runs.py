@@ -1,27 +1,23 @@
 """One run of a policy that is written in Python, round by round, on the compiled loop's streams."""
 
+from __future__ import annotations
+
 import collections
 import copy
 import inspect
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from linucb import _core
-from linucb._input import convert as _inputs
-from linucb._simulation.contextual_bandit import ContextualBandit
-from linucb._simulation.feedback import feedback_of
-from linucb._simulation.linear_bandit import LinearBandit
-from linucb._simulation.pairing import AnyBandit, arms_of
-
-Traces = dict[str, NDArray[Any]]  # each with a first axis for the runs
-Tick = Callable[[int], object]  # told of each stretch of rounds played
+from .. import _core, _input
+from .contextual_bandit import ContextualBandit
+from .linear_bandit import LinearBandit
+from .pairing import AnyBandit, arms_of
+from .traces import Progress, Traces
 
 
 def play_in_python(
-    policy: Any, bandit: AnyBandit, checkpoints: list[int], seed: int, number: int, tick: Tick
+    policy: Any, bandit: AnyBandit, checkpoints: list[int], seed: int, number: int, report: Progress
 ) -> Traces:
     """Play a copy of the policy in the run that has this number."""
     run: _LinearRun | _ContextualRun
@@ -29,16 +25,16 @@ def play_in_python(
         run = _LinearRun(policy, bandit, seed, number)
     else:
         run = _ContextualRun(policy, bandit, seed, number)
-    _, delay = feedback_of(bandit)
-    backlog: collections.deque[tuple[Any, ...]] = collections.deque()
+    delay = bandit.delay
+    unlearned: collections.deque[tuple[Any, ...]] = collections.deque()
     columns: dict[str, list[Any]] = {}
     played = 0
     for checkpoint in checkpoints:
         for _ in range(played, checkpoint):
-            backlog.append(run.play())
-            if len(backlog) > delay:
-                run.learn(*backlog.popleft())
-            tick(1)
+            unlearned.append(run.play())
+            if len(unlearned) > delay:
+                run.learn(*unlearned.popleft())
+            report(1)
         played, readings = checkpoint, run.readings()
         columns = columns or {name: [] for name in readings}
         for name, column in columns.items():
@@ -48,6 +44,8 @@ def play_in_python(
 
 
 class _LinearRun:
+    """One run on a LinearBandit. `play` plays a round, and returns the arguments of `learn`."""
+
     def __init__(self, policy: Any, bandit: LinearBandit, seed: int, number: int) -> None:
         self.episode = _core.Episode(bandit._compiled, seed, number)
         self.policy = _copied(policy, self.episode.policy_seed())
@@ -62,10 +60,10 @@ class _LinearRun:
             self.covered = bool(self.policy.contains(self.theta))
         if self.is_ball:
             x = _direction(self.policy)
-            reward = self.episode.pull(_inputs.shaped(x, "the chosen vector", [1], "(d,)"))
-            return copy.copy(x), reward  # the policy may change its own while the reward is late
+            reward = self.episode.pull(_input.shaped(x, "the chosen vector", "(d,)"))
+            return copy.copy(x), reward  # the policy may overwrite x before the reward comes
         arms = self.episode.offered().copy() if self.fixed_arms is None else self.fixed_arms
-        i = _inputs.integer(self.policy.select(arms), "the chosen arm")
+        i = _input.integer(self.policy.select(arms), "the chosen arm")
         reward = self.episode.pull(i)
         return arms[i], reward
 
@@ -84,6 +82,8 @@ class _LinearRun:
 
 
 class _ContextualRun:
+    """One run on a ContextualBandit, with the calls of `_LinearRun`."""
+
     covered = None
 
     def __init__(self, policy: Any, bandit: ContextualBandit, seed: int, number: int) -> None:
@@ -95,7 +95,7 @@ class _ContextualRun:
     def play(self) -> tuple[Any, ...]:
         context = self.contexts[self.episode.row()]
         arm = self.policy.select(context)
-        position = self.positions.get(_inputs.label(arm, "the chosen arm"))
+        position = self.positions.get(_input.label(arm, "the chosen arm"))
         if position is None:
             raise ValueError(f"the chosen arm must be one of the policy's arms, got {arm!r}")
         return arm, context, self.episode.pull(position)
@@ -108,6 +108,7 @@ class _ContextualRun:
 
 
 def _copied(policy: Any, seed: int) -> Any:
+    """Return `policy.copy(seed=seed)` if it has that call, and otherwise a deep copy."""
     try:
         reseeds = "seed" in inspect.signature(policy.copy).parameters
     except (AttributeError, TypeError, ValueError):
@@ -116,6 +117,7 @@ def _copied(policy: Any, seed: int) -> Any:
 
 
 def _direction(policy: Any) -> Any:
+    """Return the vector that a policy plays on the unit ball."""
     if hasattr(policy, "best_direction"):
         return policy.best_direction()
     if not hasattr(policy, "sample"):

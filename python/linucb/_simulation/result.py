@@ -1,13 +1,15 @@
 """What a simulation returns."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from linucb._input.libraries import optional
-from linucb._simulation import plots as _plots
-from linucb._types import Band, Bools, Floats, Ints
+from .. import _input
+from .._types import Band, Bools, Floats, Ints
+from . import plots
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,11 +56,11 @@ class SimulationResult:
         """
         if bound and self.bound is None:
             raise ValueError("this result has no bound to plot")
-        ax = _plots.axes_for(ax, band)
+        ax = plots.axes_for(ax, band)
         if len(self.checkpoints) == 1:  # a line through one point would not show
             style = {"marker": "o"} | style | {"markevery": None}
         (line,) = ax.plot(self.checkpoints, self.regret.mean(axis=0), label=label, **style)
-        _plots.draw_band(ax, line, self.checkpoints, self.regret, band)
+        plots.draw_band(ax, line, self.checkpoints, self.regret, band)
         if bound and self.bound is not None:
             name = label and f"{label}, bound"
             ax.plot(self.checkpoints, self.bound.mean(0), "--", color=line.get_color(), label=name)
@@ -73,7 +75,7 @@ class SimulationResult:
         Its columns are `run`, `round` and the readings. One that does not apply holds missing
         values, and `covered` is that of the whole run.
         """
-        pandas = optional("pandas", "to_frame")
+        pandas = _input.optional("pandas", "to_frame")
         runs, count = self.regret.shape
         columns: dict[str, Any] = {
             "run": np.arange(runs, dtype=np.int64).repeat(count),

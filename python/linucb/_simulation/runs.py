@@ -1,39 +1,22 @@
 """Playing a range of runs in this process."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
-from linucb import _core
-from linucb._policies.base import compiled
-from linucb._simulation.feedback import feedback_of
-from linucb._simulation.linear_bandit import LinearBandit
-from linucb._simulation.pairing import AnyBandit, plays_in_core, require_pairing
-from linucb._simulation.python_runs import Tick, Traces, play_in_python
+from .. import _core
+from .linear_bandit import LinearBandit
+from .pairing import AnyBandit, bandit_has_bound, plays_in_core, require_pairing
+from .python_runs import play_in_python
+from .traces import Progress, Traces, no_progress, store
 
-
-def store(whole: Traces, runs: range, piece: range, part: Traces) -> None:
-    """Copy the traces of a piece of the runs into those of all. The first call allocates them.
-
-    A trace that some piece lacks is dropped.
-    """
-    if not whole:
-        for name, trace in part.items():
-            whole[name] = np.zeros((len(runs), *trace.shape[1:]), trace.dtype)
-    for name in whole.keys() - part.keys():
-        del whole[name]
-    for name, trace in whole.items():
-        # A Python policy may give integers in one run and floats in the next.
-        whole[name] = trace.astype(np.result_type(trace, part[name]), copy=False)
-        whole[name][piece.start - runs.start : piece.stop - runs.start] = part[name]
-
-
-def bandits_at_a_time() -> int:
-    """Return how many runs are played together when each has a bandit of its own."""
-    return 8 * int(_core.get_num_threads())
+_RUNS_PER_THREAD = 8  # that are played together when each run has a bandit of its own
+_SLICE = 0.1  # seconds in the compiled loop, after which Python sees Ctrl-C
 
 
 @dataclass(frozen=True)
@@ -46,20 +29,22 @@ class Study:
     checkpoints: list[int]
     seed: int
 
-    def play(self, runs: range, tick: Tick = int) -> Traces:
+    def play(self, runs: range, report: Progress = no_progress) -> Traces:
         """Play these runs. The traces hold `max_gap` if the regret bound holds on their bandits."""
         if isinstance(self.bandit, AnyBandit):
-            return self._play([self.bandit], runs, tick)
+            return self._play([self.bandit], runs, report)
         traces: Traces = {}
-        size = bandits_at_a_time()
+        size = _RUNS_PER_THREAD * _core.get_num_threads()
         for first in range(0, len(runs), size):
             piece = runs[first : first + size]
-            bandits = [self._made(self.bandit, run, tick) for run in piece]
-            store(traces, runs, piece, self._play(bandits, piece, tick))
+            bandits = [self._bandit_for(self.bandit, run, report) for run in piece]
+            store(traces, runs, piece, self._play(bandits, piece, report))
         return traces
 
-    def _made(self, make: Callable[[int], AnyBandit], run: int, tick: Tick) -> AnyBandit:
-        tick(0)  # lets an executor's thread stop between slow calls
+    def _bandit_for(
+        self, make: Callable[[int], AnyBandit], run: int, report: Progress
+    ) -> AnyBandit:
+        report(0)  # lets an executor's thread stop between slow calls
         bandit = make(run)
         if not isinstance(bandit, AnyBandit):
             raise TypeError(
@@ -69,37 +54,32 @@ class Study:
         require_pairing(self.policy, bandit, self.name)
         return bandit
 
-    def _play(self, bandits: list[AnyBandit], runs: range, tick: Tick) -> Traces:
+    def _play(self, bandits: list[AnyBandit], runs: range, report: Progress) -> Traces:
         if plays_in_core(self.policy):
-            traces = self._play_compiled(bandits, runs, tick)
+            traces = self._play_compiled(bandits, runs, report)
         else:
             traces = {}
             for run, bandit in zip(runs, itertools.cycle(bandits)):
-                part = play_in_python(self.policy, bandit, self.checkpoints, self.seed, run, tick)
+                part = play_in_python(self.policy, bandit, self.checkpoints, self.seed, run, report)
                 store(traces, runs, range(run, run + 1), part)
-        gaps = [bandit.max_gap for bandit in bandits if _has_bound(bandit)]
+        linear = [bandit for bandit in bandits if isinstance(bandit, LinearBandit)]
+        gaps = [bandit.max_gap for bandit in linear if bandit_has_bound(bandit)]
         if len(gaps) == len(bandits):
             traces["max_gap"] = np.broadcast_to(gaps, len(runs))
         return traces
 
-    def _play_compiled(self, bandits: list[AnyBandit], runs: range, tick: Tick) -> Traces:
-        cores = [bandit._compiled for bandit in bandits]
+    def _play_compiled(self, bandits: list[AnyBandit], runs: range, report: Progress) -> Traces:
+        cores: list[Any] = [bandit._compiled for bandit in bandits]
         simulation = _core.Simulation(
-            compiled(self.policy), cores, self.checkpoints, runs.start, len(runs), self.seed
+            self.policy._compiled, cores, self.checkpoints, runs.start, len(runs), self.seed
         )
         played, more = 0, True
-        while more:  # Python sees Ctrl-C between the slices
-            more = simulation.advance(0.1)
-            tick(simulation.rounds_played() - played)
+        while more:
+            more = simulation.advance(_SLICE)
+            report(simulation.rounds_played() - played)
             played = simulation.rounds_played()
         return {
             name: trace.astype(bool) if name == "covered" else trace.reshape(len(runs), -1)
             for name, trace in simulation.traces().items()
             if trace.size
         }
-
-
-def _has_bound(bandit: AnyBandit) -> TypeGuard[LinearBandit]:
-    """The regret bound needs one θ*, and each reward before the next choice."""
-    _, delay = feedback_of(bandit)
-    return isinstance(bandit, LinearBandit) and not delay and not bandit._compiled.count_changes()

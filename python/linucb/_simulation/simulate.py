@@ -1,7 +1,9 @@
 """Many runs of a policy against a bandit."""
 
+from __future__ import annotations
+
 import contextlib
-import math
+import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,19 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _core, theory
-from linucb._input import convert as _inputs
-from linucb._simulation import pairing as _pairing
-from linucb._simulation.contextual_bandit import ContextualBandit
-from linucb._simulation.executors import play_on, task_count, thread_count
-from linucb._simulation.linear_bandit import LinearBandit
-from linucb._simulation.pairing import AnyBandit
-from linucb._simulation.python_runs import Tick, Traces
-from linucb._simulation.result import SimulationResult
-from linucb._simulation.runs import Study, bandits_at_a_time
-from linucb._types import Floats, Ints
+from .. import _core, _input, theory
+from .._types import Floats, Ints
+from . import pairing
+from .contextual_bandit import ContextualBandit
+from .executors import play_on
+from .linear_bandit import LinearBandit
+from .pairing import AnyBandit
+from .result import SimulationResult
+from .runs import Study
+from .traces import Progress, Traces, no_progress
 
 _DEFAULT_CHECKPOINTS = 200
+_READING_BYTES = 32  # for each run and checkpoint: four traces of float64
 _BLOCK = 2**14  # readings for which the bound is computed at a time
 
 
@@ -76,46 +78,36 @@ def simulate_each(
 ) -> Iterator[tuple[SimulationResult, float]]:
     """Yield each policy's result and its rounds a second. All are checked before any plays.
 
-    Each policy comes after the name that an error gives it.
+    `policies` holds pairs of the name that an error uses and the policy.
     """
     _require_players(policies, bandit, executor)
     rounds, runs = _count("rounds", rounds), _count("runs", runs)
-    # Counted before they are listed, since a range may be of any length. `rounds` may add one.
-    count = 1 + _inputs.length_hint(checkpoints, min(_DEFAULT_CHECKPOINTS, rounds))
-    if executor is None:
-        threads = tasks = 1
-        spare_runs = 0 if isinstance(bandit, AnyBandit) else min(runs, bandits_at_a_time())
-    else:
-        threads = thread_count(executor)
-        tasks = task_count(threads, bandit, runs, count)
-        # A task's traces, and the message that carries them, are held at both ends.
-        spare_runs = 4 * min(runs, threads * math.ceil(runs / tasks))
-    players = min(threads, tasks)
-    peaks = [_peak_bytes(policy, runs + spare_runs, count, players) for _, policy in policies]
-    _core.require_memory("the results", sum(peaks))
-
     marks = _checkpoints(checkpoints, rounds)
+    readings = len(policies) * runs * len(marks)
+    copies = 1 if executor is None else 2  # a task's traces are held at both ends
+    _core.require_memory("the results", float(_READING_BYTES * readings * copies))
+
     stops = marks.tolist() + ([rounds] if marks[-1] < rounds else [])
-    studies = [Study(policy, name, bandit, stops, _inputs.seed(seed)) for name, policy in policies]
+    studies = [Study(policy, name, bandit, stops, _input.seed(seed)) for name, policy in policies]
     for study in studies:
         start = time.perf_counter()
-        with _progress_bar(progress, runs * rounds) as tick:
+        with _progress_bar(progress, runs * rounds) as report:
             if executor is None:
-                traces = study.play(range(runs), tick)
+                traces = study.play(range(runs), report)
             else:
-                traces = play_on(executor, study, runs, tasks, tick)
+                traces = play_on(executor, study, runs, report)
         speed = runs * rounds / (time.perf_counter() - start)
         yield _result(study.policy, marks, traces), speed
 
 
 def _require_players(policies: list[tuple[str, Any]], bandit: Any, executor: Any) -> None:
     for name, policy in policies:
-        _pairing.require_playable(policy, name)
+        pairing.require_playable(policy, name)
         if isinstance(bandit, AnyBandit):
-            _pairing.require_pairing(policy, bandit, name)
+            pairing.require_pairing(policy, bandit, name)
     if not (isinstance(bandit, AnyBandit) or callable(bandit)):
         expected = "a LinearBandit, a ContextualBandit or a function"
-        raise _inputs.wrong_type("bandit", expected, type(bandit).__name__)
+        raise _input.wrong_type("bandit", expected, type(bandit).__name__)
     if not (executor is None or isinstance(executor, Executor)):
         raise TypeError(
             f"executor must be a concurrent.futures.Executor, got {type(executor).__name__}; "
@@ -127,7 +119,7 @@ def _result(policy: Any, marks: Ints, traces: Traces) -> SimulationResult:
     kept = {name: trace[:, : len(marks)] for name, trace in traces.items() if trace.ndim == 2}
     bound = None
     has_readings = "radius" in kept and "log_det_ratio" in kept and "max_gap" in traces
-    if has_readings and not (_pairing.explores(policy) or _pairing.forgets(policy)):
+    if has_readings and pairing.policy_has_bound(policy):
         bound = _bound(marks, kept["radius"], kept["log_det_ratio"], traces["max_gap"])
     return SimulationResult(
         checkpoints=marks,
@@ -137,17 +129,6 @@ def _result(policy: Any, marks: Ints, traces: Traces) -> SimulationResult:
         log_det_ratio=kept.get("log_det_ratio"),
         covered=traces.get("covered"),
     )
-
-
-def _peak_bytes(policy: Any, runs: int, checkpoints: int, players: int) -> float:
-    """Return the memory for the traces of this many runs, which `players` threads play."""
-    optional = ("width", "log_det_ratio", "radius")
-    # The class is asked first, so that no property runs.
-    traces = 1 + sum(hasattr(type(policy), name) or hasattr(policy, name) for name in optional)
-    for_run = 8 * traces * checkpoints + 10  # with `max_gap` and `covered`
-    # A player lists the checkpoints, and in Python the readings of one run too.
-    for_player = (128 if _pairing.plays_in_core(policy) else 320) * checkpoints
-    return float(runs * for_run + players * for_player + 64 * _BLOCK)
 
 
 def _bound(marks: Ints, radius: Floats, log_det_ratio: Floats, max_gap: Floats) -> Floats:
@@ -163,7 +144,7 @@ def _bound(marks: Ints, radius: Floats, log_det_ratio: Floats, max_gap: Floats) 
 
 
 def _count(name: str, value: object) -> int:
-    count = _inputs.integer(value, name)
+    count = _input.integer(value, name)
     if not 1 <= count < 2**53:
         raise ValueError(f"{name} must be at least 1 and below 2**53, got {count}")
     return count
@@ -173,7 +154,7 @@ def _checkpoints(given: ArrayLike | None, rounds: int) -> Ints:
     if given is None:
         count = min(_DEFAULT_CHECKPOINTS, rounds)
         return np.array([rounds * i // count for i in range(1, count + 1)], np.int64)
-    array = _inputs.as_array(given, "checkpoints")
+    array = _input.as_array(given, "checkpoints")
     if array.ndim != 1 or array.size == 0:
         raise ValueError(f"checkpoints must be a list of round numbers, got shape {array.shape}")
     if array.dtype.kind not in "iu":
@@ -184,16 +165,13 @@ def _checkpoints(given: ArrayLike | None, rounds: int) -> Ints:
 
 
 @contextlib.contextmanager
-def _progress_bar(wanted: bool | None, total: int) -> Iterator[Tick]:
-    bar = None
-    if wanted or (wanted is None and sys.stderr is not None and sys.stderr.isatty()):
-        try:
-            from tqdm import tqdm
-        except ImportError as error:
-            if wanted:
-                raise ImportError("progress=True needs tqdm: pip install tqdm") from error
-        else:
-            delay = 0 if wanted else 1
-            bar = tqdm(total=total, unit=" rounds", unit_scale=True, delay=delay, leave=wanted)
-    with contextlib.nullcontext() if bar is None else bar:
-        yield int if bar is None else bar.update
+def _progress_bar(wanted: bool | None, total: int) -> Iterator[Progress]:
+    """Yield what advances a bar. By default it shows on a terminal, once a second has passed."""
+    on_terminal = sys.stderr is not None and sys.stderr.isatty()
+    if not (wanted or (wanted is None and on_terminal and importlib.util.find_spec("tqdm"))):
+        yield no_progress
+        return
+    tqdm = _input.optional("tqdm", "progress=True").tqdm
+    delay = 0 if wanted else 1
+    with tqdm(total=total, unit=" rounds", unit_scale=True, delay=delay, leave=wanted) as bar:
+        yield bar.update
