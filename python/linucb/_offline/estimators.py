@@ -1,25 +1,31 @@
 """From each row's weight and reward to a policy's value. docs/mathematics.md has the formulas."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
 
-from linucb import _core
-from linucb._types import Floats
+from .. import _core
+from .._types import Floats
 
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value, and what its interval needs. That imagines one more row, with an extreme reward.
+    """A value, and what its interval needs.
+
+    The interval imagines one more row, with an extreme reward, that the log may have missed.
 
     Attributes:
         value: The estimate.
-        errors: Each row's part in its error, (n,). Their squares add up to its variance.
+        errors: Each row's part in the value's error, (n,). Their squares add up to its variance.
         rewards: What a row can earn, in multiples of `unit`.
         unseen: The imagined row's share of the weight.
-        replaced: Bounds on the mean reward of the weight that it takes; by default the value.
+        replaced: Bounds on the mean reward of the rows from which the imagined row takes its
+            weight. By default both are the value.
+        unit: The scale of `rewards`: 1, or for plain inverse propensity scoring the largest weight.
     """
 
     value: float
@@ -31,7 +37,7 @@ class Estimate:
 
     @property
     def variance(self) -> float:
-        """That of the value."""
+        """The variance of the value."""
         return float(self.errors @ self.errors)
 
     def interval(self, level: float) -> Interval:
@@ -111,7 +117,7 @@ def _heavy_reward(
     w: Floats, y: Floats, unseen: float, expected: Floats, shift: float
 ) -> Interval | None:
     """Return bounds on the mean reward of the weight above 1, or None if there is none."""
-    # Without any heavy row, that reward is unknown.
+    # A heavy row is one with w > 1. Where the log has too few, their reward may be either extreme.
     heaviness = w * np.maximum(w - 1, 0)
     lacking = max(0, unseen * (unseen - 1) - heaviness.sum())
     total = heaviness.sum() + lacking
@@ -136,7 +142,7 @@ def lift_interval(policy: Estimate, logger: Estimate, level: float) -> Interval:
 
     The distances to the ends are added as correlated errors are (Zou and Donner's MOVER).
     """
-    # Nothing says that the imagined row is correlated.
+    # The imagined row adds to the policy's variance, and nothing to the covariance.
     imagined = policy.unseen * policy.unit * np.ptp(policy.rewards)
     deviations = np.sqrt(policy.variance + imagined**2) * np.sqrt(logger.variance)
     correlation = policy.errors @ logger.errors / deviations if deviations else 0.0

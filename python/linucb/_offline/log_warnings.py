@@ -1,11 +1,12 @@
-"""The signs that a log cannot support an answer. An honest one shows each once in 1,000 at most."""
+"""Signs that a log cannot support an answer. At most one honest log in 1,000 shows each."""
+
+from __future__ import annotations
 
 import numpy as np
 
-from linucb import _core
-from linucb._input import libraries as _libraries
-from linucb._offline.logs import Outcomes
-from linucb._types import Floats, Ints
+from .. import _core, _input
+from .._types import Floats, Ints
+from .logs import Log
 
 _MIN_ROWS = 20
 _LEVEL = 0.9995  # of the tests on a mean
@@ -20,7 +21,7 @@ class LogWarning(UserWarning):
 
 
 def _warn(message: str) -> None:
-    _libraries.warn(message, LogWarning)
+    _input.warn(message, LogWarning)
 
 
 def _could_average(expected: float, mean: float, variance: float, n: int) -> bool:
@@ -39,7 +40,7 @@ def check_rows(count: float, kind: str) -> None:
 
 
 def check_weights(weights: Floats, least: float) -> bool:
-    """Return whether they could average 1, as they must, and else warn. None exceeds 1/least."""
+    """Return whether weights of at most 1/least could average 1, as they must, and else warn."""
     n, scaled, mean = len(weights), weights * least, weights.mean()
     if abs(mean - 1) <= _NEGLIGIBLE or _could_average(least, scaled.mean(), scaled.var(), n):
         return True
@@ -55,18 +56,18 @@ def check_unlogged(share: float, allowed: float) -> None:
 
 
 def _could_be_uniform(actions: Ints, arms: int) -> bool:
-    """Pearson's test, with the tail bound P(χ² > ν + 2√(νx) + 2x) ≤ e⁻ˣ at x = 10."""
+    """Whether the actions pass Pearson's test: P(χ² > ν + 2√(νx) + 2x) ≤ e⁻ˣ, at x = 10."""
     expected, freedom = len(actions) / arms, arms - 1
     statistic = (np.bincount(actions) ** 2.0).sum() / expected - len(actions)
     return bool(expected < 1 or statistic <= freedom + 2 * np.sqrt(10 * freedom) + 20)
 
 
-def check_replay(log: Outcomes, arms: int, kept: int) -> None:
+def check_replay(log: Log, arms: int, kept: int) -> None:
     """Warn of what biases a replay that kept so many rows.
 
     Whatever the policy picks, a row of an honest log is kept with the chance of the rarest choice.
     """
-    n, least = len(log.actions), 1 / arms if log.propensities is None else log.least
+    n, least = len(log.actions), 1 / arms if log.propensities is None else log.min_propensity
     fits = _could_average(least, kept / n, kept / n * (1 - kept / n), n)
     counts = f"{kept:,} rows were kept, where {n * least:,.0f} were to be expected"
     if log.propensities is None:

@@ -1,22 +1,20 @@
 """What a policy would earn while it learns, from another policy's log."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb import _core
-from linucb._input import convert as _inputs
-from linucb._input import indexes as _indexes
-from linucb._offline import log_warnings as _log_warnings
-from linucb._offline import logs as _logs
-from linucb._policies.arm_set import retired_in
-from linucb._policies.base import compiled, runs_in_core
-from linucb._policies.columns import read_features, remember
-from linucb._policies.linear import LinearPolicy
-from linucb._policies.per_arm import PerArmPolicy
-from linucb._types import Ints
+from .. import _core, _input
+from .._policies.arms import retired_in
+from .._policies.linear import LinearPolicy
+from .._policies.per_arm import PerArmPolicy
+from .._types import Ints
+from . import log_warnings
+from .logs import KINDS, OurPolicy, read_log
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,38 +62,35 @@ def replay(
             A matching row is then kept with probability min_propensity/propensity.
         min_propensity: At most every arm's propensity in every context. By default the least in
             the log, which is too high if the rarest choice was never made.
-        seed: For those coins.
+        seed: Fixes which of the matching rows are kept.
         shared: The hybrid model's shared features, (n, K, shared_dim).
         arms: The items that are crossed with each user, (K, q) or an ArmSet.
     """
-    if not isinstance(policy, LinearPolicy | PerArmPolicy):
-        raise TypeError(f"policy must be {_logs.KINDS}, got {type(policy).__name__}")
-    if not runs_in_core(policy, LinearPolicy, PerArmPolicy):
+    if not isinstance(policy, OurPolicy):
+        raise TypeError(f"policy must be {KINDS}, got {type(policy).__name__}")
+    if not policy._runs_in_core():
         raise TypeError(
             "policy overrides select or update, which replay's compiled loop cannot call"
         )
-    form = _logs.context_form(policy, shared, arms)
-    _indexes.check_rows(
-        contexts=contexts, actions=actions, rewards=rewards, propensities=propensities
+    trained = policy.copy()
+    log = read_log(
+        trained,
+        contexts,
+        actions,
+        rewards,
+        propensities,
+        read=_input.read_features,
+        shared=shared,
+        arms=arms,
+        min_propensity=min_propensity,
     )
-    trained, items = policy.copy(), _logs.read_items(arms)
-    if items is None:
-        x, columns = read_features(trained, contexts, "contexts", *form)
-    else:
-        x, columns = _inputs.features(contexts, "contexts", *form), {}
-    shape, z = (len(x), _logs.count_arms(trained, x, items)), None
-    if shared is not None:
-        _indexes.check_arms(compiled(trained).arms, True, None, shared, None)
-        z, more = read_features(trained, shared, "shared", [3], _logs.SHARED_SHAPE)
-        _logs.require_shape("shared", z, *shape)
-        columns |= more
-    log = _logs.read_outcomes(trained, shape, actions, rewards, propensities, min_propensity)
-
-    least = None if propensities is None else log.least
+    features = log.contexts, log.shared, log.items
+    outcomes = log.actions, log.rewards, log.propensities
+    least = None if propensities is None else log.min_propensity
     value, low, high, rows = _core.replay(
-        compiled(trained), x, z, items, *log[:3], least, _inputs.seed(seed)
+        trained._compiled, *features, *outcomes, least, _input.seed(seed)
     )
-    remember(trained, columns)
-    never_offered = np.setdiff1d(retired_in(items), log.actions)
-    _log_warnings.check_replay(log, shape[1] - len(never_offered), len(rows))
+    trained._remember_columns(log.columns)
+    never_offered = np.setdiff1d(retired_in(log.items), log.actions)
+    log_warnings.check_replay(log, log.shape[1] - len(never_offered), len(rows))
     return ReplayResult(value, (low, high), rows, trained)

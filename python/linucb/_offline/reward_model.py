@@ -1,35 +1,46 @@
 """The reward model m(x, a) of `evaluate`: a ridge regression, in the form that suits the log."""
 
-from typing import Any
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from linucb import _core
-from linucb._offline.logs import Column, Features, Outcomes, Rows, blocks
-from linucb._offline.targets import Target
-from linucb._policies.disjoint import DisjointLinUCB
-from linucb._policies.hybrid import HybridLinUCB
-from linucb._policies.linear import LinUCB
-from linucb._types import Floats, Ints
+from .. import _core
+from .._policies.disjoint import DisjointLinUCB
+from .._policies.hybrid import HybridLinUCB
+from .._policies.linear import LinUCB
+from .._types import Floats, Ints
+from .blocks import LogArray, Rows, blocks
+from .logs import Log
+from .targets import Target
 
 _FOLDS = 5
 _SAMPLE = 2**21  # values from which the columns are standardised
 
 
-class Standardised:
-    """A column's features, centred and scaled alike, with a 1 for the intercept."""
+class Predictions(NamedTuple):
+    """What the reward model says of each row of a log."""
 
-    def __init__(self, column: Column) -> None:
-        step = 1 + column.shape[0] * column.width // _SAMPLE
-        sample = column[slice(None, None, step)].reshape(-1, column.shape[-1]).astype(float)
-        self._column, self.dim = column, column.shape[-1] + 1
+    expected: Floats  # Σₐπ(a|x)m(x, a)
+    logged: Floats  # m(x, action)
+
+
+class Standardised:
+    """Features with a mean of 0 and a deviation of 1, and a last one of 1 for the intercept."""
+
+    def __init__(self, array: LogArray) -> None:
+        step = 1 + math.prod(array.shape) // _SAMPLE
+        sample = array[slice(None, None, step)].reshape(-1, array.shape[-1]).astype(float)
+        self._array, self.dim = array, array.shape[-1] + 1
         self._mean = np.append(sample.mean(axis=0), -1)  # which turns a last column of 0 into 1
         self._deviation = np.append(sample.std(axis=0), 1)
         self._deviation[self._deviation == 0] = 1
 
     def of(self, rows: Rows, arms: Ints | None = None) -> Floats:
-        """Return those of some rows; of a stack, perhaps those of one arm in each."""
-        x = self._column[rows]
+        """Return the features of some rows. With `arms`, those of one arm in each row's matrix."""
+        x = self._array[rows]
         x = x if arms is None else x[np.arange(len(x)), arms]
         standardised = np.zeros((*x.shape[:-1], self.dim))
         standardised[..., :-1] = x
@@ -38,12 +49,16 @@ class Standardised:
         return standardised
 
 
+# Each form of the model has `dim`, its most features; `blank`, which returns an untrained policy;
+# `played`, the arguments of its `update` before the rewards; and `means`, m(x, a) for every arm.
+
+
 class NamedArms:
     """A model for each arm, and one of `shared` for all."""
 
-    def __init__(self, features: Features, arms: int) -> None:
-        self._x, self._arms = Standardised(features.contexts), arms
-        self._shared = [Standardised(features.shared)] if features.shared else []
+    def __init__(self, log: Log) -> None:
+        self._x, self._arms = Standardised(log.contexts), log.shape[1]
+        self._shared = [] if log.shared is None else [Standardised(log.shared)]
         self.dim = max(part.dim for part in (self._x, *self._shared))
 
     def blank(self) -> Any:
@@ -61,8 +76,8 @@ class NamedArms:
 class StackedArms:
     """One model of the arms' own features."""
 
-    def __init__(self, features: Features) -> None:
-        self._x = Standardised(features.contexts)
+    def __init__(self, log: Log) -> None:
+        self._x = Standardised(log.contexts)
         self.dim = self._x.dim
 
     def blank(self) -> Any:
@@ -78,9 +93,9 @@ class StackedArms:
 class CrossedArms:
     """One model of user ⊗ item."""
 
-    def __init__(self, features: Features) -> None:
-        self._users = Standardised(features.contexts)
-        self._items = Standardised(Column(features.items, "arms", [2], "(K, q)")).of(slice(None))
+    def __init__(self, log: Log) -> None:
+        self._users = Standardised(log.contexts)
+        self._items = Standardised(LogArray(log.items, "arms", "(K, q)")).of(slice(None))
         self.dim = self._users.dim * self._items.shape[1]
 
     def blank(self) -> Any:
@@ -94,21 +109,19 @@ class CrossedArms:
         return self._users.of(rows) @ model.theta.reshape(self._users.dim, -1) @ self._items.T
 
 
-def _form_for(features: Features, arms: int) -> NamedArms | StackedArms | CrossedArms:
-    if features.has_named_arms:
-        return NamedArms(features, arms)
-    return StackedArms(features) if features.is_stacked else CrossedArms(features)
+def _form_for(log: Log) -> NamedArms | StackedArms | CrossedArms:
+    if log.has_named_arms:
+        return NamedArms(log)
+    return StackedArms(log) if log.is_stacked else CrossedArms(log)
 
 
-def cross_fit(
-    target: Target, features: Features, log: Outcomes, rng: "np.random.Generator"
-) -> tuple[Floats, Floats, Floats]:
-    """Return π(action | x), Σₐπ(a|x)m(x, a) and m(x, action) for each row.
+def cross_fit(target: Target, log: Log, rng: np.random.Generator) -> tuple[Floats, Predictions]:
+    """Return π(action | x) for each row, and the model's predictions.
 
     Each row's m is fitted on the other folds. It is then drawn towards the mean reward as far as
     that makes it more accurate, so a model that has learned only noise does no harm.
     """
-    form, width = _form_for(features, target.arms), max(features.width, target.arms)
+    form, width = _form_for(log), max(log.width, log.shape[1])
     if form.dim > _core.max_dim:
         raise ValueError(
             f"the reward model would have {form.dim} features with its intercept, and may have "
@@ -120,12 +133,13 @@ def cross_fit(
     chances, expected, predicted = np.empty((3, len(y)))
     for fold in range(_FOLDS):
         model = form.blank()
-        for rows in blocks(np.flatnonzero(folds != fold), features.width):
+        for rows in blocks(np.flatnonzero(folds != fold), log.width):
             model.update(*form.played(rows, log.actions[rows]), y[rows])
         for rows in blocks(np.flatnonzero(folds == fold), width):
-            pi, m = target.probabilities(rows), np.clip(form.means(model, rows), low, high)
+            pi, m = target(rows), np.clip(form.means(model, rows), low, high)
             logged = np.arange(len(m)), log.actions[rows]
             chances[rows], predicted[rows] = pi[logged], m[logged]
             expected[rows] = np.einsum("ij,ij->i", pi, m)
-    trust = np.clip(predicted @ y / (predicted @ predicted or 1), 0, 1)
-    return chances, log.rewards.mean() + trust * expected, log.rewards.mean() + trust * predicted
+    slope = np.clip(predicted @ y / (predicted @ predicted or 1), 0, 1)  # of y on the predictions
+    mean = log.rewards.mean()
+    return chances, Predictions(mean + slope * expected, mean + slope * predicted)

@@ -1,94 +1,66 @@
 """The policy that `evaluate` judges, as its probabilities in any block of a log's rows."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from linucb._input import convert as _inputs
-from linucb._offline import logs as _logs
-from linucb._offline.logs import Column, Features, Rows
-from linucb._policies.base import Policy, compiled
-from linucb._policies.crossed import Crossed
+from .. import _input
+from .._policies.arms import Crossed
+from .._policies.disjoint import DisjointLinTS
+from .._policies.linear import LinTS
+from .._types import Bools
+from .blocks import LogArray, Rows, blocks
+from .logs import Log, OurPolicy
+
+Target = Callable[[Rows], _input.Array]  # returns π(a | x) for each of these rows and each arm
 
 _DRAWS = 100  # for each row. Any number leaves an estimate unbiased, and more gain little.
 _SUM_TOLERANCE = 2e-3  # of a row of probabilities, which may have been rounded
 
 
-class Target:
-    """What both kinds share. `shape` is (n, K)."""
-
-    def __init__(self, shape: tuple[int, int], available: Any) -> None:
-        self.shape, self.arms, self._available = shape, shape[1], None
-        if available is not None:
-            mask = _inputs.booleans(available, 2)
-            if mask.shape != shape[2 - mask.ndim :]:
-                raise _inputs.wrong_shape("available", f"{shape} or ({self.arms},)", mask)
-            self._available = np.broadcast_to(mask, shape)
-            if not (has_arm := self._available.any(axis=1)).all():
-                raise ValueError(f"available leaves no arm to choose in row {has_arm.argmin()}")
-
-    def _mask(self, rows: Rows) -> Any:
-        return None if self._available is None else np.ascontiguousarray(self._available[rows])
-
-    def probabilities(self, rows: Rows) -> _inputs.Array:
-        """Return π(a | x) for each of these rows and each arm."""
-        raise NotImplementedError
-
-
-class Table(Target):
-    """Any policy, given as its probabilities."""
-
-    def __init__(self, probabilities: Any, available: Any) -> None:
-        self._table = Column(probabilities, "policy", [2], "(n, K), if it is an array")
-        super().__init__(self._table.shape, available)
-        for rows in _logs.blocks(*self.shape):
-            self._check(rows)
-
-    def probabilities(self, rows: Rows) -> _inputs.Array:
-        return self._table[rows]
-
-    def _check(self, rows: Rows) -> None:
-        pi, mask = self._table[rows], self._mask(rows)
+def table_target(table: LogArray, available: Bools | None) -> Target:
+    """Return the target for a table of probabilities, once each of its rows has been checked."""
+    for rows in blocks(*table.shape):
+        pi = table[rows]
         faults = {
             "has a negative probability": (pi < 0).any(axis=1),
             "has probabilities that do not add up to 1": abs(pi.sum(axis=1) - 1) > _SUM_TOLERANCE,
         }
-        if mask is not None:
-            faults["gives a chance to an arm that is not available"] = (pi * ~mask).any(axis=1)
+        if available is not None:
+            is_barred = (pi * ~available[rows]).any(axis=1)
+            faults["gives a chance to an arm that is not available"] = is_barred
         for fault, found in faults.items():
             if found.any():
-                raise ValueError(
-                    f"policy {fault}, in row {self._table.number(rows, found.argmax())}"
-                )
+                raise ValueError(f"policy {fault}, in row {table.row_number(rows, found.argmax())}")
+    return table.__getitem__
 
 
-class Frozen(Target):
-    """A copy of one of our policies. Thompson sampling makes new draws for each row."""
+def policy_target(policy: OurPolicy, log: Log, rng: np.random.Generator) -> Target:
+    """Return the target for a copy of one of our policies, whose random draws follow `rng`."""
+    dim = log.contexts.shape[-1] * (1 if log.items is None else log.items.shape[1])
+    if dim != policy.dim:
+        name = "contexts" if log.items is None else "contexts crossed with arms"
+        raise ValueError(f"{name} must have {policy.dim} features, got {dim}")
+    frozen: Any = policy._wrap(policy._compiled.copy())
+    options = {"draws": _DRAWS} if isinstance(policy, LinTS | DisjointLinTS) else {}
 
-    def __init__(
-        self, policy: Policy, features: Features, available: Any, rng: "np.random.Generator"
-    ) -> None:
-        self._core, self._features, self._rng = compiled(policy).copy(), features, rng
-        contexts, items = features.contexts, features.items
-        super().__init__((contexts.shape[0], _logs.count_arms(policy, contexts, items)), available)
-        dim = contexts.shape[-1] * (1 if items is None else items.shape[1])
-        if dim != self._core.dim:
-            name = "contexts" if items is None else "contexts crossed with arms"
-            raise ValueError(f"{name} must have {self._core.dim} features, got {dim}")
+    def chances(*features: Any, available: Bools | None) -> Any:
+        # `probabilities` leaves the stream where it is, so it would repeat its draws.
+        frozen._compiled.reseed(int(rng.integers(2**63)))
+        return frozen.probabilities(*features, available=available, **options)
 
-    def probabilities(self, rows: Rows) -> Any:
-        features, core, mask = self._features, self._core, self._mask(rows)
-        x = features.contexts[rows]
-        seeds = self._rng.integers(2**63, size=1 if features.items is None else len(x)).tolist()
-        core.reseed(seeds[0])
-        if features.has_named_arms:
-            shared = features.shared[rows] if features.shared else None
-            return core.chances_of_arms(x, shared, False, mask, None, _DRAWS)
-        if features.is_stacked:
-            return core.chances_of_each(x, mask, None, np.zeros(len(x), np.int64), _DRAWS)
-        pi = np.empty((len(x), self.arms))
-        for i, (user, seed) in enumerate(zip(x, seeds, strict=True)):
-            core.reseed(seed)
-            offer, own = Crossed(user, features.items), None if mask is None else mask[i]
-            pi[i] = core.chances_of_rows(offer, own, None, None, _DRAWS)
+    def probabilities(rows: Rows) -> Any:
+        x, mask = log.contexts[rows], None if log.available is None else log.available[rows]
+        if log.shared is not None:
+            return chances(x, log.shared[rows], available=mask)
+        if log.items is None:
+            return chances(x, available=mask)
+        pi = np.empty((len(x), log.shape[1]))
+        for i, user in enumerate(x):
+            pi[i] = chances(Crossed(user, log.items), available=None if mask is None else mask[i])
         return pi
+
+    return probabilities
