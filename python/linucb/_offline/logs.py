@@ -150,7 +150,7 @@ def _checked_columns(
     policy: OurPolicy, contexts: _input.Input | None, shared: _input.Input | None
 ) -> dict[str, _input.Names]:
     """Raise unless the log's column names are those that the policy has learned from."""
-    checked = {}
+    checked: dict[str, _input.Names] = {}
     for role, features in ("features", contexts), ("shared", shared):
         if features is not None:
             checked |= policy._check_columns(features.columns, features.name, role)

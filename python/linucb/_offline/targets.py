@@ -45,12 +45,14 @@ def policy_target(policy: OurPolicy, log: Log, rng: np.random.Generator) -> Targ
         name = "contexts" if log.items is None else "contexts crossed with arms"
         raise ValueError(f"{name} must have {policy.dim} features, got {dim}")
     frozen: Any = policy._wrap(policy._compiled.copy())
-    options = {"draws": _DRAWS} if isinstance(policy, LinTS | DisjointLinTS) else {}
+    samples = isinstance(policy, LinTS | DisjointLinTS)
 
     def chances(*features: Any, available: Bools | None) -> Any:
+        if not samples:
+            return frozen.probabilities(*features, available=available)
         # `probabilities` leaves the stream where it is, so it would repeat its draws.
         frozen._compiled.reseed(int(rng.integers(2**63)))
-        return frozen.probabilities(*features, available=available, **options)
+        return frozen.probabilities(*features, available=available, draws=_DRAWS)
 
     def probabilities(rows: Rows) -> Any:
         x, mask = log.contexts[rows], None if log.available is None else log.available[rows]
