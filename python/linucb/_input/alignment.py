@@ -25,10 +25,12 @@ def align(
     """
     values, labelled = [], []
     for argument in inputs:
-        is_input = type(argument) is Input
-        values.append(argument.values if is_input else argument)
-        if is_input and argument.labels:
-            labelled.append(argument)
+        if type(argument) is Input:
+            values.append(argument.values)
+            if argument.labels:
+                labelled.append(argument)
+        else:
+            values.append(argument)
     if not labelled:
         return values
 
@@ -49,7 +51,7 @@ def _along(axis: str, inputs: list[Input]) -> list[tuple[str, Any]]:
 
 
 def _first_conflict(named: list[tuple[str, Any]]) -> tuple[str, str, Any] | None:
-    """Return the names of two arguments whose labels are in different orders, and the later's."""
+    """Return two arguments whose labels differ in order: both names, and the second's labels."""
     firsts: dict[str, Any] = {}
     for name, labels in named:
         for earlier, first in firsts.items():

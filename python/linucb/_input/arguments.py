@@ -39,22 +39,34 @@ class Input:
         self.name, self.values = name, values
         self.columns: Names = ()
         self.index: Any = None
-        self.labels: list[tuple[str, Any]] = []
-        if type(given) in _UNLABELLED:
+        self.labels: tuple[tuple[str, Any], ...] = ()
+        if type(given) in _UNLABELLED or _holds_plain_numbers(given):
             return
-        if type(given) is list and given and type(given[0]) in NUMBERS:
-            return
+        if hasattr(type(given), "_row_index"):  # an ArmSet or a Crossed
+            self.index = given._row_index
+            if self.index is None:
+                return
         layouts = axes_by_ndim(shapes)
         letters = layouts[len(values.shape) if len(layouts) > 1 else min(layouts)]
         axes = [_AXES.get(letter) for letter in letters]
         if axes[-1] is None:
             self.columns = column_names(given, name)
-        if not isinstance(given, SEQUENCES):
-            self.index = libraries.index_of(given)
+        if libraries.is_series(given) or libraries.is_frame(given):
+            self.index = given.index
         if axes[0] and self.index is not None:
-            self.labels.append((axes[0], self.index))
+            self.labels += ((axes[0], self.index),)
         if axes[1:2] == [ARMS]:
-            self.labels += [(ARMS, found) for found in _second_axis_labels(given, name)]
+            self.labels += tuple((ARMS, found) for found in _second_axis_labels(given, name))
+
+
+def _holds_plain_numbers(given: Any) -> bool:
+    """Whether rectangular input is a list of numbers or of lists of them, which have no labels."""
+    if type(given) is not list or not given:
+        return False
+    first = given[0]
+    if type(first) is list and first and set(map(type, given)) == {list}:
+        first = first[0]
+    return type(first) in NUMBERS
 
 
 def _second_axis_labels(given: Any, name: str) -> list[Any]:

@@ -25,8 +25,8 @@ from .errors import missing, place, wrong_shape, wrong_type
 
 Array = NDArray[Any]
 SEQUENCES = (list, tuple, collections.deque)
-NUMBERS = frozenset((float, int, bool))
-_PLAIN = NUMBERS | {np.float64, np.ndarray}  # the types that `np.asarray` always reads rightly
+NUMBERS = frozenset((float, int, bool, np.float64))
+_PLAIN = NUMBERS | {np.ndarray}  # the types that `np.asarray` always reads rightly
 _ENTRY_BYTES = 40  # an integer object, and its place in a list
 
 
@@ -116,15 +116,17 @@ def _require_objects(array: Array, name: str, expected: str, allowed: Any) -> No
 
 def reals(value: Any, name: str) -> Array:
     """Return real numbers as float64 or float32, in place if the core can read them there."""
-    array = as_array(value, name)
+    array = value if type(value) is np.ndarray else as_array(value, name)
+    kind = array.dtype.kind
+    if kind in "biu":
+        return array.astype(np.float64, "C")
     if _core.is_native_array(array):
         return array
-    if array.dtype == object:  # NumPy would also read "1.5" and None
+    if kind == "O":  # NumPy would also read "1.5" and None
         _require_objects(array, name, "real numbers", numbers.Real | np.bool_ | decimal.Decimal)
-    elif array.dtype.kind not in "biuf":
-        got = "strings" if array.dtype.kind in "STU" else array.dtype
-        raise wrong_type(name, "real numbers", got)
-    single = array.dtype.kind == "f" and array.itemsize <= 4
+    elif kind != "f":
+        raise wrong_type(name, "real numbers", "strings" if kind in "STU" else array.dtype)
+    single = kind == "f" and array.itemsize <= 4
     try:
         return array.astype(np.float32 if single else np.float64, order="C")
     except OverflowError:

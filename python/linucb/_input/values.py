@@ -74,6 +74,8 @@ def is_label(value: Any) -> bool:
 
 def label(value: Any, name: str) -> Label:
     """Return the label of an arm."""
+    if isinstance(value, np.integer):
+        return integer(value, name)
     if type(value) not in (str, int):
         value = libraries.lone_value(value)
     if isinstance(value, str):
