@@ -7,7 +7,7 @@ import numpy as np
 
 import linucb
 from linucb import ContextualBandit, LinearBandit
-from linucb.reference._choice import _draw, _mix
+from linucb.reference._stream import draw, mix
 
 DIM = 4
 _rng = np.random.default_rng(0)
@@ -38,7 +38,7 @@ def policy_for(bandit, method="UCB", module=linucb, **settings):
 
 
 def _words(key):
-    return (_draw(key, n) for n in itertools.count())
+    return (draw(key, n) for n in itertools.count())
 
 
 def _normals(words):
@@ -51,9 +51,9 @@ def _normals(words):
 
 def regret_by_hand(policy, bandit, rounds, seed, run):
     """The cumulative regret after each round."""
-    key = _draw(_mix(seed), run)
-    coins, offers = _words(_draw(key, 0)), _words(_draw(key, 1))
-    normals, policy = _normals(coins), policy.copy(seed=_draw(key, 2))
+    key = draw(mix(seed), run)
+    coins, offers = _words(draw(key, 0)), _words(draw(key, 1))
+    normals, policy = _normals(coins), policy.copy(seed=draw(key, 2))
     order, theta = np.arange(len(bandit.arms)), getattr(bandit, "theta", None)
     gaps, lessons = [], {}
     for t in range(1, rounds + 1):

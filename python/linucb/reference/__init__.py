@@ -2,13 +2,16 @@
 
 They call nothing in the core, and share its deciding and learning calls and its random streams.
 They form V and factor it afresh, so they suit well-scaled data, and they check their input lightly.
+
+Read `_model`, `_settings`, `_choice` and `_policy` first. Each public class then only says what its
+arms are and how it scores them.
 """
 
-from linucb.reference._crossed import Crossed
-from linucb.reference._disjoint import DisjointLinTS, DisjointLinUCB
-from linucb.reference._hybrid import HybridLinUCB
-from linucb.reference._linear import LinTS, LinUCB
-from linucb.reference._vector import VectorLinUCB
+from ._crossed import Crossed
+from ._hybrid import HybridLinUCB
+from ._linear import LinTS, LinUCB
+from ._per_arm import DisjointLinTS, DisjointLinUCB
+from ._vector import VectorLinUCB
 
 __all__ = [
     "Crossed",

@@ -1,12 +1,19 @@
 """A user's features crossed with those of each item."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from linucb._types import Ints
-from linucb.reference._linear import finite
+from .._types import Ints
+from ._model import finite
+
+
+def retired_rows(arms: Any) -> Ints:
+    """Return the rows that an ArmSet or a Crossed never offers. Other arms have none."""
+    return np.array(arms.retired if hasattr(type(arms), "retired") else [], np.int64)
 
 
 class Crossed:
@@ -17,13 +24,13 @@ class Crossed:
         if context.shape[:-1] not in [(), (1,)] or rows.ndim != 2:
             raise ValueError("user must have shape (p,), and items (K, q)")
         self._rows = np.kron(context, rows)
-        self._retired = items.retired if hasattr(type(items), "retired") else []  # type: ignore[union-attr]
+        self._retired = retired_rows(items)
         self.shape = self._rows.shape
 
     @property
     def retired(self) -> Ints:
         """The rows that are never chosen."""
-        return np.array(self._retired, np.int64)
+        return self._retired.copy()
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -1,21 +1,26 @@
 """A model for each labelled arm, and a part that they share."""
 
+from __future__ import annotations
+
+import copy
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb._types import Floats, Label, Ties
-from linucb.reference._linear import LinUCB, finite, outcomes
-from linucb.reference._per_arm import PerArmUCB
+from .._types import Floats, Label, Ties
+from ._model import Model, finite
+from ._per_arm import PerArm
+from ._policy import Arms, Mask, Request
+from ._settings import UCBSettings
 
 
-class HybridLinUCB(PerArmUCB):
+class HybridLinUCB(PerArm, UCBSettings):
     """The reference for `linucb.HybridLinUCB`: the joint ridge model, solved by blocks.
 
     Arm a has Vₐ and bₐ, and Cₐ = Σxsᵀ. The shared block has V₀ and b₀. Eliminating arm a takes
-    CₐᵀVₐ⁻¹Cₐ from V₀, and CₐᵀVₐ⁻¹bₐ from b₀.
+    CₐᵀVₐ⁻¹Cₐ from V₀, and CₐᵀVₐ⁻¹bₐ from b₀. With n contexts, results gain a first axis.
     """
 
     def __init__(
@@ -33,14 +38,20 @@ class HybridLinUCB(PerArmUCB):
     ) -> None:
         self.shared_dim = shared_dim
         super().__init__(
-            dim, arms, ties, seed, alpha=alpha, ridge=ridge, discount=discount, epsilon=epsilon
+            dim,
+            arms,
+            alpha=alpha,
+            ridge=ridge,
+            ties=ties,
+            seed=seed,
+            discount=discount,
+            epsilon=epsilon,
         )
 
-    def reset(self) -> None:
-        """Return to the state at construction."""
-        self._shared = LinUCB(self.shared_dim, ridge=self.ridge)
+    def _add_first_models(self) -> None:
+        self._shared = Model(np.zeros(self.shared_dim), self._spectrum[0] * np.eye(self.shared_dim))
         self._cross: dict[Label, Floats] = {}
-        super().reset()
+        super()._add_first_models()
 
     def add_arm(self, label: Label) -> None:
         """Add an untrained arm."""
@@ -54,19 +65,21 @@ class HybridLinUCB(PerArmUCB):
         del self._cross[label]
 
     def _coupling(self, label: Label) -> Any:
+        """Return Vₐ⁻¹Cₐ."""
         return np.linalg.solve(self._models[label].gram, self._cross[label])
 
-    def _eliminated(self, labels: Iterable[Label]) -> LinUCB:
-        shared = self._shared.copy()
+    def _eliminated(self, labels: Iterable[Label]) -> Model:
+        """Return the shared block, with these arms eliminated."""
+        shared = copy.copy(self._shared)
         for label in labels:
-            shared.gram -= self._cross[label].T @ self._coupling(label)
-            shared._b -= self._cross[label].T @ self._models[label].theta
+            shared.gram = shared.gram - self._cross[label].T @ self._coupling(label)
+            shared.b = shared.b - self._cross[label].T @ self._models[label].theta
         return shared
 
     @property
     def shared_theta(self) -> Floats:
         """θ̂₀, (shared_dim,)."""
-        return self._eliminated(self.arms).theta
+        return np.array(self._eliminated(self.arms).theta)
 
     @property
     def theta(self) -> Floats:
@@ -75,26 +88,34 @@ class HybridLinUCB(PerArmUCB):
         rows = [model.theta - self._coupling(a) @ shared for a, model in self._models.items()]
         return np.reshape(rows, (-1, self.dim))
 
+    @property
+    def radius(self) -> Floats:
+        """`alpha`, once for each arm."""
+        return np.full(len(self._models), self.alpha, float)
+
     def mean(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
-        """Return each arm's ⟨s, θ̂₀⟩ + ⟨x, θ̂ₐ⟩: (K,) or (n, K)."""
-        own = [x @ theta for x, theta in zip(self._each(context, per_arm), self.theta, strict=True)]
-        common = finite("shared", shared, self.shared_dim) @ self.shared_theta
-        return np.asarray(common + np.array(own).T)
+        """Return each arm's ⟨s, θ̂₀⟩ + ⟨x, θ̂ₐ⟩."""
+        pairs = zip(self._contexts(context, per_arm), self.theta, strict=True)
+        common = (finite("shared", shared, self.shared_dim) * self.shared_theta).sum(axis=-1)
+        return np.asarray(common + np.array([(x * theta).sum(axis=-1) for x, theta in pairs]).T)
 
     def width(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
-        """Return each arm's width in the joint model: (K,) or (n, K)."""
-        common = self._eliminated(self.arms)
+        """Return √(w² + w₀²), for arm a's width w of x, and the shared w₀ of s − CₐᵀVₐ⁻¹x."""
+        common, widths = self._eliminated(self.arms), []
         each = np.moveaxis(finite("shared", shared, self.shared_dim), -2, 0)
-        widths = [
-            np.hypot(self._models[label].width(x), common.width(s - x @ self._coupling(label)))
-            for label, x, s in zip(self.arms, self._each(context, per_arm), each, strict=True)
-        ]
+        for label, x, s in zip(self.arms, self._contexts(context, per_arm), each, strict=True):
+            residual = s - np.einsum("...i,ij->...j", x, self._coupling(label))
+            widths.append(np.hypot(self._models[label].width(x), common.width(residual)))
         return np.array(widths).T
 
     def ucb(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
-        """Return each arm's mean + alpha·width: (K,) or (n, K)."""
+        """Return each arm's mean + alpha·width."""
         bonus = self.radius * self.width(context, shared, per_arm=per_arm)
         return self.mean(context, shared, per_arm=per_arm) + bonus
+
+    def select(self, context: ArrayLike, shared: ArrayLike, **options: Any) -> Any:
+        """Return the best arm's label. The options are `available`, `exclude` and `per_arm`."""
+        return self._select(self._request(context, shared, **options))
 
     def top_k(
         self,
@@ -102,29 +123,35 @@ class HybridLinUCB(PerArmUCB):
         shared: ArrayLike,
         k: int,
         *,
-        available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        available: Mask = None,
+        exclude: Arms = None,
         per_arm: bool = False,
         fill: Label | None = None,
     ) -> Any:
-        """Return the labels of the k best arms: (k,) or (n, k)."""
-        return self._top(self.ucb(context, shared, per_arm=per_arm), k, available, exclude, fill)
-
-    def select(self, context: ArrayLike, shared: ArrayLike, **options: Any) -> Any:
-        """Return the best arm's label, or one for each row. The options are those of `top_k`."""
-        return self._first(self.top_k(context, shared, 1, **options))
+        """Return the labels of the k best arms, padded with `fill`."""
+        return self._top_k(self._request(context, shared, available, exclude, per_arm), k, fill)
 
     def probabilities(
         self,
         context: ArrayLike,
         shared: ArrayLike,
         *,
-        available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        available: Mask = None,
+        exclude: Arms = None,
         per_arm: bool = False,
-    ) -> Floats:
-        """Return the chance that `select` picks each arm: (K,) or (n, K)."""
-        return self._all_chances(self.ucb(context, shared, per_arm=per_arm), available, exclude)
+    ) -> Any:
+        """Return the chance that `select` picks each arm."""
+        return self._probabilities(self._request(context, shared, available, exclude, per_arm))
+
+    def _request(
+        self,
+        context: Any,
+        shared: Any,
+        available: Mask = None,
+        exclude: Arms = None,
+        per_arm: bool = False,
+    ) -> Request:
+        return self._request_of(self.ucb(context, shared, per_arm=per_arm), available, exclude)
 
     def update(
         self,
@@ -138,19 +165,21 @@ class HybridLinUCB(PerArmUCB):
         """Learn one row or a batch."""
         x = np.atleast_2d(finite("context", context, self.dim))
         s = finite("shared", shared, self.shared_dim).reshape(len(x), self.shared_dim)
-        y, c = outcomes(len(x), reward, weight)
-        for label, rows in self._rows_by_arm(arm, len(x)):
-            self._models[label].update(x[rows], y[rows], weight=c[rows])
-            self._cross[label] += (x[rows].T * c[rows]) @ s[rows]
-            self._shared.update(s[rows], y[rows], weight=c[rows])
+        self._learn(arm, np.hstack([x, s]), reward, weight)
+
+    def _learn_row(self, key: Any, row: Floats, reward: float, weight: float) -> None:
+        x, s = row[: self.dim], row[self.dim :]
+        self._models[key].learn(x, reward, weight)
+        self._shared.learn(s, reward, weight)
+        self._cross[key] += weight * np.outer(x, s)
 
     def forget(self, keep: float) -> None:
         """Scale all observations."""
-        self._shared.forget(keep)
         super().forget(keep)
+        self._shared.forget(keep)
         self._cross = {label: keep * cross for label, cross in self._cross.items()}
 
-    def merge(self, other: "HybridLinUCB", add_arms: bool = True) -> None:
+    def merge(self, other: Any, add_arms: bool = True) -> None:
         """Add another policy's observations. What a skipped arm taught its shared part counts."""
         super().merge(other, add_arms)
         self._shared.merge(other._eliminated(a for a in other.arms if a not in self._models))

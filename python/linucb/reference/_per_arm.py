@@ -1,39 +1,30 @@
-"""What the policies with a model for each labelled arm share."""
+"""A model for each labelled arm."""
 
-import copy
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
+
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb._types import Floats, Ints, Label, Ties
-from linucb.reference._choice import Chooser, Score, allowed_arms, only
-from linucb.reference._linear import LinUCB, finite, forgetting, periods
+from .._types import Floats, Ints, Label
+from ._model import finite
+from ._policy import DRAWS, Arms, ManyModels, Mask, Request, allowed_arms
+from ._settings import ThompsonSettings, UCBSettings
+from ._stream import Stream
 
 
-class PerArm(Chooser):
-    """The labels, and the choice among their scores."""
+class PerArm(ManyModels):
+    """A policy that decides on a context, and whose arms have labels."""
 
-    def __init__(
-        self, dim: int, arms: int | Iterable[Label], ties: Ties, seed: int | None, **settings: Any
-    ) -> None:
-        super().__init__(ties, seed, settings.pop("epsilon", None))
-        discount = settings.pop("discount", None)  # which the arms' own models do not apply
-        self._period, self._keep = forgetting(discount)
-        self.discount = discount or 1.0
-        self.dim, self._blank = dim, partial(LinUCB, dim, **copy.deepcopy(settings))
+    def __init__(self, dim: int, arms: int | Iterable[Label], **settings: Any) -> None:
         self._first_arms = list(arms if isinstance(arms, Iterable) else range(arms))
-        self.ridge = self._blank().ridge
-        self.reset()
+        super().__init__(dim, **settings)
 
-    def reset(self) -> None:
-        """Return to the state at construction."""
-        self._models: dict[Label, LinUCB] = {}
-        self._position = 0
-        self._rows = 0  # of all arms, those that were removed included
-        self._set_epsilon(self._first_epsilon)
+    def _add_first_models(self) -> None:
+        self._rows = 0  # learned by all the arms, those that were removed included
         for label in self._first_arms:
             self.add_arm(label)
 
@@ -42,33 +33,19 @@ class PerArm(Chooser):
         """The labels, in order of insertion."""
         return list(self._models)
 
-    @property
-    def rounds(self) -> Any:
-        """The rows that each arm has learned, (K,)."""
-        return np.array([model.rounds for model in self._models.values()], int)
-
     def add_arm(self, label: Label) -> None:
         """Add an untrained arm."""
         if label in self._models:
             raise ValueError(f"{label!r} is an arm already")
-        self._models[label] = self._blank()
+        self._models[label] = self._blank_model()
 
     def remove_arm(self, label: Label) -> None:
         """Remove an arm and its model."""
         del self._models[label]
 
-    def forget(self, keep: float) -> None:
-        """Scale every arm's observations."""
-        for model in self._models.values():
-            model.forget(keep)
-
     def merge(self, other: Any, add_arms: bool = True) -> None:
         """Add another policy's observations, and its arms or only those that this one has."""
-        if hasattr(other, "ucb") != hasattr(self, "ucb"):
-            raise TypeError("other must be of the same class")
-        if other is self:
-            raise ValueError("other must be another policy")
-        self._blank()._require_same_prior(other._blank())
+        self._require_mergeable(other)
         for label, model in other._models.items():
             if add_arms and label not in self._models:
                 self.add_arm(label)
@@ -76,103 +53,130 @@ class PerArm(Chooser):
                 self._models[label].merge(model)
                 self._rows += model.rounds
 
-    def _each(self, context: ArrayLike, per_arm: bool) -> list[Floats]:
-        """Return each arm's features."""
+    def _apply_discount(self, key: Any) -> None:
+        """Forget if that is due. The arms count their rows together, and forget together."""
+        self._rows += 1
+        if (keep := self._share_kept(self._rows)) < 1:
+            self.forget(keep)
+
+    def _contexts(self, context: ArrayLike, per_arm: bool) -> list[Floats]:
+        """Return each arm's features: (d,), or (n, d) in a batch."""
         x = finite("context", context, self.dim)
         return list(np.moveaxis(x, -2, 0)) if per_arm else [x] * len(self._models)
 
-    def _rows_by_arm(self, arm: Any, n: int) -> Iterator[tuple[Label, list[int]]]:
-        """Yield arms with rows for them to learn. In between, forget when that is due."""
-        labels = [arm] * n if np.ndim(arm) == 0 else list(arm)
-        if unknown := set(labels) - set(self._models):
-            raise KeyError(unknown.pop())
-        for part, ends_period in periods(n, self._rows, self._period):
-            for label in dict.fromkeys(labels[part]):
-                yield label, [i for i in range(n)[part] if labels[i] == label]
-            if ends_period:
-                self.forget(self._keep)
-        self._rows += n
+    def _labels(self, positions: Ints, fill: Any = None) -> Any:
+        return np.array([*self.arms, fill], object)[positions]
 
-    def _position_of(self, arm: Any) -> int:
-        return self.arms.index(arm)
-
-    def _decisions(
-        self,
-        scores: Floats,
-        deviations: Floats | None,
-        available: ArrayLike | None,
-        exclude: Iterable[Label] | None,
-    ) -> list[tuple[Score, Ints]]:
-        """Return how each decision scores its arms, and those that it allows."""
+    def _request_of(
+        self, scores: Floats, available: Mask, exclude: Arms, deviations: Floats | None = None
+    ) -> Request:
+        """Return the request for (K,) or (n, K) scores, or for normal draws around them."""
+        rows = np.atleast_2d(scores)
         positions = {label: i for i, label in enumerate(self._models)}
         excluded = [] if exclude is None else [positions[label] for label in exclude]
-        masks = np.broadcast_to(True if available is None else available, scores.shape)
-        allowed = [allowed_arms(len(positions), mask, excluded) for mask in np.atleast_2d(masks)]
+        allowed = allowed_arms(len(rows), len(positions), available, excluded)
 
-        def score(row: int, chooser: Chooser) -> Floats:
-            own, arms = np.atleast_2d(scores)[row].copy(), allowed[row]
+        def score(i: int, stream: Stream) -> Floats:
+            own, arms = np.array(rows[i]), np.flatnonzero(allowed[i])
             if deviations is not None:
-                own[arms] += np.atleast_2d(deviations)[row, arms] * chooser._normals(len(arms))
-            return np.asarray(own)
+                own[arms] += np.atleast_2d(deviations)[i, arms] * stream.normals(len(arms))
+            return own
 
-        return [(partial(score, row), arms) for row, arms in enumerate(allowed)]
+        each, is_batch = [partial(score, i) for i in range(len(rows))], scores.ndim == 2
+        return Request(each, [0] * len(rows), allowed, is_batch, needs_k=is_batch)
 
-    def _next_decision(self) -> Chooser:
-        """Return the chooser for one decision, which has one position of the stream."""
-        chooser = copy.copy(self)
-        self._position += self._takes_a_draw()
-        return chooser
 
-    def _top(
+class Disjoint(PerArm):
+    """What DisjointLinUCB and DisjointLinTS share. With n contexts, results gain a first axis."""
+
+    def mean(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
+        """Return each arm's ⟨x, θ̂ₐ⟩."""
+        pairs = zip(self._models.values(), self._contexts(context, per_arm), strict=True)
+        return np.array([model.mean(x) for model, x in pairs]).T
+
+    def width(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
+        """Return each arm's √(xᵀVₐ⁻¹x)."""
+        pairs = zip(self._models.values(), self._contexts(context, per_arm), strict=True)
+        return np.array([model.width(x) for model, x in pairs]).T
+
+    def update(
+        self, arm: Any, context: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None
+    ) -> None:
+        """Learn one row or a batch."""
+        self._learn(arm, finite("context", context, self.dim), reward, weight)
+
+    def select(self, context: ArrayLike, **options: Any) -> Any:
+        """Return the best arm's label. The options are `available`, `exclude` and `per_arm`."""
+        return self._select(self._request(context, **options))
+
+    def top_k(
         self,
-        scores: Floats,
+        context: ArrayLike,
         k: int,
-        available: ArrayLike | None,
-        exclude: Iterable[Label] | None,
-        fill: Label | None,
-        deviations: Floats | None = None,
+        *,
+        available: Mask = None,
+        exclude: Arms = None,
+        per_arm: bool = False,
+        fill: Label | None = None,
     ) -> Any:
-        decisions = self._decisions(scores, deviations, available, exclude)
-        if fill is None and scores.ndim == 2 and any(len(arms) < k for _, arms in decisions):
-            raise ValueError(f"a row of the batch has fewer than {k} arms left")
-        best = []
-        for score, arms in decisions:
-            chooser = self._next_decision() if len(arms) or fill is not None else self
-            best.append(chooser._rank(score, k, arms))
-            if fill is not None:
-                best[-1] = np.pad(best[-1], (0, k - len(best[-1])), constant_values=-1)
-        labels = np.array([*self.arms, fill], object)
-        return labels[best[0]] if scores.ndim == 1 else labels[np.array(best, int).reshape(-1, k)]
-
-    def _all_chances(
-        self,
-        scores: Floats,
-        available: ArrayLike | None,
-        exclude: Iterable[Label] | None,
-        deviations: Floats | None = None,
-        draws: int = 1,
-    ) -> Floats:
-        view, decisions = copy.copy(self), self._decisions(scores, deviations, available, exclude)
-        rows = [view._next_decision()._chances(*decision, draws) for decision in decisions]
-        return np.reshape(rows, scores.shape)
-
-    @staticmethod
-    def _first(top: Any) -> Any:
-        return top[:, 0] if top.ndim == 2 else top[only(np.arange(len(top)))]
+        """Return the labels of the k best arms, padded with `fill`."""
+        return self._top_k(self._request(context, available, exclude, per_arm), k, fill)
 
 
-class PerArmUCB(PerArm):
-    """The radius of each arm."""
-
-    def reset(self) -> None:
-        """Return to the state at construction."""
-        super().reset()
-        self.alpha = self._blank().alpha
+class DisjointLinUCB(Disjoint, UCBSettings):
+    """The reference for `linucb.DisjointLinUCB`. `settings` are LinUCB's keywords."""
 
     @property
     def radius(self) -> Floats:
         """Each arm's √β, (K,)."""
-        fixed = self.alpha
-        return np.array(
-            [m.radius if fixed is None else fixed for m in self._models.values()], float
-        )
+        return np.array([self._radius(model) for model in self._models.values()])
+
+    def ucb(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
+        """Return each arm's mean + radius·width."""
+        bonus = self.radius * self.width(context, per_arm=per_arm)
+        return self.mean(context, per_arm=per_arm) + bonus
+
+    def probabilities(
+        self,
+        context: ArrayLike,
+        *,
+        available: Mask = None,
+        exclude: Arms = None,
+        per_arm: bool = False,
+    ) -> Any:
+        """Return the chance that `select` picks each arm."""
+        return self._probabilities(self._request(context, available, exclude, per_arm))
+
+    def _request(
+        self, context: Any, available: Mask = None, exclude: Arms = None, per_arm: bool = False
+    ) -> Request:
+        return self._request_of(self.ucb(context, per_arm=per_arm), available, exclude)
+
+
+class DisjointLinTS(Disjoint, ThompsonSettings):
+    """The reference for `linucb.DisjointLinTS`. `settings` are LinTS's keywords.
+
+    A decision scores each allowed arm as mean + noise·width·ξ, with a new standard normal ξ.
+    """
+
+    def probabilities(
+        self,
+        context: ArrayLike,
+        *,
+        available: Mask = None,
+        exclude: Arms = None,
+        per_arm: bool = False,
+        draws: int = DRAWS,
+    ) -> Any:
+        """Return each arm's share of the draws, mixed with ε."""
+        return self._probabilities(self._request(context, available, exclude, per_arm), draws)
+
+    def _request(
+        self, context: Any, available: Mask = None, exclude: Arms = None, per_arm: bool = False
+    ) -> Request:
+        deviations = self.noise * self.width(context, per_arm=per_arm)
+        return self._request_of(self.mean(context, per_arm=per_arm), available, exclude, deviations)
+
+    def _next_stream(self, member: int) -> Stream:
+        """A decision takes one draw, however many arms it has, as the key of its own stream."""
+        return Stream(self._streams[member].word())

@@ -1,174 +1,85 @@
 """Many independent policies."""
 
-from collections.abc import Iterable
-from functools import partial
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb.reference._choice import Chooser
-from linucb.reference._linear import LinUCB, finite, outcomes
-
-_SETTINGS = (
-    *("ridge", "prior_mean", "prior_precision", "discount"),
-    *("noise", "rule", "theta_bound", "arm_bound", "delta"),
-)
-
-
-def _stacked(name: str, doc: str) -> Any:
-    return property(lambda self: np.array([getattr(m, name) for m in self._members]), doc=doc)
+from .._types import Floats
+from ._linear import FeaturePolicy, LinUCB
+from ._model import Model, finite
+from ._policy import Arms, ManyModels, Mask, Request
+from ._settings import UCBSettings
+from ._stream import Stream, draw
 
 
-class VectorLinUCB(Chooser):
-    """The reference for `linucb.VectorLinUCB`. `settings` are LinUCB's keywords."""
+class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
+    """The reference for `linucb.VectorLinUCB`. `settings` are LinUCB's keywords.
 
-    theta = _stacked("theta", "Each member's θ̂, (n, d).")
-    radius = _stacked("radius", "Each member's √β, (n,).")
-    beta = _stacked("beta", "Each member's β, (n,).")
-    rounds = _stacked("rounds", "The rows that each member has learned, (n,).")
+    A call has a row for each of `members`, by default all. If `members` is one number, the call has
+    LinUCB's own arguments and result.
+    """
 
     def __init__(self, dim: int, n: int, *, seed: int | None = None, **settings: Any) -> None:
-        self._blank = LinUCB(dim, **settings)
-        self._members: list[LinUCB] = []
-        super().__init__(self._blank.ties, seed, settings.get("epsilon"))
-        self.dim, self._first_n = dim, n
-        for name in _SETTINGS:
-            setattr(self, name, getattr(self._blank, name))
-        self.reset()
+        self._first_n, self._blank_member = n, LinUCB(dim, **settings)
+        super().__init__(dim, seed=seed, **settings)
 
-    def _reseed(self, seed: int | None) -> None:
-        super()._reseed(seed)
-        for member in self._members:
-            member._key, member._position = self._next(), 0
+    def _add_first_models(self) -> None:
+        self._models = {i: self._blank_model() for i in range(self._first_n)}
 
-    def reset(self) -> None:
-        """Return to the state at construction."""
-        self._members, self._position = [], 0
-        self._blank.reset()
-        self._set_epsilon(self._first_epsilon)
-        self.grow(self._first_n)
+    def _new_streams(self) -> list[Stream]:
+        """The key of member i's stream is draw number i of the vector's."""
+        return [Stream(draw(self._key, i)) for i in self._models]
 
     def grow(self, count: int) -> None:
-        """Add blank members. The key of member i's stream is draw number i of the vector's."""
+        """Add blank members."""
         if count < 0:
             raise ValueError(f"count must be at least 0, got {count}")
-        for _ in range(count):
-            self._members.append(self._blank.copy())
-            self._members[-1]._key = self._next()
+        old = self.n
+        self._models |= {i: self._blank_model() for i in range(old, old + count)}
+        self._streams += self._new_streams()[old:]
 
     @property
     def n(self) -> int:
         """The number of members."""
-        return len(self._members)
+        return len(self._models)
 
     @property
-    def alpha(self) -> float | None:
-        """The fixed radius."""
-        return self._blank.alpha
+    def radius(self) -> Floats:
+        """Each member's √β, (n,)."""
+        return np.array([self._radius(model) for model in self._models.values()])
 
-    @alpha.setter
-    def alpha(self, alpha: float) -> None:
-        for policy in (self._blank, *self._members):
-            policy.alpha = alpha
-
-    def _set_epsilon(self, epsilon: float) -> None:
-        super()._set_epsilon(epsilon)
-        for policy in (self._blank, *self._members):
-            policy.epsilon = epsilon
+    @property
+    def beta(self) -> Floats:
+        """Each member's β, (n,)."""
+        return self.radius**2
 
     def __len__(self) -> int:
         return self.n
 
     def __getitem__(self, i: int) -> LinUCB:
-        return self._members[i].copy()
-
-    def _named(self, members: Any) -> list[LinUCB]:
-        numbers = range(self.n) if members is None else np.ravel(members).tolist()
-        if np.ndim(members) > 1 or not all(type(i) is int and 0 <= i < self.n for i in numbers):
-            raise ValueError(f"members must hold numbers from 0 to {self.n - 1}")
-        return [self._members[i] for i in numbers]
-
-    def _each(self, call: Any, arms: Any, members: Any, available: Any, empty: Any) -> Any:
-        """Return call(member, its arms, its mask) for the one member or each row; else `empty`."""
-        policies = self._named(members)
-        if members is not None and np.ndim(members) == 0:
-            return call(policies[0], arms, available)
-        if not policies:
-            return empty
-        stack = arms if np.ndim(arms) == 3 else [arms] * len(policies)
-        masks = available if np.ndim(available) == 2 else [available] * len(policies)
-        return np.array([call(*row) for row in zip(policies, stack, masks, strict=True)])
-
-    def select(
-        self,
-        arms: ArrayLike,
-        *,
-        available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
-        members: Any = None,
-    ) -> Any:
-        """Return each row's best arm, (m,)."""
-        choose = partial(LinUCB.select, exclude=None if exclude is None else list(exclude))
-        return self._each(
-            lambda p, x, mask: choose(p, x, available=mask),
-            arms,
-            members,
-            available,
-            np.empty(0, int),
-        )
-
-    def probabilities(
-        self,
-        arms: ArrayLike,
-        *,
-        available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
-        members: Any = None,
-    ) -> Any:
-        """Return the chance that `select` picks each arm, (m, K)."""
-        chances = partial(LinUCB.probabilities, exclude=None if exclude is None else list(exclude))
-        empty = np.empty((0, np.shape(arms)[-2]))
-        return self._each(
-            lambda p, x, mask: chances(p, x, available=mask), arms, members, available, empty
-        )
-
-    def top_k(
-        self,
-        arms: ArrayLike,
-        k: int,
-        *,
-        available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
-        members: Any = None,
-    ) -> Any:
-        """Return each row's k best arms, (m, k)."""
-        excluded = None if exclude is None else list(exclude)
-
-        def rank(policy: LinUCB, x: ArrayLike, mask: ArrayLike | None) -> Any:
-            best = policy.top_k(x, k, available=mask, exclude=excluded)
-            if len(best) < k and np.shape(available)[1:]:  # type: ignore[arg-type]
-                raise ValueError(f"a row of the batch has fewer than {k} arms left")
-            return best
-
-        empty = np.empty((0, min(k, np.shape(arms)[-2])), int)
-        return self._each(rank, arms, members, available, empty)
-
-    def _scores(self, score: Any, arms: ArrayLike, members: Any) -> Any:
-        empty = np.empty((0, *np.shape(arms)[-2:-1]))
-        return self._each(lambda policy, x, _: score(policy, x), arms, members, None, empty)
-
-    def ucb(self, arms: ArrayLike, *, members: Any = None) -> Any:
-        """Return each row's upper bounds, (m, K)."""
-        return self._scores(LinUCB.ucb, arms, members)
+        number, member = range(self.n)[i], self._blank_member.copy()
+        member.alpha, member.epsilon = self.alpha, self.epsilon
+        member._models = {0: copy.deepcopy(self._models[number])}
+        member._key = self._streams[number].key
+        member._streams = [copy.copy(self._streams[number])]
+        return member
 
     def mean(self, arms: ArrayLike, *, members: Any = None) -> Any:
         """Return each row's estimated rewards, (m, K)."""
-        return self._scores(LinUCB.mean, arms, members)
+        return self._of_each(Model.mean, arms, members)
 
     def width(self, arms: ArrayLike, *, members: Any = None) -> Any:
         """Return each row's widths, (m, K)."""
-        return self._scores(LinUCB.width, arms, members)
+        return self._of_each(Model.width, arms, members)
+
+    def ucb(self, arms: ArrayLike, *, members: Any = None) -> Any:
+        """Return each row's upper bounds, (m, K)."""
+        return self._of_each(self._ucb, arms, members)
 
     def update(
         self,
@@ -178,20 +89,62 @@ class VectorLinUCB(Chooser):
         weight: ArrayLike | None = None,
         members: Any = None,
     ) -> None:
-        """Teach each member its row, or one member all the rows."""
-        policies, rows = self._named(members), np.atleast_2d(finite("x", x, self.dim))
-        if members is not None and np.ndim(members) == 0:
-            policies *= len(rows)
-        each = list(zip(policies, rows, *outcomes(len(rows), reward, weight), strict=True))
-        for policy, row, y, c in each:
-            policy.update(row, y, weight=c)
+        """Give each member its row to learn, or one member all the rows."""
+        numbers = self._numbers(members)
+        models = numbers[0] if _is_one(members) else numbers
+        self._learn(models, finite("x", x, self.dim), reward, weight)
 
-    def forget(self, keep: float) -> None:
-        """Scale every member's observations."""
-        for member in self._members:
-            member.forget(keep)
+    def select(
+        self, arms: ArrayLike, *, available: Mask = None, exclude: Arms = None, members: Any = None
+    ) -> Any:
+        """Return each row's best arm, (m,)."""
+        return self._select(self._request(arms, available, exclude, members))
 
-    def merge(self, other: "VectorLinUCB") -> None:
-        """Add the observations of another vector of the same size, member by member."""
-        for member, theirs in list(zip(self._members, other._members, strict=True)):
-            member.merge(theirs)
+    def top_k(
+        self,
+        arms: ArrayLike,
+        k: int,
+        *,
+        available: Mask = None,
+        exclude: Arms = None,
+        members: Any = None,
+    ) -> Any:
+        """Return each row's k best arms, (m, k)."""
+        return self._top_k(self._request(arms, available, exclude, members), k)
+
+    def probabilities(
+        self, arms: ArrayLike, *, available: Mask = None, exclude: Arms = None, members: Any = None
+    ) -> Any:
+        """Return the chance that `select` picks each arm, (m, K)."""
+        return self._probabilities(self._request(arms, available, exclude, members))
+
+    def _request(
+        self, arms: Any, available: Mask = None, exclude: Arms = None, members: Any = None
+    ) -> Request:
+        is_batch = not _is_one(members) or np.ndim(arms) == 3
+        numbers = self._numbers(members)
+        if is_batch and _is_one(members):
+            numbers *= np.shape(arms)[0]
+        return self._request_of(numbers, arms, available, exclude, is_batch)
+
+    def _score(self, model: Model, rows: Floats, stream: Stream) -> Any:
+        return self._ucb(model, rows)
+
+    def _of_each(self, read: Callable[[Model, Floats], Any], arms: Any, members: Any) -> Any:
+        """Return read(model, its arms) for each of the members."""
+        rows, numbers = finite("arms", arms, self.dim), self._numbers(members)
+        if _is_one(members):
+            return read(self._models[numbers[0]], rows)
+        stack = np.broadcast_to(rows, (len(numbers), *rows.shape[-2:]))
+        values = [read(self._models[i], own) for i, own in zip(numbers, stack, strict=True)]
+        return np.reshape(values, stack.shape[:-1])
+
+    def _numbers(self, members: Any) -> list[int]:
+        numbers = list(self._models) if members is None else np.ravel(members).tolist()
+        if np.ndim(members) > 1 or not all(type(i) is int and 0 <= i < self.n for i in numbers):
+            raise ValueError(f"members must hold numbers from 0 to {self.n - 1}")
+        return numbers
+
+
+def _is_one(members: Any) -> bool:
+    return members is not None and np.ndim(members) == 0

@@ -1,0 +1,217 @@
+"""What every policy does alike: `_decide` makes every choice, and `_learn` sees every reward."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._types import Bools, Floats, Ints
+from ._choice import Decision
+from ._model import Model, finite
+from ._settings import Settings, ThompsonSettings
+from ._stream import Stream, key_for
+
+P = TypeVar("P", bound="Policy")
+Mask = ArrayLike | None  # K booleans, or K for each decision
+Arms = Iterable[Any] | None  # row numbers or labels
+
+DRAWS = 1000  # from which Thompson sampling's chances are estimated, by default
+_ASSIGNABLE = ("alpha", "epsilon")
+
+
+class Request(NamedTuple):
+    """m decisions among K arms each. A single decision is a request with m = 1."""
+
+    scores: Sequence[Callable[[Stream], Floats]]  # for each decision, what scores its arms
+    members: Sequence[int]  # for each decision, whose random stream it draws from
+    allowed: Bools  # (m, K)
+    is_batch: bool  # whether results keep their first axis
+    needs_k: bool  # whether a slate of fewer than k arms is an error
+
+
+def allowed_arms(m: int, n_arms: int, available: Mask, exclude: Iterable[int]) -> Bools:
+    """Return which arms each of m decisions may choose, (m, K)."""
+    flags = np.ones(n_arms, bool) if available is None else np.asarray(available)
+    if flags.dtype != bool or flags.shape not in [(n_arms,), (m, n_arms)]:
+        raise ValueError(f"available must be {n_arms} booleans, or that many for each decision")
+    allowed = np.broadcast_to(flags, (m, n_arms)).copy()
+    for position in exclude:
+        if not 0 <= position < n_arms:
+            raise ValueError(f"exclude must hold rows from 0 to {n_arms - 1}, got {position}")
+        allowed[:, position] = False
+    return allowed
+
+
+class Policy(Settings):
+    """Models by member number or label, and a random stream for each member."""
+
+    _request: Callable[..., Request]  # a subclass makes it from the arguments of its `select`
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._initial = {name: getattr(self, name) for name in _ASSIGNABLE if hasattr(self, name)}
+        self._key = key_for(self.seed)
+        self.reset()
+
+    # State
+
+    def reset(self) -> None:
+        """Return to the state at construction."""
+        vars(self).update(self._initial)
+        self._models: dict[Any, Model] = {}
+        self._add_first_models()
+        self._streams = self._new_streams()
+
+    def _add_first_models(self) -> None:
+        self._models[0] = self._blank_model()
+
+    def _new_streams(self) -> list[Stream]:
+        return [Stream(self._key)]
+
+    def copy(self: P, *, seed: int | None = None) -> P:
+        """Return an independent copy; with `seed`, on a new random stream."""
+        twin = copy.deepcopy(self)
+        if seed is not None:
+            twin.seed, twin._key = seed, key_for(seed)
+            twin._streams = twin._new_streams()
+        return twin
+
+    # Deciding
+
+    def _decide(self, request: Request, k: int, draws: int | None = None) -> tuple[Ints, Floats]:
+        """Make the decisions in order. Return their slates, (m, k), which -1 pads.
+
+        With `draws`, also return each arm's chance of the first place, (m, K).
+        """
+        slates = np.full((len(request.allowed), k), -1, np.int64)
+        chances = np.zeros(request.allowed.shape)
+        for i, (score, member) in enumerate(zip(request.scores, request.members, strict=True)):
+            allowed = np.flatnonzero(request.allowed[i])
+            decision = Decision(score, allowed, self.ties == "random", self.epsilon or 0.0)
+            stream = self._next_stream(member)
+            if draws is not None:
+                chances[i] = decision.chances(stream, draws)
+            slate = decision.slate(stream, k)
+            slates[i, : len(slate)] = slate
+        return slates, chances
+
+    def _next_stream(self, member: int) -> Stream:
+        """Return the stream that this member's next decision draws from."""
+        return self._streams[member]
+
+    def _labels(self, positions: Ints, fill: Any = None) -> Any:
+        """Return what the caller knows the arms at these positions by."""
+        return positions
+
+    def _top_k(self, request: Request, k: int, fill: Any = None) -> Any:
+        if k < 1:
+            raise ValueError(f"k must be at least 1, got {k}")
+        m, n_arms = request.allowed.shape
+        if fill is None:
+            fewest = request.allowed.sum(axis=1).min(initial=n_arms)
+            if fewest < k and request.needs_k:
+                raise ValueError(f"a row of the batch has fewer than {k} arms left")
+            k = min(k, int(fewest))
+        slates = self._decide(request, k)[0] if k else np.empty((m, 0), np.int64)
+        return self._labels(slates if request.is_batch else slates[0], fill)
+
+    def _choose(self, request: Request, draws: int | None) -> tuple[Ints, Floats]:
+        """Return the position of one arm for each decision, (m,), and the chances of `_decide`."""
+        if not request.allowed.any(axis=1).all():
+            raise ValueError("no arm is left to choose")
+        if draws is not None and draws < 1:
+            raise ValueError(f"draws must be at least 1, got {draws}")
+        slates, chances = self._decide(request, 1, draws)
+        return slates[:, 0], chances
+
+    def _select(self, request: Request) -> Any:
+        positions, _ = self._choose(request, draws=None)
+        return _as_asked(request, self._labels(positions))
+
+    def _probabilities(self, request: Request, draws: int = 1) -> Any:
+        _, chances = self.copy()._choose(request, draws)  # a copy, so that the streams stay
+        return chances if request.is_batch else chances[0]
+
+    def choose(self, *offer: Any, **options: Any) -> Any:
+        """Return what `select` gives, with its chance. The arguments are `probabilities`'s."""
+        draws = options.pop("draws", DRAWS) if isinstance(self, ThompsonSettings) else 1
+        request = self._request(*offer, **options)
+        positions, chances = self._choose(request, draws)
+        own = chances[np.arange(len(positions)), positions]
+        return _as_asked(request, self._labels(positions)), _as_asked(request, own)
+
+    # Learning
+
+    def _learn(
+        self, models: Any, rows: Floats, reward: ArrayLike, weight: ArrayLike | None
+    ) -> None:
+        """Learn the rows in order. `models` is a member or a label: one for all, or for each."""
+        rows = np.atleast_2d(rows)
+        keys = [np.asarray(models).item()] * len(rows) if np.ndim(models) == 0 else list(models)
+        rewards = finite("reward", reward).reshape(len(rows))
+        weights = np.broadcast_to(finite("weight", 1 if weight is None else weight), len(rows))
+        if len(keys) != len(rows) or rows.ndim != 2:
+            raise ValueError(f"there must be {len(keys)} rows, got the shape {rows.shape}")
+        if (weights < 0).any():
+            raise ValueError("weight must be at least 0")
+        if unknown := set(keys) - self._models.keys():
+            raise KeyError(unknown.pop())
+        for key, row, y, c in zip(keys, rows, rewards, weights, strict=True):
+            self._learn_row(key, row, y, c)
+            self._apply_discount(key)
+
+    def _learn_row(self, key: Any, row: Floats, reward: float, weight: float) -> None:
+        self._models[key].learn(row, reward, weight)
+
+    def _apply_discount(self, key: Any) -> None:
+        """Forget if that is due, after this model has learned a row. It counts its own rows."""
+        model = self._models[key]
+        if (keep := self._share_kept(model.rounds)) < 1:
+            model.forget(keep)
+
+    def forget(self, keep: float) -> None:
+        """Scale the observations of every model."""
+        if not 0 <= keep <= 1:
+            raise ValueError(f"keep must be between 0 and 1, got {keep}")
+        for model in self._models.values():
+            model.forget(keep)
+
+    def merge(self, other: Any) -> None:
+        """Add the observations of another policy of the same class, size and prior."""
+        self._require_mergeable(other)
+        if other._models.keys() != self._models.keys():
+            raise ValueError("other must have as many members")
+        for key, model in self._models.items():
+            model.merge(other._models[key])
+
+    def _require_mergeable(self, other: Policy) -> None:
+        if isinstance(other, ThompsonSettings) != isinstance(self, ThompsonSettings):
+            raise TypeError("other must be of the same class")
+        if other is self:
+            raise ValueError("other must be another policy")
+        same_mean = np.array_equal(other._mu, self._mu)
+        if not (same_mean and np.array_equal(other._precision, self._precision)):
+            raise ValueError("other must have the same dim and prior")
+
+
+class ManyModels(Policy):
+    """A policy whose readings have an entry for each member or arm."""
+
+    @property
+    def theta(self) -> Floats:
+        """Each model's θ̂, as a row."""
+        return np.reshape([model.theta for model in self._models.values()], (-1, self.dim))
+
+    @property
+    def rounds(self) -> Ints:
+        """The rows that each model has learned."""
+        return np.array([model.rounds for model in self._models.values()], np.int64)
+
+
+def _as_asked(request: Request, values: Any) -> Any:
+    """Return (m,) values as they are for a batch, and else the one value, as a Python object."""
+    return values if request.is_batch else values.item()

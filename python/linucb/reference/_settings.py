@@ -1,0 +1,130 @@
+"""The settings. Each field is a keyword of the constructors, and an attribute of the policies."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._types import Floats, Rule, Ties
+from ._model import Model, finite
+
+
+@dataclass(eq=False, repr=False)
+class Settings:
+    """The settings of every policy."""
+
+    dim: int
+    _: KW_ONLY
+    ridge: float | None = None
+    prior_mean: ArrayLike | None = None
+    prior_precision: ArrayLike | None = None
+    discount: float = 1.0
+    epsilon: float | None = None
+    seed: int | None = None
+    ties: Ties = field(default="first", init=False)
+
+    def __post_init__(self) -> None:
+        self.epsilon = self.epsilon or 0.0
+        self.discount = 1.0 if self.discount is None else self.discount
+        if not 0 <= self.epsilon <= 1:
+            raise ValueError(f"epsilon must be between 0 and 1, got {self.epsilon}")
+        if not 0 < self.discount <= 1:
+            raise ValueError(f"discount must be above 0 and at most 1, got {self.discount}")
+        if self.ties not in ("first", "random"):
+            raise ValueError(f"ties must be 'first' or 'random', got {self.ties!r}")
+
+        self._mu: Floats = np.zeros(self.dim)
+        if self.prior_mean is not None:
+            self._mu = finite("prior_mean", self.prior_mean, self.dim).reshape(self.dim).copy()
+            self.prior_mean = self._mu.copy()
+        if self.prior_precision is None:
+            self.ridge = 1.0 if self.ridge is None else self.ridge
+            self._precision = _precision_matrix(np.full(self.dim, float(self.ridge)), "ridge")
+        elif self.ridge is None:
+            self.prior_precision = finite("prior_precision", self.prior_precision, self.dim).copy()
+            self._precision = _precision_matrix(self.prior_precision, "prior_precision")
+        else:
+            raise ValueError("give ridge or prior_precision, not both")
+        self._spectrum = np.linalg.eigvalsh(self._precision)  # of P, in ascending order
+        self.ridge = float(self.ridge or self._spectrum[0])
+
+    def _blank_model(self) -> Model:
+        return Model(self._mu, self._precision)
+
+    def _share_kept(self, rows: int) -> float:
+        """Return the share of its observations that a policy keeps after row number `rows`.
+
+        A discount γ takes effect once in m rows, as γᵐ, for the largest m with γᵐ ≥ 0.95, or 1.
+        """
+        if self.discount == 1:
+            return 1.0
+        period = max(1, math.floor(math.log(0.95) / math.log(self.discount)))
+        return 1.0 if rows % period else self.discount**period
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ThompsonSettings(Settings):
+    """The settings of a policy that plays the best arm for a draw from the posterior."""
+
+    noise: float = 1.0
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class UCBSettings(Settings):
+    """The settings of a policy that plays the highest upper confidence bound."""
+
+    alpha: float | None = None
+    noise: float | None = None
+    rule: Rule | None = None
+    theta_bound: Any = None
+    arm_bound: Any = None
+    delta: Any = None
+    ties: Ties = "first"
+
+    def __post_init__(self) -> None:
+        if self.noise is None:
+            if (self.rule, self.theta_bound, self.arm_bound, self.delta) != (None,) * 4:
+                raise ValueError("rule, theta_bound, arm_bound and delta apply only with noise")
+            self.alpha = 1.0 if self.alpha is None else self.alpha
+        elif self.alpha is None:
+            self.rule = self.rule or "mixture"
+        else:
+            raise ValueError("give alpha or noise, not both")
+        if self.rule not in (None, "mixture", "log_det", "worst_case"):
+            raise ValueError(f"there is no rule {self.rule!r}")
+        self.theta_bound = 1.0 if self.theta_bound is None else self.theta_bound
+        self.arm_bound = 1.0 if self.arm_bound is None else self.arm_bound
+        self.delta = 0.01 if self.delta is None else self.delta
+        if self.noise is not None and self.ridge is None and self.prior_precision is None:
+            self.ridge = self.dim * self.noise**2 / self.theta_bound**2
+        super().__post_init__()
+
+    def _radius(self, model: Model) -> float:
+        """Return √β: `alpha`, or what the rule gives for this model."""
+        if self.noise is None:
+            return float(self.alpha or 0)
+        growth = model.log_det_ratio
+        if self.rule == "worst_case":
+            mass = model.total_weight * self.arm_bound**2
+            growth = self.dim * np.log1p(mass / (self.dim * self._spectrum[0]))
+        bias = np.sqrt(self._spectrum[-1]) * self.theta_bound
+        spread = self.noise * np.sqrt(growth + 2 * np.log(1 / self.delta))
+        return float(np.hypot(bias, spread) if self.rule == "mixture" else bias + spread)
+
+    def _ucb(self, model: Model, x: Floats) -> Any:
+        """Return mean + radius·width along the last axis."""
+        return model.mean(x) + self._radius(model) * model.width(x)
+
+
+def _precision_matrix(given: Floats, name: str) -> Floats:
+    """Return P, (d, d), from itself or its diagonal."""
+    p = np.diag(given) if given.ndim == 1 else given
+    if p.shape != p.shape[-1:] * 2 or not np.linalg.eigvalsh(p)[0] > 0:
+        raise ValueError(f"{name} must give a positive definite (d, d) precision")
+    if (abs(p - p.T) > 1e-4 * np.sqrt(np.outer(p.diagonal(), p.diagonal()))).any():
+        raise ValueError(f"{name} must be symmetric")
+    return (p + p.T) / 2
