@@ -1,3 +1,3 @@
-from linucb._cli.main import main
+from ._cli.main import main
 
 raise SystemExit(main())

@@ -5,6 +5,8 @@ every row was the policy's own choice, learned at weight 1 before the next choic
 the largest difference between two arms' means.
 """
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ __all__ = [
 
 
 def _checked(name: str, value: ArrayLike, *, positive: bool = False) -> Any:
+    """Return finite numbers that are at least 0, or above 0 if `positive`, as float64."""
     array = np.asarray(value)
     if array.dtype.kind not in "fiu":
         raise TypeError(f"{name} must be real numbers, got {array.dtype}")
@@ -40,6 +43,7 @@ def potential_bound(rounds: ArrayLike, *, dim: int, ridge: float, arm_bound: flo
 def _radius(
     potential: Any, ridge: float, noise: float, theta_bound: float, delta: ArrayLike
 ) -> Any:
+    """Return √λ·S + R·√(potential/2 + 2 log(1/δ))."""
     bias = np.sqrt(ridge) * _checked("theta_bound", theta_bound)
     return bias + _checked("noise", noise) * np.sqrt(potential / 2 - 2 * np.log(delta))
 

@@ -1,16 +1,19 @@
 """The files that the command reads and writes. An error names the flag."""
 
+from __future__ import annotations
+
 import errno
 import glob
 import os
+import stat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linucb._io.atomic import replacing, resolve
+from .._io.atomic import replacing, resolve
 
-# A writable file may be in a folder that is not, or be a mount point.
+# A file that can be written cannot be replaced if its folder is read-only, or if it is mounted.
 _CANNOT_RENAME = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY)
 
 
@@ -38,28 +41,23 @@ def _identity(path: str) -> tuple[int, int] | str:
 
 
 def _is_special(path: str) -> bool:
+    """Whether this is a pipe, a device or anything else that is not a regular file."""
     return os.path.exists(path) and not os.path.isfile(path)
 
 
-def _can_write(path: str) -> bool:
+def _require_writable(path: str) -> None:
+    """Raise the OSError that writing would, and leave every file as it is."""
     try:
-        os.stat(path)
+        is_folder = stat.S_ISDIR(os.stat(path).st_mode)
     except FileNotFoundError:
         # Only making the file shows that it can be made: on Windows, `access` allows any folder.
         target = resolve(path)
         open(target, "xb").close()
         os.unlink(target)
-        return True
-    return os.access(path, os.W_OK) and not os.path.isdir(path)
-
-
-def _require_writable(flag: str, path: str) -> None:
-    try:
-        is_writable = _can_write(path)
-    except OSError as error:
-        raise ValueError(f"{flag}: cannot write {path!r}: {error.strerror}") from error
-    if not is_writable:
-        raise ValueError(f"{flag}: cannot write {path!r}")
+        return
+    if is_folder or not os.access(path, os.W_OK):
+        code = errno.EISDIR if is_folder else errno.EACCES
+        raise OSError(code, os.strerror(code))
 
 
 def check_outputs(inputs: list[tuple[str, str]], outputs: dict[str, str | None]) -> None:
@@ -68,14 +66,17 @@ def check_outputs(inputs: list[tuple[str, str]], outputs: dict[str, str | None])
     for flag, path in outputs.items():
         if path is None:
             continue
-        _require_writable(flag, path)
+        try:
+            _require_writable(path)
+        except OSError as error:
+            raise ValueError(f"{flag}: cannot write {path!r}: {error.strerror}") from error
         other = taken.setdefault(_identity(path), flag)
         if other != flag and not _is_special(path):
             raise ValueError(f"{flag}: {path!r} would overwrite the file of {other}")
 
 
 def write(flag: str, path: str, content: bytes) -> None:
-    """Write an output, whole if that can be done."""
+    """Replace a file whole, append to one that the shell has opened, or else write in place."""
     try:
         descriptors = glob.glob("/dev/fd/*") if os.name == "posix" else []
         is_open = _identity(path) in map(_identity, descriptors)  # as by `>> file`

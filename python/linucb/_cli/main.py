@@ -1,4 +1,6 @@
-"""The `linucb` command."""
+"""The flags of the `linucb` command, and what it prints and writes."""
+
+from __future__ import annotations
 
 import argparse
 import csv
@@ -8,15 +10,17 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from linucb import _core
-from linucb._cli.files import check_outputs, write
-from linucb._cli.study import RULES, bandit_for, input_files, policies_for
-from linucb._input.libraries import optional
-from linucb._runtime import show_config
-from linucb._simulation.compare import Comparison, Timed, compare_in_turn, table_head, table_row
+from .. import _core
+from .._input import optional
+from .._runtime import show_config
+from .._simulation.compare import Comparison, Timed, compare_in_turn, table_head, table_row
+from .files import check_outputs, write
+from .study import RULES, bandit_for, input_files, policies_for
 
 
 class _Parser(argparse.ArgumentParser):
+    """Reports an error on one line, without the usage."""
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"linucb: error: {' '.join(message.split())}\n")
 
@@ -99,7 +103,7 @@ def _csv(results: Comparison) -> bytes:
 
 
 def _picture(args: argparse.Namespace, results: Comparison | None) -> bytes:
-    """Return the plot in the format that --plot ends in."""
+    """Return the plot, in the format that --plot ends in. Without results its axes are empty."""
     figure = optional("matplotlib.figure", "--plot").Figure(layout="constrained")
     axes, ending = figure.subplots(), os.path.splitext(args.plot)[1][1:].lower()
     if ending not in figure.canvas.get_supported_filetypes():
@@ -121,7 +125,7 @@ def _simulate(args: argparse.Namespace) -> None:
     policies = policies_for(args, bandit)
     check_outputs(input_files(args), {"--csv": args.csv, "--plot": args.plot})
     if args.plot is not None:
-        _picture(args, None)  # some formats need a program, such as LaTeX, that may be missing
+        _picture(args, None)  # fail before the study, if the format needs a missing program
 
     done: dict[str, Timed] = {}
     for rule, timed in compare_in_turn(policies, bandit, args.rounds, args.runs, args.seed):
@@ -143,11 +147,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     args = parser.parse_args(argv)
     for name, value in vars(args).items():
-        if value == []:  # what argparse makes of --flag=-- before Python 3.13
+        if value == []:  # before Python 3.13, argparse reads --flag=-- as an empty list
             parser.error(f"argument --{name}: expected a value")
     try:
         show_config() if args.command == "info" else _simulate(args)
-    except BrokenPipeError:
+    except BrokenPipeError:  # Python flushes stdout at exit, which would fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:

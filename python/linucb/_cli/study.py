@@ -1,5 +1,7 @@
 """The bandit and the policies that the flags of `linucb simulate` describe."""
 
+from __future__ import annotations
+
 import re
 from argparse import Namespace
 from functools import partial
@@ -7,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linucb._cli.files import read_array
-from linucb._policies.disjoint import DisjointLinTS, DisjointLinUCB
-from linucb._policies.linear import LinTS, LinUCB
-from linucb._simulation.contextual_bandit import ContextualBandit
-from linucb._simulation.linear_bandit import LinearBandit
-from linucb._simulation.pairing import AnyBandit
+from .._policies.disjoint import DisjointLinTS, DisjointLinUCB
+from .._policies.linear import LinTS, LinUCB
+from .._simulation.contextual_bandit import ContextualBandit
+from .._simulation.linear_bandit import LinearBandit
+from .._simulation.pairing import AnyBandit
+from .files import read_array
 
 RULES = ("mixture", "log_det", "worst_case")
 _NOISE = 0.1
@@ -24,7 +26,7 @@ class _Truth(NamedTuple):
     noise: float
     theta_bound: float
     arm_bound: float
-    sources: dict[str, str]  # of those settings, for a message
+    sources: dict[str, str]  # for each setting, where it came from, which an error tells
 
 
 def input_files(args: Namespace) -> list[tuple[str, str]]:
@@ -36,7 +38,7 @@ def input_files(args: Namespace) -> list[tuple[str, str]]:
 
 
 def bandit_for(args: Namespace) -> AnyBandit:
-    """Return the bandit."""
+    """Return the linear or contextual bandit, and refuse the flags that do not apply to it."""
     if args.reward == "bernoulli" and args.noise is not None:
         raise ValueError("--noise does not apply to --reward bernoulli")
     if args.contexts is not None:
@@ -68,6 +70,7 @@ def _refuse(args: Namespace, names: list[str], reason: str) -> None:
 
 
 def _arms_file(args: Namespace) -> str | None:
+    """Return --arms, unless it is a count or the word "ball"."""
     is_file = args.arms is not None and re.fullmatch(r"ball|-?\d+(_\d+)*", args.arms) is None
     return args.arms if is_file else None
 
@@ -84,7 +87,7 @@ def _linear_bandit(args: Namespace) -> LinearBandit:
     if is_count:
         arms = draw(int(args.arms or 1000), seed=args.seed).arms
     if theta is None:
-        theta = draw(1, seed=args.seed).theta  # which is the same for any count of arms
+        theta = draw(1, seed=args.seed).theta  # a seed's θ does not depend on the count of arms
 
     changes = {}
     for word in args.changes or []:
@@ -121,7 +124,8 @@ def _contextual_bandit(args: Namespace) -> ContextualBandit:
     return ContextualBandit(contexts, means, noise=noise, reward=args.reward, delay=args.delay)
 
 
-def _longest(rows: Any) -> float:
+def _largest_norm(rows: Any) -> float:
+    """Return the length of the longest row, or 1 if all are 0: a bound must be positive."""
     return float(np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=float).max())) or 1
 
 
@@ -132,14 +136,14 @@ def _linear_truth(bandit: LinearBandit) -> _Truth:
         "arm_bound": "the largest norm in --arms",
         "ridge": "worked out from --noise and --theta, unless --ridge is given",
     }
-    arm_bound = 1 if bandit.arms is None else _longest(bandit.arms[:])
+    arm_bound = 1 if bandit.arms is None else _largest_norm(bandit.arms[:])
     return _Truth(bandit.noise, size or 1, arm_bound, sources)
 
 
 def _fitted_truth(bandit: ContextualBandit) -> _Truth:
     """The least-squares fit to the means stands for θ*, and its error counts as noise."""
     contexts, arms = bandit.contexts, len(bandit.arms)
-    if len(labels := bandit._compiled.labels()):  # whose (n, K) means are not formed
+    if len(labels := bandit._compiled.labels()):  # to spare forming their (n, K) table of means
         moments, squares = np.zeros((arms, bandit.dim)), float(len(labels))
         np.add.at(moments, labels, contexts)
     else:
@@ -152,7 +156,7 @@ def _fitted_truth(bandit: ContextualBandit) -> _Truth:
     noise = bandit.noise if bandit.reward == "bernoulli" else float(np.hypot(bandit.noise, error))
     sources = dict.fromkeys(("noise", "theta_bound", "ridge"), "from a linear fit to the rewards")
     sources["arm_bound"] = "the largest norm in --contexts"
-    return _Truth(noise, _longest(thetas), _longest(contexts), sources)
+    return _Truth(noise, _largest_norm(thetas), _largest_norm(contexts), sources)
 
 
 def _policy(rule: str, bandit: AnyBandit, truth: _Truth, args: Namespace) -> Any:
@@ -163,7 +167,7 @@ def _policy(rule: str, bandit: AnyBandit, truth: _Truth, args: Namespace) -> Any
         thompson = partial(DisjointLinTS, bandit.dim, bandit.arms)
     settings = {"ridge": args.ridge, "discount": args.discount}
     if rule == "ts":
-        if args.ridge is None:  # the rules' own prior
+        if args.ridge is None:  # the ridge that the rules default to
             settings["ridge"] = bandit.dim * np.float64(truth.noise / truth.theta_bound) ** 2 or 1
         return thompson(noise=truth.noise, **settings)
     if rule.startswith("alpha="):

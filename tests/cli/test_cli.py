@@ -214,6 +214,8 @@ def test_a_bad_flag_gets_one_line_before_any_work(flags, message, capsys, monkey
     ("flags", "message"),
     [
         ("--csv astray.csv", "--csv: cannot write"),
+        ("--csv loop.csv", "--csv: cannot write"),
+        ("--csv here", "--csv: cannot write"),
         ("--arms arms.npy --csv here/./arms.npy", "overwrite the file of --arms"),
         ("--theta theta.npy --plot theta.png", "overwrite the file of --theta"),
         ("--csv new.png --plot here/new.png", "overwrite the file of --csv"),
@@ -224,6 +226,7 @@ def test_an_output_is_checked_through_symbolic_links(flags, message, capsys):
     symlink("theta.npy", "theta.png")
     symlink("new.png", "dangling.csv")
     symlink("missing/a.csv", "astray.csv")
+    symlink("loop.csv", "loop.csv")
     symlink(".", "here")
     assert message in refusal(flags, capsys)
 
