@@ -1,5 +1,7 @@
 """The checks that only the adapters make."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable
 from numbers import Real
@@ -7,16 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from linucb import _core
-from linucb._input import convert as _inputs
-from linucb._input import libraries as _libraries
-from linucb._types import Floats
+from .. import _input
+from .._types import Floats
 
-Columns = tuple[Hashable, ...] | None
+Columns = _input.Names | None  # the names of the features, if a table has given any
 
 
 def refuse(**given: bool) -> None:
-    """Raise for the first option that was given, since we do not have it."""
+    """Raise for the first of these unsupported options that was given."""
     for name, is_given in given.items():
         if is_given:
             raise ValueError(f"{name} is not supported by linucb.compat; leave it at its default")
@@ -32,17 +32,10 @@ def setting(value: Any, name: str, *, zero: bool = False) -> float:
     return number
 
 
-def require_flat(arms: Any, name: str) -> None:
-    """Refuse a table, whose entries are its column names, and a range too long to be listed."""
-    if _libraries.is_table(arms):
-        raise TypeError(f"{name} must be a sequence, got a {type(arms).__name__}; pass one column")
-    _inputs.require_room(arms, name, _core.label_bytes)
-
-
-def require_rows(rows: Floats, name: str, dim: int | None) -> None:
-    """Raise unless the shape is (n, dim), or any (n, d) if `dim` is None."""
-    if rows.ndim != 2 or dim not in (None, rows.shape[1]):
-        raise ValueError(f"{name} must have shape (n, {dim or 'd'}), got {rows.shape}")
+def require_fraction(value: Any, name: str) -> None:
+    """Raise unless this is a number from 0 to 1."""
+    if setting(value, name, zero=True) > 1:
+        raise ValueError(f"{name} must be between 0 and 1, got {value}")
 
 
 def require_finite(values: Floats, name: str) -> None:
@@ -52,23 +45,41 @@ def require_finite(values: Floats, name: str) -> None:
         raise ValueError(f"{name} must be finite, got a NaN or an infinity in row {row}")
 
 
-def logged(actions: Any, rewards: Any, rows: int, names: str) -> tuple[list[Hashable], Floats]:
-    """Return a log's labels and rewards, one for each row. `names` names the two arguments."""
-    actions_name, rewards_name = names.split()
-    labels = actions if type(actions) is list else _libraries.to_list(actions)
-    if not isinstance(labels, list | tuple | range) or len(getattr(actions, "shape", [0])) != 1:
-        raise TypeError(f"{actions_name} must be a flat list or array, got {actions!r:.60}")
-    values = _inputs.dense_doubles(rewards, rewards_name)
-    count = _inputs.length_hint(labels)
-    if count != rows or values.shape != (rows,):
+def read_arms(arms: Any, name: str) -> list[Any]:
+    """Return a collection of arms as a list. A string stands for its letters."""
+    if _input.is_table(arms):
+        raise TypeError(f"{name} must be a sequence, got a {type(arms).__name__}; pass one column")
+    return list(arms) if isinstance(arms, str) else _input.items(arms, name, "arms")
+
+
+def check_contexts(x: Floats, given: Any, name: str, dim: int | None, known: Columns) -> Columns:
+    """Raise unless `x`, read from `given`, is (n, dim), with the known names if it has any.
+
+    Return the names to remember. Before the first fit `dim` is None, and any width will do.
+    """
+    if x.ndim != 2 or dim not in (None, x.shape[1]):
+        raise _input.wrong_shape(name, f"(n, {dim or 'd'})", x)
+    names = _input.column_names(given, name)
+    return _input.checked_columns(names, known, name) if names else known
+
+
+def align_rows(**arguments: Any) -> None:
+    """Warn if two of these arguments have the same pandas index labels in different orders."""
+    if not {list, np.ndarray}.issuperset(map(type, arguments.values())):
+        _input.align(*(_input.Input(rows, name, "(n,)", rows) for name, rows in arguments.items()))
+
+
+def read_log(
+    rows: int, arms: Any, arms_name: str, rewards: Any, rewards_name: str
+) -> tuple[list[Hashable], Floats]:
+    """Return the arms that were played and their rewards, one of each for every row."""
+    if isinstance(arms, set | frozenset | dict):
+        raise _input.wrong_type(arms_name, "a flat list or array", type(arms).__name__)
+    labels = arms if type(arms) is list else _input.items(arms, arms_name, "arms")
+    values = _input.dense_doubles(rewards, rewards_name)
+    if len(labels) != rows or values.shape != (rows,):
         raise ValueError(
-            f"{actions_name} and {rewards_name} must both have shape ({rows},), an entry for each "
-            f"context, got ({count},) and {values.shape}"
+            f"{arms_name} and {rewards_name} must both have shape ({rows},), an entry for each "
+            f"context, got ({len(labels)},) and {values.shape}"
         )
-    return list(labels), values
-
-
-def columns_after(values: Any, known: Columns, name: str) -> Columns:
-    """Return the feature names to remember, and raise if a table has other ones."""
-    given = _inputs.column_names(values, name)
-    return _inputs.checked_columns(given, known, name) if given else known
+    return labels, values

@@ -1,15 +1,16 @@
 """A read-only view of a `MAB`'s models, where MABWiser's users look for them."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linucb._input import convert as _inputs
-from linucb._policies.base import compiled
-from linucb._types import Floats
+from .. import _input
+from .._types import Floats
 
 
 class Standardiser(NamedTuple):
@@ -20,12 +21,7 @@ class Standardiser(NamedTuple):
 
     def transform(self, X: ArrayLike) -> Floats:
         """Return the contexts as the arm's model sees them."""
-        return (_inputs.dense_doubles(X, "X") - self.mean_) / self.scale_
-
-
-def _read_only(values: Floats) -> Floats:
-    values.setflags(write=False)
-    return values
+        return (_input.dense_doubles(X, "X") - self.mean_) / self.scale_
 
 
 @dataclass(frozen=True)
@@ -38,38 +34,38 @@ class ArmModel:
     @property
     def beta(self) -> Floats | None:
         """θ̂."""
-        model = self._mab._model
-        return None if model is None else _read_only(compiled(model).theta_of(self._code))
+        return self._read(lambda core: core.theta(self._code))
 
     @property
     def A(self) -> Floats | None:
         """V = λI + XᵀX. O(d³)."""
-        model = self._mab._model
-        return (
-            None
-            if model is None
-            else _read_only(compiled(model).gram_of(self._code).reshape(model.dim, -1))
-        )
+        return self._read(lambda core: core.gram(self._code))
 
     @property
     def A_inv(self) -> Floats | None:
         """V⁻¹. O(d³)."""
-        gram: Any = self.A
-        return None if gram is None else _read_only(np.linalg.inv(gram))
+        return self._read(lambda core: np.linalg.inv(core.gram(self._code)))
 
     @property
     def Xty(self) -> Floats | None:
-        """Xᵀy. O(d³)."""
-        gram: Any = self.A
-        return None if gram is None else _read_only(gram @ self.beta)
+        """Xᵀy = Vθ̂. O(d³)."""
+        return self._read(lambda core: core.gram(self._code) @ core.theta(self._code))
 
     @property
     def scaler(self) -> Standardiser | None:
-        """None unless the policy has `scale=True`."""
+        """The arm's standardiser, or None unless the policy has `scale=True`."""
         if self._mab._scaler is None:
             return None
         own, dim = self._mab._scaler.moments[self._code], self._mab._model.dim
         return Standardiser(np.broadcast_to(own.mean, dim), np.broadcast_to(own.scale, dim))
+
+    def _read(self, reading: Callable[[Any], Floats]) -> Floats | None:
+        """The result is read-only, since writing to it would not change the model."""
+        if self._mab._model is None:
+            return None
+        values = reading(self._mab._model._compiled)
+        values.setflags(write=False)
+        return values
 
 
 class ArmModels(Mapping[Hashable, ArmModel]):
@@ -90,6 +86,6 @@ class ArmModels(Mapping[Hashable, ArmModel]):
 
 
 class Implementation(NamedTuple):
-    """What `MAB._imp` gives."""
+    """Stands in for the object that MABWiser keeps as `MAB._imp`."""
 
     arm_to_model: ArmModels

@@ -1,10 +1,12 @@
 """The settings of the MABWiser policies that run on our core."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from linucb.compat import _checks
+from . import _checks
 
 
 class LinUCB(NamedTuple):
@@ -36,12 +38,12 @@ LINEAR = {cls.__name__: cls for cls in (LinUCB, LinTS, LinGreedy)}
 
 
 def checked(policy: Any) -> Linear:
-    """Return one of these for the same of MABWiser's, so that a pickle does not need MABWiser."""
+    """Return checked settings in this module's class, so that a pickle does not need MABWiser."""
     own: Linear = LINEAR[type(policy).__name__](*policy)
-    if not isinstance(own, LinGreedy):
+    if isinstance(own, LinGreedy):
+        _checks.require_fraction(own.epsilon, "epsilon")
+    else:
         _checks.setting(own.alpha, "alpha", zero=True)
-    elif _checks.setting(own.epsilon, "epsilon", zero=True) > 1:
-        raise ValueError(f"epsilon must be between 0 and 1, got {own.epsilon}")
     _checks.setting(own.l2_lambda, "l2_lambda")
     if not isinstance(own.scale, bool | np.bool_):
         raise TypeError(f"scale must be True or False, got {own.scale!r}")
@@ -49,6 +51,8 @@ def checked(policy: Any) -> Linear:
 
 
 class _RefusingOthers(type):
+    """Makes an attribute that a class lacks say that it needs MABWiser."""
+
     def __getattr__(cls, name: str) -> NoReturn:
         raise AttributeError(
             f"{cls.__name__}.{name} is not supported without MABWiser, which is not installed; "
@@ -57,7 +61,7 @@ class _RefusingOthers(type):
 
 
 class LearningPolicy(metaclass=_RefusingOthers):
-    """Stands in for MABWiser's, if that is not installed."""
+    """Stands in for MABWiser's `LearningPolicy`, if MABWiser is not installed."""
 
     LinUCB = LinUCB
     LinTS = LinTS
@@ -65,4 +69,4 @@ class LearningPolicy(metaclass=_RefusingOthers):
 
 
 class NeighborhoodPolicy(metaclass=_RefusingOthers):
-    """Stands in for MABWiser's, if that is not installed. It has no policies."""
+    """Stands in for MABWiser's `NeighborhoodPolicy`, if MABWiser is not installed. It is empty."""

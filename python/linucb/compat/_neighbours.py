@@ -1,15 +1,16 @@
 """Which trained arm a cold arm starts from."""
 
-import numpy as np
-from numpy.typing import NDArray
+from __future__ import annotations
 
-from linucb._types import Floats
+import numpy as np
+
+from .._types import Bools, Floats
 
 _TIE = 1e-12  # distances that differ by less are equal, so that rounding decides nothing
 
 
-def donors(
-    features: Floats, trained: NDArray[np.bool_], cold: NDArray[np.bool_], quantile: float
+def nearest_trained(
+    features: Floats, trained: Bools, cold: Bools, quantile: float
 ) -> tuple[list[int], list[int]]:
     """Return positions (sources, targets): the nearest trained arm for each cold arm in reach.
 

@@ -1,5 +1,7 @@
 """What the policies of `contextualbandits.online` share."""
 
+from __future__ import annotations
+
 import operator
 from functools import cached_property
 from typing import Any, TypeVar
@@ -7,15 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB
-from linucb._core import max_padded_label
-from linucb._input import convert as _inputs
-from linucb._input import indexes as _indexes
-from linucb._input import libraries as _libraries
-from linucb._input.indexes import NO_INDEX
-from linucb._policies.facade import Overridable
-from linucb._types import Floats
-from linucb.compat import _arms, _checks
+from .. import _input
+from .._core import max_padded_label
+from .._policies.disjoint import DisjointLinUCB
+from .._types import Floats
+from . import _arms, _checks
 
 P = TypeVar("P", bound="OnlinePolicy")
 
@@ -23,7 +21,7 @@ P = TypeVar("P", bound="OnlinePolicy")
 class OnlinePolicy:
     """A ridge regression for each arm, with a penalised intercept. A subclass scores the arms."""
 
-    _alpha = 0.0  # the model's radius
+    _alpha = 0.0  # the model's radius, which only LinUCB uses
 
     def __init__(
         self,
@@ -49,8 +47,7 @@ class OnlinePolicy:
         if isinstance(nchoices, str | set) or (self._named and not hasattr(nchoices, "__len__")):
             raise TypeError(f"nchoices must be a count or a sequence of names, got {nchoices!r}")
         names = _flat(nchoices, "nchoices") if self._named else range(nchoices)
-        _checks.require_flat(names, "nchoices")
-        self._arms = _arms.Arms(_libraries.to_list(names))
+        self._arms = _arms.Arms(_checks.read_arms(names, "nchoices"))
         if not self.nchoices:
             raise ValueError(f"nchoices must give at least one arm, got {nchoices!r}")
         self._model: DisjointLinUCB | None = None
@@ -81,7 +78,7 @@ class OnlinePolicy:
         """Whether any row has been learned."""
         return self._model is not None
 
-    @Overridable
+    @property
     def coefficients(self) -> dict[Any, Floats]:
         """Each arm's θ̂, with any intercept last, or nothing before `fit`."""
         return self._arms.coefficients(self._model)
@@ -164,7 +161,7 @@ class OnlinePolicy:
             case_one_class=case_one_class is not None,
         )
         if arm_name is None:
-            last = self._arms.at(self.nchoices - 1)
+            last = self._arms.at(self.nchoices - 1, self._model)
             if isinstance(last, bool) or not isinstance(last, int | np.integer):
                 raise ValueError("arm_name is required, since the last name is not an integer")
             arm_name = int(last) + 1
@@ -183,18 +180,19 @@ class OnlinePolicy:
                 raise ValueError(
                     f"an int arm_name is a position, from 0 to {self.nchoices - 1}, got {arm_name}"
                 )
-            arm_name = self._arms.at(arm_name)
+            arm_name = self._arms.at(arm_name, self._model)
         self._arms.remove(arm_name, self._model)
         vars(self).pop("_names", None)
         self._named = True
         return self
 
     def _scores(self, model: DisjointLinUCB, x: Floats) -> Floats:
+        """Return each arm's score for each of the rows, (n, K)."""
         raise NotImplementedError
 
     @cached_property
     def _names(self) -> NDArray[Any]:
-        """The names, in an array that changes none of them. A change of arms discards it."""
+        """The names, in an array whose dtype holds them exactly. A change of arms discards it."""
         names = list(self._arms.codes)
         kinds = set(map(type, names))
         # An array of strings pads every name to the longest.
@@ -210,24 +208,25 @@ class OnlinePolicy:
         self, X: Any, model: DisjointLinUCB | None, columns: _checks.Columns
     ) -> tuple[Floats, _checks.Columns]:
         """Return the rows as the model sees them, and the feature names."""
-        x = _inputs.dense_doubles(X, "X")
+        x = _input.dense_doubles(X, "X")
         if x.ndim == 1:
             x = x[None]
-        _checks.require_rows(x, "X", None if model is None else model.dim - self._intercept)
+        dim = None if model is None else model.dim - self._intercept
+        columns = _checks.check_contexts(x, X, "X", dim, columns)
         if model is None:
             _checks.require_finite(x, "X")
         if self._intercept:
             features, x = x, np.empty((len(x), x.shape[1] + 1))
             x[:, :-1], x[:, -1] = features, 1.0
-        return x, _checks.columns_after(X, columns, "X")
+        return x, columns
 
     def _learn(
         self: P, model: DisjointLinUCB | None, columns: _checks.Columns, X: Any, a: Any, r: Any
     ) -> P:
+        """Learn into `model`, or a new one if it is None. Keep it only if there are rows."""
         x, columns = self._rows(X, model, columns)
-        labels, rewards = _checks.logged(_flat(a, "a"), _flat(r, "r"), len(x), "a r")
-        if type(a) not in NO_INDEX or type(r) not in NO_INDEX:
-            _indexes.check_rows(X=X, a=a, r=r)
+        labels, rewards = _checks.read_log(len(x), _flat(a, "a"), "a", _flat(r, "r"), "r")
+        _checks.align_rows(X=X, a=a, r=r)
         codes = self._arms.find(labels)
         if -1 in codes:
             row = codes.index(-1)
@@ -244,9 +243,9 @@ def _flat(values: Any, name: str) -> Any:
     shape: Any = getattr(values, "shape", ())
     if len(shape) != 2 or not (shape[1] == 1 or (shape[0] == 1 and isinstance(values, np.ndarray))):
         return values
-    if isinstance(values, np.ma.MaskedArray):  # the later checks see its mask
+    if isinstance(values, np.ma.MaskedArray):  # keep the mask, so that it is refused by name
         return values.ravel()
-    return _inputs.as_array(values, name).ravel()
+    return _input.as_array(values, name).ravel()
 
 
 def _generator(random_state: Any) -> np.random.Generator:

@@ -1,14 +1,16 @@
 """A running standardiser for each arm."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from linucb._types import Floats
+from .._types import Floats
 
-_LEAST_DEVIATION = 1e-6  # at or below it a feature counts as constant
-_CHUNK = 1 << 18  # standardised values held at once
+_LEAST_DEVIATION = 1e-6  # a feature that varies no more counts as constant
+_CHUNK = 1 << 18  # how many standardised values a prediction holds at once
 
 
 class Moments(NamedTuple):
@@ -19,7 +21,7 @@ class Moments(NamedTuple):
     variance: Floats | float = 0.0
     scale: Floats | float = 1.0
 
-    def including(self, x: Floats) -> "Moments":
+    def including(self, x: Floats) -> Moments:
         """Return the moments with the rows `x` pooled in."""
         n, rows = len(x), self.rows + len(x)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -48,7 +50,7 @@ class Scaler:
     def __init__(self, codes: list[int], dim: int) -> None:
         self.moments = dict.fromkeys(codes, _NO_ROWS)
         self._means, self._scales = np.zeros((0, dim)), np.ones((0, dim))
-        self._positions: dict[int, int] | None = None  # in the stacks; None if they are out of date
+        self._positions: dict[int, int] | None = None  # each code's row; None until restacked
 
     def add(self, code: int) -> None:
         self._positions = None
@@ -59,7 +61,7 @@ class Scaler:
         del self.moments[code]
 
     def training_rows(self, codes: list[int], x: Floats) -> tuple[Floats, dict[int, Moments]]:
-        """Return the rows, each standardised by its arm's new moments, and those to `commit`."""
+        """Return the rows, each standardised by its arm's new moments, and those moments."""
         groups: dict[int, list[int]] = {}
         for i, code in enumerate(codes):
             groups.setdefault(code, []).append(i)
@@ -71,6 +73,7 @@ class Scaler:
         return scaled, changed
 
     def commit(self, changed: dict[int, Moments]) -> None:
+        """Keep new moments, once the model has learned their rows."""
         self.moments.update(changed)
         if self._positions is not None:
             for code, moments in changed.items():
@@ -84,7 +87,7 @@ class Scaler:
         self._means, self._scales = means, scales
         self._positions = {code: i for i, code in enumerate(self.moments)}
 
-    def views(self, x: Floats) -> Iterator[Floats]:
+    def blocks_by_arm(self, x: Floats) -> Iterator[Floats]:
         """Yield the contexts as each arm sees them, (m, K, d), a few rows at a time."""
         if self._positions is None:
             self._stack()

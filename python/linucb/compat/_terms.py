@@ -1,5 +1,7 @@
 """Coba's feature terms: a number is a constant, and "xaa" is x times the pairs of a."""
 
+from __future__ import annotations
+
 import math
 import struct
 from collections.abc import Hashable, Iterable, Sequence
@@ -10,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linucb._core import max_dim
-from linucb._input import libraries as _libraries
-from linucb._types import Floats
-from linucb.compat import _vocabulary
+from .. import _input
+from .._core import max_dim
+from .._types import Floats
+from . import _vocabulary
 
 Product = tuple[tuple[Hashable, ...], tuple[Hashable, ...]]  # the keys of its factors in x and in a
 CONSTANT: Product = (), ()
@@ -21,11 +23,13 @@ _PLAIN = frozenset((list, tuple))
 
 
 class Terms(NamedTuple):
+    """The constant, and for each other term its powers of the context x and of the action a."""
+
     constant: float
-    powers: tuple[tuple[int, int], ...]  # of x and of a
+    powers: tuple[tuple[int, int], ...]
 
     @classmethod
-    def parse(cls, features: Sequence[str | float], has_context: bool) -> "Terms":
+    def parse(cls, features: Sequence[str | float], has_context: bool) -> Terms:
         """Constants add up, and equal terms count once. Without a context, x is struck out.
 
         As in Coba, a string stands for the list of its letters.
@@ -59,7 +63,10 @@ class Terms(NamedTuple):
 
 
 class DenseEncoder:
-    """Every feature as a product of entries of (1, constant, *x) and of (1, *a)."""
+    """Forms each feature as a product of entries of (1, constant, *x) and of (1, *a).
+
+    An index array picks one factor of every feature. A feature with fewer factors picks the 1.
+    """
 
     def __init__(self, terms: Terms, context: Any, action: Any) -> None:
         self._sizes = nx, na = len(_values(context)), len(_values(action))
@@ -77,22 +84,22 @@ class DenseEncoder:
         self._pack_a = partial(struct.pack, f"{na + 1}d", 1.0)
 
     def row(self, context: Any, action: Any) -> Floats:
-        """Return (dim,)."""
+        """Return one action's features, (dim,)."""
         try:
             x, a = self._pack_x(*_values(context)), self._pack_a(*_values(action))
         except struct.error:
-            self._explain(context, [action])
+            self._raise_for_bad_entry(context, [action])
             raise
         return self._multiplied(np.frombuffer(x), np.frombuffer(a))
 
     def rows(self, context: Any, actions: Any) -> Floats:
-        """Return (K, dim)."""
+        """Return the features of K actions, (K, dim)."""
         if not _PLAIN.issuperset(map(type, actions)):
             actions = list(map(_values, actions))
         try:
             x, a = self._pack_x(*_values(context)), b"".join(starmap(self._pack_a, actions))
         except struct.error:
-            self._explain(context, actions)
+            self._raise_for_bad_entry(context, actions)
             raise
         shape = len(actions), self._sizes[1] + 1
         return self._multiplied(np.frombuffer(x), np.ndarray(shape, np.float64, a))
@@ -111,13 +118,14 @@ class DenseEncoder:
             rows *= x[picks]
         return rows
 
-    def _explain(self, context: Any, actions: Any) -> None:
+    def _raise_for_bad_entry(self, context: Any, actions: Any) -> None:
         _require_dense(_values(context), self._sizes[0], "context")
         for action in actions:
             _require_dense(_values(action), self._sizes[1], "action")
 
 
 def is_absent(context: Any) -> bool:
+    """Return whether a context is None or an empty sequence."""
     return not hasattr(context, "items") and not len(_values(context))
 
 
@@ -127,6 +135,7 @@ def is_sparse(value: Any) -> bool:
 
 
 def _values(value: Any) -> Sequence[Any]:
+    """Return the entries of a dense context or action. A lone number or string is one entry."""
     if type(value) in _PLAIN:
         return value  # type: ignore[no-any-return]
     if hasattr(value, "items"):
@@ -135,8 +144,8 @@ def _values(value: Any) -> Sequence[Any]:
         return ()
     if hasattr(value, "tolist"):
         value = value.tolist()
-    elif _libraries.library(value):
-        value = _libraries.to_list(_libraries.scalar(value))
+    elif _input.library(value):
+        value = _input.to_list(_input.scalar(value))
     return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else (value,)
 
 
@@ -149,6 +158,7 @@ def _named(value: Any) -> dict[Hashable, float]:
 
 
 def _multisets(n: int, k: int) -> int:
+    """Return the number of products of k factors out of n, which may repeat."""
     return math.comb(n + k - 1, k) if k else 1
 
 

@@ -1,6 +1,8 @@
 """Ties that rounding must not split."""
 
-from linucb._types import Floats
+from __future__ import annotations
+
+from .._types import Floats
 
 # Arms that are alike but for the order of their one-hot features have equal bounds. Their sums
 # round in different orders.

@@ -1,17 +1,17 @@
 """Coba's `LinUCBLearner`."""
 
+from __future__ import annotations
+
 import random
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from linucb import LinUCB
-from linucb._input import convert as _inputs
-from linucb._input import libraries as _libraries
-from linucb._policies.facade import Overridable
-from linucb._types import Floats
-from linucb.compat import _checks, _terms, _ties, _vocabulary
+from .. import _input
+from .._policies.linear import LinUCB
+from .._types import Floats
+from . import _checks, _terms, _ties, _vocabulary
 
 __all__ = ["LinUCBLearner"]
 
@@ -48,9 +48,7 @@ class _Sparse:
 
     def learn(self, context: Any, action: Any, reward: float) -> None:
         features = self._features(context, action)
-        model, vocabulary = self._model, self._vocabulary.extended(features)
-        if vocabulary is not self._vocabulary:
-            model = vocabulary.widen(model)
+        vocabulary, model = self._vocabulary.extended(features, self._model)
         model.update(vocabulary.row(features), reward)
         self._model, self._vocabulary = model, vocabulary
 
@@ -92,7 +90,7 @@ class LinUCBLearner:
         features = self._features[:]
         return {"family": "LinUCB", "alpha": self._alpha, "features": features, "seed": self._seed}
 
-    @Overridable
+    @property
     def coefficients(self) -> dict[_terms.Product, float]:
         """The estimated reward's coefficient on each product: {(keys of x, keys of a): number}.
 
@@ -117,9 +115,9 @@ class LinUCBLearner:
     def score(self, context: Any, actions: Sequence[Any], action: Any) -> float:
         """Return the probability that `predict` gives `action`."""
         model, best = self._best(context, actions)
-        if isinstance(actions, np.ndarray) or _libraries.library(actions):
-            actions = _libraries.to_list(actions)
-            action = np.asarray(_libraries.to_list(_libraries.scalar(action))).tolist()
+        if isinstance(actions, np.ndarray) or _input.library(actions):
+            actions = _input.to_list(actions)
+            action = np.asarray(_input.to_list(_input.scalar(action))).tolist()
         if action not in actions:
             raise ValueError(f"action must be one of actions, got {action!r}")
         probability = 1 / len(best) if actions.index(action) in best else 0.0
@@ -150,7 +148,5 @@ class LinUCBLearner:
 
 
 def _is_list_like(actions: Any) -> bool:
-    if actions is None or isinstance(actions, str) or hasattr(actions, "items"):
-        return False
-    _inputs.require_room(actions, "actions")
-    return not _libraries.is_table(actions)
+    is_other = actions is None or isinstance(actions, str) or hasattr(actions, "items")
+    return not (is_other or _input.is_table(actions))

@@ -1,17 +1,19 @@
 """The `LinUCB` and `LinTS` of `contextualbandits.online`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 
-from linucb import DisjointLinUCB, _signatures
-from linucb._types import Floats
-from linucb.compat import _checks
-from linucb.compat._online import OnlinePolicy
+from .._policies.disjoint import DisjointLinUCB
+from .._types import Floats
+from . import _checks
+from ._online import OnlinePolicy
 
 __all__ = ["LinTS", "LinUCB"]
 
-_JITTER = 1e-12  # sets the untrained arms in a random order
+_JITTER = 1e-12  # added to the bounds of untrained arms, to break their ties at random
 
 
 class LinUCB(OnlinePolicy):
@@ -47,7 +49,7 @@ class LinUCB(OnlinePolicy):
         """The radius. `reset_alpha` changes it."""
         return self._alpha
 
-    def reset_alpha(self, alpha: float = 1.0) -> "LinUCB":
+    def reset_alpha(self, alpha: float = 1.0) -> LinUCB:
         """Change the radius."""
         radius = _checks.setting(alpha, "alpha", zero=True)
         if self._model is not None:
@@ -105,8 +107,8 @@ class LinTS(OnlinePolicy):
         """The factor on the covariance. `reset_v_sq` changes it."""
         return self._v_sq
 
-    def reset_v_sq(self, v_sq: float = 1.0) -> "LinTS":
-        """Change that factor."""
+    def reset_v_sq(self, v_sq: float = 1.0) -> LinTS:
+        """Change the factor on the covariance."""
         self._v_sq = _checks.setting(v_sq, "v_sq", zero=True)
         return self
 
@@ -115,6 +117,3 @@ class LinTS(OnlinePolicy):
         means, widths = model.mean(x), model.width(x) * (model.rounds > 0)
         scores: Floats = means + widths * self._rng.normal(0, deviation, means.shape)
         return scores
-
-
-_signatures.shorten(LinTS, LinUCB)

@@ -1,21 +1,18 @@
 """MABWiser's `MAB`. Its linear policies run on our core, and any other is handed to MABWiser."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linucb import DisjointLinUCB, _signatures
-from linucb._input import convert as _inputs
-from linucb._input import indexes as _indexes
-from linucb._input import libraries as _libraries
-from linucb._input.indexes import NO_INDEX
-from linucb._policies.base import compiled
-from linucb._policies.facade import Overridable
-from linucb._types import Floats
-from linucb.compat import _arms, _checks, _mab_models, _mab_policies, _neighbours, _scaler
-from linucb.compat._mab_policies import LearningPolicy, LinGreedy, LinTS, NeighborhoodPolicy
+from .. import _input
+from .._policies.disjoint import DisjointLinUCB
+from .._types import Floats
+from . import _arms, _checks, _mab_models, _mab_policies, _neighbours, _scaler
+from ._mab_policies import LearningPolicy, LinGreedy, LinTS, NeighborhoodPolicy
 
 if TYPE_CHECKING:
     _Base = object
@@ -41,7 +38,7 @@ class MAB(_Base):
     """
 
     is_contextual = True
-    _generator: "np.random.Generator | None" = None  # of the policies that draw
+    _generator: np.random.Generator | None = None  # LinTS and LinGreedy have one
 
     def __init__(
         self,
@@ -60,30 +57,22 @@ class MAB(_Base):
             raise TypeError(f"arms must be a list, got {type(arms).__name__}")
         self._policy = _mab_policies.checked(learning_policy)
         if kind != "LinUCB":
-            self._generator = np.random.default_rng(_inputs.integer(seed, "seed"))
+            self._generator = np.random.default_rng(_input.integer(seed, "seed"))
         self.seed, self.n_jobs, self.backend = seed, n_jobs, backend
         self._arms = _arms.Arms(arms)
         self._model: DisjointLinUCB | None = None
         self._scaler: _scaler.Scaler | None = None
         self._columns: _checks.Columns = None
-        self._borrowers: set[int] = set()  # warm-started, with no row of their own yet
+        self._borrowers: set[int] = set()  # warm-started arms with no row of their own yet
 
     def _hand_over(self, arms: Any, learning: Any, neighborhood: Any, *rest: Any) -> None:
-        """Become MABWiser's MAB."""
+        """Turn this object into MABWiser's own MAB, which has the policies that we lack."""
         if _Base is object or type(self) is not MAB:
-            why = (
-                "MABWiser is not installed"
-                if _Base is object
-                else "a subclass cannot use MABWiser's"
-            )
+            why = "MABWiser is not installed" if _Base is object else "this is a subclass"
             if neighborhood is not None:
-                raise ValueError(
-                    f"neighborhood_policy is not supported by linucb.compat, and {why}"
-                )
-            raise TypeError(
-                f"learning_policy must be one of {', '.join(_mab_policies.LINEAR)}, since {why}; "
-                f"got {learning!r}"
-            )
+                raise ValueError(f"neighborhood_policy needs MABWiser's own MAB, but {why}")
+            ours = ", ".join(_mab_policies.LINEAR)
+            raise TypeError(f"learning_policy must be one of {ours}, as {why}; got {learning!r}")
         original: Any = _Base
         self.__class__ = original
         original.__init__(self, arms, learning, neighborhood, *rest)
@@ -100,7 +89,7 @@ class MAB(_Base):
             return self.arms
         return [arm for arm, rows in zip(self.arms, self._model.rounds, strict=True) if not rows]
 
-    @Overridable
+    @property
     def coefficients(self) -> dict[Any, Floats]:
         """Each arm's θ̂, or nothing before `fit`. With `scale`, it is for standardised contexts."""
         return self._arms.coefficients(self._model)
@@ -114,11 +103,11 @@ class MAB(_Base):
     def neighborhood_policy(self) -> None:
         """Always None."""
 
-    @Overridable
+    @property
     def _is_initial_fit(self) -> bool:  # Mab2Rec and ALNS read it
         return self._model is not None
 
-    @Overridable
+    @property
     def _imp(self) -> _mab_models.Implementation:
         return _mab_models.Implementation(_mab_models.ArmModels(self))
 
@@ -162,7 +151,7 @@ class MAB(_Base):
         """Return the best arm for one context, or a list of them for several."""
         labels: Any
         if self._generator is None:
-            labels, best = self._arms.labels, self._ask(DisjointLinUCB.select, contexts)
+            labels, best = self._arms.labels, self._query(DisjointLinUCB.select, contexts)
         else:
             labels, best = self.arms, self._scores(contexts).argmax(axis=1)
         arms = [labels[i] for i in best.tolist()]
@@ -179,25 +168,23 @@ class MAB(_Base):
 
         Near enough is the `distance_quantile` of all arms' cosine distances to their nearest arm.
         """
-        if _checks.setting(distance_quantile, "distance_quantile", zero=True) > 1:
-            raise ValueError(f"distance_quantile must be in [0, 1], got {distance_quantile}")
+        _checks.require_fraction(distance_quantile, "distance_quantile")
         if not isinstance(arm_to_features, Mapping):
             raise TypeError(f"arm_to_features must be a dict, got {type(arm_to_features).__name__}")
         if odd := set(arm_to_features) ^ set(self._arms.codes):
             raise ValueError(f"arm_to_features must have exactly the arms; these differ: {odd}")
         rows = [arm_to_features[arm] for arm in self.arms]
-        features = _inputs.dense_doubles(rows, "arm_to_features")
-        _indexes.check_entries("arm_to_features", rows)
-        _checks.require_rows(features, "arm_to_features", None)
+        features = _input.shaped(rows, "arm_to_features", "(K, d)").astype(np.float64)
+        _input.align(_input.Input(rows, "arm_to_features", "(n, K)", rows))
         _checks.require_finite(features, "arm_to_features")
         if self._model is None:
             return
         codes = list(self._arms.labels)
         cold = self._model.rounds == 0
         trained = ~cold & ~np.isin(codes, list(self._borrowers))
-        sources, targets = _neighbours.donors(features, trained, cold, distance_quantile)
+        sources, targets = _neighbours.nearest_trained(features, trained, cold, distance_quantile)
         copies = {codes[to]: codes[source] for source, to in zip(sources, targets, strict=True)}
-        compiled(self._model).copy_arms(sources, targets)
+        self._model._compiled.copy_arms(sources, targets)
         self._borrowers.update(copies)
         if self._scaler:
             self._scaler.commit({to: self._scaler.moments[source] for to, source in copies.items()})
@@ -211,9 +198,8 @@ class MAB(_Base):
         contexts: Any,
         x: Floats,
     ) -> None:
-        labels, y = _checks.logged(decisions, rewards, len(x), "decisions rewards")
-        if type(decisions) not in NO_INDEX or type(rewards) not in NO_INDEX:
-            _indexes.check_rows(decisions=decisions, rewards=rewards, contexts=contexts)
+        labels, y = _checks.read_log(len(x), decisions, "decisions", rewards, "rewards")
+        _checks.align_rows(decisions=decisions, rewards=rewards, contexts=contexts)
         codes = self._arms.find(labels)
         if scaler or -1 in codes:
             _checks.require_finite(x, "contexts")
@@ -221,8 +207,8 @@ class MAB(_Base):
         if -1 in codes:
             known = np.array(codes) >= 0
             for row in np.flatnonzero(~known):
-                if _libraries.is_missing(_libraries.scalar(labels[row])):
-                    _libraries.warn(f"decisions has a missing value in row {row}; it is skipped")
+                if _input.is_missing(_input.scalar(labels[row])):
+                    _input.warn(f"decisions has a missing value in row {row}; it is skipped")
                     break
             codes, x, y = [code for code in codes if code >= 0], x[known], y[known]
         if scaler:
@@ -237,10 +223,10 @@ class MAB(_Base):
         """Return (n, K): the upper bounds, a draw from each posterior, or LinGreedy's scores."""
         policy, generator = self._policy, self._generator
         if generator is None:
-            return self._ask(DisjointLinUCB.ucb, contexts)
-        scores = self._ask(DisjointLinUCB.mean, contexts)
+            return self._query(DisjointLinUCB.ucb, contexts)
+        scores = self._query(DisjointLinUCB.mean, contexts)
         if isinstance(policy, LinTS):  # ⟨x, θ⟩ is normal, so θ itself is not drawn
-            widths = self._ask(DisjointLinUCB.width, contexts)
+            widths = self._query(DisjointLinUCB.width, contexts)
             scores += policy.alpha * widths * generator.standard_normal(scores.shape)
         elif isinstance(policy, LinGreedy):  # in MABWiser's order, so a seed gives its choices
             explores = generator.random(len(scores)) < policy.epsilon
@@ -248,7 +234,8 @@ class MAB(_Base):
                 scores[explores] = generator.random((count, scores.shape[1]))
         return scores
 
-    def _ask(self, call: Callable[..., NDArray[Any]], contexts: Any) -> NDArray[Any]:
+    def _query(self, call: Callable[..., NDArray[Any]], contexts: Any) -> NDArray[Any]:
+        """Return call(model, contexts), with the contexts standardised for each arm if `scale`."""
         model = self._model
         if model is None:
             raise RuntimeError("call fit or partial_fit before predicting")
@@ -256,7 +243,8 @@ class MAB(_Base):
         if self._scaler is None:
             return call(model, x)
         _checks.require_finite(x, "contexts")
-        return np.concatenate([call(model, view, per_arm=True) for view in self._scaler.views(x)])
+        blocks = self._scaler.blocks_by_arm(x)
+        return np.concatenate([call(model, block, per_arm=True) for block in blocks])
 
 
 def _rows(
@@ -265,11 +253,7 @@ def _rows(
     """Return (n, d) and the feature names. A Series is one row, or else one feature's column."""
     if contexts is None:
         raise ValueError("contexts are required: the linear policies are contextual")
-    x = _inputs.dense_doubles(contexts, "contexts")
-    if x.ndim == 1 and _libraries.is_series(contexts):
+    x = _input.dense_doubles(contexts, "contexts")
+    if x.ndim == 1 and _input.is_series(contexts):
         x, contexts = (x[:, None], None) if dim == 1 or len(decisions) > 1 else (x[None], contexts)
-    _checks.require_rows(x, "contexts", dim)
-    return x, _checks.columns_after(contexts, columns, "contexts")
-
-
-_signatures.shorten(MAB)
+    return x, _checks.check_contexts(x, contexts, "contexts", dim, columns)

@@ -1,5 +1,7 @@
 """River's `bandit.LinUCBDisjoint`."""
 
+from __future__ import annotations
+
 import math
 import random
 from collections import Counter, defaultdict
@@ -8,21 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linucb import DisjointLinUCB
-from linucb._input import convert as _inputs
-from linucb._input import libraries as _libraries
-from linucb._policies.base import compiled
-from linucb._policies.facade import Overridable
-from linucb._types import Floats
-from linucb.compat import _checks, _ties, _vocabulary
+from .. import _input
+from .._core import Quantity
+from .._policies.disjoint import DisjointLinUCB
+from .._types import Floats
+from . import _checks, _ties, _vocabulary
 
 __all__ = ["LinUCBDisjoint"]
 
 _NUMBERS = (float, int, np.number, np.bool_)
-_FEW = 8  # an offer of under one arm in this many is scored alone
+_FEW = 8  # a pull that offers under an eighth of the known arms scores only those
 
 
-class _Tally:
+class _MeanRewards:
     """Stands in for River's base class, which keeps each arm's mean reward and count."""
 
     def __init__(self, reward_obj: Any, burn_in: int) -> None:
@@ -43,12 +43,12 @@ class _Tally:
 
 
 if TYPE_CHECKING:
-    _Base = _Tally
+    _Base = _MeanRewards
 else:
     try:
         from river.bandit.base import ContextualPolicy as _Base  # its harness takes only subclasses
     except ImportError:
-        _Base = _Tally
+        _Base = _MeanRewards
 
 
 class LinUCBDisjoint(_Base):
@@ -77,10 +77,10 @@ class LinUCBDisjoint(_Base):
         self._model = DisjointLinUCB(1, 1, alpha=beta**-0.5, ridge=ridge)
         self._codes: dict[Hashable, int] = {}
         self._vocabulary = _vocabulary.Vocabulary()
-        self._spare = math.sqrt(ridge)  # in a column that keeps its prior, it adds the 1 to w²
+        self._spare = math.sqrt(ridge)  # in the vocabulary's column 0, this adds the 1 to w²
         self._offer: tuple[list[Any], Any] = [], None  # the last arm_ids, and their codes
 
-    @Overridable
+    @property
     def coefficients(self) -> dict[Any, dict[Any, float]]:
         """θ̂ by arm and feature, for those that have been learned."""
         thetas = self._model.theta
@@ -88,15 +88,13 @@ class LinUCBDisjoint(_Base):
 
     def pull(self, arm_ids: Iterable[Any], context: Mapping[Any, float] | None = None) -> Any:
         """Return the arm to play. New arms and new features may come at any time."""
-        if type(arm_ids) not in (list, tuple):
-            _checks.require_flat(arm_ids, "arm_ids")
-        arms = arm_ids if type(arm_ids) is list else list(arm_ids)
+        arms = arm_ids if type(arm_ids) is list else _checks.read_arms(arm_ids, "arm_ids")
         if not arms:
             raise ValueError("arm_ids must hold at least one arm")
         bounds = self._bounds(arms, context)
         if self.burn_in:
             for arm in arms:
-                if self._counts[_libraries.scalar(arm)] < self.burn_in:
+                if self._counts[_input.scalar(arm)] < self.burn_in:
                     return arm
         best = _ties.best(bounds)
         return arms[best[0] if len(best) == 1 else self._rng.choice(best)]
@@ -107,14 +105,12 @@ class LinUCBDisjoint(_Base):
         """Learn `reward_args[0]`. All the reward arguments go on to the arm's `reward_obj`."""
         features = context if type(context) is dict else _features(context)
         code = self._codes.get(arm_id)
-        if code is None or reward_kwargs or not self._is_routine(reward_args):
-            arm_id, *arguments = _libraries.scalars([arm_id, *reward_args])
+        if code is None or reward_kwargs or not self._is_plain_reward(reward_args):
+            arm_id, *arguments = _input.scalars([arm_id, *reward_args])
             code, reward_args = self._codes.get(arm_id), tuple(arguments)
-            self._rehearse(reward_args, reward_kwargs)
-        model, vocabulary = self._model, self._vocabulary.extended(features)
+            self._check_reward(reward_args, reward_kwargs)
+        vocabulary, model = self._vocabulary.extended(features, self._model)
         x = vocabulary.row(features)
-        if vocabulary is not self._vocabulary:
-            model = vocabulary.widen(model)
         slot = code or len(self._codes) + 1
         if code is None:
             model.add_arm(slot)
@@ -134,32 +130,33 @@ class LinUCBDisjoint(_Base):
     def __repr__(self) -> str:
         return super().__repr__() if self._codes else f"{type(self).__name__}()"
 
-    def _is_routine(self, arguments: tuple[Any, ...]) -> bool:
-        """Whether these are one plain number, which no tally of ours or River's refuses."""
+    def _is_plain_reward(self, arguments: tuple[Any, ...]) -> bool:
+        """Whether these are one plain number, which River's own statistics all accept."""
         stock = self.reward_obj is None or type(self.reward_obj).__module__.startswith("river.")
         return stock and len(arguments) == 1 and isinstance(arguments[0], _NUMBERS)
 
-    def _rehearse(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
-        """Raise now, before anything is learned, if the tally would refuse these arguments."""
+    def _check_reward(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        """Raise now, before anything is learned, if `reward_obj` would refuse these arguments."""
         if not arguments or (self.reward_obj is None and (keywords or len(arguments) > 1)):
             raise TypeError("update takes the reward as its third positional argument")
-        _inputs.dense_doubles(arguments[0], "reward")
+        _input.dense_doubles(arguments[0], "reward")
         if self.reward_obj is not None:
             self.reward_obj.clone().update(*arguments, **keywords)
 
     def _bounds(self, arms: list[Any], context: Any) -> Floats:
+        """Return the upper bound of each of these arms."""
         features = context if type(context) is dict else _features(context)
         offered, codes = self._offer
         if arms != offered:
-            known = [self._codes.get(arm, 0) for arm in _libraries.scalars(arms)]
+            known = [self._codes.get(arm, 0) for arm in _input.scalars(arms)]
             codes = np.array(known, np.int64)
             self._offer = arms.copy(), codes
         try:
             x = self._vocabulary.row(features, self._spare)
-            few = _FEW * len(codes) < len(self._codes)
-            bounds: Floats = (
-                compiled(self._model).ucb_named(x, codes) if few else self._model.ucb(x)[codes]
-            )
+            if _FEW * len(codes) < len(self._codes):
+                bounds: Floats = self._model._compiled.score(Quantity.ucb, x, among=codes)
+            else:
+                bounds = self._model.ucb(x)[codes]
         except ValueError:
             _vocabulary.require_numbers(features)
             raise
@@ -168,7 +165,7 @@ class LinUCBDisjoint(_Base):
 
 def _features(context: Any) -> dict[Any, Any]:
     if context is None:
-        _libraries.warn(
+        _input.warn(
             "context is None, so there are no features and nothing is learned; for a bandit "
             "without contexts, pass a constant such as {'bias': 1}"
         )

@@ -2,6 +2,7 @@ import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -85,7 +86,7 @@ def test_trained_arms_match_at_any_ridge(real, alpha):
 
 
 def test_a_series_is_a_row_or_a_column(real):
-    series = pytest.importorskip("pandas").Series([1.0, 2.0])
+    series = pd.Series([1.0, 2.0])
     for decisions in [1], [1, 2]:
         pair = [cls([1, 2], real.LearningPolicy.LinUCB()) for cls in (MAB, real.MAB)]
         for mab in pair:
@@ -152,7 +153,7 @@ def test_a_large_scaled_batch_is_its_rows():
         ([1, 1], [1, 2], ValueError, "shape"),
         ([1, 1], [[1, 2], [3]], ValueError, "one length"),
         ([1, 1], [["1", "2"], ["3", "4"]], TypeError, "real"),
-        ([1, 1], [[1, None], [3, 4]], TypeError, "NoneType. in row 0, column 1"),
+        ([1, 1], [[1, None], [3, 4]], ValueError, "NoneType. in row 0, column 1"),
         ([1, 1], X[:2] * 1j, TypeError, "complex"),
         ([1, 1], np.ma.masked_equal(X[:2], 1), TypeError, "masked"),
         ([1, 1], list(np.ma.masked_equal(X[:2], 1)), TypeError, "masked"),
@@ -168,7 +169,6 @@ def test_bad_rows_lose_nothing(scale, call, rewards, contexts, error, words):
 
 @pytest.mark.parametrize("scale", [False, True])
 def test_columns_are_checked(scale):
-    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(X, columns=["u", "v"])
     mab = pickle.loads(pickle.dumps(fitted(frame, scale=scale)))
     assert mab.predict(frame) == mab.predict(X) == mab.predict(pd.DataFrame(X))

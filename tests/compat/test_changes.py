@@ -169,13 +169,3 @@ def test_positions_follow_additions_and_removals(rng):
 def test_names_come_back_unchanged(names):
     policy = contextualbandits.LinUCB(names, alpha=0).fit(np.eye(2), names, [1, 1])
     assert policy.predict(np.eye(2)).tolist() == names
-
-
-@pytest.mark.parametrize("make", [mab, online, disjoint, learner])
-@pytest.mark.parametrize("name", ["coefficients", "_is_initial_fit", "_imp"])
-def test_a_program_keeps_its_own_attribute_under_a_new_name(make, name):
-    policy = make()
-    policy.__class__ = type("Own", (type(policy),), {})
-    assert len(policy.coefficients) > 0
-    setattr(policy, name, "mine")
-    assert getattr(policy, name) == "mine"

@@ -3,6 +3,7 @@ import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -121,7 +122,7 @@ def test_no_features_and_random_ties():
 
 
 def test_a_series_is_read_by_name():
-    series = pytest.importorskip("pandas").Series({"v": 2.0, "u": 1.0})
+    series = pd.Series({"v": 2.0, "u": 1.0})
     policy = LinUCBDisjoint()
     policy.update("b", {"u": 1}, 2.0)
     policy.update("a", series, 1.0)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import sparse, stats
 
 from linucb.compat.contextualbandits import LinTS, LinUCB
 
@@ -209,8 +209,8 @@ def test_names_of_mixed_kinds_stay_as_they_are():
 
 
 def test_sparse_rows():
-    sparse = pytest.importorskip("scipy.sparse").csr_matrix(X)
-    assert_array_equal(fitted(sparse).decision_function(sparse), fitted().decision_function(X))
+    rows = sparse.csr_matrix(X)
+    assert_array_equal(fitted(rows).decision_function(rows), fitted().decision_function(X))
 
 
 def test_copies_continue():

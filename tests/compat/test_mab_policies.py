@@ -147,7 +147,7 @@ def test_a_simulator_compares_ours_with_one_that_was_handed_over(real, rng):
 
 def test_a_subclass_is_not_handed_over(real):
     subclass = type("Mine", (MAB,), {})
-    with pytest.raises(TypeError, match=r"a subclass .* got UCB1"):
+    with pytest.raises(TypeError, match="a subclass; got UCB1"):
         subclass(ARMS, LearningPolicy.UCB1())
     with pytest.raises(ValueError, match=r"neighborhood_policy .* a subclass"):
         subclass(ARMS, LearningPolicy.LinUCB(), NeighborhoodPolicy.Radius())
