@@ -22,7 +22,6 @@ from .columns import Names, are_unnamed, checked_columns, column_labels, column_
 from .errors import place, warn, wrong_shape, wrong_type
 from .libraries import (
     index_of,
-    is_frame,
     is_missing,
     is_series,
     is_sparse,
@@ -55,7 +54,6 @@ __all__ = [
     "index_of",
     "integer",
     "integers",
-    "is_frame",
     "is_label",
     "is_missing",
     "is_reordering",
