@@ -11,22 +11,19 @@ from concurrent import futures
 
 from .contextual_bandit import ContextualBandit
 from .linear_bandit import LinearBandit
-from .pairing import AnyBandit
+from .pairing import AnyBandit, plays_in_core
 from .runs import Study
 from .traces import Progress, Traces, store
 
-# An executor has no public size, so the number of tasks is fixed. Many tasks balance the load and
-# keep each reply small, but each carries the bandit.
-_TASKS = 64
-_TASKS_FOR_LARGE_BANDIT = 16  # for one that outweighs the results
+_MANY_TASKS, _FEW_TASKS = 64, 16
+_LANES = 8  # runs that the compiled loop can play at once, in one vector register
 _SMALL_BANDIT = 2**14  # entries that cost next to nothing to send
 _WAIT = 0.1  # seconds; on Windows, Ctrl-C is seen only between waits
 
 
 def play_on(executor: futures.Executor, study: Study, runs: int, report: Progress) -> Traces:
     """Play the runs in tasks, each of which carries the study once."""
-    is_small = _entries(study.bandit) <= max(_SMALL_BANDIT, runs * len(study.checkpoints))
-    tasks = min(runs, _TASKS if is_small else _TASKS_FOR_LARGE_BANDIT)
+    tasks = _task_count(study, runs)
     edges = [runs * i // tasks for i in range(tasks + 1)]
     stop = threading.Event()
 
@@ -53,6 +50,18 @@ def play_on(executor: futures.Executor, study: Study, runs: int, report: Progres
         for future in submitted:
             future.cancel()
     return traces
+
+
+def _task_count(study: Study, runs: int) -> int:
+    """Return how many tasks the runs go out in. An executor has no public size to go by.
+
+    Many tasks balance the load and keep each reply small. But each one carries the bandit, and the
+    compiled loop is several times faster if a task has enough runs to fill its lanes.
+    """
+    if _entries(study.bandit) > max(_SMALL_BANDIT, runs * len(study.checkpoints)):
+        return min(runs, _FEW_TASKS)
+    useful = max(_FEW_TASKS, runs // _LANES) if plays_in_core(study.policy) else runs
+    return min(runs, useful, _MANY_TASKS)
 
 
 def _entries(bandit: object) -> float:
