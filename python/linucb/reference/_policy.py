@@ -112,10 +112,10 @@ class Policy(Settings):
             raise ValueError(f"k must be at least 1, got {k}")
         m, n_arms = request.allowed.shape
         if fill is None:
-            fewest = request.allowed.sum(axis=1).min(initial=n_arms)
-            if fewest < k and request.needs_k:
+            left = request.allowed.sum(axis=1)
+            if request.needs_k and (left < k).any():
                 raise ValueError(f"a row of the batch has fewer than {k} arms left")
-            k = min(k, int(fewest))
+            k = min(k, int(left.min(initial=n_arms)))
         slates = self._decide(request, k)[0] if k else np.empty((m, 0), np.int64)
         return self._labels(slates if request.is_batch else slates[0], fill)
 
