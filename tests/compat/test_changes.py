@@ -138,6 +138,7 @@ K = 4000
         (lambda: online(K), lambda p, i: p.drop_arm(K // 2)),
         (lambda: online(K), lambda p, i: p.drop_arm(np.int64(i))),
         (lambda: online(K), lambda p, i: p.add_arm()),
+        (lambda: contextualbandits.LinUCB(K), lambda p, i: p.add_arm().drop_arm(K // 2)),
         (lambda: online(K), lambda p, i: p.add_arm().drop_arm(0)),
     ],
 )
@@ -149,9 +150,12 @@ def test_one_arm_changes_without_a_pass_over_the_rest(make, change):
     assert held < 2 * K  # a list of the arms takes 8 bytes for each
 
 
-def test_positions_follow_additions_and_removals(rng):
-    policy, names = online([0, 1, 2]), [0, 1, 2]
+@pytest.mark.parametrize("first_fit", [0, 700])
+def test_positions_follow_additions_and_removals(rng, first_fit):
+    policy, names = contextualbandits.LinUCB([0, 1, 2]), [0, 1, 2]
     for step in range(1500):
+        if step == first_fit:
+            policy.fit(X, [names[0]] * 3, [1, 0, 1])
         if len(names) == 1 or rng.random() < (0.7 if step // 250 % 2 else 0.35):
             names.append(names[-1] + 1)
             policy.add_arm()

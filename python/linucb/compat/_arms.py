@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
-from itertools import islice
 from typing import Any
 
 from .. import _input
+from .._core import Quantity
 from .._policies.disjoint import DisjointLinUCB
 from .._types import Floats
 
@@ -17,6 +17,8 @@ class Arms:
 
     A `model` is the adapter's policy, whose arms are the codes, or None before the first fit.
     """
+
+    _stand_in: DisjointLinUCB | None = None  # knows the positions while there is no model
 
     def __init__(self, labels: Iterable[Hashable]) -> None:
         self.codes: dict[Hashable, int] = {}
@@ -36,7 +38,7 @@ class Arms:
             raise ValueError(f"an arm must not be None, NaN or infinite, got {label!r}")
         if label in self.codes:
             raise ValueError(f"arms must be distinct, got {label!r} twice")
-        if model is not None:
+        if model := model or self._stand_in:
             model.add_arm(code)
         self.codes[label], self.labels[code] = code, label
         self._next_code += 1
@@ -48,7 +50,7 @@ class Arms:
         if label not in self.codes:
             raise ValueError(f"there is no arm {label!r}")
         code = self.codes[label]
-        if model is not None:
+        if model := model or self._stand_in:
             model.remove_arm(code)
         del self.codes[label], self.labels[code]
         return code
@@ -61,15 +63,14 @@ class Arms:
         return codes
 
     def at(self, position: int, model: DisjointLinUCB | None) -> Hashable:
-        """Return the label at a position. Without a model, that is a walk from the nearer end."""
-        if model is not None:
-            return self.labels[model._compiled.arm_at(position)]
-        from_end = len(self.codes) - 1 - position
-        labels = self.codes if position < from_end else reversed(self.codes)
-        return next(islice(labels, min(position, from_end), None))
+        """Return the label at a position, from 0 to K − 1."""
+        if model is None:
+            model = self._stand_in = self._stand_in or DisjointLinUCB(1, list(self.labels))
+        return self.labels[model._compiled.arm_at(position)]
 
     def new_model(self, dim: int, alpha: float, ridge: float) -> DisjointLinUCB:
         """Return an untrained policy with these arms."""
+        vars(self).pop("_stand_in", None)
         return DisjointLinUCB(dim, list(self.labels), alpha=alpha, ridge=ridge)
 
     def coefficients(self, model: DisjointLinUCB | None) -> dict[Any, Floats]:
@@ -77,9 +78,7 @@ class Arms:
         return {} if model is None else dict(zip(self.codes, model.theta, strict=True))
 
 
-def learn(model: DisjointLinUCB, codes: list[int], rows: Floats, rewards: Floats) -> None:
-    """Learn a batch. One row skips the core's sorting by arm."""
-    if len(codes) == 1:
-        model.update(codes[0], rows[0], rewards[0])
-    elif codes:
-        model.update(codes, rows, rewards)
+def score(model: DisjointLinUCB, quantity: Quantity, x: Floats, per_arm: bool = False) -> Floats:
+    """Return each arm's mean, width or bound, without reading checked contexts a second time."""
+    scores: Floats = model._compiled.score(quantity, _input.reals(x, "contexts"), per_arm=per_arm)
+    return scores

@@ -13,6 +13,7 @@ from .. import _input
 from .._types import Floats
 
 Columns = _input.Names | None  # the names of the features, if a table has given any
+_WITHOUT_INDEX = frozenset((list, np.ndarray))
 
 
 def refuse(**given: bool) -> None:
@@ -65,7 +66,7 @@ def check_contexts(x: Floats, given: Any, name: str, dim: int | None, known: Col
 
 def align_rows(**arguments: Any) -> None:
     """Warn if two of these arguments have the same pandas index labels in different orders."""
-    if not {list, np.ndarray}.issuperset(map(type, arguments.values())):
+    if not _WITHOUT_INDEX.issuperset(map(type, arguments.values())):
         _input.align(*(_input.Input(rows, name, "(n,)", rows) for name, rows in arguments.items()))
 
 
@@ -73,9 +74,14 @@ def read_log(
     rows: int, arms: Any, arms_name: str, rewards: Any, rewards_name: str
 ) -> tuple[list[Hashable], Floats]:
     """Return the arms that were played and their rewards, one of each for every row."""
-    if isinstance(arms, set | frozenset | dict):
+    if type(arms) is list:
+        labels = arms
+    elif type(arms) is np.ndarray and arms.ndim == 1:  # `items` would add a tenth to a round
+        labels = arms.tolist()
+    elif isinstance(arms, set | frozenset | dict):
         raise _input.wrong_type(arms_name, "a flat list or array", type(arms).__name__)
-    labels = arms if type(arms) is list else _input.items(arms, arms_name, "arms")
+    else:
+        labels = _input.items(arms, arms_name, "arms")
     values = _input.dense_doubles(rewards, rewards_name)
     if len(labels) != rows or values.shape != (rows,):
         raise ValueError(

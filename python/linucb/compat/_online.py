@@ -233,7 +233,7 @@ class OnlinePolicy:
             raise ValueError(f"a must hold the policy's arms, got {labels[row]!r} in row {row}")
         if codes:
             model = model or self._arms.new_model(x.shape[1], self._alpha, self._ridge)
-            _arms.learn(model, codes, x, rewards)
+            model.update(codes, x, rewards)
             self._model, self._columns = model, columns
         return self
 

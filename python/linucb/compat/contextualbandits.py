@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._core import Quantity
 from .._policies.disjoint import DisjointLinUCB
 from .._types import Floats
-from . import _checks
+from . import _arms, _checks
 from ._online import OnlinePolicy
 
 __all__ = ["LinTS", "LinUCB"]
@@ -114,6 +115,7 @@ class LinTS(OnlinePolicy):
 
     def _scores(self, model: DisjointLinUCB, x: Floats) -> Floats:
         deviation = self._v_sq if self._sample_from == "ci" else self._v_sq**0.5
-        means, widths = model.mean(x), model.width(x) * (model.rounds > 0)
+        means = _arms.score(model, Quantity.mean, x)
+        widths = _arms.score(model, Quantity.width, x) * (model.rounds > 0)
         scores: Floats = means + widths * self._rng.normal(0, deviation, means.shape)
         return scores

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _input
+from .._core import Quantity
 from .._policies.disjoint import DisjointLinUCB
 from .._types import Floats
 from . import _arms, _checks, _mab_models, _mab_policies, _neighbours, _scaler
@@ -149,17 +150,17 @@ class MAB(_Base):
 
     def predict(self, contexts: ArrayLike | None = None) -> Any:
         """Return the best arm for one context, or a list of them for several."""
-        labels: Any
-        if self._generator is None:
-            labels, best = self._arms.labels, self._query(DisjointLinUCB.select, contexts)
+        model, x = self._fitted(contexts)
+        if self._generator is None and self._scaler is None:  # the core need not score every arm
+            arms = [self._arms.labels[code] for code in model.select(x).tolist()]
         else:
-            labels, best = self.arms, self._scores(contexts).argmax(axis=1)
-        arms = [labels[i] for i in best.tolist()]
+            labels = self.arms
+            arms = [labels[i] for i in self._scores(model, x).argmax(axis=1).tolist()]
         return arms[0] if len(arms) == 1 else arms
 
     def predict_expectations(self, contexts: ArrayLike | None = None) -> Any:
         """Return {arm: score} for one context, or a list of them for several."""
-        scores = self._scores(contexts).tolist()
+        scores = self._scores(*self._fitted(contexts)).tolist()
         tables = [dict(zip(self._arms.codes, row, strict=True)) for row in scores]
         return tables[0] if len(tables) == 1 else tables
 
@@ -213,20 +214,26 @@ class MAB(_Base):
             codes, x, y = [code for code in codes if code >= 0], x[known], y[known]
         if scaler:
             x, moments = scaler.training_rows(codes, x)
-        _arms.learn(model, codes, x, y)
+        model.update(codes, x, y)
         if scaler:
             scaler.commit(moments)
         if self._borrowers:
             self._borrowers.difference_update(codes)
 
-    def _scores(self, contexts: Any) -> Floats:
+    def _fitted(self, contexts: Any) -> tuple[DisjointLinUCB, Floats]:
+        """Return the model, and the contexts to predict for, (n, d)."""
+        if self._model is None:
+            raise RuntimeError("call fit or partial_fit before predicting")
+        return self._model, _rows(contexts, self._model.dim, self._columns)[0]
+
+    def _scores(self, model: DisjointLinUCB, x: Floats) -> Floats:
         """Return (n, K): the upper bounds, a draw from each posterior, or LinGreedy's scores."""
         policy, generator = self._policy, self._generator
         if generator is None:
-            return self._query(DisjointLinUCB.ucb, contexts)
-        scores = self._query(DisjointLinUCB.mean, contexts)
+            return self._query(model, Quantity.ucb, x)
+        scores = self._query(model, Quantity.mean, x)
         if isinstance(policy, LinTS):  # ⟨x, θ⟩ is normal, so θ itself is not drawn
-            widths = self._query(DisjointLinUCB.width, contexts)
+            widths = self._query(model, Quantity.width, x)
             scores += policy.alpha * widths * generator.standard_normal(scores.shape)
         elif isinstance(policy, LinGreedy):  # in MABWiser's order, so a seed gives its choices
             explores = generator.random(len(scores)) < policy.epsilon
@@ -234,17 +241,13 @@ class MAB(_Base):
                 scores[explores] = generator.random((count, scores.shape[1]))
         return scores
 
-    def _query(self, call: Callable[..., NDArray[Any]], contexts: Any) -> NDArray[Any]:
-        """Return call(model, contexts), with the contexts standardised for each arm if `scale`."""
-        model = self._model
-        if model is None:
-            raise RuntimeError("call fit or partial_fit before predicting")
-        x, _ = _rows(contexts, model.dim, self._columns)
+    def _query(self, model: DisjointLinUCB, quantity: Quantity, x: Floats) -> Floats:
+        """Return a quantity for each row and arm. With `scale`, each arm standardises the rows."""
         if self._scaler is None:
-            return call(model, x)
+            return _arms.score(model, quantity, x)
         _checks.require_finite(x, "contexts")
         blocks = self._scaler.blocks_by_arm(x)
-        return np.concatenate([call(model, block, per_arm=True) for block in blocks])
+        return np.concatenate([_arms.score(model, quantity, b, per_arm=True) for b in blocks])
 
 
 def _rows(
