@@ -28,7 +28,7 @@ class Arms:
             self.add(label, None)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of version 1 has only the two dicts."""
+        """Work out the next code if the pickle has only the two dicts, as those of 1.0.0 do."""
         vars(self).update({"_next_code": max(state["labels"], default=-1) + 1} | state)
 
     def add(self, label: Hashable, model: DisjointLinUCB | None) -> int:

@@ -11,12 +11,11 @@ from numpy.typing import ArrayLike
 
 from .._types import Floats, Label, Ties
 from ._model import Model, finite
-from ._per_arm import PerArm
+from ._per_arm import PerArmUCB
 from ._policy import Arms, Mask, Request
-from ._settings import UCBSettings
 
 
-class HybridLinUCB(PerArm, UCBSettings):
+class HybridLinUCB(PerArmUCB):
     """The reference for `linucb.HybridLinUCB`: the joint ridge model, solved by blocks.
 
     Arm a has Vₐ and bₐ, and Cₐ = Σxsᵀ. The shared block has V₀ and b₀. Eliminating arm a takes
@@ -87,11 +86,6 @@ class HybridLinUCB(PerArm, UCBSettings):
         shared = self.shared_theta
         rows = [model.theta - self._coupling(a) @ shared for a, model in self._models.items()]
         return np.reshape(rows, (-1, self.dim))
-
-    @property
-    def radius(self) -> Floats:
-        """`alpha`, once for each arm."""
-        return np.full(len(self._models), self.alpha, float)
 
     def mean(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's ⟨s, θ̂₀⟩ + ⟨x, θ̂ₐ⟩."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,32 +17,36 @@ from ._settings import ThompsonSettings, UCBSettings
 from ._stream import Stream
 
 
+@dataclass(eq=False, repr=False)
 class PerArm(ManyModels):
-    """A policy that decides on a context, and whose arms have labels."""
+    """A policy that decides on a context, and whose arms have labels.
 
-    def __init__(self, dim: int, arms: int | Iterable[Label], **settings: Any) -> None:
-        self._first_arms = list(arms if isinstance(arms, Iterable) else range(arms))
-        super().__init__(dim, **settings)
+    `arms` is given as a count or as labels. It reads as the labels, in order of insertion.
+    """
+
+    arms: Any
+
+    def __post_init__(self) -> None:
+        self._first_arms = list(self.arms if isinstance(self.arms, Iterable) else range(self.arms))
+        super().__post_init__()
 
     def _add_first_models(self) -> None:
+        self.arms = []
         self._rows = 0  # learned by all the arms, those that were removed included
         for label in self._first_arms:
             self.add_arm(label)
-
-    @property
-    def arms(self) -> list[Label]:
-        """The labels, in order of insertion."""
-        return list(self._models)
 
     def add_arm(self, label: Label) -> None:
         """Add an untrained arm."""
         if label in self._models:
             raise ValueError(f"{label!r} is an arm already")
         self._models[label] = self._blank_model()
+        self.arms = list(self._models)
 
     def remove_arm(self, label: Label) -> None:
         """Remove an arm and its model."""
         del self._models[label]
+        self.arms = list(self._models)
 
     def merge(self, other: Any, add_arms: bool = True) -> None:
         """Add another policy's observations, and its arms or only those that this one has."""
@@ -65,7 +70,7 @@ class PerArm(ManyModels):
         return list(np.moveaxis(x, -2, 0)) if per_arm else [x] * len(self._models)
 
     def _labels(self, positions: Ints, fill: Any = None) -> Any:
-        return np.array([*self.arms, fill], object)[positions]
+        return np.array([*self._models, fill], object)[positions]
 
     def _request_of(
         self, scores: Floats, available: Mask, exclude: Arms, deviations: Floats | None = None
@@ -84,6 +89,16 @@ class PerArm(ManyModels):
 
         each, is_batch = [partial(score, i) for i in range(len(rows))], scores.ndim == 2
         return Request(each, [0] * len(rows), allowed, is_batch, needs_k=is_batch)
+
+
+@dataclass(eq=False, repr=False)
+class PerArmUCB(PerArm, UCBSettings):
+    """What DisjointLinUCB and HybridLinUCB share."""
+
+    @property
+    def radius(self) -> Floats:
+        """Each arm's √β, (K,)."""
+        return np.array([self._radius(model) for model in self._models.values()])
 
 
 class Disjoint(PerArm):
@@ -123,13 +138,8 @@ class Disjoint(PerArm):
         return self._top_k(self._request(context, available, exclude, per_arm), k, fill)
 
 
-class DisjointLinUCB(Disjoint, UCBSettings):
-    """The reference for `linucb.DisjointLinUCB`. `settings` are LinUCB's keywords."""
-
-    @property
-    def radius(self) -> Floats:
-        """Each arm's √β, (K,)."""
-        return np.array([self._radius(model) for model in self._models.values()])
+class DisjointLinUCB(Disjoint, PerArmUCB):
+    """The reference for `linucb.DisjointLinUCB`."""
 
     def ucb(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's mean + radius·width."""
@@ -153,8 +163,9 @@ class DisjointLinUCB(Disjoint, UCBSettings):
         return self._request_of(self.ucb(context, per_arm=per_arm), available, exclude)
 
 
+@dataclass(eq=False, repr=False)
 class DisjointLinTS(Disjoint, ThompsonSettings):
-    """The reference for `linucb.DisjointLinTS`. `settings` are LinTS's keywords.
+    """The reference for `linucb.DisjointLinTS`.
 
     A decision scores each allowed arm as mean + noise·width·ξ, with a new standard normal ξ.
     """

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,8 @@ class Settings:
     discount: float = 1.0
     epsilon: float | None = None
     seed: int | None = None
-    ties: Ties = field(default="first", init=False)
+
+    ties = "first"  # a keyword of the UCB policies alone
 
     def __post_init__(self) -> None:
         self.epsilon = self.epsilon or 0.0
@@ -34,8 +35,6 @@ class Settings:
             raise ValueError(f"epsilon must be between 0 and 1, got {self.epsilon}")
         if not 0 < self.discount <= 1:
             raise ValueError(f"discount must be above 0 and at most 1, got {self.discount}")
-        if self.ties not in ("first", "random"):
-            raise ValueError(f"ties must be 'first' or 'random', got {self.ties!r}")
 
         self._mu: Floats = np.zeros(self.dim)
         if self.prior_mean is not None:
@@ -96,6 +95,8 @@ class UCBSettings(Settings):
             raise ValueError("give alpha or noise, not both")
         if self.rule not in (None, "mixture", "log_det", "worst_case"):
             raise ValueError(f"there is no rule {self.rule!r}")
+        if self.ties not in ("first", "random"):
+            raise ValueError(f"ties must be 'first' or 'random', got {self.ties!r}")
         self.theta_bound = 1.0 if self.theta_bound is None else self.theta_bound
         self.arm_bound = 1.0 if self.arm_bound is None else self.arm_bound
         self.delta = 0.01 if self.delta is None else self.delta

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,24 @@ from ._settings import UCBSettings
 from ._stream import Stream, draw
 
 
+@dataclass(eq=False, repr=False)
 class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
-    """The reference for `linucb.VectorLinUCB`. `settings` are LinUCB's keywords.
+    """The reference for `linucb.VectorLinUCB`.
 
     A call has a row for each of `members`, by default all. If `members` is one number, the call has
     LinUCB's own arguments and result.
     """
 
-    def __init__(self, dim: int, n: int, *, seed: int | None = None, **settings: Any) -> None:
-        self._first_n, self._blank_member = n, LinUCB(dim, **settings)
-        super().__init__(dim, seed=seed, **settings)
+    n: int  # the number of members
+
+    def __post_init__(self) -> None:
+        given = {setting.name: getattr(self, setting.name) for setting in fields(LinUCB)}
+        self._first_n, self._blank_member = self.n, LinUCB(**given)
+        super().__post_init__()
 
     def _add_first_models(self) -> None:
-        self._models = {i: self._blank_model() for i in range(self._first_n)}
+        self.n = self._first_n
+        self._models = {i: self._blank_model() for i in range(self.n)}
 
     def _new_streams(self) -> list[Stream]:
         """The key of member i's stream is draw number i of the vector's."""
@@ -39,14 +45,9 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
         """Add blank members."""
         if count < 0:
             raise ValueError(f"count must be at least 0, got {count}")
-        old = self.n
-        self._models |= {i: self._blank_model() for i in range(old, old + count)}
-        self._streams += self._new_streams()[old:]
-
-    @property
-    def n(self) -> int:
-        """The number of members."""
-        return len(self._models)
+        self._models |= {self.n + i: self._blank_model() for i in range(count)}
+        self._streams += self._new_streams()[self.n :]
+        self.n += count
 
     @property
     def radius(self) -> Floats:
@@ -63,7 +64,7 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
 
     def __getitem__(self, i: int) -> LinUCB:
         number, member = range(self.n)[i], self._blank_member.copy()
-        member.alpha, member.epsilon = self.alpha, self.epsilon
+        member.alpha, member.epsilon, member.seed = self.alpha, self.epsilon, None
         member._models = {0: copy.deepcopy(self._models[number])}
         member._key = self._streams[number].key
         member._streams = [copy.copy(self._streams[number])]
