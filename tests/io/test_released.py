@@ -116,6 +116,16 @@ def test_an_impossible_file_of_an_earlier_format_is_refused(tmp_path, change, me
         linucb.load(rewritten(tmp_path / "policy", change))
 
 
+def test_an_arrow_tables_printed_data_are_not_taken_as_column_names(tmp_path):
+    """Format 1 has them in place of the names, if the policy learned from such a table."""
+    (tmp_path / "policy").write_bytes((SAVED / "format-1" / "LinUCB.npz").read_bytes())
+    printed = ["[\n  [\n    1,\n    0\n  ]\n]", "[]", "[\n  [\n    true\n  ]\n]"]
+    policy = linucb.load(
+        rewritten(tmp_path / "policy", lambda m: m["header"].update(columns=printed))
+    )
+    close(policy.ucb(FRAME), policy.ucb(ROWS), 0)
+
+
 def test_a_crossed_still_unpickles():
     offer = opened("format-3/Crossed", "pickle")
     close(np.asarray(offer), np.kron([1, 2], ROWS), 0)

@@ -17,7 +17,7 @@ Rows = NDArray[np.floating[Any]]
 
 
 class ArmSet(Native):
-    """A catalogue of arms, (K, d), checked and copied once.
+    """A catalogue of arms, whose `features`, (K, d), are checked and copied once.
 
     `select` and `top_k` give the plain array's answers on it without scoring most arms. It is
     immutable, and any number of policies and threads may share it. float32 stays float32.
@@ -38,22 +38,22 @@ class ArmSet(Native):
             core, columns = _core.ArmSet(given.values), given.columns
             if len(retired := retired_in(features)):
                 core = core.without(retired)
-        self._attach(core, columns, _input.index_of(features))
-
-    def _attach(self, core: _core.ArmSet, columns: _input.Names, index: Any = None) -> None:
-        assign = object.__setattr__  # a subclass may be frozen
-        assign(self, "_linucb", None if columns else core)
-        assign(self, "_compiled", core)
-        assign(self, "_columns", columns)
-        assign(self, "_row_index", index)
-        assign(self, "_rows", None)
+        self._become(self._wrap(core, columns, _input.index_of(features)))
 
     @staticmethod
     def _wrap(core: _core.ArmSet, columns: _input.Names = (), index: Any = None) -> ArmSet:
         """Return a plain ArmSet around a compiled one."""
         arms = ArmSet.__new__(ArmSet)
-        arms._attach(core, columns, index)
+        arms._linucb = None if columns else core  # only Python can check column names
+        arms._compiled = core
+        arms._columns = columns
+        arms._row_index = index
+        arms._rows = None
         return arms
+
+    def _become(self, other: ArmSet) -> None:
+        for name in ("_linucb", *ArmSet.__slots__):
+            object.__setattr__(self, name, getattr(other, name))  # a subclass may be frozen
 
     def _unnamed(self) -> ArmSet:
         """Return the set without its column names, as the core takes it."""
@@ -139,7 +139,7 @@ class ArmSet(Native):
     def _unpickle(cls, rows: ArrayLike, columns: _input.Names, retired: Any = ()) -> ArmSet:
         """Return a set without calling __init__, which a subclass may give other parameters."""
         arms, core = cls.__new__(cls), _core.ArmSet(_input.reals(rows, "features"))
-        arms._attach(core.without(_input.integers(retired, "retired")), columns)
+        arms._become(cls._wrap(core, columns).without(retired))
         return arms
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -148,13 +148,13 @@ class ArmSet(Native):
 
     def __setstate__(self, state: dict[str, Any] | list[str]) -> None:
         if isinstance(state, list):  # the earliest pickles hold the column names here
-            self._attach(self._compiled, tuple(state))
+            self._become(self._wrap(self._compiled, tuple(state)))
         else:
             set_attributes(self, state)
 
     def __copy__(self) -> ArmSet:
         duplicate = type(self).__new__(type(self))
-        duplicate._attach(self._compiled, self._columns, self._row_index)
+        duplicate._become(self)
         set_attributes(duplicate, added_attributes(self, ArmSet))
         return duplicate
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import copyreg
 import inspect
 import os
 from collections.abc import Collection, Mapping
@@ -22,6 +23,7 @@ P = TypeVar("P", bound="Policy")
 # The column names that a policy knows, by their role. Those of a prior outlast `reset`.
 Columns = dict[str, _input.Names]
 _ROLES = ("features", "shared", "prior")
+_NO_SIZES: dict[str, Any] = dict.fromkeys(("dim", "n", "shared_dim", "arms"))  # in the core's order
 _SAVED_KEYS = ("linucb_format", "class", "sizes", "settings", "columns", "state")
 
 
@@ -31,7 +33,7 @@ class PublicClass(NamedTuple):
     cls: type[Policy]
     method: _core.Method
     sizes: tuple[str, ...]  # the positional parameters of __init__
-    keywords: tuple[str, ...]  # its other parameters
+    keywords: dict[str, Any]  # its other parameters, with their defaults
     members: dict[str, Any]  # its methods, before anyone could replace them
 
 
@@ -45,7 +47,7 @@ def public(cls: type[P]) -> type[P]:
         cls=with_fast_methods(cls),
         method=_core.Method.ucb if issubclass(cls, UpperBound) else _core.Method.thompson,
         sizes=tuple(each.name for each in parameters if each.kind is not each.KEYWORD_ONLY),
-        keywords=tuple(each.name for each in parameters if each.kind is each.KEYWORD_ONLY),
+        keywords={each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY},
         members=dict(inspect.getmembers(cls)),
     )
     PUBLIC_CLASSES[cls.__name__] = cls
@@ -60,19 +62,24 @@ class Policy(Settings):
     _public: ClassVar[PublicClass]
 
     def _construct(self, arguments: Mapping[str, Any]) -> None:
-        """Do the work of `__init__`, given its `locals()`."""
-        settings = {name: arguments[name] for name in self._public.keywords}
+        """Do the work of `__init__`, given its `locals()`. The core fills in the defaults."""
+        defaults = self._public.keywords.items()
+        settings = {
+            name: arguments[name] for name, default in defaults if arguments[name] is not default
+        }
         core = self._compile(arguments, settings)
         self._attach(core, _initial_columns(prior_columns(settings)))
 
-    @classmethod
     def _compile(
-        cls, sizes: Mapping[str, Any], settings: Mapping[str, Any], **options: Any
+        self, given: Mapping[str, Any], settings: Mapping[str, Any], lengths: Any = None
     ) -> _core.Policy:
-        for name in cls._public.sizes:
+        """Return a core of the `given` sizes. `lengths` are those of the arrays that it loads."""
+        sizes = _NO_SIZES.copy()
+        for name in self._public.sizes:
             convert = _input.count_or_labels if name == "arms" else _input.integer
-            options[name] = convert(sizes[name], name)
-        return _core.Policy(cls._public.method, converted(settings), **options)
+            sizes[name] = convert(given[name], name)
+        # By position, since pybind11 is slow to match keywords, and small policies are made often.
+        return _core.Policy(self._public.method, converted(settings), *sizes.values(), lengths)
 
     def _attach(self, core: _core.Policy, columns: Columns) -> None:
         object.__setattr__(self, "_linucb", core)  # a subclass may be frozen
@@ -220,8 +227,9 @@ class Policy(Settings):
         set_attributes(duplicate, copy.deepcopy(added_attributes(self, Policy), memo))
         return duplicate
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self._snapshot() | {"attributes": added_attributes(self, Policy)}
+    def __reduce__(self) -> tuple[Any, ...]:
+        pickled = self._snapshot() | {"attributes": added_attributes(self, Policy)}
+        return copyreg.__newobj__, (type(self),), pickled  # type: ignore[attr-defined]
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         self._restore(upgrade({key: pickled[key] for key in pickled if key != "attributes"}))
@@ -248,7 +256,7 @@ class Policy(Settings):
         sizes, settings, columns = saved["sizes"], saved["settings"], saved.get("columns", {})
         _require_known(sizes, self._public.sizes, "size")
         _require_known(settings, self._public.keywords, "setting")
-        _require_known(columns, _ROLES, "kind of column")
+        _require_known(columns, _ROLES, "column role")
         if not isinstance(sizes.get("arms", []), list):  # a count would be allocated unchecked
             raise ValueError("impossible state: the arms are not a list of labels")
         if not all(isinstance(names, list) for names in columns.values()):
@@ -260,7 +268,7 @@ class Policy(Settings):
             is_array = isinstance(array, np.ndarray | npz.Member)
             if not is_array or array.dtype.type != np.float64 or len(array.shape) != 1:
                 raise ValueError(f"impossible state: {name} has the wrong type or shape")
-        core = self._compile(sizes, settings, saved_sizes=[each.size for each in arrays.values()])
+        core = self._compile(sizes, settings, [each.size for each in arrays.values()])
         for name, array in arrays.items():
             for start, piece in npz.pieces(array):
                 core.load_piece(name, start, piece)
@@ -275,7 +283,7 @@ def _initial_columns(prior: _input.Names) -> Columns:
 
 def _require_known(entries: object, known: Collection[str], what: str) -> None:
     if not isinstance(entries, dict):
-        raise ValueError(f"impossible state: its {what}s are a {type(entries).__name__}")
+        raise ValueError(f"impossible state: its {what}s are not a dict")
     for name in entries:
         if name not in known:
             raise ValueError(f"it has the unknown {what} {name!r}; it may be from a newer linucb")

@@ -80,11 +80,12 @@ class DisjointPolicy(PerArmPolicy):
 class DisjointLinUCB(DisjointPolicy, UpperBound):
     """One LinUCB model for each arm, deciding on a context.
 
-    The keywords hold for each arm's model, `delta` too, and LinUCB describes each of them.
-
     Args:
         dim: The number of features of a context, d.
         arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
+        noise, alpha, rule, theta_bound, arm_bound, delta: Each arm's radius, as in LinUCB.
+        ridge, prior_mean, prior_precision: Each arm's prior, as in LinUCB.
+        discount, epsilon, ties, seed: Forgetting and randomness, as in LinUCB.
     """
 
     __slots__ = ()
@@ -144,12 +145,14 @@ class DisjointLinUCB(DisjointPolicy, UpperBound):
 class DisjointLinTS(DisjointPolicy):
     """Thompson sampling with one model for each arm, deciding on a context.
 
-    A decision scores each arm as mean + noise·width·ξ, with a new standard normal ξ. The keywords
-    hold for each arm's model, and LinTS describes each of them.
+    A decision scores each arm as mean + noise·width·ξ, with a new standard normal ξ.
 
     Args:
         dim: The number of features of a context, d.
         arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
+        noise: The standard deviation of the noise, which scales the draws.
+        ridge, prior_mean, prior_precision: Each arm's prior, as in LinTS.
+        discount, epsilon, seed: Forgetting and randomness, as in LinTS.
     """
 
     __slots__ = ()

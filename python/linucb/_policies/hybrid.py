@@ -18,13 +18,15 @@ from .settings import UpperBound
 class HybridLinUCB(PerArmPolicy, UpperBound):
     """reward = ⟨shared, θ₀⟩ + ⟨context, θₐ⟩: a part for all arms and one for each (Li et al. 2010).
 
-    Its calls are DisjointLinUCB's, with `shared` after `context`. Its radius is always the fixed
-    `alpha`. LinUCB describes each of the keywords.
+    Its calls are DisjointLinUCB's, with `shared` after `context`.
 
     Args:
         dim: The number of features of a context, d.
         shared_dim: The number of shared features.
         arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
+        alpha: The fixed radius, at least 0. It can be assigned later.
+        ridge: λ, for the prior precision λI of θ₀ and of each θₐ.
+        discount, epsilon, ties, seed: Forgetting and randomness, as in LinUCB.
     """
 
     __slots__ = ()

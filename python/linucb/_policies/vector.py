@@ -24,11 +24,12 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
     A call has m rows: one for each number in `members`, which may repeat, or by default for each
     member. If `members` is one number, the call has LinUCB's own arguments and result.
 
-    The keywords hold for every member, and LinUCB describes each of them.
-
     Args:
         dim: The number of features, d.
         n: The number of members.
+        noise, alpha, rule, theta_bound, arm_bound, delta: Each member's radius, as in LinUCB.
+        ridge, prior_mean, prior_precision: Each member's prior, as in LinUCB.
+        discount, epsilon, ties, seed: Forgetting and randomness, as in LinUCB.
     """
 
     __slots__ = ()
