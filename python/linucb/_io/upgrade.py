@@ -62,7 +62,7 @@ def upgrade(saved: dict[str, Any]) -> dict[str, Any]:
             "prior": _column_names(old["prior_columns"]),
         },
         "state": {
-            **{name: _array(old[name]) for name in ("factors", "thetas", "totals", "couplings")},
+            **{name: old[name] for name in ("factors", "thetas", "totals", "couplings")},
             "streams": _array(old["streams"], "u8"),
             "discount_phase": old["discount_phase"],
             "initial_settings": initial_settings,

@@ -229,6 +229,9 @@ class Policy(Settings):
 
     def __reduce__(self) -> tuple[Any, ...]:
         pickled = self._snapshot() | {"attributes": added_attributes(self, Policy)}
+        state = pickled["state"]
+        for name in _core.model_arrays:  # pickle would hold each array and its bytes at once
+            state[name] = state[name].astype("<f8", copy=False).tobytes()
         return copyreg.__newobj__, (type(self),), pickled  # type: ignore[attr-defined]
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
@@ -263,11 +266,7 @@ class Policy(Settings):
             raise ValueError("impossible state: the columns are not a list of names")
 
         fields = {**saved["state"]}
-        arrays = {name: fields.pop(name, np.empty(0)) for name in _core.model_arrays}
-        for name, array in arrays.items():
-            is_array = isinstance(array, np.ndarray | npz.Member)
-            if not is_array or array.dtype.type != np.float64 or len(array.shape) != 1:
-                raise ValueError(f"impossible state: {name} has the wrong type or shape")
+        arrays = {name: _model_array(fields.pop(name, b""), name) for name in _core.model_arrays}
         core = self._compile(sizes, settings, [each.size for each in arrays.values()])
         for name, array in arrays.items():
             for start, piece in npz.pieces(array):
@@ -287,6 +286,16 @@ def _require_known(entries: object, known: Collection[str], what: str) -> None:
     for name in entries:
         if name not in known:
             raise ValueError(f"it has the unknown {what} {name!r}; it may be from a newer linucb")
+
+
+def _model_array(saved: object, name: str) -> Floats | npz.Member:
+    """Return one of the models' flat arrays: a member of a file, or the bytes in a pickle."""
+    array = np.frombuffer(saved, "<f8") if isinstance(saved, bytes) else saved
+    if not isinstance(array, np.ndarray | npz.Member):
+        raise ValueError(f"impossible state: {name} is not an array")
+    if array.dtype.type != np.float64 or len(array.shape) != 1:
+        raise ValueError(f"{name} has the wrong type or shape: {array.dtype} {array.shape}")
+    return array
 
 
 def _unknown_chances(policy: Policy, *arguments: Any, **options: Any) -> NoReturn:
