@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import linucb
-from support import FIRST_KINDS, KINDS, Player
+from support import KINDS, Player
 
 os.environ["MPLBACKEND"] = "agg"
 
@@ -16,11 +16,6 @@ def rng():
 
 @pytest.fixture(params=KINDS)
 def player(request):
-    return Player(request.param)
-
-
-@pytest.fixture(params=FIRST_KINDS)
-def first_player(request):
     return Player(request.param)
 
 

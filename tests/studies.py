@@ -8,7 +8,9 @@ import numpy as np
 import linucb
 from linucb import ContextualBandit, LinearBandit
 from linucb.reference._stream import draw, mix
+from support import close
 
+READINGS = ("regret", "bound", "potential", "log_det_ratio", "covered")
 DIM = 4
 _rng = np.random.default_rng(0)
 CONTEXTS, MEANS = _rng.normal(size=(50, DIM)) / 2, _rng.random((50, 3))
@@ -77,3 +79,11 @@ def regret_by_hand(policy, bandit, rounds, seed, run):
         if t in lessons:
             policy.update(*lessons.pop(t))
     return np.cumsum(gaps)
+
+
+def assert_same_readings(result, other, tolerance=0.0):
+    for name in READINGS:
+        ours, theirs = getattr(result, name), getattr(other, name)
+        assert (ours is None) == (theirs is None), name
+        if ours is not None:
+            close(ours * 1.0, theirs * 1.0, tolerance)

@@ -71,7 +71,8 @@ def state(policy):
 
 def model_arrays(policy):
     """The arrays that hold all that a policy has learned."""
-    return {name: policy._snapshot()[name] for name in ("factors", "thetas", "totals", "couplings")}
+    saved = policy._snapshot()["state"]
+    return {name: saved[name] for name in _core.model_arrays}
 
 
 @contextlib.contextmanager
@@ -81,12 +82,6 @@ def refused(policy, error, message=None):
     with pytest.raises(error, match=message):
         yield
     assert state(policy) == before
-
-
-def format_of(policy, path):
-    policy.save(path)
-    with np.load(path) as file:
-        return json.loads(file["header"].item())["linucb_format"]
 
 
 def rewritten(path, change, save=np.savez):
@@ -196,5 +191,4 @@ class Player:
         return np.atleast_1d(policy.width(x, *shared))
 
 
-FIRST_KINDS = ["LinUCB", "LinTS", "VectorLinUCB", "DisjointLinUCB", "HybridLinUCB"]  # of format 1
-KINDS = [*FIRST_KINDS, "DisjointLinTS"]
+KINDS = ["LinUCB", "LinTS", "VectorLinUCB", "DisjointLinUCB", "HybridLinUCB", "DisjointLinTS"]

@@ -1,19 +1,17 @@
 """The fast calls, and the Python methods that stand behind them."""
 
 import copy
-import inspect
 import pickle
-import pydoc
 import sys
-import typing
 import weakref
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import ArmSet, DisjointLinTS, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB
-from support import run_python, state
+from support import Player, refused, run_python, state
 
 ROWS = np.sin(np.arange(12.0) ** 2).reshape(4, 3)
 X, SHARED, Y, MASK = ROWS[1], ROWS[:, :2], ROWS[:, 0], np.array([True, False, True, True])
@@ -21,6 +19,7 @@ LINEAR = [
     ("select", [ROWS], {}),
     ("select", [ArmSet(ROWS)], {"available": MASK, "exclude": [3]}),
     ("choose", [ArmSet(ROWS)], {"available": MASK}),
+    ("select", [np.stack([ROWS, -ROWS])], {"available": np.stack([MASK, ~MASK])}),
     ("top_k", [ROWS.astype("f4"), 2], {"exclude": np.array([0], "i8")}),
     ("update", [X, np.float32(1)], {"weight": 2}),
     ("update", [], {"reward": Y, "x": ROWS}),
@@ -56,19 +55,83 @@ def with_python_calls(call, *arguments, **options):
     return result, events.count("call")
 
 
+def assert_same(result, expected):
+    assert type(result) is type(expected)
+    assert_array_equal(result, expected, strict=True)
+
+
 @pytest.mark.parametrize(("make", "name", "arguments", "options"), ROUNDS)
 def test_a_native_round_runs_no_python_and_equals_a_converted_one(make, name, arguments, options):
-    def as_list(value):
-        return np.asarray(value).tolist() if isinstance(value, np.ndarray | ArmSet) else value
+    def as_objects(value):
+        return np.asarray(value, object) if isinstance(value, np.ndarray | ArmSet) else value
 
     fast, slow = make(), make()
     result, calls = with_python_calls(getattr(fast, name), *arguments, **options)
     assert calls == 0
-    options = {key: as_list(value) for key, value in options.items()}
-    expected, calls = with_python_calls(getattr(slow, name), *map(as_list, arguments), **options)
+    options = {key: as_objects(value) for key, value in options.items()}
+    expected, calls = with_python_calls(getattr(slow, name), *map(as_objects, arguments), **options)
     assert calls > 0
-    assert (type(result), as_list(result)) == (type(expected), as_list(expected))
+    assert_same(result, expected)
     assert state(fast) == state(slow)
+
+
+FLAT = [
+    *((kind, "update", [X, 1.5], {}) for kind in ("LinUCB", "LinTS")),
+    ("LinUCB", "update", [ROWS, Y], {}),
+    ("LinUCB", "ucb", [X], {}),
+    ("VectorLinUCB", "update", [ROWS, Y], {}),
+    ("VectorLinUCB", "update", [X, 1], {"members": 2}),
+    *(
+        (kind, call, [X], {})
+        for kind in ("DisjointLinUCB", "DisjointLinTS")
+        for call in ("select", "choose")
+    ),
+    ("DisjointLinUCB", "top_k", [X, 2], {}),
+    ("DisjointLinUCB", "ucb", [X], {}),
+    ("DisjointLinUCB", "update", ["a", X, 1], {}),
+    ("DisjointLinUCB", "update", [["a", 7, 7, -1], ROWS, Y], {}),
+    ("HybridLinUCB", "select", [X, SHARED], {}),
+    ("HybridLinUCB", "update", [7, X, SHARED[1], 1], {}),
+]
+
+
+@pytest.mark.parametrize("flat", [list, tuple])
+@pytest.mark.parametrize("first", [0.1, 2, True])
+@pytest.mark.parametrize(("kind", "name", "arguments", "options"), FLAT)
+def test_a_flat_list_runs_no_python_and_gives_the_array_s_bits(
+    kind, name, arguments, options, first, flat
+):
+    lists, arrays = list(arguments), list(arguments)
+    for i, value in enumerate(arguments):
+        if isinstance(value, np.ndarray) and value.ndim == 1:
+            lists[i] = flat([first, *value[1:].tolist()])
+            arrays[i] = np.array(lists[i], float)
+    policy, twin = Player(kind).trained(), Player(kind).trained()
+    result, calls = with_python_calls(getattr(policy, name), *lists, **options)
+    assert calls == 0
+    assert_same(result, getattr(twin, name)(*arrays, **options))
+    assert state(policy) == state(twin)
+
+
+@pytest.mark.parametrize(
+    ("last", "error", "message"),
+    [
+        ([], ValueError, "must have 3 features, got 2"),
+        ([1, 1], ValueError, "must have 3 features, got 4"),
+        ([float("nan")], ValueError, "must be finite, got NaN in row 0, column 2"),
+        ([10**400], ValueError, "too large"),
+        ([None], ValueError, "no missing values"),
+        (["1"], TypeError, "real numbers, got str"),
+        ([1j], TypeError, "real numbers, got complex"),
+        ([[1.0]], ValueError, "rectangular"),
+    ],
+)
+def test_a_bad_flat_list_is_refused_by_name(last, error, message):
+    policy, context = Player("DisjointLinUCB").trained(), [1.0, 2, *last]
+    with refused(policy, error, f"^context .*{message}"):
+        policy.select(context)
+    with refused(policy, error, f"^context .*{message}"):
+        policy.update("a", context, 1)
 
 
 @pytest.mark.parametrize(
@@ -77,11 +140,6 @@ def test_a_native_round_runs_no_python_and_equals_a_converted_one(make, name, ar
         (lambda: LinUCB(3).select(), "missing 1 required"),
         (lambda: LinUCB(3).select(ROWS, MASK), "takes 2 positional"),
         (lambda: LinUCB(3).select(ROWS, arms=ROWS), "multiple values"),
-        (lambda: LinUCB(3).select(ROWS, exclude=["0"]), "exclude must be an integer"),
-        (lambda: DisjointLinUCB(3, 4).top_k(X, None), "k must be an integer"),
-        (lambda: DisjointLinUCB(3, 4).select(X, shared=SHARED), "unexpected keyword"),
-        (lambda: HybridLinUCB(3, 2, 4).select(X, None), "shared must be real numbers"),
-        (lambda: LinTS(3, alpha=1), "unexpected keyword argument 'alpha'"),
         (lambda: LinUCB(3).select(LinUCB(3)), "arms must be real numbers"),
     ],
 )
@@ -92,12 +150,14 @@ def test_arguments_that_do_not_fit_are_type_errors(call, message):
 
 def test_calls_keep_no_reference():
     policy, labelled, arms = LinUCB(3), DisjointLinUCB(3, ["a", "b"]), ArmSet(ROWS)
-    watched = [policy, policy._linucb, labelled, arms, arms._linucb, ROWS, MASK, X]
+    listed = X.tolist()
+    watched = [listed, *listed, policy, policy._linucb, labelled, arms, arms._linucb, ROWS, MASK, X]
     before = [*map(sys.getrefcount, watched)]
     for _ in range(50):
         policy.top_k(arms, 2, available=MASK)
         policy.update([1, 2, 3], 1)
         labelled.select(ROWS)
+        labelled.select(listed)
         with pytest.raises(KeyError):
             labelled.update("c", X, 1)
     assert [*map(sys.getrefcount, watched)] == before
@@ -107,6 +167,7 @@ def test_calls_keep_no_reference():
 @pytest.mark.parametrize(
     "call",
     [
+        lambda policy: policy.select(np.eye(3)),
         copy.copy,
         pickle.dumps,
         repr,
@@ -114,7 +175,6 @@ def test_calls_keep_no_reference():
         lambda policy: policy.forget(0.5),
         lambda policy: LinUCB(3).merge(policy),
         lambda policy: linucb.simulate(policy, linucb.LinearBandit.random(3, 3), 5),
-        lambda policy: LinUCB(3).select(ArmSet.__new__(ArmSet)),
     ],
 )
 def test_nothing_runs_before_init(call):
@@ -122,48 +182,10 @@ def test_nothing_runs_before_init(call):
         call(LinUCB.__new__(LinUCB))
 
 
-def test_signatures_spell_out_every_keyword():
-    def defaults(call):
-        return {p.name: (p.kind, p.default) for p in inspect.signature(call).parameters.values()}
-
-    for name in ("LinUCB", "LinTS", "HybridLinUCB"):
-        assert defaults(getattr(linucb, name)) == defaults(getattr(linucb.reference, name))
-    assert defaults(VectorLinUCB).keys() - defaults(LinUCB).keys() == {"n"}
-    assert defaults(LinUCB(3).top_k) == defaults(linucb.reference.LinUCB(3).top_k)
-
-
-@pytest.mark.parametrize(
-    "name", [*linucb.__all__, "compat.mabwiser.MAB", "compat.contextualbandits.LinUCB"]
-)
-def test_help_shows_short_signatures(name):
-    text = pydoc.render_doc(f"linucb.{name}", renderer=pydoc.plaintext)
-    assert "numpy._typing" not in text
-    assert max(map(len, text.splitlines())) < 300
-
-
-def test_short_signatures_leave_the_annotations():
-    assert typing.get_type_hints(linucb.simulate)["rounds"] is int
-
-
-def test_a_subclass_keeps_its_own_names_and_properties(player):
-    names = dict.fromkeys(["_method", "_keywords", "_round", "_compiled", "_columns"], "mine")
-    cls = type("Own", (getattr(linucb, player.kind),), names | {"radius": 2.0})
-    policy = cls(*player.sizes, seed=5)
-    assert player.play(policy.copy(), 3) == player.play(cls.__base__(*player.sizes, seed=5), 3)
-    assert getattr(policy, "beta", None) == (
-        None if player.kind in ("LinTS", "DisjointLinTS", "HybridLinUCB") else 4
-    )
-
-
-def test_a_second_init_changes_nothing():
-    policy, arms = LinUCB(3), ArmSet(ROWS)
-    policy.__init__(5)
-    arms.__init__(ROWS[:1])
-    assert (policy.dim, len(arms)) == (3, 4)
-
-
-def test_an_array_of_labels_can_hold_any_arm():
-    assert DisjointLinUCB(3, ["a", "longer"]).select(ROWS[:1]).dtype == "U6"
+@pytest.mark.parametrize("call", [LinUCB(3).select, pickle.dumps])
+def test_an_arm_set_is_not_read_before_init(call):
+    with pytest.raises(AttributeError, match="'ArmSet' object has no attribute"):
+        call(ArmSet.__new__(ArmSet))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import linucb
-from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB
+from linucb import ArmSet, DisjointLinUCB, LinTS, LinUCB
 from linucb.compat.river import LinUCBDisjoint
 from support import close, counted, sphere, state
 
@@ -115,43 +115,10 @@ def test_merging_beside_vacant_slots(rng):
     assert policy.arms[-2:] == [5, "new"]
 
 
-def test_a_short_batch_equals_its_rows(rng):
+def test_a_short_batch_among_many_arms_equals_its_rows(rng):
     batch, arms, x = per_arm(rng, False), [900, 3, 900, 41], sphere(rng, 4, D)
     rows = batch.copy()
     batch.update(arms, x, x[:, 0])
     for arm, row in zip(arms, x, strict=True):
         rows.update(arm, row, row[0])
     assert_array_equal(batch.theta, rows.theta)
-
-
-def test_weights_and_readings_leave_a_vector_interleaved(rng):
-    vector, arms = VectorLinUCB(5, 16, noise=0.2), rng.normal(size=(12, 5))
-    singles = list(vector)
-    for _ in range(5):
-        rewards, weights = rng.normal(size=16), rng.integers(0, 3, 16) / 2
-        best = vector.select(arms)
-        assert_array_equal(vector.theta, [policy.theta for policy in singles])
-        assert_array_equal(vector.radius, [policy.radius for policy in singles])
-        assert_array_equal(vector.rounds, [policy.rounds for policy in singles])
-        with counted() as work:
-            vector.update(arms[best], rewards, weight=weights)
-        assert work.interleaved_updates == 16
-        for policy, arm, reward, weight in zip(singles, best, rewards, weights, strict=True):
-            policy.update(arms[arm], reward, weight=weight)
-
-
-@pytest.mark.parametrize(
-    ("labels", "dtype"),
-    [
-        (["a", "é😀b"], "U3"),
-        (["a", "a\0"], object),
-        ([*"abcdefgh", "x" * 1000], object),
-        (["x" * 999, "y" * 1000], "U1000"),
-    ],
-)
-@pytest.mark.parametrize("cls", [DisjointLinUCB, HybridLinUCB])
-def test_labels_come_back_whole_and_without_much_padding(cls, labels, dtype):
-    hybrid = cls is HybridLinUCB
-    policy = cls(1, *[1] * hybrid, labels)
-    best = policy.top_k([1], *[np.ones((len(labels), 1))] * hybrid, len(labels))
-    assert (best.tolist(), best.dtype) == (labels, dtype)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinTS, LinUCB, VectorLinUCB, simulate
-from support import close, counted, sphere
+from support import close, counted, sphere, trained_pair
 
 K, D = 20_000, 16
 CATALOGUES = {
@@ -60,17 +60,6 @@ def test_screening_rules_out_most_rows(rng, dtype, cls, settings):
     assert 0 < work.widths + work.means < K / 10
 
 
-def test_screening_rules_out_most_models(rng):
-    policy, thetas = DisjointLinUCB(50, 40, alpha=0.05), sphere(rng, 40, 50)
-    arms, x = np.arange(8000) % 40, sphere(rng, 8000, 50)
-    policy.update(arms, x, np.sum(x * thetas[arms], axis=1))
-    expected = policy.ucb(x[:100]).argmax(axis=1).tolist()
-    with counted() as work:
-        assert [policy.select(context) for context in x[:100]] == expected
-    assert work.means == 100 * 40
-    assert 100 <= work.widths < 100 * 40 / 5
-
-
 def test_a_plain_batch_of_decisions_needs_no_ranking(rng):
     policy, x = DisjointLinUCB(D, 7), sphere(rng, 500, D)
     policy.update(np.arange(500) % 7, x, x[:, 0])
@@ -92,20 +81,6 @@ def test_a_long_batch_is_compressed(rng):
     close(batch.theta, rows.theta)
 
 
-def test_a_vector_of_small_policies_is_interleaved(rng):
-    vector, arms = VectorLinUCB(5, 16, noise=0.2), rng.normal(size=(12, 5))
-    singles = list(vector)
-    for _ in range(10):
-        rewards = rng.normal(size=16)
-        with counted() as work:
-            best = vector.select(arms)
-            vector.update(arms[best], rewards)
-        assert (work.interleaved_choices, work.interleaved_updates, work.widths) == (16, 16, 0)
-        assert best.tolist() == [policy.select(arms) for policy in singles]
-        for policy, arm, reward in zip(singles, best, rewards, strict=True):
-            policy.update(arms[arm], reward)
-
-
 def test_small_runs_are_interleaved():
     policy, bandit = LinUCB(5, noise=0.1), LinearBandit.random(10, 5)
     with counted() as together:
@@ -121,3 +96,74 @@ def test_long_runs_on_many_arms_use_shortlists():
     with counted() as work:
         simulate(LinUCB(D, noise=0.1), LinearBandit.random(K, D), 3000)
     assert 0 < work.widths + work.screened < 3000 * K / 10
+
+
+@pytest.mark.parametrize(
+    "settings", [{"alpha": 0}, {"alpha": 0.3, "ties": "random"}, {"noise": 0.1}]
+)
+def test_a_screened_choice_equals_the_batch_choice(rng, settings):
+    policy, thetas = DisjointLinUCB(50, 20, seed=0, **settings), sphere(rng, 20, 50)
+    for t, x in enumerate(sphere(rng, 400, 50)):
+        options = {"exclude": [t % 19], "available": rng.random(20) < 0.9}
+        expected = policy.copy().top_k([x], 1 + t % 3, **options)[0]
+        assert_array_equal(policy.top_k(x, 1 + t % 3, **options), expected)
+        policy.update(expected[0], x, x @ thetas[expected[0]])
+        if t == 200:  # tight bounds, which forgetting must then discard
+            policy.update(np.arange(2000) % 20, 5 * sphere(rng, 2000, 50), np.zeros(2000))
+            for _ in range(25_000):
+                policy.select(x)
+        if t == 300:
+            policy.forget(1e-3)
+    with pytest.raises(ValueError, match="NaN in row 0, column 49"):
+        policy.select(np.r_[x[1:], np.nan])
+
+
+@pytest.mark.parametrize("ties", ["first", "random"])
+@pytest.mark.parametrize("listed", [True, False])
+def test_choose_keeps_the_fast_search(rng, listed, ties):
+    arms = np.tile(sphere(rng, 7000, 16), (3, 1))
+    offer, work_done = ArmSet(arms) if listed else arms, []
+    policy, _ = trained_pair(rng, 16, 1000, alpha=0.1, epsilon=0.2, ties=ties, seed=0)
+    for _ in range(100):
+        with counted() as work:
+            arm, chance = policy.choose(offer)
+        scores = policy.ucb(arms)
+        best = np.flatnonzero(scores == scores.max())[: 1 if ties == "first" else None]
+        close(chance, 0.8 * (arm in best) / len(best) + 0.2 / len(arms), 1e-15)
+        policy.update(arms[arm], arms[arm, 0])
+        work_done.append(work.widths + listed * (work.screened + work.coded))
+    assert 0 < np.mean(work_done[10:]) < len(arms) / 10
+
+
+def test_screening_rules_out_most_models(rng):
+    policy, thetas = DisjointLinUCB(50, 40, alpha=0.05), sphere(rng, 40, 50)
+    arms, x = np.arange(8000) % 40, sphere(rng, 8000, 50)
+    policy.update(arms, x, np.sum(x * thetas[arms], axis=1))
+    best, explorer = policy.ucb(x[:100]).argmax(axis=1), policy.copy()
+    explorer.epsilon = 0.1
+    with counted() as selecting:
+        assert_array_equal([policy.select(context) for context in x[:100]], best)
+    with counted() as choosing:
+        arms, chances = np.transpose([explorer.choose(context) for context in x[:100]])
+    close(chances, 0.9 * (arms == best) + 0.1 / 40)
+    assert selecting.means == 100 * 40
+    for work in (selecting, choosing):
+        assert 100 <= work.widths < 100 * 40 / 5
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_vector_of_small_policies_is_interleaved_and_readings_leave_it_so(rng, weighted):
+    vector, arms = VectorLinUCB(5, 16, noise=0.2), rng.normal(size=(12, 5))
+    singles = list(vector)
+    for _ in range(10):
+        rewards, weights = rng.normal(size=16), rng.integers(0, 3, 16) / 2 if weighted else None
+        with counted() as work:
+            best = vector.select(arms)
+            readings = {name: getattr(vector, name) for name in ("theta", "radius", "rounds")}
+            vector.update(arms[best], rewards, weight=weights)
+        assert (work.interleaved_choices, work.interleaved_updates, work.widths) == (16, 16, 0)
+        for i, policy in enumerate(singles):
+            assert best[i] == policy.select(arms)
+            for name, values in readings.items():
+                assert_array_equal(values[i], getattr(policy, name))
+            policy.update(arms[best[i]], rewards[i], weight=weights[i] if weighted else None)

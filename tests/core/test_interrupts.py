@@ -10,6 +10,7 @@ import threading
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 from linucb import (
     ArmSet,
@@ -86,6 +87,8 @@ CALLS = {
     "merge": ((LinUCB, 2000), {}, lambda p: p.merge(p.copy())),
     "select": ((LinUCB, 1000), TIES, lambda p: p.select(rows(N, 1000))),
     "top_k": ((LinUCB, 1000), TIES, lambda p: p.top_k(rows(N, 1000), 5)),
+    "stack": ((LinUCB, 300), TIES, lambda p: p.select(rows(N, 10, 300))),
+    "stack's draws": ((LinTS, 300), {}, lambda p: p.top_k(rows(N, 10, 300), 2)),
     "arms' batch": ((DisjointLinUCB, 300, 50), {}, lambda p: p.update(ARMS, rows(N, 300), ones(N))),
     "arms' select": ((DisjointLinUCB, 100, 50), TIES, lambda p: p.select(rows(N, 100))),
     "draws": ((LinTS, 10), {}, lambda p: p.choose(rows(5, 10), draws=10**12)),
@@ -145,6 +148,25 @@ def test_a_handler_may_use_the_policy():
     with signalled(handler):
         policy.update(rows(2 * N, 64), ones(2 * N))
     assert (seen, policy.rounds) == ([1], 2 + 2 * N)
+
+
+@pytest.mark.parametrize("changes", [False, True])
+def test_a_call_starts_again_after_a_handler_has_decided_or_learned(changes, threads):
+    threads(1)
+    policy, contexts = trained(DisjointLinUCB, 100, 8, **TIES), rows(N // 5, 100)
+    twin, seen = policy.copy(), []
+
+    def use(each):
+        if changes:
+            each.update(range(4), contexts[:4], -ones(4))
+        seen.append(each.select(contexts[0]))
+
+    with signalled(lambda: use(policy)):
+        best = policy.select(contexts)
+    use(twin)
+    assert_array_equal(best, twin.select(contexts))
+    assert seen == seen[-1:] * 2
+    assert state(policy) == state(twin)
 
 
 @posix_only("fork")

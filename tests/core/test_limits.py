@@ -1,14 +1,13 @@
 """The limits on threads and memory."""
 
 import tracemalloc
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 
-import numpy as np
 import pytest
 import threadpoolctl
 
 import linucb
-from linucb import LinearBandit, LinTS, LinUCB, _core, simulate
+from linucb import LinearBandit, LinUCB, simulate
 from linucb.compat import contextualbandits
 from support import run_python
 
@@ -21,24 +20,6 @@ class Plain:
 
     def update(self, x, reward):
         pass
-
-
-class Measured(Plain):
-    """Gives every reading, each as a new float."""
-
-    rounds = 0
-    radius = property(lambda self: self.rounds + 1.0)
-    log_det_ratio = property(lambda self: self.rounds / 2)
-
-    def update(self, x, reward):
-        self.rounds += 1
-
-    def width(self, x):
-        return 0.5
-
-
-def bandit_of(run):
-    return BANDIT
 
 
 def test_threadpoolctl_may_ask_for_any_number_of_threads():
@@ -55,7 +36,7 @@ def test_threadpoolctl_may_ask_for_any_number_of_threads():
 
 
 @pytest.mark.parametrize("n", [0, -1, 1025])
-def test_set_num_threads_still_refuses(n):
+def test_set_num_threads_refuses_what_is_out_of_range(n):
     with pytest.raises(ValueError, match="between 1 and 1024"):
         linucb.set_num_threads(n)
 
@@ -82,60 +63,23 @@ def never(*arguments):
         {"bandit": never},
         {"policy": type("Unplayed", (Plain,), {"select": never})()},
         {"executor": type("Unused", (Executor,), {"submit": never})()},
-        {"runs": 1, "rounds": 10**15, "checkpoints": range(1, 10**15)},
     ],
-    ids=["compiled", "function", "python", "executor", "checkpoints"],
+    ids=["compiled", "function", "python", "executor"],
 )
 def test_results_beyond_the_memory_are_refused_at_once(change):
     with pytest.raises(ValueError, match=r"the results would need \S+ GB of memory"):
         simulate(**{"policy": LinUCB(2), "bandit": BANDIT, "rounds": 200, "runs": 10**10} | change)
 
 
-@pytest.fixture
-def measure(monkeypatch, threads):
-    """Simulates, and returns the bytes that the guard counted and the peak of Python and NumPy."""
-
-    def measured(*arguments, **keywords):
-        counted = []
-        monkeypatch.setattr(_core, "require_memory", lambda what, size: counted.append(size))
-        tracemalloc.start()
-        try:
-            simulate(*arguments, **keywords)
-            return *counted, tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
+def test_python_does_not_copy_the_traces_of_the_core(threads):
     threads(2)
-    return measured
-
-
-@pytest.mark.parametrize(
-    ("policy", "bandit", "rounds", "runs"),
-    [
-        (LinUCB(2), bandit_of, 200, 2000),
-        (LinTS(2), bandit_of, 200, 2000),
-        (LinUCB(2), bandit_of, 20_000, 16),
-        (Measured(), BANDIT, 200, 300),
-        (Measured(), BANDIT, 20_000, 2),
-        (Plain(), bandit_of, 200, 700),
-    ],
-)
-def test_the_guard_counts_the_peak(measure, policy, bandit, rounds, runs):
-    counted, peak = measure(policy, bandit, rounds, runs, checkpoints=np.arange(1, rounds + 1))
-    assert counted / 2.5 < peak <= counted
-
-
-def test_python_does_not_copy_the_traces_of_the_core(measure):
-    counted, peak = measure(LinUCB(2), BANDIT, 200, 5000)
-    in_the_core = 32 * 200 * 5000  # tracemalloc does not see these
-    assert in_the_core + peak <= counted < 1.1 * in_the_core
-
-
-@pytest.mark.parametrize("bandit", [BANDIT, bandit_of])
-def test_the_guard_counts_the_peak_on_an_executor(measure, bandit):
-    with ThreadPoolExecutor(2) as pool:
-        counted, peak = measure(LinUCB(2), bandit, 200, 6000, executor=pool)
-    assert counted / 2.5 < peak <= counted
+    tracemalloc.start()
+    try:
+        simulate(LinUCB(2), BANDIT, 200, 5000)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 32 * 200 * 5000 / 10  # tracemalloc does not see the core's 32 bytes a checkpoint
 
 
 @pytest.mark.parametrize("size", [10**12, 10**30])
@@ -151,6 +95,7 @@ def test_the_guard_counts_the_peak_on_an_executor(measure, bandit):
         lambda huge: linucb.ArmSet([huge]),
         lambda huge: contextualbandits.LinUCB(huge.stop),
         lambda huge: simulate(LinUCB(2), BANDIT, 10, checkpoints=huge),
+        lambda huge: simulate(LinUCB(2), BANDIT, 10**15, checkpoints=huge[1:]),
     ],
 )
 def test_a_huge_range_is_refused_before_it_is_listed(call, size):

@@ -12,7 +12,8 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import _core
-from support import close, posix_only, run_python, sphere, trained_pair
+from policies.table import cases, each, policies
+from support import close, posix_only, run_python, sphere, state, trained_pair
 
 
 def test_no_result_depends_on_the_threads(rng, threads):
@@ -108,21 +109,14 @@ def test_eight_threads_lose_no_update(player):
     close(shared.theta, alone.theta)
 
 
-def test_eight_threads_lose_no_update_that_releases_the_gil(rng, player):
-    d, n = 24, 400
-    x, y, labels = sphere(rng, n, d), rng.normal(size=n), np.arange(n) % 4
-    sizes, rows = {
-        "VectorLinUCB": ([n], [x]),
-        "DisjointLinUCB": ([4], [labels, x]),
-        "DisjointLinTS": ([4], [labels, x]),
-        "HybridLinUCB": ([2, 4], [labels, x, x[:, :2] ** 2]),
-    }.get(player.kind, ([], [x]))
-    shared, alone = (getattr(linucb, player.kind)(d, *sizes) for _ in range(2))
+@each(policies(rows=["alpha"], dim=24))
+def test_eight_threads_lose_no_update_that_releases_the_gil(rng, case):
+    shared, alone, rows = case.new(), case.new(), case.rows(rng, 400)
 
     def work(policy):
         _core.take_counts()
         for _ in range(30):
-            policy.update(*rows, y)
+            policy.update(**rows)
         return _core.take_counts()["gil_releases"]
 
     with ThreadPoolExecutor(8) as pool:
@@ -182,7 +176,7 @@ def test_free_threaded_python_keeps_the_gil_off():
 
 
 def test_a_thread_may_change_what_a_call_is_reading():
-    """Without the GIL, a list's items and a policy's link could be freed during the call."""
+    """Without the GIL, a list's items and a policy's core could be freed during the call."""
     code = """
         import threading, numpy as np, linucb
         arms, policy, excluded = np.eye(3).repeat(400, axis=0), linucb.LinUCB(3), []
@@ -195,3 +189,26 @@ def test_a_thread_may_change_what_a_call_is_reading():
         print(*{policy.select(arms, exclude=excluded) for _ in range(3000)})
     """
     assert set(run_python(code).split()) in [{"0"}, {"1000"}, {"0", "1000"}]
+
+
+@each(
+    case
+    for case in cases(rows=["epsilon + random ties"], dim=20, count=30, batch=3000)
+    if case.decisions
+)
+def test_threads_change_no_choice_of_a_batch(rng, threads, case):
+    start, offer, found = case.trained(rows=100), case.offer(rng, distinct=20), []
+    for count in (1, 2):
+        threads(count)
+        policy = start.copy()
+        found.append((np.array(policy.choose(**offer, **case.draws)).tolist(), state(policy)))
+    assert found[0] == found[1]
+
+
+def test_ties_are_counted_across_threads(threads):
+    threads(2)
+    policy, arms = (
+        linucb.LinUCB(8, ties="random"),
+        np.tile(np.eye(8) * [2, 2, 1, 1, 1, 1, 1, 1], (50_000, 1)),
+    )
+    assert policy.choose(arms)[1] == policy.choose(linucb.ArmSet(arms))[1] == 1 / 100_000

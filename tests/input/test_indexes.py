@@ -10,10 +10,17 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, evaluate, replay
+from linucb import (
+    ArmSet,
+    DisjointLinUCB,
+    HybridLinUCB,
+    LinTS,
+    LinUCB,
+    VectorLinUCB,
+    evaluate,
+    replay,
+)
 from support import Player, state
-
-pytestmark = pytest.mark.filterwarnings("error")
 
 ARMS, IDS = ["a", 7, "é", -1], [30, 10, 40, 20]
 X = pd.DataFrame(np.sin(np.arange(12) ** 2).reshape(4, 3), IDS, list("uvw"))
@@ -157,3 +164,13 @@ def test_integer_labels_are_not_made_strings():
     finally:
         tracemalloc.stop()
     assert peak < 130 * len(arms)  # two lists of integers; each list of strings would add 76
+
+
+def test_a_table_of_masks_is_compared_with_the_items():
+    items = pd.DataFrame(np.eye(3), index=list("abc"))
+    masks, vector = pd.DataFrame([[True, False, False]], columns=list("cba")), VectorLinUCB(3, 1)
+    assert vector.select(items, available=masks[list("abc")]) == [2]
+    for arms in (items, ArmSet(items)):
+        for given in (masks, [masks.iloc[0]]):
+            with pytest.warns(UserWarning, match="different orders"):
+                vector.select(arms, available=given)

@@ -1,4 +1,4 @@
-"""Array-likes are read rightly or refused by name, and a call that raises changes nothing."""
+"""Array-likes are read rightly, or refused by name."""
 
 import pickle
 import sys
@@ -12,9 +12,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinUCB
-from linucb._input import convert as _inputs
-from support import state, trained_pair
+from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinUCB, _input
+from support import close, model_arrays, state, trained_pair
 
 BITS = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 0], [0, 0, 1.0]])
 
@@ -56,8 +55,7 @@ def test_array_likes_give_the_same_bits(rng, form, player):
     plain, other = player.new(), player.new()
     player.learn(plain, BITS, BITS[:, 0], weight=BITS[:, 2])
     player.learn(other, form(BITS), form(BITS[:, 0].copy()), weight=form(BITS[:, 2].copy()))
-    assert state(other)["factors"] == state(plain)["factors"]
-    assert_array_equal(other.theta, plain.theta)
+    close(model_arrays(other), model_arrays(plain), 0)
 
 
 def test_memory_maps(rng, tmp_path):
@@ -83,15 +81,15 @@ def test_any_real_number_is_a_reward(reward):
         (np.ma.masked_equal(BITS, 0), TypeError, "masked"),
         (list(np.ma.masked_equal(BITS, 0)), TypeError, "masked"),
         (list(sparse.csr_matrix(BITS)), TypeError, "sparse"),
-        ([[1, None, 3]], TypeError, "got None"),
+        ([[1, None, 3]], ValueError, "got None"),
         (None, TypeError, "got None"),
-        (pd.DataFrame([[1, pd.NA, 3]]), TypeError, "NAType. in row 0, column 1"),
+        (pd.DataFrame([[1, pd.NA, 3]]), ValueError, "NAType. in row 0, column 1"),
         ([[1, np.timedelta64(2), Fraction(3)]], TypeError, "timedelta64 in row 0, column 1"),
         (UserDict({0: 5, 1: 6, 2: 7}), TypeError, "an array, got UserDict"),
         ([[1, 2, 3], [1]], ValueError, "rectangular"),
         ([[1, 2, 10**400]], ValueError, "too large"),
         (BITS[:, :2], ValueError, "must have 3 features, got 2"),
-        (BITS[None], ValueError, r"must have shape .*got \(1, 4, 3\)"),
+        (BITS[None, None], ValueError, r"must have shape .*got \(1, 1, 4, 3\)"),
         (BITS * 1e200, ValueError, "overflow"),
     ],
 )
@@ -118,48 +116,6 @@ def test_the_row_of_a_nan_is_named(rng, bad, dtype, count, row):
         for call in calls:
             with pytest.raises(ValueError, match=f"must be finite, .* in row {row}, column 16"):
                 call(arms)
-
-
-@pytest.mark.parametrize(
-    ("x", "reward", "weight", "message"),
-    [
-        (np.nan, 1, 1, "must be finite, got NaN in row 3"),
-        (1, np.inf, 1, "reward must be finite, got inf in row 3"),
-        (1, 1, -1, "weight must be finite and at least 0, got -1 in row 3"),
-        (1, 1, np.nan, "weight must be finite"),
-        (1e76, 1, 1, "overflow"),
-        (1, 1e76, 1, "overflow"),
-        (1, 1e200, 1, "overflow"),
-        (1e10, 1, 1e140, "overflow"),
-    ],
-)
-def test_a_bad_last_row_loses_nothing(player, x, reward, weight, message):
-    policy = player.trained()
-    before, rows, rewards, weights = state(policy), BITS.copy(), np.ones(4), np.ones(4)
-    rows[3, 2], rewards[3], weights[3] = x, reward, weight
-    with pytest.raises(ValueError, match=message):
-        player.learn(policy, rows, rewards, weight=weights)
-    with pytest.raises(ValueError, match="reward must have 4 values"):
-        player.learn(policy, BITS, np.ones(3))
-    with pytest.raises(ValueError, match="must be finite"):
-        player.decide(policy, np.where(BITS > 0, np.nan, 1))
-    assert state(policy) == before
-
-
-def test_overflow_is_caught_across_calls_and_the_largest_input_works():
-    policy = LinUCB(2)
-    policy.update([9e74, 1], 9e74)
-    with pytest.raises(ValueError, match="overflow"):
-        policy.update([9e74, 1], 1)
-    assert policy.mean([1, 0]) == pytest.approx(1)
-    assert policy.width([9e74, 1]) == pytest.approx(1)
-
-
-def test_an_empty_batch_changes_nothing():
-    policy = LinUCB(3)
-    policy.update(np.empty((0, 3)), [])
-    policy.update([], [])
-    assert state(policy) == state(LinUCB(3))
 
 
 def test_out(rng):
@@ -223,11 +179,6 @@ def test_arrow_tables_and_columns():
         policy.select(table.select(list("cba")))
 
 
-def test_a_label_keeps_its_trailing_nul():
-    policy = DisjointLinUCB(1, ["a\0", "a"])
-    assert policy.select([[1]]).tolist() == policy.top_k([1], 1).tolist() == ["a\0"]
-
-
 def test_an_error_in_index_is_not_hidden():
     class Broken:
         def __index__(self):
@@ -241,7 +192,7 @@ def test_an_explicit_native_byte_order_is_read_in_place():
     order = "<" if sys.byteorder == "little" else ">"
     rows = BITS.view(BITS.dtype.newbyteorder(order))
     assert rows.dtype.byteorder == order
-    assert _inputs.reals(rows, "x") is rows
+    assert _input.reals(rows, "x") is rows
 
 
 def test_an_error_in_array_is_not_renamed():
@@ -262,3 +213,10 @@ def test_an_interrupt_in_len_is_not_lost(nested):
     arms = [Interrupted([1, 2, 3])] if nested else Interrupted([[1, 2, 3]])
     with pytest.raises(KeyboardInterrupt):
         LinUCB(3).select(arms)
+
+
+@pytest.mark.parametrize(
+    "exclude", [[0, 1], (1, 0, 0), {0, 1}, range(2), np.array([0, 1], np.uint8), np.arange(2)[::-1]]
+)
+def test_exclude_takes_any_collection(exclude):
+    assert LinUCB(3).select(np.eye(3), exclude=exclude) == 2

@@ -2,9 +2,9 @@
 
 import collections
 import datetime
+import gc
 import inspect
 import itertools
-import pickle
 import sys
 import tracemalloc
 
@@ -158,10 +158,9 @@ HOLED_TABLES = {
 
 
 @each(HOLED_TABLES)
-@pytest.mark.parametrize("caught", [TypeError, ValueError])
-def test_a_null_in_a_table_is_refused_with_its_row(form, caught):
+def test_a_null_in_a_table_is_refused_with_its_row(form):
     for call in (LinUCB(2).select, DisjointLinUCB(2, 3).ucb, ArmSet):
-        with pytest.raises(caught, match=r"no missing values, got .* in row 2, column 1"):
+        with pytest.raises(ValueError, match=r"no missing values, got .* in row 2, column 1"):
             call(form())
 
 
@@ -216,6 +215,7 @@ def test_an_interrupt_in_any_call_that_reads_input_comes_out(form):
                 if calls > due:
                     raise KeyboardInterrupt
 
+        gc.disable()  # a collection would add calls of its own
         sys.setprofile(interrupt)
         try:
             policy.select(table, available=available)
@@ -223,6 +223,7 @@ def test_an_interrupt_in_any_call_that_reads_input_comes_out(form):
             continue
         finally:
             sys.setprofile(None)
+            gc.enable()
         assert 10 < calls == due
         break
 
@@ -261,15 +262,3 @@ def test_columns_that_are_not_numbers_name_their_cause():
         LinUCB(2).ucb(dated)
     with pytest.raises(TypeError, match=r"numpy\.stack"):
         LinUCB(3).ucb(pd.Series(list(X)))
-
-
-def test_saved_cell_values_are_not_taken_as_column_names():
-    policy, table = LinUCB(3), pa.table(columns(X))
-    policy.update(pd.DataFrame(X, columns=map(str, table.columns)), Y)
-    assert_array_equal(pickle.loads(pickle.dumps(policy)).ucb(table), policy.ucb(X))
-
-
-@pytest.mark.parametrize("cls", [ArmSet, LinearBandit])
-def test_nothing_is_pickled_before_init(cls):
-    with pytest.raises(TypeError, match="__init__ was never called"):
-        pickle.dumps(cls.__new__(cls))

@@ -9,12 +9,12 @@ from scipy import sparse
 
 import linucb
 from linucb import ArmSet, DisjointLinUCB, HybridLinUCB, LinTS, LinUCB, VectorLinUCB
-from support import close, counted, state, trained_pair
+from support import close, counted, model_arrays, state, trained_pair
 
 FORMATS = ["csr", "csc", "coo", "lil", "dok", "bsr", "dia"]
 
 
-def thin(rng, *shape, share=0.05):
+def mostly_zero(rng, *shape, share=0.05):
     return rng.normal(size=shape) * (rng.random(shape) < share)
 
 
@@ -31,7 +31,7 @@ def alike(policy, call, *dense, **options):
 @pytest.mark.parametrize("layout", FORMATS)
 @pytest.mark.parametrize("dtype", ["f8", "f4", "i1", "?"])
 def test_every_format(rng, kind, layout, dtype):
-    dense = (3 * thin(rng, 30, 6, share=0.4)).astype(dtype)
+    dense = (3 * mostly_zero(rng, 30, 6, share=0.4)).astype(dtype)
     rows, pair = getattr(sparse, f"{layout}_{kind}")(dense), [LinUCB(6), LinUCB(6)]
     for policy, x in zip(pair, (rows, dense), strict=True):
         policy.update(x, np.arange(30))
@@ -53,7 +53,7 @@ def test_entries_in_one_place_add_up(dtype, index):
 @pytest.mark.parametrize("discount", [1, 0.99])
 def test_every_call(rng, d, share, discount):
     def rows(*shape):
-        return thin(rng, *shape, d, share=share)
+        return mostly_zero(rng, *shape, d, share=share)
 
     settings = {"seed": 1, "discount": discount}
     for n in (1, 7, 700):
@@ -63,6 +63,8 @@ def test_every_call(rng, d, share, discount):
             alike(policy, "width", rows(n))
             alike(policy, "top_k", rows(300), 5)
             alike(policy, "select", rows(300), available=mask)
+            alike(policy, "top_k", rows(3, 40), 2)
+            alike(policy, "mean", rows(3, 40))
         policy, labels = DisjointLinUCB(d, 40, **settings), rng.integers(2, size=n)
         alike(policy, "update", labels, rows(n), y, weight=weight)
         alike(policy, "ucb", rows(n))
@@ -82,7 +84,11 @@ def test_every_call(rng, d, share, discount):
 
 
 def test_one_row_replay_and_the_reference(rng):
-    x, y, actions = thin(rng, 200, 8, share=0.3), rng.normal(size=200), rng.integers(3, size=200)
+    x, y, actions = (
+        mostly_zero(rng, 200, 8, share=0.3),
+        rng.normal(size=200),
+        rng.integers(3, size=200),
+    )
     rows = sparse.csr_array(x)
     results = [linucb.replay(DisjointLinUCB(8, 3), given, actions, y) for given in (rows, x)]
     assert state(results[0].policy) == state(results[1].policy)
@@ -119,34 +125,7 @@ def test_python_hands_a_batch_over_without_making_it_dense(rng):
     tracemalloc.stop()
     assert peak < n * d / 10
     assert work.compressed == n
-    assert work.thin >= 2 * n
-
-
-def test_errors_lose_nothing():
-    def broken(**arrays):
-        rows = sparse.csr_array(np.eye(3))
-        vars(rows).update({name: np.array(values) for name, values in arrays.items()})
-        return rows
-
-    policy, y = LinTS(3, seed=0), np.ones(3)
-    before = state(policy)
-    for rows, message in [
-        (broken(data=[1, 1, np.nan]), "NaN in row 2, column 2"),
-        (broken(indices=[0, 1, 3]), "an entry in column 3"),
-        (broken(indices=[0, -1, 2]), "an entry in column -1"),
-        (broken(indptr=[0, 2, 1, 3]), "indptr"),
-        (broken(indptr=[0, 1, 2, 4]), "indptr"),
-        (broken(indptr=[0, 1]), "indptr"),
-        (sparse.csr_array(np.ones((3, 4))), "3 features, got 4"),
-    ]:
-        for call, arguments in ((policy.update, [y]), (policy.select, [])):
-            with pytest.raises(ValueError, match=message):
-                call(rows, *arguments)
-    with pytest.raises(TypeError, match="real numbers, got complex"):
-        policy.update(sparse.csr_array(np.eye(3) * 1j), y)
-    with pytest.raises(TypeError, match="available must be a dense array"):
-        policy.select(np.eye(3), available=sparse.csr_array(np.ones((1, 3), bool)))
-    assert state(policy) == before
+    assert work.mostly_zero >= 2 * n
 
 
 @pytest.mark.parametrize("d", [48, 61, 200])
@@ -155,25 +134,24 @@ def test_one_context_skips_its_zeros(rng, d, arms):
     """A batch is scored in tiles, which skip nothing."""
     policy = DisjointLinUCB(d, arms)
     policy.update(rng.integers(arms, size=90), rng.normal(size=(90, d)), rng.normal(size=90))
-    contexts = np.r_[thin(rng, 21, d, share=0.08), np.eye(d)[[0, -1]], np.zeros((1, d))]
+    contexts = np.r_[mostly_zero(rng, 21, d, share=0.08), np.eye(d)[[0, -1]], np.zeros((1, d))]
     for name in ("mean", "width", "ucb", "select"):
         with counted() as batch:
             together = getattr(policy, name)(contexts)
         with counted() as single:
             assert_array_equal([getattr(policy, name)(x) for x in contexts], together)
-        assert batch.thin == 0
-        assert single.thin >= arms * len(contexts)
+        assert batch.mostly_zero == 0
+        assert single.mostly_zero >= arms * len(contexts)
 
 
 @pytest.mark.parametrize("d", [48, 61, 200])
 def test_learning_skips_zeros_too(rng, d):
     """A zero that is replaced by 1e-300 is not skipped, and changes no normal number."""
-    x, y = thin(rng, 40, d, share=0.03), rng.normal(size=40)
+    x, y = mostly_zero(rng, 40, d, share=0.03), rng.normal(size=40)
     pair, counts = [LinUCB(d), LinUCB(d)], []
     for policy, rows in zip(pair, (x, np.where(x == 0, 1e-300, x)), strict=True):
         with counted() as work:
             policy.update(rows, y)
-        counts.append(work.thin)
+        counts.append(work.mostly_zero)
     assert counts == [40, 0]
-    for name in ("factors", "thetas"):
-        close(*(policy._snapshot()[name] for policy in pair), 1e-290)
+    close(*map(model_arrays, pair), 1e-290)

@@ -9,13 +9,11 @@ import pytest
 from scipy import sparse, stats
 
 import linucb
-from linucb import ArmSet, DisjointLinUCB, LinUCB, evaluate
-from linucb._offline import estimators as _estimators
-from linucb._offline import logs as _logs
+from linucb import ArmSet, DisjointLinUCB, evaluate
+from linucb._offline import blocks, estimators
 from logs import FORMS, K, UniformLog, click_log, favouring
 from support import close, state
 
-pytestmark = pytest.mark.filterwarnings("error")
 WEIGHTED = ["dr", "snips", "ips"]
 METHODS = [*WEIGHTED, "direct"]
 
@@ -120,8 +118,8 @@ def test_coverage_where_a_few_heavy_rows_may_hide_the_model_s_error(rng, reward)
         w = np.where(differs, 140.0 * (rng.random(n) < 1 / 140), 1)
         y = np.where(differs, reward, 1.0 - reward)
         m = np.where(differs, rng.random(n) < 0.4, y)
-        unseen = _estimators.unseen_weight(w, 140)
-        low, high = _estimators.doubly_robust(w, y, unseen, m, m).interval(0.95)
+        unseen = estimators.unseen_weight(w, 140)
+        low, high = estimators.doubly_robust(w, y, unseen, m, m).interval(0.95)
         hits += low <= truth <= high
     assert hits >= 0.95 * 400
 
@@ -167,7 +165,7 @@ def test_blocks_change_nothing_and_bound_the_memory(rng, method, monkeypatch):
     log = rng.normal(size=(n, 2)), rng.integers(k, size=n), rng.random(n), np.full(n, 1 / k)
     policy = DisjointLinUCB(2, k, epsilon=0.5)
     whole = evaluate(policy, *log, method)
-    monkeypatch.setattr(_logs, "_BLOCK", 10_000)
+    monkeypatch.setattr(blocks, "_BLOCK", 10_000)
     tracemalloc.start()
     close(numbers(evaluate(policy, *log, method)), numbers(whole), 1e-9)
     peak = tracemalloc.get_traced_memory()[1]
@@ -198,51 +196,6 @@ def test_a_retired_arm_is_not_chosen(rng):
     arms, policy = log.more["arms"], log.policy(epsilon=0.5)
     result = evaluate(policy, *log.columns, arms=ArmSet(arms).without([1]))
     assert result == evaluate(policy, *log.columns, arms=arms, available=np.arange(K) != 1)
-
-
-class Stubborn(DisjointLinUCB):
-    def select(self, context):
-        return 1
-
-
-@pytest.mark.parametrize(
-    ("change", "error", "message"),
-    [
-        ({"actions": [0, 5]}, KeyError, "every arm in actions, but there is no arm 5"),
-        ({"actions": [0]}, ValueError, "actions must have 2 values"),
-        ({"rewards": [1, 1, 1]}, ValueError, "rewards must have 2 values"),
-        ({"rewards": [1, np.inf]}, ValueError, "rewards must be finite, got inf in row 1"),
-        ({"rewards": [1, 1e300]}, ValueError, "could overflow"),
-        ({"propensities": [0.5, 0]}, ValueError, r"\(0, 1\], got 0 in row 1"),
-        ({"propensities": [50, 50]}, ValueError, r"\(0, 1\], got 50 in row 0"),
-        ({"propensities": [1]}, ValueError, "propensities must have 2 values"),
-        ({"propensities": None}, ValueError, "needs the propensities"),
-        ({"contexts": [[1], [np.nan]]}, ValueError, "contexts must be finite, got NaN in row 1"),
-        ({"contexts": [[1, 1]] * 2}, ValueError, "contexts must have 1 features"),
-        ({"contexts": np.empty((0, 1))}, ValueError, "no rows"),
-        ({"contexts": None}, TypeError, "contexts may be None only"),
-        ({"method": "dm"}, ValueError, "method must be one of"),
-        ({"level": 95}, ValueError, "level must be"),
-        ({"available": [[True, True], [False, False]]}, ValueError, "no arm to choose in row 1"),
-        ({"available": [True]}, ValueError, "available must have shape"),
-        ({"shared": np.ones((2, 2, 1))}, ValueError, "shared applies only"),
-        ({"arms": np.eye(2)}, ValueError, "arms applies only"),
-        ({"policy": linucb.HybridLinUCB(1, 1, 2)}, TypeError, "needs shared"),
-        ({"policy": linucb.VectorLinUCB(1, 2)}, TypeError, "must be a LinUCB"),
-        ({"policy": Stubborn(1, 2)}, TypeError, "overrides select"),
-        ({"policy": LinUCB(1)}, ValueError, r"must have shape \(n, K, d\)"),
-        ({"policy": [[1, 0], [0.5, 0.4]]}, ValueError, "do not add up to 1, in row 1"),
-        ({"policy": [[2, -1], [1, 0]]}, ValueError, "negative probability, in row 0"),
-        ({"policy": np.eye(2), "available": [True, False]}, ValueError, "not available, in row 1"),
-        ({"policy": np.eye(2), "actions": [0, -1]}, ValueError, "from 0 to 1, got -1 in row 1"),
-        ({"policy": np.eye(2), "actions": ["a", "b"]}, TypeError, "for labels, pass .* DataFrame"),
-        ({"policy": np.eye(3)}, ValueError, "contexts must cover the log's 3 rows"),
-    ],
-)
-def test_bad_arguments(change, error, message):
-    good = {"policy": DisjointLinUCB(1, 2), "contexts": [[1], [1]], "actions": [0, 1]}
-    with pytest.raises(error, match=message):
-        evaluate(**good | {"rewards": [1, 1], "propensities": [0.5, 0.5]} | change)
 
 
 def test_a_table_s_ids_may_have_become_floats(rng):

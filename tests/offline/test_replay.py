@@ -1,3 +1,5 @@
+"""`replay` keeps the rows on which a policy agrees with the log, and learns from them."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,11 +10,6 @@ import linucb
 from linucb import DisjointLinUCB, replay
 from logs import FORMS, UniformLog
 from support import close, state
-
-
-class Stubborn(DisjointLinUCB):
-    def select(self, context):
-        return 1
 
 
 def skewed_log(rng, n):
@@ -94,31 +91,6 @@ def test_min_propensity_sets_the_share_kept(rng):
     for given, share in [(None, 0.15), (0.05, 0.05)]:
         kept = replay(DisjointLinUCB(2, 3), *log, min_propensity=given).rows
         assert len(kept) == pytest.approx(40_000 * share, rel=0.07)
-
-
-@pytest.mark.parametrize(
-    ("change", "error", "message"),
-    [
-        ({"actions": [1, 1]}, ValueError, "no row was kept"),
-        ({"contexts": np.empty((0, 1)), "actions": [], "rewards": []}, ValueError, "no rows"),
-        ({"actions": [0, 5]}, KeyError, "every arm in actions, but there is no arm 5"),
-        ({"actions": [0]}, ValueError, "actions must have 2 values"),
-        ({"rewards": [1, 1, 1]}, ValueError, "rewards must have 2 values"),
-        ({"rewards": [1, np.nan]}, ValueError, "rewards must be finite, got NaN in row 1"),
-        ({"propensities": [0.5, 0]}, ValueError, r"\(0, 1\], got 0 in row 1"),
-        ({"propensities": [1.1, 1]}, ValueError, r"\(0, 1\], got 1.1 in row 0"),
-        ({"propensities": [1]}, ValueError, "propensities must have 2 values"),
-        ({"propensities": [0.5, 0.5], "min_propensity": 0.6}, ValueError, "at most the log's"),
-        ({"min_propensity": 0.5}, ValueError, "only together with propensities"),
-        ({"policy": Stubborn(1, 2)}, TypeError, "overrides select"),
-        ({"policy": linucb.VectorLinUCB(1, 2)}, TypeError, "must be a LinUCB, LinTS, Disjoint"),
-        ({"policy": linucb.LinUCB(1)}, ValueError, r"must have shape \(n, K, d\), or"),
-    ],
-)
-def test_bad_logs(change, error, message):
-    good = {"policy": DisjointLinUCB(1, 2), "contexts": [[1], [1]], "actions": [0, 0]}
-    with pytest.raises(error, match=message):
-        replay(**good | {"rewards": [1, 1]} | change)
 
 
 @pytest.mark.filterwarnings("ignore::linucb.LogWarning")

@@ -1,7 +1,8 @@
-"""An ArmSet gives exactly the plain array's answers, over whole runs."""
+"""An ArmSet is immutable, reads as an array, and gives new sets by `extended` and `without`."""
 
 import contextlib
 import copy
+import itertools
 import pickle
 
 import numpy as np
@@ -9,129 +10,15 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from linucb import ArmSet, LinearBandit, LinUCB
-from support import sphere, state
-
-K, D = 6000, 12
+from linucb import ArmSet, LinearBandit, LinTS, LinUCB, VectorLinUCB, reference, simulate
+from support import counted, sphere
 
 
-def clusters(rng, spread, count=8):
-    return sphere(rng, count, D)[rng.integers(count, size=K)] + spread * rng.normal(size=(K, D))
-
-
-CATALOGUES = {
-    "sphere": lambda rng: sphere(rng, K, D),
-    "float32": lambda rng: sphere(rng, K, D).astype(np.float32),
-    "duplicates": lambda rng: clusters(rng, 0, 20),
-    "many pairs": lambda rng: clusters(rng, 0, K // 2),
-    "clusters": lambda rng: clusters(rng, 0.01),
-    "loose clusters": lambda rng: clusters(rng, 0.07),
-    "clusters and strays": lambda rng: np.r_[clusters(rng, 0.01), sphere(rng, 500, D)],
-    "near-ties": lambda rng: clusters(rng, 1e-16, 400),
-    "zero rows": lambda rng: sphere(rng, K, D) * (rng.random((K, 1)) < 0.5),
-    "one arm": lambda rng: sphere(rng, 1, D),
-    "one arm repeated": lambda rng: clusters(rng, 0, 1),
-    "rank two": lambda rng: sphere(rng, K, 2) @ sphere(rng, 2, D),
-    "badly scaled": lambda rng: sphere(rng, K, D) * np.logspace(-6, 6, D),
-    "timestamps": lambda rng: np.c_[sphere(rng, K, D - 1), 1.7e9 + 60 * np.arange(K)],
-    "binary": lambda rng: rng.integers(2, size=(K, D)).astype(float),
-    "tiny": lambda rng: sphere(rng, K, D) * 1e-160,
-}
-REWARDS = {
-    "linear": lambda rng, x, t: np.tanh(x[0]) + 0.1 * rng.normal(),
-    "noisy": lambda rng, x, t: np.tanh(x[0]) + rng.normal(),
-    "erratic": lambda rng, x, t: (
-        np.sin(t // 20) * (x[t // 50 % D] > 0) + rng.standard_cauchy() / 20
-    ),
-}
-
-
-def full_scan(policy, arms, k, available=None, exclude=()):
-    scores = policy.ucb(arms)
-    allowed = np.ones(len(arms), bool) if available is None else available.copy()
-    allowed[list(exclude)] = False
-    if allowed.sum() > k:
-        allowed &= scores >= np.partition(scores[allowed], -k)[-k]
-    rows = np.flatnonzero(allowed)
-    return rows[np.argsort(-scores[rows], kind="stable")[:k]]
-
-
-@pytest.mark.parametrize("catalogue", CATALOGUES)
-@pytest.mark.parametrize("reward", REWARDS)
-def test_select_over_a_run(rng, catalogue, reward):
-    arms = CATALOGUES[catalogue](rng)
-    arm_set, policy = ArmSet(arms), LinUCB(D, noise=0.2)
-    for t in range(700):
-        i = policy.select(arm_set)
-        assert i == policy.ucb(arms).argmax(), t
-        policy.update(arms[i], REWARDS[reward](rng, arms[i], t))
-
-
-@pytest.mark.parametrize("catalogue", CATALOGUES)
-def test_top_k_with_everything_changing(rng, catalogue):
-    arms = CATALOGUES[catalogue](rng)
-    arm_set, policy, shown = ArmSet(arms), LinUCB(D, alpha=0.5), []
-    for t in range(600):
-        k = rng.choice([1, 2, 10, 60])
-        share = rng.choice([0.002, 0.5, 0.99])
-        options = {"available": rng.random(len(arms)) < share} if t % 3 == 0 else {}
-        best = policy.top_k(arm_set, k, exclude=shown[-200:], **options)
-        assert_array_equal(best, full_scan(policy, arms, k, exclude=shown[-200:], **options))
-        shown += best[:2].tolist()
-        policy.update(arms[best], [REWARDS["linear"](rng, x, t) for x in arms[best]])
-        if t % 40 == 0:
-            policy.alpha = rng.choice([0, 0.1, 1, 5])
-        if t % 70 == 0:
-            foreign = rng.normal(size=(rng.choice([1, 100]), D))
-            policy.update(foreign, foreign[:, 1], weight=rng.random())
-        if t == 300:
-            policy.forget(0.01)
-        if t == 400:
-            other = LinUCB(D)
-            other.update(np.eye(D), 50 * rng.normal(size=D), weight=100)
-            policy.merge(other)
-        if t == 500:
-            policy.reset()
-
-
-@pytest.mark.parametrize("catalogue", ["duplicates", "many pairs", "binary", "zero rows"])
-def test_random_ties_fall_as_on_the_plain_array(rng, catalogue):
-    arms = CATALOGUES[catalogue](rng)
-    arm_set, policy = ArmSet(arms), LinUCB(D, ties="random", seed=1)
-    plain = policy.copy()
-    for t in range(300):
-        best = policy.top_k(arm_set, 1 + t % 4)
-        assert_array_equal(best, plain.top_k(arms, 1 + t % 4))
-        for each in (policy, plain):
-            each.update(arms[best[0]], arms[best[0], 0])
-    assert state(policy) == state(plain)
-
-
-@pytest.mark.parametrize("weight", [1e-165, 1e-20, 1e20])
-def test_a_row_of_extreme_weight_is_noticed(rng, weight):
-    arms = rng.normal(size=(K, D))
-    arm_set, policy = ArmSet(arms), LinUCB(D, alpha=0)
-    policy.update(arms[0], 1e-9)
-    for _ in range(20):
-        policy.select(arm_set)
-    policy.update(arms[0], -1e-8 / min(1, weight), weight=weight)
-    assert policy.select(arm_set) == policy.ucb(arms).argmax()
-
-
-@pytest.mark.parametrize("count", [3, 11])
-def test_policies_share_sets_and_alternate_between_them(rng, count):
-    sets = [ArmSet(sphere(rng, 2000, D)) for _ in range(count)]
-    policies = [LinUCB(D, noise=0.1), LinUCB(D, alpha=0.2)]
-    for t in range(900):
-        policy, arm_set = policies[t % 2], sets[rng.integers(count)]
-        i = policy.select(arm_set)
-        assert i == policy.ucb(arm_set).argmax()
-        policy.update(arm_set[i], arm_set[i][t % 2] + 0.1 * rng.normal())
-        if t % 100 == 0:  # a new set, perhaps at the address of the old
-            sets[0] = arm_set = None
-            sets[0] = ArmSet(sphere(rng, 2000, D))
-        if t == 700:
-            policy.clear_cache()
+def grown(arms, first, step=1):
+    arm_set = ArmSet(arms[:first])
+    for start in range(first, len(arms), step):
+        arm_set = arm_set.extended(arms[start : start + step])
+    return arm_set
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
@@ -194,49 +81,220 @@ def test_another_dtype_needs_a_copy():
         arm_set.__array__(np.float32, copy=False)
 
 
-class Shop(ArmSet):
-    def __init__(self, tags, *, features):
-        super().__init__(features)
-        self.tags, self.owner = tags, self
+@pytest.mark.parametrize(("d", "dtype"), [(3, "f8"), (12, "f4"), (30, "f4"), (56, "f8")])
+@pytest.mark.parametrize("first", [0, 1500])
+@pytest.mark.parametrize(
+    ("cls", "settings"),
+    [(LinUCB, {"noise": 0.1}), (LinUCB, {"ties": "random", "seed": 0}), (LinTS, {"seed": 0})],
+)
+def test_sets_that_branch_give_the_plain_array_s_answers(rng, d, dtype, first, cls, settings):
+    pool = sphere(rng, 3000, d).astype(dtype)  # few enough for rows to repeat
+    policy = cls(d, **settings)
+    versions = [(ArmSet(pool[:first]), pool[:first], np.ones(first, bool))]
+    for t in range(300):
+        arm_set, arms, live = versions[rng.integers(len(versions)) if t % 20 > 16 else -1]
+        options = {"available": rng.random(len(arms)) < [0.05, 0.9][t % 2]} if t % 5 == 0 else {}
+        k, mask = rng.choice([1, 4]), live & options.get("available", True)
+        expected = policy.copy().top_k(np.asfortranarray(arms), k, available=mask)
+        assert_array_equal(policy.top_k(arm_set, k, **options), expected)
+        policy.update(arm_set[expected], arms[expected, 0] + 0.1 * rng.normal(size=len(expected)))
+        if t % 100 == 50:
+            policy.forget(0.8)
+
+        added = pool[rng.integers(3000, size=rng.choice([0, 1, 1, 1, 10, 120]))]
+        gone = np.flatnonzero(rng.random(len(arms)) < (0.8 if t % 90 == 40 else 0.001))
+        gone = np.r_[gone, expected[: t % 2]]
+        live = np.r_[live, np.ones(len(added), bool)]
+        live[gone] = False
+        versions.append((arm_set.without(gone).extended(added), np.r_[arms, added], live))
+    for arm_set, arms, live in versions[::30]:
+        assert_array_equal(np.asarray(arm_set), arms, strict=True)
+        assert_array_equal(arm_set.retired, np.flatnonzero(~live), strict=True)
 
 
-class SlottedShop(ArmSet):
-    __slots__ = ("owner", "tags", "unset")
-
-    def __init__(self, tags, *, features):
-        super().__init__(features)
-        self.tags, self.owner = tags, self
-
-
-class Market(LinearBandit):
-    def __init__(self, tags, *, features):
-        super().__init__(features, [1, 2])
-        self.tags, self.owner = tags, self
-
-
-class SlottedMarket(LinearBandit):
-    __slots__ = ("owner", "tags", "unset")
-
-    def __init__(self, tags, *, features):
-        super().__init__(features, [1, 2])
-        self.tags, self.owner = tags, self
+@pytest.mark.parametrize("sizes", [[5000], [1, 4096], [700, 30], [20_000, 3, 3, 9000]])
+def test_large_segments_are_merged_without_loss(rng, sizes):
+    arms, policy = sphere(rng, 120_000, 3), LinUCB(3, noise=0.1)
+    arm_set = ArmSet(arms[:0])
+    for size in itertools.cycle(sizes):
+        end = len(arm_set) + size
+        if end > len(arms):
+            break
+        arm_set.extended(-arms[:size])  # a branch, whose merges the next one shares
+        arm_set = arm_set.extended(arms[end - size : end])
+        i = policy.select(arm_set)
+        assert i == policy.ucb(arms[:end]).argmax()
+        policy.update(arm_set[i], arms[i, 0])
+    assert_array_equal(arm_set, arms[: len(arm_set)])
 
 
-def pickled(protocol):
-    return lambda value: pickle.loads(pickle.dumps(value, protocol))
+def test_branches_share_one_policy_s_search_state(rng):
+    arms, policy = sphere(rng, 30_000, 16), LinUCB(16, noise=0.1)
+    policy.update(arms[:3000], arms[:3000, 0])
+    parent = ArmSet(arms[:0])
+    for part in np.split(arms, 6):  # which leaves a large merge due, on some of these
+        parent = parent.extended(part)
+        policy.select(parent.extended(arms[:1]))
+        with counted() as work:
+            for row in range(20):
+                policy.select(parent.without([row]).extended(arms[:1]).extended(arms[:1]))
+        assert work.widths + work.rough + work.screened < len(parent)
 
 
-@pytest.mark.parametrize("cls", [Shop, SlottedShop, Market, SlottedMarket])
-@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled(0), pickled(5)])
-def test_a_subclass_keeps_its_attributes(cls, duplicate):
+def test_a_retired_row_still_counts(rng):
+    arms, policy = sphere(rng, 90, 4), LinUCB(4)
+    policy.update(arms[:9], arms[:9, 0])
+    best = policy.select(arms)
+    before = grown(arms, 50)
+    after = before.without([best, best, 3]).without({3})
+    assert (len(after), after.shape, after.retired.tolist()) == (90, (90, 4), sorted([3, best]))
+    assert (policy.select(before), len(before.retired)) == (best, 0)
+    assert_array_equal(after[best], arms[best])
+    for score in (policy.ucb, policy.mean, policy.width):
+        assert_array_equal(score(after, out=np.empty(90)), score(arms))
+    assert repr(after) == "<ArmSet of 90 arms (2 retired), dim=4, float64>"
+    with pytest.raises(ValueError, match="no arm is left"):
+        policy.select(after.without(range(90)))
+
+
+@pytest.mark.parametrize("count", [20, 400])
+def test_a_vector_and_the_reference_skip_retired_rows(rng, count):
+    arms, x = sphere(rng, count, 4), sphere(rng, 8, 4)
+    vector, plain = VectorLinUCB(4, 8), reference.LinUCB(4)
+    vector.update(x, np.ones(8))
+    plain.update(x[0], 1)
+    gone = vector.select(arms)
+    for arm_set in (ArmSet(arms).without(gone), grown(arms, 5).without(gone)):
+        expected = [member.select(arms, exclude=gone) for member in vector]
+        assert (vector.select(arm_set).tolist(), plain.select(arm_set)) == (expected, expected[0])
+        assert_array_equal(vector.ucb(arm_set), vector.ucb(arms))
+
+
+INDEXES = [
+    *(7, -1, np.int32(95), np.array(3), [], [99, 0, -100], np.array([[1, 98], [2, 2]], "u1")),
+    *(slice(None), slice(90, 10, -7), np.arange(100) % 3 == 0, ..., None, True),
+    *((5, 2), (5, slice(2)), ([1, 99], [0, 2]), ([1, 99], slice(None)), (..., 1)),
+    *((..., slice(2)), (None, slice(2)), ((1, 2), slice(2)), (True, slice(2)), ([1, 99], 1)),
+    np.ones((100, 3), bool),
+]
+
+
+@pytest.mark.parametrize("index", INDEXES, ids=lambda index: repr(index)[:20])
+def test_an_extended_set_is_indexed_as_an_array_is(rng, index):
+    arms = sphere(rng, 100, 3).astype("f4")
+    assert_array_equal(grown(arms, 60)[index], arms[index], strict=True)
+
+
+@pytest.mark.parametrize("index", [100, -101, [0, 100], 1.0, np.ones(99, bool), "a"])
+def test_a_bad_index_is_an_index_error(rng, index):
+    with pytest.raises(IndexError):
+        grown(sphere(rng, 100, 3), 60)[index]
+
+
+def test_nothing_that_it_hands_out_changes_it(rng):
+    arms = sphere(rng, 100, 3)
+    arm_set = grown(arms, 60).without([1])
+    for array in (arm_set[5], arm_set[:], np.asarray(arm_set), arm_set.retired):
+        array[...] = 0
+    assert_array_equal(list(arm_set), arms)
+    assert arm_set.retired.tolist() == [1]
+    with pytest.raises(ValueError, match="needs a copy"):
+        arm_set.__array__(copy=False)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, ArmSet, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_has_the_same_rows_retired(rng, duplicate):
+    arms = sphere(rng, 100, 3).astype("f4")
+    twin = duplicate(grown(arms, 60).without([99, 4]))
+    assert_array_equal(np.asarray(twin), arms, strict=True)
+    assert twin.retired.tolist() == [4, 99]
+
+
+def test_new_rows_take_the_set_s_precision():
+    single = ArmSet(np.eye(2, dtype="f4")).extended([[0.1, 2]]).extended([])
+    assert_array_equal(single[2], np.float32([0.1, 2]), strict=True)
+    assert ArmSet(np.eye(2)).extended(single[:])[4].dtype == np.float64
+    with pytest.raises(ValueError, match="too large for this set, which is float32"):
+        single.extended([[1e39, 0]])
+
+
+@pytest.mark.parametrize(
+    ("change", "given", "error", "message"),
+    [
+        ("without", [3], ValueError, "has 3 rows, got 3"),
+        ("without", [0, -1], ValueError, "got -1"),
+        ("without", [0.0], TypeError, "integer"),
+        ("without", np.ones(3, bool), TypeError, "integer"),
+        ("without", ["0"], TypeError, "integer"),
+        ("without", 1, TypeError, "collection of integers"),
+        ("extended", [[0, 1, 2], [0, np.nan, 2]], ValueError, "NaN.*row 1"),
+        ("extended", np.full((1, 3), np.inf), ValueError, "inf"),
+        ("extended", np.ones((1, 4)), ValueError, "must have 3 columns, got 4"),
+        ("extended", ArmSet(np.eye(3)).without([1]), ValueError, "has retired rows"),
+        ("extended", np.ones(3), ValueError, r"shape \(m, d\)"),
+        ("extended", np.array([["a", "b", "c"]]), TypeError, "real numbers"),
+    ],
+)
+def test_a_bad_change_is_a_clear_error(change, given, error, message):
+    with pytest.raises(error, match=message):
+        getattr(ArmSet(np.eye(3)), change)(given)
+
+
+def test_column_names_are_checked_and_kept():
     frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
-    original = cls(["new"], features=frame)
-    twin, shallow = duplicate(original), duplicate is copy.copy
-    assert (type(twin), twin.tags, twin.tags is original.tags) == (cls, ["new"], shallow)
-    assert twin.owner is (original if shallow else twin)
-    assert not hasattr(twin, "unset")
-    arms = getattr(twin, "arms", twin)
-    assert_array_equal(arms, frame)
+    for swapped in (frame[["v", "u"]], ArmSet(frame[["v", "u"]])):
+        with pytest.raises(ValueError, match=r"columns that the set has.*put them in that order"):
+            ArmSet(frame).extended(swapped)
+    changed = ArmSet(frame).extended(frame).extended(np.eye(2)).without([0])
+    assert policy.select(changed) == 1
     policy.update(frame[["v", "u"]], [1, 0])
     with pytest.raises(ValueError, match="columns"):
-        policy.select(arms)
+        policy.select(changed)
+
+
+def test_a_bandit_takes_an_extended_set_but_no_retired_rows(rng):
+    arms, theta = sphere(rng, 100, 3), sphere(rng, 3)
+    plain, extended = (
+        simulate(LinUCB(3), LinearBandit(given, theta), 50, runs=8).regret
+        for given in (arms, grown(arms, 60))
+    )
+    assert_array_equal(extended, plain)
+    with pytest.raises(ValueError, match="no retired rows"):
+        LinearBandit(ArmSet(arms).without([0]), theta)
+
+
+def test_sets_share_their_rows(rng):
+    arm_set = ArmSet(sphere(rng, 1000, 3))
+    assert np.shares_memory(arm_set.without([1])[0], arm_set[0])
+
+
+def test_search_state_carries_over_to_descendants_and_back(rng):
+    arms, policy = sphere(rng, 20_600, 16), LinUCB(16, noise=0.1)
+    first = arm_set = ArmSet(arms[:20_000])
+    for _ in range(1000):
+        i = policy.select(arm_set)
+        policy.update(arms[i], arms[i, 0] + 0.1 * rng.normal())
+    with counted() as work:
+        for t in range(600):
+            arm_set = arm_set.extended(arms[20_000 + t, None]).without([policy.select(arm_set)])
+    assert work.widths + work.screened < 600 * 20_000 / 200
+    with counted() as work:
+        best = policy.select(first)
+    with counted() as afresh:
+        assert best == policy.copy().select(first)
+    assert best == policy.select(arms[:20_000])
+    assert 0 < work.widths < afresh.widths
+
+
+@pytest.mark.parametrize("d", [8, 24])
+def test_a_search_skips_the_rows_that_were_retired_long_ago(rng, d):
+    arms = sphere(rng, 20_000, d)
+    arm_set = ArmSet(arms[:200])
+    for start in range(200, 20_000, 20):
+        arm_set = arm_set.extended(arms[start : start + 20]).without(
+            range(start - 200, start - 180)
+        )
+    with counted() as work:
+        best = LinTS(d, seed=0).select(arm_set)
+    assert best == 19_800 + LinTS(d, seed=0).select(arms[-200:])
+    assert work.means + work.coded + work.screened < 20_000 / 10

@@ -147,6 +147,7 @@ def test_retired_rows_stay_retired_wherever_it_goes():
     with pytest.raises(ValueError, match="retired rows"):
         LinearBandit(offer, [1, 1])
     for call in (
+        lambda: LinUCB(2).select([offer, offer]),
         lambda: VectorLinUCB(2, 2).select([offer, offer]),
         lambda: VectorLinUCB(2, 2).top_k([offer[:], ArmSet(offer)], 2),
         lambda: linucb.DisjointLinUCB(2, 3).select(offer, per_arm=True),
@@ -167,23 +168,15 @@ def test_input_as_users_hold_it(rng):
         policy.select(Crossed([1, 2], ArmSet(frame)), available=frame.a[::-1] >= 0)
 
 
-def test_errors_lose_nothing():
-    policy, items = LinTS(6, seed=0), np.ones((4, 3))
-    before, bad = state(policy), np.array([[1, 1, 1], [1, np.inf, 1]])
-    for call, message in [
-        (lambda: policy.select(Crossed([1, 2, 3], items)), "the user's 3 times the items' 3"),
-        (lambda: policy.select(Crossed([1, np.nan], items)), "user must be finite, got NaN"),
-        (lambda: policy.mean(Crossed([1, 1e200], items)), "user is too large"),
-        (lambda: policy.select(Crossed([1, 0], bad)), "inf in row 1, column 1"),
-        (lambda: policy.select(Crossed([1, 0], items[:0])), "no arm is left"),
-        (lambda: policy.select(Crossed([1, 0], items), available=[True]), "4 flags"),
-        (lambda: policy.mean(Crossed([1, 0], items), out=items.ravel()[:4]), "overlap"),
-        (lambda: Crossed([[1, 2]], items), r"user must have shape \(p,\)"),
-        (lambda: Crossed([], items), r"user must have shape \(p,\)"),
-        (lambda: Crossed([1, 2], items[0]), r"items must have shape \(K, q\)"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            call()
-    with pytest.raises(TypeError, match="got a Crossed"):
-        Crossed([1], Crossed([1], items))
-    assert state(policy) == before
+@pytest.mark.parametrize(
+    ("user", "items", "error", "message"),
+    [
+        ([[1, 2]], np.eye(2), ValueError, r"user must have shape \(p,\)"),
+        ([], np.eye(2), ValueError, r"user must have shape \(p,\)"),
+        ([1, 2], np.ones(2), ValueError, r"items must have shape \(K, q\)"),
+        ([1], Crossed([1], np.eye(2)), TypeError, "got a Crossed"),
+    ],
+)
+def test_bad_arguments(user, items, error, message):
+    with pytest.raises(error, match=message):
+        Crossed(user, items)

@@ -1,41 +1,78 @@
+"""`merge` adds observations, and `forget` scales them."""
+
 import pickle
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 import linucb
-from support import RADII, Player, close, state, trained_pair
+from policies.table import ROWS, each, policies
+from support import close, model_arrays, state
 
 PROBE = np.array([0.3, -1, 0.5])
 
 
-def test_merged_shards_equal_one_fit(rng, player):
-    whole, merged = player.new(ridge=0.3), player.new(ridge=0.3)
-    for rounds in (0, 1, 40, 7):
-        shard = player.new(ridge=0.3)
-        for x in rng.normal(size=(rounds, 4, 3)) * [1, 1, 0]:  # no shard sees the last feature
-            for policy in (whole, shard):
-                player.learn(policy, x, x[:, 0] + 1)
+UNDISCOUNTED = policies(rows=[row for row in ROWS if "discount" not in row])
+
+
+@each(UNDISCOUNTED)
+def test_merged_shards_equal_one_fit(rng, case):
+    whole, merged = case.new(), case.new()
+    for n in (0, 4, 160, 28):
+        shard, rows = case.new(), case.rows(rng, n)
+        for policy in (whole, shard):
+            policy.update(**rows)
         before = state(shard)
         merged.merge(shard)
         assert state(shard) == before
+    for name, expected in case.readings(whole).items():
+        close(case.readings(merged)[name], expected, 1e-10 if name in ("gram", "beta") else 1e-12)
+
+
+def test_a_merge_leaves_the_prior_s_width_where_no_shard_has_seen_a_row(rng, player):
+    whole, merged = player.new(ridge=0.3), player.new(ridge=0.3)
+    for rounds in (0, 1, 40, 7):
+        shard = player.new(ridge=0.3)
+        for x in rng.normal(size=(rounds, 4, 3)) * [1, 1, 0]:
+            for policy in (whole, shard):
+                player.learn(policy, x, x[:, 0] + 1)
+        merged.merge(shard)
     close(merged.theta, whole.theta, 1e-12)
-    assert_array_equal(merged.rounds, whole.rounds)
-    close(player.widths(merged, PROBE), player.widths(whole, PROBE), 1e-12)
     assert_allclose(player.widths(merged, [0, 0, 1]), 0.3**-0.5, rtol=1e-14)
 
 
-@pytest.mark.parametrize("settings", RADII)
-@pytest.mark.parametrize("d", [1, 9, 40])
-def test_they_match_the_reference(rng, settings, d):
-    pair, others = trained_pair(rng, d, **settings), trained_pair(rng, d, 200, **settings)
-    for keep in (1, 0.9, 1e-3, 1e-300, 0):
-        for policy, other in zip(pair, others, strict=True):
-            policy.merge(other)
-            policy.forget(keep)
-        for name in ("theta", "gram", "radius", "log_det_ratio", "rounds"):
-            close(*(getattr(policy, name) for policy in pair), 1e-9)
+@each(UNDISCOUNTED)
+def test_forgetting_is_weighting(rng, case):
+    policy, weighted = case.new(), case.new()
+    for age in reversed(range(30)):
+        rows = case.rows(rng, 4)
+        policy.forget(0.8)
+        policy.update(**rows)
+        weighted.update(**rows | {"weight": rows["weight"] * 0.8**age})
+    close(case.readings(policy), case.readings(weighted))
+
+
+@each(policies())
+def test_keeping_all_changes_nothing_and_keeping_none_gives_the_prior(rng, case):
+    policy, blank, offer = case.trained(), case.new(), case.offer(rng)
+    assert (blank.theta == case.settings.get("prior_mean", 0)).all()
+    policy.forget(1)
+    assert state(policy) == state(case.trained())
+    for keep in (1e-30, 0):
+        policy = case.trained()
+        policy.forget(keep)
+        close(policy.theta, blank.theta, 1e-13)
+        close(policy.width(**offer), blank.width(**offer), 1e-13)
+    for name in ("factors", "thetas", "couplings"):
+        assert model_arrays(policy)[name].tobytes() == model_arrays(blank)[name].tobytes()
+
+
+@each(policies())
+def test_forgetting_leaves_an_untrained_model_to_the_bit(case):
+    policy = case.new()
+    policy.forget(0.3)
+    assert state(policy) == state(case.new())
 
 
 def test_a_merge_takes_the_union_by_label():
@@ -47,38 +84,6 @@ def test_a_merge_takes_the_union_by_label():
     close(first.theta, [[3], [2], [5]])
 
 
-def test_bad_calls_lose_nothing(player):
-    policy = player.trained()
-    before, wider = state(policy), type(policy)(4, *player.sizes[1:])
-    stranger = Player("LinTS" if player.kind == "LinUCB" else "LinUCB").new()
-    for other, error, message in [
-        (policy, ValueError, "itself"),
-        (wider, ValueError, "other must have dim=3, got 4"),
-        (player.new(ridge=2), ValueError, "same ridge"),
-        (stranger, TypeError, f"other must be a {player.kind}"),
-    ]:
-        with pytest.raises(error, match=message):
-            policy.merge(other)
-    for keep in (-0.1, 1.1, np.nan):
-        with pytest.raises(ValueError, match="keep must be between 0 and 1"):
-            policy.forget(keep)
-    policy.forget(1)
-    assert state(policy) == before
-
-
-def test_forgetting_is_weighting_and_zero_gives_the_prior(rng, player):
-    policy, weighted = player.new(), player.new()
-    for age, x in reversed(list(enumerate(rng.normal(size=(30, 4, 3))))):
-        policy.forget(0.8)
-        player.learn(policy, x, x[:, 0])
-        player.learn(weighted, x, x[:, 0], weight=0.8**age)
-    close(policy.theta, weighted.theta)
-    close(player.widths(policy, PROBE), player.widths(weighted, PROBE))
-    policy.forget(0)
-    for name in ("factors", "thetas", "couplings"):
-        assert state(policy)[name] == state(player.new())[name]
-
-
 def test_what_falls_idle_returns_to_the_prior_without_denormals(rng, player):
     policy = player.trained(ridge=4)
     rows = rng.normal(size=(100, 4, 3)) * [1, 1, 0]
@@ -86,15 +91,8 @@ def test_what_falls_idle_returns_to_the_prior_without_denormals(rng, player):
         policy.forget(0.9)
         player.learn(policy, rows[t % 100], rows[t % 100, :, 0], weight=[1, 1, 1, 0])
     assert_allclose(player.widths(policy, [0, 0, 1]), 0.5, rtol=1e-13)
-    for name in ("factors", "thetas", "totals", "couplings"):
-        sizes = np.abs(policy._snapshot()[name])
+    for sizes in map(np.abs, model_arrays(policy).values()):
         assert ((sizes == 0) | ((sizes > 1e-250) & (sizes < 1e6))).all()
-
-
-def test_forgetting_leaves_an_untrained_model_to_the_bit(player):
-    policy = player.new(ridge=3)
-    policy.forget(0.3)
-    assert state(policy) == state(player.new(ridge=3))
 
 
 def test_a_million_rounds_of_forgetting(rng):
@@ -120,3 +118,21 @@ def test_doubling_merges_stop_before_the_count_overflows(player):
     with pytest.raises(ValueError, match=r"more than 2\*\*62 rows"):
         policy.merge(policy.copy())
     assert state(pickle.loads(pickle.dumps(policy))) == before
+
+
+@pytest.mark.parametrize("kind", ["DisjointLinUCB", "HybridLinUCB"])
+def test_merge_can_skip_the_arms_that_it_lacks(rng, kind):
+    shared = [rng.normal(size=(30, 2))] * (kind == "HybridLinUCB")
+    labels, x, y = rng.choice(list("abc"), 30), rng.normal(size=(30, 3)), rng.normal(size=30)
+    thetas = []
+    for module in (linucb, linucb.reference):
+        own, other = (getattr(module, kind)(3, *[2] * len(shared), [*a]) for a in ("cdb", "abc"))
+        other.update(labels, x, *shared, y)
+        by_hand = own.copy()
+        own.merge(other, add_arms=False)
+        by_hand.merge(other)
+        by_hand.remove_arm("a")
+        assert (own.arms, other.arms) == (list("cdb"), list("abc"))
+        close(own.theta, by_hand.theta)
+        thetas.append(own.theta)
+    close(*thetas)

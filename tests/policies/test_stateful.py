@@ -20,7 +20,7 @@ from hypothesis.stateful import (
 from scipy import sparse
 
 import linucb
-from support import close, prior, sphere, state
+from support import close, prior, refused, sphere
 
 D, SHARED = 6, 2
 RNGS = st.integers(0, 2**16).map(np.random.default_rng)
@@ -60,10 +60,8 @@ class Twins(RuleBasedStateMachine):
         return wanted
 
     def refused(self, error, name, *arguments, **options):
-        before = state(self.pair[0])
-        with pytest.raises(error):
+        with refused(self.pair[0], error):
             getattr(self.pair[0], name)(*arguments, **options)
-        assert state(self.pair[0]) == before
 
     @rule(rng=RNGS, n=st.sampled_from([0, 1, 3, 200]), weighted=st.booleans())
     def learn(self, rng, n, weighted):
@@ -177,6 +175,17 @@ class Linear(Twins):
             self.both("update", arms[i], rng.normal())
         self.refused(ValueError, "select", arms, exclude=[len(arms)])
         self.refused(ValueError, "select", arms, available=np.zeros(len(arms), bool))
+
+    @rule(rng=RNGS, m=st.sampled_from([1, 5]))
+    def decide_a_batch(self, rng, m):
+        arms, masks = rng.normal(size=(m, 9, D)), np.eye(m, 9) == 0
+        slates = self.pair[0].top_k(arms, 3, available=masks)
+        scores = np.where(masks, [self.scores(each) for each in arms], -np.inf)
+        close(np.take_along_axis(scores, slates, -1), -np.sort(-scores)[:, :3], 1e-9)
+        self.both("update", arms[np.arange(m), slates[:, 0]], rng.normal(size=m))
+        self.refused(
+            ValueError, "select", arms, available=np.arange(m * 9).reshape(m, 9) < 9 * (m - 1)
+        )
 
     @rule(rng=RNGS)
     def query(self, rng):

@@ -1,33 +1,24 @@
+"""What only a VectorLinUCB has: members that are separate policies, their layout, and `grow`."""
+
 import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from linucb import ArmSet, LinUCB, VectorLinUCB
-from support import RADII, sphere, state
+from linucb import LinUCB, VectorLinUCB
+from support import RADII, counted, prior, sphere, state
+
+N, D = 12, 4
 
 
-@pytest.mark.parametrize("settings", RADII)
-@pytest.mark.parametrize(("n", "count", "d"), [(1, 1, 1), (5, 2, 3), (7, 27, 9), (70, 300, 16)])
-def test_it_equals_separate_policies(rng, settings, n, count, d):
-    vector, singles = VectorLinUCB(d, n, **settings), [LinUCB(d, **settings) for _ in range(n)]
-    common = sphere(rng, count, d)
-    arm_set = ArmSet(common)
-    for t in range(24):
-        stacked = np.asarray(sphere(rng, n, count, d), order="CF"[t % 2])
-        arms = [stacked, common, arm_set][t % 3]
-        each = stacked if t % 3 == 0 else np.broadcast_to(common, stacked.shape)
-        chosen = vector.select(arms)
-        assert chosen.tolist() == [p.select(a) for p, a in zip(singles, each, strict=True)]
-        assert_array_equal(vector.ucb(arms), [p.ucb(a) for p, a in zip(singles, each, strict=True)])
-        x, y, weights = each[np.arange(n), chosen], rng.normal(size=n), rng.choice([0, 1, 2], n)
-        vector.update(x, y, weight=weights)
-        for i, policy in enumerate(singles):
-            policy.update(x[i], y[i], weight=weights[i])
-    for name in ("theta", "radius", "rounds"):
-        assert_array_equal(getattr(vector, name), [getattr(policy, name) for policy in singles])
-    assert_array_equal(vector[-1].gram, singles[-1].gram)
+def trained(rng, **settings):
+    vector = VectorLinUCB(D, N, **settings)
+    vector.update(sphere(rng, N, D), rng.normal(size=N))
+    return vector
 
 
 @pytest.mark.parametrize("settings", RADII)
@@ -71,18 +62,111 @@ def test_members_are_copies_with_their_own_streams():
     assert vector.rounds.sum() == 0
 
 
-def test_errors_lose_nothing():
-    vector = VectorLinUCB(2, 3, ties="random", seed=0)
-    before, arms = state(vector), np.ones((3, 4, 2))
-    arms[2, 1, 0] = np.nan
-    for call, message in [
-        (lambda: vector.select(arms), "NaN in row 2, arm 1, column 0"),
-        (lambda: vector.select(np.ones((6, 2, 2))), r"\(3, K, d\)"),
-        (lambda: vector.select(np.ones((0, 2))), "no arm is left"),
-        (lambda: vector.update(np.ones((2, 2)), np.ones(2)), "x must have 3 rows"),
-        (lambda: vector.merge(VectorLinUCB(2, 4)), "other must have 3 policies"),
-        (lambda: VectorLinUCB(2, 0), "n must be at least 1"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            call()
-    assert state(vector) == before
+@pytest.mark.parametrize("member", [3, np.int32(3), np.array(3)])
+def test_one_number_gives_the_call_of_a_lin_ucb(rng, member):
+    vector, arms = trained(rng), sphere(rng, 50, D)
+    single, out = vector[3], np.empty(50)
+    for x, y in ((arms[0], 1.0), (arms[1].tolist(), 2), (arms, arms[:, 0])):
+        vector.update(x, y, members=member)
+        single.update(x, y)
+    best = vector.select(arms, exclude={4}, members=member)
+    assert type(best) is int
+    assert best == single.select(arms, exclude={4})
+    assert_array_equal(vector.top_k(arms[:2], 5, members=member), single.top_k(arms[:2], 5))
+    assert vector.width(arms[0], members=member) == single.width(arms[0])
+    assert vector.ucb(arms, members=member, out=out) is out
+    assert_array_equal(out, single.ucb(arms))
+    assert vector.rounds.tolist() == [53 if i == 3 else 1 for i in range(N)]
+
+
+def test_interleaved_members_learn_without_being_separated(rng):
+    vector, arms = trained(rng), sphere(rng, 9, D)
+    singles = list(vector)
+    for members in ([5, 5, 11], [0] * 60, 7):
+        vector.select(arms)
+        x = sphere(rng, np.size(members), D)
+        vector.update(x, x[:, 0], members=members)
+        for i in np.unique(members):
+            singles[i].update(x[np.ravel(members) == i], x[np.ravel(members) == i, 0])
+        with counted() as work:
+            vector.update(np.zeros((N, D)), np.zeros(N))
+        assert work.interleaved_updates > 0
+        assert_array_equal(vector.ucb(arms), [policy.ucb(arms) for policy in singles])
+
+
+def test_a_call_touches_only_its_members(rng):
+    vector, arms = VectorLinUCB(D, 100_000, discount=0.9, ties="random"), sphere(rng, 10, D)
+    with counted() as first:
+        vector.select(arms, members=0)
+    assert first.gil_releases == 1  # it sizes the search's state
+    for members in (5, [5, 99_999]):
+        with counted() as work:
+            best = vector.select(arms, members=members)
+            vector.update(arms[best], np.ones(np.shape(best))[()], members=members)
+            vector.ucb(arms, members=members)
+        assert work.widths + work.means == 20 * np.size(members)
+        assert work.gil_releases == 0
+
+
+def test_the_layout_stops_changing_once_some_members_choose_alone(rng):
+    vector, arms, interleaved = trained(rng), sphere(rng, 9, D), []
+    for members in (None, 3, None):
+        with counted() as work:
+            vector.select(arms, members=members)
+        interleaved.append(work.interleaved_choices > 0)
+    assert interleaved == [True, False, False]
+
+
+@pytest.mark.parametrize("seed", [None, 4])
+def test_grow(rng, seed):
+    settings = {"ties": "random", "seed": seed} | prior(rng, D)
+    vector, ties = trained(rng, **settings), np.ones((1000, D))
+    first, twin = vector.copy(), pickle.loads(pickle.dumps(vector))
+    for count in (0, 1, 29):
+        vector.grow(count)
+    twin.grow(30)
+    assert state(vector) == state(twin)
+    assert vector.n == len(vector) == N + 30
+    assert_array_equal(vector.theta, [*first.theta, *[settings["prior_mean"]] * 30])
+    chosen = vector.select(ties)
+    assert len(set(chosen)) > N + 25
+    if seed is not None:
+        assert_array_equal(chosen, VectorLinUCB(D, N + 30, **settings).select(ties))
+    vector = pickle.loads(pickle.dumps(vector))
+    for policy in (vector, first):
+        policy.reset()
+    assert state(vector) == state(first)
+
+
+def test_it_grows_while_other_threads_use_it(rng):
+    vector, arms = trained(rng), sphere(rng, 9, D)
+    sizes, done = set(), threading.Event()
+
+    def grow():
+        while not done.wait(1e-4):
+            vector.grow(3)
+
+    with ThreadPoolExecutor() as pool:
+        grower = pool.submit(grow)
+        try:
+            while len(sizes) < 50 and not grower.done():
+                sizes |= {len(vector.select(arms)), len(vector.ucb(arms))}
+                sizes.add(len(pickle.loads(pickle.dumps(vector))))
+        finally:
+            done.set()
+    grower.result()
+    assert {size % 3 for size in sizes} == {0}
+
+
+def test_members_as_users_hold_them(rng):
+    vector, arms = trained(rng), sphere(rng, 9, D)
+    expected = vector.ucb(arms)[[1, 2, 3]]
+    for members in ((1, 2, 3), range(1, 4), np.arange(1, 4, dtype="u1"), pd.Series([1, 2, 3])):
+        assert_array_equal(vector.ucb(arms, members=members), expected)
+    for members in (True, 1.0, "1", [1.5], [[0]], [True, False], np.ones(N, bool), {1, 2}):
+        with pytest.raises(TypeError, match="members"):
+            vector.select(arms, members=members)
+    with pytest.raises(ValueError, match="members must have no missing values"):
+        vector.select(arms, members=[None])
+    with pytest.warns(UserWarning, match="different orders"):
+        vector.update(arms[:2], pd.Series([1, 2]), members=pd.Series([1, 2])[::-1])

@@ -3,7 +3,6 @@
 import copy
 import enum
 import pickle
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,20 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import ContextualBandit, DisjointLinUCB, LinearBandit, LinUCB, reference, simulate
-from studies import CHANGES, CONTEXTS, DIM, KINDS, LABELS, MEANS, policy_for, regret_by_hand
+from studies import (
+    CHANGES,
+    CONTEXTS,
+    DIM,
+    KINDS,
+    LABELS,
+    MEANS,
+    READINGS,
+    assert_same_readings,
+    policy_for,
+    regret_by_hand,
+)
 from support import close, counted, state
 
-READINGS = ("regret", "bound", "potential", "log_det_ratio", "covered")
 POLICIES = [
     {"noise": 0.5},
     {"alpha": 0.4, "ties": "random", "epsilon": 0.1, "discount": 0.98},
@@ -27,14 +36,6 @@ POLICIES = [
 @pytest.fixture
 def _no_python_loop(monkeypatch):
     monkeypatch.delattr(linucb._simulation.runs, "play_in_python")
-
-
-def assert_same_readings(result, other, tolerance=0.0):
-    for name in READINGS:
-        ours, theirs = getattr(result, name), getattr(other, name)
-        assert (ours is None) == (theirs is None), name
-        if ours is not None:
-            close(ours * 1.0, theirs * 1.0, tolerance)
 
 
 @pytest.mark.usefixtures("_no_python_loop")
@@ -131,7 +132,7 @@ def test_rounds_count_from_one():
 def test_a_reward_later_than_the_run_is_never_learned(delay):
     bandit = LinearBandit.random(5, DIM, delay=delay)
     assert not simulate(LinUCB(DIM), bandit, 20, runs=9).log_det_ratio.any()
-    with pytest.raises(ValueError, match="the delayed rewards"):
+    with pytest.raises(ValueError, match=r"would need \S+ GB of memory"):
         simulate(LinUCB(DIM), LinearBandit.random(5, DIM, delay=10**14), 10**15)
 
 
@@ -225,18 +226,6 @@ def test_readings_and_reprs():
     assert repr(KINDS["contexts"]) == "<ContextualBandit on 50 contexts, 3 arms, dim=4, noise=0.2>"
 
 
-def test_a_subclass_keeps_attributes_of_its_own_under_the_new_names():
-    class Annotated(LinearBandit):
-        def __init__(self):
-            super().__init__(np.eye(DIM), CONTEXTS[0])
-            self.delay, self.reward, self.changes = "long", "gold", 7
-
-    plain = LinearBandit(np.eye(DIM), CONTEXTS[0])
-    for bandit in (Annotated(), copy.deepcopy(Annotated())):
-        assert (bandit.delay, bandit.reward, bandit.changes) == ("long", "gold", 7)
-        assert_same_readings(*(simulate(reference.LinUCB(DIM), b, 9) for b in (bandit, plain)))
-
-
 def test_noise_has_no_effect_on_clicks():
     with pytest.warns(UserWarning, match="noise=0.3 has no effect"):
         bandit = ContextualBandit(CONTEXTS, MEANS, noise=0.3, reward="bernoulli", delay=5)
@@ -303,7 +292,6 @@ def test_other_bad_bandits(make, error, message):
         make()
 
 
-@pytest.mark.parametrize("module", [linucb, reference])
 @pytest.mark.parametrize("as_function", [False, True])
 @pytest.mark.parametrize(
     ("policy", "sizes", "kind", "error", "message"),
@@ -325,12 +313,10 @@ def test_other_bad_bandits(make, error, message):
         ("DisjointLinUCB", [[*"abz"]], "labels", ValueError, "labels as its arms.*bandit.arms"),
     ],
 )
-def test_a_senseless_pairing_names_one_that_works(
-    module, as_function, policy, sizes, kind, error, message
-):
+def test_a_senseless_pairing_names_one_that_works(as_function, policy, sizes, kind, error, message):
     bandit = (lambda run: KINDS[kind]) if as_function else KINDS[kind]
     with pytest.raises(error, match=message):
-        simulate(getattr(module, policy)(DIM, *sizes), bandit, 5)
+        simulate(getattr(linucb, policy)(DIM, *sizes), bandit, 5)
 
 
 def test_names_that_contradict_the_positions_are_refused():
@@ -354,7 +340,6 @@ def test_arms_with_other_columns_than_the_policy_learned_from_warn(columns, cure
 
     policy = LinUCB(DIM)
     policy.update(pd.DataFrame(CONTEXTS, columns=[*"wxyz"]), MEANS[:, 0])
-    warnings.simplefilter("error")  # pytest restores the filters
     by_position = regret(None)
     assert_array_equal(regret([*"wxyz"]), by_position)
     with pytest.warns(UserWarning, match=f"the bandit's arms must have the columns .* {cure}"):

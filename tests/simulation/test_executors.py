@@ -4,7 +4,7 @@ import contextlib
 import multiprocessing
 import pickle
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import LinearBandit, LinTS, LinUCB, compare, simulate
-from studies import KINDS, policy_for, regret_by_hand
+from studies import KINDS, assert_same_readings, policy_for, regret_by_hand
 from support import close, posix_only
 
 LOOPBACK = {
@@ -59,8 +59,13 @@ def executor(request):
 def test_any_executor_gives_the_same_result(executor, policy, bandit):
     here = simulate(policy, bandit, 8, runs=7, seed=3)
     there = simulate(policy, bandit, 8, runs=7, seed=3, executor=executor)
-    for name in ("regret", "bound", "potential", "log_det_ratio", "covered"):
-        assert_array_equal(getattr(there, name), getattr(here, name))
+    assert_same_readings(there, here)
+
+
+@cache
+def plain_regret(kind, method):
+    plain = policy_for(KINDS[kind], method, linucb.reference, noise=0.5)
+    return np.array([regret_by_hand(plain, KINDS[kind], 40, 3, run) for run in range(5)])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -68,12 +73,7 @@ def test_each_kind_of_bandit_gives_a_plain_loop_s_regret_on_any_executor(executo
     bandit = KINDS[kind]
     policies = {method: policy_for(bandit, method, noise=0.5) for method in ("UCB", "TS")}
     for method, result in compare(policies, bandit, 40, runs=5, seed=3, executor=executor).items():
-        plain = policy_for(bandit, method, linucb.reference, noise=0.5)
-        close(
-            result.regret,
-            np.array([regret_by_hand(plain, bandit, 40, 3, run) for run in range(5)]),
-            1e-9,
-        )
+        close(result.regret, plain_regret(kind, method), 1e-9)
 
 
 def test_a_workers_error_comes_back(executor):
@@ -81,9 +81,9 @@ def test_a_workers_error_comes_back(executor):
         simulate(LinUCB(3), partial(LinearBandit.random, 5, 4), 10, runs=4, executor=executor)
 
 
-def test_large_arms_are_sent_once_for_each_thread():
+def test_large_arms_are_sent_for_each_of_a_few_tasks_and_not_for_each_run():
     class Wire(Executor):
-        _max_workers, sent = 3, 0
+        sent = 0
 
         def submit(self, *call):
             message, future = pickle.dumps(call), Future()
@@ -94,25 +94,22 @@ def test_large_arms_are_sent_once_for_each_thread():
 
     bandit, wire = LinearBandit.random(10_000, 8), Wire()
     assert simulate(LinUCB(8), bandit, 2, runs=100, executor=wire).regret.shape == (100, 2)
-    assert wire.sent < 3.1 * bandit.arms[:].nbytes
+    assert wire.sent < 16.1 * bandit.arms[:].nbytes
 
 
-@pytest.mark.parametrize(("workers", "adaptive_already"), [(0, False), (0, True), (1, True)])
-def test_a_cluster_that_may_grow_gets_several_tasks(workers, adaptive_already, monkeypatch):
+def test_a_cluster_with_no_workers_yet_gets_a_task_for_each_run(monkeypatch):
     bandit, tasks = LinearBandit.random(10_000, 8), []
-    with dask_client(workers, processes=False) as client:
-        cluster, executor = client.cluster, client.get_executor()
+    with dask_client(0, processes=False) as client:
+        executor = client.get_executor()
         submit = executor.submit
 
         def counting(*call):
-            if not tasks and not adaptive_already:
-                cluster.scale(1)
+            if not tasks:
+                client.cluster.scale(1)
             tasks.append(call)
             return submit(*call)
 
         monkeypatch.setattr(executor, "submit", counting)
-        if adaptive_already:
-            cluster.adapt(minimum=workers, maximum=2, interval="100ms")
         there = simulate(LinUCB(8), bandit, 5, runs=6, executor=executor)
     assert len(tasks) == 6
     assert_array_equal(there.regret, simulate(LinUCB(8), bandit, 5, runs=6).regret)

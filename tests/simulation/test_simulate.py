@@ -1,3 +1,5 @@
+"""`simulate` on a LinearBandit with normal rewards."""
+
 import pickle
 
 import numpy as np
@@ -7,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import LinearBandit, LinTS, LinUCB, simulate
+from studies import assert_same_readings
 from support import RADII, close, run_python, state, trained_pair
 
 BANDITS = {
@@ -50,11 +53,9 @@ def test_the_native_loop_equals_a_python_loop_over_the_reference(rng, bandit, se
     )
     assert state(policy) == before
     assert reference.rounds == 6
-    for name in ("regret", "potential", "log_det_ratio", "bound", "covered"):
-        if isinstance(policy, LinTS) and name in ("bound", "covered"):
-            assert getattr(ours, name) is getattr(theirs, name) is None
-        else:
-            close(getattr(ours, name) * 1.0, getattr(theirs, name) * 1.0, 1e-8)
+    assert_same_readings(ours, theirs, 1e-8)
+    assert (ours.bound is None) == (ours.covered is None) == isinstance(policy, LinTS)
+    assert ours.potential.shape == ours.log_det_ratio.shape == ours.regret.shape
 
 
 def test_a_subclass_plays_in_python_and_coverage_agrees_run_by_run():
@@ -79,8 +80,7 @@ def test_runs_played_abreast_equal_runs_played_alone(d, settings):
     policy = LinUCB(d, **settings)
     abreast = simulate(policy, bandit, 100, runs=21)
     alone = simulate(policy, lambda run: bandit, 100, runs=21)  # bandits of their own
-    for name in ("regret", "potential", "log_det_ratio", "bound", "covered"):
-        assert_array_equal(getattr(abreast, name), getattr(alone, name))
+    assert_same_readings(abreast, alone)
 
 
 def test_policies_meet_the_same_noise_and_offers():
@@ -242,3 +242,16 @@ def test_ctrl_c_stops_an_endless_run(players, executor):
 def test_a_bandit_whose_means_overflow_is_refused(make):
     with pytest.raises(ValueError, match="overflow"):
         make()
+
+
+@pytest.mark.parametrize("cls", [LinUCB, LinTS])
+def test_a_simulation_explores_and_has_no_bound(cls):
+    bandit = LinearBandit(np.eye(4), [1, 0, 0, 0], noise=0.01)
+    result = simulate(cls(4, noise=0.01, epsilon=0.2), bandit, 1000, runs=16)
+    assert result.regret[:, -1].mean() == pytest.approx(1000 * 0.2 * 0.75, rel=0.1)
+    assert result.bound is None
+
+
+def test_the_ball_has_no_arms_to_explore():
+    with pytest.raises(ValueError, match="epsilon needs a list of arms"):
+        simulate(LinUCB(2, epsilon=0.1), LinearBandit.ball([1, 0]), 5)

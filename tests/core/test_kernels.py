@@ -62,26 +62,29 @@ def test_incremental_equals_batch_equals_the_reference(d, n):
             close(getattr(policy, name), getattr(reference, name))
 
 
-@pytest.mark.parametrize("settings", RADII)
-def test_the_ellipsoid_matches_the_reference(rng, settings):
-    policy, reference = trained_pair(rng, 11, **settings)
-    close([policy.radius, policy.beta], [reference.radius, reference.beta])
-    for x in [*rng.normal(size=(20, 11)), np.zeros(11)]:
-        point = policy.optimistic_theta(x)
-        close(point, reference.optimistic_theta(x))
-        assert policy.contains(point)
-        assert policy.contains(point + 1e-6 * (point - policy.theta)) == (not x.any())
+ON_EVERY_SET = [
+    "core/test_kernels.py",
+    "core/test_screening.py",
+    "core/test_fast_paths.py",
+    "core/test_embeddings.py::test_no_scan_follows_a_change",
+    "policies/test_equals_reference.py::test_scores_and_choices_at_the_edges",
+    "policies/test_batches.py::test_decisions_at_the_edges",
+    "policies/test_batches.py::test_decisions_over_a_run",
+    "policies/test_stability.py",
+    "policies/test_named_arms.py",
+    "policies/test_vector.py::test_small_policies_on_common_arms_equal_separate_ones",
+    "core/test_search.py::test_top_k_with_everything_changing",
+    "simulation/test_simulate.py::test_runs_played_abreast_equal_runs_played_alone",
+    "io/test_released.py",
+]
+OTHER_SETS = sorted({*_core.instruction_sets()} - {_core.instruction_set()})
 
 
-@pytest.mark.parametrize("isa", sorted({*_core.instruction_sets()} - {_core.instruction_set()}))
+@pytest.mark.skipif(not OTHER_SETS, reason="this CPU has one instruction set")
+@pytest.mark.parametrize("isa", OTHER_SETS or [None])
 def test_every_other_instruction_set(isa, monkeypatch):
     monkeypatch.setenv("LINUCB_ISA", isa)
-    files = ["test_scoring.py", "test_screening.py", "test_per_arm.py", "test_stability.py"]
-    files += ["test_fast_paths.py", "test_released.py"]
-    files += ["test_vector.py", "test_arm_set.py::test_top_k_with_everything_changing"]
-    files += ["test_embeddings.py::test_no_scan_follows_a_change"]
-    files += ["test_simulate.py::test_runs_played_abreast_equal_runs_played_alone"]
-    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *files]
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *ON_EVERY_SET]
     command += ["-k", "not every_other and not ten_million"]
     done = subprocess.run(command, cwd=ROOT / "tests", capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

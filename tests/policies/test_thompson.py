@@ -1,0 +1,29 @@
+"""Thompson sampling draws from the posterior."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from linucb import DisjointLinTS, LinTS
+from support import close, trained_pair
+
+
+def test_draws_follow_the_posterior(rng):
+    policy, _ = trained_pair(rng, 3, kind="LinTS", noise=0.5, seed=0)
+    draws = np.array([policy.sample() for _ in range(20_000)])
+    white = (draws - policy.theta) @ policy.cholesky / 0.5
+    close(np.cov(white.T), np.eye(3), 0.04)
+    assert stats.kstest(white.ravel(), "norm").pvalue > 0.01
+
+
+def test_the_scores_of_named_arms_follow_the_posterior():
+    policy, x = DisjointLinTS(2, ["a", "b"], noise=0.5, seed=0), np.array([1, 0.5])
+    policy.update(["a", "a", "b"], [[1, 0], [1, 1], [0, 1]], [1, 0.5, 0])
+    (a, b), deviation = policy.mean(x), 0.5 * np.linalg.norm(policy.width(x))
+    share = np.mean(policy.select(np.tile(x, (100_000, 1))) == "a")
+    close(share, stats.norm.cdf((a - b) / deviation), 0.005)
+
+
+@pytest.mark.parametrize("policy", [LinTS(2), DisjointLinTS(2, 3)], ids=["LinTS", "DisjointLinTS"])
+def test_it_has_no_upper_bound(policy):
+    assert not any(hasattr(policy, name) for name in ("ucb", "radius", "beta", "alpha", "ties"))
