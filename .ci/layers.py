@@ -1,6 +1,7 @@
 """Checks that includes and imports run only down the layers of docs/architecture.md."""
 
 import ast
+import importlib.util
 import re
 import sys
 from collections.abc import Iterator
@@ -10,38 +11,38 @@ from pathlib import Path
 CPP = {
     "base": [
         *("view", "shared_array", "settings", "state", "labels", "contexts", "runtime"),
-        "detail/random",
+        *("detail/random", "detail/vacancies"),
     ],
     "kernels": [],
     "model": [],
+    "arms": ["arm_set", "crossed"],
     "score": [],
-    "search": ["arm_set"],
+    "search": [],
     "policy": [],
-    "facades": [
-        "detail/facade",
-        "crossed",
-        "lin_ucb",
-        "lin_ts",
-        "vector_lin_ucb",
-        "disjoint_lin_ucb",
-        "disjoint_lin_ts",
-        "hybrid_lin_ucb",
+    "api": [
+        *("detail/facade", "lin_ucb", "lin_ts", "vector_lin_ucb"),
+        *("disjoint_lin_ucb", "disjoint_lin_ts", "hybrid_lin_ucb"),
     ],
-    "drivers": ["feedback", "bandit", "contextual_bandit", "simulate", "replay", "linucb"],
+    "studies": ["feedback", "bandit", "contextual_bandit", "simulate", "replay", "linucb"],
     "bindings": [],
 }
-# Lowest first. A module or a package may import only those before it, and itself.
-PYTHON = [
-    *("_types", "_signatures", "theory", "reference"),
-    *("_core", "_libraries", "_inputs", "_indexes", "_subclasses"),
-    *("_facade", "_settings", "_atomic", "_files", "_columns", "_runtime"),
-    *("_arm_set", "_crossed", "_policies", "_linear", "_vector"),
-    *("_per_arm", "_disjoint", "_hybrid"),
-    *("_feedback", "_bandit", "_contextual_bandit", "_pairing", "_plots", "_result"),
-    *("_python_runs", "_runs", "_executors", "_simulate", "_compare"),
-    *("_logs", "_log_warnings", "_replay", "_targets", "_reward_model", "_estimators", "_evaluate"),
-    *("__init__", "compat", "_cli_files", "_cli_study", "_cli", "__main__"),
-]
+# The parts that each part of the Python package may import, beside itself.
+POLICIES = {"_types", "_core", "_input", "_io", "_policies", "_runtime", "theory"}
+PYTHON = {
+    "_types": set(),
+    "theory": {"_types"},
+    "reference": {"_types", "theory"},
+    "_input": {"_types", "_core"},
+    "_io": {"_types"},
+    "_runtime": {"_core", "_input"},
+    "_policies": {"_types", "_core", "_input", "_io"},
+    "_simulation": POLICIES,
+    "_offline": POLICIES,
+    "compat": POLICIES,
+    "_cli": {*POLICIES, "_simulation"},
+    "__init__": {*POLICIES, "_simulation", "_offline", "reference"},
+    "__main__": {"_cli"},
+}
 SYSTEM_HEADER = r"#include <(sys/.*|unistd\.h|pthread\.h|sched\.h|windows\.h|fstream|random)>"
 
 
@@ -59,30 +60,34 @@ def cpp_faults(root: Path) -> Iterator[str]:
             name, text = file.relative_to(root / folder).as_posix(), file.read_text("utf-8")
             for included in re.findall(r'#include "(.*)"', text):
                 if cpp_layer(included) > cpp_layer(name):
-                    yield f"{file} includes {included}, from a higher layer"
+                    yield f"{file} includes {included}, which is not in a lower layer"
             if name != "base/platform.cpp" and re.search(SYSTEM_HEADER, text):
                 yield f"{file} includes a system header; only base/platform.cpp may"
             if re.search(r"\b(py|pybind11)::detail\b", text):
                 yield f"{file} uses pybind11's internals"
 
 
-def imported(file: Path) -> Iterator[str]:
-    """Yield each part of linucb that a file imports. A public name counts as __init__."""
+def imported(file: Path, package: str) -> Iterator[str]:
+    """Yield each part of linucb that a file of this package imports. A public name is __init__."""
     for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            for alias in node.names:
-                package, _, rest = f"{prefix}{alias.name}".partition(".")
-                if package == "linucb":
-                    yield part if (part := rest.split(".")[0]) in PYTHON else "__init__"
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        source = ""
+        if isinstance(node, ast.ImportFrom):
+            source = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+        for alias in node.names:
+            top, _, rest = f"{source}.{alias.name}".lstrip(".").partition(".")
+            if top == "linucb":
+                yield part if (part := rest.split(".")[0]) in {*PYTHON, "_core"} else "__init__"
 
 
 def python_faults(root: Path) -> Iterator[str]:
     for file in sorted(root.rglob("*.py")):
-        own = file.relative_to(root).parts[0].removesuffix(".py")
-        for part in imported(file):
-            if PYTHON.index(part) > PYTHON.index(own):
-                yield f"{file} imports {part}, from a higher layer"
+        folders = file.relative_to(root).parts
+        own = folders[0].removesuffix(".py")
+        for part in imported(file, ".".join(["linucb", *folders[:-1]])):
+            if part not in {own, *PYTHON[own]}:
+                yield f"{file} imports {part}, which is not in a lower layer"
 
 
 if __name__ == "__main__":

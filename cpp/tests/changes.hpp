@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "check.hpp"
+#include "support.hpp"
 
 struct Sizes {
   Index dim, models, rows;
@@ -177,10 +177,10 @@ Index require_all_or_nothing(const std::string& name, const Policy& before, cons
     const Outcome outcome = disturbed(n, [&] { change(policy); });
     if (outcome == Outcome::stopped) {
       ++stops;
-      check(same(policy, before), (name + " stopped, but not as it was").c_str(), __LINE__);
+      CHECK_MESSAGE(same(policy, before), name, " stopped, but not as it was");
       change(policy);
     }
-    check(same(policy, expected) && out == result, (name + " went wrong").c_str(), __LINE__);
+    CHECK_MESSAGE((same(policy, expected) && out == result), name, " went wrong");
     if (outcome == Outcome::too_few_points) return stops;
   }
 }

@@ -6,8 +6,8 @@
 #include <new>
 #include <thread>
 
+#include "api/labelled_policy.hpp"
 #include "changes.hpp"
-#include "policy/policy.hpp"
 
 namespace {
 std::atomic<long> allocations{0}, failing{-1};  // the count, and the number of the one to fail
@@ -45,11 +45,11 @@ long allocations_in_steady_state(const Round& round) {
   return allocations - before;
 }
 
-void the_count_works() {
+TEST_CASE("the count works") {
   CHECK(allocations_in_steady_state([] { CHECK(LinUCB(3).gram().size() == 9); }) >= 3 * 2000L);
 }
 
-void rounds_allocate_nothing() {
+TEST_CASE("rounds allocate nothing") {
   set_num_threads(2);
   Settings settings;
   settings.noise = 0.1;
@@ -90,25 +90,31 @@ std::size_t bytes_of_small_calls(Index k) {
   const std::vector<Index> arms{3, 5};
   Eigen::ArrayX<bool> flags = Eigen::ArrayX<bool>::Zero(k);
   flags[3] = flags[5] = true;
-  const Filter filter{{flags.data(), k}, {}};
-  Policy policy(Method::ucb, {4, {}, Labels(k)}, {});
-  const Policy one_arm(Method::ucb, {4, {}, Labels(1)}, {});
+  LabelledPolicy labelled(Method::ucb, {4}, Labels(k), {});
+  const LabelledPolicy one_arm(Method::ucb, {4}, Labels(1), {});
+  Request slate(Contexts::one(x.row(0)), k);
+  slate.wanted = Wanted::slate;
+  slate.k = 2;
+  slate.filter.available = {flags.data(), k};
+  slate.mask_axes = {1, k};
+  Answer answer;
   VectorLinUCB vector(4, k);
   std::vector<Index> chosen(2);
   vector.select(x, chosen, false, {}, arms);  // the first choice sizes the search's bounds
   const std::size_t before = allocated_bytes;
-  policy.models().learn(arms, {{x, x.col(0), {}}, "context"});
-  policy.top_k(Contexts::one(x.row(0)), 2, filter);
-  policy.merge(one_arm);
-  policy.remove_arm(7);
+  labelled.policy().learn({{x, x.col(0)}, {{}, arms}});
+  labelled.policy().decide(slate, answer);
+  labelled.merge(one_arm);
+  labelled.remove_arm(7);
   vector.select(x, chosen, false, {}, arms);
   vector.update(x, x.col(0), {}, arms);
   return allocated_bytes - before;
 }
 
-void small_calls_allocate_little() {
+TEST_CASE("small calls allocate little") {
   const std::size_t among_few = bytes_of_small_calls(100);
-  CHECK(among_few > 0 && bytes_of_small_calls(100'000) == among_few);
+  CHECK(among_few > 0);
+  CHECK(bytes_of_small_calls(100'000) == among_few);
 }
 
 // The bytes that learning n sparse rows, and then choosing among them, allocate.
@@ -122,10 +128,11 @@ std::size_t bytes_of_sparse_calls(Index n) {
   return allocated_bytes - before;
 }
 
-void a_sparse_batch_allocates_nothing_for_its_rows() {
+TEST_CASE("a sparse batch allocates nothing for its rows") {
   set_num_threads(1);
   const std::size_t of_few = bytes_of_sparse_calls(500);
-  CHECK(of_few > 0 && bytes_of_sparse_calls(20'000) == of_few);
+  CHECK(of_few > 0);
+  CHECK(bytes_of_sparse_calls(20'000) == of_few);
 }
 
 // Fails a call's allocation number n. A new thread has yet to allocate its working memory too.
@@ -144,11 +151,11 @@ Outcome starved(Index n, const std::function<void()>& call) {
   return outcome;
 }
 
-void failed_allocations_change_nothing() {
+TEST_CASE("failed allocations change nothing") {
   std::vector<Index> out;
   const auto visit = [&](const std::string& name, const auto& policy, const auto& change) {
     const Index stops = require_all_or_nothing(name, policy, change, out, starved);
-    check(stops > 0, (name + " never failed").c_str(), __LINE__);
+    CHECK_MESSAGE(stops > 0, name, " never failed");
   };
   set_num_threads(2);
   for_each_change({3, 9, 200}, out, visit);
@@ -156,8 +163,3 @@ void failed_allocations_change_nothing() {
 }
 
 }  // namespace
-
-int main() {
-  return run({the_count_works, rounds_allocate_nothing, small_calls_allocate_little,
-              a_sparse_batch_allocates_nothing_for_its_rows, failed_allocations_change_nothing});
-}

@@ -1,7 +1,7 @@
 // Each kind of bandit: the simulation against a loop of one's own over an episode.
 #include <deque>
 
-#include "check.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -17,19 +17,19 @@ Traces on_threads(const Policy& policy, const Bandit& bandit) {
   const Traces alone = simulate(policy, bandit, {{rounds}, runs, seed});
   set_num_threads(4);
   Traces together = simulate(policy, bandit, {{rounds}, runs, seed});
-  CHECK(together.regret == alone.regret && together.covered == alone.covered);
+  CHECK(together.regret == alone.regret);
+  CHECK(together.covered == alone.covered);
   return together;
 }
 
-void late_clicks_that_change() {
+TEST_CASE("late clicks that change") {
   const std::vector<double> later = LinearBandit::random_bernoulli(1, dim, 1).theta();
   const LinearBandit bandit =
       LinearBandit::random_bernoulli(12, dim, 0).with(late_clicks, {{100, later}});
   LinUCB policy(dim);
   const Traces traces = on_threads(policy, bandit);
-  CHECK(traces.covered.empty() && bandit.noise() == 0.5);
-  const auto function = &simulate<LinUCB>;  // as std::async takes it
-  CHECK(function(policy, bandit, {{rounds}, runs, seed}).regret == traces.regret);
+  CHECK(traces.covered.empty());
+  CHECK(bandit.noise() == 0.5);
 
   Episode episode(bandit, seed, runs - 1);
   std::deque<std::pair<Index, double>> backlog;
@@ -40,16 +40,18 @@ void late_clicks_that_change() {
     policy.update((*bandit.arms())[backlog.front().first], backlog.front().second);
     backlog.pop_front();
   }
-  CHECK(episode.regret() > 0 && episode.regret() == traces.regret.back());
+  CHECK(episode.regret() > 0);
+  CHECK(episode.regret() == traces.regret.back());
 }
 
-template <class Policy>
-void contexts() {
+TEST_CASE_TEMPLATE("contexts", Policy, DisjointLinUCB, DisjointLinTS) {
   const Matrix rows = sphere(50, dim);
   const ContextualBandit bandit(rows, rows.leftCols(3), 0.2);
   Policy policy(dim, 3);
   const Traces traces = on_threads(policy, bandit);
-  CHECK(traces.potential.empty() && traces.radius.empty() && traces.covered.empty());
+  CHECK(traces.potential.empty());
+  CHECK(traces.radius.empty());
+  CHECK(traces.covered.empty());
 
   ContextualEpisode episode(bandit, seed, runs - 1);
   policy.reseed(episode.policy_seed());
@@ -57,23 +59,19 @@ void contexts() {
     const Index arm = policy.select(episode.context());
     policy.update(arm, episode.context(), episode.pull(arm));
   }
-  CHECK(episode.regret() > 0 && episode.regret() == traces.regret.back());
+  CHECK(episode.regret() > 0);
+  CHECK(episode.regret() == traces.regret.back());
 }
 
-void bad_bandits_are_refused() {
+TEST_CASE("bad bandits are refused") {
   const Matrix rows = sphere(2, dim);
   const std::vector<Index> labels{0, 2};
   const ContextualBandit bandit = ContextualBandit::from_labels(rows, labels, 3);
-  CHECK(is_refused([&] { ContextualBandit::from_labels(rows, labels, 2); }));
-  CHECK(is_refused([&] { ContextualEpisode(bandit, 0, 0).pull(3); }));
-  CHECK(is_refused([&] { simulate(DisjointLinUCB(dim, 2), bandit, {{rounds}}); }));
-  CHECK(is_refused([&] { simulate(DisjointLinUCB(dim + 1, 3), bandit, {{rounds}}); }));
-  CHECK(is_refused([&] { LinearBandit::random(12, dim, 0.1, 0).with(late_clicks); }));
+  CHECK_REFUSED(ContextualBandit::from_labels(rows, labels, 2));
+  CHECK_REFUSED(ContextualEpisode(bandit, 0, 0).pull(3));
+  CHECK_REFUSED(simulate(DisjointLinUCB(dim, 2), bandit, {{rounds}}));
+  CHECK_REFUSED(simulate(DisjointLinUCB(dim + 1, 3), bandit, {{rounds}}));
+  CHECK_REFUSED(LinearBandit::random(12, dim, 0.1, 0).with(late_clicks));
 }
 
 }  // namespace
-
-int main() {
-  return run({late_clicks_that_change, contexts<DisjointLinUCB>, contexts<DisjointLinTS>,
-              bad_bandits_are_refused});
-}

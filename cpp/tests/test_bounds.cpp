@@ -1,10 +1,10 @@
-// The bounds on single arms, on the inputs that come nearest to them: each holds, and is tight.
+// The bounds on floats arms, on the inputs that come nearest to them: each holds, and is tight.
 #include <cmath>
 
 #include "arms/catalogue.hpp"
 #include "base/counts.hpp"
-#include "check.hpp"
 #include "search/catalogue/widths.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -28,7 +28,7 @@ Vector excess(const Matrix& arms, const Codes& codes, const Vector& theta) {
   return over;
 }
 
-void codes_bound_the_means() {
+TEST_CASE("codes bound the means") {
   for (const Index d : {24, 31, 50, 128, 700}) {
     const Eigen::RowVectorXd sizes = (4 * normals(1, d)).array().exp();
     Matrix arms = sphere(d < 100 ? 2100 : 150, d).array().rowwise() * sizes.array();
@@ -57,7 +57,7 @@ void codes_bound_the_means() {
 }
 
 // Rows of ±127 have exact codes, which leaves the rounding of θ and the range of the sums.
-void sixteen_bits_bound_theta() {
+TEST_CASE("sixteen bits bound theta") {
   for (const Index d : {24, 516, 517, 8192}) {
     Matrix arms = Matrix::Constant(70, d, 127);
     arms.bottomRows(35) *= -1;
@@ -70,7 +70,7 @@ void sixteen_bits_bound_theta() {
 }
 
 // With θ as badly rounded as it can be, no slack is left for the float32 that made the codes.
-void the_rounding_of_the_codes_is_allowed_for() {
+TEST_CASE("the rounding of the codes is allowed for") {
   Vector theta = Vector::Constant(516, 32766.49999 / 32767);
   theta[0] = 1;
   for (int trial = 0; trial < 300; ++trial) {
@@ -84,7 +84,7 @@ class Tracked {
  public:
   explicit Tracked(const MatrixView& arms)
       : set(arms),
-        estimator(std::make_shared<Prior>(arms.cols, unit_ridge())),
+        estimator(std::make_shared<Prior>(arms.cols, 1)),
         gains_(std::make_shared<Gains>(arms.cols)),
         widths_(*set.catalogue()->segments[0], estimator, 1, gains_) {
     estimator.send_gains_to(gains_);
@@ -123,22 +123,16 @@ class Tracked {
   Estimator estimator;
 
  private:
-  static Settings unit_ridge() {
-    Settings settings;
-    settings.ridge = 1;
-    return settings;
-  }
-
   Random random_;
   std::shared_ptr<Gains> gains_;
   Widths widths_;
 };
 
-void gains_bound_the_widths() {
+TEST_CASE("gains bound the widths") {
   for (const Index d : {48, 77}) {
     const Matrix arms = sphere(101, d);
-    const Floats single = arms.cast<float>();
-    for (const MatrixView& view : {MatrixView(arms), MatrixView(single)}) {
+    const Floats floats = arms.cast<float>();
+    for (const MatrixView& view : {MatrixView(arms), MatrixView(floats)}) {
       Tracked tracked(view);
       for (Index t = 0; t < 90; ++t) {  // several times round the ring, with rows of every age
         tracked.learn(t % 7, t % 5 == 0 ? 0.1 : 3);
@@ -149,7 +143,7 @@ void gains_bound_the_widths() {
 }
 
 // A large common part makes the overlaps small differences of large products.
-void float32_rounding_is_allowed_for() {
+TEST_CASE("float32 rounding is allowed for") {
   for (const double offset : {1.0, 100.0, 1e4}) {
     const Matrix arms = sphere(64, 64).rowwise() + offset * sphere(1, 64).row(0);
     Tracked tracked(arms);
@@ -160,16 +154,17 @@ void float32_rounding_is_allowed_for() {
   }
 }
 
-void old_widths_are_bounded_afresh() {
+TEST_CASE("old widths are bounded afresh") {
   for (const Index d : {24, 29, 48, 67}) {
     Tracked tracked(sphere(101, d));
     tracked.learn(d);
     counts = {};
-    CHECK(tracked.verify(1) < 1e-3 && counts.rough == 101);
+    CHECK(tracked.verify(1) < 1e-3);
+    CHECK(counts.rough == 101);
   }
 }
 
-void steps_that_were_not_recorded_are_not_made_up() {
+TEST_CASE("steps that were not recorded are not made up") {
   Tracked tracked(sphere(64, 48));
   tracked.learn(10);
   tracked.verify(1);
@@ -181,7 +176,7 @@ void steps_that_were_not_recorded_are_not_made_up() {
 }
 
 // The axes are eigenvectors of V, for which the bound is exact.
-void forgetting_widens_just_enough() {
+TEST_CASE("forgetting widens just enough") {
   for (const double keep : {0.999, 0.5, 1e-3}) {
     Tracked tracked(Matrix(Matrix::Identity(48, 48)));
     tracked.learn(40, 2);
@@ -193,7 +188,7 @@ void forgetting_widens_just_enough() {
 }
 
 // The other's factor is inverted, and a prior is taken out. Both round, as did its own updates.
-void merging_widens_by_its_rounding() {
+TEST_CASE("merging widens by its rounding") {
   Tracked blank(sphere(64, 48));
   Totals totals;
   totals.rows = 1e6;
@@ -214,26 +209,17 @@ void merging_widens_by_its_rounding() {
   }
 }
 
-void a_blank_model_has_the_same_bits_in_linear_time() {
+TEST_CASE("a blank model has the same bits in linear time") {
   for (const Index d : {3, 20, 50}) {
     const Matrix arms = normals(96, d);
-    Settings settings;
-    settings.ridge = 0.37;
-    const Estimator blank(std::make_shared<Prior>(d, settings));
+    const Estimator blank(std::make_shared<Prior>(d, 0.37));
     const double* model = blank.model();
     Matrix results(4, arms.rows());
     kernels().score({&model, 1}, {arms, 0, 96}, {&results(0, 0), &results(1, 0)});
     kernels().score({&model, 1}, {arms, 0, 96}, {&results(2, 0), &results(3, 0), 0, true});
-    CHECK(blank.is_blank() && results.topRows(2) == results.bottomRows(2));
+    CHECK(blank.is_blank());
+    CHECK(results.topRows(2) == results.bottomRows(2));
   }
 }
 
 }  // namespace
-
-int main() {
-  return run({codes_bound_the_means, sixteen_bits_bound_theta,
-              the_rounding_of_the_codes_is_allowed_for, gains_bound_the_widths,
-              float32_rounding_is_allowed_for, old_widths_are_bounded_afresh,
-              steps_that_were_not_recorded_are_not_made_up, forgetting_widens_just_enough,
-              merging_widens_by_its_rounding, a_blank_model_has_the_same_bits_in_linear_time});
-}

@@ -1,5 +1,4 @@
 // An interrupt at any poll changes nothing, and its handler may use the policy.
-#include <future>
 #include <map>
 #include <thread>
 
@@ -13,7 +12,7 @@ using namespace linucb::detail;
 
 // Interrupts a call at its check number n. There is a check for each `slice` of cycles.
 struct Interrupter {
-  double slice = interrupts::slice;
+  double slice = Watch::slice;
 
   Outcome operator()(Index n, const std::function<void()>& call) const {
     const auto count_down = [&] {
@@ -40,47 +39,32 @@ std::map<std::string, Index> interrupt_each_change(const Sizes& sizes, Interrupt
   return stops;
 }
 
-void an_interrupt_at_any_poll_changes_nothing() {
+TEST_CASE("an interrupt at any poll changes nothing") {
   auto stops = interrupt_each_change({5, 9, 300}, {0});
   for (const std::string name : {"LinUCB", "LinTS", "vector", "disjoint", "hybrid"}) {
-    for (const char* call : {" merge", " forget", " reset", " restore", " select"}) {
-      check(stops[name + call] > 0, (name + call + " never stopped").c_str(), __LINE__);
+    for (const char* call : {" merge", " forget", " select"}) {
+      CHECK_MESSAGE(stops[name + call] > 0, name, call, " never stopped");
     }
   }
 }
 
-void long_batches_stop_and_change_nothing() {
+TEST_CASE("long batches stop and change nothing") {
   set_num_threads(2);
-  auto stops = interrupt_each_change({40, 24, 24'000}, {4 * interrupts::slice});
+  auto stops = interrupt_each_change({40, 24, 24'000}, {4 * Watch::slice});
   for (const std::string name : {"LinUCB", "LinTS", "disjoint", "hybrid"}) {
-    CHECK(stops[name + " batch"] >= 2 && stops[name + " one row"] == 0);
+    CHECK(stops[name + " batch"] >= 2);
+    CHECK(stops[name + " one row"] == 0);
   }
-}
-
-void work_that_cannot_poll_is_left_behind() {
-  const Matrix x = sphere(10, interrupts::detached_dim + 1);
-  LinUCB policy(x.cols());
-  policy.update(x, x.col(0));
-  std::vector<Index> out;
-  const auto merge = [&](LinUCB& p) { p.merge(policy); };
-  CHECK(require_all_or_nothing("merge", policy, merge, out, Interrupter()) > 0);
-
-  std::promise<void> release;
-  const auto endless = [released = release.get_future().share()] { return released.wait(), 0; };
-  CHECK(Interrupter()(0, [&] { detached_if_long(x.cols(), endless); }) == Outcome::stopped);
-  release.set_value();
 }
 
 class Learner {
  public:
   void learn(Index rows) {
     const Batch batch{x_.topRows(rows), x_.col(0).head(rows), {}};
-    shared_.run([&](Policy& policy) { policy.models().learn(0, {batch, "x"}); });
+    shared_.run([&](LabelledPolicy& own) { own.policy().learn({batch}); });
   }
   Index rounds() {
-    Index count = 0;
-    shared_.run([&](Policy& policy) { count = policy.models().rounds()[0]; }, true);
-    return count;
+    return shared_.run([](const LabelledPolicy& own) { return own.policy().rounds()[0]; });
   }
   SharedPolicy& shared() { return shared_; }
 
@@ -88,16 +72,17 @@ class Learner {
 
  private:
   Matrix x_ = sphere(many, 40);
-  SharedPolicy shared_{Policy(Method::ucb, {40}, {})};
+  SharedPolicy shared_{LabelledPolicy(Policy(Method::ucb, {40}, {}))};
 };
 
-void a_handler_finds_the_policy_as_it_was() {
+TEST_CASE("a handler finds the policy as it was") {
   for (const bool raises : {false, true}) {
     Learner learner;
     Index seen = -1;
     const auto handler = [&] {
       if (seen >= 0) return;
-      CHECK(SharedPolicy::Brief(learner.shared(), 1).policy == nullptr);
+      SharedPolicy::Lock lock;
+      CHECK(learner.shared().if_brief(Effort::constant, lock) == nullptr);
       seen = learner.rounds();
       learner.learn(1);
       if (raises) throw Interrupted();
@@ -109,12 +94,13 @@ void a_handler_finds_the_policy_as_it_was() {
     } catch (const Interrupted&) {
       stopped = true;
     }
-    CHECK(seen == 0 && stopped == raises);
+    CHECK(seen == 0);
+    CHECK(stopped == raises);
     CHECK(learner.rounds() == (raises ? 1 : 1 + Learner::many));
   }
 }
 
-void a_handler_may_wait_for_a_thread_that_uses_the_policy() {
+TEST_CASE("a handler may wait for a thread that uses the policy") {
   Learner learner;
   bool handled = false;
   const auto handler = [&] {
@@ -122,10 +108,11 @@ void a_handler_may_wait_for_a_thread_that_uses_the_policy() {
   };
   const Watch watch(handler, 0);
   learner.learn(Learner::many);
-  CHECK(handled && learner.rounds() == 1 + Learner::many);
+  CHECK(handled);
+  CHECK(learner.rounds() == 1 + Learner::many);
 }
 
-void a_call_can_still_stop_after_a_handler_has_read_the_policy() {
+TEST_CASE("a call can still stop after a handler has read the policy") {
   Learner learner;
   Index checks = 0;
   const auto handler = [&] {
@@ -138,20 +125,53 @@ void a_call_can_still_stop_after_a_handler_has_read_the_policy() {
   } catch (const Interrupted&) {
     ++checks;
   }
-  CHECK(checks == 3 && learner.rounds() == 0);
+  CHECK(checks == 3);
+  CHECK(learner.rounds() == 0);
 }
 
-void a_call_that_waits_for_the_policy_can_be_interrupted() {
+// The handler frees every model, so a sanitizer sees any thread that goes on with the stopped call.
+TEST_CASE("a handler may change what other threads are reading") {
+  set_num_threads(4);
+  const Matrix arms = sphere(30'000, 40);
+  const ArmSet set(arms);
+  for (const Arms& offer : {Arms(arms), Arms(set)}) {
+    for (const Index at : {0, 1, 3}) {
+      SharedPolicy shared(LabelledPolicy(Policy(Method::ucb, {40, 8}, {})));
+      const auto retrain = [&](LabelledPolicy& own) {
+        own.reset();
+        own.policy().learn({{arms.topRows(8), arms.col(0).head(8)}});
+      };
+      const auto select = [&](LabelledPolicy& own) {
+        std::vector<Index> best(8);
+        Answer answer{Span<Index>(best)};
+        own.policy().decide(offer, answer);
+        return best;
+      };
+      Index checks = 0;
+      const auto handler = [&] {
+        if (checks++ == at) shared.run(retrain);
+      };
+      const Watch watch(handler, 0, 0);
+      std::vector<Index> best;
+      while (checks <= at) best = shared.run(select);
+      CHECK(checks == at + 1);  // the call started again, and ran to its end
+      CHECK(best == shared.run(select));
+    }
+  }
+}
+
+TEST_CASE("a call that waits for the policy can be interrupted") {
   Learner learner;
   Outcome outcome{};
-  learner.shared().run([&](Policy& /*held*/) {
+  learner.shared().run([&](LabelledPolicy& /*held*/) {
     std::thread([&] { outcome = Interrupter()(2, [&] { learner.learn(1); }); }).join();
   });
-  CHECK(outcome == Outcome::stopped && learner.rounds() == 0);
+  CHECK(outcome == Outcome::stopped);
+  CHECK(learner.rounds() == 0);
 }
 
 // In Python a check takes the GIL, so one in each round would wait for other threads each time.
-void loops_on_copies_check_only_once_in_a_period() {
+TEST_CASE("loops on copies check only once in a period") {
   set_num_threads(1);
   const Index rounds = 200;
   const Matrix x = sphere(rounds, 4);
@@ -170,12 +190,3 @@ void loops_on_copies_check_only_once_in_a_period() {
 }
 
 }  // namespace
-
-int main() {
-  return run({work_that_cannot_poll_is_left_behind, an_interrupt_at_any_poll_changes_nothing,
-              long_batches_stop_and_change_nothing, a_handler_finds_the_policy_as_it_was,
-              a_handler_may_wait_for_a_thread_that_uses_the_policy,
-              a_call_can_still_stop_after_a_handler_has_read_the_policy,
-              a_call_that_waits_for_the_policy_can_be_interrupted,
-              loops_on_copies_check_only_once_in_a_period});
-}

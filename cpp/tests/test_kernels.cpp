@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/counts.hpp"
-#include "check.hpp"
 #include "kernels/kernels.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -19,7 +19,7 @@ Vector scores_of(const LinUCB& policy, const Arms& arms) {
   return scores;
 }
 
-void scores_match_a_dense_factorisation() {
+TEST_CASE("scores match a dense factorisation") {
   for (const Index d : dims) {
     const Matrix x = sphere(3 * d + 140, d);
     const Vector y = normals(x.rows(), 1);
@@ -43,7 +43,7 @@ void scores_match_a_dense_factorisation() {
   }
 }
 
-void screening_finds_the_best() {
+TEST_CASE("screening finds the best") {
   set_num_threads(1);  // the counts are the calling thread's
   for (const Index d : {9, 16, 19}) {
     LinUCB policy(d);
@@ -57,12 +57,13 @@ void screening_finds_the_best() {
         detail::counts = {};
         CHECK(scores[policy.select(given)] == scores.maxCoeff());
       }
-      CHECK(detail::counts.screened > 8000 && detail::counts.widths < 2000);
+      CHECK(detail::counts.screened > 8000);
+      CHECK(detail::counts.widths < 2000);
     }
   }
 }
 
-void models_side_by_side_equal_single_ones() {
+TEST_CASE("models side by side equal single ones") {
   constexpr Index n = 11;
   for (const Index d : dims) {
     VectorLinUCB vector(d, n);
@@ -82,8 +83,8 @@ void models_side_by_side_equal_single_ones() {
         disjoint.update(i, played.row(i), y[i]);
       }
       vector.update(played, y);
-      CHECK(d > 24 ||
-            (detail::counts.interleaved_choices >= n && detail::counts.interleaved_updates >= n));
+      CHECK((d > 24 ||
+             (detail::counts.interleaved_choices >= n && detail::counts.interleaved_updates >= n)));
       Matrix table(count, n);
       std::vector<Index> best(count);
       disjoint.ucb(Contexts::many(arms), {table.data(), table.size()});
@@ -95,7 +96,7 @@ void models_side_by_side_equal_single_ones() {
   }
 }
 
-void argmax_finds_the_first_of_the_highest() {
+TEST_CASE("argmax finds the first of the highest") {
   for (Index n = 1; n < 70; ++n) {
     for (int trial = 0; trial < 20; ++trial) {
       const Vector scores = (normals(n, 1).array() - 2).round();  // with many ties, and −0
@@ -106,8 +107,3 @@ void argmax_finds_the_first_of_the_highest() {
 }
 
 }  // namespace
-
-int main() {
-  return run({argmax_finds_the_first_of_the_highest, scores_match_a_dense_factorisation,
-              screening_finds_the_best, models_side_by_side_equal_single_ones});
-}

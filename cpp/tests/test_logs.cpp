@@ -1,7 +1,7 @@
 // Chances and replay, in the forms that C++ gives them.
 #include <cmath>
 
-#include "check.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -18,7 +18,7 @@ Settings exploring() {
   return settings;
 }
 
-void chances_count_ties_and_filters() {
+TEST_CASE("chances count ties and filters") {
   Settings settings = exploring();
   settings.ties = Ties::random;
   const Matrix arms = Vector{{2, 1, 2, 2, 1}};
@@ -29,11 +29,13 @@ void chances_count_ties_and_filters() {
   LinUCB policy(1, settings);
   Vector chances(5);
   policy.probabilities(arms, chances, filter);
-  CHECK(near(chances, expected) && same(policy, LinUCB(1, settings)));
+  CHECK(near(chances, expected));
+  CHECK(same(policy, LinUCB(1, settings)));
   LinUCB twin = policy;
   for (int round = 0; round < 20; ++round) {
     const auto [arm, probability] = policy.choose(arms, filter);
-    CHECK(arm == twin.select(arms, filter) && probability == expected[arm]);
+    CHECK(arm == twin.select(arms, filter));
+    CHECK(probability == expected[arm]);
   }
 
   VectorLinUCB vector(1, 2, settings);
@@ -42,13 +44,14 @@ void chances_count_ties_and_filters() {
   std::vector<Index> best(2);
   vector.probabilities(arms, both, false, filter);
   vector.choose(arms, best, chosen, false, filter);
-  CHECK(near(both.tail(5), expected) && chosen[1] == expected[best[1]]);
-  CHECK(is_refused([&] { vector.choose(arms, best, both); }));
-  CHECK(is_refused([&] { policy.probabilities(arms, both); }));
-  CHECK(is_refused([&] { policy.set_epsilon(2); }));
+  CHECK(near(both.tail(5), expected));
+  CHECK(chosen[1] == expected[best[1]]);
+  CHECK_REFUSED(vector.choose(arms, best, both));
+  CHECK_REFUSED(policy.probabilities(arms, both));
+  CHECK_REFUSED(policy.set_epsilon(2));
 }
 
-void thompson_sampling_reports_its_own_chances() {
+TEST_CASE("thompson sampling reports its own chances") {
   DisjointLinTS policy(2, 3, exploring());
   const Vector context{{1, 0.5}};
   policy.update(0, context, 1);
@@ -56,7 +59,8 @@ void thompson_sampling_reports_its_own_chances() {
   for (int round = 0; round < 20; ++round) {
     policy.probabilities(Contexts::one(context), chances, {}, 5);
     const Choice choice = policy.choose(context, {}, 5);
-    CHECK(std::abs(chances.sum() - 1) < 1e-14 && choice.probability == chances[choice.arm]);
+    CHECK(std::abs(chances.sum() - 1) < 1e-14);
+    CHECK(choice.probability == chances[choice.arm]);
   }
   policy.set_epsilon(0);
   CHECK(!policy.settings().epsilon);
@@ -64,39 +68,38 @@ void thompson_sampling_reports_its_own_chances() {
   CHECK(same(policy, DisjointLinTS(2, 3, exploring())));
 }
 
-void replay_keeps_the_matching_rows() {
+TEST_CASE("replay keeps the matching rows") {
   const Matrix contexts = Matrix::Ones(4, 1);
   const std::vector<Index> actions{1, 0, 0, 1};
   const std::vector<double> rewards{9, -5, 9, 1};
   const std::vector<Index> kept{1, 3};
   Log log{contexts, actions, rewards};
   const ReplayResult result = replay(DisjointLinUCB(1, 2), log);
-  CHECK(result.rows == kept && result.value == -2 && result.low < -5 && result.high > 1);
+  CHECK(result.rows == kept);
+  CHECK(result.value == -2);
+  CHECK(result.low < -5);
+  CHECK(result.high > 1);
 
   const Matrix shared = Matrix::Zero(8, 1);
-  CHECK(is_refused([&] { replay(HybridLinUCB(1, 1, 2), log); }));
+  CHECK_REFUSED(replay(HybridLinUCB(1, 1, 2), log));
   log.shared = shared;
   CHECK(replay(HybridLinUCB(1, 1, 2), log).rows == kept);
 
   const Matrix items = Matrix::Identity(2, 2);
   const Matrix stacked = items.replicate(4, 1);
   CHECK(replay(LinUCB(2), {stacked, actions, rewards}).policy.theta() == result.policy.theta());
-  CHECK(is_refused([&] { replay(VectorLinUCB(2, 1), {stacked, actions, rewards}); }));
+  CHECK_REFUSED(replay(VectorLinUCB(2, 1), {stacked, actions, rewards}));
   log = {contexts, actions, rewards};
   log.items = items;
   CHECK(replay(LinUCB(2), log).rows == kept);
 }
 
-void the_interval_without_clicks_is_not_empty() {
+TEST_CASE("the interval without clicks is not empty") {
   const Matrix contexts = Matrix::Ones(100, 1);
   const std::vector<Index> actions(100, 0);
   const auto result = replay(DisjointLinTS(1, 1), {contexts, actions, std::vector(100, 0.0)});
-  CHECK(result.low == 0 && std::abs(std::pow(1 - result.high, 100) - 0.025) < 1e-9);
+  CHECK(result.low == 0);
+  CHECK(std::abs(std::pow(1 - result.high, 100) - 0.025) < 1e-9);
 }
 
 }  // namespace
-
-int main() {
-  return run({chances_count_ties_and_filters, thompson_sampling_reports_its_own_chances,
-              replay_keeps_the_matching_rows, the_interval_without_clicks_is_not_empty});
-}

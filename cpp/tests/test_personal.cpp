@@ -4,7 +4,7 @@
 #include <Eigen/SparseCore>
 
 #include "base/counts.hpp"
-#include "check.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -24,7 +24,7 @@ LinUCB trained(Index d) {
   return policy;
 }
 
-void a_prior_comes_from_any_array() {
+TEST_CASE("a prior comes from any array") {
   const Matrix x = normals(9, 4);
   const Matrix precision = x.transpose() * x;
   const std::vector<float> mean{1, 2, 3, 4};
@@ -34,15 +34,15 @@ void a_prior_comes_from_any_array() {
   CHECK(policy.theta() == std::vector<double>{1, 2, 3, 4});
   CHECK(std::abs(policy.width(row) - std::sqrt(row.dot(precision.llt().solve(row)))) < 1e-12);
   CHECK(same(policy, LinUCB(4, policy.settings(), policy.prior())));
-  CHECK(is_refused([&] { policy.restore(LinUCB(4).state()); }));
+  CHECK_REFUSED(policy.restore(LinUCB(4).state()));
 
   PriorSettings diagonal;
   diagonal.precision = precision.diagonal();
   CHECK(DisjointLinUCB(4, 2, {}, diagonal).ridge() == precision.diagonal().minCoeff());
-  CHECK(is_refused([&] { policy.restore(LinTS(4, {}, diagonal).state()); }));
+  CHECK_REFUSED(policy.restore(LinTS(4, {}, diagonal).state()));
 }
 
-void crossed_arms_equal_the_formed_matrix() {
+TEST_CASE("crossed arms equal the formed matrix") {
   for (const Index p : {1, 2, 5, 9}) {
     for (const Index q : {1, 3, 8, 17, 32}) {
       LinUCB policy = trained(p * q);
@@ -57,12 +57,12 @@ void crossed_arms_equal_the_formed_matrix() {
       CHECK((scores - scores_of(policy, formed)).norm() < 1e-12);
       CHECK(scores == scores_of(policy, Crossed(user, items)));
       CHECK(scores[policy.select(offer)] == scores.maxCoeff());
-      CHECK(is_refused([&] { Crossed(user, offer); }));
+      CHECK_REFUSED(Crossed(user, offer));
     }
   }
 }
 
-void sparse_rows_give_the_bits_of_dense_ones() {
+TEST_CASE("sparse rows give the bits of dense ones") {
   set_num_threads(1);  // the counts are the calling thread's
   for (const Index d : {3, 49, 133}) {
     for (const Index n : {1, 29, 400}) {
@@ -75,18 +75,20 @@ void sparse_rows_give_the_bits_of_dense_ones() {
       twin.update(dense, values.col(0));
       CHECK(same(policy, twin));
       const Vector scores = scores_of(policy, dense);
-      CHECK(scores_of(policy, rows) == scores && scores_of(policy, ArmSet(rows)) == scores);
+      CHECK(scores_of(policy, rows) == scores);
+      CHECK(scores_of(policy, ArmSet(rows)) == scores);
       CHECK(scores_of(policy, rows.bottomRows(n / 2)) == scores.tail(n / 2));
       detail::counts = {};
-      CHECK(policy.ucb(dense.row(0)) == scores[0] && detail::counts.mostly_zero == (d > 3 ? 1 : 0));
+      CHECK(policy.ucb(dense.row(0)) == scores[0]);
+      CHECK(detail::counts.mostly_zero == (d > 3 ? 1 : 0));
       rows.uncompress();
-      CHECK(is_refused([&] { policy.select(rows); }));
+      CHECK_REFUSED(policy.select(rows));
     }
   }
 }
 
 // Rows of one member must not run on two threads at once.
-void members_may_repeat() {
+TEST_CASE("members may repeat") {
   set_num_threads(4);
   const ArmSet set(sphere(20'000, 8));
   const std::vector<Index> members{2, 0, 2, 2, 3, 0, 2, 3};
@@ -104,15 +106,16 @@ void members_may_repeat() {
   const std::vector<Index> last{3};
   vector.mean(MatrixView::of_row(set[0]), {&scores[0], 1}, false, last);
   vector.width(MatrixView::of_row(set[0]), {&scores[1], 1}, false, last);
-  CHECK(scores[0] == singles[3].mean(set[0]) && scores[1] == singles[3].width(set[0]));
-  CHECK(is_refused([&] { vector[4]; }));
+  CHECK(scores[0] == singles[3].mean(set[0]));
+  CHECK(scores[1] == singles[3].width(set[0]));
+  CHECK_REFUSED(vector[4]);
   VectorLinUCB restored(8, 4);
   restored.restore(vector.state());
   restored.reset();
   CHECK(restored.size() == 2);
 }
 
-void slates_are_filled_and_arms_skipped() {
+TEST_CASE("slates are filled and arms skipped") {
   DisjointLinUCB policy(1, 2);
   const Matrix contexts = Matrix::Ones(2, 1);
   CHECK(policy.top_k(Contexts::many(contexts), 3, {}, -1) ==
@@ -122,9 +125,3 @@ void slates_are_filled_and_arms_skipped() {
 }
 
 }  // namespace
-
-int main() {
-  return run({a_prior_comes_from_any_array, crossed_arms_equal_the_formed_matrix,
-              sparse_rows_give_the_bits_of_dense_ones, members_may_repeat,
-              slates_are_filled_and_arms_skipped});
-}

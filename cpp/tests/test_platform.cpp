@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "base/platform.hpp"
-#include "check.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -38,7 +38,7 @@ class Machine {
 int all_cpus() { return Machine("").cpus(); }
 double all_memory() { return Machine("").memory(); }
 
-void a_quota_is_rounded_up() {
+TEST_CASE("a quota is rounded up") {
   const Machine machine("0::/");
   machine.set("cpu.max", "1000 100000");
   CHECK(machine.cpus() == 1);
@@ -50,8 +50,9 @@ void a_quota_is_rounded_up() {
   CHECK(machine.cpus() == all_cpus());
 }
 
-void no_limit_leaves_the_whole_machine() {
-  CHECK(all_cpus() >= 1 && all_memory() > 1e8);
+TEST_CASE("no limit leaves the whole machine") {
+  CHECK(all_cpus() >= 1);
+  CHECK(all_memory() > 1e8);
   const Machine machine("2:memory:/\n1:cpu:/\n0::/");
   machine.set("cpu/cpu.cfs_quota_us", "-1");
   machine.set("cpu/cpu.cfs_period_us", "100000");
@@ -64,7 +65,7 @@ void no_limit_leaves_the_whole_machine() {
   }
 }
 
-void v2_takes_the_lowest_of_its_own_and_its_ancestors() {
+TEST_CASE("v2 takes the lowest of its own and its ancestors") {
   const Machine machine("0::/a/b:c/d");
   machine.set("a/other/memory.max", "1000");
   machine.set("a/b:c/d/child/memory.max", "1000");
@@ -82,7 +83,7 @@ void v2_takes_the_lowest_of_its_own_and_its_ancestors() {
   CHECK(machine.cpus() == 1);
 }
 
-void v1_follows_the_path_of_each_controller() {
+TEST_CASE("v1 follows the path of each controller") {
   const Machine machine("5:memory:/m/n\n4:cpu,cpuacct:/a/b\n3:cpuset:/other\n0::/other");
   machine.set("memory/other/memory.limit_in_bytes", "1000");
   machine.set("memory/m/n/memory.limit_in_bytes", "5000");
@@ -98,13 +99,14 @@ void v1_follows_the_path_of_each_controller() {
   CHECK(machine.cpus() == 1);
 }
 
-void the_hosts_path_is_not_under_the_mount() {
+TEST_CASE("the hosts path is not under the mount") {
   for (const char* own : {"2:memory:/docker/id\n1:cpuacct,cpu:/docker/id", ""}) {
     const Machine v1(own);
     v1.set("memory/memory.limit_in_bytes", "5000");
     v1.set("cpu/cpu.cfs_quota_us", "100000");
     v1.set("cpu/cpu.cfs_period_us", "100000");
-    CHECK(v1.memory() == 5000 && v1.cpus() == 1);
+    CHECK(v1.memory() == 5000);
+    CHECK(v1.cpus() == 1);
   }
   const Machine v2("0::/docker/id/job");
   v2.set("memory.max", "5000");
@@ -114,9 +116,3 @@ void the_hosts_path_is_not_under_the_mount() {
 }
 
 }  // namespace
-
-int main() {
-  return run({a_quota_is_rounded_up, no_limit_leaves_the_whole_machine,
-              v2_takes_the_lowest_of_its_own_and_its_ancestors,
-              v1_follows_the_path_of_each_controller, the_hosts_path_is_not_under_the_mount});
-}

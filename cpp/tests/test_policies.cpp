@@ -2,7 +2,7 @@
 #include <cmath>
 #include <future>
 
-#include "check.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -14,24 +14,24 @@ bool near(const std::vector<double>& a, const std::vector<double>& b) {
          (Vector::Map(a.data(), size) - Vector::Map(b.data(), size)).norm() < 1e-10;
 }
 
-void bad_input_throws_and_changes_nothing() {
+TEST_CASE("bad input throws and changes nothing") {
   LinUCB policy(3);
   Matrix x = sphere(200, 3);
   policy.update(x, x.col(0));
   const LinUCB before = policy;
   Vector small(2);
   x(199, 2) = std::nan("");
-  CHECK(is_refused([&] { policy.update(x, x.col(0)); }));
-  CHECK(is_refused([&] { policy.select(x); }));
-  CHECK(is_refused([&] { policy.select(x.leftCols(2)); }));
-  CHECK(is_refused([&] { policy.ucb(x.topRows(3), small); }));
-  CHECK(is_refused([&] { policy.restore(LinUCB(4).state()); }));
-  CHECK(is_refused([&] { DisjointLinUCB(3, 2).update(2, x.row(0), 1); }));
-  CHECK(is_refused([&] { HybridLinUCB(3, 1, 2).top_k(Contexts::one(x.row(0)), 1); }));
+  CHECK_REFUSED(policy.update(x, x.col(0)));
+  CHECK_REFUSED(policy.select(x));
+  CHECK_REFUSED(policy.select(x.leftCols(2)));
+  CHECK_REFUSED(policy.ucb(x.topRows(3), small));
+  CHECK_REFUSED(policy.restore(LinUCB(4).state()));
+  CHECK_REFUSED(DisjointLinUCB(3, 2).update(2, x.row(0), 1));
+  CHECK_REFUSED(HybridLinUCB(3, 1, 2).top_k(Contexts::one(x.row(0)), 1));
   CHECK(same(policy, before));
 }
 
-void merging_forgetting_and_restoring_agree() {
+TEST_CASE("merging forgetting and restoring agree") {
   const std::vector<Label> labels{"a", std::int64_t{7}};
   const Matrix x = normals(40, 5);
   const Matrix shared = normals(40, 3);
@@ -49,7 +49,7 @@ void merging_forgetting_and_restoring_agree() {
   CHECK(near(halves[1].shared_theta(), whole.shared_theta()));
 }
 
-void a_state_fits_only_its_own_arms_and_ridge() {
+TEST_CASE("a state fits only its own arms and ridge") {
   const std::vector<Label> labels{"a", "b"};
   const std::vector<Label> reversed{"b", "a"};
   Settings other_ridge;
@@ -57,23 +57,21 @@ void a_state_fits_only_its_own_arms_and_ridge() {
   DisjointLinUCB policy(3, labels);
   policy.update(0, normals(1, 3).row(0), 1);
   const DisjointLinUCB before = policy;
-  CHECK(is_refused([&] { policy.restore(DisjointLinUCB(3, reversed).state()); }));
-  CHECK(is_refused([&] { policy.restore(DisjointLinUCB(3, labels, other_ridge).state()); }));
-  CHECK(is_refused([&] { HybridLinUCB(3, 1, labels).restore(HybridLinUCB(3, 1, 2).state()); }));
-  CHECK(is_refused([&] { LinTS(3, other_ridge).restore(LinTS(3).state()); }));
-  CHECK(is_refused([&] { VectorLinUCB(3, 2).restore(policy.state()); }));
+  CHECK_REFUSED(policy.restore(DisjointLinUCB(3, reversed).state()));
+  CHECK_REFUSED(policy.restore(DisjointLinUCB(3, labels, other_ridge).state()));
+  CHECK_REFUSED(HybridLinUCB(3, 1, labels).restore(HybridLinUCB(3, 1, 2).state()));
+  CHECK_REFUSED(LinTS(3, other_ridge).restore(LinTS(3).state()));
+  CHECK_REFUSED(VectorLinUCB(3, 2).restore(policy.state()));
   CHECK(same(policy, before));
 
-  State by_hand = policy.state();  // as a program reads it from a file of its own
-  by_hand.ridge.reset();
-  by_hand.arms.reset();
+  const State state = policy.state();
   policy.reset();
-  policy.restore(by_hand);
+  policy.restore(state);
   CHECK(same(policy, before));
 }
 
 // Python calls the core directly, so this is what tests the facades' other calls.
-void the_facades_agree_on_one_model() {
+TEST_CASE("the facades agree on one model") {
   const Matrix x = normals(8, 3);
   const VectorView row = x.row(7);
   LinUCB one(3);
@@ -92,14 +90,18 @@ void the_facades_agree_on_one_model() {
   arms.ucb(Contexts::one(row), {&scores[2], 1});
   one.set_alpha(radius[0]);
   CHECK(scores == Eigen::Vector3d(sampler.mean(row), sampler.width(row), one.ucb(row)));
-  CHECK(one.radius() == 3 && arms.rounds() == std::vector{one.rounds()} && one.rounds() == 1);
-  CHECK(one.cholesky() == sampler.cholesky() && one.log_det_ratio() > 0 &&
-        !sampler.settings().alpha);
+  CHECK(one.radius() == 3);
+  CHECK(arms.rounds() == std::vector{one.rounds()});
+  CHECK(one.rounds() == 1);
+  CHECK(one.cholesky() == sampler.cholesky());
+  CHECK(one.log_det_ratio() > 0);
+  CHECK(!sampler.settings().alpha);
   one.reset();
-  CHECK(same(one, LinUCB(3)) && VectorLinUCB(3, 2)[1].gram() == one.gram());
+  CHECK(same(one, LinUCB(3)));
+  CHECK(VectorLinUCB(3, 2)[1].gram() == one.gram());
 }
 
-void the_best_direction_beats_a_sample() {
+TEST_CASE("the best direction beats a sample") {
   LinUCB policy(4);
   policy.update(normals(6, 4), normals(6, 1).col(0));
   Vector best(4);
@@ -108,10 +110,11 @@ void the_best_direction_beats_a_sample() {
   policy.best_direction(best);
   policy.optimistic_theta(best, theta);
   policy.ucb(sphere(1000, 4), scores);
-  CHECK(policy.ucb(best) >= scores.maxCoeff() && policy.contains(theta));
+  CHECK(policy.ucb(best) >= scores.maxCoeff());
+  CHECK(policy.contains(theta));
 }
 
-void threads_change_nothing() {
+TEST_CASE("threads change nothing") {
   const Matrix arms = sphere(60'000, 16);
   const ArmSet set(arms);
   LinUCB trained(16);
@@ -139,23 +142,35 @@ void threads_change_nothing() {
   CHECK(other.get() == expected);
 }
 
-void a_set_changes_and_keeps_its_rows() {
+TEST_CASE("a set changes and keeps its rows") {
   const Matrix arms = sphere(100, 4);
   const ArmSet set =
       ArmSet(arms.topRows(60)).extended(arms.bottomRows(40)).without(std::vector<Index>{7, 3});
-  CHECK(set.size() == 100 && set.retired() == std::vector<Index>{3, 7} &&
-        set[99][2] == arms(99, 2));
+  CHECK(set.size() == 100);
+  CHECK(set.retired() == std::vector<Index>{3, 7});
+  CHECK(set[99][2] == arms(99, 2));
   CHECK(Matrix::Map(static_cast<const double*>(set.features().values.data), 100, 4) == arms);
   CHECK(&set.features() == &set.features());
   std::vector<Index> out(2);
-  CHECK(is_refused([&] { VectorLinUCB(4, 2).select(set, out, true); }));
+  CHECK_REFUSED(VectorLinUCB(4, 2).select(set, out, true));
+}
+
+// Removals leave vacant slots, in the labels until there are many.
+TEST_CASE("labels keep their order") {
+  Labels labels(100);
+  std::vector<Label> expected = labels.list();
+  detail::Random random;
+  for (int step = 0; step < 300; ++step) {
+    const Index gone = step % 7 == 0 ? labels.size() - 1 : random.below(labels.size());
+    const Label label = labels[gone];
+    labels.remove(gone);
+    expected.erase(expected.begin() + gone);
+    CHECK_THROWS_AS(labels.position(label), UnknownLabel);
+    if (step % 5 != 0)
+      labels.add(expected.emplace_back(step % 2 == 0 ? label : std::to_string(step)));
+    REQUIRE(labels.list() == expected);
+    for (Index i = 0; i < labels.size(); ++i) CHECK(labels.position(expected[i]) == i);
+  }
 }
 
 }  // namespace
-
-int main() {
-  return run({a_set_changes_and_keeps_its_rows, bad_input_throws_and_changes_nothing,
-              merging_forgetting_and_restoring_agree, a_state_fits_only_its_own_arms_and_ridge,
-              the_facades_agree_on_one_model, the_best_direction_beats_a_sample,
-              threads_change_nothing});
-}

@@ -2,8 +2,8 @@
 // the inputs that are hard for them.
 #include <cmath>
 
-#include "check.hpp"
 #include "search/catalogue/segment_search.hpp"
+#include "support.hpp"
 
 namespace {
 
@@ -24,7 +24,7 @@ std::vector<Index> ranked(Index k, const ArmSet& set, const Filter& filter, cons
 class Player {
  public:
   Player(const ArmSet& set, double ridge)
-      : estimator(prior(set.dim(), ridge)),
+      : estimator(std::make_shared<Prior>(set.dim(), ridge)),
         gains_(Widths::can_use_gains(segment(set), estimator.prior())
                    ? std::make_shared<Gains>(set.dim())
                    : nullptr),
@@ -57,11 +57,6 @@ class Player {
 
  private:
   static const Segment& segment(const ArmSet& set) { return *set.catalogue()->segments[0]; }
-  static std::shared_ptr<Prior> prior(Index d, double ridge) {
-    Settings settings;
-    settings.ridge = ridge;
-    return std::make_shared<Prior>(d, settings);
-  }
 
   std::shared_ptr<Gains> gains_;
   Shortlists lists_;
@@ -89,7 +84,7 @@ Matrix clustered(Index count, Index d, double spread) {
   return sphere(count, d).replicate(4000 / count, 1) + spread * normals(4000, d);
 }
 
-void they_match_a_scan() {
+TEST_CASE("they match a scan") {
   for (const Index d : {2, 9, 30, 50}) {
     for (const double noise : {0.0, 1.0}) {
       play(sphere(3000, d), 1, noise);
@@ -105,7 +100,7 @@ void they_match_a_scan() {
 
 // In few dimensions some arm always moves as far as the bounds allow. The rows that are learned
 // are not those chosen, and are of any length.
-void the_drift_bounds_are_met() {
+TEST_CASE("the drift bounds are met") {
   for (Index trial = 0; trial < 300; ++trial) {
     const Index d = 2 + trial % 2;
     const ArmSet set(Matrix(sphere(trial % 3 == 0 ? 200 : 2500, d)));
@@ -119,7 +114,7 @@ void the_drift_bounds_are_met() {
 }
 
 // The smaller the radius, the less a narrower width makes up for a higher mean.
-void a_radius_may_fall() {
+TEST_CASE("a radius may fall") {
   for (Index trial = 0; trial < 10; ++trial) {
     const ArmSet set(sphere(200, 2));
     Player player(set, 1);
@@ -131,7 +126,7 @@ void a_radius_may_fall() {
 }
 
 // Retiring winners makes the levels drop most arms, which an earlier set still has.
-void dropped_arms_come_back() {
+TEST_CASE("dropped arms come back") {
   for (const Index d : {4, 30}) {
     const ArmSet whole(sphere(3000, d));
     ArmSet set = whole;
@@ -147,7 +142,7 @@ void dropped_arms_come_back() {
 }
 
 // Equal rows in every direction leave the norm as high after forgetting as its bound allows.
-void the_norm_bound_follows_forgetting() {
+TEST_CASE("the norm bound follows forgetting") {
   const ArmSet set(Matrix(Matrix::Identity(3, 3)));
   for (const double keep : {0.9, 1e-3, 1e-8, 0.0}) {
     Estimator estimator = Player(set, 2).estimator;
@@ -159,14 +154,9 @@ void the_norm_bound_follows_forgetting() {
       estimator.forget(keep);
       const double exact = max_width(estimator.model(), 3);
       CHECK(norm.value(estimator) >= exact);
-      CHECK(keep < 1e-6 || norm.value(estimator) < exact * (1 + 1e-6));
+      CHECK((keep < 1e-6 || norm.value(estimator) < exact * (1 + 1e-6)));
     }
   }
 }
 
 }  // namespace
-
-int main() {
-  return run({they_match_a_scan, the_drift_bounds_are_met, a_radius_may_fall,
-              dropped_arms_come_back, the_norm_bound_follows_forgetting});
-}

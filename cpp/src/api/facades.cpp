@@ -48,9 +48,14 @@ std::vector<Index> slates(Policy& policy, Request request, Index k,
   request.wanted = Wanted::slate;
   request.k = k;
   request.fill = fill;
-  Answer answer;
+  const Decisions decisions(request, policy.shape());
+  const Index size = array_size(decisions.size(), decisions.places());
+  require_memory("the result", sizeof(Index) * static_cast<double>(size));
+  std::vector<Index> best(size);  // now, so that nothing can fail once the streams have moved on
+  Answer answer{Span<Index>(best)};
   policy.decide(request, answer);
-  return {answer.arms.values.begin(), answer.arms.values.end()};
+  best.resize(answer.arms.values.size);
+  return best;
 }
 
 void score(const Policy& policy, Quantity quantity, const Request& request, Span<double> out) {

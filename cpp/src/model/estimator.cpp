@@ -150,7 +150,7 @@ void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) 
     for (Index first = 0; first < rows.count; first += block) {
       const Rows some{rows.matrix, rows.first + first, std::min(block, rows.count - first),
                       rows.picks};
-      poll(static_cast<double>(some.count) * score_cost(dim_));
+      poll(static_cast<double>(some.count) * update_cost(dim_));
       kernels().compress(batch, some, factor.data());
     }
     for (Index i = 0; i < dim_; ++i) {

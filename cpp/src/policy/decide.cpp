@@ -31,15 +31,11 @@ void Policy::decide(const Request& request, Answer& answer) {
   const Decisions decisions(request, shape_);
   const Index m = decisions.size();
   const bool is_slate = request.wanted == Wanted::slate;
-  require_positive("k", request.k);
-  require_positive("draws", request.draws);
   if (is_slate && shape_.arms && decisions.is_batch() && !request.fill) {
     require_between<Index>("k, for a batch,", request.k, 1, decisions.arms());
   }
 
-  Results results{
-      nullptr, request.fill || !is_slate ? request.k : std::min(request.k, decisions.arms()), {}};
-  results.arms = answer.arms.allocate(m, results.places);
+  Results results{answer.arms.allocate(m, decisions.places()), decisions.places(), {}};
   if (request.wanted == Wanted::arm_and_chance) {
     results.chances = {answer.chances.allocate(m, 1), request.draws};
     answer.chances.axes = decisions.result_axes();

@@ -39,6 +39,8 @@ void require_positions(Span<const Index> positions, const Shape& shape) {
 }
 
 Decisions::Decisions(const Request& given, const Shape& shape) : request(given) {
+  require_positive("k", request.k);
+  require_positive("draws", request.draws);
   shape.arms ? check_contexts(shape) : check_feature_vectors(shape);
   if (request.mask_axes.ndim > 0) check_mask(shape.arms.has_value());
 }

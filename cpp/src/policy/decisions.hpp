@@ -20,6 +20,11 @@ class Decisions {
 
   Index size() const { return size_; }
   Index arms() const { return arms_; }
+  // The arms that each decision gives, unless too few are allowed.
+  Index places() const {
+    return request.wanted == Wanted::slate && !request.fill ? std::min(request.k, arms_)
+                                                            : request.k;
+  }
   // The axes of a result with one value for each decision, or with `each` values.
   Axes result_axes() const { return is_batch_ ? Axes{1, size_} : Axes{}; }
   Axes result_axes(Index each) const { return is_batch_ ? Axes{2, size_, each} : Axes{1, each}; }
