@@ -63,7 +63,7 @@ def cpp_faults(root: Path) -> Iterator[str]:
                     yield f"{file} includes {included}, which is not in a lower layer"
             if name != "base/platform.cpp" and re.search(SYSTEM_HEADER, text):
                 yield f"{file} includes a system header; only base/platform.cpp may"
-            if re.search(r"\b(py|pybind11)::detail\b", text):
+            if re.search(r"\b(py|pybind11)::detail\b(?!::type_caster<)", text):
                 yield f"{file} uses pybind11's internals"
 
 

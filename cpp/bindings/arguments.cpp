@@ -79,6 +79,12 @@ bool read_rows(handle given, Features& rows) {
   return true;
 }
 
+template <class T>
+bool is_native(handle given) {
+  T value;
+  return read(given, value);
+}
+
 template <class Address, class Narrow, class Wide>
 Address address_of(const py::array& array) {
   if (array.itemsize() == sizeof(Narrow)) return static_cast<const Narrow*>(array.data());
@@ -134,10 +140,10 @@ bool read(handle given, LabelList& labels) {
     labels.integers.clear();
     return read_items(given, labels.mixed);
   }
-  if (!is_contiguous_array<Index>(given)) return false;
-  const auto array = py::reinterpret_borrow<py::array_t<Index>>(given);
-  labels.integers.assign(array.data(), array.data() + array.size());
-  return array.ndim() == 1;
+  Span<const Index> integers;
+  if (!read(given, integers)) return false;
+  labels.integers.assign(integers.begin(), integers.end());
+  return true;
 }
 
 bool read(handle given, Array& array) {
@@ -156,15 +162,32 @@ bool read(handle given, Array& array) {
   return true;
 }
 
+bool read(handle given, MatrixView& matrix) {
+  Array array;
+  if (is_sequence(given) || !read(given, array)) return false;
+  matrix = array.matrix();
+  return array.axes.ndim > 0;
+}
+
+bool read(handle given, VectorView& vector) {
+  MatrixView matrix;
+  if (!read(given, matrix) || matrix.rows != 1 || matrix.is_sparse()) return false;
+  vector = matrix.row(0);
+  return true;
+}
+
+bool read(handle given, Span<const Index>& integers) {
+  if (!is_contiguous_array<Index>(given)) return false;
+  const auto array = py::reinterpret_borrow<py::array_t<Index>>(given);
+  integers = {array.data(), array.size()};
+  return array.ndim() == 1;
+}
+
 bool read(handle given, Features& features) {
   object held = has_type(given, ndarray) ? object() : native_of(given);
   if (!held || !PyTuple_CheckExact(held.ptr())) return read_rows(given, features);
   const auto parts = py::reinterpret_borrow<py::tuple>(features.crossed = std::move(held));
-  Array user;
-  if (!read(parts[0], user) || user.axes.ndim != 1 || !user.copy.empty()) return false;
-  if (!read_rows(parts[1], features)) return false;
-  features.arms.user = user.vector();
-  return true;
+  return read_rows(parts[1], features) && read(parts[0], features.arms.user);
 }
 
 bool read(handle given, Mask& mask) {
@@ -202,14 +225,8 @@ void bind_arguments(py::module_& module) {
   module.def("set_native_slot", [](object slot) {
     native_slot = reinterpret_cast<PyMemberDescrObject*>(slot.release().ptr());
   });
-  module.def("is_native_array", [](handle value) {
-    Array array;
-    return !is_sequence(value) && read(value, array) && array.axes.ndim > 0;
-  });
-  module.def("are_native_labels", [](handle values) {
-    LabelList labels;
-    return read(values, labels);
-  });
+  module.def("is_native_array", is_native<MatrixView>)
+      .def("are_native_labels", is_native<LabelList>);
 }
 
 }  // namespace linucb::bindings

@@ -62,6 +62,11 @@ bool read(handle given, Array& array);
 bool read(handle given, Features& features);
 bool read(handle given, Mask& mask);
 
+// An ordinary pybind11 function takes these three, each from an ndarray or SparseRows.
+bool read(handle given, MatrixView& matrix);
+bool read(handle given, VectorView& vector);
+bool read(handle given, Span<const Index>& integers);
+
 // An argument that is left out is null or None.
 inline bool is_given(handle argument) { return argument && !argument.is_none(); }
 
@@ -82,9 +87,20 @@ T native(handle given) {
   return value;
 }
 
+template <class T>
+constexpr bool is_view = std::is_same_v<T, MatrixView> || std::is_same_v<T, VectorView> ||
+                         std::is_same_v<T, Span<const Index>>;
+
 // What a public object keeps for the core, as _core.pyi describes; or null.
 object native_of(handle value);
 
 void bind_arguments(py::module_& module);
 
 }  // namespace linucb::bindings
+
+// pybind11's documented way to convert an argument of another type.
+template <class View>
+struct pybind11::detail::type_caster<View, std::enable_if_t<linucb::bindings::is_view<View>>> {
+  PYBIND11_TYPE_CASTER(View, const_name("array"));
+  bool load(handle given, bool /*convert*/) { return linucb::bindings::read(given, value); }
+};

@@ -12,16 +12,9 @@ auto run(Index numbers, const Work& work) {
   return work();
 }
 
-ArmSet construct(handle given) {
-  const auto features = native<Array>(given);
-  const ReleasedGil released;
-  return ArmSet(features.matrix());
-}
-
-ArmSet extended(const ArmSet& self, handle given) {
-  const auto features = native<Array>(given);
-  const Index rows = features.matrix().rows + self.catalogue()->rows_to_merge();
-  return run(rows * self.dim(), [&] { return self.extended(features.matrix()); });
+ArmSet extended(const ArmSet& self, const MatrixView& features) {
+  const Index rows = features.rows + self.catalogue()->rows_to_merge();
+  return run(rows * self.dim(), [&] { return self.extended(features); });
 }
 
 std::vector<Index> row_numbers(handle given) {
@@ -52,7 +45,7 @@ py::array gather(const ArmSet& self, handle given) {
 
 void bind_arm_set(py::module_& module) {
   py::class_<ArmSet>(module, "ArmSet")
-      .def(py::init(&construct))
+      .def(py::init<const MatrixView&>(), WithoutGil())
       .def("shape", [](const ArmSet& self) { return std::pair(self.size(), self.dim()); })
       .def("retired", [](const ArmSet& self) { return to_array(self.retired()); })
       .def("extended", extended)

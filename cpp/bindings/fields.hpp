@@ -23,7 +23,7 @@ constexpr bool is_numbers<std::vector<T>> = std::is_arithmetic_v<T>;
 template <class Struct>
 py::dict to_dict(Struct fields);
 template <class Struct>
-Struct from_dict(py::dict& given, Struct fields = {});
+Struct from_whole_dict(const py::dict& given);
 
 template <class T>
 object to_field(T value) {
@@ -57,12 +57,6 @@ object to_field(std::optional<T> value) {
   return value ? to_field(*std::move(value)) : py::none();
 }
 
-inline void require_all_read(const py::dict& given) {
-  for (const auto [name, value] : given) {
-    fail("there is no field ", std::string(py::repr(name)), "; it may be from a newer linucb");
-  }
-}
-
 template <class T>
 void from_field(handle given, const char* name, T& value) {
   if constexpr (std::is_enum_v<T>) {
@@ -74,9 +68,7 @@ void from_field(handle given, const char* name, T& value) {
     }
     value = static_cast<T>(names.attr("index")(given).cast<int>());
   } else if constexpr (std::is_same_v<T, Settings>) {
-    py::dict rest = given.cast<py::dict>().attr("copy")();
-    value = from_dict<Settings>(rest);
-    require_all_read(rest);
+    value = from_whole_dict<Settings>(given.cast<py::dict>());
   } else if constexpr (is_numbers<T>) {
     const auto array = given.cast<py::array_t<typename T::value_type, py::array::c_style>>();
     value.assign(array.data(), array.data() + array.size());
@@ -106,9 +98,10 @@ py::dict to_dict(Struct fields) {
   return all;
 }
 
-// Returns `fields`, with the values that it takes out of the dict.
+// Takes the struct's fields out of the dict. One that is not there has its default.
 template <class Struct>
-Struct from_dict(py::dict& given, Struct fields) {
+Struct from_dict(py::dict& given) {
+  Struct fields;
   Struct::for_each_field([&](const char* name, auto member) {
     try {
       if (given.contains(name)) from_field(given.attr("pop")(name), name, fields.*member);
@@ -116,6 +109,17 @@ Struct from_dict(py::dict& given, Struct fields) {
       throw py::type_error(std::string(name) + " has the wrong type, or is out of range");
     }
   });
+  return fields;
+}
+
+// As `from_dict`, for a dict that must hold nothing else.
+template <class Struct>
+Struct from_whole_dict(const py::dict& given) {
+  py::dict rest = given.attr("copy")();
+  auto fields = from_dict<Struct>(rest);
+  if (!rest.empty())
+    fail("there is no field ", std::string(py::repr(rest.begin()->first)),
+         "; it may be from a newer linucb");
   return fields;
 }
 

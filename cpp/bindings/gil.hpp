@@ -23,6 +23,8 @@ class ReleasedGil {
   std::optional<detail::Watch> watch_;
 };
 
+using WithoutGil = pybind11::call_guard<ReleasedGil>;
+
 // Returns body(policy), which must not touch Python. The GIL is kept only if the work is brief and
 // the policy is free, so no thread ever waits for a policy while it holds the GIL.
 template <class Work, class Body>

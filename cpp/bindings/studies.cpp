@@ -8,17 +8,16 @@ namespace linucb::bindings {
 namespace {
 
 using namespace py::literals;
-using WithoutGil = py::call_guard<ReleasedGil>;
-using Positions = py::array_t<Index, py::array::c_style>;
+using Positions = Span<const Index>;
 
 void bind_linear_bandit(py::module_& module) {
+  const auto construct = [](const ArmSet* arms, VectorView theta, double noise,
+                            std::optional<Index> offer) {
+    return arms != nullptr ? LinearBandit(*arms, theta, noise, offer)
+                           : LinearBandit::ball(theta, noise);
+  };
   py::class_<LinearBandit>(module, "Bandit")
-      .def(py::init([](const ArmSet* arms, handle given, double noise, std::optional<Index> offer) {
-        const auto theta = native<Array>(given);
-        const ReleasedGil released;
-        return arms != nullptr ? LinearBandit(*arms, theta.vector(), noise, offer)
-                               : LinearBandit::ball(theta.vector(), noise);
-      }))
+      .def(py::init(construct), WithoutGil())
       .def_static("random", &LinearBandit::random, WithoutGil())
       .def_static("random_bernoulli", &LinearBandit::random_bernoulli, WithoutGil())
       .def("varied", &LinearBandit::with, WithoutGil())
@@ -37,7 +36,7 @@ void bind_linear_bandit(py::module_& module) {
            [](handle self) { return view_of(self.cast<Episode&>().arms().matrix, self); })
       .def("pull", [](Episode& self, handle choice) {
         const double reward = self.bandit().arms() ? self.pull(native<Index>(choice))
-                                                   : self.pull(native<Array>(choice).vector());
+                                                   : self.pull(native<VectorView>(choice));
         self.next_round();
         return reward;
       });
@@ -45,22 +44,9 @@ void bind_linear_bandit(py::module_& module) {
 
 void bind_contextual_bandit(py::module_& module) {
   using Bandit = ContextualBandit;
-  const auto from_means = [](handle contexts, handle means, double noise,
-                             const Feedback& feedback) {
-    const auto x = native<Array>(contexts), y = native<Array>(means);
-    const ReleasedGil released;
-    return Bandit(x.matrix(), y.matrix(), noise, feedback);
-  };
-  const auto from_labels = [](handle contexts, const Positions& labels, Index arms, double noise,
-                              const Feedback& feedback) {
-    const auto x = native<Array>(contexts);
-    const Span<const Index> y(labels.data(), labels.size());
-    const ReleasedGil released;
-    return Bandit::from_labels(x.matrix(), y, arms, noise, feedback);
-  };
   py::class_<Bandit>(module, "ContextualBandit")
-      .def(py::init(from_means))
-      .def_static("from_labels", from_labels)
+      .def(py::init<MatrixView, MatrixView, double, const Feedback&>(), WithoutGil())
+      .def_static("from_labels", &Bandit::from_labels, WithoutGil())
       .def("contexts", [](handle self) { return view_of(self.cast<Bandit&>().contexts(), self); })
       .def("means", [](handle self) { return view_of(self.cast<Bandit&>().means(), self); })
       .def("labels",
@@ -96,49 +82,32 @@ py::dict take_traces(Simulation& self) {
       "radius"_a = to_array(std::move(radius)), "covered"_a = to_array(std::move(covered)));
 }
 
-// A Log without its features, with the arguments that it borrows.
-struct Outcomes {
-  Array rewards;
-  std::optional<Array> propensities;
-  Log log{};
-
-  Outcomes(const Positions& actions, handle y, handle p, std::optional<double> min_propensity)
-      : rewards(native<Array>(y)), propensities(native<std::optional<Array>>(p)) {
-    log.actions = {actions.data(), actions.size()};
-    log.rewards = rewards.vector();
-    if (propensities) log.propensities = propensities->vector();
-    log.min_propensity = min_propensity;
-  }
-};
-
-double check_outcomes(Index rows, Index arms, const Positions& actions, handle rewards,
-                      handle propensities, std::optional<double> min_propensity) {
-  return require_outcomes(Outcomes(actions, rewards, propensities, min_propensity).log, rows, arms);
+double check_outcomes(Index rows, Index arms, Positions actions, VectorView rewards,
+                      std::optional<VectorView> propensities,
+                      std::optional<double> min_propensity) {
+  const Log log{{}, actions, rewards, propensities.value_or(VectorView()), min_propensity};
+  return require_outcomes(log, rows, arms);
 }
 
-py::tuple replay_log(SharedPolicy& self, handle contexts, handle shared, handle items,
-                     const Positions& actions, handle rewards, handle propensities,
+py::tuple replay_log(SharedPolicy& self, const MatrixView& contexts,
+                     const std::optional<MatrixView>& shared, handle items, Positions actions,
+                     VectorView rewards, std::optional<VectorView> propensities,
                      std::optional<double> min_propensity, std::uint64_t seed) {
-  Outcomes outcomes(actions, rewards, propensities, min_propensity);
-  Log& log = outcomes.log;
-  const auto x = native<Array>(contexts);
-  const auto z = native<std::optional<Array>>(shared);
+  Log log{contexts,       actions,
+          rewards,        propensities.value_or(VectorView()),
+          min_propensity, shared.value_or(MatrixView())};
   const auto offer = native<std::optional<Features>>(items);
-  log.contexts = x.matrix();
-  if (z) log.shared = z->matrix();
   if (offer) log.items = offer->arms;
-  Replayed result = with_policy(self, Effort::unbounded, [&](LabelledPolicy& p) {
-    return replay_into(p.policy(), log, seed);
-  });
-  return py::make_tuple(result.value, result.low, result.high, to_array(std::move(result.rows)));
+  const auto replay = [&](LabelledPolicy& p) { return replay_into(p.policy(), log, seed); };
+  auto [value, low, high, rows] = with_policy(self, Effort::unbounded, replay);
+  return py::make_tuple(value, low, high, to_array(std::move(rows)));
 }
 
-std::pair<double, double> interval_of(handle given, double level, double mean, double variance,
-                                      double unseen,
+std::pair<double, double> interval_of(VectorView rewards, double level, double mean,
+                                      double variance, double unseen,
                                       std::optional<std::pair<double, double>> replaced) {
-  const auto rewards = native<Array>(given);
-  require_positive("the number of rewards", rewards.vector().size);
-  return interval(rewards.vector(), {mean, variance, unseen, replaced}, level);
+  require_positive("the number of rewards", rewards.size);
+  return interval(rewards, {mean, variance, unseen, replaced}, level);
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ Policy& Facade::core() { return labelled().policy(); }
 const Policy& Facade::core() const { return labelled().policy(); }
 Index Facade::dim() const { return core().dim(); }
 const Settings& Facade::settings() const { return core().settings(); }
-double Facade::ridge() const { return core().prior().ridge(); }
+double Facade::ridge() const { return core().ridge(); }
 PriorSettings Facade::prior() const { return core().prior().given(); }
 void Facade::forget(double keep) { core().forget(keep); }
 void Facade::reset() { labelled().reset(); }
@@ -109,9 +109,9 @@ void Facade::set_epsilon(double epsilon) {
 
 Index LinearFacade::rounds() const { return static_cast<Index>(core().models().totals(0).rows); }
 std::vector<double> LinearFacade::theta() const { return core().thetas(); }
-std::vector<double> LinearFacade::cholesky() const { return core().models()[0].cholesky(); }
-std::vector<double> LinearFacade::gram() const { return core().models()[0].gram(); }
-double LinearFacade::log_det_ratio() const { return core().models().log_det_ratio(0); }
+std::vector<double> LinearFacade::cholesky() const { return core().cholesky(); }
+std::vector<double> LinearFacade::gram() const { return core().estimator(0).gram(); }
+double LinearFacade::log_det_ratio() const { return core().log_det_ratio(); }
 
 Index LinearFacade::select(const Arms& arms, const Filter& filter) {
   Index best = 0;
@@ -285,10 +285,7 @@ HybridLinUCB::HybridLinUCB(Index dim, Index shared_dim, const Labels& arms,
                            const Settings& settings)
     : PerArmFacade({Method::ucb, {dim, {}, {}, shared_dim}, arms, settings}) {}
 Index HybridLinUCB::shared_dim() const { return core().models().shared_dim(); }
-std::vector<double> HybridLinUCB::shared_theta() const {
-  const Span<const double> theta = core().models().coupling()->shared.theta();
-  return {theta.begin(), theta.end()};
-}
+std::vector<double> HybridLinUCB::shared_theta() const { return core().shared_theta(); }
 void HybridLinUCB::update(Index arm, const VectorView& context, const VectorView& shared,
                           double reward, double weight) {
   core().learn({Batch::of_row(context, reward, weight), {arm}, MatrixView::of_row(shared)});

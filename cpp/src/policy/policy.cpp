@@ -89,6 +89,11 @@ std::vector<double> Policy::thetas() const {
   return all;
 }
 
+std::vector<double> Policy::shared_theta() const {
+  const Span<const double> theta = models_.coupling().value().shared.theta();
+  return {theta.begin(), theta.end()};
+}
+
 Settings Policy::assigned(const Settings& source) const {
   return resolve(method_, shape_, with_assignable(settings_, source), prior().given());
 }
@@ -147,8 +152,8 @@ void Policy::merge(const Policy& other, std::vector<Index> sources, std::vector<
   if (shape_.arms) shape_.arms = size();
 }
 
-void Policy::copy_models(Span<const Index> sources, Span<const Index> targets) {
-  require_size("targets", targets.size, sources.size, "positions, one for each source");
+void Policy::copy_models(const std::vector<Index>& sources, const std::vector<Index>& targets) {
+  require_size("targets", length(targets), length(sources), "positions, one for each source");
   require_positions(sources, shape_);
   require_positions(targets, shape_);
   compact();

@@ -38,10 +38,15 @@ class Policy {
   const Prior& prior() const { return models_.prior(); }
   // The bank has a model in each slot, and a removed arm may have left one vacant.
   const ModelBank& models() const { return models_; }
+  const Estimator& estimator(Index position) const {
+    return models_[slot_at(position)];
+  }  // not a member's
   Index slot_at(Index position) const { return vacancies_.slot_at(position); }
   std::vector<Index> rounds() const;
   std::vector<double> radii() const;
   std::vector<double> thetas() const;  // size × d, row-major
+  std::vector<double> shared_theta() const;
+  double ridge() const { return prior().ridge(); }
   // Whether it makes the same choice again if it has learned nothing in between.
   bool is_deterministic() const { return exploration().is_argmax(); }
   // False if the next decision among feature vectors must first visit every model.
@@ -53,6 +58,8 @@ class Policy {
 
   // The confidence ellipsoid of a policy with one model, in ellipsoid.cpp.
 
+  double log_det_ratio() const { return models_.log_det_ratio(0); }
+  std::vector<double> cholesky() const { return models_[0].cholesky(); }
   bool contains(const VectorView& theta) const;
   void optimistic_theta(const VectorView& x, Span<double> out) const;
   void best_direction(Span<double> out, double norm) const;
@@ -75,7 +82,7 @@ class Policy {
   // order. The last step that may throw is before_commit().
   void merge(const Policy& other, std::vector<Index> sources, std::vector<Index> targets,
              const std::function<void()>& before_commit);
-  void copy_models(Span<const Index> sources, Span<const Index> targets);
+  void copy_models(const std::vector<Index>& sources, const std::vector<Index>& targets);
   void reset();
   void reseed(std::uint64_t seed);
   void clear_cache() { search_ = {}; }
