@@ -10,6 +10,7 @@ namespace linucb::bindings {
 namespace {
 
 using namespace py::literals;
+using Arm = const std::optional<Label>&;
 
 constexpr std::array model_arrays{"factors", "thetas", "totals", "couplings"};  // `saved_arrays`
 
@@ -67,21 +68,27 @@ auto locked(Result (*function)(Self&, Parameters...), Effort effort = Effort::co
   return method<Self, Result, Parameters...>(function, effort);
 }
 
+// Gives a method's flat result a column for each feature.
+template <class... Parameters, class Flat>
+auto as_matrix(Flat flat) {
+  return [=](SharedPolicy& self, Parameters... given) {
+    return flat(self, given...).reshape({Index{-1}, self.shape.dim});
+  };
+}
+
 // The model of a named arm, or without one the only model.
-const Estimator& model_of(const LabelledPolicy& p, const std::optional<Label>& arm) {
+const Estimator& model_of(const LabelledPolicy& p, Arm arm) {
   if (p.policy().shape().members || p.has_named_arms() != arm.has_value())
     fail("there is no such model");
   return p.policy().estimator(arm ? p.arms().position(*arm) : 0);
 }
 
-std::vector<double> theta(const LabelledPolicy& p, const std::optional<Label>& arm) {
+std::vector<double> theta(const LabelledPolicy& p, Arm arm) {
   const Span<const double> values = model_of(p, arm).theta();
   return {values.begin(), values.end()};
 }
 
-std::vector<double> gram(const LabelledPolicy& p, const std::optional<Label>& arm) {
-  return model_of(p, arm).gram();
-}
+std::vector<double> gram(const LabelledPolicy& p, Arm arm) { return model_of(p, arm).gram(); }
 
 Label arm_at(const LabelledPolicy& p, Index position) {
   require_positions({&position, 1}, p.policy().shape());
@@ -172,11 +179,11 @@ PolicyClass bind_policy(py::module_& module) {
       .def("size", locked(&Policy::size))
       .def("rounds", locked(&Policy::rounds))
       .def("radii", locked(&Policy::radii))
-      .def("thetas", locked(&Policy::thetas, Effort::quadratic))
+      .def("thetas", as_matrix(locked(&Policy::thetas, Effort::quadratic)))
       .def("shared_theta", locked(&Policy::shared_theta))
       .def("theta", locked(theta), "arm"_a = py::none())
-      .def("gram", locked(gram, Effort::cubic), "arm"_a = py::none())
-      .def("cholesky", locked(&Policy::cholesky, Effort::cubic))
+      .def("gram", as_matrix<Arm>(locked(gram, Effort::cubic)), "arm"_a = py::none())
+      .def("cholesky", as_matrix(locked(&Policy::cholesky, Effort::cubic)))
       .def("log_det_ratio", locked(&Policy::log_det_ratio))
       .def("contains", locked(&Policy::contains, Effort::quadratic))
       .def("optimistic_theta", locked(optimistic_theta, Effort::quadratic))
