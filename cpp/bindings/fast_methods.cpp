@@ -1,6 +1,6 @@
-// The calls of a round, on CPython's fast calling convention, since a Python method and pybind11's
-// dispatch together cost more than a small round. A fast method stands in front of a Python one. If
-// the arguments are all native it calls an entry; else it hands them on.
+// The public calls of the three entries, on CPython's fast calling convention, since a Python
+// method and pybind11's dispatch together cost more than a small round. A fast method stands in
+// front of a Python one. If the arguments are all native it calls an entry; else it hands them on.
 #include <map>
 #include <string>
 
@@ -41,8 +41,9 @@ object decide_for(SharedPolicy& self, const Arguments& given) {
 }
 
 // Only Python can check `out`.
-object ucb(SharedPolicy& self, const Arguments& given) {
-  return is_given(given.out) ? object() : score(self, Quantity::ucb, given);
+template <Quantity Result>
+object score_for(SharedPolicy& self, const Arguments& given) {
+  return is_given(given.out) ? object() : score(self, Result, given);
 }
 
 // Returns the entry's result; or null, with Python's error set only if the call is over.
@@ -97,7 +98,10 @@ object make_fast_method(object cls, const object& function, const py::tuple& nam
       {"select", install<decide_for<Wanted::arm>>},
       {"choose", install<decide_for<Wanted::arm_and_chance>>},
       {"top_k", install<decide_for<Wanted::slate>>},
-      {"ucb", install<ucb>},
+      {"probabilities", install<decide_for<Wanted::chances>>},
+      {"ucb", install<score_for<Quantity::ucb>>},
+      {"mean", install<score_for<Quantity::mean>>},
+      {"width", install<score_for<Quantity::width>>},
       {"update", install<learn>}};
   std::vector<handle Arguments::*> arguments;
   for (const handle name : names) {

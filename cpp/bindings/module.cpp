@@ -52,7 +52,6 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   module.attr("max_dim") = limit::max_dim;
   module.attr("max_threads") = limit::max_threads;
   module.attr("max_padded_label") = max_padded_label;
-  module.attr("label_bytes") = label_bytes;
   module.attr("version") = LINUCB_VERSION;
   module.attr("compiler") = LINUCB_COMPILER;
   module.attr("eigen_version") = eigen_version();

@@ -24,7 +24,6 @@ eigen_version: str
 max_dim: int
 max_threads: int
 max_padded_label: int
-label_bytes: float
 model_arrays: tuple[str, ...]  # the arrays of a state that are loaded piece by piece
 
 def is_native_array(value: object) -> bool: ...
@@ -51,7 +50,7 @@ def set_native_slot(slot: object) -> None:
 def fast_method(
     cls: type, method: Callable[..., Any], parameters: tuple[str, ...], positional: int, doc: str
 ) -> Any:
-    """Return a compiled method that stands in front of `select`, `choose`, `top_k`, `update` or `ucb`.
+    """Return a compiled method that stands in front of a public call of one of the three entries.
 
     It calls the core itself if every argument is native, and otherwise calls `method`, as it does
     to raise a ValueError. `parameters` are the interned names after `self`, of which the first
@@ -99,7 +98,6 @@ class Policy:
         self,
         method: Method,
         settings: Mapping[str, Any],
-        *,
         dim: int,
         n: int | None = None,
         shared_dim: int | None = None,

@@ -8,7 +8,6 @@
 
 namespace linucb::detail {
 
-constexpr double label_bytes = 500;  // roughly, for a named arm beside its model's numbers
 // Labels are returned as strings of one width, unless that is above this and far above their mean.
 constexpr Index max_padded_label = 256;
 

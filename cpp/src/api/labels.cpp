@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "api/labelled_policy.hpp"
+#include "base/errors.hpp"
+#include "base/memory.hpp"
 
 namespace linucb {
 namespace {
@@ -16,7 +17,8 @@ std::string shown(const Label& label) {
 
 Labels::Labels(Index count) {
   if (count < 0) detail::fail("arms must be a count of at least 0, got ", count);
-  detail::require_memory("the arms", detail::label_bytes * static_cast<double>(count));
+  constexpr double arm_bytes = 500;  // roughly, beside its model's numbers
+  detail::require_memory("the arms", arm_bytes * static_cast<double>(count));
   labels_.reserve(count);
   slots_.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) add(i);

@@ -10,7 +10,7 @@ from .. import _core
 
 C = TypeVar("C", bound=type)
 
-_FAST_METHODS = ("select", "choose", "top_k", "update", "ucb")
+_FAST_METHODS = ("select", "choose", "top_k", "probabilities", "ucb", "mean", "width", "update")
 
 
 class Native:
@@ -28,7 +28,7 @@ _core.set_native_slot(vars(Native)["_linucb"])
 
 
 def with_fast_methods(cls: C) -> C:
-    """Put a compiled method in front of each method that a round calls.
+    """Put a compiled method in front of each method that leads to one of the core's entries.
 
     The Python method then runs only to convert an argument, or to raise an error.
     """
