@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from ._types import Bools, Floats, Ints, Label
 
 _Reals = NDArray[np.float64] | NDArray[np.float32]
-_Rows = _Reals | SparseRows
 _Labels = Ints | Sequence[Label]
 _Numbers = Ints | Sequence[int]
 
@@ -54,7 +53,8 @@ def fast_method(
 
     It calls the core itself if every argument is native, and otherwise calls `method`, as it does
     to raise a ValueError. `parameters` are the interned names after `self`, of which the first
-    `positional` may be given by position. An entry must know each of them. `doc` starts with the signature, as CPython reads it.
+    `positional` may be given by position. An entry must know each of them. `doc` starts with the
+    signature, as CPython reads it.
     """
 
 class SparseRows:
@@ -66,6 +66,8 @@ class SparseRows:
     @property
     def ndim(self) -> int: ...
     def __len__(self) -> int: ...
+
+_Rows = _Reals | SparseRows
 
 class ArmSet:
     def __init__(self, features: _Rows) -> None: ...

@@ -23,7 +23,6 @@ P = TypeVar("P", bound="Policy")
 # The column names that a policy knows, by their role. Those of a prior outlast `reset`.
 Columns = dict[str, _input.Names]
 _ROLES = ("features", "shared", "prior")
-_NO_SIZES: dict[str, Any] = dict.fromkeys(("dim", "n", "shared_dim", "arms"))  # in the core's order
 _SAVED_KEYS = ("linucb_format", "class", "sizes", "settings", "columns", "state")
 
 
@@ -74,12 +73,14 @@ class Policy(Settings):
         self, given: Mapping[str, Any], settings: Mapping[str, Any], lengths: Any = None
     ) -> _core.Policy:
         """Return a core of the `given` sizes. `lengths` are those of the arrays that it loads."""
-        sizes = _NO_SIZES.copy()
+        sizes: dict[str, Any] = {}
         for name in self._public.sizes:
             convert = _input.count_or_labels if name == "arms" else _input.integer
             sizes[name] = convert(given[name], name)
         # By position, since pybind11 is slow to match keywords, and small policies are made often.
-        return _core.Policy(self._public.method, converted(settings), *sizes.values(), lengths)
+        dim, n, shared_dim, arms = sizes["dim"], *map(sizes.get, ("n", "shared_dim", "arms"))
+        method = self._public.method
+        return _core.Policy(method, converted(settings), dim, n, shared_dim, arms, lengths)
 
     def _attach(self, core: _core.Policy, columns: Columns) -> None:
         object.__setattr__(self, "_linucb", core)  # a subclass may be frozen
