@@ -30,7 +30,7 @@ class Crossed:
     @property
     def retired(self) -> Ints:
         """The rows that are never chosen."""
-        return self._retired.copy()
+        return np.array(self._retired, np.int64)
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -14,6 +14,7 @@ from ._choice import Decision
 from ._model import Model, finite
 from ._settings import Settings, ThompsonSettings
 from ._stream import Stream, key_for
+from ._upgrade import upgraded
 
 P = TypeVar("P", bound="Policy")
 Mask = ArrayLike | None  # K booleans, or K for each decision
@@ -79,6 +80,14 @@ class Policy(Settings):
             twin.seed, twin._key = seed, key_for(seed)
             twin._streams = twin._new_streams()
         return twin
+
+    def __setstate__(self, state: Any) -> None:
+        """Restore a pickle of any release. The state is a pair if a subclass has slots."""
+        attributes, slots = state if isinstance(state, tuple) else (state, {})
+        is_current = "_streams" in attributes
+        vars(self).update(attributes if is_current else upgraded(attributes, type(self)))
+        for name, value in slots.items():
+            setattr(self, name, value)
 
     # Deciding
 

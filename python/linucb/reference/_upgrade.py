@@ -1,0 +1,78 @@
+"""The way from the attributes in a pickle of version 1.0 to the present ones.
+
+Such a pickle holds each arm's or member's model as a whole LinUCB. Pickle restores those before the
+policy that holds them, so they arrive here in their present form. The earliest pickles have no ε,
+discount or prior.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ._model import Model
+from ._stream import Stream
+
+Attributes = dict[str, Any]
+
+_REPLACED = (
+    *("_position", "_epsilon", "_first_epsilon", "_was_given_epsilon", "_first_alpha"),
+    *("gram", "_b", "rounds", "_weight", "_p", "_largest", "_period", "_keep"),
+    *("_blank", "_members", "_models", "_shared"),
+)
+_PRIOR = ("_mu", "_precision", "_spectrum")
+
+
+def upgraded(old: Attributes, cls: type) -> Attributes:
+    """Return the attributes for a policy of class `cls`. Those that a subclass added are kept."""
+    if "_members" in old:
+        new = _from_blank(old["_blank"], cls) | _vector(old)
+    elif "_first_arms" in old:
+        new = _from_blank(old["_blank"](), cls) | _per_arm(old)
+    else:
+        new = _linear(old)
+    new.setdefault("_streams", [Stream(old["_key"], old["_position"])])
+    new["epsilon"] = old.get("_epsilon", 0.0)
+    new["_initial"]["epsilon"] = old.get("_first_epsilon", 0.0)
+    return new | {name: value for name, value in old.items() if name not in _REPLACED}
+
+
+def _linear(old: Attributes) -> Attributes:
+    mean = old.get("_mu", np.zeros(old["dim"]))
+    precision = old.get("_p", old["ridge"] * np.eye(old["dim"]))
+    model = Model(mean, precision)
+    model.gram, model.b = old["gram"], old["_b"]
+    model.rounds, model.total_weight = old["rounds"], old["_weight"]
+    return {
+        "_mu": mean,
+        "_precision": precision,
+        "_spectrum": np.linalg.eigvalsh(precision),
+        "_models": {0: model},
+        "_initial": {"alpha": old["_first_alpha"]} if "_first_alpha" in old else {},
+    }
+
+
+def _from_blank(blank: Any, cls: type) -> Attributes:
+    """Return the prior of an untrained LinUCB, and those of its settings that `cls` has."""
+    new = {k: value for k, value in vars(blank).items() if hasattr(cls, k) or k in _PRIOR}
+    new["_initial"] = {k: value for k, value in blank._initial.items() if hasattr(cls, k)}
+    return new
+
+
+def _vector(old: Attributes) -> Attributes:
+    members = old["_members"]
+    return {
+        "n": len(members),
+        "_blank_member": old["_blank"],
+        "_models": {i: member._model for i, member in enumerate(members)},
+        "_streams": [member._streams[0] for member in members],
+    }
+
+
+def _per_arm(old: Attributes) -> Attributes:
+    models = {label: policy._model for label, policy in old["_models"].items()}
+    new = {"arms": list(models), "_models": models, "_rows": old.get("_rows", 0)}
+    if "_shared" in old:
+        new["_shared"] = old["_shared"]._model
+    return new

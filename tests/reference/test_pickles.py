@@ -1,0 +1,131 @@
+"""The references that a release pickled still open, and go on as new ones do.
+
+Each reference.pickle in tests/saved holds what `trained` gave in a release, for the cases that the
+release could build. Never write those files again.
+"""
+
+import io
+import pickle
+
+import numpy as np
+import pytest
+
+from linucb import reference
+from support import ROOT, close
+
+ROWS = np.sin(np.arange(1, 13) ** 2).reshape(4, 3) / 2
+ARMS = ["a", 7, "é", -1]
+MEAN = {"prior_mean": ROWS[1]}
+PRIOR = MEAN | {"prior_precision": ROWS.T @ ROWS + np.eye(3)}
+RANDOM = {"alpha": 0.5, "ridge": 2, "ties": "random"}
+RULE = {"noise": 0.3, "rule": "worst_case", "theta_bound": 2, "arm_bound": 3, "delta": 0.1}
+DRIFT = {"discount": 0.99, "epsilon": 0.3}
+
+
+class OwnPolicy(reference.LinUCB):
+    __slots__ = ("slot",)
+
+
+FIRST_CASES = {
+    "LinUCB": (reference.LinUCB, [3], RANDOM),
+    "LinUCB with a rule": (reference.LinUCB, [3], RULE),
+    "LinTS": (reference.LinTS, [3], {"noise": 0.3, "ridge": 2}),
+    "DisjointLinUCB": (reference.DisjointLinUCB, [3, ARMS], RANDOM),
+    "DisjointLinUCB with a rule": (reference.DisjointLinUCB, [3, ARMS], RULE),
+    "HybridLinUCB": (reference.HybridLinUCB, [3, 2, ARMS], RANDOM),
+    "subclass": (OwnPolicy, [3], RANDOM),
+}
+LATER_CASES = {
+    "LinUCB with a prior": (reference.LinUCB, [3], RULE | PRIOR | DRIFT),
+    "LinTS with a prior": (reference.LinTS, [3], PRIOR | DRIFT),
+    "VectorLinUCB": (reference.VectorLinUCB, [3, 3], RANDOM | MEAN | DRIFT),
+    "VectorLinUCB with a rule": (reference.VectorLinUCB, [3, 3], RULE | PRIOR),
+    "DisjointLinUCB with a prior": (reference.DisjointLinUCB, [3, ARMS], RULE | PRIOR | DRIFT),
+    "DisjointLinTS": (reference.DisjointLinTS, [3, ARMS], {"noise": 0.3} | PRIOR | DRIFT),
+    "HybridLinUCB with a discount": (reference.HybridLinUCB, [3, 2, ARMS], RANDOM | DRIFT),
+}
+CASES = FIRST_CASES | LATER_CASES
+SETTINGS = ["dim", "n", "shared_dim", "arms", "seed", "ties", "rule", "alpha", "epsilon", "noise"]
+SETTINGS += ["theta_bound", "arm_bound", "delta", "discount", "prior_mean", "prior_precision"]
+
+
+def offer(policy, x):
+    return [x[0], x[:, :2]] if hasattr(policy, "shared_dim") else [x]
+
+
+def play(policy):
+    """Make three rounds of choices among tied arms, and learn a row for each arm or member."""
+    choices = []
+    for x in ROWS, ROWS[::-1], ROWS**2:
+        choices.append(np.asarray(policy.select(*offer(policy, 0 * x))).tolist())
+        rows = x[: getattr(policy, "n", 4)]
+        arms = [policy.arms] if hasattr(policy, "arms") else []
+        shared = [x[:, :2]] if hasattr(policy, "shared_dim") else []
+        policy.update(*arms, rows, *shared, rows[:, 0], weight=0.5)
+    return choices
+
+
+def trained(cls, sizes, settings):
+    """A policy in which all that `reset` puts back has changed."""
+    policy = cls(*sizes, seed=1, **settings)
+    play(policy)
+    if "alpha" in settings:
+        policy.alpha = 1.5
+    if "epsilon" in settings:
+        policy.epsilon = 0.6
+    if hasattr(policy, "grow"):
+        policy.grow(1)
+    if hasattr(policy, "arms"):
+        policy.remove_arm(7)
+        policy.add_arm("new")
+    if cls is OwnPolicy:
+        policy.note, policy.slot = ["kept"], 1
+    play(policy)
+    return policy
+
+
+class OwnUnpickler(pickle.Unpickler):
+    """Finds here the subclass that a script defined when it wrote the pickle."""
+
+    def find_class(self, module, name):
+        return OwnPolicy if name == "OwnPolicy" else super().find_class(module, name)
+
+
+def opened(folder):
+    content = (ROOT / "tests" / "saved" / folder / "reference.pickle").read_bytes()
+    return OwnUnpickler(io.BytesIO(content)).load()
+
+
+def assert_go_on_alike(policy, expected):
+    assert type(policy) is type(expected)
+    for name in [*SETTINGS, "rounds", "note", "slot"]:
+        np.testing.assert_equal(getattr(policy, name, "none"), getattr(expected, name, "none"))
+    close(policy.ridge, expected.ridge, 1e-13)
+    assert play(policy) == play(expected)
+    for call in ("mean", "width", "ucb"):
+        if hasattr(expected, call):
+            close(*(getattr(p, call)(*offer(p, ROWS)) for p in (policy, expected)), 1e-13)
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [*(("format-1", name) for name in FIRST_CASES), *(("format-3", name) for name in CASES)],
+)
+def test_a_released_pickle_goes_on_as_a_new_reference_does(folder, name):
+    policy, expected = opened(folder)[name], trained(*CASES[name])
+    assert_go_on_alike(policy, expected)
+    policy = pickle.loads(pickle.dumps(policy))
+    policy.merge(expected)
+    expected.merge(expected.copy())
+    assert_go_on_alike(policy, expected)
+    if hasattr(expected, "n"):
+        assert_go_on_alike(policy[3], expected[3])
+    policy.reset()
+    expected.reset()
+    assert_go_on_alike(policy, expected)
+
+
+def test_a_released_crossed_still_unpickles():
+    crossed = opened("format-3")["Crossed"]
+    close(np.asarray(crossed), np.kron([1, 2], ROWS), 0)
+    assert (crossed.retired.dtype, crossed.retired.shape) == (np.int64, (0,))
