@@ -252,6 +252,7 @@ def test_a_simulation_explores_and_has_no_bound(cls):
     assert result.bound is None
 
 
-def test_the_ball_has_no_arms_to_explore():
+@pytest.mark.parametrize("cls", [LinUCB, linucb.reference.LinUCB])
+def test_the_ball_has_no_arms_to_explore(cls):
     with pytest.raises(ValueError, match="epsilon needs a list of arms"):
-        simulate(LinUCB(2, epsilon=0.1), LinearBandit.ball([1, 0]), 5)
+        simulate(cls(2, epsilon=0.1), LinearBandit.ball([1, 0]), 5)

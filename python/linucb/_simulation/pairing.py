@@ -27,10 +27,14 @@ def plays_in_core(policy: Any) -> bool:
 
 def policy_has_bound(policy: Any) -> bool:
     """Whether the regret bound can hold for this policy: it has no `epsilon` and no `discount`."""
-    epsilon, discount = getattr(policy, "epsilon", 0), getattr(policy, "discount", 1)
-    explores = isinstance(epsilon, Real) and float(epsilon) > 0
+    discount = getattr(policy, "discount", 1)
     forgets = isinstance(discount, Real) and float(discount) < 1
-    return not (explores or forgets)
+    return not (_explores(policy) or forgets)
+
+
+def _explores(policy: Any) -> bool:
+    epsilon = getattr(policy, "epsilon", 0)
+    return isinstance(epsilon, Real) and float(epsilon) > 0
 
 
 def bandit_has_bound(bandit: LinearBandit) -> bool:
@@ -78,7 +82,8 @@ def _require_linear_player(policy: Any, bandit: LinearBandit, name: str) -> None
             f"{name} must have one model for all arms to play a LinearBandit, such as "
             f"LinUCB({bandit.dim}); a {type(policy).__name__} plays a ContextualBandit"
         )
-    if bandit.arms is None and isinstance(policy, Policy) and policy.epsilon > 0:
+    # A policy with `probabilities`, as ours and their references are, spreads ε over listed arms.
+    if bandit.arms is None and _explores(policy) and hasattr(policy, "probabilities"):
         raise ValueError(
             "epsilon needs a list of arms to choose from, and the ball has none; leave it out of "
             f"{name}, or give the bandit arms"
