@@ -4,6 +4,7 @@ tests/saved has a folder for each format, whose files were written by a release 
 Its readings.json has what version 1.0.0 read from them, by the functions here.
 """
 
+import copy
 import io
 import json
 import pickle
@@ -156,6 +157,17 @@ def test_subclasses_keep_attributes_that_are_named_like_properties():
     assert (type(arms), vars(arms)) == (OwnArms, {"retired": "own"})
     assert np.asarray(arms).tolist() == ROWS.tolist()
     assert arms.retired.tolist() == [1]
+
+
+def test_a_subclass_keeps_attributes_that_are_named_like_private_slots():
+    content = (SAVED / "format-3" / "private-names.pickle").read_bytes()
+    loaded = OwnUnpickler(io.BytesIO(content)).load()
+    for arms in (loaded, copy.copy(loaded), copy.deepcopy(loaded)):
+        assert vars(arms) == {"_columns": ["own"], "_compiled": True}
+        assert np.asarray(arms).tolist() == ROWS.tolist()
+        policy = linucb.LinUCB(3)
+        policy.update(FRAME, ROWS[:, 0])
+        assert policy.select(arms) == policy.select(ROWS)
 
 
 def other_objects():

@@ -150,19 +150,19 @@ class ArmSet(Native):
         if isinstance(state, list):  # the earliest pickles hold the column names here
             self._become(self._wrap(self._compiled, tuple(state)))
         else:
-            set_attributes(self, state)
+            set_attributes(self, state, ArmSet)
 
     def __copy__(self) -> ArmSet:
         duplicate = type(self).__new__(type(self))
         duplicate._become(self)
-        set_attributes(duplicate, added_attributes(self, ArmSet))
+        set_attributes(duplicate, added_attributes(self, ArmSet), ArmSet)
         return duplicate
 
     def __deepcopy__(self, memo: dict[int, Any]) -> ArmSet:
         if type(self) is ArmSet:
             return self
         duplicate = memo[id(self)] = self.__copy__()
-        set_attributes(duplicate, copy.deepcopy(added_attributes(self, ArmSet), memo))
+        set_attributes(duplicate, copy.deepcopy(added_attributes(self, ArmSet), memo), ArmSet)
         return duplicate
 
     def __repr__(self) -> str:

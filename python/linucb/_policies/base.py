@@ -225,7 +225,7 @@ class Policy(Settings):
     def __deepcopy__(self: P, memo: dict[int, Any]) -> P:
         duplicate: P = self._wrap(self._compiled.copy())
         memo[id(self)] = duplicate
-        set_attributes(duplicate, copy.deepcopy(added_attributes(self, Policy), memo))
+        set_attributes(duplicate, copy.deepcopy(added_attributes(self, Policy), memo), Policy)
         return duplicate
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -237,7 +237,7 @@ class Policy(Settings):
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         self._restore(upgrade({key: pickled[key] for key in pickled if key != "attributes"}))
-        set_attributes(self, pickled["attributes"])
+        set_attributes(self, pickled["attributes"], Policy)
 
     def _snapshot(self) -> dict[str, Any]:
         """Return all that is saved. docs/saving.md gives the format."""

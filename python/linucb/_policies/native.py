@@ -51,10 +51,14 @@ def added_attributes(value: object, base: type) -> dict[str, Any]:
     return getattr(value, "__dict__", {}) | {name: getattr(value, name) for name in slots}
 
 
-def set_attributes(value: object, attributes: dict[str, Any]) -> None:
-    """Put back what `added_attributes` returned, without running a setter or `__setattr__`."""
+def set_attributes(value: object, attributes: dict[str, Any], base: type = object) -> None:
+    """Put back what `added_attributes` returned, without running a setter or `__setattr__`.
+
+    The slots of `base` stay as they are. An attribute of the same name goes into the `__dict__`.
+    """
+    inherited = copyreg._slotnames(base)  # type: ignore[attr-defined]
     for name, attribute in attributes.items():
-        if inspect.ismemberdescriptor(getattr(type(value), name, None)):
+        if name not in inherited and inspect.ismemberdescriptor(getattr(type(value), name, None)):
             object.__setattr__(value, name, attribute)
         else:
             vars(value)[name] = attribute
