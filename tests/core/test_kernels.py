@@ -1,4 +1,4 @@
-"""LinUCB against its reference, over sizes that cross every lane, tile and block edge."""
+"""The kernels against the reference, across every lane, tile and block edge, on each CPU path."""
 
 import subprocess
 import sys

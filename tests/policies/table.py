@@ -6,6 +6,7 @@ line of a test calls any class.
 """
 
 import dataclasses
+import functools
 import itertools
 
 import numpy as np
@@ -191,14 +192,17 @@ class Case:
             policy.update(**self.rows(rng, 2))
         return slates
 
+    @functools.cached_property
+    def fixed_offer(self):
+        return self.offer(np.random.default_rng(0))
+
     def readings(self, policy):
         """All that a policy tells of what it has learned, and its scores on a fixed offer."""
-        offer = self.offer(np.random.default_rng(0))
         names = ["theta", "rounds", "ridge"]
         names += ["gram", "cholesky", "log_det_ratio"] * (self.kind in LINEAR)
         names += ["radius"] * self.kind.endswith("UCB")
         names += ["shared_theta"] * (self.kind == "HybridLinUCB")
-        scores = {name: getattr(policy, name)(**offer) for name in self.scores}
+        scores = {name: getattr(policy, name)(**self.fixed_offer) for name in self.scores}
         return {name: getattr(policy, name) for name in names} | scores
 
 

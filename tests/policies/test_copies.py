@@ -41,7 +41,7 @@ def test_a_copy_continues_bit_for_bit_and_shares_nothing(case):
 @each(policies(rows=["epsilon", "epsilon + random ties"]))
 def test_a_copy_with_a_seed_starts_that_seed_s_stream(case):
     policy = case.trained(seed=None)
-    policy.select(**case.offer(np.random.default_rng(0)))
+    policy.select(**case.fixed_offer)
     slates = case.play(policy.copy(seed=1), 20)
     assert slates == case.play(case.trained(seed=1), 20) != case.play(policy, 20)
 

@@ -27,41 +27,50 @@ def assert_same_slates(pair, **keywords):
     assert (ours.dtype, ours.tolist()) == (np.int64, theirs.tolist())
 
 
-def assert_same_decisions(case, pair, offer, narrowed):
+def assert_same_choices(case, pair, offer, narrowed):
     for name in case.scores:
         close(*both(pair, name, **offer))
-    options = offer | narrowed
-    assert_array_equal(*both(pair, "select", **options))
-    assert_same_slates(pair, **options, k=min(3, case.count))
-    close(*both(pair, "probabilities", **options, **case.draws), 1e-15)
-    arms, chances = zip(*both(pair, "choose", **options, **case.draws), strict=True)
+    assert_array_equal(*both(pair, "select", **offer, **narrowed))
+    assert_same_slates(pair, **offer, **narrowed, k=min(3, case.count))
+
+
+def assert_same_decisions(case, pair, offer, narrowed):
+    assert_same_choices(case, pair, offer, narrowed)
+    options = offer | narrowed | case.draws
+    close(*both(pair, "probabilities", **options), 1e-15)
+    arms, chances = zip(*both(pair, "choose", **options), strict=True)
     assert_array_equal(*arms)
     close(*chances, 1e-15)
 
 
-def assert_same_run(rng, case):
+def stages(rng, case):
+    """Yield a pair, an offer and a filter after no rows, after one row, and after a batch."""
     pair = case.pair()
     batches = case.rows(rng, 0), row_of(case.rows(rng, 1), 0), case.rows(rng, 60)
     for rows, narrowed in zip(batches, rng.permutation(case.filters(rng)), strict=True):
         both(pair, "update", **rows)
-        assert_same_decisions(case, pair, case.offer(rng), narrowed)
+        yield pair, case.offer(rng), narrowed
 
 
-@each(cases())
+@each(
+    cases(),
+    sized(["LinTS"], ["noise"], [(1, 5, 1), (7, 30, 1), (20, 2000, 1)], ["array", "ArmSet"]),
+    sized(["DisjointLinTS"], [EVERYTHING], [(1, 2, 5), (7, 9, 5), (3, 300, 5)]),
+)
 def test_scores_choices_and_chances(rng, case):
-    assert_same_run(rng, case)
+    for stage in stages(rng, case):
+        assert_same_decisions(case, *stage)
 
 
 @each(
     sized(["DisjointLinUCB"], [*RULES, "random ties"], EDGES, ["contexts", "per_arm stack"]),
-    sized(["HybridLinUCB"], ["alpha + ridge"], EDGES),
     sized(["DisjointLinUCB"], ["random ties"], EDGES, ["context", "per_arm"]),
+    sized(["HybridLinUCB"], ["alpha + ridge"], EDGES),
     sized(LINEAR, [EVERYTHING], EDGES, ["stack"]),
-    sized(["LinTS"], ["noise"], [(1, 5, 1), (7, 30, 1), (20, 2000, 1)], ["array", "ArmSet"]),
-    sized(["DisjointLinTS"], [EVERYTHING], [(1, 2, 5), (7, 9, 5), (3, 300, 5)]),
 )
 def test_scores_and_choices_at_the_edges(rng, case):
-    assert_same_run(rng, case)
+    for stage in stages(rng, case):
+        assert_same_choices(case, *stage)
 
 
 @each(
@@ -91,8 +100,9 @@ def test_long_slates_among_many_ties(rng, case):
     sized(["DisjointLinUCB", "HybridLinUCB"], [*RULES, "ridge"], EDGES, ["context"]),
 )
 def test_learning_merging_and_forgetting(rng, case):
-    pair, others = case.pair(), case.pair(200)
-    for n in (0, 3, 20, 700):
+    pair, others = case.pair(), case.pair(700 if case.kind in NAMED else 400)
+    close(*map(case.readings, others))
+    for n in (0, 3, 20):
         both(pair, "update", **case.rows(rng, n))
         close(*map(case.readings, pair))
     for keep in (1, 0.3, 1e-3, 1e-300, 0):

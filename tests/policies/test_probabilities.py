@@ -1,4 +1,4 @@
-"""ε, `probabilities` and `choose`, on every policy."""
+"""`probabilities` and `choose` give the chances with which `select` plays, ε and ties included."""
 
 import numpy as np
 import pytest

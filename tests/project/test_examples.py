@@ -8,34 +8,30 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot as plt
 
 from support import ROOT
 
 
-def run(script, *arguments, status=0):
+def run(script, *arguments):
+    """Run a script in a process of its own, as one that starts workers or sets threads needs."""
     command = [sys.executable, ROOT / script, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stderr if status else done.stdout
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def decimals(text):
     return [float(number) for number in re.findall(r"\d\.\d+", text)]
 
 
-def test_digits():
-    shuffled, ours, random = decimals(run("examples/classification.py"))
-    assert ours > 0.85 > 0.2 > max(shuffled, random)
-
-
 @pytest.fixture
-def on_csv(tmp_path, monkeypatch, capsys):
-    """Runs an example on a file's text, and returns its output."""
+def example(monkeypatch, capsys):
+    """Runs an example as a script, in this process, and returns its output."""
     monkeypatch.syspath_prepend(ROOT / "examples")
 
-    def call(script, text, flags="", encoding="utf-8", status=0):
-        (tmp_path / "data.csv").write_bytes(text.encode(encoding))
-        monkeypatch.setattr(sys, "argv", [script, str(tmp_path / "data.csv"), *flags.split()])
+    def call(script, *arguments, status=0):
+        monkeypatch.setattr(sys, "argv", [script, *map(str, arguments)])
         code = 0
         try:
             runpy.run_path(str(ROOT / "examples" / f"{script}.py"), run_name="__main__")
@@ -45,7 +41,24 @@ def on_csv(tmp_path, monkeypatch, capsys):
         assert code == status, printed
         return printed.err + printed.out
 
+    yield call
+    plt.close("all")
+
+
+@pytest.fixture
+def on_csv(example, tmp_path):
+    """Runs an example on a file's text."""
+
+    def call(script, text, flags="", encoding="utf-8", status=0):
+        (tmp_path / "data.csv").write_bytes(text.encode(encoding))
+        return example(script, tmp_path / "data.csv", *flags.split(), status=status)
+
     return call
+
+
+def test_digits(example):
+    shuffled, ours, random = decimals(example("classification"))
+    assert ours > 0.85 > 0.2 > max(shuffled, random)
 
 
 def labelled_table():
@@ -162,24 +175,24 @@ def test_one_class_is_refused(on_csv):
     assert "two classes" in on_csv("classification", written(TABLE.assign(note="ok")), status=2)
 
 
-def test_slates():
-    printed = run("examples/slates.py")
+def test_slates(example):
+    printed = example("slates")
     assert min(decimals(printed)[1:]) > 0.4
     assert "5,000 distinct items in 5,000 places" in printed
 
 
-def test_vector_environment():
-    first, *_, last, best = decimals(run("examples/vector_environment.py"))
+def test_vector_environment(example):
+    first, *_, last, best = decimals(example("vector_environment"))
     assert first < 0.5 * best < 0.9 * best < last
 
 
-def test_drift():
-    *_, plain_after, _, forgetting_after = decimals(run("examples/drift.py"))
+def test_drift(example):
+    *_, plain_after, _, forgetting_after = decimals(example("drift"))
     assert forgetting_after < 0.02 < 0.3 < plain_after
 
 
-def test_recommender():
-    cold, copied, tempered = decimals(run("examples/recommender.py"))
+def test_recommender(example):
+    cold, copied, tempered = decimals(example("recommender"))
     assert copied + 0.02 < cold < tempered - 0.02
 
 
@@ -190,11 +203,11 @@ def test_shards_on_dask():
     assert "period 2: 46,000 rows" in printed
 
 
-def test_open_bandit(rng, tmp_path):
+def test_open_bandit(example, rng, tmp_path):
     users, items = rng.integers(2, size=4000), rng.integers(2, size=4000)
     log = {"item_id": items, "click": (users == items) * 1, "propensity_score": 0.5}
     pd.DataFrame(log | {"user_feature_0": users}).to_csv(tmp_path / "log.csv")
-    printed = run("examples/open_bandit.py", tmp_path / "log.csv", "--plot", tmp_path / "plot.png")
+    printed = example("open_bandit", tmp_path / "log.csv", "--plot", tmp_path / "plot.png")
     values = re.findall(r"alpha \S+: (\S+)", printed)
     assert len(values) == 5
     assert float(values[3]) > 0.99
@@ -235,8 +248,8 @@ def test_open_bandit_names_what_is_wrong(text, message, on_csv):
     assert message in on_csv("open_bandit", text, status=2)
 
 
-def test_regret_study(tmp_path):
-    assert run("examples/regret_study.py", tmp_path, "--rounds", 50).count("regret") == 12
+def test_regret_study(example, tmp_path):
+    assert example("regret_study", tmp_path, "--rounds", 50).count("regret") == 12
     assert len(list(tmp_path.glob("*.png"))) == 4
 
 
