@@ -170,6 +170,7 @@ def test_a_call_starts_again_after_a_handler_has_decided_or_learned(changes, thr
 
 
 @posix_only("fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")  # Python 3.12 warns of threads
 def test_a_handler_may_fork():
     policy, seen = trained(LinUCB, 64), []
 

@@ -62,6 +62,7 @@ VIEWS = {
     ],
     ids=["shape", "dtype", "writeable"],
 )
+@pytest.mark.filterwarnings("ignore:Setting the (shape|dtype):DeprecationWarning")  # NumPy's own
 def test_no_view_changes_it(rng, view, change):
     arms = sphere(rng, 4, 3)
     arm_set = ArmSet(arms)

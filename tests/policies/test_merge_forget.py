@@ -11,8 +11,6 @@ from policies.table import ROWS, each, policies
 from support import close, model_arrays, state
 
 PROBE = np.array([0.3, -1, 0.5])
-
-
 UNDISCOUNTED = policies(rows=[row for row in ROWS if "discount" not in row])
 
 
@@ -27,7 +25,7 @@ def test_merged_shards_equal_one_fit(rng, case):
         merged.merge(shard)
         assert state(shard) == before
     for name, expected in case.readings(whole).items():
-        close(case.readings(merged)[name], expected, 1e-10 if name in ("gram", "beta") else 1e-12)
+        close(case.readings(merged)[name], expected, 1e-10 if name == "gram" else 1e-12)
 
 
 def test_a_merge_leaves_the_prior_s_width_where_no_shard_has_seen_a_row(rng, player):

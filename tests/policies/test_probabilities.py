@@ -20,10 +20,12 @@ FILTERS = [
 def with_three_best(case, **settings):
     """A policy, and an offer on which arms 0, 2 and 4 are the best, and equal."""
     policy, x = case.new(**settings), np.full(case.dim, 0.5)
+    if case.kind == "HybridLinUCB":
+        policy.update([1, 3, 5], [x] * 3, np.zeros((3, case.shared_dim)), [-1] * 3)
+        return policy, {"context": x, "shared": np.ones((6, case.shared_dim))}
     if case.kind in NAMED:
-        shared = {"shared": np.zeros((3, case.shared_dim))} if hasattr(policy, "shared_dim") else {}
-        policy.update([1, 3, 5], [x] * 3, reward=[-1] * 3, **shared)
-        return policy, {"context": x} | {name: np.r_[s, s] + 1 for name, s in shared.items()}
+        policy.update([1, 3, 5], [x] * 3, [-1] * 3)
+        return policy, {"context": x}
     members = {"members": 1} if case.kind in VECTOR else {}
     policy.update([x, x], [2, 2], **members)
     return policy, {"arms": np.r_[[x], np.eye(case.dim) - 0.5][[0, 1, 0, 2, 0, 1]]} | members
