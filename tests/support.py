@@ -66,12 +66,12 @@ def state(policy):
             return {key: frozen(part) for key, part in value.items()}
         return value.tobytes() if isinstance(value, np.ndarray) else value
 
-    return frozen(policy._snapshot())
+    return frozen(policy._take_snapshot())
 
 
 def model_arrays(policy):
     """The arrays that hold all that a policy has learned."""
-    saved = policy._snapshot()["state"]
+    saved = policy._take_snapshot()["state"]
     return {name: saved[name] for name in _core.model_arrays}
 
 

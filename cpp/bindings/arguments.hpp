@@ -34,8 +34,8 @@ struct Array {
 
 // An Array, or a set of arms, or either of those crossed with a user.
 struct Features : Array {
-  object set,
-      crossed;  // which another thread could otherwise free, by replacing them in their slots
+  // These keep the ArmSet and the Crossed alive, since another thread could replace them meanwhile.
+  object set, crossed;
 };
 
 // A contiguous ndarray of booleans.

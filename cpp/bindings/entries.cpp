@@ -30,12 +30,12 @@ struct ModelNames {
 struct Offer {
   Request request;
   Features features;
-  std::optional<Array> shared;
+  Array shared;
   std::optional<LabelList> members;
 
   bool read_from(const Arguments& given) {
     if (!is_given(given.features) || !read(given.features, features)) return false;
-    if (!read(given.shared, shared)) return false;
+    if (is_given(given.shared) && !read(given.shared, shared)) return false;
     if (is_given(given.per_arm) && !PyBool_Check(given.per_arm.ptr())) return false;
     if (!read(given.models, request.members.one)) {
       request.members.one.reset();
@@ -45,10 +45,8 @@ struct Offer {
     request.features = features.arms;
     request.axes = features.axes;
     request.per_arm = given.per_arm.ptr() == Py_True;
-    if (shared) {
-      request.shared = shared->matrix();
-      request.shared_axes = shared->axes;
-    }
+    request.shared = shared.matrix();
+    request.shared_axes = shared.axes;
     return true;
   }
 };
@@ -146,22 +144,26 @@ object score(SharedPolicy& self, Quantity quantity, const Arguments& given) {
 }
 
 object learn(SharedPolicy& self, const Arguments& given) {
-  std::optional<Array> x, rewards, weights, shared;
+  Array x, rewards, weights, shared;
   ModelNames models;
-  if (!read(given.features, x) || !read(given.reward, rewards) || !read(given.weight, weights) ||
-      !read(given.shared, shared) || !models.read_from(given.models) || !x || !rewards) {
+  if (!given.features || !read(given.features, x) || !given.reward ||
+      !read(given.reward, rewards) || !models.read_from(given.models)) {
     return {};
   }
   // One row has a number as its reward, and one model. A batch has a vector of rewards.
-  const Index ndim = x->axes.ndim;
-  if (ndim > 2 || rewards->axes.ndim != ndim - 1 || (weights && weights->axes.ndim >= ndim))
-    return {};
-  if (shared && shared->axes.ndim != ndim) return {};
+  const Index ndim = x.axes.ndim;
+  if (ndim > 2 || rewards.axes.ndim != ndim - 1) return {};
   if (ndim == 1 && (models.each || (self.shape.members && !models.one))) return {};
 
-  Observations rows{{x->matrix(), rewards->vector()}};
-  if (weights) rows.batch.weights = weights->vector(x->matrix().rows);
-  if (shared) rows.shared = shared->matrix();
+  Observations rows{{x.matrix(), rewards.vector()}};
+  if (is_given(given.weight)) {
+    if (!read(given.weight, weights) || weights.axes.ndim >= ndim) return {};
+    rows.batch.weights = weights.vector(x.matrix().rows);
+  }
+  if (is_given(given.shared)) {
+    if (!read(given.shared, shared) || shared.axes.ndim != ndim) return {};
+    rows.shared = shared.matrix();
+  }
   with_policy(self, rows, [&](LabelledPolicy& policy) {
     rows.models = models.in(policy);
     policy.policy().learn(rows);

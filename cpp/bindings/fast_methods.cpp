@@ -46,14 +46,14 @@ object score_for(SharedPolicy& self, const Arguments& given) {
   return is_given(given.out) ? object() : score(self, Result, given);
 }
 
-// Returns the entry's result; or null, with Python's error set only if the call is over.
+// Returns null with an error set if the call failed, and null with none if Python should take it.
 PyObject* try_entry(Entry entry, handle self, const Arguments& given) {
   try {
     const object core = native_of(self);
     return core ? entry(core.cast<SharedPolicy&>(), given).release().ptr() : nullptr;
   } catch (const std::invalid_argument&) {
-    return nullptr;  // nothing has changed, and the Python method meets the same error and raises
-                     // it
+    // Nothing has changed. The Python method will meet the same error, and word it.
+    return nullptr;
   } catch (py::error_already_set& error) {
     error.restore();
   } catch (const std::bad_alloc&) {

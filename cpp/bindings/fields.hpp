@@ -47,7 +47,7 @@ inline object to_field(const SharedArray& array) {
   return array.is_matrix() ? object(view) : view[py::int_(0)];
 }
 
-// The default is left out, as it is for the optional settings.
+// ties="first" becomes None, so that the dict omits it like a setting that is unset.
 inline object to_field(Ties ties) {
   return ties == Ties::first ? object(py::none()) : to_field<Ties>(ties);
 }

@@ -16,8 +16,9 @@ std::thread::id main_thread;
 // A fork waits for the calls of other threads, and new calls wait for it, so that its child
 // inherits no policy that is locked or half updated.
 std::atomic<int> calls{0}, forks{0};
-thread_local int own_calls = 0, own_forks = 0;  // a handler or a fork's hook runs inside one
-int generation = 0;                             // the forks that led to this process
+// This thread's share of those counts. It must not wait for itself in a handler or a fork's hook.
+thread_local int own_calls = 0, own_forks = 0;
+int generation = 0;  // the forks that led to this process
 
 void begin_call() {
   ++calls;
@@ -44,7 +45,7 @@ void run_handlers(PyThreadState* thread) {
   const int before = generation;
   std::optional<py::error_already_set> raised;
   if (PyErr_CheckSignals() != 0) raised.emplace();
-  const bool is_child = generation != before;  // which lacks the threads that shared the work
+  const bool is_child = generation != before;  // a forked child lacks the pool's threads
   PyEval_SaveThread();
   if (raised) throw py::error_already_set(*raised);
   if (is_child) {

@@ -12,7 +12,8 @@ namespace {
 using namespace py::literals;
 using Arm = const std::optional<Label>&;
 
-constexpr std::array model_arrays{"factors", "thetas", "totals", "couplings"};  // `saved_arrays`
+// Python's names for `saved_arrays`, in the same order.
+constexpr std::array model_arrays{"factors", "thetas", "totals", "couplings"};
 
 std::unique_ptr<SharedPolicy> share(LabelledPolicy policy) {
   return std::make_unique<SharedPolicy>(std::move(policy));
@@ -56,15 +57,15 @@ auto method(Function function, Effort effort) {
 }
 
 template <class Self, class Result, class... Parameters>
-auto locked(Result (Self::*change)(Parameters...), Effort effort = Effort::constant) {
+auto locked(Result (Self::*change)(Parameters...), Effort effort = Effort::brief) {
   return method<Self, Result, Parameters...>(change, effort);
 }
 template <class Self, class Result, class... Parameters>
-auto locked(Result (Self::*reading)(Parameters...) const, Effort effort = Effort::constant) {
+auto locked(Result (Self::*reading)(Parameters...) const, Effort effort = Effort::brief) {
   return method<const Self, Result, Parameters...>(reading, effort);
 }
 template <class Self, class Result, class... Parameters>
-auto locked(Result (*function)(Self&, Parameters...), Effort effort = Effort::constant) {
+auto locked(Result (*function)(Self&, Parameters...), Effort effort = Effort::brief) {
   return method<Self, Result, Parameters...>(function, effort);
 }
 
@@ -130,7 +131,7 @@ void merge(SharedPolicy& self, SharedPolicy& other, bool add_arms) {
 }
 
 py::object settings(SharedPolicy& self) {
-  const auto [own, prior] = with_policy(self, Effort::constant, [](const LabelledPolicy& p) {
+  const auto [own, prior] = with_policy(self, Effort::brief, [](const LabelledPolicy& p) {
     return std::pair(p.policy().settings(), p.policy().prior().given());
   });
   return to_dict(own) | to_dict(prior);

@@ -57,6 +57,26 @@ TEST_CASE("long batches stop and change nothing") {
   }
 }
 
+TEST_CASE("a long batch can stop while its rows are checked") {
+  Matrix x = sphere(20'000, 3);
+  x(19'999, 0) = std::nan("");
+  const std::vector<Index> arms(x.rows(), 1);
+  const Batch batch{x, x.col(1), {}};
+  const Watch watch([] { throw Interrupted(); }, 0);
+  CHECK_THROWS_AS(Policy(Method::ucb, {3}, {}).learn({batch}), Interrupted);
+  CHECK_THROWS_AS(Policy(Method::ucb, {3, {}, 2}, {}).learn({batch, {{}, arms}}), Interrupted);
+}
+
+TEST_CASE("a draw counts its work, however few the arms are") {
+  Policy policy(Method::thompson, {2000}, {});
+  std::vector<double> theta(2000);
+  const auto draw = [&] {
+    for (int i = 0; i < 20; ++i) policy.sample(theta);
+  };
+  const Watch watch([] { throw Interrupted(); }, 0);
+  CHECK_THROWS_AS(draw(), Interrupted);
+}
+
 class Learner {
  public:
   void learn(Index rows) {
@@ -82,7 +102,7 @@ TEST_CASE("a handler finds the policy as it was") {
     const auto handler = [&] {
       if (seen >= 0) return;
       SharedPolicy::Lock lock;
-      CHECK(learner.shared().if_brief(Effort::constant, lock) == nullptr);
+      CHECK(learner.shared().if_brief(Effort::brief, lock) == nullptr);
       seen = learner.rounds();
       learner.learn(1);
       if (raises) throw Interrupted();

@@ -154,6 +154,14 @@ def test_available_is_compared_with_the_arms():
         policy.select(x, available=mask.sort_index())  # 0, 1, 2 may be positions
 
 
+def test_a_mask_is_compared_with_each_table_of_a_batch():
+    policy, tables = LinUCB(3), [X, X[::-1]]
+    policy.select(tables)  # each decision may have its own order
+    policy.select([X, X], available=MASK)
+    with pytest.warns(UserWarning, match="available and arms have the same index labels"):
+        policy.select(tables, available=MASK)
+
+
 def test_integer_labels_are_not_made_strings():
     arms = range(10**18, 10**18 + 20_000)
     policy, mask = DisjointLinUCB(1, arms), pd.Series(True, arms)

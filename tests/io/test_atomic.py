@@ -144,9 +144,11 @@ def test_attributes_and_the_acl_are_kept(notes):
 def test_an_acl_gives_another_group_no_rights(notes):
     os.chown(notes, BOB, TEAM)
     set_attribute(notes, ACL, acl(CAROL, 6))
+    set_attribute(notes, "user.origin", b"here")
     with acting_as(BOB):
         write(notes)
-    assert (access(notes), ACL in os.listxattr(notes)) == ((BOB, BOB, 0o600), False)
+    assert os.getxattr(notes, ACL) == acl(CAROL, 0)
+    assert os.getxattr(notes, "user.origin") == b"here"
 
 
 def test_an_acl_that_cannot_be_copied_leaves_the_file_private(notes, monkeypatch):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from linucb import Crossed, LinUCB, VectorLinUCB
+from linucb import Crossed, LinTS, LinUCB, VectorLinUCB
 from policies.table import EVERYTHING, KEYWORDS, LINEAR, NAMED, VECTOR, cases, each, policies
 from support import refused
 
@@ -77,6 +77,15 @@ def test_bad_options_of_a_decision(rng, case, name):
         with refused(policy, error, message):
             call(policy, name, **offer | options)
     assert case.play(policy, 3) == case.play(case.trained(), 3)
+
+
+@pytest.mark.parametrize("name", DECIDING)
+@pytest.mark.parametrize("row", [[0.2, 0.9, 0.1], np.ones(3), np.ones(3, "f4"), np.ones(3, int)])
+def test_a_lone_feature_vector_is_no_offer(name, row):
+    policies = (LinUCB(3), {}), (LinTS(3), {}), (VectorLinUCB(3, 2), {"members": 1})
+    for policy, options in policies:
+        with refused(policy, ValueError, r"arms must have shape \(K, d\)"):
+            call(policy, name, arms=row, **options)
 
 
 DENSE = ["array", "stack", "array for members", "stack for members", "array for one member"]

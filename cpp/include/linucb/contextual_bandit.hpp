@@ -24,7 +24,7 @@ class ContextualBandit {
   Index n_arms() const;
   MatrixView contexts() const;
   MatrixView means() const;          // it has no rows if the bandit was made from labels
-  Span<const Index> labels() const;  // and otherwise these are empty
+  Span<const Index> labels() const;  // empty unless the bandit was made from labels
   double noise() const;
   const Feedback& feedback() const;
 

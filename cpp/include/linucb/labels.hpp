@@ -44,15 +44,15 @@ class Labels {
  private:
   friend class detail::LabelledPolicy;
 
-  // The characters in a string; or one of these two. An array of strings of one width pads them
-  // with NULs, so it cannot hold one that ends in a NUL.
+  // A string's length in characters, or the marker `integer` or `ends_in_nul`. An array of strings
+  // of one width pads them with NULs, so it cannot hold one that ends in a NUL.
   static Index width_of(const Label& label);
   static constexpr Index integer = -2, ends_in_nul = -1;
 
   std::vector<Label> labels_;  // by slot
   std::unordered_map<Label, Index> slots_;
   detail::Vacancies vacancies_;
-  std::map<Index, Index> widths_;  // how many labels have each width, which may be none
+  std::map<Index, Index> widths_;  // the number of labels of each width; a count may be 0
 };
 
 }  // namespace linucb

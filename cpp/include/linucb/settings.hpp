@@ -14,7 +14,8 @@ enum class Rule : std::uint8_t { mixture, log_det, worst_case };
 enum class Ties : std::uint8_t { first, random };
 
 // The keywords of a policy, each with its default after the colon. Set `alpha` for a fixed radius
-// or `noise` for one with a guarantee. Mixing the settings of the two is an error.
+// or `noise` for one with a guarantee. Mixing the settings of the two is an error. A new field ends
+// in `{}`, so that a brace list without it draws no warning.
 struct Settings {
   std::optional<double> alpha;        // the fixed radius: 1, unless `noise` is set
   std::optional<double> noise;        // R
@@ -28,7 +29,7 @@ struct Settings {
   std::optional<double> discount{};   // γ, the share of the past that a row leaves: 1
   std::optional<double> epsilon{};    // ε, the chance that a choice is uniform: 0
 
-  // Calls visit(name, member) for each field. Python's keywords and the saved files follow from it.
+  // Calls visit(name, member) for each field. The binding and the saved files follow from it.
   template <class Visit>
   static void for_each_field(const Visit& visit) {
     visit("alpha", &Settings::alpha);

@@ -14,16 +14,16 @@ bool are_few(const Policy& policy, double pairs) {
   return pairs * side(policy) * side(policy) < max_products;
 }
 
-double count_models(const Policy& policy) {
+double models_or_one(const Policy& policy) {
   return static_cast<double>(std::max<Index>(1, policy.size()));
 }
 
 }  // namespace
 
 bool is_brief(const Policy& policy, Effort effort) {
-  if (effort == Effort::constant || effort == Effort::unbounded) return effort == Effort::constant;
-  return are_few(policy,
-                 count_models(policy) * (effort == Effort::cubic ? update_rows * side(policy) : 1));
+  if (effort == Effort::brief || effort == Effort::unbounded) return effort == Effort::brief;
+  return are_few(
+      policy, models_or_one(policy) * (effort == Effort::cubic ? update_rows * side(policy) : 1));
 }
 
 bool is_brief(const Policy& policy, const Request& request) {
@@ -32,7 +32,7 @@ bool is_brief(const Policy& policy, const Request& request) {
   if (policy.shape().arms) {
     const Index m = axes.ndim == (request.per_arm ? 3 : 2) ? axes.first : 1;
     const double arms =
-        request.among ? static_cast<double>(request.among->size) : count_models(policy);
+        request.among ? static_cast<double>(request.among->size) : models_or_one(policy);
     return are_few(policy, static_cast<double>(m + call_rows) * arms * draws);
   }
   const Arms& arms = request.features;
@@ -41,7 +41,7 @@ bool is_brief(const Policy& policy, const Request& request) {
   Index rows = axes.ndim == 3 ? axes.second : arms.matrix.rows;
   // A crossed item costs 1/p² of a row. The contraction's QR takes pq³ products, or 2q/p rows.
   if (const Index p = arms.user.size; p > 0) rows = rows / (p * p) + 2 * arms.matrix.cols / p;
-  const double catching_up = policy.is_ready_to_decide() ? 0 : count_models(policy);
+  const double catching_up = policy.is_ready_to_decide() ? 0 : models_or_one(policy);
   return are_few(
       policy, static_cast<double>(m) * static_cast<double>(rows + call_rows) * draws + catching_up);
 }
@@ -51,7 +51,7 @@ bool is_brief(const Policy& policy, const Observations& rows) {
   const Index n = rows.batch.x.rows;
   double forgettings = discount ? static_cast<double>(n) : 0;  // at most
   if (discount && discount.is_pooled()) {
-    forgettings = static_cast<double>(discount.pooled_due(n)) * count_models(policy);
+    forgettings = static_cast<double>(discount.pooled_due(n)) * models_or_one(policy);
   }
   return are_few(policy, update_rows * (static_cast<double>(n) + forgettings * side(policy)));
 }

@@ -10,7 +10,7 @@ namespace linucb::detail {
 
 // How the work of a call other than the three entries grows with the policy.
 enum class Effort : std::uint8_t {
-  constant,
+  brief,      // at most a few values for each model, or O(d²) for one
   quadratic,  // O(d²) for each model
   cubic,      // O(d³) for each model
   unbounded,  // it follows the call's arguments

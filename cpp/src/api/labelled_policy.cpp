@@ -1,6 +1,6 @@
 #include "api/labelled_policy.hpp"
 
-#include <numeric>
+#include "base/interrupt.hpp"
 
 namespace linucb::detail {
 
@@ -25,8 +25,12 @@ Span<const Index> LabelledPolicy::positions(const LabelList& labels, const char*
   if (!has_named_arms() && labels.mixed.empty()) return labels.integers;
   space.clear();
   space.reserve(labels.integers.size() + labels.mixed.size());
-  for (const std::int64_t label : labels.integers) space.push_back(position(label, name));
-  for (const Label& label : labels.mixed) space.push_back(position(label, name));
+  const auto add = [&](const Label& label) {
+    poll_at_row(length(space));
+    space.push_back(position(label, name));
+  };
+  for (const std::int64_t label : labels.integers) add(label);
+  for (const Label& label : labels.mixed) add(label);
   return space;
 }
 
@@ -43,7 +47,7 @@ std::optional<LabelTable> LabelledPolicy::label(Span<Index> positions,
     for (Index& i : positions) i = std::get<std::int64_t>(label_at(i));
     return std::nullopt;
   }
-  // The table has the label of each position given, or of each arm if those are fewer.
+  // A short result gets an entry for each of its positions. A long one shares a table of all arms.
   LabelTable table{{}, common_width(fill)};
   const Index count = arms_.size() + (fill ? 1 : 0);
   for (Index i = 0; i < std::min(positions.size, count); ++i) {

@@ -8,13 +8,14 @@
 
 namespace linucb::detail {
 
-// Labels are returned as strings of one width, unless that is above this and far above their mean.
+// Labels are returned as strings of one width, unless the longest exceeds both this and four times
+// their mean length.
 constexpr Index max_padded_label = 256;
 
 // Labels, or numbers of members or rows, as a caller gave them.
 struct LabelList {
-  std::vector<Index> integers;  // all of them, if none is a string
-  std::vector<Label> mixed;     // and else these
+  std::vector<Index> integers;  // the labels, if all are integers
+  std::vector<Label> mixed;     // the labels, if any is a string
 };
 
 // The labels of some chosen arms, for a caller that makes an array of them.

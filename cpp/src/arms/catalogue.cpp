@@ -1,6 +1,5 @@
 #include "arms/catalogue.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 #include <limits>
@@ -70,7 +69,7 @@ Run mergeable(const Catalogue& catalogue, Run among, Index least) {
 // only a branch that has itself added many rows can need a large merge of its own.
 std::array<Run, 2> runs_to_merge(const Catalogue& catalogue) {
   const Index count = length(catalogue.segments);
-  Index large = count - 1;  // the last such
+  Index large = count - 1;  // the last large segment
   while (large >= 0 && catalogue.segments[large]->size() < large_rows) --large;
   return {mergeable(catalogue, {large + 1, count}, 2), mergeable(catalogue, {0, large}, large_run)};
 }

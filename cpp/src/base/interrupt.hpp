@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <exception>
 #include <functional>
 #include <utility>
@@ -90,6 +91,12 @@ class Unwatched {
 // Notes about this many cycles of work, and checks for an interrupt if that is due.
 inline void poll(double cycles = Watch::slice) {
   if (Watch::current != nullptr) Watch::current->count(cycles);
+}
+
+// For row i of a loop whose rows are too cheap for a poll each.
+inline void poll_at_row(std::ptrdiff_t i) {
+  constexpr std::ptrdiff_t period = 4096;
+  if ((i + 1) % period == 0) poll();
 }
 
 // Comes last before a long change takes effect, so that an interrupt during the work prevents it.

@@ -36,7 +36,8 @@ class ModelBank {
   Index epoch() const { return epoch_; }
   const Prior& prior() const { return *storage_.prior(); }
   const Storage& storage() const { return storage_; }
-  const Estimator& operator[](Index i) const { return storage_.estimators[i]; }  // if separate
+  // The models must not be interleaved.
+  const Estimator& operator[](Index i) const { return storage_.estimators[i]; }
   const Totals& totals(Index i) const { return storage_.totals(i); }
   const Discount& discount() const { return discount_; }
   const std::optional<Coupling>& coupling() const { return coupling_; }
@@ -99,7 +100,7 @@ class ModelBank {
   std::optional<ModelBank> copy_if_long(Index updates, Index models, const Copy& copy) const;
   Index count_forgettings(GroupedBatch& rows) const;
 
-  // These work in place. Only the last renews the radii.
+  // These work in place. Of them, only `learn_each_in_place` renews the radii.
   void forget_in_place(double keep);
   void learn_row(const GroupedBatch& rows, const MatrixView& shared, Index i);
   void learn_without_forgetting(GroupedBatch& rows, const MatrixView& shared);

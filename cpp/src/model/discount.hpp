@@ -16,7 +16,7 @@ class Discount {
  public:
   Discount(std::optional<double> gamma, bool pooled) : pooled_(pooled) {
     if (!gamma) return;
-    period_ = std::max<Index>(1, static_cast<Index>(std::log(least_keep) / std::log(*gamma)));
+    period_ = std::max<Index>(1, static_cast<Index>(std::log(keep_per_period) / std::log(*gamma)));
     keep_ = std::pow(*gamma, static_cast<double>(period_));
   }
 
@@ -43,7 +43,7 @@ class Discount {
   }
 
  private:
-  static constexpr double least_keep = 0.95;  // unless γ itself is less
+  static constexpr double keep_per_period = 0.95;  // unless γ itself is less
 
   Index phase(const Totals& own) const {
     return pooled_ ? pooled_phase_ : static_cast<Index>(own.rows) % period_;

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "base/interrupt.hpp"
+
 namespace linucb::detail {
 
 GroupedBatch::GroupedBatch(const Batch& rows, const char* name, Index model)
@@ -26,7 +28,10 @@ GroupedBatch::GroupedBatch(const Batch& rows, const char* name, Span<const Index
     return is_short ? std::lower_bound(bins.begin(), bins.end(), model) - bins.begin() : model;
   };
   std::vector<Totals> sums(bins.size());
-  for (Index i = 0; i < size(); ++i) sums[bin_of(models[i])].add(row_totals(batch, i, name));
+  for (Index i = 0; i < size(); ++i) {
+    poll_at_row(i);
+    sums[bin_of(models[i])].add(row_totals(batch, i, name));
+  }
 
   sorted_.resize(size());
   group_of_.resize(size());
@@ -38,6 +43,7 @@ GroupedBatch::GroupedBatch(const Batch& rows, const char* name, Span<const Index
     first += static_cast<Index>(sums[bin].rows);
   }
   for (std::uint32_t i = 0; i < size(); ++i) {
+    poll_at_row(i);
     group_of_[i] = group_in[bin_of(models[i])];
     Rows& own = groups_[group_of_[i]].rows;
     sorted_[own.first + own.count++] = i;

@@ -1,6 +1,4 @@
 // How a bank applies checked rows, all or nothing, and forgets when its discount is due.
-#include <algorithm>
-#include <numeric>
 
 #include "base/sparse.hpp"
 #include "base/threads.hpp"

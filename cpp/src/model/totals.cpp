@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/interrupt.hpp"
 #include "base/sparse.hpp"
 
 namespace linucb::detail {
@@ -50,7 +51,10 @@ Totals row_totals(const Batch& batch, Index i, const char* name) {
 
 [[gnu::flatten]] Totals batch_totals(const Batch& batch, const char* name) {
   Totals totals;
-  for (Index i = 0; i < batch.x.rows; ++i) totals.add(row_totals(batch, i, name));
+  for (Index i = 0; i < batch.x.rows; ++i) {
+    poll_at_row(i);
+    totals.add(row_totals(batch, i, name));
+  }
   return totals;
 }
 

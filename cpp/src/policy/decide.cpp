@@ -28,6 +28,8 @@ bool is_plain_argmax(const Decisions& decisions, const Policy& policy) {
 }  // namespace
 
 void Policy::decide(const Request& request, Answer& answer) {
+  // `score` takes a lone feature vector. Here it would be a choice among one arm.
+  if (!shape_.arms && request.axes.ndim == 1) fail("arms must have shape (K, d) or (m, K, d)");
   const Decisions decisions(request, shape_);
   const Index m = decisions.size();
   const bool is_slate = request.wanted == Wanted::slate;
@@ -49,7 +51,7 @@ void Policy::decide(const Request& request, Answer& answer) {
   if (found == 0 && !is_slate) {
     fail("no arm is left to choose: there are none, or available and exclude rule out all");
   }
-  // If every slate is short, the rows close up.
+  // If every slate has fewer arms than places, pack the rows to that length.
   for (Index row = 1; found < results.places && row < m; ++row) {
     std::copy_n(results.arms + row * results.places, found, results.arms + row * found);
   }

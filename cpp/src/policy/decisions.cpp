@@ -30,7 +30,7 @@ Request::Request(const Contexts& contexts, Index arms)
 }
 
 void require_positions(Span<const Index> positions, const Shape& shape) {
-  const Index count = shape.arms.value_or(shape.members.value_or(1));
+  const Index count = shape.models();
   for (const Index i : positions) {
     if (i >= 0 && i < count) continue;
     if (shape.arms) fail("an arm's position must be between 0 and ", count - 1, ", got ", i);

@@ -21,6 +21,7 @@ struct Exploration {
 
   // θ̂ + R·Wᵀξ with ξ ~ N(0, I).
   void sample(const Estimator& estimator, Random& random, double* theta) const {
+    poll(call_rows * score_cost(estimator.dim()));
     const Scratch<> normals(estimator.dim());
     random.fill_normal({normals.data(), estimator.dim()});
     estimator.offset_theta(normals.data(), settings.noise.value(), theta);

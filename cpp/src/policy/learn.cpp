@@ -14,7 +14,8 @@ void require_shared(const Observations& rows, const ModelBank& models) {
 
 }  // namespace
 
-// It checks every row and groups the rows by model. Only then does the bank change.
+// It checks every row, unless the caller has, and groups the rows by model. Only then does the bank
+// change.
 void Policy::learn(const Observations& rows) {
   const Batch& batch = rows.batch;
   if (rows.checked != nullptr) return models_.learn_each(batch, *rows.checked);

@@ -6,11 +6,9 @@
 namespace linucb::detail {
 namespace {
 
-Index count_models(const Shape& shape) { return shape.arms.value_or(shape.members.value_or(1)); }
-
 ModelBank blank_models(const Shape& shape, const Settings& settings,
                        std::shared_ptr<const Prior> prior) {
-  return {std::move(prior), count_models(shape), shape.shared_dim.value_or(0), settings,
+  return {std::move(prior), shape.models(), shape.shared_dim.value_or(0), settings,
           shape.arms.has_value()};
 }
 
@@ -19,7 +17,7 @@ ModelBank checked_models(const Shape& shape, const Settings& settings, const Pri
                          const SavedSizes* saved) {
   if (shape.members) require_positive("n", *shape.members);
   const Index shared_dim = shape.shared_dim ? require_dim("shared_dim", *shape.shared_dim) : 0;
-  if (saved != nullptr) ModelBank::require_fit(*saved, shape.dim, count_models(shape), shared_dim);
+  if (saved != nullptr) ModelBank::require_fit(*saved, shape.dim, shape.models(), shared_dim);
   return blank_models(shape, settings, std::make_shared<Prior>(shape.dim, settings.ridge, prior));
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "linucb/detail/vacancies.hpp"
@@ -13,7 +12,7 @@
 namespace linucb::detail {
 
 // Every policy: a bank of models, a way of exploring, a search and random streams. It knows members
-// and named arms by position alone. A call that throws changes nothing.
+// and named arms by position alone. A call that throws changes nothing, except while loading.
 class Policy {
  public:
   // With `saved`, the policy is then to be loaded: see `load_piece`.
@@ -38,9 +37,8 @@ class Policy {
   const Prior& prior() const { return models_.prior(); }
   // The bank has a model in each slot, and a removed arm may have left one vacant.
   const ModelBank& models() const { return models_; }
-  const Estimator& estimator(Index position) const {
-    return models_[slot_at(position)];
-  }  // not a member's
+  // Not for a vector, whose models may be interleaved: use `models().storage()`.
+  const Estimator& estimator(Index position) const { return models_[slot_at(position)]; }
   Index slot_at(Index position) const { return vacancies_.slot_at(position); }
   std::vector<Index> rounds() const;
   std::vector<double> radii() const;
@@ -129,8 +127,8 @@ class Policy {
   Vacancies vacancies_;
   Search search_;
   std::vector<Random> streams_;  // one for each member
-  // Whether it has decided for only some members. The models then stay separate, since changing
-  // their layout takes O(n).
+  // Whether any call has decided for only some members. From then on the models are never
+  // interleaved, since each change of layout takes O(n).
   bool decides_for_some_ = false;
   // What `reset` returns to.
   Shape initial_shape_ = shape_;

@@ -35,7 +35,7 @@ enum class Wanted : std::uint8_t {
   chances,         // the chance of each arm; no random stream moves
 };
 
-// m ≥ 1 decisions to make or to score, or a batch of none. A batch gives the answers of its
+// m ≥ 0 decisions to make or to score. A batch gives the answers of its
 // decisions made one by one.
 //
 //                           one decision    a batch

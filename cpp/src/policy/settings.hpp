@@ -17,6 +17,8 @@ struct Shape {
   std::optional<Index> members{};     // this many independent such policies
   std::optional<Index> arms{};        // a model for each of this many named arms
   std::optional<Index> shared_dim{};  // and a part that those arms share
+
+  Index models() const { return arms.value_or(members.value_or(1)); }
 };
 
 // Checks the settings, and fills in the defaults of those that apply. Elsewhere, "resolved"

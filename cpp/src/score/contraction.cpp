@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/interrupt.hpp"
 #include "kernels/costs.hpp"
 #include "model/spectrum.hpp"
 
@@ -31,6 +32,7 @@ void Contraction::require_user(const VectorView& user) {
 // Reversing the rows and columns of the upper-triangular factor makes it lower-triangular. The user
 // is scaled by a power of 2, which is exact, so that no square in the factorisation underflows.
 void Contraction::factorise(const double* model, const VectorView& user) {
+  poll(static_cast<double>(user.size * q_) * update_cost(q_));
   double largest = limit::underflow;
   for (Index k = 0; k < user.size; ++k) largest = std::max(largest, std::abs(user[k]));
   const double scale = std::ldexp(1.0, std::ilogb(largest));

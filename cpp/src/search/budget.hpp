@@ -1,7 +1,5 @@
 #pragma once
 
-#include <new>
-
 #include "linucb/view.hpp"
 
 namespace linucb::detail {

@@ -76,7 +76,8 @@ class NormBound {
   double norm_ = std::numeric_limits<double>::infinity();  // ≥ ‖W‖₂ after `steps_` updates
   std::int64_t steps_ = 0, measured_ = -1;
   double spent_ = 0;
-  std::optional<std::uint64_t> origin_;  // these two as in Movement, when it was last read
+  // The estimator's `Movement` fields of the same names, as last read.
+  std::optional<std::uint64_t> origin_;
   double kept_ = 1;
 };
 

@@ -37,7 +37,7 @@ struct ContextualBandit::Table {
   double noise;
   Feedback feedback;
   Buffer<double> contexts;
-  // Either of these, so that a table of labels does not take n × K.
+  // The means or the labels, so that labels do not take n × K values.
   Buffer<double> means;
   std::vector<Index> labels;
 

@@ -47,7 +47,7 @@ double extreme_excess(const VectorView& rewards, const Scale& scale, double mean
   return std::min(1 - mean, scale.span / std::abs(scale.one - scale.zero));
 }
 
-// The x above which Beta(a, b) has this much, by bisection.
+// The x above which Beta(a, b) has probability `tail`, by bisection.
 double beta_quantile(double a, double b, double tail) {
   double low = 0;
   double high = 1;

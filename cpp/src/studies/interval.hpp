@@ -12,7 +12,8 @@ struct Estimate {
   double mean;
   double variance;  // of the mean
   double unseen;    // the share of the weight that one more row would have: 1/(n + 1) of n alike
-  // Bounds on the mean reward of the weight that it would take over, if that is not `mean`.
+  // Bounds on the mean reward of the rows whose weight that extra row would take, if it is not
+  // `mean`.
   std::optional<std::pair<double, double>> replaced{};
 };
 
@@ -25,7 +26,7 @@ struct Estimate {
 std::pair<double, double> interval(const VectorView& rewards, const Estimate& estimate,
                                    double level);
 
-// The t for which Student's distribution has this much between −t and t.
+// The t for which Student's distribution has probability `level` between −t and t.
 double student_quantile(double degrees, double level);
 
 }  // namespace linucb::detail

@@ -1,7 +1,5 @@
 """The files that the command reads and writes. An error names the flag."""
 
-from __future__ import annotations
-
 import errno
 import glob
 import os
@@ -13,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._io.atomic import replacing, resolve
 
-# A file that can be written cannot be replaced if its folder is read-only, or if it is mounted.
+# What a rename gives for a writable file in a read-only folder, or for a mount point.
 _CANNOT_RENAME = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY)
 
 

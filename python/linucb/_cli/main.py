@@ -1,7 +1,5 @@
 """The flags of the `linucb` command, and what it prints and writes."""
 
-from __future__ import annotations
-
 import argparse
 import csv
 import io

@@ -1,7 +1,5 @@
 """The bandit and the policies that the flags of `linucb simulate` describe."""
 
-from __future__ import annotations
-
 import re
 from argparse import Namespace
 from functools import partial

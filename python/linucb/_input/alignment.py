@@ -1,6 +1,4 @@
-"""The rule for arguments whose labels pair their entries otherwise than their positions do."""
-
-from __future__ import annotations
+"""Arguments are paired by position. This finds those whose pandas labels are in another order."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -12,6 +10,8 @@ from .arguments import ARMS, ROWS, Input
 from .columns import are_unnamed, is_reordering
 from .errors import warn
 from .libraries import to_list
+
+Named = tuple[str, Any]  # an argument's name, and its labels along one axis
 
 
 def align(
@@ -27,37 +27,41 @@ def align(
     for argument in inputs:
         if type(argument) is Input:
             values.append(argument.values)
-            if argument.labels:
+            if argument.axis_labels:
                 labelled.append(argument)
         else:
             values.append(argument)
     if not labelled:
         return values
 
-    if arms is None:  # each decision of an (m, K, d) batch then has arms of its own
-        labelled = [one for one in labelled if getattr(one.values, "ndim", 0) != 3]
-    along_arms = _along(ARMS, labelled)
+    # Without named arms, each decision of an (m, K, d) batch may have its arms in its own order.
+    stacks = [one for one in labelled if arms is None and getattr(one.values, "ndim", 0) == 3]
+    along_arms = _along(ARMS, [one for one in labelled if one not in stacks])
     if arms is not None and along_arms:
         along_arms.insert(0, (source, arms()))
-    for axis in along_arms, _along(ROWS, labelled):
-        if conflict := _first_conflict(axis):
+    for axis, stacked in (along_arms, _along(ARMS, stacks)), (_along(ROWS, labelled), []):
+        if conflict := _first_conflict(axis, stacked):
             _report(*conflict, source)
     return values
 
 
-def _along(axis: str, inputs: list[Input]) -> list[tuple[str, Any]]:
+def _along(axis: str, inputs: list[Input]) -> list[Named]:
     """Return every set of labels along one axis, with the name of its argument."""
-    return [(one.name, labels) for one in inputs for own, labels in one.labels if own == axis]
+    return [(one.name, labels) for one in inputs for own, labels in one.axis_labels if own == axis]
 
 
-def _first_conflict(named: list[tuple[str, Any]]) -> tuple[str, str, Any] | None:
-    """Return two arguments whose labels differ in order: both names, and the second's labels."""
+def _first_conflict(named: list[Named], stacked: list[Named]) -> tuple[str, str, Any] | None:
+    """Return two arguments whose labels differ in order: both names, and the second's labels.
+
+    The `stacked` labels are compared with the others, but not with each other.
+    """
     firsts: dict[str, Any] = {}
-    for name, labels in named:
+    for i, (name, labels) in enumerate(named + stacked):
         for earlier, first in firsts.items():
             if _is_reordered(first, labels):
                 return earlier, name, labels
-        firsts.setdefault(name, labels)
+        if i < len(named):
+            firsts.setdefault(name, labels)
     return None
 
 
@@ -100,7 +104,7 @@ def _is_reordered_index(first: Any, second: Any) -> bool:
     dtypes = {type(first.dtype), type(second.dtype)}
     if len(dtypes) == 1 and first.equals(second):
         return False
-    # Most often one has IDs and the other 0, 1, 2, ..., and then one label tells them apart.
+    # A shortcut for IDs against 0, 1, 2, ...: one ID outside the range shows that they differ.
     for own, numbered in (first, second), (second, first):
         if type(numbered).__name__ == "RangeIndex" and own[0] not in numbered:
             return False

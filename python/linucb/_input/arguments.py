@@ -1,7 +1,5 @@
 """An argument's values together with its labels, and the readers that return one."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -29,17 +27,17 @@ class Input:
         values: Its entries, as the core takes them.
         columns: The names of its features, or ().
         index: The pandas index of its first axis, or None.
-        labels: Pairs of ROWS or ARMS and the labels along that axis. A list of Series or of
-            DataFrames has a pair for each of them.
+        axis_labels: Pairs of ROWS or ARMS and the labels along that axis. A list of Series or
+            of DataFrames has a pair for each of them.
     """
 
-    __slots__ = ("columns", "index", "labels", "name", "values")
+    __slots__ = ("axis_labels", "columns", "index", "name", "values")
 
     def __init__(self, given: Any, name: str, shapes: str, values: Any) -> None:
         self.name, self.values = name, values
         self.columns: Names = ()
         self.index: Any = None
-        self.labels: tuple[tuple[str, Any], ...] = ()
+        self.axis_labels: tuple[tuple[str, Any], ...] = ()
         if type(given) in _UNLABELLED or _holds_plain_numbers(given):
             return
         if hasattr(type(given), "_row_index"):  # an ArmSet or a Crossed
@@ -54,9 +52,9 @@ class Input:
         if libraries.is_series(given) or libraries.is_frame(given):
             self.index = given.index
         if axes[0] and self.index is not None:
-            self.labels += ((axes[0], self.index),)
+            self.axis_labels += ((axes[0], self.index),)
         if axes[1:2] == [ARMS]:
-            self.labels += tuple((ARMS, found) for found in _second_axis_labels(given, name))
+            self.axis_labels += tuple((ARMS, found) for found in _second_axis_labels(given, name))
 
 
 def _holds_plain_numbers(given: Any) -> bool:
@@ -92,8 +90,8 @@ def read_features(value: Any, name: str, shapes: str, dim: int = 0) -> Input:
 def read_outcomes(rows: Input, reward: Any, weight: Any) -> tuple[Input, Input | None]:
     """Read the reward and the weight of one row, or of each in a batch.
 
-    One weight may serve a whole batch. A row of a sparse matrix keeps both of its axes, so a number
-    may be the reward of such a batch of one.
+    One weight may serve a whole batch. SciPy gives a row of a sparse matrix as (1, d), so a
+    sparse batch of one row may have a number as its reward.
     """
     if rows.values.ndim == 1:
         return _single(reward, "reward"), None if weight is None else _single(weight, "weight")

@@ -1,7 +1,5 @@
 """Arrays of numbers and of booleans, from any form that users hold them in."""
 
-from __future__ import annotations
-
 import collections
 import decimal
 import functools
@@ -32,9 +30,9 @@ _ENTRY_BYTES = 40  # an integer object, and its place in a list
 
 @functools.cache
 def axes_by_ndim(shapes: str) -> dict[int, list[str]]:
-    """Return the axes of each shape in a text: "(d,) or (n, d)" has [d] and [n, d].
+    """Parse the shapes that an error would show: "(d,) or (n, d)" gives {1: [d], 2: [n, d]}.
 
-    Whatever follows a semicolon is advice for the reader of an error.
+    Whatever follows a semicolon is advice for the user, and is not parsed.
     """
     found = re.findall(r"\((.*?)\)", shapes.partition(";")[0])
     layouts = [re.findall(r"\w+", shape) for shape in found]
@@ -126,9 +124,9 @@ def reals(value: Any, name: str) -> Array:
         _require_objects(array, name, "real numbers", numbers.Real | np.bool_ | decimal.Decimal)
     elif kind != "f":
         raise wrong_type(name, "real numbers", "strings" if kind in "STU" else array.dtype)
-    single = kind == "f" and array.itemsize <= 4
+    fits_float32 = kind == "f" and array.itemsize <= 4
     try:
-        return array.astype(np.float32 if single else np.float64, order="C")
+        return array.astype(np.float32 if fits_float32 else np.float64, order="C")
     except OverflowError:
         raise ValueError(f"{name} holds a number too large for float64") from None
 

@@ -1,7 +1,5 @@
 """The names of features: where input has them, and whether they fit those seen before."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The errors and warnings for bad input. `name` is always the argument that is blamed."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from collections.abc import Sequence

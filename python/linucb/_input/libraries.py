@@ -3,8 +3,6 @@
 NumPy's own conversion of them is at times slow, refused or wrong. None of them is imported here.
 """
 
-from __future__ import annotations
-
 import functools
 import importlib
 import sys

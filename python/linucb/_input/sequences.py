@@ -1,7 +1,5 @@
 """Flat collections of integers and of labels."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,7 @@ from .._types import Ints, Label
 from . import libraries
 from .arrays import listed
 from .errors import missing, wrong_shape, wrong_type
-from .values import integer, is_label, label
+from .values import integer, is_scalar, label
 
 
 def items(values: Any, name: str, what: str) -> list[Any]:
@@ -20,7 +18,7 @@ def items(values: Any, name: str, what: str) -> list[Any]:
         return list(values)
     if len(getattr(values, "shape", [0])) != 1 and not isinstance(values, np.generic):
         raise wrong_shape(name, "(n,)", values)  # a table would give its column names
-    if is_label(values) or isinstance(values, bytes):
+    if is_scalar(values) or isinstance(values, bytes):
         raise wrong_type(name, f"a collection of {what}", type(values).__name__)
     return listed(values, name)
 
@@ -59,9 +57,9 @@ def _label_list(values: Any, name: str) -> list[Label]:
 
 
 def count_or_labels(arms: Any, name: str) -> int | list[Label]:
-    """Return the arms of a new policy."""
+    """Return the `arms` argument of a constructor: a count, or a list of labels."""
     if isinstance(arms, set | frozenset):
         raise wrong_type(name, "a count or a sequence of labels", "a set, which has no order")
-    if is_label(arms) and not isinstance(arms, str):
+    if is_scalar(arms) and not isinstance(arms, str):
         return integer(arms, name)
     return _label_list(arms, name)

@@ -1,7 +1,5 @@
 """Single values: a number, an integer, a flag, a choice among strings, or an arm's label."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Collection
 from typing import Any
@@ -13,7 +11,8 @@ from . import libraries
 from .arrays import shaped
 from .errors import wrong_type
 
-_NUMPY_NUMBERS = frozenset((np.float32, np.int32, np.int64, np.bool_))  # the usual ones
+# The common NumPy scalars, which `number` reads without making an array.
+_NUMPY_NUMBERS = frozenset((np.float32, np.int32, np.int64, np.bool_))
 
 
 def number(value: Any, name: str) -> float:
@@ -66,8 +65,8 @@ def one_of(value: Any, name: str, choices: Collection[str]) -> str:
     raise error(f"{name} must be one of {list(choices)}, got {value!r}")
 
 
-def is_label(value: Any) -> bool:
-    """Whether this is one label, and not a collection of them."""
+def is_scalar(value: Any) -> bool:
+    """Whether this is one value, and not a collection."""
     single = isinstance(value, int | str) or getattr(value, "ndim", None) == 0
     return single or not (hasattr(value, "__iter__") or hasattr(value, "__getitem__"))
 
@@ -81,6 +80,6 @@ def label(value: Any, name: str) -> Label:
     if isinstance(value, str):
         value.encode()  # the core holds UTF-8
         return value
-    if isinstance(value, bool) or not (hasattr(value, "__index__") and is_label(value)):
+    if isinstance(value, bool) or not (hasattr(value, "__index__") and is_scalar(value)):
         raise wrong_type(f"{name}: a label", "a string or an integer", type(value).__name__)
     return integer(value, name)

@@ -1,17 +1,18 @@
 """Replacing a file whole, or not at all."""
 
-from __future__ import annotations
-
 import errno
 import os
-import shutil
 import stat
+import struct
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-_ACL = "system.posix_acl_access"  # the extended attribute in which Linux keeps a file's ACL
+# Linux keeps an ACL in this attribute: a 4-byte version, then entries of (tag, rights, id).
+_ACL = "system.posix_acl_access"
+_ACL_ENTRY = struct.Struct("<HHI")
+_OWNING_GROUP = 4
 
 
 @contextmanager
@@ -31,7 +32,7 @@ def replacing(path: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> Iter
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if earlier is not None:
-                _copy_access(target, earlier, file)
+                _copy_access(target, earlier, file.fileno())
             yield file
             file.flush()
             _sync(file.fileno())
@@ -88,35 +89,45 @@ def resolve(path: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
-def _copy_access(source: str, status: os.stat_result, file: BinaryIO) -> None:
-    """Give a new, private file the owner, group and permissions of `source`.
+def _copy_access(source: str, status: os.stat_result, descriptor: int) -> None:
+    """Give an open file the owner, group, attributes and mode of `source`, as far as is allowed.
 
-    Nobody gains a right, even for a moment: if the system refuses a step, the file stays private.
+    If the group cannot be kept, users move between "group" and "others", so those get only the
+    rights that both had. `shutil.copystat` would not cut them down.
     """
     if sys.platform == "win32":  # where a new file takes the permissions of its folder
         return
-    descriptor = file.fileno()
-    with suppress(OSError):  # only root may give a file away
-        os.fchown(descriptor, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+        with suppress(OSError):
+            os.fchown(descriptor, owner, group)
+    mode = stat.S_IMODE(status.st_mode)
     keeps_group = os.fstat(descriptor).st_gid == status.st_gid
+    limit = 0o7 if keeps_group else (mode >> 3) & mode & 0o7
 
-    with suppress(OSError):
-        if _has_acl(descriptor):  # from the folder; a wider mode would bring it into force
-            os.removexattr(descriptor, _ACL)
-        if keeps_group:
-            if _has_acl(source):  # copystat hides a failure, and the mode alone may allow more
-                os.setxattr(descriptor, _ACL, os.getxattr(source, _ACL))
-            # A name can be swapped for a link, but only Linux's copystat takes a descriptor.
-            shutil.copystat(source, descriptor if sys.platform == "linux" else file.name)  # type: ignore[arg-type]
-            os.utime(descriptor)  # copystat has set the earlier file's times
-        elif not _has_acl(source):
-            # Users move between "group" and "others", so each gets only the rights that both had.
-            common = (status.st_mode >> 3) & status.st_mode & 0o7
-            os.fchmod(descriptor, (status.st_mode & 0o700) | (common << 3) | common)
+    names = _attribute_names(source)
+    for name in names - {_ACL}:
+        with suppress(OSError):
+            os.setxattr(descriptor, name, os.getxattr(source, name))
+
+    with suppress(OSError):  # if refused, the file stays private
+        if _ACL in names:  # an ACL sets the mode too
+            os.setxattr(descriptor, _ACL, _limit_group(os.getxattr(source, _ACL), limit))
+        else:
+            if _ACL in _attribute_names(descriptor):  # inherited from the folder
+                os.removexattr(descriptor, _ACL)
+            os.fchmod(descriptor, mode & (~0o77 | limit << 3 | limit))
 
 
-def _has_acl(file: str | int) -> bool:
+def _attribute_names(file: str | int) -> set[str]:
     try:
-        return sys.platform == "linux" and _ACL in os.listxattr(file)
-    except OSError:  # a file system without extended attributes
-        return False
+        return set(os.listxattr(file))
+    except (OSError, AttributeError):  # Python has listxattr only on Linux
+        return set()
+
+
+def _limit_group(acl: bytes, limit: int) -> bytes:
+    """Return the ACL with the owning group's rights cut down to `limit`."""
+    return acl[:4] + b"".join(
+        _ACL_ENTRY.pack(tag, rights & limit if tag == _OWNING_GROUP else rights, who)
+        for tag, rights, who in _ACL_ENTRY.iter_unpack(acl[4:])
+    )

@@ -183,7 +183,8 @@ def _read(archive: zipfile.ZipFile, streamed: Collection[str]) -> dict[str, Any]
         return take(entry[_REFERENCE]) if entry.keys() == {_REFERENCE} else entry
 
     header: dict[str, Any] = json.loads(text, object_hook=resolve)
-    return header | {name: take(name) for name in sorted(unread)}  # formats 1 to 3 refer to none
+    # The headers of formats 1 to 3 hold no references, so their arrays are added by name.
+    return header | {name: take(name) for name in sorted(unread)}
 
 
 @contextmanager

@@ -4,8 +4,6 @@ A new setting, field or array needs no new number. A reader gives one that is ab
 and refuses one that it does not know.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

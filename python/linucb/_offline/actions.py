@@ -1,7 +1,5 @@
 """A log's actions, as positions among the arms of the policy that is judged."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Going through a log a block of rows at a time, so that no large array is converted whole."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From each row's weight and reward to a policy's value. docs/mathematics.md has the formulas."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,7 +77,7 @@ def snips(w: Floats, y: Floats, unseen: float) -> Estimate:
     return Estimate(value, shares * (y - value), y, unseen / (total + unseen))
 
 
-def _spread(w: Floats) -> float:
+def _weight_variation(w: Floats) -> float:
     """Return Σ(w − 1)², with a floor for weights that are nearly equal but not 1.
 
     Those come from rounded propensities. Without the floor they would seem to explain all the
@@ -91,7 +89,7 @@ def _spread(w: Floats) -> float:
 
 def _calibration(w: Floats) -> Floats:
     """Return the factors g that are nearest to 1 with Σg·(w − 1) = 0, as honest weights promise."""
-    return 1 - (w - 1) * float((w - 1).sum()) / _spread(w)
+    return 1 - (w - 1) * float((w - 1).sum()) / _weight_variation(w)
 
 
 def doubly_robust(
@@ -103,7 +101,7 @@ def doubly_robust(
     rows of large weight, where the logger seldom went and the model is at its worst.
     """
     n, excess = len(w), w - 1
-    shift = float((excess * w) @ (y - predicted)) / _spread(w)
+    shift = float((excess * w) @ (y - predicted)) / _weight_variation(w)
     terms = expected + shift + w * (y - predicted - shift)
     errors = _calibration(w) * (terms - terms.mean()) / n
 

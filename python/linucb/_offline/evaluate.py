@@ -19,9 +19,12 @@ from .reward_model import Predictions, cross_fit
 from .targets import Target, policy_target, table_target
 
 _METHODS = ["dr", "snips", "ips", "direct"]
-_MISSING_WEIGHT = 0.1  # the share beyond which arms that the log never shows are looked for
-_UNLOGGED_SHARE = 0.01  # of the choices, that may go to such arms if there are no propensities
-_MAX_TERM = 1e60  # of a weight, and of one times a reward, so that no sum overflows
+# With propensities, this share of the policy's choices may go to arms that the log never shows.
+_MISSING_WEIGHT = 0.1
+# Without propensities, only this share may.
+_UNLOGGED_SHARE = 0.01
+# The limit on a weight, and on a weight times a reward, so that no sum overflows.
+_MAX_TERM = 1e60
 
 
 @dataclass(frozen=True)

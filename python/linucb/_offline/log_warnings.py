@@ -1,7 +1,5 @@
 """Signs that a log cannot support an answer. At most one honest log in 1,000 shows each."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .. import _core, _input

@@ -1,7 +1,5 @@
 """Reading a log, for `evaluate` and `replay`. docs/logs.md gives its forms."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -98,7 +96,8 @@ def read_log(
 
     shape = _shape(policy, table, x, items)
     _require_shapes(shape, x, z, items)
-    inputs = {
+    inputs = {  # the mask is first, so that its refusal comes before any warning
+        "available": _input.read_mask(available, batch=True),
         "table": table,
         "contexts": x,
         "shared": z,
@@ -106,7 +105,6 @@ def read_log(
         "actions": read_actions(policy, actions),
         "rewards": _per_row(rewards, "rewards"),
         "propensities": None if propensities is None else _per_row(propensities, "propensities"),
-        "available": _input.read_mask(available, batch=True),
     }
     parts = dict(zip(inputs, _aligned(policy, *inputs.values()), strict=True))
     if available is not None:

@@ -1,7 +1,5 @@
 """The reward model m(x, a) of `evaluate`: a ridge regression, in the form that suits the log."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 
@@ -34,7 +32,8 @@ class Standardised:
         step = 1 + math.prod(array.shape) // _SAMPLE
         sample = array[slice(None, None, step)].reshape(-1, array.shape[-1]).astype(float)
         self._array, self.dim = array, array.shape[-1] + 1
-        self._mean = np.append(sample.mean(axis=0), -1)  # which turns a last column of 0 into 1
+        # The intercept is a last column of zeros, which a mean of −1 turns into ones.
+        self._mean = np.append(sample.mean(axis=0), -1)
         self._deviation = np.append(sample.std(axis=0), 1)
         self._deviation[self._deviation == 0] = 1
 

@@ -1,7 +1,5 @@
 """The policy that `evaluate` judges, as its probabilities in any block of a log's rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

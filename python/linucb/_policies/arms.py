@@ -28,7 +28,7 @@ class ArmSet(Native):
     _compiled: _core.ArmSet
     _columns: _input.Names
     _row_index: Any  # a DataFrame's index, for `_input.align`; pickles leave it out
-    _rows: Rows | None  # what `_whole` has returned
+    _rows: Rows | None  # the cached result of `_whole`
 
     def __init__(self, features: ArrayLike) -> None:
         if isinstance(features, ArmSet):
@@ -44,7 +44,7 @@ class ArmSet(Native):
     def _wrap(core: _core.ArmSet, columns: _input.Names = (), index: Any = None) -> ArmSet:
         """Return a plain ArmSet around a compiled one."""
         arms = ArmSet.__new__(ArmSet)
-        arms._linucb = None if columns else core  # only Python can check column names
+        arms._linucb = None if columns else core  # None sends calls to Python, to check the names
         arms._compiled = core
         arms._columns = columns
         arms._row_index = index
@@ -118,7 +118,7 @@ class ArmSet(Native):
         """
         if self._rows is None and (base := self._compiled.view()) is not None:
             base.flags.writeable = False
-            # Keep a view, since `base` itself can be reached from every view that is handed out.
+            # A caller can reach `base` as any view's `.base`, and reshape it. So cache a view.
             object.__setattr__(self, "_rows", base.view())
         return self._rows
 

@@ -33,7 +33,7 @@ class PublicClass(NamedTuple):
     method: _core.Method
     sizes: tuple[str, ...]  # the positional parameters of __init__
     keywords: dict[str, Any]  # its other parameters, with their defaults
-    members: dict[str, Any]  # its methods, before anyone could replace them
+    original_methods: dict[str, Any]  # by name, to tell whether one has been overridden
 
 
 PUBLIC_CLASSES: dict[str, type[Policy]] = {}
@@ -47,7 +47,7 @@ def public(cls: type[P]) -> type[P]:
         method=_core.Method.ucb if issubclass(cls, UpperBound) else _core.Method.thompson,
         sizes=tuple(each.name for each in parameters if each.kind is not each.KEYWORD_ONLY),
         keywords={each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY},
-        members=dict(inspect.getmembers(cls)),
+        original_methods=dict(inspect.getmembers(cls)),
     )
     PUBLIC_CLASSES[cls.__name__] = cls
     return cls
@@ -72,7 +72,10 @@ class Policy(Settings):
     def _compile(
         self, given: Mapping[str, Any], settings: Mapping[str, Any], lengths: Any = None
     ) -> _core.Policy:
-        """Return a core of the `given` sizes. `lengths` are those of the arrays that it loads."""
+        """Return a compiled policy. `given` holds its sizes, such as `dim`, by name.
+
+        If it is to load saved arrays, `lengths` has the length of each.
+        """
         sizes: dict[str, Any] = {}
         for name in self._public.sizes:
             convert = _input.count_or_labels if name == "arms" else _input.integer
@@ -123,7 +126,9 @@ class Policy(Settings):
             return {}
         return {role: _input.checked_columns(names, self._known_columns.get(role), name)}
 
-    def _read(self, value: Any, name: str, shapes: str, role: str = "features") -> _input.Input:
+    def _read_checked(
+        self, value: Any, name: str, shapes: str, role: str = "features"
+    ) -> _input.Input:
         """Return features that are to be scored, once their column names are checked."""
         features = _input.read_features(value, name, shapes)
         self._check_columns(features.columns, name, role)
@@ -135,7 +140,7 @@ class Policy(Settings):
 
     # Learning
 
-    def _learn(
+    def _align_and_learn(
         self,
         rows: _input.Input,
         reward: Any,
@@ -157,9 +162,9 @@ class Policy(Settings):
 
         The prior is counted once, and `other` is left as it is. O(d³) for each model.
         """
-        self._merge(other, add_arms=True)
+        self._merge_checked(other, add_arms=True)
 
-    def _merge(self, other: object, *, add_arms: bool) -> None:
+    def _merge_checked(self, other: object, *, add_arms: bool) -> None:
         if not isinstance(other, self._public.cls):
             raise _input.wrong_type("other", f"a {self._public.cls.__name__}", type(other).__name__)
         theirs = other._compiled
@@ -193,7 +198,7 @@ class Policy(Settings):
 
     @classmethod
     def _replaces(cls, name: str) -> bool:
-        return getattr(cls, name, None) is not cls._public.members.get(name)
+        return getattr(cls, name, None) is not cls._public.original_methods.get(name)
 
     def _overrides(self, *names: str) -> bool:
         """Return whether a subclass, or the instance, has replaced one of these methods."""
@@ -217,7 +222,7 @@ class Policy(Settings):
 
         If the write to a path fails or is killed, an earlier file of that name stays whole.
         """
-        npz.write(path, self._snapshot())
+        npz.write(path, self._take_snapshot())
 
     def __copy__(self: P) -> P:
         return self.copy()
@@ -229,17 +234,20 @@ class Policy(Settings):
         return duplicate
 
     def __reduce__(self) -> tuple[Any, ...]:
-        pickled = self._snapshot() | {"attributes": added_attributes(self, Policy)}
+        pickled = self._take_snapshot() | {"attributes": added_attributes(self, Policy)}
         state = pickled["state"]
-        for name in _core.model_arrays:  # pickle would hold each array and its bytes at once
+        # Pickle would keep both each array and its bytes alive, which doubles the peak memory.
+        for name in _core.model_arrays:
             state[name] = state[name].astype("<f8", copy=False).tobytes()
         return copyreg.__newobj__, (type(self),), pickled  # type: ignore[attr-defined]
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
-        self._restore(upgrade({key: pickled[key] for key in pickled if key != "attributes"}))
+        self._restore_snapshot(
+            upgrade({key: pickled[key] for key in pickled if key != "attributes"})
+        )
         set_attributes(self, pickled["attributes"], Policy)
 
-    def _snapshot(self) -> dict[str, Any]:
+    def _take_snapshot(self) -> dict[str, Any]:
         """Return all that is saved. docs/saving.md gives the format."""
         sizes, state = self._compiled.state()
         return {
@@ -251,7 +259,7 @@ class Policy(Settings):
             "state": state,
         }
 
-    def _restore(self, saved: dict[str, Any]) -> None:
+    def _restore_snapshot(self, saved: dict[str, Any]) -> None:
         """Become the policy of a snapshot, which may be damaged, or have come from a newer release.
 
         The core compares the sizes with the arrays' real lengths before it allocates anything.

@@ -32,7 +32,7 @@ class DisjointPolicy(PerArmPolicy):
         With `per_arm=True` each arm sees its own features: (K, d) or (n, K, d). `available` holds
         booleans, (K,) or (n, K), and `exclude` labels.
         """
-        return self._decide(Wanted.arm, context, None, available, exclude, per_arm)
+        return self._read_and_decide(Wanted.arm, context, None, available, exclude, per_arm)
 
     def top_k(
         self,
@@ -49,7 +49,7 @@ class DisjointPolicy(PerArmPolicy):
         A decision with fewer arms left is padded with the label `fill`. Without it one decision may
         come up short, and in a batch that is a ValueError. The rest is as in `select`.
         """
-        return self._decide(
+        return self._read_and_decide(
             Wanted.slate, context, None, available, exclude, per_arm, k=k, fill=fill
         )
 
@@ -65,15 +65,15 @@ class DisjointPolicy(PerArmPolicy):
 
         One label may stand for every row. `weight` ≥ 0, a number or (n,), is a precision.
         """
-        self._update(arm, context, None, reward, weight)
+        self._read_and_learn(arm, context, None, reward, weight)
 
     def mean(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return the estimated reward of each of `arms`: (K,), or (n, K) for a batch."""
-        return self._score(Quantity.mean, context, None, per_arm)
+        return self._read_and_score(Quantity.mean, context, None, per_arm)
 
     def width(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's width, without the radius, shaped as `mean` is."""
-        return self._score(Quantity.width, context, None, per_arm)
+        return self._read_and_score(Quantity.width, context, None, per_arm)
 
 
 @public
@@ -120,7 +120,9 @@ class DisjointLinUCB(DisjointPolicy, UpperBound):
         per_arm: bool = False,
     ) -> tuple[Any, Any]:
         """Return what `select` would, and its chance: the pair, or two (n,) arrays, for a log."""
-        return self._decide(Wanted.arm_and_chance, context, None, available, exclude, per_arm)
+        return self._read_and_decide(
+            Wanted.arm_and_chance, context, None, available, exclude, per_arm
+        )
 
     def probabilities(
         self,
@@ -134,11 +136,11 @@ class DisjointLinUCB(DisjointPolicy, UpperBound):
 
         The random stream does not move.
         """
-        return self._decide(Wanted.chances, context, None, available, exclude, per_arm)
+        return self._read_and_decide(Wanted.chances, context, None, available, exclude, per_arm)
 
     def ucb(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's upper bound: (K,), or (n, K) for a batch. Columns follow `arms`."""
-        return self._score(Quantity.ucb, context, None, per_arm)
+        return self._read_and_score(Quantity.ucb, context, None, per_arm)
 
 
 @public
@@ -185,7 +187,7 @@ class DisjointLinTS(DisjointPolicy):
 
         The arm is a sample from `probabilities`, so the chance is exact for this decision.
         """
-        return self._decide(
+        return self._read_and_decide(
             Wanted.arm_and_chance, context, None, available, exclude, per_arm, draws=draws
         )
 
@@ -202,4 +204,6 @@ class DisjointLinTS(DisjointPolicy):
 
         The random stream does not move.
         """
-        return self._decide(Wanted.chances, context, None, available, exclude, per_arm, draws=draws)
+        return self._read_and_decide(
+            Wanted.chances, context, None, available, exclude, per_arm, draws=draws
+        )

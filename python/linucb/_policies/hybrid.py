@@ -66,7 +66,7 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         per_arm: bool = False,
     ) -> Any:
         """As DisjointLinUCB.select. `shared` is (K, shared_dim) or (n, K, shared_dim)."""
-        return self._decide(Wanted.arm, context, shared, available, exclude, per_arm)
+        return self._read_and_decide(Wanted.arm, context, shared, available, exclude, per_arm)
 
     def choose(
         self,
@@ -78,7 +78,9 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         per_arm: bool = False,
     ) -> tuple[Any, Any]:
         """As DisjointLinUCB.choose, with `shared` as in `select`."""
-        return self._decide(Wanted.arm_and_chance, context, shared, available, exclude, per_arm)
+        return self._read_and_decide(
+            Wanted.arm_and_chance, context, shared, available, exclude, per_arm
+        )
 
     def probabilities(
         self,
@@ -90,7 +92,7 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         per_arm: bool = False,
     ) -> Floats:
         """As DisjointLinUCB.probabilities, with `shared` as in `select`."""
-        return self._decide(Wanted.chances, context, shared, available, exclude, per_arm)
+        return self._read_and_decide(Wanted.chances, context, shared, available, exclude, per_arm)
 
     def top_k(
         self,
@@ -104,7 +106,7 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         fill: Label | None = None,
     ) -> NDArray[Any]:
         """As DisjointLinUCB.top_k, with `shared` as in `select`."""
-        return self._decide(
+        return self._read_and_decide(
             Wanted.slate, context, shared, available, exclude, per_arm, k=k, fill=fill
         )
 
@@ -118,16 +120,16 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         weight: ArrayLike | None = None,
     ) -> None:
         """As DisjointLinUCB.update. `shared`, the played arm's, is (shared_dim,) or n such rows."""
-        self._update(arm, context, shared, reward, weight)
+        self._read_and_learn(arm, context, shared, reward, weight)
 
     def ucb(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """As DisjointLinUCB.ucb, with `shared` as in `select`."""
-        return self._score(Quantity.ucb, context, shared, per_arm)
+        return self._read_and_score(Quantity.ucb, context, shared, per_arm)
 
     def mean(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's estimated reward, shaped as `ucb` is."""
-        return self._score(Quantity.mean, context, shared, per_arm)
+        return self._read_and_score(Quantity.mean, context, shared, per_arm)
 
     def width(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's width, without the radius, shaped as `ucb` is."""
-        return self._score(Quantity.width, context, shared, per_arm)
+        return self._read_and_score(Quantity.width, context, shared, per_arm)

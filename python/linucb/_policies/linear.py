@@ -30,9 +30,9 @@ class FeaturePolicy(Policy):
         if isinstance(arms, ArmSet):
             self._check_columns(arms._columns, "arms")
             return _input.Input(arms, "arms", "(K, d)", arms._unnamed())
-        return self._read(arms, "arms", shapes)
+        return self._read_checked(arms, "arms", shapes)
 
-    def _decide(
+    def _read_and_decide(
         self,
         wanted: Wanted,
         arms: Any,
@@ -59,7 +59,7 @@ class FeaturePolicy(Policy):
             draws=None if draws is None else _input.integer(draws, "draws"),
         )
 
-    def _score(self, quantity: Quantity, arms: Any, out: Any, members: Any = None) -> Any:
+    def _read_and_score(self, quantity: Quantity, arms: Any, out: Any, members: Any = None) -> Any:
         members, has_many = self._read_members(members)
         shapes = "(K, d) or (m, K, d)" if has_many else "(d,), (K, d) or (m, K, d)"
         rows, members = _input.align(self._read_arms(arms, shapes), members)
@@ -69,14 +69,14 @@ class FeaturePolicy(Policy):
             raise ValueError("out applies only if members is one number")
         if len(rows.shape) != 2:
             raise ValueError("out applies only to arms of shape (K, d)")
-        place = _input.output(out, rows._items if isinstance(rows, Crossed) else rows)
-        self._compiled.score(quantity, rows, members=members, out=place)
+        checked_out = _input.output(out, rows._items if isinstance(rows, Crossed) else rows)
+        self._compiled.score(quantity, rows, members=members, out=checked_out)
         return out
 
-    def _update(self, x: Any, reward: Any, weight: Any, members: Any = None) -> None:
+    def _read_and_learn(self, x: Any, reward: Any, weight: Any, members: Any = None) -> None:
         members, has_many = self._read_members(members)
         rows = _input.read_features(x, "x", "(m, d)" if has_many else "(d,) or (n, d)", self.dim)
-        self._learn(rows, reward, weight, members)
+        self._align_and_learn(rows, reward, weight, members)
 
 
 class LinearPolicy(FeaturePolicy):
@@ -124,7 +124,7 @@ class LinearPolicy(FeaturePolicy):
             available: Whether each arm may be chosen: (K,) booleans, or (m, K) for m decisions.
             exclude: The numbers of rows that may not be chosen.
         """
-        return self._decide(Wanted.arm, arms, available, exclude)
+        return self._read_and_decide(Wanted.arm, arms, available, exclude)
 
     def top_k(
         self,
@@ -138,25 +138,25 @@ class LinearPolicy(FeaturePolicy):
 
         The other arguments are those of `select`. For (m, K, d) arms the result is (m, k).
         """
-        return self._decide(Wanted.slate, arms, available, exclude, k=k)
+        return self._read_and_decide(Wanted.slate, arms, available, exclude, k=k)
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row, (d,) with a number, or a batch, (n, d) with (n,).
 
         `weight` ≥ 0, a number or (n,), is a precision: a weight of 2 counts a row twice.
         """
-        self._update(x, reward, weight)
+        self._read_and_learn(x, reward, weight)
 
     def mean(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return ⟨x, θ̂⟩: a float for a (d,) row, (K,) for (K, d) arms, or (m, K) for (m, K, d).
 
         For (K, d) arms, `out` may be a (K,) float64 array, which is filled and returned.
         """
-        return self._score(Quantity.mean, arms, out)
+        return self._read_and_score(Quantity.mean, arms, out)
 
     def width(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return ‖x‖ in the V⁻¹ norm, without the radius. The shapes are those of `mean`."""
-        return self._score(Quantity.width, arms, out)
+        return self._read_and_score(Quantity.width, arms, out)
 
 
 @public
@@ -177,7 +177,7 @@ class LinUCB(LinearPolicy, UpperBound):
         epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,
             and can be assigned later.
         prior_mean: μ, (d,): the estimate before any data, 0 by default.
-        prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
+        prior_precision: P, (d, d), or its diagonal, (d,), in checked_out of `ridge`.
         ties: Which arm wins an exact tie: the "first", or a "random" one.
         rule: How the radius follows from `noise`: "mixture" by default, "log_det" or "worst_case".
         theta_bound: With `noise`, a bound on ‖θ* − μ‖, 1 by default.
@@ -220,7 +220,7 @@ class LinUCB(LinearPolicy, UpperBound):
         exclude: Iterable[int] | None = None,
     ) -> tuple[int, float] | Any:
         """Return the row that `select` would, and its chance: the pair to write into a log."""
-        return self._decide(Wanted.arm_and_chance, arms, available, exclude)
+        return self._read_and_decide(Wanted.arm_and_chance, arms, available, exclude)
 
     def probabilities(
         self,
@@ -233,11 +233,11 @@ class LinUCB(LinearPolicy, UpperBound):
 
         The random stream does not move.
         """
-        return self._decide(Wanted.chances, arms, available, exclude)
+        return self._read_and_decide(Wanted.chances, arms, available, exclude)
 
     def ucb(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return mean + radius·width. The shapes are those of `mean`."""
-        return self._score(Quantity.ucb, arms, out)
+        return self._read_and_score(Quantity.ucb, arms, out)
 
     def best_direction(self, norm: float = 1.0) -> Floats:
         """Return the (d,) vector with the largest UCB among all of length `norm` or less. O(d³)."""
@@ -245,11 +245,11 @@ class LinUCB(LinearPolicy, UpperBound):
 
     def contains(self, theta: ArrayLike) -> bool:
         """Return whether `theta`, (d,), lies in the confidence ellipsoid."""
-        return self._compiled.contains(self._read(theta, "theta", "(d,)").values)
+        return self._compiled.contains(self._read_checked(theta, "theta", "(d,)").values)
 
     def optimistic_theta(self, x: ArrayLike) -> Floats:
         """Return the (d,) point of the ellipsoid at which `x`, (d,), reaches its UCB."""
-        return self._compiled.optimistic_theta(self._read(x, "x", "(d,)").values)
+        return self._compiled.optimistic_theta(self._read_checked(x, "x", "(d,)").values)
 
     def clear_cache(self) -> None:
         """Free the search state. No answer changes."""
@@ -271,7 +271,7 @@ class LinTS(LinearPolicy):
         epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,
             and can be assigned later.
         prior_mean: μ, (d,): the estimate before any data, 0 by default.
-        prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
+        prior_precision: P, (d, d), or its diagonal, (d,), in checked_out of `ridge`.
     """
 
     __slots__ = ()
@@ -302,7 +302,7 @@ class LinTS(LinearPolicy):
 
         The row is a sample from `probabilities`, so the chance is exact for this decision.
         """
-        return self._decide(Wanted.arm_and_chance, arms, available, exclude, draws=draws)
+        return self._read_and_decide(Wanted.arm_and_chance, arms, available, exclude, draws=draws)
 
     def probabilities(
         self,
@@ -316,7 +316,7 @@ class LinTS(LinearPolicy):
 
         The random stream does not move.
         """
-        return self._decide(Wanted.chances, arms, available, exclude, draws=draws)
+        return self._read_and_decide(Wanted.chances, arms, available, exclude, draws=draws)
 
     def sample(self) -> Floats:
         """Return one draw of θ ~ N(θ̂, noise²·V⁻¹), (d,)."""

@@ -26,7 +26,7 @@ def load(path: str | os.PathLike[str] | IO[bytes]) -> Any:
                 raise ValueError(f"there is no policy class {saved['class']!r}")
             cls = PUBLIC_CLASSES[saved["class"]]
             policy = cls.__new__(cls)
-            policy._restore(saved)
+            policy._restore_snapshot(saved)
     except KeyError as error:
         raise ValueError(f"cannot load {name!r}: its header lacks {error}") from error
     except (ValueError, TypeError, RuntimeError) as error:

@@ -1,7 +1,5 @@
 """How a public object is tied to the compiled core: its native slot, and its fast methods."""
 
-from __future__ import annotations
-
 import copyreg
 import inspect
 from typing import Any, TypeVar
@@ -14,7 +12,7 @@ _FAST_METHODS = ("select", "choose", "top_k", "probabilities", "ucb", "mean", "w
 
 
 class Native:
-    """A base for the objects that the core reads by itself, with no Python code between.
+    """The base of policies, ArmSet and Crossed, whose slot the fast methods read from C++.
 
     `_core.set_native_slot` says what each kind of object keeps in the slot `_linucb`. The slot's
     name is fixed, since a pickle of a Crossed holds it.

@@ -37,21 +37,21 @@ class PerArmPolicy(Policy):
         Arms are joined by label. Those that this policy lacks are added, or with `add_arms=False`
         skipped. The prior is counted once, and `other` is left as it is. O(d³) for each arm.
         """
-        self._merge(other, add_arms=add_arms is None or _input.flag(add_arms, "add_arms"))
+        self._merge_checked(other, add_arms=add_arms is None or _input.flag(add_arms, "add_arms"))
 
     def _read_contexts(
         self, context: Any, shared: Any, per_arm: bool
     ) -> tuple[_input.Input, _input.Input | None, bool]:
         """Return the contexts, the shared features, and whether they are a batch of decisions."""
         shapes = "(K, d) or (n, K, d), with per_arm=True" if per_arm else "(d,) or (n, d)"
-        contexts = self._read(context, "context", shapes)
+        contexts = self._read_checked(context, "context", shapes)
         is_batch = contexts.values.ndim == (3 if per_arm else 2)
         if not self._compiled.shared_dim:
             return contexts, None, is_batch
         shapes = "(n, K, shared_dim)" if is_batch else "(K, shared_dim)"
-        return contexts, self._read(shared, "shared", shapes, "shared"), is_batch
+        return contexts, self._read_checked(shared, "shared", shapes, "shared"), is_batch
 
-    def _decide(
+    def _read_and_decide(
         self,
         wanted: Wanted,
         context: Any,
@@ -82,19 +82,23 @@ class PerArmPolicy(Policy):
             draws=None if draws is None else _input.integer(draws, "draws"),
         )
 
-    def _score(self, quantity: Quantity, context: Any, shared: Any, per_arm: Any) -> Floats:
+    def _read_and_score(
+        self, quantity: Quantity, context: Any, shared: Any, per_arm: Any
+    ) -> Floats:
         core, per_arm = self._compiled, _input.flag(per_arm, "per_arm")
         contexts, shared, _ = self._read_contexts(context, shared, per_arm)
         rows, shared = _input.align(contexts, shared, arms=core.arms)
         scores: Floats = core.score(quantity, rows, shared=shared, per_arm=per_arm)
         return scores
 
-    def _update(self, arm: Any, context: Any, shared: Any, reward: Any, weight: Any) -> None:
+    def _read_and_learn(
+        self, arm: Any, context: Any, shared: Any, reward: Any, weight: Any
+    ) -> None:
         rows = _input.read_features(context, "context", "(d,) or (n, d)", self.dim)
         is_batch = rows.values.ndim == 2
         if shared_dim := self._compiled.shared_dim:
             shapes = "(n, shared_dim)" if is_batch else "(shared_dim,)"
             shared = _input.read_features(shared, "shared", shapes, shared_dim)
-        has_many = is_batch and not _input.is_label(arm)
+        has_many = is_batch and not _input.is_scalar(arm)
         arms = _input.read_labels(arm, "arm") if has_many else _input.label(arm, "arm")
-        self._learn(rows, reward, weight, arms, shared)
+        self._align_and_learn(rows, reward, weight, arms, shared)

@@ -4,8 +4,6 @@ A setting is a keyword of a public class's `__init__`, and a property here. The 
 range and fills in its default.
 """
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Mapping
 from typing import Any, cast
@@ -21,17 +19,11 @@ def _prior_array(value: Any, name: str) -> Any:
     return _input.shaped(_input.dense_doubles(value, name), name, _PRIOR_SHAPES[name])
 
 
-def _choice(value: Any, name: str) -> Any:
-    """Return a string setting as it is, since the core knows the choices."""
-    return value
-
-
-_Converter = Callable[[Any, str], Any]
-_NUMBER: _Converter = _input.number  # for every setting that is not listed
-_CONVERTERS: dict[str, _Converter] = {
+# Every other setting is a number.
+_CONVERTERS: dict[str, Callable[[Any, str], Any]] = {
     "seed": _input.seed,
-    "rule": _choice,
-    "ties": _choice,
+    "rule": lambda value, _: value,  # the core knows the choices
+    "ties": lambda value, _: value,
     "prior_mean": _prior_array,
     "prior_precision": _prior_array,
 }
@@ -40,7 +32,7 @@ _CONVERTERS: dict[str, _Converter] = {
 def converted(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Return settings as the core takes them. None stands for the default, and is left out."""
     return {
-        name: _CONVERTERS.get(name, _NUMBER)(value, name)
+        name: _CONVERTERS.get(name, _input.number)(value, name)
         for name, value in settings.items()
         if value is not None
     }

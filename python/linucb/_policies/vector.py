@@ -63,7 +63,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
     def _read_members(self, members: Any) -> tuple[Any, bool]:
         if members is None:
             return None, True
-        if _input.is_label(members):
+        if _input.is_scalar(members):
             return _input.integer(members, "members"), False
         return _input.read_integers(members, "members"), True
 
@@ -79,7 +79,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
 
         `available` holds booleans, (K,) or (m, K), and `exclude` row numbers of `arms`.
         """
-        return self._decide(Wanted.arm, arms, available, exclude, members)
+        return self._read_and_decide(Wanted.arm, arms, available, exclude, members)
 
     def choose(
         self,
@@ -90,7 +90,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         members: Members = None,
     ) -> tuple[Ints, Floats] | Any:
         """Return the arms that `select` would, and the chance of each: two (m,) arrays."""
-        return self._decide(Wanted.arm_and_chance, arms, available, exclude, members)
+        return self._read_and_decide(Wanted.arm_and_chance, arms, available, exclude, members)
 
     def probabilities(
         self,
@@ -101,7 +101,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         members: Members = None,
     ) -> Floats:
         """Return the chance that `select` picks each arm, (m, K). No random stream moves."""
-        return self._decide(Wanted.chances, arms, available, exclude, members)
+        return self._read_and_decide(Wanted.chances, arms, available, exclude, members)
 
     def top_k(
         self,
@@ -116,25 +116,25 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
 
         If fewer are left there are fewer columns, but with an (m, K) mask that is a ValueError.
         """
-        return self._decide(Wanted.slate, arms, available, exclude, members, k=k)
+        return self._read_and_decide(Wanted.slate, arms, available, exclude, members, k=k)
 
     def ucb(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
         """Return each row's UCB for each arm, (m, K). `arms` is as in `select`."""
-        return self._score(Quantity.ucb, arms, out, members)
+        return self._read_and_score(Quantity.ucb, arms, out, members)
 
     def mean(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
         """Return the estimated rewards, shaped as `ucb` is."""
-        return self._score(Quantity.mean, arms, out, members)
+        return self._read_and_score(Quantity.mean, arms, out, members)
 
     def width(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
         """Return the widths, without the radius, shaped as `ucb` is."""
-        return self._score(Quantity.width, arms, out, members)
+        return self._read_and_score(Quantity.width, arms, out, members)
 
     def update(
         self,
@@ -148,7 +148,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
 
         A row with a weight of 0 teaches nothing, but counts in `rounds`.
         """
-        self._update(x, reward, weight, members)
+        self._read_and_learn(x, reward, weight, members)
 
     def grow(self, count: int) -> None:
         """Add `count` blank members, numbered from `n`. `reset` removes them."""

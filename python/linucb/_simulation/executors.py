@@ -1,7 +1,5 @@
 """Spreading a study's runs over a `concurrent.futures` executor."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import math

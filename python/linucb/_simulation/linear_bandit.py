@@ -169,7 +169,7 @@ def _changes(changes: Any, columns: _input.Names) -> dict[int, list[float]]:
 def _varied(
     plain: _core.Bandit, feedback: _core.Feedback, changes: dict[int, list[float]]
 ) -> _core.Bandit:
-    """Return the bandit with this feedback and these changes. A new one computes its means anew."""
+    """Return the bandit with this feedback and these changes; by default `plain` itself."""
     is_default = (feedback.reward.name, feedback.delay, changes) == _DEFAULTS
     return plain if is_default else plain.varied(feedback, changes)
 

@@ -1,7 +1,5 @@
 """Which policy can play which bandit. An error names a pairing that would work."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any

@@ -1,7 +1,5 @@
 """One run of a policy that is written in Python, round by round, on the compiled loop's streams."""
 
-from __future__ import annotations
-
 import collections
 import copy
 import inspect

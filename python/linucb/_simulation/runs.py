@@ -1,7 +1,5 @@
 """Playing a range of runs in this process."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass

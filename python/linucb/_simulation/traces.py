@@ -1,7 +1,5 @@
 """The readings of many runs, while they are being played and gathered."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -76,7 +76,7 @@ def read_log(
     """Return the arms that were played and their rewards, one of each for every row."""
     if type(arms) is list:
         labels = arms
-    elif type(arms) is np.ndarray and arms.ndim == 1:  # `items` would add a tenth to a round
+    elif type(arms) is np.ndarray and arms.ndim == 1:  # a tenth of a round faster than `items`
         labels = arms.tolist()
     elif isinstance(arms, set | frozenset | dict):
         raise _input.wrong_type(arms_name, "a flat list or array", type(arms).__name__)

@@ -176,6 +176,7 @@ class MAB(_Base):
             raise ValueError(f"arm_to_features must have exactly the arms; these differ: {odd}")
         rows = [arm_to_features[arm] for arm in self.arms]
         features = _input.shaped(rows, "arm_to_features", "(K, d)").astype(np.float64)
+        # Rows that are Series must have their labels in one order.
         _input.align(_input.Input(rows, "arm_to_features", "(n, K)", rows))
         _checks.require_finite(features, "arm_to_features")
         if self._model is None:

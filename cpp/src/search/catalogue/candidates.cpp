@@ -1,7 +1,6 @@
 #include "search/catalogue/candidates.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace linucb::detail {
 

@@ -1,7 +1,6 @@
 #include "search/catalogue/levels.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <numeric>
 

@@ -10,7 +10,8 @@
 namespace linucb::detail {
 namespace {
 
-constexpr double refresh_share = 0.15;  // a level is refreshed once it has cost this share of that
+// A level is refreshed once sweeping it has cost this share of a refresh.
+constexpr double refresh_share = 0.15;
 // A refresh drops retired arms once they may be one in `retired_ratio`. After a set that still has
 // them, none are dropped for `retired_patience` calls.
 constexpr Index retired_ratio = 64, retired_patience = 256;

@@ -1,7 +1,6 @@
 // The exact best arms of a segment, without scoring most of them. PROOF.md gives the bounds.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 
 #include "search/budget.hpp"
