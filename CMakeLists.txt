@@ -45,6 +45,13 @@ function(linucb_warnings target)
   target_compile_options(${target} PRIVATE $<$<BOOL:${LINUCB_WERROR}>:-Werror>)
 endfunction()
 
+# For x86, GCC clears and copies a struct with `rep`, whose start-up is a fifth of a small call.
+include(CheckCXXCompilerFlag)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  check_cxx_compiler_flag(-mstringop-strategy=libcall has_stringop_strategy)
+  add_compile_options($<$<BOOL:${has_stringop_strategy}>:-mstringop-strategy=libcall>)
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 add_library(linucb STATIC ${sources})
 add_library(linucb::linucb ALIAS linucb)

@@ -68,12 +68,18 @@ PyObject* try_entry(Entry entry, handle self, const Arguments& given) {
 template <Entry Call>
 std::vector<PythonMethod*> python_methods;
 
+// The method of self's class, or else of its base. CPython has checked that there is one.
+const PythonMethod& method_of(PyObject* self, const std::vector<PythonMethod*>& methods) {
+  const auto is_own = [=](PythonMethod* each) { return Py_IS_TYPE(self, each->cls); };
+  const auto is_inherited = [=](PythonMethod* each) { return PyObject_TypeCheck(self, each->cls); };
+  const auto own = std::find_if(methods.begin(), methods.end(), is_own);
+  return own != methods.end() ? **own : **std::find_if(methods.begin(), own, is_inherited);
+}
+
 template <Entry Call>
 PyObject* fast_method(PyObject* self, PyObject* const* values, Py_ssize_t count,
                       PyObject* keywords) {
-  const auto& methods = python_methods<Call>;
-  const auto has_class = [=](PythonMethod* each) { return PyObject_TypeCheck(self, each->cls); };
-  const PythonMethod& method = **std::find_if(methods.rbegin(), methods.rend() - 1, has_class);
+  const PythonMethod& method = method_of(self, python_methods<Call>);
   Arguments given{};
   PyObject* result =
       method.bind(values, count, keywords, given) ? try_entry(Call, self, given) : nullptr;
