@@ -74,8 +74,8 @@ double score(const Policy& policy, Quantity quantity, const VectorView& x) {
 Facade::Facade(LabelledPolicy policy)
     : policy_(std::make_unique<LabelledPolicy>(std::move(policy))) {}
 Facade::Facade(const Facade& other) : Facade(other.labelled()) {}
-Facade::Facade(Facade&& other)
-    : Facade(std::move(other.labelled())) {}  // NOLINT(*-noexcept-move-*)
+// NOLINTNEXTLINE(*-noexcept-move-*): it allocates
+Facade::Facade(Facade&& other) : Facade(std::move(other.labelled())) {}
 Facade::~Facade() = default;
 Facade& Facade::operator=(const Facade& other) { return *this = Facade(other); }
 // In place, so that references to `settings()`, `arms()` and `radius()` stay valid.

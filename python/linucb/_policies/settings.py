@@ -5,7 +5,7 @@ range and fills in its default.
 """
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, cast
 
 from .. import _core, _input
@@ -15,27 +15,17 @@ from .native import Native
 _PRIOR_SHAPES = {"prior_mean": "(d,)", "prior_precision": "(d,) or (d, d)"}
 
 
-def _prior_array(value: Any, name: str) -> Any:
-    return _input.shaped(_input.dense_doubles(value, name), name, _PRIOR_SHAPES[name])
-
-
-# Every other setting is a number.
-_CONVERTERS: dict[str, Callable[[Any, str], Any]] = {
-    "seed": _input.seed,
-    "rule": lambda value, _: value,  # the core knows the choices
-    "ties": lambda value, _: value,
-    "prior_mean": _prior_array,
-    "prior_precision": _prior_array,
-}
+def _convert(value: Any, name: str) -> Any:
+    if name in _PRIOR_SHAPES:
+        return _input.shaped(_input.dense_doubles(value, name), name, _PRIOR_SHAPES[name])
+    if name in ("rule", "ties"):
+        return value  # the core knows the choices
+    return _input.seed(value) if name == "seed" else _input.number(value, name)
 
 
 def converted(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Return settings as the core takes them. None stands for the default, and is left out."""
-    return {
-        name: _CONVERTERS.get(name, _input.number)(value, name)
-        for name, value in settings.items()
-        if value is not None
-    }
+    return {name: _convert(value, name) for name, value in settings.items() if value is not None}
 
 
 def prior_columns(settings: Mapping[str, Any]) -> _input.Names:
