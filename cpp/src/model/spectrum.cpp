@@ -3,6 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace linucb::detail {
 namespace {
@@ -26,13 +27,13 @@ auto with_spectrum(const double* model, Index d, int options, const Use& use) {
   inverse.selfadjointView<Eigen::Lower>().rankUpdate(MatrixXd::Map(w.data(), d, d).transpose());
 
   constexpr Index max_kept_dim = 256;
-  thread_local Solver kept;  // so that small models allocate nothing
-  Solver temporary;
-  Solver& solver = d <= max_kept_dim ? kept : temporary;
+  thread_local std::optional<Solver> kept;  // so that small models allocate nothing
+  std::optional<Solver> temporary;
+  std::optional<Solver>& solver = d <= max_kept_dim ? kept : temporary;
   // Eigen's own resizing would leave the solver with freed memory if an allocation failed.
-  if (solver.size() != d) solver = Solver(d);
-  solver.compute(inverse, options);
-  return use(solver);
+  if (!solver || solver->size() != d) solver.emplace(d);
+  solver->compute(inverse, options);
+  return use(*solver);
 }
 
 // Newton's method on 1/f, which is concave: from the left of the root it rises to it.
