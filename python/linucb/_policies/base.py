@@ -1,4 +1,4 @@
-"""What every policy shares: construction, column names, learning, copies, pickles and files."""
+"""What every policy shares: construction, merging, forgetting, copies, pickles and files."""
 
 from __future__ import annotations
 
@@ -15,14 +15,12 @@ from .. import _core, _input
 from .._io import npz
 from .._io.upgrade import FORMAT, upgrade
 from .._types import Floats, Ints
+from .columns import ROLES, KnownColumns, initial_columns
 from .native import added_attributes, set_attributes, with_fast_methods
-from .settings import Settings, UpperBound, converted, prior_columns
+from .settings import UpperBound, converted, prior_columns
 
 P = TypeVar("P", bound="Policy")
 
-# The column names that a policy knows, by their role. Those of a prior outlast `reset`.
-Columns = dict[str, _input.Names]
-_ROLES = ("features", "shared", "prior")
 _SAVED_KEYS = ("linucb_format", "class", "sizes", "settings", "columns", "state")
 
 
@@ -53,11 +51,10 @@ def public(cls: type[P]) -> type[P]:
     return cls
 
 
-class Policy(Settings):
+class Policy(KnownColumns):
     """The calls that do not depend on how a policy's arms are given."""
 
-    __slots__ = ("_known_columns",)
-    _known_columns: Columns
+    __slots__ = ()
     _public: ClassVar[PublicClass]
 
     def _construct(self, arguments: Mapping[str, Any]) -> None:
@@ -67,7 +64,7 @@ class Policy(Settings):
             name: arguments[name] for name, default in defaults if arguments[name] is not default
         }
         core = self._compile(arguments, settings)
-        self._attach(core, _initial_columns(prior_columns(settings)))
+        self._attach(core, initial_columns(prior_columns(settings)))
 
     def _compile(
         self, given: Mapping[str, Any], settings: Mapping[str, Any], lengths: Any = None
@@ -84,10 +81,6 @@ class Policy(Settings):
         dim, n, shared_dim, arms = sizes["dim"], *map(sizes.get, ("n", "shared_dim", "arms"))
         method = self._public.method
         return _core.Policy(method, converted(settings), dim, n, shared_dim, arms, lengths)
-
-    def _attach(self, core: _core.Policy, columns: Columns) -> None:
-        object.__setattr__(self, "_linucb", core)  # a subclass may be frozen
-        object.__setattr__(self, "_known_columns", columns)
 
     def _wrap(self, core: _core.Policy, cls: type[Policy] | None = None) -> Any:
         """Return a policy around `core`, with this one's column names, and by default its class."""
@@ -118,44 +111,7 @@ class Policy(Settings):
         rounds = sum(self._compiled.rounds().tolist())  # which may exceed 64 bits
         return f"<{type(self).__name__}({', '.join(words)}) after {rounds:,} rows>"
 
-    # Column names
-
-    def _check_columns(self, names: _input.Names, name: str, role: str = "features") -> Columns:
-        """Raise unless the argument `name` has the known columns. Return the names to remember."""
-        if not names:
-            return {}
-        return {role: _input.checked_columns(names, self._known_columns.get(role), name)}
-
-    def _read_checked(
-        self, value: Any, name: str, shapes: str, role: str = "features"
-    ) -> _input.Input:
-        """Return features that are to be scored, once their column names are checked."""
-        features = _input.read_features(value, name, shapes)
-        self._check_columns(features.columns, name, role)
-        return features
-
-    def _remember_columns(self, checked: Columns) -> None:
-        if checked:
-            self._attach(self._compiled, self._known_columns | checked)
-
     # Learning
-
-    def _align_and_learn(
-        self,
-        rows: _input.Input,
-        reward: Any,
-        weight: Any,
-        models: Any,
-        shared: _input.Input | None = None,
-    ) -> None:
-        """Learn one row or a batch. `models` are the arms or members that the rows belong to."""
-        columns = self._check_columns(rows.columns, rows.name)
-        if shared is not None:
-            columns |= self._check_columns(shared.columns, shared.name, "shared")
-        outcomes = _input.read_outcomes(rows, reward, weight)
-        x, z, reward, weight, models = _input.align(rows, shared, *outcomes, models)
-        self._compiled.learn(x, reward, shared=z, models=models, weight=weight)
-        self._remember_columns(columns)
 
     def merge(self: P, other: P) -> None:
         """Add the observations of another policy of the same class, size and prior.
@@ -167,11 +123,8 @@ class Policy(Settings):
     def _merge_checked(self, other: object, *, add_arms: bool) -> None:
         if not isinstance(other, self._public.cls):
             raise _input.wrong_type("other", f"a {self._public.cls.__name__}", type(other).__name__)
-        theirs = other._compiled
-        columns: Columns = {}
-        for role in ("features", "shared"):
-            columns |= self._check_columns(other._known_columns.get(role, ()), "other", role)
-        self._compiled.merge(theirs, add_arms)
+        columns = self._check_columns_of(other)
+        self._compiled.merge(other._compiled, add_arms)
         self._remember_columns(columns)
 
     def forget(self, keep: float) -> None:
@@ -184,7 +137,7 @@ class Policy(Settings):
     def reset(self) -> None:
         """Return to the state at construction, random stream included."""
         self._compiled.reset()
-        self._attach(self._compiled, _initial_columns(self._known_columns.get("prior", ())))
+        self._attach(self._compiled, initial_columns(self._known_columns.get("prior", ())))
 
     # Subclasses
 
@@ -255,7 +208,7 @@ class Policy(Settings):
             "class": self._public.cls.__name__,
             "sizes": sizes,
             "settings": self._compiled.settings(),
-            "columns": {role: list(self._known_columns.get(role, ())) for role in _ROLES},
+            "columns": {role: list(self._known_columns.get(role, ())) for role in ROLES},
             "state": state,
         }
 
@@ -268,7 +221,7 @@ class Policy(Settings):
         sizes, settings, columns = saved["sizes"], saved["settings"], saved.get("columns", {})
         _require_known(sizes, self._public.sizes, "size")
         _require_known(settings, self._public.keywords, "setting")
-        _require_known(columns, _ROLES, "column role")
+        _require_known(columns, ROLES, "column role")
         if not isinstance(sizes.get("arms", []), list):  # a count would be allocated unchecked
             raise ValueError("impossible state: the arms are not a list of labels")
         if not all(isinstance(names, list) for names in columns.values()):
@@ -282,11 +235,6 @@ class Policy(Settings):
                 core.load_piece(name, start, piece)
         core.finish_loading(fields)
         self._attach(core, {role: tuple(map(str, names)) for role, names in columns.items()})
-
-
-def _initial_columns(prior: _input.Names) -> Columns:
-    """Return the names that a new policy knows: a labelled prior counts as learned from."""
-    return {"features": prior, "prior": prior}
 
 
 def _require_known(entries: object, known: Collection[str], what: str) -> None:

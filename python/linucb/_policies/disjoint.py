@@ -164,7 +164,7 @@ class DisjointLinTS(DisjointPolicy):
         dim: int,
         arms: int | Iterable[Label],
         *,
-        noise: float = 1.0,
+        noise: float | None = None,
         ridge: float | None = None,
         seed: int | None = None,
         discount: float = 1.0,

@@ -177,7 +177,7 @@ class LinUCB(LinearPolicy, UpperBound):
         epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,
             and can be assigned later.
         prior_mean: μ, (d,): the estimate before any data, 0 by default.
-        prior_precision: P, (d, d), or its diagonal, (d,), in checked_out of `ridge`.
+        prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
         ties: Which arm wins an exact tie: the "first", or a "random" one.
         rule: How the radius follows from `noise`: "mixture" by default, "log_det" or "worst_case".
         theta_bound: With `noise`, a bound on ‖θ* − μ‖, 1 by default.
@@ -264,14 +264,15 @@ class LinTS(LinearPolicy):
 
     Args:
         dim: The number of features, d, at most 8,192. For an intercept, add a column of ones.
-        noise: The standard deviation of the noise, which scales the draws.
-        ridge: λ, for the prior precision P = λI, 1 by default. For ‖θ*‖ near 1, use dim·noise².
+        noise: The standard deviation of the noise, which scales the draws. It is 1 by default.
+        ridge: λ, for the prior precision P = λI. It is 1 by default, or with `noise` dim·noise²,
+            which suits a θ* of length about 1.
         seed: Fixes the draws, which by default are seeded by the system.
         discount: γ in (0, 1]. The policy forgets by itself, and remembers about 1/(1 − γ) rows.
         epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,
             and can be assigned later.
         prior_mean: μ, (d,): the estimate before any data, 0 by default.
-        prior_precision: P, (d, d), or its diagonal, (d,), in checked_out of `ridge`.
+        prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
     """
 
     __slots__ = ()
@@ -280,7 +281,7 @@ class LinTS(LinearPolicy):
         self,
         dim: int,
         *,
-        noise: float = 1.0,
+        noise: float | None = None,
         ridge: float | None = None,
         seed: int | None = None,
         discount: float = 1.0,
