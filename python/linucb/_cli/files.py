@@ -25,7 +25,7 @@ def read_array(flag: str, path: str, ndim: int) -> NDArray[Any]:
         content = "integers or of NumPy's str" if flag == "--labels" else "numbers"
         raise ValueError(f"{flag}: {path!r} is not a .npy file of {content} ({error})") from error
     if array.ndim != ndim:
-        raise ValueError(f"{flag}: {path!r} must have {ndim} dimensions, got shape {array.shape}")
+        raise ValueError(f"{flag}: {path!r} must hold a {ndim}-D array, got shape {array.shape}")
     return array
 
 

@@ -12,6 +12,7 @@ from .. import _core
 from .._input import optional
 from .._runtime import show_config
 from .._simulation.compare import Comparison, Timed, compare_in_turn, table_head, table_row
+from .._simulation.plurals import counted
 from .files import check_outputs, write
 from .study import RULES, bandit_for, input_files, policies_for
 
@@ -128,7 +129,8 @@ def _simulate(args: argparse.Namespace) -> None:
     done: dict[str, Timed] = {}
     for rule, timed in compare_in_turn(policies, bandit, args.rounds, args.runs, args.seed):
         if not done:
-            print(f"{repr(bandit)[1:-1]}: {args.runs:,} runs of {args.rounds:,} rounds")
+            length = f"{counted(args.runs, 'run')} of {counted(args.rounds, 'round')}"
+            print(f"{repr(bandit)[1:-1]}: {length}")
             print(table_head("rule", policies))
         done[rule] = timed
         print(table_row(rule, *timed, policies), flush=True)

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _input
 from .._types import Band, Bools, Floats, Ints
 from . import plots
+from .plurals import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +88,6 @@ class SimulationResult:
 
     def __repr__(self) -> str:
         return (
-            f"<SimulationResult of {len(self.regret):,} runs: mean regret "
+            f"<SimulationResult of {counted(len(self.regret), 'run')}: mean regret "
             f"{self.regret[:, -1].mean():.4g} at round {self.checkpoints[-1]:,}>"
         )
