@@ -1,8 +1,11 @@
 """`compare`, and the tables and figures of results."""
 
+import io
 import pickle
 import sys
+from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 import scipy.stats
@@ -109,6 +112,42 @@ def test_bands_of_two_kinds_are_told_apart(results, ax):
     results[0.3].plot(ax, "second", band="mean")
     (note,) = ax.texts
     assert note.get_text().endswith("of the runs (first)\n95% interval of the mean (second)")
+
+
+NAMES = ["_baseline", "$5 or $10", "bid $1_$2", r"\$ and $", "50% & <b>"]
+
+
+def texts_in(figure):
+    """Each text of the figure, as an SVG file has it. Mathematics would be in pieces."""
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(svg := io.StringIO(), format="svg")
+    return [text.text for text in ElementTree.fromstring(svg.getvalue()).findall(".//{*}text")]
+
+
+def test_names_stay_text_in_a_legend_a_table_and_a_frame(ax):
+    results = compare({name: LinUCB(DIM, noise=0.5) for name in NAMES}, BANDIT, 20, 3)
+    ax.plot([0], label="$x^2$")
+    results.plot(ax, bound=True)
+    expected = {*NAMES, *(f"{name}, bound" for name in NAMES)}
+    assert expected <= set(texts_in(ax.figure))
+    assert "$x^2$" not in texts_in(ax.figure)  # the user's own line keeps its mathematics
+    ax.legend(loc="lower left")
+    assert expected <= {text.strip() for text in texts_in(ax.figure) if text}
+    assert [line[:12].strip() for line in str(results).splitlines()[1:]] == NAMES
+    assert list(results.to_frame().policy.unique()) == NAMES
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_names_stay_text_in_the_note_on_the_bands(results, ax, name):
+    results["rule"].plot(ax)
+    results["rule"].plot(ax, name, band="mean")
+    assert f"95% interval of the mean ({name})" in texts_in(ax.figure)
+
+
+def test_coverage_is_100_percent_only_if_every_run_is_covered():
+    results = compare({"rule": LinUCB(DIM, noise=0.5, rule="log_det")}, BANDIT, 2, runs=1000)
+    results["rule"].covered[0] = False
+    assert str(results).split()[-2] == "99%"
 
 
 def test_other_keywords_go_to_the_line(results, ax):

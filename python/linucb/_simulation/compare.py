@@ -111,7 +111,8 @@ def table_row(name: Any, result: SimulationResult, speed: float, names: Iterable
     """Return a policy's line in the table of `names`: its figures at the last checkpoint."""
     regret = result.regret[:, -1]
     bound = "-" if result.bound is None else _figure(result.bound[:, -1].mean())
-    covered = "-" if result.covered is None else f"{result.covered.mean():.0%}"
+    flags = result.covered  # rounded down, so that 100% means every run
+    covered = "-" if flags is None else f"{100 * flags.sum() // len(flags)}%"
     spread = _figure(regret.mean()), _figure(regret.std())
     return _line(names, str(name), *spread, bound, covered, f"{speed:,.0f}")
 

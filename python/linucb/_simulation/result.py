@@ -20,7 +20,7 @@ class SimulationResult:
         regret: Cumulative pseudo-regret, (runs, c). On a ContextualBandit it is the only reading.
         bound: `theory.realized_regret_bound` with the bandit's largest gap, (runs, c). It holds in
             the runs that are covered. It is None with an `epsilon`, a `discount`, a `delay` or
-            `changes`.
+            `changes`, and for a policy of your own that exceeds it in such a run.
         potential: Σ min(1, width²) over the arms, each as it was learned, (runs, c).
         log_det_ratio: log det V − d log λ, (runs, c).
         covered: Whether θ* was inside the ellipsoid at every choice, (runs,). It is None with
@@ -47,7 +47,7 @@ class SimulationResult:
 
         Args:
             ax: By default, matplotlib's current axes.
-            label: The line's name in the legend.
+            label: The line's name in the legend, as plain text.
             bound: Whether to add the mean bound, as a dashed line.
             band: "runs" shades the 10th to the 90th percentile of the runs, "mean" a 95% interval
                 of their mean, and None nothing. A note on the axes says which it is.
@@ -58,14 +58,15 @@ class SimulationResult:
         ax = plots.axes_for(ax, band)
         if len(self.checkpoints) == 1:  # a line through one point would not show
             style = {"marker": "o"} | style | {"markevery": None}
-        (line,) = ax.plot(self.checkpoints, self.regret.mean(axis=0), label=label, **style)
+        (line,) = ax.plot(self.checkpoints, self.regret.mean(axis=0), **style)
+        plots.name_line(line, None if label is None else str(label))
         plots.draw_band(ax, line, self.checkpoints, self.regret, band)
         if bound and self.bound is not None:
-            name = label and f"{label}, bound"
-            ax.plot(self.checkpoints, self.bound.mean(0), "--", color=line.get_color(), label=name)
+            (dashed,) = ax.plot(self.checkpoints, self.bound.mean(0), "--", color=line.get_color())
+            plots.name_line(dashed, None if label is None else f"{label}, bound")
         ax.set(xlabel="round", ylabel="cumulative regret")
         if label is not None:
-            ax.legend()
+            plots.draw_legend(ax)
         return ax
 
     def to_frame(self) -> Any:
