@@ -1,8 +1,10 @@
 """Studies and fits spread over processes."""
 
+import concurrent.futures
 import contextlib
 import multiprocessing
 import pickle
+import random
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache, partial
 
@@ -12,6 +14,7 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import LinearBandit, LinTS, LinUCB, compare, simulate
+from own_policies import HOLDERS, Drawing, first_choices
 from studies import KINDS, assert_same_readings, policy_for, regret_by_hand
 from support import close, posix_only
 
@@ -74,6 +77,57 @@ def test_each_kind_of_bandit_gives_a_plain_loop_s_regret_on_any_executor(executo
     policies = {method: policy_for(bandit, method, noise=0.5) for method in ("UCB", "TS")}
     for method, result in compare(policies, bandit, 40, runs=5, seed=3, executor=executor).items():
         close(result.regret, plain_regret(kind, method), 1e-9)
+
+
+@pytest.mark.parametrize("holder", ["generator", "built-in method", "wrapper", "scipy"])
+def test_a_policy_s_own_generators_give_the_same_runs_on_any_executor(executor, holder):
+    assert first_choices(HOLDERS[holder](), executor=executor) == first_choices(HOLDERS[holder]())
+
+
+MODULE_RNG = np.random.default_rng(0)
+
+
+def draw_from_the_module():
+    return MODULE_RNG.random()
+
+
+def draw_from_numpy():
+    return np.random.rand()  # noqa: NPY002
+
+
+def draw_from_python():
+    return random.random()
+
+
+def seed_the_globals():
+    np.random.seed(0)  # noqa: NPY002
+    random.seed(0)
+
+
+class NewProcesses(Executor):
+    """Forks a process for each task, so that every task finds the global generators alike."""
+
+    def submit(self, *call):
+        context = multiprocessing.get_context("fork")
+        with ProcessPoolExecutor(1, context, seed_the_globals) as pool:
+            return pool.submit(*call)
+
+
+@posix_only("fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("draw", [draw_from_the_module, draw_from_numpy, draw_from_python])
+def test_workers_do_not_repeat_each_other_s_global_draws(draw):
+    assert len(set(first_choices(Drawing(draw), executor=NewProcesses()))) == 6
+
+
+def test_subinterpreters_are_refused(monkeypatch):
+    class Interpreters(ThreadPoolExecutor):
+        """Stands in before Python 3.14."""
+
+    kind = getattr(concurrent.futures, "InterpreterPoolExecutor", Interpreters)
+    monkeypatch.setattr(concurrent.futures, "InterpreterPoolExecutor", kind, raising=False)
+    with kind(1) as pool, pytest.raises(TypeError, match=r"subinterpreter.*ProcessPoolExecutor"):
+        simulate(LinUCB(4), LinearBandit.random(5, 4), 10, executor=pool)
 
 
 def test_a_workers_error_comes_back(executor):
@@ -140,8 +194,8 @@ def forked(policy, play):
 @pytest.mark.parametrize(
     "way", [pytest.param("forked", marks=posix_only("fork")), "unpickled", "loaded"]
 )
-@pytest.mark.parametrize("policy", [LinTS(4), LinUCB(4, ties="random")])
-def test_workers_share_a_random_stream_until_they_reseed(policy, way, tmp_path):
+@pytest.mark.parametrize("policy", [LinTS(4, seed=0), LinUCB(4, ties="random", seed=0)])
+def test_workers_share_a_seeded_stream_until_they_reseed(policy, way, tmp_path):
     policy.save(tmp_path / "policy")
     in_worker = {
         "forked": lambda play: forked(policy, play),

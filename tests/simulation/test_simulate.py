@@ -140,6 +140,19 @@ def test_integer_readings_do_not_round_later_ones():
     assert_array_equal(result.bound, 2 * np.sqrt([[2], [1]]))
 
 
+def test_a_policy_that_ignores_its_radius_has_no_bound():
+    class Stubborn(LinUCB):
+        def select(self, arms):
+            return 0
+
+    result = simulate(Stubborn(2, noise=0.1), LinearBandit(np.eye(2), [0, 1]), 1000)
+    assert (result.covered[0], result.regret[0, -1], result.bound) == (True, 1000, None)
+
+
+def test_one_run_is_named_in_the_singular():
+    assert "of 1 run:" in repr(simulate(LinUCB(5), BANDITS["fixed"], 1))
+
+
 def test_checkpoints():
     policy, bandit = LinUCB(5), BANDITS["fixed"]
     every = simulate(policy, bandit, 150, runs=2)
@@ -155,6 +168,11 @@ def test_checkpoints():
         ({"rounds": 0}, ValueError, "rounds must be at least 1"),
         ({"rounds": 1e3}, TypeError, "rounds must be an integer"),
         ({"runs": 10**13}, ValueError, "GB of memory"),
+        (
+            {"bandit": LinearBandit.random(3, 5, delay=10**13), "rounds": 10**14},
+            ValueError,
+            "the delayed rewards would need",
+        ),
         ({"seed": None}, TypeError, "seed must be an integer"),
         ({"checkpoints": [5, 5]}, ValueError, "checkpoints must increase"),
         ({"checkpoints": [11]}, ValueError, "up to rounds=10"),

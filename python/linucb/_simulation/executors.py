@@ -3,7 +3,9 @@
 import dataclasses
 import itertools
 import math
+import os
 import pickle
+import platform
 import threading
 from concurrent import futures
 
@@ -11,6 +13,7 @@ from .contextual_bandit import ContextualBandit
 from .linear_bandit import LinearBandit
 from .pairing import AnyBandit, plays_in_core
 from .runs import Study
+from .streams import renew_global_generators
 from .traces import Progress, Traces, store
 
 _MANY_TASKS, _FEW_TASKS = 64, 16
@@ -37,7 +40,8 @@ def play_on(executor: futures.Executor, study: Study, runs: int, report: Progres
             if in_process:
                 submitted[executor.submit(study.play, share, check_stop)] = share
             else:
-                submitted[executor.submit(Study.play, _sendable(study, share), share)] = share
+                task = _sendable(study, share), share, _process()
+                submitted[executor.submit(_play_sent, *task)] = share
         while submitted:
             for future in futures.wait(submitted, _WAIT, futures.FIRST_COMPLETED).done:
                 share = submitted.pop(future)  # which lets its result be freed
@@ -48,6 +52,16 @@ def play_on(executor: futures.Executor, study: Study, runs: int, report: Progres
         for future in submitted:
             future.cancel()
     return traces
+
+
+def _play_sent(study: Study, share: range, sender: tuple[str, int]) -> Traces:
+    if _process() != sender and not plays_in_core(study.policy):
+        renew_global_generators(study.policy)
+    return study.play(share)
+
+
+def _process() -> tuple[str, int]:
+    return platform.node(), os.getpid()
 
 
 def _task_count(study: Study, runs: int) -> int:

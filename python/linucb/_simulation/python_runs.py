@@ -11,6 +11,7 @@ from .. import _core, _input
 from .contextual_bandit import ContextualBandit
 from .linear_bandit import LinearBandit
 from .pairing import AnyBandit, arms_of
+from .streams import seeded
 from .traces import Progress, Traces
 
 
@@ -27,16 +28,19 @@ def play_in_python(
     unlearned: collections.deque[tuple[Any, ...]] = collections.deque()
     columns: dict[str, list[Any]] = {}
     played = 0
-    for checkpoint in checkpoints:
-        for _ in range(played, checkpoint):
-            unlearned.append(run.play())
-            if len(unlearned) > delay:
-                run.learn(*unlearned.popleft())
-            report(1)
-        played, readings = checkpoint, run.readings()
-        columns = columns or {name: [] for name in readings}
-        for name, column in columns.items():
-            column.append(readings[name])
+    with seeded(run.policy, policy, run.episode.policy_seed()) as seed_newcomers:
+        for checkpoint in checkpoints:
+            for t in range(played, checkpoint):
+                unlearned.append(run.play())
+                if len(unlearned) > delay:
+                    run.learn(*unlearned.popleft())
+                if t == 0:  # a policy may build its parts once it has seen their size
+                    seed_newcomers()
+                report(1)
+            played, readings = checkpoint, run.readings()
+            columns = columns or {name: [] for name in readings}
+            for name, column in columns.items():
+                column.append(readings[name])
     traces = {name: np.array([column]) for name, column in columns.items()}
     return traces | ({} if run.covered is None else {"covered": np.array([run.covered], bool)})
 

@@ -14,6 +14,7 @@ from .python_runs import play_in_python
 from .traces import Progress, Traces, no_progress, store
 
 _RUNS_PER_THREAD = 8  # that are played together when each run has a bandit of its own
+_DELAYED_BYTES = 20  # at the least, for each reward that a run has yet to learn
 _SLICE = 0.1  # seconds in the compiled loop, after which Python sees Ctrl-C
 
 
@@ -68,6 +69,8 @@ class Study:
 
     def _play_compiled(self, bandits: list[AnyBandit], runs: range, report: Progress) -> Traces:
         cores: list[Any] = [bandit._compiled for bandit in bandits]
+        waiting = min(max(bandit.delay for bandit in bandits), self.checkpoints[-1])
+        _core.require_memory("the delayed rewards", float(_DELAYED_BYTES * waiting))
         simulation = _core.Simulation(
             self.policy._compiled, cores, self.checkpoints, runs.start, len(runs), self.seed
         )

@@ -7,6 +7,7 @@ import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent import futures
 from concurrent.futures import Executor
 from typing import Any
 
@@ -48,14 +49,14 @@ def simulate(
     Args:
         policy: A LinUCB or LinTS for a LinearBandit, or a DisjointLinUCB or DisjointLinTS for a
             ContextualBandit. These play in C++, on all the threads. Any other object with their
-            `select` and `update` plays in Python, and is reseeded if it has `copy(seed=...)`.
+            `select` and `update` plays in Python, and each run reseeds the generators it holds.
         bandit: A bandit, or a function from the run's number to one.
         rounds: The length of each run.
         runs: How many runs to play.
         seed: Fixes every random stream.
         checkpoints: Increasing round numbers, (c,), at which to take readings. By default there
             are up to 200, evenly spaced, and the last is `rounds`.
-        executor: A `concurrent.futures` executor to spread the runs over.
+        executor: A `concurrent.futures` executor of threads or processes, to spread the runs over.
         progress: Whether to show a bar. By default, long work on a terminal has one if tqdm is
             installed.
     """
@@ -113,6 +114,11 @@ def _require_players(policies: list[tuple[str, Any]], bandit: Any, executor: Any
             f"executor must be a concurrent.futures.Executor, got {type(executor).__name__}; "
             "for a Dask client, pass client.get_executor()"
         )
+    if isinstance(executor, getattr(futures, "InterpreterPoolExecutor", ())):
+        raise TypeError(
+            "executor must not be an InterpreterPoolExecutor, since NumPy cannot be imported in a "
+            "subinterpreter; pass a ProcessPoolExecutor or a ThreadPoolExecutor"
+        )
 
 
 def _result(policy: Any, marks: Ints, traces: Traces) -> SimulationResult:
@@ -121,6 +127,9 @@ def _result(policy: Any, marks: Ints, traces: Traces) -> SimulationResult:
     has_readings = "radius" in kept and "log_det_ratio" in kept and "max_gap" in traces
     if has_readings and pairing.policy_has_bound(policy):
         bound = _bound(marks, kept["radius"], kept["log_det_ratio"], traces["max_gap"])
+        # A covered run above the bound shows that the policy does not choose by its radius.
+        if np.any((kept["regret"] > bound).any(axis=1) & traces.get("covered", True)):
+            bound = None
     return SimulationResult(
         checkpoints=marks,
         regret=kept["regret"],

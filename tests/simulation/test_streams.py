@@ -1,0 +1,87 @@
+"""The runs of a user's own policy are independent, and follow from the study's seed."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import linucb
+from linucb import ContextualBandit, LinearBandit, LinTS, compare, simulate
+from own_policies import HOLDERS, Drawing, Wrapper, first_choices, uniform
+
+OUTSIDE = random.Random(0)
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_runs_differ_and_follow_from_the_seed(holder):
+    policy = HOLDERS[holder]()
+    runs = first_choices(policy)
+    assert len({*runs, *first_choices(policy, seed=1)}) == 12
+    assert first_choices(policy) == first_choices(HOLDERS[holder]()) == runs
+    with ThreadPoolExecutor(3) as pool:
+        assert first_choices(policy, executor=pool) == runs
+
+
+@pytest.mark.parametrize("holder", ["generator", "built-in method", "closure", "class attribute"])
+def test_the_policy_s_own_generator_is_left_as_it_was(holder):
+    played, fresh = HOLDERS[holder](), HOLDERS[holder]()
+    first_choices(played)
+    assert played.select(range(10**9)) == fresh.select(range(10**9))
+
+
+@pytest.mark.parametrize("module", [linucb, linucb.reference])
+def test_a_wrapper_plays_as_the_bare_policy(module):
+    assert first_choices(Wrapper(module.LinTS(4, seed=5))) == first_choices(LinTS(4))
+
+
+def test_random_choices_have_a_binomial_spread():
+    coin, bandit = HOLDERS["generator"](), LinearBandit(np.eye(2), [0, 1])
+    regret = compare({"coin": coin}, bandit, 16, runs=400)["coin"].regret[:, -1]
+    assert (regret.mean(), regret.std()) == pytest.approx((8, 2), abs=0.25)
+
+
+def test_two_generators_differ_and_two_names_for_one_stay_one():
+    def draw(first, same, second):
+        assert first is same
+        assert first.random() != second.random()
+        return 0
+
+    first = random.Random(0)
+    first_choices(Drawing(draw, first, first, random.Random(0)))
+
+
+def test_a_spare_normal_is_not_carried_into_the_runs():
+    rng = np.random.RandomState(0)
+    rng.normal()
+    runs = first_choices(Drawing(lambda rng: rng.normal() % 1, rng))
+    assert len({run[0] for run in runs}) > 3
+
+
+def test_a_contextual_policy_is_reseeded_too():
+    policy = Drawing(uniform, np.random.default_rng(0))
+    policy.update = lambda arm, context, reward: None
+    bandit = ContextualBandit(np.ones((1, 50)), [np.arange(50.0)])
+    assert len(np.unique(simulate(policy, bandit, 5, runs=6).regret, axis=0)) == 6
+
+
+def test_a_torch_generator_is_reseeded():
+    torch = pytest.importorskip("torch")
+    policy = Drawing(lambda rng: torch.rand(1, generator=rng).item(), torch.Generator())
+    assert len({*first_choices(policy), *first_choices(policy)}) == 6
+
+
+def test_the_system_s_generator_needs_no_seed():
+    rng = random.SystemRandom()
+    assert len(set(first_choices(Drawing(lambda: rng.random())))) == 6
+
+
+def test_a_generator_that_is_taken_up_during_a_run_gets_its_state_back():
+    class Borrowing(Wrapper):
+        def select(self, arms):
+            self.spare = OUTSIDE
+            return 0
+
+    before = OUTSIDE.getstate()
+    first_choices(Borrowing(LinTS(4)))
+    assert OUTSIDE.getstate() == before
