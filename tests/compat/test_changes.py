@@ -108,6 +108,53 @@ def test_a_reward_that_the_tally_refuses_is_not_learned():
         assert policy._model.rounds.sum() == policy._counts["a"] == 1
 
 
+def test_a_reward_that_a_metric_refuses_is_not_learned():
+    metrics = pytest.importorskip("river.metrics", reason="needs the `peers` extra")
+    policy = river.LinUCBDisjoint(reward_obj=metrics.MAE())
+    policy.update("a", {"u": 1}, 1.0, 0.5)
+    with pytest.raises(TypeError, match="y_pred"):
+        policy.update("a", {"u": 1}, 9.0)
+    assert policy.coefficients["a"] == pytest.approx({"u": 0.5})
+
+
+def play_mab(policy):
+    policy.partial_fit([2, 0, 1], [1, 1, 1], X)
+    return policy.predict_expectations(X)
+
+
+def play_online(policy):
+    return policy.partial_fit(X, [1, 1, 0], [1, 1, 1]).topN(X, 3).tolist()
+
+
+def play_disjoint(policy):
+    arm = policy.pull(["a", "b", "c"], {"u": -1})
+    policy.update(arm, {"u": 1, "v": 2}, 2.0)
+    return policy.coefficients
+
+
+def play_learner(policy):
+    policy.learn([1, 2], [3], 1.0, None)
+    return policy.predict([1, 2], [[1], [1], [2]]), policy.coefficients
+
+
+@pytest.mark.parametrize(
+    ("make", "play"),
+    [
+        (mab, play_mab),
+        (lambda: online(5), play_online),
+        (disjoint, play_disjoint),
+        (learner, play_learner),
+        (coba.LinUCBLearner, play_learner),
+    ],
+)
+def test_a_policy_that_is_loaded_read_only_goes_on(tmp_path, make, play):
+    joblib = pytest.importorskip("joblib", reason="needs the `peers` extra")
+    policy = make()
+    play(policy)
+    joblib.dump(policy, tmp_path / "policy")
+    assert play(joblib.load(tmp_path / "policy", mmap_mode="r")) == play(policy)
+
+
 def work_of(call):
     """The lines of Python that a call runs, and the bytes that it holds at most."""
     lines, before = 0, sys.gettrace()
@@ -167,9 +214,3 @@ def test_positions_follow_additions_and_removals(rng, first_fit):
             policy = pickle.loads(pickle.dumps(policy))
         assert policy.choice_names.tolist() == names
     assert policy.decision_function(X).shape == (3, len(names))
-
-
-@pytest.mark.parametrize("names", [["a\0", "a"], [2**53 + 1, 0.5]])
-def test_names_come_back_unchanged(names):
-    policy = contextualbandits.LinUCB(names, alpha=0).fit(np.eye(2), names, [1, 1])
-    assert policy.predict(np.eye(2)).tolist() == names

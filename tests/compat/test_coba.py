@@ -59,12 +59,13 @@ def test_mixed_calls_match(real, features, nx, na):
     assert ours.params == theirs.params
 
 
-@pytest.mark.parametrize("seed", [0, 1, -5, 2**40 + 1])
+@pytest.mark.parametrize("seed", [0, 1, -5, 2**70 + 1, np.int64(7), np.uint8(3), 2.0, 1.5, "run 4"])
 def test_ties_fall_the_same_way(real, seed):
     ours, theirs = (cls(seed=seed) for cls in (LinUCBLearner, real.LinUCBLearner))
     for k in list(range(1, 12)) * 20:
         actions = [tuple(row) for row in np.eye(11)[:k].tolist()]
         assert ours.predict([1], actions) == theirs.predict([1], actions)
+    assert ours.params == theirs.params
 
 
 @pytest.mark.parametrize("action_features", [0, 3])
@@ -180,7 +181,6 @@ def test_copies_continue(context):
         ({"u": 1}, lambda p: p.learn({"v": None}, [1, 1], 1, 1), TypeError, "'v'"),
         (None, lambda p: LinUCBLearner(alpha=math.inf), ValueError, "alpha"),
         (None, lambda p: LinUCBLearner(features=["ab"]), ValueError, "'ab'"),
-        (None, lambda p: LinUCBLearner(seed=1.5), TypeError, "seed"),
         (None, lambda p: LinUCBLearner().predict([1] * 99, [[1] * 99]), ValueError, "8,192"),
     ],
 )

@@ -213,8 +213,19 @@ def test_sparse_rows():
     assert_array_equal(fitted(rows).decision_function(rows), fitted().decision_function(X))
 
 
+def test_the_original_leaves_the_intercept_of_sparse_rows_unpenalised(real, rng):
+    x, arms, csr = rng.normal(size=(3, 5)), np.zeros(3, int), sparse.csr_matrix
+    dense, of_sparse, ours = (
+        cls(2, use_float=False).fit(form(x), arms, R).predict(x, True, output_all_scores=True)
+        for cls, form in [(real.LinUCB, np.array), (real.LinUCB, csr), (LinUCB, csr)]
+    )
+    assert_allclose(ours["scores"], dense["scores"], rtol=1e-9)
+    assert of_sparse["scores"][:, 0].mean() == pytest.approx(R.mean(), rel=1e-9)
+    assert dense["scores"][:, 0].mean() != pytest.approx(R.mean(), rel=1e-2)
+
+
 def test_copies_continue():
-    policy = fitted().add_arm().add_arm()
+    policy = fitted(random_state=1).add_arm().add_arm()
     twins = [policy, copy.deepcopy(policy), pickle.loads(pickle.dumps(policy))]
     first, *rest = (twin.partial_fit(X, A, R).decision_function(X).tolist() for twin in twins)
     assert rest == [first, first]

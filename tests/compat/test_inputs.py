@@ -66,11 +66,21 @@ def test_nulls_are_refused_with_their_row():
             call()
 
 
-def test_a_missing_decision_is_skipped_with_a_warning():
+def test_the_index_of_a_single_context_names_its_features():
+    row = pd.DataFrame(X, columns=["u", "v"]).iloc[1]
+    arm, reward = pd.Series(A).iloc[[1]], pd.Series(R).iloc[[1]]
     policy = mab()
-    with pytest.warns(UserWarning, match="missing value in row 2"):
-        policy.fit(pd.array([0, 9, None]), R, X)
-    assert policy.cold_arms == [1, 2]
+    policy.fit(arm, reward, row)
+    assert policy.coefficients[0] == pytest.approx(0.5 * X[1] / 11)
+    assert online().fit(row, arm, reward).coefficients[0][:2] == pytest.approx(0.5 * X[1] / 12)
+
+
+def test_a_repeated_feature_is_refused():
+    context = pd.Series([1.0, 2.0], ["u", "u"])
+    with pytest.raises(ValueError, match="'u' twice"):
+        river.LinUCBDisjoint().update("a", context, 1.0)
+    with pytest.raises(ValueError, match="'u' twice"):
+        coba.LinUCBLearner().learn(context, "a", 1.0, None)
 
 
 def test_a_table_is_not_a_list_of_actions():

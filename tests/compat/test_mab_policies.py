@@ -50,6 +50,13 @@ def test_lin_greedy_has_the_original_s_scores_and_choices(real, rng, epsilon, sc
                 mab.add_arm(f"new {step}")
 
 
+@pytest.mark.parametrize("seed", [0, True, 2**63, 2**200])
+def test_a_seed_of_any_size_gives_the_original_s_choices(real, rng, seed):
+    ours, theirs = fitted_pair(real, rng, LearningPolicy.LinGreedy(1), seed=seed)
+    x = random_log(rng)[2]
+    assert ours.predict(x) == theirs.predict(x)
+
+
 @pytest.mark.parametrize("scale", [False, True])
 def test_lin_ts_has_the_original_s_distribution(real, rng, scale):
     pair = fitted_pair(real, rng, LearningPolicy.LinTS(0.7, 2.5, scale))

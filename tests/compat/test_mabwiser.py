@@ -44,7 +44,7 @@ def test_mixed_calls_match(real, scale, label):
         cls([label(i) for i in range(5)], policies.LinUCB(alpha=0.7, scale=scale))
         for cls, policies in ((MAB, LearningPolicy), (real.MAB, real.LearningPolicy))
     ]
-    dim, warmed = 3, 0
+    dim, warmed, removed = 3, 0, []
 
     def contexts(n):  # with a constant feature, and one that nearly is
         return np.c_[rng.normal(1, 2, (n, dim)), np.full(n, 0.1), rng.normal(0, 1e-8, n)]
@@ -57,12 +57,13 @@ def test_mixed_calls_match(real, scale, label):
             call, arguments = "add_arm", [label(5 + step)]
         elif call == "remove_arm":
             arguments = [arms[rng.integers(len(arms))]]
+            removed += arguments
         elif call == "warm_start":
             features = {arm: rng.normal(size=3).tolist() for arm in arms} | {arms[1]: [0, 0, 0]}
             arguments = [features, float(rng.choice([0, 0.3, 0.5, 1]))]
         else:
             dim = rng.integers(1, 5) if call == "fit" else dim
-            n, pool = rng.choice([1, 2, 9]), [*arms, label(-1)]
+            n, pool = rng.choice([1, 2, 9]), arms + removed
             decisions = [pool[i] for i in rng.integers(len(pool), size=n)]
             arguments = [decisions, rng.normal(size=n), contexts(n)]
         cold = len(pair[0].cold_arms)
@@ -122,6 +123,20 @@ def test_any_hashable_labels():
     mab.fit(arms, [1] * 4, np.eye(4))
     assert mab.predict(np.eye(4)) == arms
     assert mab.predict(np.empty((0, 4))) == []
+
+
+def test_the_list_of_arms_refuses_a_change_that_would_be_lost():
+    mab = fitted()
+    for change in (
+        lambda arms: arms.remove("a"),
+        lambda arms: arms.append("d"),
+        np.random.default_rng(0).shuffle,
+    ):
+        with pytest.raises(TypeError, match="add_arm or remove_arm"):
+            change(mab.arms)
+    for arms in mab.arms.copy(), copy.deepcopy(mab.arms), pickle.loads(pickle.dumps(mab.arms)):
+        arms.append("d")
+        assert arms == [*mab.arms, "d"] == ["a", "b", "c", "d"]
 
 
 @pytest.mark.parametrize("scale", [False, True])

@@ -34,7 +34,7 @@ def test_mixed_calls_match(real, alpha, beta):
     arms = []  # one list, changed in place
     for step in range(600):
         keys = [key for key in ("u", 1, ("v", 2), *range(2, 2 + step // 60)) if rng.random() < 0.8]
-        context = {keys[i]: rng.normal() for i in rng.permutation(len(keys))}
+        context = {keys[i]: rng.normal() for i in rng.permutation(len(keys))} or {"u": 0}
         if step % 3 == 0:
             pool = ["a", 0.5, (1, 2), *range(step // 50)]
             arms[:] = [pool[i] for i in rng.permutation(len(pool))[:6]]
@@ -62,12 +62,22 @@ def test_one_hot_contexts_keep_their_ties(real, seed):
             policy.update(arm, {colour: 1}, reward)
 
 
-def test_no_context_is_warned_of():
-    policy = trained()
-    with pytest.warns(UserWarning, match="nothing is learned"):
-        policy.update("a", None, 1.0)
-    with pytest.warns(UserWarning, match="nothing is learned"):
-        assert policy.pull(["a"]) == "a"
+def test_an_empty_context_is_learned_apart_from_the_others():
+    policy, played = trained(seed=0), []
+    for _ in range(99):
+        played.append(policy.pull(["a", "b"], {}))
+        policy.update(played[-1], {}, float(played[-1] == "a"))
+    wins = played.count("a")
+    assert wins >= 98
+    assert policy.coefficients["a"][()] == pytest.approx(wins / (wins + 1))
+    assert_allclose(outlook(policy)[0], outlook(trained())[0], rtol=1e-12)
+
+
+@pytest.mark.parametrize("arms", [["a", "a", "a", "b", "c", "b"], ["a", "a"]])
+def test_an_arm_that_is_offered_twice_counts_once(real, arms):
+    ours, theirs = (cls(seed=5) for cls in (LinUCBDisjoint, real.LinUCBDisjoint))
+    for offer in [arms, ["x", "y"]] * 50:
+        assert ours.pull(offer, {"u": 1}) == theirs.pull(offer, {"u": 1})
 
 
 def test_coefficients():
@@ -151,6 +161,8 @@ def test_copies_continue():
         (lambda p: p.update("a", dict.fromkeys(range(9000), 1), 1), ValueError, "8,191"),
         (lambda p: p.pull(["a"], {"new": None}), TypeError, "'new'"),
         (lambda p: p.pull(["a"], {"new": math.inf}), ValueError, "'new'"),
+        (lambda p: p.update("a", None, 1), TypeError, "or {} for a bandit without any"),
+        (lambda p: p.pull(["a", "b"]), TypeError, "context"),
         (lambda p: p.pull([], {"u": 1}), ValueError, "arm_ids"),
         (lambda p: LinUCBDisjoint(smoothing=0.9), ValueError, "smoothing"),
         (lambda p: LinUCBDisjoint(alpha=0), ValueError, "alpha"),

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable
+import reprlib
+from collections.abc import Collection, Hashable, Iterable
+from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from .. import _input
 from .._core import Quantity
@@ -17,8 +21,6 @@ class Arms:
 
     A `model` is the adapter's policy, whose arms are the codes, or None before the first fit.
     """
-
-    _stand_in: DisjointLinUCB | None = None  # knows the positions while there is no model
 
     def __init__(self, labels: Iterable[Hashable]) -> None:
         self.codes: dict[Hashable, int] = {}
@@ -34,48 +36,86 @@ class Arms:
     def add(self, label: Hashable, model: DisjointLinUCB | None) -> int:
         """Add an arm here and to the model, and return its code."""
         label, code = _input.scalar(label), self._next_code
-        if label is None or (isinstance(label, float) and not math.isfinite(label)):
+        if _input.is_missing(label) or (isinstance(label, float) and math.isinf(label)):
             raise ValueError(f"an arm must not be None, NaN or infinite, got {label!r}")
         if label in self.codes:
             raise ValueError(f"arms must be distinct, got {label!r} twice")
-        if model := model or self._stand_in:
+        if model:
             model.add_arm(code)
         self.codes[label], self.labels[code] = code, label
         self._next_code += 1
         return code
 
-    def remove(self, label: Hashable, model: DisjointLinUCB | None) -> int:
-        """Remove an arm here and from the model, and return the code that it had."""
-        label = _input.scalar(label)
-        if label not in self.codes:
+    def remove(self, label: Hashable, model: DisjointLinUCB | None) -> tuple[int, Hashable]:
+        """Remove an arm here and from the model, and return the code and label that it had."""
+        arm = _equal_among(_input.scalar(label), self.codes)
+        if arm is None:
             raise ValueError(f"there is no arm {label!r}")
-        code = self.codes[label]
-        if model := model or self._stand_in:
+        code = self.codes[arm]
+        if model:
             model.remove_arm(code)
-        del self.codes[label], self.labels[code]
-        return code
+        return self.codes.pop(arm), self.labels.pop(code)
 
-    def find(self, labels: list[Hashable]) -> list[int]:
-        """Return each label's code, or -1 if there is no such arm."""
+    def find(
+        self, labels: list[Hashable], name: str, removed: Collection[Hashable] = ()
+    ) -> list[int]:
+        """Return each label's code, or -1 for one of the `removed` arms. Raise for any other."""
         codes = [self.codes.get(label, -1) for label in labels]
-        if -1 in codes:  # a tensor or an Arrow scalar does not hash as its value does
-            return [self.codes.get(label, -1) for label in _input.scalars(labels)]
-        return codes
+        if -1 not in codes:
+            return codes
+        labels = _input.scalars(labels)  # a tensor or an Arrow scalar does not hash as its value
+        found: dict[Hashable, int] = {}
+        for row, label in enumerate(labels):
+            if label not in found:
+                arm = _equal_among(label, self.codes, removed)
+                if arm is None:
+                    raise ValueError(
+                        f"{name} must hold the arms, {reprlib.repr(list(self.codes))}, got "
+                        f"{label!r} in row {row}; correct it, add that arm, or leave out its rows"
+                    )
+                found[label] = self.codes.get(arm, -1)
+        return [found[label] for label in labels]
 
     def at(self, position: int, model: DisjointLinUCB | None) -> Hashable:
         """Return the label at a position, from 0 to K − 1."""
         if model is None:
-            model = self._stand_in = self._stand_in or DisjointLinUCB(1, list(self.labels))
+            return next(islice(self.codes, position, None))
         return self.labels[model._compiled.arm_at(position)]
 
     def new_model(self, dim: int, alpha: float, ridge: float) -> DisjointLinUCB:
         """Return an untrained policy with these arms."""
-        vars(self).pop("_stand_in", None)
         return DisjointLinUCB(dim, list(self.labels), alpha=alpha, ridge=ridge)
 
     def coefficients(self, model: DisjointLinUCB | None) -> dict[Any, Floats]:
         """Return each arm's θ̂, by label."""
         return {} if model is None else dict(zip(self.codes, model.theta, strict=True))
+
+
+def _equal_among(label: Hashable, *groups: Collection[Hashable]) -> Hashable:
+    """Return the one arm in these groups that equals a label, or else None.
+
+    Equal values may hash apart: times in different units, and a float beside its float32.
+    """
+    if any(label in group for group in groups):
+        return label
+    equal = {arm for group in groups for arm in group if _is_equal(label, arm)}
+    return equal.pop() if len(equal) == 1 else None
+
+
+def _is_equal(label: Any, arm: Any) -> bool:
+    """Compare as NumPy compares an array with a Python number: at the array's precision."""
+    if isinstance(label, np.floating) and isinstance(arm, float):
+        arm = type(label)(arm)
+    answer = label == arm  # which is an array for a tuple, and pandas' NA for that NA
+    return answer is True or answer is np.True_
+
+
+def plain(label: Any) -> Any:
+    """Return a NumPy scalar as a Python value, unless that would turn a time into a count."""
+    if not isinstance(label, np.generic):
+        return label
+    value = label.item()
+    return label if label.dtype.kind in "mM" and type(value) is int else value
 
 
 def score(model: DisjointLinUCB, quantity: Quantity, x: Floats, per_arm: bool = False) -> Floats:

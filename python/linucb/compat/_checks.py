@@ -50,7 +50,14 @@ def read_arms(arms: Any, name: str) -> list[Any]:
     """Return a collection of arms as a list. A string stands for its letters."""
     if _input.is_table(arms):
         raise TypeError(f"{name} must be a sequence, got a {type(arms).__name__}; pass one column")
-    return list(arms) if isinstance(arms, str) else _input.items(arms, name, "arms")
+    return list(arms) if isinstance(arms, str) else _entries(arms, name)
+
+
+def _entries(values: Any, name: str) -> list[Any]:
+    """Return a flat collection as a list. NumPy's times stay: `tolist` may give them as counts."""
+    if type(values) is np.ndarray and values.ndim == 1:  # a tenth of a round faster than `items`
+        return list(values) if values.dtype.kind in "mM" else values.tolist()
+    return _input.items(values, name, "arms")
 
 
 def check_contexts(x: Floats, given: Any, name: str, dim: int | None, known: Columns) -> Columns:
@@ -65,23 +72,25 @@ def check_contexts(x: Floats, given: Any, name: str, dim: int | None, known: Col
 
 
 def align_rows(**arguments: Any) -> None:
-    """Warn if two of these arguments have the same pandas index labels in different orders."""
+    """Raise unless the pandas indexes of these arguments agree."""
     if not _WITHOUT_INDEX.issuperset(map(type, arguments.values())):
         _input.align(*(_input.Input(rows, name, "(n,)", rows) for name, rows in arguments.items()))
+
+
+def _read_played(arms: Any, name: str) -> list[Any]:
+    """Return the entries of a column. Floats keep the NumPy type to which they are rounded."""
+    if isinstance(arms, set | frozenset | dict):
+        raise _input.wrong_type(name, "a flat list or array", type(arms).__name__)
+    labels = _entries(arms, name)
+    are_floats = labels and type(labels[0]) is float and hasattr(arms, "__array__")
+    return list(_input.as_array(arms, name)) if are_floats else labels
 
 
 def read_log(
     rows: int, arms: Any, arms_name: str, rewards: Any, rewards_name: str
 ) -> tuple[list[Hashable], Floats]:
     """Return the arms that were played and their rewards, one of each for every row."""
-    if type(arms) is list:
-        labels = arms
-    elif type(arms) is np.ndarray and arms.ndim == 1:  # a tenth of a round faster than `items`
-        labels = arms.tolist()
-    elif isinstance(arms, set | frozenset | dict):
-        raise _input.wrong_type(arms_name, "a flat list or array", type(arms).__name__)
-    else:
-        labels = _input.items(arms, arms_name, "arms")
+    labels = arms if type(arms) is list else _read_played(arms, arms_name)
     values = _input.dense_doubles(rewards, rewards_name)
     if len(labels) != rows or values.shape != (rows,):
         raise ValueError(

@@ -1,16 +1,29 @@
-"""A read-only view of a `MAB`'s models, where MABWiser's users look for them."""
+"""Read-only views of a `MAB`'s arms and models, where MABWiser's users look for them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _input
 from .._types import Floats
+
+
+class ArmList(list[Any]):
+    """A list that refuses to be changed, since a change would not reach the `MAB`."""
+
+    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise TypeError("mab.arms is read-only; call add_arm or remove_arm, or take list(mab.arms)")
+
+    append = extend = insert = remove = pop = clear = sort = reverse = _refuse
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
 
 class Standardiser(NamedTuple):

@@ -13,7 +13,7 @@ from .. import _input
 from .._core import max_padded_label
 from .._policies.disjoint import DisjointLinUCB
 from .._types import Floats
-from . import _arms, _checks
+from . import _arms, _checks, _unseeded
 
 P = TypeVar("P", bound="OnlinePolicy")
 
@@ -42,7 +42,7 @@ class OnlinePolicy:
         if method not in ("sm", "chol"):
             raise ValueError(f"method must be 'sm' or 'chol', got {method!r}")
         self._ridge, self._intercept = _checks.setting(lambda_, "lambda_"), bool(fit_intercept)
-        self._rng = _generator(random_state)
+        self._rng = None if random_state is None else _seeded(random_state)
         self._named = not isinstance(nchoices, int | np.integer)
         if isinstance(nchoices, str | set) or (self._named and not hasattr(nchoices, "__len__")):
             raise TypeError(f"nchoices must be a count or a sequence of names, got {nchoices!r}")
@@ -97,7 +97,7 @@ class OnlinePolicy:
         """Return the scores, (n, nchoices); until fitted, uniform random numbers."""
         x = self._rows(X, self._model, self._columns)[0]
         if self._model is None:
-            return self._rng.random((len(x), self.nchoices))
+            return self._generator.random((len(x), self.nchoices))
         return self._scores(self._model, x)
 
     def predict(
@@ -114,7 +114,7 @@ class OnlinePolicy:
         if self._model is None:
             n = len(self._rows(X, None, None)[0])
             scores = np.full((n, self.nchoices), 1 / self.nchoices)
-            best = self._rng.integers(self.nchoices, size=n)
+            best = self._generator.integers(self.nchoices, size=n)
         else:
             if exploit:
                 scores = self._model.mean(self._rows(X, self._model, self._columns)[0])
@@ -190,6 +190,10 @@ class OnlinePolicy:
         """Return each arm's score for each of the rows, (n, K)."""
         raise NotImplementedError
 
+    @property
+    def _generator(self) -> np.random.Generator:
+        return self._rng or _unseeded.generator()
+
     @cached_property
     def _names(self) -> NDArray[Any]:
         """The names, in an array whose dtype holds them exactly. A change of arms discards it."""
@@ -197,10 +201,10 @@ class OnlinePolicy:
         kinds = set(map(type, names))
         # An array of strings pads every name to the longest.
         is_long = any(isinstance(name, str) and len(name) > max_padded_label for name in names)
-        for family in str, int | float | np.number:
+        for family, letters in (str, "U"), (int | np.integer, "biu"), (float | np.floating, "f"):
             if not is_long and all(issubclass(kind, family) for kind in kinds):
-                array = np.array(names)
-                if array.tolist() == names:  # no trailing NUL dropped, no integer rounded
+                array = np.array(names)  # which drops a trailing NUL, and may make integers floats
+                if array.dtype.kind in letters and array.tolist() == names:
                     return array
         return np.fromiter(names, object)
 
@@ -226,12 +230,8 @@ class OnlinePolicy:
         """Learn into `model`, or a new one if it is None. Keep it only if there are rows."""
         x, columns = self._rows(X, model, columns)
         labels, rewards = _checks.read_log(len(x), _flat(a, "a"), "a", _flat(r, "r"), "r")
-        _checks.align_rows(X=X, a=a, r=r)
-        codes = self._arms.find(labels)
-        if -1 in codes:
-            row = codes.index(-1)
-            raise ValueError(f"a must hold the policy's arms, got {labels[row]!r} in row {row}")
-        if codes:
+        _checks.align_rows(X=x if _input.is_series(X) else X, a=a, r=r)  # a Series is one row
+        if codes := self._arms.find(labels, "a"):
             model = model or self._arms.new_model(x.shape[1], self._alpha, self._ridge)
             model.update(codes, x, rewards)
             self._model, self._columns = model, columns
@@ -248,7 +248,7 @@ def _flat(values: Any, name: str) -> Any:
     return _input.as_array(values, name).ravel()
 
 
-def _generator(random_state: Any) -> np.random.Generator:
+def _seeded(random_state: Any) -> np.random.Generator:
     """Return the generator that the original makes, so that the unfitted choices are its own."""
     if isinstance(random_state, np.random.Generator):
         return random_state
@@ -256,6 +256,6 @@ def _generator(random_state: Any) -> np.random.Generator:
         random_state = random_state.randint(2**31 - 1) + 1
     if isinstance(random_state, float):
         random_state = int(random_state)
-    if not (random_state is None or isinstance(random_state, int | np.integer)):
+    if not isinstance(random_state, int | np.integer):
         raise TypeError(f"random_state must be an int or a NumPy generator, got {random_state!r}")
     return np.random.Generator(np.random.MT19937(random_state))

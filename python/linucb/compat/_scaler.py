@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,10 @@ class Scaler:
         self.moments = dict.fromkeys(codes, _NO_ROWS)
         self._means, self._scales = np.zeros((0, dim)), np.ones((0, dim))
         self._positions: dict[int, int] | None = None  # each code's row; None until restacked
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Stack anew, since `commit` writes to the stacks, and joblib may load them read-only."""
+        vars(self).update(state, _positions=None)
 
     def add(self, code: int) -> None:
         self._positions = None

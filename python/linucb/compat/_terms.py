@@ -151,7 +151,8 @@ def _values(value: Any) -> Sequence[Any]:
 
 def _named(value: Any) -> dict[Hashable, float]:
     """Return the non-zero entries by key or position. A string s at k is the feature (k, s) = 1."""
-    items = value.items() if hasattr(value, "items") else enumerate(_values(value))
+    is_named = hasattr(value, "items")
+    items = _vocabulary.by_name(value).items() if is_named else enumerate(_values(value))
     named = dict(((k, str(v)), 1.0) if isinstance(v, str) else (k, v) for k, v in items)
     _vocabulary.require_numbers(named)
     return {key: float(number) for key, number in named.items() if number}

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .. import _core
+from .. import _core, _input
 from .._policies.base import Policy
 from .._types import Floats
 
@@ -58,6 +58,16 @@ class Vocabulary:
         except (TypeError, OverflowError):
             require_numbers(features)
             raise
+
+
+def by_name(features: Any) -> dict[Any, Any]:
+    """Return a mapping or a pandas Series as a dict."""
+    if type(features) is dict:
+        return features
+    if _input.is_series(features) and features.index.has_duplicates:
+        repeated = features.index[features.index.duplicated()][0]
+        raise ValueError(f"features must have distinct names, got {repeated!r} twice")
+    return dict(features.items())
 
 
 def require_numbers(features: Mapping[Any, Any]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from .. import _input
 from .._policies.linear import LinUCB
 from .._types import Floats
-from . import _checks, _terms, _ties, _vocabulary
+from . import _checks, _terms, _ties, _unseeded, _vocabulary
 
 __all__ = ["LinUCBLearner"]
 
@@ -77,11 +76,9 @@ class LinUCBLearner:
     ) -> None:
         _checks.setting(alpha, "alpha", zero=True)
         _terms.Terms.parse(features, has_context=True)
-        if not (seed is None or isinstance(seed, int | np.integer)):
-            raise TypeError(f"seed must be an integer or None, got {seed!r}")
-        self._alpha, self._seed = alpha, seed
+        self._alpha, self._seed = alpha, None if seed is None else _whole_seed(seed)
         self._features = features if isinstance(features, str) else list(features)
-        self._draw = random.SystemRandom().randrange(_MODULUS) if seed is None else int(seed)
+        self._draw = self._seed or 0
         self._model: _Dense | _Sparse | None = None
 
     @property
@@ -108,7 +105,8 @@ class LinUCBLearner:
         """Return an action, uniformly among the best, and the probability of that choice."""
         model, best = self._best(context, actions)
         draw = (_MULTIPLIER * self._draw + _INCREMENT) % _MODULUS
-        action = actions[best[draw * len(best) // _MODULUS]]
+        uniform = _unseeded.generator().random() if self._seed is None else draw / _MODULUS
+        action = actions[best[int(uniform * len(best))]]
         self._model, self._draw = model, draw
         return action, 1 / len(best)
 
@@ -145,6 +143,13 @@ class LinUCBLearner:
             raise ValueError("actions must hold at least one action")
         model = self._model or self._new_model(context, actions)
         return model, _ties.best(model.bounds(context, actions))
+
+
+def _whole_seed(seed: Any) -> int:
+    """Return the integer that Coba makes of a seed. It reads a NumPy integer as text."""
+    if isinstance(seed, int) or (isinstance(seed, float) and seed.is_integer()):
+        return int(seed)
+    return int.from_bytes(str(seed).encode(), "big") % 2**20
 
 
 def _is_list_like(actions: Any) -> bool:

@@ -64,7 +64,7 @@ class LinUCB(OnlinePolicy):
             cold = rounds == 0
             if self._optimistic:  # the prior's bound, without the intercept's share
                 length = np.linalg.norm(x[:, : x.shape[1] - self._intercept], axis=1, keepdims=True)
-                jitter = self._rng.uniform(0, _JITTER, (len(x), np.count_nonzero(cold)))
+                jitter = self._generator.uniform(0, _JITTER, (len(x), np.count_nonzero(cold)))
                 bounds[:, cold] = self._alpha / self._ridge**0.5 * length + jitter
             else:
                 bounds[:, cold] = 0
@@ -117,5 +117,5 @@ class LinTS(OnlinePolicy):
         deviation = self._v_sq if self._sample_from == "ci" else self._v_sq**0.5
         means = _arms.score(model, Quantity.mean, x)
         widths = _arms.score(model, Quantity.width, x) * (model.rounds > 0)
-        scores: Floats = means + widths * self._rng.normal(0, deviation, means.shape)
+        scores: Floats = means + widths * self._generator.normal(0, deviation, means.shape)
         return scores

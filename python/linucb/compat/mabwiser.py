@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from .. import _input
 from .._core import Quantity
 from .._policies.disjoint import DisjointLinUCB
 from .._types import Floats
-from . import _arms, _checks, _mab_models, _mab_policies, _neighbours, _scaler
+from . import _arms, _checks, _mab_models, _mab_policies, _neighbours, _scaler, _unseeded
 from ._mab_policies import LearningPolicy, LinGreedy, LinTS, NeighborhoodPolicy
 
 if TYPE_CHECKING:
@@ -39,14 +39,14 @@ class MAB(_Base):
     """
 
     is_contextual = True
-    _generator: np.random.Generator | None = None  # LinTS and LinGreedy have one
+    _generator: np.random.Generator | None = None  # LinTS and LinGreedy have one, if seeded
 
     def __init__(
         self,
         arms: list[Any],
         learning_policy: Any,
         neighborhood_policy: Any = None,
-        seed: int = 123456,
+        seed: int | None = 123456,
         n_jobs: int = 1,
         backend: str | None = None,
     ) -> None:
@@ -57,14 +57,21 @@ class MAB(_Base):
         if not isinstance(arms, list):
             raise TypeError(f"arms must be a list, got {type(arms).__name__}")
         self._policy = _mab_policies.checked(learning_policy)
-        if kind != "LinUCB":
-            self._generator = np.random.default_rng(_input.integer(seed, "seed"))
+        if not (seed is None or isinstance(seed, int | np.integer)):
+            raise _input.wrong_type("seed", "an integer or None", type(seed).__name__)
+        if kind != "LinUCB" and seed is not None:
+            self._generator = np.random.default_rng(seed)
         self.seed, self.n_jobs, self.backend = seed, n_jobs, backend
         self._arms = _arms.Arms(arms)
         self._model: DisjointLinUCB | None = None
         self._scaler: _scaler.Scaler | None = None
         self._columns: _checks.Columns = None
         self._borrowers: set[int] = set()  # warm-started arms with no row of their own yet
+        self._removed: set[Hashable] = set()  # arms whose rows a log may still hold
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Start with no removed arms if the pickle lacks them, as those of 1.0.0 do."""
+        vars(self).update({"_removed": set()} | state)
 
     def _hand_over(self, arms: Any, learning: Any, neighborhood: Any, *rest: Any) -> None:
         """Turn this object into MABWiser's own MAB, which has the policies that we lack."""
@@ -81,13 +88,13 @@ class MAB(_Base):
     @property
     def arms(self) -> list[Any]:
         """The labels, in order of insertion."""
-        return list(self._arms.codes)
+        return _mab_models.ArmList(self._arms.codes)
 
     @property
     def cold_arms(self) -> list[Any]:
         """The arms that are neither trained nor warm-started."""
         if self._model is None:
-            return self.arms
+            return list(self.arms)
         return [arm for arm, rows in zip(self.arms, self._model.rounds, strict=True) if not rows]
 
     @property
@@ -120,14 +127,15 @@ class MAB(_Base):
             self._scaler.add(code)
 
     def remove_arm(self, arm: Any) -> None:
-        """Remove an arm and its model."""
-        code = self._arms.remove(arm, self._model)
+        """Remove an arm and its model. Its rows in any later log are skipped."""
+        code, label = self._arms.remove(arm, self._model)
+        self._removed.add(label)
         self._borrowers.discard(code)
         if self._scaler:
             self._scaler.remove(code)
 
     def fit(self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None) -> None:
-        """Start afresh from these rows, skipping those of unknown arms."""
+        """Start afresh from these rows, skipping those of removed arms."""
         x, columns = _rows(contexts, None, None, decisions)
         alpha = getattr(self._policy, "alpha", 0)
         model = self._arms.new_model(x.shape[1], alpha, self._policy.l2_lambda)
@@ -140,7 +148,7 @@ class MAB(_Base):
     def partial_fit(
         self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None
     ) -> None:
-        """Learn more rows, skipping those of unknown arms."""
+        """Learn more rows, skipping those of removed arms."""
         if self._model is None:
             self.fit(decisions, rewards, contexts)
             return
@@ -151,11 +159,12 @@ class MAB(_Base):
     def predict(self, contexts: ArrayLike | None = None) -> Any:
         """Return the best arm for one context, or a list of them for several."""
         model, x = self._fitted(contexts)
-        if self._generator is None and self._scaler is None:  # the core need not score every arm
-            arms = [self._arms.labels[code] for code in model.select(x).tolist()]
+        if not isinstance(self._policy, LinTS | LinGreedy) and self._scaler is None:
+            labels: Any = self._arms.labels
+            best = model.select(x)  # which need not score every arm
         else:
-            labels = self.arms
-            arms = [labels[i] for i in self._scores(model, x).argmax(axis=1).tolist()]
+            labels, best = self.arms, self._scores(model, x).argmax(axis=1)
+        arms = [_arms.plain(labels[i]) for i in best.tolist()]
         return arms[0] if len(arms) == 1 else arms
 
     def predict_expectations(self, contexts: ArrayLike | None = None) -> Any:
@@ -201,17 +210,15 @@ class MAB(_Base):
         x: Floats,
     ) -> None:
         labels, y = _checks.read_log(len(x), decisions, "decisions", rewards, "rewards")
+        if len(x) == 1 and _input.is_series(contexts):  # its index names the features
+            contexts = x
         _checks.align_rows(decisions=decisions, rewards=rewards, contexts=contexts)
-        codes = self._arms.find(labels)
+        codes = self._arms.find(labels, "decisions", self._removed)
         if scaler or -1 in codes:
             _checks.require_finite(x, "contexts")
             _checks.require_finite(y, "rewards")
         if -1 in codes:
             known = np.array(codes) >= 0
-            for row in np.flatnonzero(~known):
-                if _input.is_missing(_input.scalar(labels[row])):
-                    _input.warn(f"decisions has a missing value in row {row}; it is skipped")
-                    break
             codes, x, y = [code for code in codes if code >= 0], x[known], y[known]
         if scaler:
             x, moments = scaler.training_rows(codes, x)
@@ -229,14 +236,15 @@ class MAB(_Base):
 
     def _scores(self, model: DisjointLinUCB, x: Floats) -> Floats:
         """Return (n, K): the upper bounds, a draw from each posterior, or LinGreedy's scores."""
-        policy, generator = self._policy, self._generator
-        if generator is None:
+        policy = self._policy
+        if not isinstance(policy, LinTS | LinGreedy):
             return self._query(model, Quantity.ucb, x)
+        generator = self._generator or _unseeded.generator()
         scores = self._query(model, Quantity.mean, x)
         if isinstance(policy, LinTS):  # ⟨x, θ⟩ is normal, so θ itself is not drawn
             widths = self._query(model, Quantity.width, x)
             scores += policy.alpha * widths * generator.standard_normal(scores.shape)
-        elif isinstance(policy, LinGreedy):  # in MABWiser's order, so a seed gives its choices
+        else:  # in MABWiser's order, so a seed gives its choices
             explores = generator.random(len(scores)) < policy.epsilon
             if count := np.count_nonzero(explores):
                 scores[explores] = generator.random((count, scores.shape[1]))

@@ -14,11 +14,12 @@ from .. import _input
 from .._core import Quantity
 from .._policies.disjoint import DisjointLinUCB
 from .._types import Floats
-from . import _checks, _ties, _vocabulary
+from . import _checks, _ties, _unseeded, _vocabulary
 
 __all__ = ["LinUCBDisjoint"]
 
 _NUMBERS = (float, int, np.number, np.bool_)
+_NO_FEATURES = {(): 1.0}  # stands for an empty context, whose row of zeros would teach nothing
 _FEW = 8  # a pull that offers under an eighth of the known arms scores only those
 
 
@@ -96,14 +97,14 @@ class LinUCBDisjoint(_Base):
             for arm in arms:
                 if self._counts[_input.scalar(arm)] < self.burn_in:
                     return arm
-        best = _ties.best(bounds)
-        return arms[best[0] if len(best) == 1 else self._rng.choice(best)]
+        best = [arms[i] for i in _ties.best(bounds)]
+        return best[0] if len(best) == 1 else self._break_tie(best)
 
     _pull = pull  # abstract in River's base class
 
     def update(self, arm_id: Any, context: Any, *reward_args: Any, **reward_kwargs: Any) -> None:
         """Learn `reward_args[0]`. All the reward arguments go on to the arm's `reward_obj`."""
-        features = context if type(context) is dict else _features(context)
+        features = _features(context)
         code = self._codes.get(arm_id)
         if code is None or reward_kwargs or not self._is_plain_reward(reward_args):
             arm_id, *arguments = _input.scalars([arm_id, *reward_args])
@@ -130,10 +131,17 @@ class LinUCBDisjoint(_Base):
     def __repr__(self) -> str:
         return super().__repr__() if self._codes else f"{type(self).__name__}()"
 
+    def _break_tie(self, tied: list[Any]) -> Any:
+        """Return one of these arms at random. An arm that is offered twice counts once."""
+        arms = list(dict.fromkeys(_input.scalars(tied)))
+        if self.seed is None:
+            return arms[_unseeded.generator().integers(len(arms))]
+        return self._rng.choice(arms) if len(arms) > 1 else arms[0]
+
     def _is_plain_reward(self, arguments: tuple[Any, ...]) -> bool:
-        """Whether these are one plain number, which River's own statistics all accept."""
-        stock = self.reward_obj is None or type(self.reward_obj).__module__.startswith("river.")
-        return stock and len(arguments) == 1 and isinstance(arguments[0], _NUMBERS)
+        """Whether these are one plain number for a mean, which cannot refuse it."""
+        is_mean = self.reward_obj is None or type(self.reward_obj).__module__ == "river.stats.mean"
+        return is_mean and len(arguments) == 1 and isinstance(arguments[0], _NUMBERS)
 
     def _check_reward(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         """Raise now, before anything is learned, if `reward_obj` would refuse these arguments."""
@@ -145,7 +153,7 @@ class LinUCBDisjoint(_Base):
 
     def _bounds(self, arms: list[Any], context: Any) -> Floats:
         """Return the upper bound of each of these arms."""
-        features = context if type(context) is dict else _features(context)
+        features = _features(context)
         offered, codes = self._offer
         if arms != offered:
             known = [self._codes.get(arm, 0) for arm in _input.scalars(arms)]
@@ -164,12 +172,7 @@ class LinUCBDisjoint(_Base):
 
 
 def _features(context: Any) -> dict[Any, Any]:
-    if context is None:
-        _input.warn(
-            "context is None, so there are no features and nothing is learned; for a bandit "
-            "without contexts, pass a constant such as {'bias': 1}"
-        )
-        return {}
     if not hasattr(context, "items"):
-        raise TypeError(f"context must be a dict of features, got {type(context).__name__}")
-    return dict(context.items())
+        expected = "a dict of features, or {} for a bandit without any"
+        raise _input.wrong_type("context", expected, type(context).__name__)
+    return _vocabulary.by_name(context) or _NO_FEATURES
