@@ -188,16 +188,95 @@ def test_a_text_column_is_named_by_its_position():
         ArmSet(pd.DataFrame({"a": [1, 2], "b": pd.Categorical(["1", "2"])}))
 
 
-def test_an_index_that_arrow_made_a_column_is_warned_of():
-    table = pa.Table.from_pandas(pd.DataFrame({"a": Y}, index=[4, 9, 2, 0]))
-    with pytest.warns(UserWarning, match="row index as the column"):
+def through_file(write, read):
+    def stored(frame, path):
+        getattr(frame, write)(path)
+        return read(path)
+
+    return stored
+
+
+WITH_METADATA = {
+    "table": lambda frame, path: pa.Table.from_pandas(frame),
+    "record batch": lambda frame, path: pa.RecordBatch.from_pandas(frame),
+    "feather": through_file("to_feather", lambda path: pa.ipc.open_file(path).read_all()),
+}
+WITHOUT_METADATA = {
+    "polars": through_file("to_parquet", lambda path: polars().read_parquet(path)),
+    "polars csv": through_file("to_csv", lambda path: polars().read_csv(path)),
+    "pandas csv": through_file("to_csv", pd.read_csv),
+}
+
+
+@each(WITH_METADATA | WITHOUT_METADATA)
+def test_a_stored_index_is_not_a_feature(form, tmp_path):
+    table = form(pd.DataFrame({"a": Y}, index=[4, 9, 2, 0]), str(tmp_path / "table"))
+    for call in ArmSet, LinUCB(2).select, lambda x: LinUCB(2).update(x, Y):
+        with pytest.raises(ValueError, match=r"pandas' row index as the column .*; drop it"):
+            call(table)
+
+
+@each(WITH_METADATA)
+def test_arrow_knows_a_stored_index_that_has_a_name(form, tmp_path):
+    table = form(pd.DataFrame({"a": Y}, pd.Index([4, 9, 2, 0], name="id")), str(tmp_path / "table"))
+    with pytest.raises(ValueError, match="row index as the column 'id'"):
         ArmSet(table)
+    assert_array_equal(ArmSet(table.select(["a"])), Y[:, None])
+    assert ArmSet(table.rename_columns(["a", "age"])).shape == (4, 2)
 
 
-def test_a_date_that_polars_makes_a_number_is_warned_of():
-    frame = polars().DataFrame({"a": [1.0], "day": [datetime.date(2020, 1, 1)]})
-    with pytest.warns(UserWarning, match="Date column 'day'"):
-        ArmSet(frame)
+DAY = datetime.datetime(2020, 1, 1)
+
+
+@pytest.mark.parametrize("value", [DAY, DAY.date(), DAY.time(), DAY - DAY, {"a": 1, "b": DAY}, "1"])
+def test_polars_does_not_make_numbers_of_times_or_text(value):
+    frame = polars().DataFrame({"a": [1.0], "b": [value]})
+    for given in frame, frame["b"]:
+        with pytest.raises(TypeError, match=r"must be real numbers, got the .* column 'b'"):
+            ArmSet(given)
+
+
+@pytest.mark.parametrize("dtype", ["Int128", "UInt64", "Decimal", "Float32"])
+def test_every_kind_of_number_in_polars(dtype):
+    pl, policy, plain = polars(), LinUCB(3), LinUCB(3)
+    kind = pl.Decimal(9, 2) if dtype == "Decimal" else getattr(pl, dtype)
+    policy.update(pl.DataFrame(columns(X)).cast({"a": kind}), pl.Series(Y).cast(kind))
+    plain.update(X, Y)
+    assert_array_equal(policy.theta, plain.theta)
+    assert_array_equal(ArmSet(pl.Series(X).cast(pl.Array(kind, 3))), X)
+
+
+def test_the_default_columns_of_polars_are_no_names():
+    policy, masks = DisjointLinUCB(3, list("wxyz")), polars().DataFrame(np.eye(4, dtype=bool))
+    policy.update("w", pd.DataFrame(columns(X)), Y)
+    assert policy.select(polars().DataFrame(X), available=masks).tolist() == list("wxyz")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [pa.array([DAY]).dictionary_encode(), pa.array(pd.period_range("2020", periods=1))],
+    ids=["dictionary", "period"],
+)
+def test_arrow_does_not_make_numbers_of_times(column):
+    for given in pa.table({"a": [1], "b": column}), column:
+        with pytest.raises(TypeError, match="must be real numbers"):
+            LinUCB(2).ucb(given)
+
+
+@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]"])
+def test_nanoseconds_are_not_labels_or_row_numbers(dtype):
+    times = np.arange(2).astype(dtype)
+    for call in lambda: DisjointLinUCB(3, times), lambda: LinUCB(3).select(X, exclude=times):
+        with pytest.raises(TypeError, match=r"an integer, got (datetime|timedelta)64"):
+            call()
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float8_e4m3fn", "int4"])
+def test_the_narrow_numbers_of_jax(dtype):
+    kind, policy, plain = getattr(pytest.importorskip("ml_dtypes"), dtype), LinUCB(3), LinUCB(3)
+    policy.update((X % 8).astype(kind), Y.astype(kind), weight=kind(2))
+    plain.update(X % 8, Y, weight=2)
+    assert_array_equal(policy.theta, plain.theta)
 
 
 @each({name: TABLES[name] for name in ("nullable", "categorical", "dictionaries")})
@@ -247,12 +326,11 @@ def test_a_deque_is_checked_as_a_list_is():
     with pytest.raises(TypeError, match="masked"):
         policy.ucb(collections.deque(np.ma.masked_equal(X, 0)))
     masks = collections.deque([pd.Series([True, False], index=["y", "x"])])
-    with pytest.raises(ValueError, match="not in the order"):
-        DisjointLinUCB(3, ["x", "y"]).select(X[:1], available=masks)
+    assert DisjointLinUCB(3, ["x", "y"]).select(X[:1], available=masks).tolist() == ["y"]
 
 
 def test_a_float_index_is_compared_with_integer_arms():
-    with pytest.raises(ValueError, match="not in the order"):
+    with pytest.raises(ValueError, match="same labels in the same order"):
         DisjointLinUCB(3, 2).select(X[0], available=pd.Series([True, False], index=[1.0, 0.0]))
 
 

@@ -49,6 +49,16 @@ def test_entries_in_one_place_add_up(dtype, index):
     assert rows.nnz == 3
 
 
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+@pytest.mark.parametrize("layout", ["coo", "csr", "csc"])
+def test_entries_in_one_place_add_up_in_the_order_of_toarray(rng, dtype, layout):
+    values, places = rng.normal(size=600).astype(dtype), rng.integers(3, size=(2, 600))
+    parts = (values, places) if layout == "coo" else (values, places[0], [0, 200, 400, 600])
+    rows = getattr(sparse, f"{layout}_array")(parts, (3, 3))
+    assert_array_equal(ArmSet(rows), rows.toarray(), strict=True)
+    assert rows.nnz == 600
+
+
 @pytest.mark.parametrize(("d", "share"), [(5, 0.5), (60, 0.1), (150, 0.02), (150, 0.3)])
 @pytest.mark.parametrize("discount", [1, 0.99])
 def test_every_call(rng, d, share, discount):

@@ -211,12 +211,15 @@ def test_a_copy_has_the_same_rows_retired(rng, duplicate):
     assert twin.retired.tolist() == [4, 99]
 
 
-def test_new_rows_take_the_set_s_precision():
-    single = ArmSet(np.eye(2, dtype="f4")).extended([[0.1, 2]]).extended([])
-    assert_array_equal(single[2], np.float32([0.1, 2]), strict=True)
+@pytest.mark.parametrize("row", [[0.1, 2], [1e39, 0], [2**24 + 1, 1]])
+def test_a_float32_set_is_widened_only_for_rows_that_it_would_round(row):
+    single = ArmSet(np.eye(2, dtype="f4")).extended([[0.5, 2]]).extended([]).without([1])
+    assert_array_equal(single[2], np.float32([0.5, 2]), strict=True)
+    for given in [row], np.array([row]):
+        wide = single.extended(given)
+        assert_array_equal(wide, np.array([[1, 0], [0, 1], [0.5, 2], row]), strict=True)
+        assert wide.retired.tolist() == [1]
     assert ArmSet(np.eye(2)).extended(single[:])[4].dtype == np.float64
-    with pytest.raises(ValueError, match="too large for this set, which is float32"):
-        single.extended([[1e39, 0]])
 
 
 @pytest.mark.parametrize(
@@ -251,6 +254,37 @@ def test_column_names_are_checked_and_kept():
     policy.update(frame[["v", "u"]], [1, 0])
     with pytest.raises(ValueError, match="columns"):
         policy.select(changed)
+
+
+@pytest.mark.parametrize(
+    ("pick", "reward"),
+    [
+        (lambda arms: arms, [1, 0]),
+        (lambda arms: arms[0], 1),
+        (lambda arms: arms[[1, 0]], [0, 1]),
+        (lambda arms: arms.extended(np.eye(2))[2:], [1, 0]),
+        (list, [1, 0]),
+    ],
+)
+def test_a_policy_learns_the_column_names_with_the_rows(pick, reward):
+    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
+    policy.update(pick(ArmSet(frame)), reward)
+    assert policy.mean(frame) == pytest.approx([0.5, 0])
+    swapped = ArmSet(frame[["v", "u"]])
+    for call in lambda: policy.select(swapped), lambda: policy.update(pick(swapped), reward):
+        with pytest.raises(ValueError, match="put them in that order"):
+            call()
+
+
+def test_what_is_made_from_named_rows_is_plain():
+    frame, policy = pd.DataFrame([[1.0, 2]], columns=["u", "v"]), LinUCB(2)
+    arms = ArmSet(frame)
+    assert type(arms[0].sum()) is type(arms[0] @ [1, 1]) is np.float64
+    assert type(arms[0] * 2) is type(pickle.loads(pickle.dumps(arms[0]))) is np.ndarray
+    assert repr(arms[0]) == "array([1., 2.])"
+    policy.update(frame[["v", "u"]], [1])
+    for swapped in arms[0][::-1], arms[0, ::-1]:
+        assert policy.mean(swapped) == policy.mean([2, 1])
 
 
 def test_a_bandit_takes_an_extended_set_but_no_retired_rows(rng):

@@ -164,8 +164,52 @@ def test_input_as_users_hold_it(rng):
     for held in (items, items.tolist(), frame, ArmSet(frame), sparse.csr_array(items)):
         assert policy.ucb(Crossed(pd.Series([1, 2]), held), out=out) is out
         assert_array_equal(out, expected)
-    with pytest.warns(UserWarning, match="different orders"):
-        policy.select(Crossed([1, 2], ArmSet(frame)), available=frame.a[::-1] >= 0)
+
+
+USER = pd.Series({"age": 1.0, "pay": 2.0})
+FRAME = pd.DataFrame([[1.0, 0, 2], [0, 3, 1]], columns=list("abc"))
+
+
+@pytest.mark.parametrize("held", [lambda frame: frame, ArmSet])
+@pytest.mark.parametrize(
+    ("pick", "reward"),
+    [
+        (lambda offer: offer, [1, 0]),
+        (lambda offer: offer[0], 1),
+        (lambda offer: offer[np.array([1, 0])], [0, 1]),
+        (lambda offer: [offer[0], offer[1]], [1, 0]),
+    ],
+)
+def test_the_names_of_the_user_and_the_items_are_learned(held, pick, reward, tmp_path):
+    policy, plain = linucb.LinUCB(6), linucb.LinUCB(6)
+    offer, unnamed = Crossed(USER, held(FRAME)), Crossed(USER.to_numpy(), FRAME.to_numpy())
+    policy.update(pick(offer), reward)
+    plain.update(pick(unnamed), reward)
+    policy.save(tmp_path / "policy")
+    for same in policy, linucb.load(tmp_path / "policy"), pickle.loads(pickle.dumps(policy)):
+        for right in offer, unnamed, Crossed([1, 2], held(FRAME)), Crossed(USER, FRAME.to_numpy()):
+            assert_array_equal(same.ucb(right), plain.ucb(unnamed))
+        for part, wrong in [
+            ("user", Crossed(USER[::-1], held(FRAME))),
+            ("items", Crossed([1, 2], held(FRAME[list("cba")]))),
+            ("items", pickle.loads(pickle.dumps(Crossed(USER, held(FRAME[list("cba")]))))),
+        ]:
+            with pytest.raises(ValueError, match=f"the {part} in arms must .* in that order"):
+                same.select(wrong)
+            with pytest.raises(ValueError, match=f"the {part} in x must .* in that order"):
+                same.update(pick(wrong), reward)
+
+
+def test_each_side_s_names_may_be_learned_at_another_time():
+    policy, other = linucb.LinUCB(6, prior_mean=pd.Series(np.zeros(6))), linucb.LinUCB(6)
+    policy.update(Crossed(USER, FRAME.to_numpy())[0], 1)
+    policy.update(Crossed([1, 2], FRAME)[0], 1)
+    for wrong in Crossed(USER[::-1], FRAME), Crossed(USER, FRAME[list("cba")]):
+        with pytest.raises(ValueError, match="in that order"):
+            policy.mean(wrong)
+    other.update(pd.DataFrame(np.eye(6), columns=list("uvwxyz")), np.ones(6))
+    with pytest.raises(ValueError, match="pass a plain array"):
+        other.mean(Crossed(USER, FRAME))
 
 
 @pytest.mark.parametrize(

@@ -232,7 +232,7 @@ BAD_CALLS = {
         (lambda p: p.update([0], X, Y), "arm must have 2 labels"),
         (lambda p: p.update(pd.DataFrame([[0, 1], [1, 0]]), X, Y), "arm must have shape"),
         (lambda p: p.select(X, per_arm=True), "all 6 arms, got 2"),
-        (lambda p: p.select(X, available=REVERSED), "order of `arms`"),
+        (lambda p: p.select(X, available=REVERSED), "`arms` and available must"),
         (lambda p: p.top_k(X, 7), "between 1 and 6"),
         (lambda p: p.top_k(X[0], 2**60, fill=0), "memory"),
     ],

@@ -168,5 +168,5 @@ def test_members_as_users_hold_them(rng):
             vector.select(arms, members=members)
     with pytest.raises(ValueError, match="members must have no missing values"):
         vector.select(arms, members=[None])
-    with pytest.warns(UserWarning, match="different orders"):
+    with pytest.raises(ValueError, match="same labels"):
         vector.update(arms[:2], pd.Series([1, 2]), members=pd.Series([1, 2])[::-1])

@@ -202,11 +202,11 @@ def test_a_bandit_copies_its_tables_and_lends_them_read_only():
     assert not bandit.means.flags.writeable
 
 
-def test_rows_in_another_order_warn():
+def test_rows_in_another_order_are_refused():
     frame, labels = pd.DataFrame(CONTEXTS), pd.Series(LABELS)[::-1]
-    with pytest.warns(UserWarning, match="contexts and labels have the same index"):
+    with pytest.raises(ValueError, match="contexts and labels must have the same labels"):
         ContextualBandit.from_labels(frame, labels)
-    with pytest.warns(UserWarning, match="contexts and means have the same index"):
+    with pytest.raises(ValueError, match="contexts and means must have the same labels"):
         ContextualBandit(frame, pd.DataFrame(MEANS)[::-1])
 
 
@@ -226,10 +226,9 @@ def test_readings_and_reprs():
     assert repr(KINDS["contexts"]) == "<ContextualBandit on 50 contexts, 3 arms, dim=4, noise=0.2>"
 
 
-def test_noise_has_no_effect_on_clicks():
-    with pytest.warns(UserWarning, match="noise=0.3 has no effect"):
-        bandit = ContextualBandit(CONTEXTS, MEANS, noise=0.3, reward="bernoulli", delay=5)
-    assert_same_readings(*(simulate(policy_for(b), b, 50) for b in (bandit, KINDS["clicks"])))
+def test_noise_is_refused_for_clicks():
+    with pytest.raises(ValueError, match=r"noise=0\.3 has no effect .*; leave it out"):
+        ContextualBandit(CONTEXTS, MEANS, noise=0.3, reward="bernoulli")
 
 
 @pytest.mark.parametrize(
@@ -252,7 +251,12 @@ def test_noise_has_no_effect_on_clicks():
                 "changes": {5: pd.Series({"v": 1, "u": 0})},
             },
             ValueError,
-            r"changes\[5\] must be in the order",
+            r"changes\[5\] must have the columns .* in that order",
+        ),
+        (
+            {"arms": pd.DataFrame({"u": [1], "v": [0]}), "theta": pd.Series({"u": 1, "w": 0})},
+            ValueError,
+            "theta must have the columns .* rename them",
         ),
     ],
 )
@@ -309,8 +313,8 @@ def test_other_bad_bandits(make, error, message):
         ("HybridLinUCB", [2, 3], "labels", TypeError, "a DisjointLinUCB, with a ContextualBandit"),
         ("VectorLinUCB", [3], "delay", TypeError, "a LinUCB, with a LinearBandit and runs=n"),
         ("DisjointLinUCB", [2], "contexts", ValueError, "3 arms, as the bandit has, got 2"),
-        ("DisjointLinUCB", [[*"cab"]], "labels", ValueError, "in the order of.*bandit.arms"),
-        ("DisjointLinUCB", [[*"abz"]], "labels", ValueError, "labels as its arms.*bandit.arms"),
+        ("DisjointLinUCB", [[*"cab"]], "labels", ValueError, "in their order.*bandit.arms"),
+        ("DisjointLinUCB", [[*"abz"]], "labels", ValueError, "bandit's labels.*bandit.arms"),
     ],
 )
 def test_a_senseless_pairing_names_one_that_works(as_function, policy, sizes, kind, error, message):
@@ -323,27 +327,38 @@ def test_names_that_contradict_the_positions_are_refused():
     frame = pd.DataFrame(CONTEXTS, columns=[*"wxyz"])
     bandit = ContextualBandit(frame, pd.DataFrame(MEANS, columns=[*"cab"]))
     assert bandit.arms == [*"cab"]
-    with pytest.raises(ValueError, match="in the order of the bandit's means"):
-        simulate(DisjointLinUCB(DIM, [*"abc"]), bandit, 5)
+    for arms in "abc", "caz", "xyz":
+        with pytest.raises(ValueError, match="the arms of the bandit's means, in their order"):
+            simulate(DisjointLinUCB(DIM, [*arms]), bandit, 5)
     policy = DisjointLinUCB(DIM, bandit.arms)
     policy.update("a", frame.iloc[:, ::-1], MEANS[:, 0])
-    with pytest.raises(ValueError, match="contexts must have the columns"):
+    with pytest.raises(ValueError, match="the bandit must have the columns"):
         simulate(policy, bandit, 5)
 
 
 @pytest.mark.parametrize(("columns", "cure"), [("zyxw", "that order"), ("abcd", "rename")])
-@pytest.mark.parametrize("as_function", [False, True])
-def test_arms_with_other_columns_than_the_policy_learned_from_warn(columns, cure, as_function):
-    def regret(names):
-        bandit = LinearBandit(pd.DataFrame(CONTEXTS, columns=names), CONTEXTS[0])
-        return simulate(policy, (lambda run: bandit) if as_function else bandit, 20).regret
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda names: LinearBandit(pd.DataFrame(CONTEXTS, columns=names), CONTEXTS[0]),
+        lambda names: lambda run: LinearBandit(CONTEXTS, pd.Series(CONTEXTS[0], names)),
+        lambda names: pickle.loads(pickle.dumps(LinearBandit.ball(pd.Series(CONTEXTS[0], names)))),
+    ],
+)
+@pytest.mark.parametrize("in_python", [False, True])
+def test_a_bandit_must_have_the_columns_that_the_policy_learned(columns, cure, make, in_python):
+    class Own(LinUCB):
+        def select(self, arms):
+            return super().select(arms)
 
-    policy = LinUCB(DIM)
+    def regret(names):
+        return simulate(policy, make(names), 20).regret
+
+    policy = Own(DIM) if in_python else LinUCB(DIM)
     policy.update(pd.DataFrame(CONTEXTS, columns=[*"wxyz"]), MEANS[:, 0])
-    by_position = regret(None)
-    assert_array_equal(regret([*"wxyz"]), by_position)
-    with pytest.warns(UserWarning, match=f"the bandit's arms must have the columns .* {cure}"):
-        assert_array_equal(regret([*columns]), by_position)
+    assert_array_equal(regret([*"wxyz"]), regret(None))
+    with pytest.raises(ValueError, match=f"the bandit must have the columns .* {cure}"):
+        regret([*columns])
 
 
 @pytest.mark.parametrize(
@@ -355,7 +370,7 @@ def test_a_name_in_another_place_is_refused(arms, columns):
     table = ContextualBandit(CONTEXTS, pd.DataFrame(MEANS, columns=columns))
     for bandit in (table, ContextualBandit.from_labels(CONTEXTS[:3], columns)):
         assert bandit.arms == columns
-        with pytest.raises(ValueError, match="in the order of the bandit's"):
+        with pytest.raises(ValueError, match="in their order"):
             simulate(policy, bandit, 5)
         blank = (simulate(DisjointLinUCB(DIM, named), bandit, 20) for named in (3, columns))
         assert_same_readings(*blank)

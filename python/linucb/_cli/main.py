@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import _core
-from .._input import optional
+from .._input import counted, optional
 from .._runtime import show_config
 from .._simulation.compare import Comparison, Timed, compare_in_turn, table_head, table_row
-from .._simulation.plurals import counted
 from .files import check_outputs, write
 from .study import RULES, bandit_for, input_files, policies_for
 

@@ -4,6 +4,7 @@ No other part of the package knows pandas, Arrow, polars, torch or SciPy. A call
 that may carry labels into an `Input`, and then gets their values from `align`.
 """
 
+from .agreement import are_unnamed, first_conflict, joined_index
 from .alignment import align
 from .arguments import Input, read_features, read_integers, read_labels, read_mask, read_outcomes
 from .arrays import (
@@ -18,8 +19,8 @@ from .arrays import (
     shaped,
     sliceable_rows,
 )
-from .columns import Names, are_unnamed, checked_columns, column_labels, column_names, is_reordering
-from .errors import place, warn, wrong_shape, wrong_type
+from .columns import Names, checked_columns, column_labels, column_names, crossed_names
+from .errors import counted, place, warn, wrong_shape, wrong_type
 from .libraries import (
     index_of,
     is_missing,
@@ -32,5 +33,5 @@ from .libraries import (
     scalars,
     to_list,
 )
-from .sequences import count_or_labels, integers, items, labels
+from .sequences import count_or_labels, integers, items, labels, row_numbers
 from .values import flag, integer, is_scalar, label, number, one_of, seed

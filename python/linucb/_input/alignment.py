@@ -1,118 +1,73 @@
-"""Arguments are paired by position. This finds those whose pandas labels are in another order."""
+"""The arguments of one call, whose labels agree, or are aligned, or else are refused."""
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .arguments import ARMS, ROWS, Input
-from .columns import are_unnamed, is_reordering
-from .errors import warn
-from .libraries import to_list
+from .agreement import are_unnamed, first_conflict, positions_in
+from .arguments import Input
 
-Named = tuple[str, Any]  # an argument's name, and its labels along one axis
+Named = tuple[str, Any]  # an argument's name, and its labels along one axis or None
 
 
-def align(
-    *inputs: Any, arms: Callable[[], Sequence[Any]] | None = None, source: str = "`arms`"
-) -> list[Any]:
-    """Return the values of a call's Inputs, paired by position. Other arguments pass through.
+def align(*inputs: Any, arms: Callable[[], Any] | None = None, source: str = "`arms`") -> list[Any]:
+    """Return the values of a call's Inputs, ready to pair by position. Others pass through.
 
-    Two axes that both run along the rows, or both along the arms, must not have the same labels in
-    different orders. That gives a warning, which may be set to raise, so call this before anything
-    changes. `arms` returns the labels of named arms, which a message calls `source`.
+    Axes that run along the rows, or along the arms, must have the same labels in the same order.
+    `arms` returns the labels in the order in which the call numbers its arms, and a message calls
+    them `source`. An array that is labelled with them in another order is put into that one.
     """
-    values, labelled = [], []
-    for argument in inputs:
-        if type(argument) is Input:
-            values.append(argument.values)
-            if argument.axis_labels:
-                labelled.append(argument)
+    read = [one for one in inputs if type(one) is Input]
+    if along_rows := [(one.name, one.row_labels) for one in read if one.row_labels is not None]:
+        _require_agreement(along_rows)
+    if along_arms := [one for one in read if one.arm_labels]:
+        if arms is not None:
+            _align_with(arms(), source, along_arms)
+        elif any(getattr(one.values, "ndim", 0) == 3 for one in read):
+            _require_agreement_in_each_decision(along_arms)
         else:
-            values.append(argument)
-    if not labelled:
-        return values
-
-    # Without named arms, each decision of an (m, K, d) batch may have its arms in its own order.
-    stacks = [one for one in labelled if arms is None and getattr(one.values, "ndim", 0) == 3]
-    along_arms = _along(ARMS, [one for one in labelled if one not in stacks])
-    if arms is not None and along_arms:
-        along_arms.insert(0, (source, arms()))
-    for axis, stacked in (along_arms, _along(ARMS, stacks)), (_along(ROWS, labelled), []):
-        if conflict := _first_conflict(axis, stacked):
-            _report(*conflict, source)
-    return values
+            _require_agreement([(one.name, own) for one in along_arms for own in one.arm_labels])
+    return [one.values if type(one) is Input else one for one in inputs]
 
 
-def _along(axis: str, inputs: list[Input]) -> list[Named]:
-    """Return every set of labels along one axis, with the name of its argument."""
-    return [(one.name, labels) for one in inputs for own, labels in one.axis_labels if own == axis]
+def _align_with(arms: Any, source: str, inputs: list[Input]) -> None:
+    """Put each input into the order of these arms, or raise if its labels leave that in doubt."""
+    remaining: list[Named] = [(source, arms)]
+    for one in inputs:
+        labels = one.arm_labels[0]
+        if len(one.arm_labels) == 1 and labels is not None and type(one.values) is np.ndarray:
+            fits = len(labels) == len(arms) and not first_conflict(arms, labels)
+            if fits and not are_unnamed(arms):
+                continue
+            if not fits and (order := positions_in(labels, arms)) is not None:
+                one.values = one.values.take(order, one.arm_axis)
+                continue
+        remaining += [(one.name, own) for own in one.arm_labels]
+    _require_agreement(remaining)
 
 
-def _first_conflict(named: list[Named], stacked: list[Named]) -> tuple[str, str, Any] | None:
-    """Return two arguments whose labels differ in order: both names, and the second's labels.
-
-    The `stacked` labels are compared with the others, but not with each other.
-    """
-    firsts: dict[str, Any] = {}
-    for i, (name, labels) in enumerate(named + stacked):
-        for earlier, first in firsts.items():
-            if _is_reordered(first, labels):
-                return earlier, name, labels
-        if i < len(named):
-            firsts.setdefault(name, labels)
-    return None
+def _require_agreement_in_each_decision(inputs: list[Input]) -> None:
+    """Compare the labels of an (m, K, d) batch, in which each decision may have other arms."""
+    count = max(len(one.arm_labels) for one in inputs)
+    for i in range(count):
+        _require_agreement([(one.name, one.arm_labels[i % len(one.arm_labels)]) for one in inputs])
 
 
-def _report(earlier: str, name: str, labels: Any, source: str) -> None:
-    """Warn of a conflict, or refuse a mask whose labels can only be the arms' names."""
-    if earlier != source:
-        both = f"the entries of {name}" if name == earlier else f"{earlier} and {name}"
-        warn(
-            f"{both} have the same index labels in different orders, but are paired by "
-            "position; reindex them alike, or pass plain arrays"
-        )
-        return
-    fault = f"{name} is labelled with the arms, but not in the order of {source}"
-    if name == "available" and not are_unnamed(tuple(map(str, labels))):
-        raise ValueError(fault)
-    warn(f"{fault}, and is read by position; reindex it, or pass a plain array")
-
-
-def _is_reordered(first: Any, second: Any) -> bool:
-    """Whether two pandas indexes, or plain sequences, have the same labels in different orders."""
-    if first is second or len(first) != len(second) or not len(first):
-        return False
-    if hasattr(first, "nlevels") and hasattr(second, "nlevels"):
-        return _is_reordered_index(first, second)
-    return _is_reordered_list(to_list(first), to_list(second))
-
-
-def _is_reordered_list(first: Sequence[Any], second: Sequence[Any]) -> bool:
-    """Compare labels of mixed types as text, since a table's columns may be "0", "1", ..."""
-    if {*map(type, first), *map(type, second)} in ({int}, {int, float}, {str}):
-        return is_reordering(first, second)
-    shares_one = str(second[0]) in map(str, first)
-    return shares_one and is_reordering([*map(str, first)], [*map(str, second)])
-
-
-def _is_reordered_index(first: Any, second: Any) -> bool:
-    """Compare across dtypes as objects: pandas' own casts may fail, or drop an interrupt."""
-    if first.nlevels != second.nlevels:
-        return False
-    dtypes = {type(first.dtype), type(second.dtype)}
-    if len(dtypes) == 1 and first.equals(second):
-        return False
-    # A shortcut for IDs against 0, 1, 2, ...: one ID outside the range shows that they differ.
-    for own, numbered in (first, second), (second, first):
-        if type(numbered).__name__ == "RangeIndex" and own[0] not in numbered:
-            return False
-    if dtypes != {np.dtypes.Int64DType}:
-        first, second = _as_objects(first), _as_objects(second)
-    first, second = first.dropna(), second.dropna()
-    return bool(not first.equals(second) and first.isin(second).all() and second.isin(first).all())
-
-
-def _as_objects(index: Any) -> Any:
-    return sys.modules["pandas"].Index(np.asarray(index, object), dtype=object)
+def _require_agreement(named: list[Named]) -> None:
+    """Raise unless the labels all agree. Lengths that differ are left to the checks of shapes."""
+    earlier, first = "", None
+    for name, labels in named:
+        if labels is None or labels is first:
+            continue
+        is_comparable = first is not None and len(first) == len(labels)
+        if is_comparable and (conflict := first_conflict(first, labels)):
+            both = f"the entries of {name}" if name == earlier else f"{earlier} and {name}"
+            position, own, other = conflict
+            raise ValueError(
+                f"{both} must have the same labels in the same order, got {own!r} and {other!r} "
+                f"at position {position}; to pair them by label, reindex {name}, and to pair them "
+                "by position, pass it as a plain array"
+            )
+        if first is None or (not are_unnamed(labels) and are_unnamed(first)):
+            earlier, first = name, labels

@@ -1,5 +1,6 @@
 """An argument's values together with its labels, and the readers that return one."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,6 @@ from .errors import wrong_type
 from .sequences import integers, labels
 from .values import number
 
-ROWS, ARMS = "rows", "arms"
-_AXES = {"n": ROWS, "m": ROWS, "K": ARMS}  # any other letter in a shape stands for features
 _UNLABELLED = NUMBERS | {np.ndarray, type(None)}
 
 
@@ -26,35 +25,31 @@ class Input:
         name: The argument's name.
         values: Its entries, as the core takes them.
         columns: The names of its features, or ().
-        index: The pandas index of its first axis, or None.
-        axis_labels: Pairs of ROWS or ARMS and the labels along that axis. A list of Series or
-            of DataFrames has a pair for each of them.
+        row_labels: The labels along its axis "n" or "m", or None.
+        arm_labels: The labels along its axis "K", whose number is `arm_axis`. This is empty, or
+            has one entry, or has an entry or None for each Series or DataFrame in a list.
     """
 
-    __slots__ = ("axis_labels", "columns", "index", "name", "values")
+    __slots__ = ("arm_axis", "arm_labels", "columns", "name", "row_labels", "values")
 
     def __init__(self, given: Any, name: str, shapes: str, values: Any) -> None:
         self.name, self.values = name, values
         self.columns: Names = ()
-        self.index: Any = None
-        self.axis_labels: tuple[tuple[str, Any], ...] = ()
+        self.row_labels: Any = None
+        self.arm_labels: Sequence[Any] = ()
         if type(given) in _UNLABELLED or _holds_plain_numbers(given):
             return
-        if hasattr(type(given), "_row_index"):  # an ArmSet or a Crossed
-            self.index = given._row_index
-            if self.index is None:
-                return
         layouts = axes_by_ndim(shapes)
-        letters = layouts[len(values.shape) if len(layouts) > 1 else min(layouts)]
-        axes = [_AXES.get(letter) for letter in letters]
-        if axes[-1] is None:
+        axes = layouts[len(values.shape) if len(layouts) > 1 else min(layouts)]
+        index = libraries.index_of(given)
+        if axes[-1] not in ("n", "m", "K"):  # any other letter stands for features
             self.columns = column_names(given, name)
-        if libraries.is_series(given) or libraries.is_frame(given):
-            self.index = given.index
-        if axes[0] and self.index is not None:
-            self.axis_labels += ((axes[0], self.index),)
-        if axes[1:2] == [ARMS]:
-            self.axis_labels += tuple((ARMS, found) for found in _second_axis_labels(given, name))
+        if axes[0] in ("n", "m"):
+            self.row_labels = index
+        if axes[0] == "K" and index is not None:
+            self.arm_axis, self.arm_labels = 0, [index]
+        elif axes[1:2] == ["K"]:
+            self.arm_axis, self.arm_labels = 1, _second_axis_labels(given, name)
 
 
 def _holds_plain_numbers(given: Any) -> bool:
@@ -70,8 +65,8 @@ def _holds_plain_numbers(given: Any) -> bool:
 def _second_axis_labels(given: Any, name: str) -> list[Any]:
     """Return the columns of a table, or the index of each Series or DataFrame in a list."""
     if isinstance(given, SEQUENCES):
-        indexes = (libraries.index_of(entry) for entry in given if type(entry) is not list)
-        return [index for index in indexes if index is not None]
+        indexes = list(map(libraries.index_of, given))
+        return indexes if any(index is not None for index in indexes) else []
     if libraries.is_frame(given):
         return [given.columns]
     return [column_names(given, name)] if libraries.is_table(given) else []

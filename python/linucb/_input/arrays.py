@@ -120,11 +120,11 @@ def reals(value: Any, name: str) -> Array:
         return array.astype(np.float64, "C")
     if _core.is_native_array(array):
         return array
+    fits_float32 = np.can_cast(array.dtype, np.float32)  # as JAX's bfloat16, of kind "V", does
     if kind == "O":  # NumPy would also read "1.5" and None
         _require_objects(array, name, "real numbers", numbers.Real | np.bool_ | decimal.Decimal)
-    elif kind != "f":
+    elif kind != "f" and not fits_float32:
         raise wrong_type(name, "real numbers", "strings" if kind in "STU" else array.dtype)
-    fits_float32 = kind == "f" and array.itemsize <= 4
     try:
         return array.astype(np.float32 if fits_float32 else np.float64, order="C")
     except OverflowError:
@@ -138,7 +138,24 @@ def dense(value: Any) -> Any:
 
 def sliceable_rows(value: Any) -> Any:
     """Return a SciPy sparse array as a matrix from which rows can be taken, each one flat."""
-    return value.reshape(value.shape[0], math.prod(value.shape[1:])).tocsr()
+    return _compressed(value.reshape(value.shape[0], math.prod(value.shape[1:])))
+
+
+def _compressed(matrix: Any) -> Any:
+    """Return a sparse matrix as CSR, whose entries in one place add up as `toarray` adds them.
+
+    That is in their own type and in the order in which they are stored. The core does so for
+    float64, but SciPy's `sum_duplicates` sorts them first.
+    """
+    rows = matrix.tocsr()
+    if rows.nnz == matrix.nnz and (rows.dtype == np.float64 or rows.has_canonical_format):
+        return rows
+    entries = matrix.tocoo()
+    flat = np.ravel_multi_index((entries.row, entries.col), rows.shape)
+    places, place_of_entry = np.unique(flat, return_inverse=True)
+    sums = np.zeros(len(places), rows.dtype)
+    np.add.at(sums, place_of_entry, entries.data)
+    return type(rows)((sums, np.unravel_index(places, rows.shape)), rows.shape)
 
 
 def dense_doubles(value: Any, name: str) -> Floats:
@@ -167,10 +184,7 @@ def sparse_rows(value: Any, name: str, shapes: str) -> Array | _core.SparseRows:
         raise wrong_shape(name, shapes, value)
     if value.ndim == 1:
         return reals(value.toarray(), name)
-    rows = (value if value.ndim == 2 else value.reshape(-1, value.shape[-1])).tocsr()
-    if rows.dtype != np.float64 and not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()  # in their own type, as toarray() does
+    rows = _compressed(value if value.ndim == 2 else value.reshape(-1, value.shape[-1]))
     wide = np.result_type(rows.indices, rows.indptr, np.int32)
     positions = (np.require(array, wide, ["C", "A"]) for array in (rows.indices, rows.indptr))
     return _core.SparseRows(value.shape, np.ascontiguousarray(reals(rows.data, name)), *positions)

@@ -1,34 +1,62 @@
 """The names of features: where input has them, and whether they fit those seen before."""
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 
 from .._types import Label
 from . import libraries
+from .agreement import are_unnamed, first_conflict
 from .arrays import NUMBERS, SEQUENCES
 
+# The names of features. Those of crossed features are the user's, then "×", and then the items'.
 Names = tuple[str, ...]
+_CROSS = "×"
+# What an index without a name is called once pandas or Dask has written it to Arrow or to CSV.
+_STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__|Unnamed: 0")
 
 
 def column_names(value: Any, name: str) -> Names:
-    """Return the columns of a table, or the index of a Series or of each in a list; else ()."""
+    """Return the columns of a table or of our own arms, or the index of a Series; else ().
+
+    The entries of a list must agree.
+    """
     if value is None or type(value) is np.ndarray:
         return ()
-    if isinstance(value, SEQUENCES):
-        if not value or type(value[0]) in NUMBERS:
-            return ()
-        distinct = {column_names(row, name) for row in value} - {()}
-        if len(distinct) > 1:
-            raise ValueError(f"{name} must have the same columns in every row")
-        return distinct.pop() if distinct else ()
-    if libraries.is_series(value):
-        return tuple(map(str, value.index))
-    # An Arrow table's `columns` are its data.
-    is_arrow = hasattr(type(value), "column_names")
-    names = value.column_names if is_arrow else getattr(value, "columns", ())
-    return tuple(map(str, names)) if isinstance(names, Collection) else ()
+    if hasattr(type(value), "_row_index"):  # an ArmSet, a Crossed, or rows of one
+        return getattr(value, "_columns", ())
+    names: Names = ()
+    if not isinstance(value, SEQUENCES):
+        names = _table_names(value, name)
+    elif value and type(value[0]) not in NUMBERS:
+        for own in dict.fromkeys(column_names(row, name) for row in value):
+            names = checked_columns(own, names, f"each entry of {name}", "the first has")
+    return names
+
+
+def _table_names(table: Any, name: str) -> Names:
+    """Return the names that another library's object has, of which none may be a stored index."""
+    stored: list[Any] = []
+    if libraries.is_series(table):
+        given = table.index
+    elif hasattr(type(table), "column_names"):  # Arrow, whose `columns` are its data
+        given = table.column_names
+        metadata = getattr(getattr(table, "schema", None), "pandas_metadata", None) or {}
+        stored += metadata.get("index_columns", [])
+    else:
+        given = getattr(table, "columns", ())
+    if libraries.library(table) in ("pyarrow", "polars"):
+        stored.append("")  # the index's heading in a CSV file, which only pandas renames
+    names = tuple(map(str, libraries.to_list(given))) if isinstance(given, Collection) else ()
+    for column in names:
+        if column in stored or _STORED_INDEX.fullmatch(column):
+            raise ValueError(
+                f"{name} has pandas' row index as the column {column!r}; drop it, or rename it if "
+                "it is a feature"
+            )
+    return names
 
 
 def column_labels(table: Any, name: str) -> tuple[Label, ...]:
@@ -38,14 +66,9 @@ def column_labels(table: Any, name: str) -> tuple[Label, ...]:
     return tuple(map(int, names)) if has_integers else names
 
 
-def are_unnamed(names: Names) -> bool:
-    """Whether these are none, or 0, 1, 2, ...: what pandas calls columns that have no names."""
-    return all(name == str(j) for j, name in enumerate(names))
-
-
-def is_reordering(names: Sequence[Any], others: Sequence[Any]) -> bool:
-    """Whether these are the same names in another order."""
-    return list(names) != list(others) and sorted(names) == sorted(others)
+def crossed_names(user: Names, items: Names) -> Names:
+    """Return the names of a user's features crossed with the items'. Either may have none."""
+    return (*user, _CROSS, *items) if user or items else ()
 
 
 def checked_columns(
@@ -60,10 +83,16 @@ def checked_columns(
     learned = tuple(map(str, known or ()))  # an adapter's pickle may hold any hashable values
     if not given or not learned or given == learned:
         return learned or given
-    reordered = is_reordering(given, learned)
-    if not reordered and (are_unnamed(given) or are_unnamed(learned)):
+    if _CROSS in given and _CROSS in learned:
+        i, j = given.index(_CROSS), learned.index(_CROSS)
+        user = checked_columns(given[:i], learned[:j], f"the user in {name}", source)
+        items = checked_columns(given[i + 1 :], learned[j + 1 :], f"the items in {name}", source)
+        return crossed_names(user, items)
+    has_unnamed = are_unnamed(given) or are_unnamed(learned)
+    if has_unnamed and (_CROSS in given + learned or not first_conflict(given, learned)):
         return given if are_unnamed(learned) else learned
-    cure = "put them in that order" if reordered else "rename them, or pass a plain array"
+    is_reordered = sorted(given) == sorted(learned)
+    cure = "put them in that order" if is_reordered else "rename them, or pass a plain array"
     raise ValueError(
         f"{name} must have the columns that {source}, {list(learned)}, got {list(given)}; {cure}"
     )

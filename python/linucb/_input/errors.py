@@ -16,6 +16,11 @@ def wrong_shape(name: str, expected: str, got: Any) -> ValueError:
     return ValueError(f"{name} must have shape {expected}, got {got.shape}")
 
 
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 arm" or "2,000 arms"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def place(position: Sequence[int]) -> str:
     """Return the words for a position in an array of up to three dimensions."""
     axes = ["row", "arm", "column"] if len(position) == 3 else ["row", "column"]

@@ -5,14 +5,16 @@ NumPy's own conversion of them is at times slow, refused or wrong. None of them 
 
 import functools
 import importlib
+import re
 import sys
 from typing import Any
 
 import numpy as np
 
-from .errors import missing, warn
+from .errors import missing, wrong_type
 
 NAMES = ("pandas", "pyarrow", "polars", "torch")
+_ARROW_TIMES = re.compile(r"\b(date|time|duration|period)")  # also within a dictionary's type
 
 
 def optional(module: str, purpose: str) -> Any:
@@ -48,6 +50,11 @@ def is_series(value: Any) -> bool:
 def is_frame(value: Any) -> bool:
     """Whether this is a pandas DataFrame."""
     return _is_pandas(value, "DataFrame")
+
+
+def is_index(value: Any) -> bool:
+    """Whether this is a pandas Index."""
+    return _is_pandas(value, "Index")
 
 
 def is_sparse(value: Any) -> bool:
@@ -99,6 +106,8 @@ def scalars(values: list[Any]) -> list[Any]:
 
 def to_list(values: Any) -> Any:
     """Return an array or a column as a list of Python objects, and anything else as it is."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+        return list(values)  # `tolist` would make integers of nanoseconds
     for convert in ("tolist", "to_pylist", "to_list"):  # most libraries'; Arrow's; polars'
         if hasattr(type(values), convert):
             return getattr(values, convert)()
@@ -115,8 +124,8 @@ def for_numpy(value: Any, name: str) -> Any:
     if source == "pyarrow":
         _check_arrow(value, name)
         return scalar(value)
-    if source == "polars" and is_table(value) and hasattr(value, "to_numpy"):
-        _check_polars(value, name)
+    if source == "polars" and hasattr(value, "to_numpy"):
+        return _polars_values(value, name)
     return _frame_values(value, name) if is_frame(value) else value
 
 
@@ -124,21 +133,38 @@ def _check_arrow(value: Any, name: str) -> None:
     """Refuse times, and nulls: Arrow converts one in a dictionary column to its last value."""
     table = is_table(value)
     for j, column in enumerate(value.columns if table else [value]):
-        if table and str(column.type).startswith(("date", "time", "duration")):
-            got = f"the {column.type} column {value.column_names[j]!r}"
-            raise TypeError(f"{name} must be real numbers, got {got}")
+        if _ARROW_TIMES.search(kind := str(getattr(column, "type", ""))):
+            got = f"the {kind} column {value.column_names[j]!r}" if table else kind
+            raise wrong_type(name, "real numbers", got)
         if getattr(column, "null_count", 0):
             row = int(np.argmax(np.asarray(column.is_null())))
             raise missing(name, "a null", (row, j) if table else (row,))
-    if table and "__index_level_0__" in value.column_names:
-        warn(f"{name} has pandas' row index as the column '__index_level_0__', which is read too")
 
 
-def _check_polars(frame: Any, name: str) -> None:
-    """Warn of dates and times: beside numbers, polars converts them to counts of their own unit."""
-    for column, dtype in frame.schema.items():
-        if dtype.is_temporal():
-            warn(f"{name} has the {dtype} column {column!r}; cast it to the number that is meant")
+def _polars_values(value: Any, name: str) -> Any:
+    """Return a polars table or column with only the types that it converts rightly."""
+    if is_table(value):
+        return value.cast({key: _polars_type(own, key, name) for key, own in value.schema.items()})
+    return value.cast(_polars_type(value.dtype, value.name, name))
+
+
+def _polars_type(dtype: Any, column: str, name: str) -> Any:
+    """Return the type to read a column as, and refuse one that does not hold numbers.
+
+    Beside numbers, polars would convert a date to a count of its own unit. It cannot convert
+    128-bit integers, which are also its common type for signed and unsigned ones.
+    """
+    polars = sys.modules["polars"]
+    if dtype == polars.Array:
+        return polars.Array(_polars_type(dtype.inner, column, name), dtype.size)
+    if dtype == polars.Struct:
+        return polars.Struct({key: _polars_type(own, key, name) for key, own in dtype})
+    if dtype in (polars.Boolean, polars.Float32, polars.Object):
+        return dtype
+    if dtype.is_numeric() or dtype == polars.Null:
+        return polars.Float64
+    cure = "; make it an Array with list.to_array" if dtype == polars.List else ""
+    raise wrong_type(name, "real numbers", f"the {dtype} column {column!r}{cure}")
 
 
 def _kind(dtype: Any) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 from .. import _core
 from .._types import Ints, Label
 from . import libraries
+from .agreement import are_unnamed
 from .arrays import listed
 from .errors import missing, wrong_shape, wrong_type
 from .values import integer, is_scalar, label
@@ -35,10 +36,20 @@ def integers(values: Any, name: str) -> Ints | list[int]:
     if type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1:
         return values.astype(np.int64)
     given = items(values, name, "integers")
-    if set(map(type, given)) <= {int} and _core.are_native_labels(given):
+    if set(map(type, given)) <= {int} and max(map(abs, given), default=0) < 2**63:
         return given
     _refuse_missing(given, name)
     return [integer(value, f"each entry of {name}") for value in given]
+
+
+def row_numbers(values: Any, name: str, index: Any) -> Ints | list[int]:
+    """Return the numbers of some rows of a table that has this pandas index, or None."""
+    if index is not None and libraries.is_index(values) and not are_unnamed(index):
+        raise ValueError(
+            f"{name} must hold row numbers, got a pandas Index, which holds labels; "
+            "convert them with the table's index.get_indexer"
+        )
+    return integers(values, name)
 
 
 def labels(values: Any, name: str) -> Ints | list[Label]:

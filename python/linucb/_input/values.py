@@ -26,7 +26,7 @@ def number(value: Any, name: str) -> float:
 
 def _whole_number(value: Any, name: str) -> int:
     """Return an integer of any size. NumPy 1 and torch would read a boolean as 0 or 1."""
-    if not isinstance(value, np.integer):
+    if not isinstance(value, np.integer) or isinstance(value, np.timedelta64):
         value = libraries.lone_value(value)
         kind = str(getattr(value, "dtype", "bool" if isinstance(value, bool) else "int"))
         if "int" not in kind or not hasattr(value, "__index__") or getattr(value, "ndim", 0) != 0:
@@ -73,8 +73,6 @@ def is_scalar(value: Any) -> bool:
 
 def label(value: Any, name: str) -> Label:
     """Return the label of an arm."""
-    if isinstance(value, np.integer):
-        return integer(value, name)
     if type(value) not in (str, int):
         value = libraries.lone_value(value)
     if isinstance(value, str):
@@ -82,4 +80,7 @@ def label(value: Any, name: str) -> Label:
         return value
     if isinstance(value, bool) or not (hasattr(value, "__index__") and is_scalar(value)):
         raise wrong_type(f"{name}: a label", "a string or an integer", type(value).__name__)
-    return integer(value, name)
+    whole = value if type(value) is int else _whole_number(value, name)
+    if not -(2**63) <= whole < 2**64:
+        raise ValueError(f"{name} must fit in 64 bits")
+    return whole

@@ -16,6 +16,34 @@ from .native import Native, added_attributes, set_attributes
 Rows = NDArray[np.floating[Any]]
 
 
+class NamedRows(np.ndarray[Any, Any]):
+    """Rows that carry their arms' column names to `update`. What is made from them has none."""
+
+    _columns: _input.Names = ()
+    _row_index = None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]
+
+    def __reduce__(self) -> Any:
+        return np.asarray(self).__reduce__()
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def _named_rows(rows: Any, arms: ArmSet | Crossed, index: Any) -> Any:
+    """Return `rows`, which are `arms[index]`, with the column names unless that picks columns."""
+    if type(index) is tuple:
+        return rows
+    if _input.is_series(index) and index.dtype.kind == "b":
+        mask = _input.Input(index, "the mask", "(K,)", index)
+        _input.align(_input.Input(arms, "the arms", "(K, d)", arms), mask)
+    named = rows.view(NamedRows)
+    named._columns = arms._columns
+    return named
+
+
 class ArmSet(Native):
     """A catalogue of arms, whose `features`, (K, d), are checked and copied once.
 
@@ -27,7 +55,7 @@ class ArmSet(Native):
     __slots__ = ("_columns", "_compiled", "_row_index", "_rows")
     _compiled: _core.ArmSet
     _columns: _input.Names
-    _row_index: Any  # a DataFrame's index, for `_input.align`; pickles leave it out
+    _row_index: Any  # a DataFrame's index, for `_input.align`
     _rows: Rows | None  # the cached result of `_whole`
 
     def __init__(self, features: ArrayLike) -> None:
@@ -72,21 +100,33 @@ class ArmSet(Native):
     def extended(self, features: ArrayLike) -> ArmSet:
         """Return an ArmSet with these rows too, (m, d), which are numbered from `len(self)`.
 
-        They take this set's precision. The amortised cost follows m, and not the size of the set.
+        The amortised cost follows m, and not the size of the set, but a pandas index is copied.
+        A float32 set that would have to round the rows is first copied as float64.
         """
         rows: Any = features
-        if _core.is_native_array(rows) and rows.ndim == 2:
-            return self._wrap(self._compiled.extended(rows), self._columns)
-        if len(retired_in(features)):
-            raise ValueError("features has retired rows, which adding it would bring back")
-        given = _input.read_features(features, "features", "(m, d)", self.shape[1])
-        names = features._columns if isinstance(features, ArmSet) else given.columns
-        columns = _input.checked_columns(names, self._columns, "features", "the set has")
-        return self._wrap(self._compiled.extended(given.values), columns)
+        columns, index = self._columns, None
+        if not (_core.is_native_array(rows) and rows.ndim == 2):
+            if len(retired_in(features)):
+                raise ValueError("features has retired rows, which adding it would bring back")
+            given = _input.read_features(_input.dense(rows), "features", "(m, d)", self.shape[1])
+            columns = _input.checked_columns(given.columns, columns, "features", "the set has")
+            rows, index = given.values, _input.index_of(features)
+        core = self._wide_enough_for(rows).extended(rows)
+        index = _input.joined_index(self._row_index, len(self), index, len(rows))
+        return self._wrap(core, columns, index)
+
+    def _wide_enough_for(self, rows: Rows) -> _core.ArmSet:
+        """Return the compiled set, or a float64 copy of it if it would round these rows."""
+        if rows.dtype == np.float32 or self._compiled.gather([]).dtype == np.float64:
+            return self._compiled
+        with np.errstate(over="ignore"):
+            if np.array_equal(rows.astype(np.float32), rows):
+                return self._compiled
+        return _core.ArmSet(ArmSet.__array__(self, np.float64)).without(self._compiled.retired())
 
     def without(self, rows: Iterable[int]) -> ArmSet:
         """Return an ArmSet with these rows retired: they keep their numbers, but go unchosen."""
-        core = self._compiled.without(_input.integers(rows, "rows"))
+        core = self._compiled.without(_input.row_numbers(rows, "rows", self._row_index))
         return self._wrap(core, self._columns, self._row_index)
 
     def __len__(self) -> int:
@@ -94,12 +134,12 @@ class ArmSet(Native):
 
     def __getitem__(self, index: Any) -> Rows:
         """Return one arm, (d,), or those of an index array, (n, d)."""
-        rows = self._rows if self._rows is not None else self._whole()
-        return rows[index] if rows is not None else self._gathered(index)
+        whole = self._rows if self._rows is not None else self._whole()
+        rows = whole[index] if whole is not None else self._gathered(index)
+        return _named_rows(rows, self, index) if self._columns else rows
 
     def __iter__(self) -> Iterator[Rows]:
-        rows = self._whole()
-        return iter(rows.view()) if rows is not None else map(self._gathered, range(len(self)))
+        return (ArmSet.__getitem__(self, i) for i in range(len(self)))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         rows = self._whole()
@@ -136,14 +176,16 @@ class ArmSet(Native):
         return rows
 
     @classmethod
-    def _unpickle(cls, rows: ArrayLike, columns: _input.Names, retired: Any = ()) -> ArmSet:
+    def _unpickle(
+        cls, rows: ArrayLike, columns: _input.Names, retired: Any = (), index: Any = None
+    ) -> ArmSet:
         """Return a set without calling __init__, which a subclass may give other parameters."""
         arms, core = cls.__new__(cls), _core.ArmSet(_input.reals(rows, "features"))
-        arms._become(cls._wrap(core, columns).without(retired))
+        arms._become(cls._wrap(core, columns, index).without(retired))
         return arms
 
     def __reduce__(self) -> tuple[Any, ...]:
-        parts = ArmSet.__array__(self), self._columns, self._compiled.retired()
+        parts = ArmSet.__array__(self), self._columns, self._compiled.retired(), self._row_index
         return self._unpickle, parts, added_attributes(self, ArmSet)
 
     def __setstate__(self, state: dict[str, Any] | list[str]) -> None:
@@ -167,7 +209,7 @@ class ArmSet(Native):
 
     def __repr__(self) -> str:
         (count, dim), retired = self.shape, len(self._compiled.retired())
-        arms = f"{count:,} arms" + (f" ({retired:,} retired)" if retired else "")
+        arms = _input.counted(count, "arm") + (f" ({retired:,} retired)" if retired else "")
         return f"<ArmSet of {arms}, dim={dim}, {self._gathered(slice(0)).dtype}>"
 
 
@@ -196,23 +238,33 @@ class Crossed(Native):
     but an array of items is not.
     """
 
-    __slots__ = ("_row_index",)
-    _linucb: tuple[Floats, Any]  # (user, items)
+    __slots__ = ("_columns", "_row_index")
+    # (user, items). The core takes only a tuple, so a list sends calls to Python, to check names.
+    _linucb: tuple[Floats, Any] | list[Any]
+    _columns: _input.Names  # set only if `_linucb` is a list
     _row_index: Any  # the items' pandas index, for `_input.align`
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
-        native: Any = user if _core.is_native_array(user) else _user_vector(user)
-        own = native.astype(np.float64)
+        is_native = _core.is_native_array(user)
+        own = (cast(Floats, user) if is_native else _user_vector(user)).astype(np.float64)
         if own.ndim != 1 or not own.size:
             raise _input.wrong_shape("user", "(p,), with p ≥ 1", own)
         if isinstance(items, ArmSet):
             self._linucb = own, items._unnamed()
-            self._row_index = items._row_index
+            self._row_index, columns = items._row_index, items._columns
         elif isinstance(items, Crossed):
             raise _input.wrong_type("items", "an array or an ArmSet", "a Crossed")
         else:
             self._linucb = own, _input.shaped(_input.dense(items), "items", "(K, q)")
-            self._row_index = _input.index_of(items)
+            self._row_index, columns = _input.index_of(items), _input.column_names(items, "items")
+        user_columns = () if is_native else _input.column_names(user, "user")
+        if user_columns or columns:
+            self._linucb = list(self._linucb)
+            self._columns = _input.crossed_names(user_columns, columns)
+
+    def _unnamed(self) -> Crossed:
+        """Return the offer without its column names, as the core takes it."""
+        return Crossed(*self._linucb) if type(self._linucb) is list else self
 
     @property
     def _items(self) -> Any:
@@ -236,11 +288,12 @@ class Crossed(Native):
     def __getitem__(self, index: Any) -> Floats:
         """Return one arm, (p·q,), or those of an index array, (n, p·q)."""
         if isinstance(index, tuple):
-            return self[:][index]
+            return np.asarray(self[:])[index]
         user, items = self._linucb
         rows = items[index]
         products: Floats = user[:, None] * rows[..., None, :]
-        return products.reshape(*rows.shape[:-1], len(user) * rows.shape[-1])
+        products = products.reshape(*rows.shape[:-1], len(user) * rows.shape[-1])
+        return _named_rows(products, self, index) if type(self._linucb) is list else products
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -249,7 +302,8 @@ class Crossed(Native):
 
     def __repr__(self) -> str:
         user, items = self._linucb
-        return f"<Crossed of {len(items):,} arms, dim={len(user)}×{items.shape[1]}>"
+        arms = _input.counted(len(items), "arm")
+        return f"<Crossed of {arms}, dim={len(user)}×{items.shape[1]}>"
 
 
 def _user_vector(user: Any) -> Floats:

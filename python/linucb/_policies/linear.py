@@ -25,12 +25,11 @@ class FeaturePolicy(Policy):
         return None, False
 
     def _read_arms(self, arms: Any, shapes: str) -> _input.Input:
-        if isinstance(arms, Crossed):
-            return _input.Input(arms, "arms", "(K, d)", arms)
-        if isinstance(arms, ArmSet):
-            self._check_columns(arms._columns, "arms")
-            return _input.Input(arms, "arms", "(K, d)", arms._unnamed())
-        return self._read_checked(arms, "arms", shapes)
+        if not isinstance(arms, ArmSet | Crossed):
+            return self._read_checked(arms, "arms", shapes)
+        offer = _input.Input(arms, "arms", "(K, d)", arms._unnamed())
+        self._check_columns(offer.columns, "arms")
+        return offer
 
     def _read_and_decide(
         self,
@@ -48,13 +47,15 @@ class FeaturePolicy(Policy):
         if not isinstance(arms, ArmSet | Crossed):
             refuse_retired(arms, "arms")
         mask = _input.read_mask(available, has_many or len(offer.values.shape) == 3)
-        rows, members, available = _input.align(offer, members, mask)
+        index = _input.index_of(arms)
+        order = None if index is None else lambda: index
+        rows, members, available = _input.align(offer, members, mask, arms=order, source="arms")
         return self._compiled.decide(
             wanted,
             rows,
             members=members,
             available=available,
-            exclude=None if exclude is None else _input.integers(exclude, "exclude"),
+            exclude=None if exclude is None else _input.row_numbers(exclude, "exclude", index),
             k=_input.integer(k, "k") if wanted is Wanted.slate else None,
             draws=None if draws is None else _input.integer(draws, "draws"),
         )

@@ -15,6 +15,7 @@ class Bandit(Generic[Compiled]):
     """A bandit whose work a compiled one does."""
 
     _compiled: Compiled
+    _columns: _input.Names = ()  # the names of its features
 
     @property
     def noise(self) -> float:
@@ -50,5 +51,5 @@ def read_feedback(
     kinds = _core.Reward.__members__
     kind = kinds[_input.one_of(reward, "reward", kinds)]
     if kind == _core.Reward.bernoulli and deviation not in (0, 0.5, default_noise):
-        _input.warn(f"noise={deviation:g} has no effect with reward='bernoulli'")
+        raise ValueError(f"noise={deviation:g} has no effect with reward='bernoulli'; leave it out")
     return deviation, _core.Feedback(kind, _input.integer(delay, "delay"))

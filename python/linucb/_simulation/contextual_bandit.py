@@ -25,9 +25,8 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
         delay: The reward of round t is learned at the end of round t + delay.
     """
 
-    # Pickles hold these three under their names.
+    # Pickles hold these two, and `_columns`, under their names.
     _arms: tuple[Label, ...]
-    _columns: _input.Names  # of the contexts
     _source: str | None  # the argument that named the arms, if one did
 
     def __init__(
@@ -111,8 +110,9 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
         set_attributes(self, {"_compiled": core})
 
     def __repr__(self) -> str:
-        sizes = f"{len(self.contexts):,} contexts, {len(self._arms):,} arms, dim={self.dim}"
-        return f"<ContextualBandit on {sizes}, {self._describe_rewards()}>"
+        rows = _input.counted(len(self.contexts), "context")
+        arms = _input.counted(len(self._arms), "arm")
+        return f"<ContextualBandit on {rows}, {arms}, dim={self.dim}, {self._describe_rewards()}>"
 
 
 def _read_labels(labels: Any) -> _input.Input:

@@ -46,12 +46,13 @@ class LinearBandit(Bandit[_core.Bandit]):
     ) -> None:
         self._arms = arms if isinstance(arms, ArmSet) else ArmSet(arms)
         self._compiled = _compile(self._arms, theta, noise, offer, reward, delay, changes)
+        self._columns = _agreed_columns(self._arms, theta, changes)
 
     @classmethod
-    def _wrap(cls, compiled: _core.Bandit) -> LinearBandit:
+    def _wrap(cls, compiled: _core.Bandit, columns: _input.Names) -> LinearBandit:
         bandit, arms = cls.__new__(cls), compiled.arms()
         bandit._arms = None if arms is None else ArmSet._wrap(arms)
-        bandit._compiled = compiled
+        bandit._compiled, bandit._columns = compiled, columns
         return bandit
 
     @classmethod
@@ -79,7 +80,8 @@ class LinearBandit(Bandit[_core.Bandit]):
             drawn = _core.Bandit.random_bernoulli(*sizes, *rest)
         else:
             drawn = _core.Bandit.random(*sizes, deviation, *rest)
-        return cls._wrap(_varied(drawn, feedback, _changes(changes, ())))
+        compiled = _varied(drawn, feedback, _changes(changes))
+        return cls._wrap(compiled, _agreed_columns(None, None, changes))
 
     @classmethod
     def ball(
@@ -92,7 +94,8 @@ class LinearBandit(Bandit[_core.Bandit]):
         changes: Mapping[int, ArrayLike] | None = None,
     ) -> LinearBandit:
         """Return the bandit in which every unit vector is an arm. Its rewards must be normal."""
-        return cls._wrap(_compile(None, theta, noise, None, reward, delay, changes))
+        compiled = _compile(None, theta, noise, None, reward, delay, changes)
+        return cls._wrap(compiled, _agreed_columns(None, theta, changes))
 
     @property
     def arms(self) -> ArmSet | None:
@@ -132,14 +135,15 @@ class LinearBandit(Bandit[_core.Bandit]):
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         # Older pickles end after the offer, or after the attributes.
         compiled = _compile(*state[:4], *(state[5:] or _DEFAULTS))
-        attributes = state[4] if len(state) > 4 else {}
+        attributes = {"_columns": _input.column_names(state[0], "arms")}
+        attributes |= state[4] if len(state) > 4 else {}
         set_attributes(self, attributes | {"_arms": state[0], "_compiled": compiled})
 
     def __repr__(self) -> str:
-        arms = "the unit ball" if self.arms is None else f"{len(self.arms):,} arms"
+        arms = "the unit ball" if self.arms is None else _input.counted(len(self.arms), "arm")
         offer = "" if self.offer is None else f", offer={self.offer}"
         count = self._compiled.count_changes()
-        changes = f", {count:,} change{'s' * (count > 1)}" if count else ""
+        changes = f", {_input.counted(count, 'change')}" if count else ""
         rewards = self._describe_rewards()
         return f"<LinearBandit on {arms}, dim={self.dim}, {rewards}{offer}{changes}>"
 
@@ -148,21 +152,23 @@ def _offer(offer: Any) -> int | None:
     return None if offer is None else _input.integer(offer, "offer")
 
 
-def _theta(theta: Any, name: str, columns: _input.Names) -> _input.Array:
-    """Return a θ*, which must not name the arms' columns in another order."""
-    values = _input.shaped(theta, name, "(d,)")
-    if _input.is_reordering(columns, _input.column_names(theta, name)):
-        raise ValueError(f"{name} must be in the order of the columns of arms")
-    return values
+def _agreed_columns(arms: ArmSet | None, theta: Any, changes: Any) -> _input.Names:
+    """Return the names of the features, on which the arms and every θ* must agree."""
+    columns = _input.column_names(arms, "arms")
+    thetas = {"theta": theta} | {f"changes[{t}]": later for t, later in (changes or {}).items()}
+    for name, given in thetas.items():
+        names = _input.column_names(given, name)
+        columns = _input.checked_columns(names, columns, name, "the bandit has")
+    return columns
 
 
-def _changes(changes: Any, columns: _input.Names) -> dict[int, list[float]]:
+def _changes(changes: Any) -> dict[int, list[float]]:
     if not isinstance(changes, Mapping | None):
         raise _input.wrong_type("changes", "a dict from rounds to thetas", type(changes).__name__)
     checked = {}
     for t, theta in (changes or {}).items():
         first_round = _input.integer(t, "each round of changes")
-        checked[first_round] = _theta(theta, f"changes[{t}]", columns).tolist()
+        checked[first_round] = _input.shaped(theta, f"changes[{t}]", "(d,)").tolist()
     return checked
 
 
@@ -177,8 +183,7 @@ def _varied(
 def _compile(
     arms: ArmSet | None, theta: Any, noise: Any, offer: Any, reward: Any, delay: Any, changes: Any
 ) -> _core.Bandit:
-    rows, columns = (None, ()) if arms is None else (arms._compiled, arms._columns)
+    rows = None if arms is None else arms._compiled
     deviation, feedback = read_feedback(noise, reward, delay, _NOISE)
-    plain = _core.Bandit(rows, _theta(theta, "theta", columns), deviation, _offer(offer))
-    columns = columns or _input.column_names(theta, "theta")
-    return _varied(plain, feedback, _changes(changes, columns))
+    plain = _core.Bandit(rows, _input.shaped(theta, "theta", "(d,)"), deviation, _offer(offer))
+    return _varied(plain, feedback, _changes(changes))

@@ -64,9 +64,10 @@ def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
     else:
         _require_linear_player(policy, bandit, name)
     if plays_in_core(policy) and policy.dim != bandit.dim:
-        raise ValueError(
-            f"the bandit must have {policy.dim} features, as {name} has, got {bandit.dim}"
-        )
+        features = _input.counted(policy.dim, "feature")
+        raise ValueError(f"the bandit must have {features}, as {name} has, got {bandit.dim}")
+    if isinstance(policy, Policy):
+        policy._check_columns(bandit._columns, "the bandit")
 
 
 def arms_of(policy: Any, bandit: ContextualBandit) -> list[Any]:
@@ -86,11 +87,6 @@ def _require_linear_player(policy: Any, bandit: LinearBandit, name: str) -> None
             "epsilon needs a list of arms to choose from, and the ball has none; leave it out of "
             f"{name}, or give the bandit arms"
         )
-    if bandit.arms is not None and plays_in_core(policy):
-        try:
-            policy._check_columns(bandit.arms._columns, "the bandit's arms")
-        except ValueError as error:  # the compiled loop pairs the columns by position
-            _input.warn(str(error))
 
 
 def _require_contextual_player(policy: Any, bandit: ContextualBandit, name: str) -> None:
@@ -101,24 +97,20 @@ def _require_contextual_player(policy: Any, bandit: ContextualBandit, name: str)
             "LinearBandit"
         )
     _require_arms(policy, bandit, name)
-    if isinstance(policy, Policy):
-        policy._check_columns(bandit._columns, "the bandit's contexts")
 
 
 def _require_arms(policy: Any, bandit: ContextualBandit, name: str) -> None:
     """Raise if the labels of the policy's arms and the bandit's contradict their positions."""
     given, own = tuple(map(str, arms_of(policy, bandit))), tuple(map(str, bandit.arms))
     is_counted = _input.are_unnamed(given)
+    is_renamed = given != own and not is_counted  # labels are meant even if they are 0, 1, 2, ...
     is_blank = not np.any(getattr(policy, "rounds", True))
-    misplaced = {arm for arm, other in zip(given, own, strict=False) if arm != other}
     if len(given) != len(own):
-        fault = f"{len(own):,} arms, as the bandit has, got {len(given):,}"
+        fault = f"{_input.counted(len(own), 'arm')}, as the bandit has, got {len(given):,}"
     elif bandit._source is None or (is_counted and is_blank):  # one side's arms have no names
         return
-    elif misplaced.intersection(own):
-        fault = f"its arms in the order of the bandit's {bandit._source}"
-    elif misplaced and bandit._source == "labels" and not is_counted:
-        fault = "the bandit's labels as its arms"
+    elif _input.first_conflict(given, own) or (is_renamed and bandit._source == "labels"):
+        fault = f"the arms of the bandit's {bandit._source}, in their order"
     else:
         return
     raise ValueError(f"{name} must have {fault}; make it with arms=bandit.arms")

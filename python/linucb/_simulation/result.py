@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .. import _input
+from .._input import counted
 from .._types import Band, Bools, Floats, Ints
 from . import plots
-from .plurals import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
