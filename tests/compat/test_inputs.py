@@ -96,24 +96,21 @@ def test_a_table_is_not_a_list_of_actions():
         (online, {"X": pd.DataFrame(X), "a": pd.Series(A), "r": pd.DataFrame(R)}),
     ],
 )
-def test_indexes_in_different_orders_warn(call, make, log):
+def test_indexes_in_different_orders_are_refused(call, make, log):
     policy = make()
     policy.fit(**log)
     before = pickle.dumps(policy)
     for first, second in itertools.combinations(log, 2):
         given = {name: value.to_numpy() for name, value in log.items()}
         given |= {first: log[first], second: log[second][::-1]}
-        with pytest.raises(UserWarning, match=f"^{first} and {second} "):
+        with pytest.raises(ValueError, match=f"^{first} and {second} "):
             getattr(policy, call)(**given)
         assert pickle.dumps(policy) == before
-    with pytest.warns(UserWarning, match="different orders") as caught:
-        getattr(policy, call)(**given)
-    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_warm_start_compares_the_features_of_its_arms():
     row = pd.Series({"u": 1.0, "v": 2.0})
-    with pytest.raises(UserWarning, match="the entries of arm_to_features"):
+    with pytest.raises(ValueError, match="the entries of arm_to_features"):
         mab().warm_start({0: row, 1: row, 2: row[::-1]}, 0.5)
 
 

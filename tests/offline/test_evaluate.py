@@ -213,8 +213,7 @@ def test_a_mask_follows_a_table_s_columns(rng, as_rows):
     log = x, table.columns[actions], y, p
     mask = table > 0 if as_rows else table.iloc[0] > 0
     assert evaluate(table, *log, available=mask) == evaluate(table, *log)
-    with pytest.raises(ValueError, match=r"available is .* not in the order of the policy's col"):
-        evaluate(table, *log, available=mask[list("abcd")])
+    assert evaluate(table, *log, available=mask[list("abcd")]) == evaluate(table, *log)
 
 
 def test_what_is_paired_with_named_columns_by_position_warns(rng):
@@ -223,8 +222,8 @@ def test_what_is_paired_with_named_columns_by_position_warns(rng):
     with pytest.warns(UserWarning, match=r"actions are not the names .* read as their positions"):
         assert evaluate(table, *log) == evaluate(table.to_numpy(), *log)
     items = pd.DataFrame(np.eye(K), index=list("abcd"))
-    with pytest.warns(UserWarning, match=r"arms is .* not in the order of the policy's columns"):
-        evaluate(table, x, table.columns[actions], y, p, arms=items)
+    named = x, table.columns[actions], y, p
+    assert evaluate(table, *named, arms=items) == evaluate(table, *named, arms=items[::-1])
 
 
 def test_the_first_bad_row_of_a_table_is_named(rng):
