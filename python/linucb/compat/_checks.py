@@ -50,14 +50,7 @@ def read_arms(arms: Any, name: str) -> list[Any]:
     """Return a collection of arms as a list. A string stands for its letters."""
     if _input.is_table(arms):
         raise TypeError(f"{name} must be a sequence, got a {type(arms).__name__}; pass one column")
-    return list(arms) if isinstance(arms, str) else _entries(arms, name)
-
-
-def _entries(values: Any, name: str) -> list[Any]:
-    """Return a flat collection as a list. NumPy's times stay: `tolist` may give them as counts."""
-    if type(values) is np.ndarray and values.ndim == 1:  # a tenth of a round faster than `items`
-        return list(values) if values.dtype.kind in "mM" else values.tolist()
-    return _input.items(values, name, "arms")
+    return list(arms) if isinstance(arms, str) else _input.items(arms, name, "arms")
 
 
 def check_contexts(x: Floats, given: Any, name: str, dim: int | None, known: Columns) -> Columns:
@@ -79,9 +72,11 @@ def align_rows(**arguments: Any) -> None:
 
 def _read_played(arms: Any, name: str) -> list[Any]:
     """Return the entries of a column. Floats keep the NumPy type to which they are rounded."""
+    if type(arms) is np.ndarray and arms.ndim == 1 and arms.dtype.kind in "iuU":
+        return list(arms.tolist())  # a tenth of a round faster than `items`
     if isinstance(arms, set | frozenset | dict):
         raise _input.wrong_type(name, "a flat list or array", type(arms).__name__)
-    labels = _entries(arms, name)
+    labels = _input.items(arms, name, "arms")
     are_floats = labels and type(labels[0]) is float and hasattr(arms, "__array__")
     return list(_input.as_array(arms, name)) if are_floats else labels
 
