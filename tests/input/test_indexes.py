@@ -140,7 +140,11 @@ def test_a_default_index_goes_on_counting():
 
 def test_an_index_is_not_taken_for_row_numbers():
     x = X.set_axis([3, 2, 1, 0])
-    for call in lambda rows: LinUCB(3).select(x, exclude=rows), ArmSet(x).without:
+    for call in (
+        lambda rows: LinUCB(3).select(x, exclude=rows),
+        ArmSet(x).without,
+        ArmSet(x).__getitem__,
+    ):
         with pytest.raises(ValueError, match="must hold row numbers, got a pandas Index"):
             call(x.index[:1])
     x = x.sort_index()

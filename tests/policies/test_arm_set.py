@@ -263,6 +263,7 @@ def test_column_names_are_checked_and_kept():
         (lambda arms: arms[0], 1),
         (lambda arms: arms[[1, 0]], [0, 1]),
         (lambda arms: arms.extended(np.eye(2))[2:], [1, 0]),
+        (lambda arms: list(arms[[1, 0]]), [0, 1]),
         (list, [1, 0]),
     ],
 )

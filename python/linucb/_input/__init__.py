@@ -23,6 +23,7 @@ from .columns import Names, checked_columns, column_labels, column_names, crosse
 from .errors import counted, place, warn, wrong_shape, wrong_type
 from .libraries import (
     index_of,
+    is_index,
     is_missing,
     is_series,
     is_sparse,

@@ -143,9 +143,11 @@ def _check_arrow(value: Any, name: str) -> None:
 
 def _polars_values(value: Any, name: str) -> Any:
     """Return a polars table or column with only the types that it converts rightly."""
-    if is_table(value):
-        return value.cast({key: _polars_type(own, key, name) for key, own in value.schema.items()})
-    return value.cast(_polars_type(value.dtype, value.name, name))
+    if not is_table(value):
+        return value.cast(_polars_type(value.dtype, value.name, name))
+    others = {key: own for key, own in value.schema.items() if not own.is_float()}
+    types = {key: _polars_type(own, key, name) for key, own in others.items()}
+    return value.cast(types) if types else value
 
 
 def _polars_type(dtype: Any, column: str, name: str) -> Any:
@@ -159,7 +161,7 @@ def _polars_type(dtype: Any, column: str, name: str) -> Any:
         return polars.Array(_polars_type(dtype.inner, column, name), dtype.size)
     if dtype == polars.Struct:
         return polars.Struct({key: _polars_type(own, key, name) for key, own in dtype})
-    if dtype in (polars.Boolean, polars.Float32, polars.Object):
+    if dtype.is_float() or dtype in (polars.Boolean, polars.Object):
         return dtype
     if dtype.is_numeric() or dtype == polars.Null:
         return polars.Float64

@@ -17,10 +17,14 @@ Rows = NDArray[np.floating[Any]]
 
 
 class NamedRows(np.ndarray[Any, Any]):
-    """Rows that carry their arms' column names to `update`. What is made from them has none."""
+    """Rows that carry their arms' column names to `update`. Other results have none."""
 
     _columns: _input.Names = ()
-    _row_index = None
+    _row_index = None  # by which `_input` knows our own arms
+
+    def __getitem__(self, index: Any) -> Any:
+        part = np.asarray(self)[index]
+        return _named_rows(part, self, index) if self.ndim > 1 else part
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]
@@ -32,13 +36,18 @@ class NamedRows(np.ndarray[Any, Any]):
         return repr(np.asarray(self))
 
 
-def _named_rows(rows: Any, arms: ArmSet | Crossed, index: Any) -> Any:
-    """Return `rows`, which are `arms[index]`, with the column names unless that picks columns."""
+def _named_rows(rows: Any, arms: ArmSet | Crossed | NamedRows, index: Any) -> Any:
+    """Return `rows`, which are `arms[index]`, with the column names unless that picks columns.
+
+    Raise if `index` has labels that its reading by position has ignored.
+    """
     if type(index) is tuple:
         return rows
     if _input.is_series(index) and index.dtype.kind == "b":
         mask = _input.Input(index, "the mask", "(K,)", index)
         _input.align(_input.Input(arms, "the arms", "(K, d)", arms), mask)
+    elif _input.is_index(index) and index.dtype.kind != "b":
+        _input.row_numbers(index, "the subscript", arms._row_index)
     named = rows.view(NamedRows)
     named._columns = arms._columns
     return named

@@ -48,7 +48,7 @@ class FeaturePolicy(Policy):
             refuse_retired(arms, "arms")
         mask = _input.read_mask(available, has_many or len(offer.values.shape) == 3)
         index = _input.index_of(arms)
-        order = None if index is None else lambda: index
+        order = None if index is None or mask is None else lambda: index
         rows, members, available = _input.align(offer, members, mask, arms=order, source="arms")
         return self._compiled.decide(
             wanted,
