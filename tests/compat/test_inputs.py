@@ -108,13 +108,13 @@ def test_indexes_in_different_orders_are_refused(call, make, log):
         assert pickle.dumps(policy) == before
 
 
-@pytest.mark.parametrize("index", [[1, 2, 3], ["x", "y", "z"]])
+@pytest.mark.parametrize("index", [[6, 7, 8], ["x", "y", "z"]])
 def test_indexes_with_other_labels_are_refused(index):
     rewards = pd.Series(R, index)
     with pytest.raises(ValueError, match="decisions and rewards must have the same labels"):
-        mab().fit(pd.Series(A), rewards, X)
+        mab().fit(pd.Series(A, [5, 6, 7]), rewards, X)
     with pytest.raises(ValueError, match="X and r must have the same labels"):
-        online().fit(pd.DataFrame(X), A, rewards)
+        online().fit(pd.DataFrame(X, [5, 6, 7]), A, rewards)
 
 
 def test_warm_start_compares_the_features_of_its_arms():
