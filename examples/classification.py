@@ -2,12 +2,13 @@
 
 python examples/classification.py                        # scikit-learn's digits
 python examples/classification.py data.csv --label kind  # a labelled CSV of your own
-python examples/classification.py data.csv --sep ";" --decimal , --encoding cp1252 --drop id
+python examples/classification.py data.csv --label kind --sep ";" --decimal , --drop id
 """
 
 import argparse
 
 import numpy as np
+import pandas as pd
 
 import labelled_csv
 from linucb import ContextualBandit, DisjointLinUCB, simulate
@@ -21,15 +22,26 @@ def final_reward(bandit: ContextualBandit, **settings: float) -> float:
     return 1 - (after - before) / (rounds - start)  # each mistake adds 1 to the regret
 
 
+def digits() -> pd.DataFrame:
+    from sklearn.datasets import load_digits
+
+    return load_digits(as_frame=True).frame
+
+
 parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
 labelled_csv.add_flags(parser)
 parser.add_argument("--alpha", type=float, default=0.5, help="how much to explore (0.5)")
 args = parser.parse_args()
 try:
-    contexts, labels = labelled_csv.load(args)
+    table, label = (labelled_csv.read(args), args.label) if args.csv else (digits(), "target")
+    labels = table.pop(label).to_numpy()
+    contexts = labelled_csv.contexts_of(table)
     bandit = ContextualBandit.from_labels(contexts, labels)
     shuffled = ContextualBandit.from_labels(contexts, np.random.default_rng(0).permutation(labels))
     print(f"{len(labels):,} rows, {bandit.dim} features, {len(bandit.arms)} arms")
+    print(f"arms, from column {label!r}: {bandit.arms}")
+    print(f"numbers: {table.select_dtypes('number').columns.tolist()}")
+    print(f"one-hot, with counts: {table.select_dtypes(exclude='number').nunique().to_dict()}")
     print("The final mean reward. Rows recur, so compare with what shuffled labels earn.")
     print(f"LinUCB on shuffled labels  {final_reward(shuffled, alpha=args.alpha):.3f}")
     print(f"LinUCB                     {final_reward(bandit, alpha=args.alpha):.3f}")

@@ -82,97 +82,112 @@ FORMS = {
     "tabs": (written(TABLE, sep="\t"), "utf-8", "--sep", r"--sep \t"),
     "semicolons": (written(TABLE, sep=";", decimal=","), "utf-8", "--sep", "--sep ; --decimal ,"),
     "quoted commas": (written(TABLE, decimal=","), "utf-8", "'x'.*--decimal", "--decimal ,"),
-    "title": ("Report\n" + CLEAN, "utf-8", "line 2.*--skip-rows", "--skip-rows 1"),
-    "padded title": ("Report,,,\n" + CLEAN, "utf-8", "--skip-rows", "--skip-rows 1"),
-    "total label": (CLEAN + ",1,2,Total\n", "utf-8", "'kind' has a total", "--skip-footer 1"),
-    "total first": (CLEAN + "Sum,1,2,300\n", "utf-8", "'town' has a total", "--skip-footer 1"),
-    "footnote": (CLEAN + "Source: us\n", "utf-8", "Source: us.*too few", "--skip-footer 1"),
     "text ID": (
         written(TABLE.assign(id=[f"u{i}" for i in range(300)])[["id", *TABLE]]),
         "utf-8",
         "'id' has 300 values.*--drop",
         "--drop id",
     ),
-    "label first": (
-        written(TABLE[["kind", "town", "rate", "x"]]),
-        "utf-8",
-        "'x'.*--label",
-        "--label kind",
-    ),
+    "numeric ID": (written(TABLE.assign(id=range(300))), "utf-8", "'id'.*--drop", "--drop id"),
+    "empty column": (written(TABLE.assign(note="")), "utf-8", "'note' has an empty", "--drop note"),
 }
 
 
-def test_none_and_na_are_labels(on_csv):
-    printed = on_csv("classification", CLEAN)
-    assert printed.startswith("300 rows, 5 features, 4 arms")
+@pytest.fixture
+def classify(on_csv):
+    def call(text, flags="", encoding="utf-8", status=0):
+        return on_csv("classification", text, f"--label kind {flags}", encoding, status)
+
+    return call
+
+
+def test_it_prints_what_it_read(classify):
+    printed = classify(CLEAN)
+    assert printed.splitlines()[:4] == [
+        "300 rows, 5 features, 4 arms",
+        "arms, from column 'kind': ['NA', 'None', 'cafè', 'café']",
+        "numbers: ['x', 'rate']",
+        "one-hot, with counts: {'town': 2}",
+    ]
     ours, random = decimals(printed)[-2:]
     assert ours > 0.5 > random
 
 
+def test_the_label_is_never_guessed(on_csv):
+    assert "--label is required" in on_csv("classification", CLEAN, status=2)
+
+
 @pytest.mark.parametrize("form", FORMS)
-def test_a_csv_is_refused_until_a_flag_describes_it(form, on_csv):
+def test_a_csv_is_refused_until_a_flag_describes_it(form, classify):
     text, encoding, message, flags = FORMS[form]
-    assert re.search(message, on_csv("classification", text, "", encoding, status=2))
-    assert on_csv("classification", text, flags, encoding) == on_csv("classification", CLEAN)
+    assert re.search(message, classify(text, "", encoding, status=2))
+    assert classify(text, flags, encoding) == classify(CLEAN)
 
 
-def test_spaces_and_empty_rows_change_nothing(on_csv):
-    text = CLEAN.replace(",", " , ").replace("New York", "New\xa0York", 1).replace("\n", ",\r\n")
-    assert on_csv("classification", f"\ufeff{text},,,,\n") == on_csv("classification", CLEAN)
-
-
-def test_a_missing_number_has_several_spellings(on_csv):
-    printed = {on_csv("classification", f"{CLEAN}None,{cell},0.5,NA\n") for cell in ("", "NA")}
-    assert len(printed) == 1
-    assert printed.pop().startswith("301 rows, 5 features")
+def test_the_label_s_place_and_the_line_ends_change_nothing(classify):
+    text = written(TABLE[["kind", "town", "x", "rate"]], lineterminator="\r\n")
+    assert classify(f"\ufeff{text.replace(',', ', ')}\r\n") == classify(CLEAN)
 
 
 @pytest.mark.parametrize(
     ("row", "flags", "status", "message"),
     [
         ("None,1,2,NA,5", "", 2, "line 302"),
-        ("None,#DIV/0!,2,NA", "", 2, "'x' holds numbers, but '#DIV/0!'"),
-        ("town,x,rate,kind", "", 2, "the header comes again"),
-        ("", "--sep ((", 2, "one character"),
-        ("", "--decimal ,", 2, "'x' holds numbers"),
+        ("None,#DIV/0!,2,NA", "", 2, "'x' has '#DIV/0!' in data row 301; that is no plain number"),
+        ("None,inf,2,NA", "", 2, "must be finite"),
+        ("None,,2,NA", "", 2, "'x' has an empty cell in data row 301"),
+        ("None,1,2,", "", 2, "'kind' has an empty cell in data row 301"),
+        ("Source: us", "", 2, "titles and notes"),
+        ("town,x,rate,kind", "", 2, "'x' has 'x' in data row 301"),
+        ("", "--decimal ,", 2, "'x' has"),
         ("", "--label y", 2, "no column 'y'"),
+        ("", "--label x", 2, "another --label"),
         ("", "--drop kind", 2, "--label"),
         ("", "--encoding nonesuch", 2, "--encoding"),
-        ("None,1,65+,NA", "", 2, "'65+' is not one; mend it, or see --decimal, --text"),
+        ("None,1,65+,NA", "", 2, "'65+' in data row 301; that is no plain number; see"),
         ("None,1,65+,NA", "--text rate", 0, "301 rows, 7 features"),
-        ("None,1,2,Total\nNone,1,2,Total", "", 0, "'kind' may have total rows"),
-        ("sum,1,2,NA\nNone,1,2,NA", "", 0, "'town' may have total rows"),
-        ("None,1,NA,NA", "--label rate", 0, "each of ['NA'] is a class"),
-        ("None,1,0.50,NA", "--label rate", 0, "each of ['0.5', '0.50'] is a class"),
-        ("new york,1,2,NA", "", 0, "'town' has ['new york'] once each"),
-        ("None,1,2,", "", 0, "left out 1 rows"),
-        ("None,1,2,Gesamt", "", 0, "one row each: ['Gesamt']"),
+        ("None,1,2,>50K", "", 0, "['>50K', 'NA'"),
+        (
+            "None,1,2,Total\nNone,1,2,NA",
+            "",
+            2,
+            "'Total' in data row 301; remove the rows of totals",
+        ),
+        ("None,1,2,NA subtotal", "", 2, "rows of totals"),
+        ("sum,1,2,NA", "", 2, "rows of totals"),
+        ("sum,1,2,NA", "--text town", 0, "{'town': 3}"),
+        (f"All,{TABLE.x.sum()},{TABLE.rate.sum()},All", "", 2, "the last row is the total"),
+        ("None,1,NA,NA", "--label rate", 2, "'rate' has 'NA'"),
+        ("None,1,0.50,NA", "--label rate", 2, "'0.50' in data row 301; an earlier row spells"),
+        ("new york,1,2,NA", "", 2, "an earlier row spells"),
+        ("None,1,2,NA ", "", 2, "an earlier row spells"),
     ],
 )
-def test_an_odd_row_or_flag_is_named(row, flags, status, message, on_csv):
-    assert message in on_csv("classification", CLEAN + row, flags, status=status)
+def test_an_odd_row_or_flag_is_named(row, flags, status, message, classify):
+    assert message in classify(CLEAN + row, flags, status=status)
 
 
-def test_a_file_with_no_header(on_csv):
-    numbered = TABLE.assign(kind=pd.factorize(TABLE["kind"])[0])  # 3 is a label and its column
-    text = written(numbered, header=False)
-    assert on_csv("classification", text).startswith("warning: the header's '0' is also a label")
-    assert on_csv("classification", text, "--no-header") == on_csv(
-        "classification", written(numbered)
-    )
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Report\n" + CLEAN, "one table under one line of names"),
+        ("Report,,,\n" + CLEAN, "no column 'kind' in ['Report'"),
+        (pd.concat([TABLE, TABLE]).to_csv(), "'Unnamed: 0' has 300 values"),
+        (CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1), "more fields than the first line"),
+        (written(TABLE.assign(rate=TABLE.rate.map("{} kg".format))), "no plain number"),
+        (written(TABLE.assign(kind="ok")), "only one class"),
+        (written(TABLE[:3]), "needs 10 rows"),
+    ],
+    ids=range(7),
+)
+def test_what_is_not_a_clean_table_is_refused(text, message, classify):
+    assert message in classify(text, status=2)
 
 
-def test_empty_columns_and_many_classes(on_csv):
-    text = written(TABLE.assign(note=""))
-    assert on_csv("classification", text, "--drop note") == on_csv("classification", CLEAN)
-    weights = written(TABLE.assign(town=[f"{i % 70} kg" for i in range(300)]))
-    assert "'town' is read as text, with a feature for each of 70" in on_csv(
-        "classification", weights
-    )
-
-
-def test_one_class_is_refused(on_csv):
-    assert "two classes" in on_csv("classification", written(TABLE.assign(note="ok")), status=2)
+def test_a_file_with_no_header(classify):
+    text = written(TABLE, header=False)
+    assert "also one of its labels" in classify(text, f"--label {TABLE.kind[0]}", status=2)
+    assert decimals(classify(text, "--no-header --label 3")) == decimals(classify(CLEAN))
 
 
 def test_slates(example):
