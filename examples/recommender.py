@@ -10,7 +10,7 @@ import numpy as np
 import linucb
 
 DIM, SLATE, ALPHA = 12, 5, 0.5  # the first feature is the intercept
-DAYS, DELAY = 30, 2  # clicks arrive this many days late
+DAYS, DELAY = 30, 2  # every outcome, a click or none, arrives this many days late
 PRIOR_ROWS = 100  # of a user's own, that the prior is worth
 
 
@@ -72,7 +72,7 @@ def serve(prior: dict[str, Any], path: Path) -> float:
         pending.append((users, shown, clicks))
         hits.extend(clicks)
 
-        # Late clicks are learned in one batch. An item that has gone still has its features.
+        # A day's outcomes are learned together. An item that has gone still has its features.
         if len(pending) > DELAY:
             users, shown, clicks = pending.popleft()
             policy.update(items[shown], clicks, members=users)

@@ -14,7 +14,7 @@ embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
 taste = embeddings[0]  # what this user likes, which the policy must find out
 
 catalogue = ArmSet(embeddings)  # one for all users
-policy = LinUCB(DIM, noise=0.1)  # one for each user
+policy = LinUCB(DIM, noise=0.1)  # one for each user; each item of a slate has its own noise
 shown = np.empty(0, np.int64)
 
 for stretch in range(1, 6):

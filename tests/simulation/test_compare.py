@@ -3,6 +3,7 @@
 import io
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib
@@ -12,7 +13,7 @@ import scipy.stats
 from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
 
-from linucb import DisjointLinUCB, LinearBandit, LinTS, LinUCB, compare, simulate
+from linucb import ContextualBandit, DisjointLinUCB, LinearBandit, LinTS, LinUCB, compare, simulate
 from studies import DIM, KINDS
 from support import close
 
@@ -195,6 +196,30 @@ def test_a_bad_band_draws_nothing(results, ax, band):
 def test_every_policy_is_checked_before_any_plays(last, error, message):
     with pytest.raises(error, match=message):
         compare({"endless": LinUCB(DIM), "last": last}, BANDIT, 10**15)
+
+
+@pytest.mark.parametrize(
+    ("make", "policy"),
+    [
+        (lambda rng: LinearBandit(np.eye(2), rng.random(2)), LinUCB(2)),
+        (lambda rng: LinearBandit(rng.random((3, 2)), [1, 0]), LinUCB(2)),
+        (lambda rng: LinearBandit.ball(rng.random(2)), LinUCB(2)),
+        (lambda rng: ContextualBandit(np.eye(2), rng.random((2, 3))), DisjointLinUCB(2, 3)),
+        (
+            lambda rng: ContextualBandit.from_labels(np.eye(9), rng.permutation(9)),
+            DisjointLinUCB(9, 9),
+        ),
+    ],
+)
+def test_every_policy_meets_the_same_bandits_or_the_study_is_refused(make, policy, rng):
+    twins = {"a": policy, "b": policy}
+    results = compare(twins, lambda run: make(np.random.default_rng(run)), 5, runs=3)
+    assert_array_equal(results["a"].regret, results["b"].regret)
+    assert simulate(policy, lambda run: make(rng), 5).regret.shape == (1, 5)
+    with pytest.raises(ValueError, match="depend on the run's number alone"):
+        compare(twins, lambda run: make(rng), 5)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(ValueError, match="number alone"):
+        simulate(policy, lambda run: make(rng), 5, executor=pool)
 
 
 def test_bad_policies():

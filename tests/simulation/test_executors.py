@@ -132,7 +132,7 @@ def test_subinterpreters_are_refused(monkeypatch):
 
 def test_a_workers_error_comes_back(executor):
     with pytest.raises(ValueError, match="must have 3 features"):
-        simulate(LinUCB(3), partial(LinearBandit.random, 5, 4), 10, runs=4, executor=executor)
+        simulate(LinUCB(3), lambda run: LinearBandit.random(5, 3 + run), 10, 4, executor=executor)
 
 
 def test_large_arms_are_sent_for_each_of_a_few_tasks_and_not_for_each_run():

@@ -40,6 +40,17 @@ class Study:
             store(traces, runs, piece, self._play(bandits, piece, report))
         return traces
 
+    def require_repeatable_bandits(self) -> None:
+        """Raise if the function that makes the bandits gives two different ones for one run."""
+        if isinstance(self.bandit, AnyBandit):
+            return
+        first, again = (_arrays(self._bandit_for(self.bandit, 0, no_progress)) for _ in range(2))
+        if not all(map(np.array_equal, first, again)):
+            raise ValueError(
+                "bandit must depend on the run's number alone, since each policy and worker calls "
+                "it anew, but it gave two bandits for run 0; draw from np.random.default_rng(run)"
+            )
+
     def _bandit_for(
         self, make: Callable[[int], AnyBandit], run: int, report: Progress
     ) -> AnyBandit:
@@ -84,3 +95,10 @@ class Study:
             for name, trace in simulation.traces().items()
             if trace.size
         }
+
+
+def _arrays(bandit: AnyBandit) -> tuple[Any, ...]:
+    """Return the arrays that fix a bandit's mean rewards."""
+    if isinstance(bandit, LinearBandit):
+        return bandit.theta, bandit.arms, *bandit.changes.values()
+    return bandit.contexts, bandit._compiled.means(), bandit._compiled.labels()

@@ -90,6 +90,8 @@ def simulate_each(
 
     stops = marks.tolist() + ([rounds] if marks[-1] < rounds else [])
     studies = [Study(policy, name, bandit, stops, _input.seed(seed)) for name, policy in policies]
+    if len(studies) > 1 or executor is not None:
+        studies[0].require_repeatable_bandits()
     for study in studies:
         start = time.perf_counter()
         with _progress_bar(progress, runs * rounds) as report:

@@ -52,7 +52,8 @@ def renew_global_generators(policy: Any) -> None:
     """
     modules = {id(f.__globals__): f.__globals__ for f in _parts(policy) if type(f) is FunctionType}
     values = [value for names in modules.values() for value in list(names.values())]
-    generators = [v for v in values if _reseeder(type(v)) or type(v) is np.random.Generator]
+    kinds = np.random.Generator, np.random.RandomState, random.Random
+    generators = [value for value in values if issubclass(type(value), kinds)]
     _reseed([*_sources([np.random.rand, random.random, generators]).values()], secrets.randbits(64))
 
 
@@ -88,8 +89,7 @@ def _reseed(sources: list[Any], seed: int) -> None:
         _reseeder(type(source))(source, (seed + i) % 2**64)
 
 
-@functools.lru_cache
-def _reseeder(cls: Any) -> Any:
+def _find_reseeder(cls: Any) -> Any:
     """Return the function that seeds an object of this class in place, or None.
 
     A NumPy Generator needs none, since all its state is in its BitGenerator.
@@ -106,6 +106,9 @@ def _reseeder(cls: Any) -> Any:
     if issubclass(cls, random.Random) and not issubclass(cls, random.SystemRandom):
         return cls.seed
     return cls.manual_seed if "torch._C.Generator" in bases else None
+
+
+_reseeder: Callable[[type], Any] = functools.lru_cache(_find_reseeder)
 
 
 def _reseed_reference(policy: Any, seed: int) -> None:
