@@ -76,6 +76,11 @@ def test_other_bandits(flags, shown, capsys):
     assert all("100%" in line for line in printed.splitlines()[2:5])
 
 
+def test_a_count_of_one_is_in_the_singular(capsys):
+    assert main(["simulate", *(f"--{flag}=1" for flag in ("arms", "dim", "rounds", "runs"))]) == 0
+    assert "on 1 arm, dim=1, noise=0.1: 1 run of 1 round\n" in capsys.readouterr().out
+
+
 def clicks_that_change():
     later = linucb.LinearBandit.random(1, 4, seed=30, reward="bernoulli").theta
     return linucb.LinearBandit.random(9, 4, reward="bernoulli", delay=2, changes={30: later})
@@ -204,7 +209,6 @@ def test_the_plot_says_what_its_band_is(flag, note):
         ("--rules=--", "--rules"),
     ],
 )
-@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_bad_flag_gets_one_line_before_any_work(flags, message, capsys, monkeypatch):
     monkeypatch.setenv("PATH", "")  # no LaTeX
     assert message in refusal(flags, capsys)

@@ -1,5 +1,7 @@
 """`skips.py` lets only declared skips pass, in a new pytest process with these small files."""
 
+import warnings
+
 import pytest
 
 from support import ROOT
@@ -25,6 +27,7 @@ FILES = {
     "no_parameters": ("@pytest.mark.parametrize('x', [])\ndef test(x): 0", "skipped", "errors"),
     "xfail": ("@pytest.mark.xfail\ndef test(): 1 / 0", "xfailed", "failed"),
     "broken": ("def test(): pytest.importorskip('broken')", "failed", "failed"),
+    "raises_at_top": ("pytest.importorskip('raises')", "errors", "errors"),
 }
 
 
@@ -36,9 +39,10 @@ def test_only_declared_skips_pass(pytester, monkeypatch, strict, workers):
         options += ["-p", "xdist.plugin", "-n", "1"]
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("LINUCB_NO_SKIPS", str(strict))
-    monkeypatch.setenv("LINUCB_ABSENT", "absent, broken")
+    monkeypatch.setenv("LINUCB_ABSENT", "absent, broken, raises")
     pytester.makepyfile(**{f"test_{name}": IMPORTS + text for name, (text, *_) in FILES.items()})
     pytester.makepyfile(skips=(ROOT / "tests" / "skips.py").read_text(), broken="import missing")
+    pytester.makepyfile(raises="raise ImportError('a library is missing')")
     result = pytester.runpytest_subprocess(*options)
     expected = {name: outcomes[strict] for name, (_, *outcomes) in FILES.items()}
     totals = [*expected.values()]
@@ -46,3 +50,8 @@ def test_only_declared_skips_pass(pytester, monkeypatch, strict, workers):
     for name, outcome in expected.items():
         result.stdout.re_match_lines([rf"{outcome[:5].upper()}.* test_{name}\.py"])
     assert result.ret == pytest.ExitCode.TESTS_FAILED
+
+
+def test_a_warning_that_is_attributed_to_a_test_fails_it():
+    with pytest.raises(UserWarning, match="doubtful"):
+        warnings.warn("doubtful", stacklevel=1)
