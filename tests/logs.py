@@ -60,3 +60,10 @@ def click_log(rng, n, epsilon, rate=0.5):
     actions, propensities = logger.choose(contexts)
     means = rate * (1 + contexts[:, 0] * np.array([0.8, -0.8, 0, 0])[actions])
     return contexts, actions, rng.random(n) < means, propensities
+
+
+def drawn(rng, odds):
+    """An action for each row of odds, (n, K), and the chance that it had."""
+    chances = odds / odds.sum(axis=1, keepdims=True)
+    actions = (rng.random((len(odds), 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
+    return actions, chances[np.arange(len(odds)), actions]

@@ -82,20 +82,18 @@ py::dict take_traces(Simulation& self) {
       "radius"_a = to_array(std::move(radius)), "covered"_a = to_array(std::move(covered)));
 }
 
-double check_outcomes(Index rows, Index arms, Positions actions, VectorView rewards,
-                      std::optional<VectorView> propensities,
-                      std::optional<double> min_propensity) {
-  const Log log{{}, actions, rewards, propensities.value_or(VectorView()), min_propensity};
-  return require_outcomes(log, rows, arms);
+void check_outcomes(Index rows, Index arms, Positions actions, VectorView rewards,
+                    std::optional<VectorView> propensities) {
+  Log log{{}, actions, rewards, 1.0};
+  if (propensities) log.propensities = *propensities;
+  require_outcomes(log, rows, arms);
 }
 
 py::tuple replay_log(SharedPolicy& self, const MatrixView& contexts,
                      const std::optional<MatrixView>& shared, handle items, Positions actions,
-                     VectorView rewards, std::optional<VectorView> propensities,
+                     VectorView rewards, VectorView propensities,
                      std::optional<double> min_propensity, std::uint64_t seed) {
-  Log log{contexts,       actions,
-          rewards,        propensities.value_or(VectorView()),
-          min_propensity, shared.value_or(MatrixView())};
+  Log log{contexts, actions, rewards, propensities, min_propensity, shared.value_or(MatrixView())};
   const auto offer = native<std::optional<Features>>(items);
   if (offer) log.items = offer->arms;
   const auto replay = [&](LabelledPolicy& p) { return replay_into(p.policy(), log, seed); };
@@ -131,6 +129,8 @@ void bind_studies(py::module_& module) {
       .def("rounds_played", &Simulation::rounds_played)
       .def("advance", &Simulation::advance, WithoutGil())
       .def("traces", &take_traces);
+  py::register_local_exception<LogError>(module, "LogError", PyExc_ValueError).doc() =
+      "A log is shown not to support the answer. The message names the cause and the cure.";
   module.def("student_quantile", student_quantile)
       .def("check_outcomes", check_outcomes)
       .def("replay", replay_log)

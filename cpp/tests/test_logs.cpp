@@ -73,7 +73,7 @@ TEST_CASE("replay keeps the matching rows") {
   const std::vector<Index> actions{1, 0, 0, 1};
   const std::vector<double> rewards{9, -5, 9, 1};
   const std::vector<Index> kept{1, 3};
-  Log log{contexts, actions, rewards};
+  Log log{contexts, actions, rewards, 0.5};
   const ReplayResult result = replay(DisjointLinUCB(1, 2), log);
   CHECK(result.rows == kept);
   CHECK(result.value == -2);
@@ -87,17 +87,36 @@ TEST_CASE("replay keeps the matching rows") {
 
   const Matrix items = Matrix::Identity(2, 2);
   const Matrix stacked = items.replicate(4, 1);
-  CHECK(replay(LinUCB(2), {stacked, actions, rewards}).policy.theta() == result.policy.theta());
-  CHECK_REFUSED(replay(VectorLinUCB(2, 1), {stacked, actions, rewards}));
-  log = {contexts, actions, rewards};
+  CHECK(replay(LinUCB(2), {stacked, actions, rewards, 0.5}).policy.theta() ==
+        result.policy.theta());
+  CHECK_REFUSED(replay(VectorLinUCB(2, 1), {stacked, actions, rewards, 0.5}));
+  log = {contexts, actions, rewards, 0.5};
   log.items = items;
   CHECK(replay(LinUCB(2), log).rows == kept);
+}
+
+TEST_CASE("replay refuses a log that cannot support it") {
+  const Matrix contexts = Matrix::Zero(400, 1);  // so that the policy always picks arm 0
+  const std::vector<double> rewards(400, 0.0);
+  const std::vector<double> halves(400, 0.5);
+  std::vector<Index> actions(400, 0);
+  const auto kept = [&](auto propensities, std::optional<double> least = {}) {
+    return replay(DisjointLinUCB(1, 2), {contexts, actions, rewards, propensities, least}).rows;
+  };
+  CHECK_THROWS_AS(kept(0.5), LogError);
+  CHECK_THROWS_AS(kept(1.0), LogError);
+  std::fill_n(actions.begin(), 200, 1);
+  CHECK(kept(0.5).size() == 200);
+  CHECK(kept(VectorView(halves)) == kept(0.5));
+  CHECK_THROWS_AS(kept(0.2), LogError);
+  CHECK_THROWS_AS(kept(0.5, 0.6), LogError);
+  CHECK_REFUSED(kept(VectorView()));
 }
 
 TEST_CASE("the interval without clicks is not empty") {
   const Matrix contexts = Matrix::Ones(100, 1);
   const std::vector<Index> actions(100, 0);
-  const auto result = replay(DisjointLinTS(1, 1), {contexts, actions, std::vector(100, 0.0)});
+  const auto result = replay(DisjointLinTS(1, 1), {contexts, actions, std::vector(100, 0.0), 1.0});
   CHECK(result.low == 0);
   CHECK(std::abs(std::pow(1 - result.high, 100) - 0.025) < 1e-9);
 }

@@ -6,6 +6,7 @@ policy.update(arms[i], reward)
 """
 
 from . import _core, reference, theory
+from ._core import LogError
 from ._offline.evaluate import EvaluationResult, evaluate
 from ._offline.log_warnings import LogWarning
 from ._offline.replay import ReplayResult, replay
@@ -42,6 +43,7 @@ __all__ = [
     "LinTS",
     "LinUCB",
     "LinearBandit",
+    "LogError",
     "LogWarning",
     "ReplayResult",
     "SimulationResult",

@@ -25,10 +25,11 @@ BOTH = [
     ({"policy": Stubborn(1, 2)}, TypeError, "overrides select"),
     ({"rewards": [1, np.nan]}, ValueError, "rewards must be finite, got NaN in row 1"),
     ({"propensities": [1.1, 1]}, ValueError, r"\(0, 1\], got 1.1 in row 0"),
+    ({"propensities": None}, ValueError, "needs the propensities"),
+    ({"propensities": 2}, ValueError, r"\(0, 1\], got 2 in row 0"),
 ]
 EVALUATE = [
     ({"rewards": [1, 1e300]}, ValueError, "could overflow"),
-    ({"propensities": None}, ValueError, "needs the propensities"),
     ({"contexts": np.empty((0, 1))}, ValueError, "no rows"),
     ({"contexts": None}, TypeError, "contexts may be None only"),
     ({"method": "dm"}, ValueError, "method must be one of"),
@@ -48,10 +49,10 @@ EVALUATE = [
     ({"policy": np.eye(3)}, ValueError, "contexts must cover the log's 3 rows"),
 ]
 REPLAY = [
-    ({"actions": [1, 1]}, ValueError, "no row was kept"),
+    ({"actions": [1, 1]}, linucb.LogError, "no row was kept"),
     ({"contexts": np.empty((0, 1)), "actions": [], "rewards": []}, ValueError, "no rows"),
-    ({"propensities": [0.5, 0.5], "min_propensity": 0.6}, ValueError, "at most the log's"),
-    ({"min_propensity": 0.5}, ValueError, "only together with propensities"),
+    ({"min_propensity": 0.6}, linucb.LogError, "a chance of at most 0.5; lower it"),
+    ({"min_propensity": 0}, ValueError, "min_propensity must be above 0"),
     ({"policy": linucb.VectorLinUCB(1, 2)}, TypeError, "must be a LinUCB, LinTS, Disjoint"),
     ({"policy": LinUCB(1)}, ValueError, r"must have shape \(n, K, d\); or"),
 ]
@@ -68,4 +69,4 @@ def test_evaluate(change, error, message):
 @pytest.mark.parametrize(("change", "error", "message"), BOTH + REPLAY)
 def test_replay(change, error, message):
     with pytest.raises(error, match=message):
-        replay(**GOOD | {"actions": [0, 0]} | change)
+        replay(**GOOD | {"actions": [0, 0], "propensities": 0.5} | change)

@@ -79,12 +79,12 @@ def test_coverage_bias_and_width(rng, n, epsilon, rate):
             assert np.mean(high - low) < 1.3 * wilson.mean()
 
 
-def test_the_lift_of_a_rate_stays_possible_where_ips_exceeds_1(rng):
+def test_a_rate_and_its_lift_stay_possible_where_the_weights_exceed_1(rng):
     actions = np.repeat([0, 1], [130, 870])  # 100 were expected
     log = None, actions, (actions == 0) | (rng.random(1000) < 0.5), 0.1 + 0.8 * actions
     result = evaluate(np.tile([1.0, 0], (1000, 1)), *log, "ips")
     low, high = result.lift_interval
-    assert result.value > 1
+    assert result.value == 1
     logger = stats.binomtest(log[2].sum(), 1000).proportion_ci()
     close(np.array([low, high]), 1 - np.array([logger.high, logger.low]), 0.005)
 
@@ -118,8 +118,7 @@ def test_coverage_where_a_few_heavy_rows_may_hide_the_model_s_error(rng, reward)
         w = np.where(differs, 140.0 * (rng.random(n) < 1 / 140), 1)
         y = np.where(differs, reward, 1.0 - reward)
         m = np.where(differs, rng.random(n) < 0.4, y)
-        unseen = estimators.unseen_weight(w, 140)
-        low, high = estimators.doubly_robust(w, y, unseen, m, m).interval(0.95)
+        low, high = estimators.doubly_robust(w, y, 140, 0, m, m).interval(0.95)
         hits += low <= truth <= high
     assert hits >= 0.95 * 400
 
@@ -216,14 +215,25 @@ def test_a_mask_follows_a_table_s_columns(rng, as_rows):
     assert evaluate(table, *log, available=mask[list("abcd")]) == evaluate(table, *log)
 
 
-def test_what_is_paired_with_named_columns_by_position_warns(rng):
+def test_named_columns_are_never_paired_by_position(rng):
     x, actions, y, p = log = click_log(rng, 500, 1)
     table = pd.DataFrame(np.tile([1, 0, 0, 0], (500, 1)), columns=list("dcba"))
-    with pytest.warns(UserWarning, match=r"actions are not the names .* read as their positions"):
-        assert evaluate(table, *log) == evaluate(table.to_numpy(), *log)
+    for columns in list("dcba"), [40, 30, 20, 10]:
+        with pytest.raises(KeyError, match=r"no column for the action \d; .* pass a plain array"):
+            evaluate(table.set_axis(columns, axis=1), *log)
     items = pd.DataFrame(np.eye(K), index=list("abcd"))
     named = x, table.columns[actions], y, p
     assert evaluate(table, *named, arms=items) == evaluate(table, *named, arms=items[::-1])
+
+
+@pytest.mark.parametrize("method", WEIGHTED)
+def test_a_policy_that_spreads_its_choices_gets_a_binomial_interval(rng, method):
+    n, k = 2000, 500
+    table = np.broadcast_to((np.arange(k) < k // 2) * 2 / k, (n, k))
+    for _ in range(10):
+        actions, clicks = rng.integers(k, size=n), rng.random(n) < 0.1
+        result = evaluate(table, np.ones((n, 1)), actions, clicks, 1 / k, method)
+        assert np.ptp(result.interval) < 1.3 * 3.92 * np.sqrt(0.1 * 0.9 / (n / 2))
 
 
 def test_the_first_bad_row_of_a_table_is_named(rng):

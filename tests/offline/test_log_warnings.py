@@ -1,12 +1,13 @@
-"""A log that cannot support an answer says why, and an honest one is quiet."""
+"""An honest log is never refused. Its answer draws a warning only if it says little."""
 
 import warnings
 
 import numpy as np
 import pytest
 
-from linucb import DisjointLinUCB, LogWarning, evaluate, replay
-from logs import K, click_log, favouring
+from linucb import DisjointLinTS, DisjointLinUCB, LogWarning, evaluate, replay
+from linucb._offline.evidence import is_positive
+from logs import K, click_log, drawn, favouring
 
 
 def causes(judge, *arguments, **options):
@@ -17,81 +18,20 @@ def causes(judge, *arguments, **options):
     return "; ".join(str(warning.message) for warning in caught)
 
 
-@pytest.mark.parametrize("method", ["dr", "snips", "ips", "direct"])
-def test_a_log_without_exploration(rng, method):
-    log, policy = click_log(rng, 2000, 0), favouring(-1, epsilon=0.2)
-    assert "the logger could not take" in causes(evaluate, policy, *log, method)
-    assert "min_propensity is 1, above 1/K = 0.25" in causes(replay, policy, *log)
-
-
-def test_the_interval_allows_for_what_was_not_logged(rng):
-    with pytest.warns(LogWarning, match="could not take"):
-        result = evaluate(favouring(1, epsilon=0.5), *click_log(rng, 5000, 0))
-    assert result.interval[0] < 0.6 < result.interval[1]
-
-
-def test_no_row_shows_what_the_policy_wants(rng):
-    log = click_log(rng, 500, 0)
-    for method in ("dr", "snips", "ips"):
-        with pytest.warns(LogWarning):
-            result = evaluate(favouring(1), *log, method)
-        assert (result.effective_rows, np.isnan(result.value)) == (0, method == "snips")
-        assert result.interval[0] < 0.05 < 0.95 < result.interval[1]
-
-
-def test_arms_that_a_log_without_propensities_never_shows(rng):
-    log = click_log(rng, 500, 0)[:3]
-    found = causes(evaluate, favouring(1, epsilon=0.2), *log, method="direct")
-    assert "10% of its choices are arms that the log never shows" in found
-
-
-@pytest.mark.parametrize("method", ["dr", "snips", "ips", "direct"])
-def test_a_new_arm_is_noticed_although_a_propensity_is_tiny(rng, method):
-    x, actions, y, propensities = click_log(rng, 2000, 0)
-    propensities[0] = 1e-4
-    table = np.zeros((2000, K))
-    table[np.arange(1, 2000), actions[1:]] = 0.5
-    table[:, 3] = 1 - table.sum(axis=1)
-    found = causes(evaluate, table, x, actions, y, propensities, method)
-    assert "50% of its choices are arms that the log never shows" in found
-
-
-@pytest.mark.parametrize("logged", [0.1, 0.24, 0.2497, 0.2503, 0.26])
-def test_rounded_propensities_do_not_narrow_the_interval(rng, logged):
-    *log, exact = click_log(rng, 20_000, 1)
-    uniform, rounded = np.full((20_000, K), 1 / K), np.full(20_000, logged)
-    assert ("rounded" in causes(evaluate, uniform, *log, rounded)) == (abs(logged - 0.25) > 1e-3)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", LogWarning)
-        got, want = (evaluate(uniform, *log, p).interval for p in (rounded, exact))
-    assert np.ptp(got) > 0.9 * np.ptp(want)
-    assert got[0] < np.mean(want) < got[1]
-
-
-def test_propensities_left_out(rng):
-    x, actions, y, _ = click_log(rng, 2000, 0.3)
-    assert "not uniform, but has no propensities" in causes(replay, favouring(1), x, actions, y)
-
-
-def test_a_log_whose_arms_are_equally_common_but_follow_the_context(rng):
-    x, actions, y, _ = click_log(rng, 2000, 0)
-    assert "not uniform" in causes(replay, DisjointLinUCB(2, 2), x, actions, y)
-
-
-def test_a_min_propensity_above_one_in_k(rng):
-    log = *click_log(rng, 2000, 1)[:3], np.full(2000, 0.9)
-    assert "0.9, above 1/K" in causes(replay, favouring(1), *log, min_propensity=0.9)
-
-
-@pytest.mark.parametrize("judge", [evaluate, replay])
-def test_wrong_propensities(rng, judge):
-    *log, propensities = click_log(rng, 4000, 0.5)
-    assert "not the logger's chances" in causes(judge, favouring(1), *log, propensities / 2)
-
-
 @pytest.mark.parametrize("judge", [evaluate, replay])
 def test_too_few_rows(rng, judge):
     assert causes(judge, favouring(1), *click_log(rng, 40, 1)).startswith("too few effective rows")
+
+
+@pytest.mark.parametrize("method", ["dr", "snips"])
+def test_an_interval_that_says_little_despite_many_effective_rows(rng, method):
+    """The logger all but never follows the policy in half of the rows."""
+    agrees = np.arange(4000) % 2
+    log = np.ones((4000, 1)), 0 * agrees, rng.random(4000) < 0.3, 1 - 1e-5
+    with pytest.warns(LogWarning, match="says less than 20 rows would"):
+        result = evaluate(np.eye(2)[1 - agrees], *log, method)
+    assert result.effective_rows == pytest.approx(2000)
+    assert result.interval[0] < 0.15 < 0.65 < result.interval[1]
 
 
 @pytest.mark.parametrize("epsilon", [1, 0.5, 0.1])
@@ -100,6 +40,43 @@ def test_honest_logs_are_quiet(rng, epsilon):
     for _ in range(300):
         log = click_log(rng, 2000, epsilon)
         found = causes(evaluate, favouring(1), *log, "snips")
-        found += causes(replay, DisjointLinUCB(2, K), *log[: 3 if epsilon == 1 else 4])
-        warned += bool(found)
+        warned += bool(found + causes(replay, DisjointLinUCB(2, K), *log))
     assert warned < 3
+
+
+@pytest.mark.filterwarnings("ignore::linucb.LogWarning")
+@pytest.mark.parametrize("n", [30, 2000])
+@pytest.mark.parametrize("sharpness", [1, 5, 20])
+def test_heavy_tailed_weights_are_covered_in_any_order(rng, n, sharpness):
+    hits = 0
+    for _ in range(100):
+        x = rng.normal(size=(n, K))
+        actions, p = drawn(rng, np.exp(sharpness * x))
+        clicks = rng.random(n) < np.where(x[np.arange(n), actions] > 0, 0.7, 0.1)
+        log = [column[np.argsort(actions)] for column in (x, actions, clicks, p)]
+        low, high = evaluate(np.full((n, K), 1 / K), *log, "snips").interval
+        hits += low <= 0.4 <= high
+    assert hits >= 93
+
+
+@pytest.mark.filterwarnings("ignore::linucb.LogWarning")
+@pytest.mark.parametrize(("draws", "epsilon"), [(300, 0), (10, 0.05), (1, 0.2)])
+def test_thompson_sampling_that_learns_is_covered(rng, draws, epsilon):
+    rates, hits = np.array([0.3, 0.32, 0.34, 0.36]), 0
+    for seed in range(20):
+        logger, x, batches = DisjointLinTS(1, K, noise=0.5, epsilon=epsilon, seed=seed), [[1]], []
+        for _ in range(20):
+            actions, p = logger.choose(x * 25, draws=draws)
+            batches.append((actions, rng.random(25) < rates[actions], p))
+            logger.update(actions, x * 25, batches[-1][1])
+        log = map(np.concatenate, zip(*batches, strict=True))
+        low, high = evaluate(np.full((500, K), 1 / K), x * 500, *log).interval
+        hits += low <= rates.mean() <= high
+    assert hits >= 18
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.01])
+def test_the_test_keeps_its_level(rng, chance):
+    gains = (rng.random((2000, 200)) < chance) / chance - 1
+    assert np.mean([is_positive(row, 0.0) for row in gains]) < 0.05
+    assert is_positive(gains.ravel() + 0.2, 16)

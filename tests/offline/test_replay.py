@@ -23,13 +23,13 @@ def skewed_log(rng, n):
 
 
 def test_it_equals_a_loop_over_the_reference(rng):
-    contexts, actions, rewards, *_ = skewed_log(rng, 600)
+    contexts, _, rewards, *_ = skewed_log(rng, 600)
+    actions = rng.integers(3, size=600)
     labels, frame = np.array(["p", "q", "r"]), pd.DataFrame(contexts, columns=["x", "one"])
     policy, reference = DisjointLinUCB(2, labels), linucb.reference.DisjointLinUCB(2, labels)
     before, kept = state(policy), []
     logged = pd.Series(labels[actions], dtype="category")
-    with pytest.warns(linucb.LogWarning, match="not uniform"):
-        result = replay(policy, frame, logged, pd.Series(rewards))
+    result = replay(policy, frame, logged, pd.Series(rewards), 1 / 3)
     for i, x in enumerate(contexts):
         if reference.select(x) == labels[actions[i]]:
             reference.update(labels[actions[i]], x, rewards[i])
@@ -47,7 +47,7 @@ def test_it_equals_a_loop_over_the_reference(rng):
 def test_every_form_equals_a_loop_over_the_reference(rng, form):
     log = UniformLog(rng, form, 500)
     policy, reference = (log.policy(module, epsilon=0.2) for module in (linucb, linucb.reference))
-    result, kept = replay(policy, log.contexts, log.actions, log.rewards, **log.more), []
+    result, kept = replay(policy, *log.columns, **log.more), []
     for i, action in enumerate(log.actions):
         if reference.select(*log.offer(i)) == action:
             reference.update(*log.played(i), log.rewards[i])
@@ -60,7 +60,7 @@ def test_every_form_equals_a_loop_over_the_reference(rng, form):
 @pytest.mark.parametrize("clicks", [0, 1, 2, 99, 100])
 def test_the_interval_for_clicks_is_clopper_and_pearsons(clicks):
     log = np.ones((100, 1)), np.zeros(100, int), np.arange(100) < clicks
-    interval = replay(DisjointLinUCB(1, 1), *log).interval
+    interval = replay(DisjointLinUCB(1, 1), *log, 1).interval
     close(interval, stats.binomtest(clicks, 100).proportion_ci(), 1e-9)
 
 
@@ -72,8 +72,8 @@ def test_it_is_unbiased_under_skewed_logging(rng):
     assert replay(frozen, contexts, actions, rewards, chances).value == pytest.approx(
         truth, abs=0.006
     )
-    with pytest.warns(linucb.LogWarning, match="not uniform"):
-        assert replay(frozen, contexts, actions, rewards).value > truth + 0.02
+    with pytest.raises(TypeError, match="propensities"):
+        replay(frozen, contexts, actions, rewards)
 
 
 def test_the_interval_covers_the_mean_of_the_choices_made(rng):
@@ -93,12 +93,22 @@ def test_min_propensity_sets_the_share_kept(rng):
         assert len(kept) == pytest.approx(40_000 * share, rel=0.07)
 
 
+def test_min_propensity_allows_for_choices_that_the_log_does_not_show():
+    """Beside an arm of chance 0.7, one of three others has at most 0.1."""
+    log = np.zeros((20, 1)), np.zeros(20, int), np.zeros(20), 0.7
+    with pytest.warns(linucb.LogWarning):
+        default, given = (replay(DisjointLinUCB(1, 4), *log, min_propensity=m) for m in (None, 0.1))
+    assert_array_equal(default.rows, given.rows)
+    with pytest.raises(linucb.LogError, match=r"a chance of at most 0\.1; lower it"):
+        replay(DisjointLinUCB(1, 4), *log, min_propensity=0.7)
+
+
 @pytest.mark.filterwarnings("ignore::linucb.LogWarning")
 def test_the_coins_are_independent_of_the_ties():
-    """Every round is a tie between two arms, and the log has arm 0 with a coin of one half."""
+    """Every round is a tie between two arms, and each row is sampled by a coin of one half."""
     n, first_kept = 100, []
     for seed in range(400):
         policy = DisjointLinUCB(1, 2, ties="random", seed=seed)
-        log = np.zeros((n, 1)), np.zeros(n, int), np.zeros(n), np.ones(n)
-        first_kept.append(replay(policy, *log, min_propensity=0.5, seed=seed).rows[0] == 0)
+        log = np.zeros((n, 1)), np.arange(n) % 2, np.zeros(n), 0.5
+        first_kept.append(replay(policy, *log, min_propensity=0.25, seed=seed).rows[0] == 0)
     assert np.mean(first_kept) == pytest.approx(0.25, abs=0.07)

@@ -2,12 +2,19 @@
 
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "linucb/detail/facade.hpp"
 
 namespace linucb {
+
+// The log is shown not to support the answer. The message names the cause and the cure.
+struct LogError : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
 
 // What another policy saw, chose and earned in n rows, with K arms on offer in each.
 //
@@ -18,8 +25,8 @@ struct Log {
   MatrixView contexts;
   Span<const Index> actions;  // positions
   VectorView rewards;
-  VectorView propensities{};  // the chance of each action; none if they were uniform
-  // At most any arm's chance in any row; by default the log's least.
+  std::variant<VectorView, double> propensities;  // the chance of each action, or of every one
+  // At most any arm's chance in any row; by default the most that the propensities allow.
   std::optional<double> min_propensity{};
   MatrixView shared{};
   std::optional<Arms> items{};
@@ -43,13 +50,14 @@ struct Replayed {
 // Trains the policy in place, and leaves it half trained if it throws.
 Replayed replay_into(Policy& policy, const Log& log, std::uint64_t seed);
 
-// Checks all but the features of a log with this many rows and arms, and returns p_min.
-double require_outcomes(const Log& log, Index rows, Index arms);
+// Checks all but the features of a log with this many rows and arms.
+void require_outcomes(const Log& log, Index rows, Index arms);
 
 }  // namespace detail
 
 // Rejection sampling, for any policy but a vector. A row is kept, and learned, if the policy picks
-// the logged arm and a coin with chance min_propensity/propensity agrees.
+// the logged arm and a coin with chance min_propensity/propensity agrees. It throws a LogError if
+// no row is kept, or if the propensities or the number of rows kept refute min_propensity.
 template <class Policy>
 ReplayResult<Policy> replay(Policy policy, const Log& log, std::uint64_t seed = 0) {
   auto [value, low, high, rows] = detail::replay_into(core_of(policy), log, seed);

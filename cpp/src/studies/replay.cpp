@@ -14,6 +14,23 @@ using namespace detail;
 
 namespace {
 
+constexpr double false_alarms =
+    1e-7;                          // the chance that an honest log keeps a refused number of rows
+constexpr double rounding = 1.01;  // by which the propensities may leave min_propensity no room
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw LogError(message.str());
+}
+
+VectorView propensities_of(const Log& log) {
+  const double* one = std::get_if<double>(&log.propensities);
+  if (one != nullptr) return {one, log.actions.size, 0};
+  return std::get<VectorView>(log.propensities);
+}
+
 // How a log's features are laid out for a policy.
 struct Layout {
   Index rows;  // of the log
@@ -44,14 +61,62 @@ Layout require_features(const Log& log, const Policy& policy) {
   return layout;
 }
 
+// p_min is at most each propensity p, and at most (1 − p)/(K − 1), since the row's other arms share
+// 1 − p. That bound holds even if the logger's rarest choice was never made.
+double min_propensity_of(const Log& log, Index arms) {
+  if (log.items && log.items->set != nullptr) arms -= length(log.items->set->retired());
+  const VectorView propensities = propensities_of(log);
+  double least = 1;
+  double room = 1;
+  for (Index i = 0; i < propensities.size; ++i) {
+    least = std::min(least, propensities[i]);
+    if (arms > 1) room = std::min(room, (1 - propensities[i]) / static_cast<double>(arms - 1));
+    if (room == 0) {
+      refuse("replay needs every arm to have a chance in every row, but row ", i,
+             " has a propensity of 1; log with an epsilon, or leave out the contexts in which the "
+             "logger did not explore");
+    }
+  }
+  const double given = log.min_propensity.value_or(std::min(least, room));
+  if (!(given > 0)) fail("min_propensity must be above 0, got ", Shown{given});
+  if (given > std::min(least * (1 + limit::float32_slack), room * rounding)) {
+    refuse("min_propensity is ", given,
+           ", but the propensities leave some arm a chance of at most ", std::min(least, room),
+           "; lower it, or leave it out");
+  }
+  return given;
+}
+
 // The rows that a coin with chance p_min/propensity lets through.
-std::vector<Index> sample(const Log& log, double least, Random coins) {
-  const bool uniform = log.propensities.values.data == nullptr;
+std::vector<Index> sample(const VectorView& propensities, double least, Random coins) {
   std::vector<Index> rows;
-  for (Index i = 0; i < log.actions.size; ++i) {
-    if (uniform || coins.uniform() * log.propensities[i] < least) rows.push_back(i);
+  for (Index i = 0; i < propensities.size; ++i) {
+    if (coins.uniform() * propensities[i] < least) rows.push_back(i);
   }
   return rows;
+}
+
+// Whatever the policy picks, a row of an honest log is kept with the chance p_min. By Chernoff's
+// bound, the share s that is kept has n·KL(s, p_min) > x with a chance of at most 2·exp(−x).
+void require_expected_count(Index kept, Index rows, double least) {
+  const auto term = [&](Index count, double chance) {
+    const auto seen = static_cast<double>(count);
+    return count > 0 ? seen * std::log(seen / static_cast<double>(rows) / chance) : 0;
+  };
+  const double expected = static_cast<double>(rows) * least;
+  if (term(kept, least) + term(rows - kept, 1 - least) > std::log(2 / false_alarms)) {
+    refuse(kept, " rows were kept, where ", std::llround(expected), " were to be expected: ",
+           static_cast<double>(kept) < expected
+               ? "the policy wants actions that the logger could not take, or min_propensity or "
+                 "the propensities are too high; log with an epsilon, and"
+               : "the propensities are not the logger's chances;",
+           " pass what choose returned, unrounded");
+  }
+  if (kept == 0) {
+    refuse("no row was kept: in none of the ", rows, " rows was the logged action both chosen by ",
+           "the policy and sampled, with a min_propensity of ", least,
+           "; log more rows, or explore more");
+  }
 }
 
 // What the environments of `play` share: they go through the sampled rows of a log.
@@ -133,7 +198,7 @@ Estimate mean_of(const VectorView& rewards, const std::vector<Index>& rows) {
 
 }  // namespace
 
-double detail::require_outcomes(const Log& log, Index rows, Index arms) {
+void detail::require_outcomes(const Log& log, Index rows, Index arms) {
   require_size("actions", log.actions.size, rows, "values, one for each context");
   require_size("rewards", log.rewards.size, rows, "values, one for each context");
   for (Index i = 0; i < rows; ++i) {
@@ -145,30 +210,21 @@ double detail::require_outcomes(const Log& log, Index rows, Index arms) {
       fail("rewards must be finite, got ", Shown{log.rewards[i]}, " in row ", i);
     }
   }
-  if (log.propensities.values.data == nullptr) {
-    if (log.min_propensity) fail("min_propensity applies only together with propensities");
-    return 1 / static_cast<double>(std::max<Index>(1, arms));
-  }
-  require_size("propensities", log.propensities.size, rows, "values, one for each context");
-  double least = 1;
+  const VectorView propensities = propensities_of(log);
+  require_size("propensities", propensities.size, rows, "values, one for each context");
   for (Index i = 0; i < rows; ++i) {
-    const double p = log.propensities[i];
+    const double p = propensities[i];
     if (!(p > 0 && p <= 1)) fail("propensities must lie in (0, 1], got ", Shown{p}, " in row ", i);
-    least = std::min(least, p);
   }
-  const double given = log.min_propensity.value_or(least);
-  if (!(given > 0 && given <= least * (1 + limit::float32_slack))) {
-    fail("min_propensity must be above 0 and at most the log's least, ", least, ", got ", given);
-  }
-  return given;
 }
 
 Replayed detail::replay_into(Policy& policy, const Log& log, std::uint64_t seed) {
   const auto [rows, arms] = require_features(log, policy);
-  const double least = require_outcomes(log, rows, arms);
+  require_outcomes(log, rows, arms);
+  const double least = min_propensity_of(log, arms);
   // The policy may have the same seed, so the coins take a branch that none of its decisions does.
   const std::vector<Index> sampled =
-      sample(log, least, Random::seeded(seed).branch(Random::remote));
+      sample(propensities_of(log), least, Random::seeded(seed).branch(Random::remote));
   std::vector<Index> kept;
   const SampledLog start(log, arms, sampled, kept);
   if (policy.shape().arms) {
@@ -178,10 +234,7 @@ Replayed detail::replay_into(Policy& policy, const Log& log, std::uint64_t seed)
   } else {
     play(policy, StackedLog{start}, length(sampled));
   }
-  if (kept.empty()) {
-    fail("no row was kept: in none of the ", rows,
-         " rows was the logged action both chosen by the policy and sampled");
-  }
+  require_expected_count(length(kept), rows, least);
   const Estimate estimate = mean_of(log.rewards, kept);
   const auto [low, high] = interval(log.rewards, estimate, 0.95);
   return {estimate.mean, low, high, std::move(kept)};

@@ -52,15 +52,10 @@ def _table_columns(table: Any, actions: Any) -> Ints:
     columns |= {name: j for j, name in enumerate(names)}
     labels = _input.to_list(_input.read_labels(actions, "actions").values)
     numbers = [columns.get(str(label)) for label in labels]
-    if None not in numbers:
-        return np.array(numbers, np.int64)
-    if any(number is not None for number in numbers) or isinstance(labels[0], str):
+    if None in numbers:
         raise KeyError(
             f"policy has no column for the action {labels[numbers.index(None)]!r}; give it a "
-            "column of zeros if it never chooses that"
+            "column of zeros if it never chooses that, or pass a plain array if the actions are "
+            "the columns' positions"
         )
-    _input.warn(
-        "the actions are not the names of the policy's columns, and are read as their positions; "
-        "pass the names as actions, or the probabilities as a plain array"
-    )
-    return _numbers(actions)
+    return np.array(numbers, np.int64)

@@ -24,6 +24,7 @@ class LogArray:
             raise _input.wrong_shape(name, shapes, array)
         self.name, self.shape, self.ndim = name, array.shape, array.ndim
         self._array = _input.sliceable_rows(array) if is_sparse else array
+        self._given, self._shapes = array, shapes
 
     def __getitem__(self, rows: Rows) -> _input.Array:
         block = _input.dense(self._array[rows])
@@ -34,6 +35,10 @@ class LogArray:
             where = _input.place([self.row_number(rows, row), *within])
             raise ValueError(f"{self.name} must be finite, got {got} in {where}")
         return block
+
+    def whole(self) -> Any:
+        """Return all the rows, as the core takes them. A sparse matrix stays sparse."""
+        return _input.read_features(self._given, self.name, self._shapes).values
 
     def row_number(self, rows: Rows, row: Any) -> int:
         """Return the log's number for one row of a block."""

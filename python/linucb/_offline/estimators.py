@@ -53,11 +53,6 @@ def effective_rows(w: Floats) -> float:
     return float(w.sum() ** 2 / (w @ w)) if w.any() else 0.0
 
 
-def unseen_weight(w: Floats, most: float) -> float:
-    """Return the weight of the imagined row: the largest seen, or what Σw lacks, up to `most`."""
-    return float(max(1, w.max(), min(len(w) - w.sum(), most)))
-
-
 def plain_mean(y: Floats) -> Estimate:
     """Return the log's own mean reward."""
     return Estimate(float(y.mean()), (y - y.mean()) / len(y), y, 1 / (len(y) + 1))
@@ -70,10 +65,10 @@ def ips(w: Floats, y: Floats, unseen: float) -> Estimate:
 
 
 def snips(w: Floats, y: Floats, unseen: float) -> Estimate:
-    """Return Σwy/Σw, or the log's mean if no row has any weight."""
+    """Return Σwy/Σw."""
     total = w.sum()
-    shares = w / total if total else w
-    value = float(shares @ y if total else y.mean())
+    shares = w / total
+    value = float(shares @ y)
     return Estimate(value, shares * (y - value), y, unseen / (total + unseen))
 
 
@@ -93,7 +88,7 @@ def _calibration(w: Floats) -> Floats:
 
 
 def doubly_robust(
-    w: Floats, y: Floats, unseen: float, expected: Floats, predicted: Floats
+    w: Floats, y: Floats, unseen: float, missing: float, expected: Floats, predicted: Floats
 ) -> Estimate:
     """Return the mean of Σₐπ(a|x)m(x, a) + w·(y − m(x, action)), given those two parts of m.
 
@@ -105,10 +100,11 @@ def doubly_robust(
     terms = expected + shift + w * (y - predicted - shift)
     errors = _calibration(w) * (terms - terms.mean()) / n
 
-    # The imagined row takes its weight from the heavy rows.
+    # The imagined row takes its weight from the heavy rows. What is `missing` keeps its full share.
     share = unseen * _calibration(np.append(w, unseen))[-1] / (n + 1)
+    share = np.clip(share, max(1 / (n + 1), missing / (n + missing)), 1)
     replaced = _heavy_reward(w, y, unseen, expected, shift)
-    return Estimate(float(terms.mean()), errors, y, float(np.clip(share, 1 / (n + 1), 1)), replaced)
+    return Estimate(float(terms.mean()), errors, y, float(share), replaced)
 
 
 def _heavy_reward(

@@ -1,7 +1,6 @@
 """Reading a log, for `evaluate` and `replay`. docs/logs.md gives its forms."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +31,6 @@ class Log:
         table: The judged policy's probabilities, (n, K), unless it is one of ours.
         available: The arms that the judged policy may choose, (n, K).
         actions: The position of each row's arm, (n,).
-        min_propensity: The chance of the logger's rarest choice.
         columns: The checked column names, for a policy that learns from the log to remember.
     """
 
@@ -45,7 +43,6 @@ class Log:
     actions: Ints
     rewards: Floats
     propensities: Floats | None
-    min_propensity: float
     columns: dict[str, _input.Names]
 
     @property
@@ -75,28 +72,23 @@ def read_log(
     rewards: Any,
     propensities: Any,
     *,
-    read: Callable[[Any, str, str], _input.Input],
     shared: Any,
     arms: Any,
     available: Any = None,
-    min_propensity: Any = None,
 ) -> Log:
-    """Read a log in the form that suits `policy`: one of ours, or a table of probabilities.
-
-    `read` is the reader for `contexts` and `shared`.
-    """
+    """Read a log in the form that suits `policy`: one of ours, or a table of probabilities."""
     is_ours = isinstance(policy, OurPolicy)
     table = None if is_ours else read_in_blocks(policy, "policy", "(n, K), if it is an array")
     x = z = None
     if is_ours or contexts is not None:
-        x = read(contexts, "contexts", _context_shapes(policy, shared, arms))
-        z = None if shared is None else read(shared, "shared", "(n, K, shared_dim)")
+        x = read_in_blocks(contexts, "contexts", _context_shapes(policy, shared, arms))
+        z = None if shared is None else read_in_blocks(shared, "shared", "(n, K, shared_dim)")
     items = None if arms is None else _input.Input(arms, "arms", "(K,)", _items(arms))
-    columns = _checked_columns(policy, x if arms is None else None, z) if is_ours else {}
+    columns = _checked_columns(policy, x, z, arms) if is_ours else {}
 
     shape = _shape(policy, table, x, items)
     _require_shapes(shape, x, z, items)
-    inputs = {  # the mask is first, so that its refusal comes before any warning
+    inputs = {
         "available": _input.read_mask(available, batch=True),
         "table": table,
         "contexts": x,
@@ -104,16 +96,14 @@ def read_log(
         "items": items,
         "actions": read_actions(policy, actions),
         "rewards": _per_row(rewards, "rewards"),
-        "propensities": None if propensities is None else _per_row(propensities, "propensities"),
+        "propensities": None if propensities is None else _propensities(propensities, shape[0]),
     }
     parts = dict(zip(inputs, _aligned(policy, *inputs.values()), strict=True))
     if available is not None:
         parts["available"] = _mask_for_each_row(parts["available"], shape)
 
-    given = None if min_propensity is None else _input.number(min_propensity, "min_propensity")
-    outcomes = parts["actions"], parts["rewards"], parts["propensities"]
-    least = _core.check_outcomes(*shape, *outcomes, given)
-    return Log(shape, **parts, min_propensity=least, columns=columns)
+    _core.check_outcomes(*shape, parts["actions"], parts["rewards"], parts["propensities"])
+    return Log(shape, **parts, columns=columns)
 
 
 def _context_shapes(policy: Any, shared: Any, arms: Any) -> str:
@@ -145,13 +135,15 @@ def _items(arms: Any) -> Any:
 
 
 def _checked_columns(
-    policy: OurPolicy, contexts: _input.Input | None, shared: _input.Input | None
+    policy: OurPolicy, contexts: Any, shared: _input.Input | None, arms: Any
 ) -> dict[str, _input.Names]:
     """Raise unless the log's column names are those that the policy has learned from."""
-    checked: dict[str, _input.Names] = {}
-    for role, features in ("features", contexts), ("shared", shared):
-        if features is not None:
-            checked |= policy._check_columns(features.columns, features.name, role)
+    if arms is not None:
+        names = _input.crossed_names(contexts.columns, _input.column_names(arms, "arms"))
+        return policy._check_columns(names, "contexts crossed with arms", "features")
+    checked = policy._check_columns(contexts.columns, "contexts", "features")
+    if shared is not None:
+        checked = checked | policy._check_columns(shared.columns, "shared", "shared")
     return checked
 
 
@@ -185,6 +177,11 @@ def _require_shapes(shape: tuple[int, int], *features: _input.Input | None) -> N
 def _per_row(value: Any, name: str) -> _input.Input:
     numbers = _input.shaped(value, name, "(n,)").astype(float, copy=False)
     return _input.Input(value, name, "(n,)", numbers)
+
+
+def _propensities(value: Any, n: int) -> _input.Input:
+    numbers = _input.shaped(value, "propensities", "() or (n,)")
+    return _per_row(value if numbers.ndim else np.full(n, numbers), "propensities")
 
 
 def _aligned(policy: Any, *inputs: _input.Input | None) -> list[Any]:

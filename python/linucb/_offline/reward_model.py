@@ -116,8 +116,8 @@ def _form_for(log: Log) -> NamedArms | StackedArms | CrossedArms:
     return StackedArms(log) if log.is_stacked else CrossedArms(log)
 
 
-def cross_fit(target: Target, log: Log, rng: np.random.Generator) -> tuple[Floats, Predictions]:
-    """Return π(action | x) for each row, and the model's predictions.
+def cross_fit(target: Target, log: Log, rng: np.random.Generator) -> Predictions:
+    """Return the model's predictions. The target is asked for each row once.
 
     Each row's m is fitted on the other folds. It is then drawn towards the mean reward as far as
     that makes it more accurate, so a model that has learned only noise does no harm.
@@ -131,16 +131,15 @@ def cross_fit(target: Target, log: Log, rng: np.random.Generator) -> tuple[Float
     y = log.rewards - log.rewards.mean()
     low, high = y.min(), y.max()
     folds = rng.permutation(len(y)) % _FOLDS
-    chances, expected, predicted = np.empty((3, len(y)))
+    expected, predicted = np.empty((2, len(y)))
     for fold in range(_FOLDS):
         model = form.blank()
         for rows in blocks(np.flatnonzero(folds != fold), log.width):
             model.update(*form.played(rows, log.actions[rows]), y[rows])
         for rows in blocks(np.flatnonzero(folds == fold), width):
             pi, m = target(rows), np.clip(form.means(model, rows), low, high)
-            logged = np.arange(len(m)), log.actions[rows]
-            chances[rows], predicted[rows] = pi[logged], m[logged]
+            predicted[rows] = m[np.arange(len(m)), log.actions[rows]]
             expected[rows] = np.einsum("ij,ij->i", pi, m)
     slope = np.clip(predicted @ y / (predicted @ predicted or 1), 0, 1)  # of y on the predictions
     mean = log.rewards.mean()
-    return chances, Predictions(mean + slope * expected, mean + slope * predicted)
+    return Predictions(mean + slope * expected, mean + slope * predicted)

@@ -1,0 +1,45 @@
+"""A policy must not be judged on the rows that it learned from, since it has fitted their noise."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core import LogError
+from .._policies.per_arm import PerArmPolicy
+from .blocks import LogArray, Rows, blocks
+from .logs import Log, OurPolicy
+
+_MIN_DISTINCT = 20  # values in the contexts and in θ̂. With fewer, two logs may teach the same θ̂.
+
+
+def require_new_rows(policy: OurPolicy, log: Log) -> None:
+    """Raise a LogError if the policy is what a blank one becomes by learning this very log."""
+    n, k = log.shape
+    is_named = isinstance(policy, PerArmPolicy)
+    counts = np.bincount(log.actions, minlength=k) if is_named else [n]
+    if not np.array_equal(policy._compiled.rounds(), counts):
+        return
+    if len(np.union1d(log.contexts[:100], policy.theta)) < _MIN_DISTINCT:
+        return
+    twin: Any = policy._wrap(policy._compiled.copy(), policy._public.cls)
+    twin.forget(0)
+    for rows in blocks(n, log.width):
+        twin.update(*_played(twin, log, rows), log.rewards[rows])
+    if np.linalg.norm(twin.theta - policy.theta) < 1e-6 * np.linalg.norm(policy.theta):
+        raise LogError(
+            "the policy has learned from these very rows, so it would look better than it is; fit "
+            "it on the earlier rows of the log, and judge it on the later ones"
+        )
+
+
+def _played(policy: Any, log: Log, rows: Rows) -> list[Any]:
+    """Return the arguments of the policy's `update` that come before the rewards."""
+    x, actions = log.contexts[rows], log.actions[rows]
+    each = np.arange(len(x)), actions
+    if log.items is not None:
+        items = LogArray(log.items, "arms", "(K, q)")[actions]
+        return [(x[:, :, None] * items[:, None, :]).reshape(len(x), -1)]
+    if log.is_stacked:
+        return [x[each]]
+    shared = [] if log.shared is None else [log.shared[rows][each]]
+    return [np.array(policy.arms, object)[actions], x, *shared]
