@@ -1,4 +1,4 @@
-"""How often `evaluate` covers a known value, on logs made from labelled tables and of rare clicks.
+"""How often `evaluate` covers a known value, on logs made from labelled tables and of clicks.
 
 python bench/intervals.py letter.csv:lettr shuttle.csv:class
 """
@@ -23,7 +23,8 @@ Log = tuple[Array, Array, Array, Array]  # contexts, actions, rewards and propen
 
 class Case(NamedTuple):
     name: str
-    policy: DisjointLinUCB
+    policy: DisjointLinUCB | Array
+    arms: int
     value: float
     new_log: Callable[[], Log]
 
@@ -55,7 +56,7 @@ def labelled(rng: Rng, path: str, label: str, rows: int = 20_000) -> Iterator[Ca
 
         name = f"{judged} on {'uniform' if epsilon == 1 else f'{logging}, epsilon={epsilon}'}"
         value = np.mean(policies[judged].select(x) == labels)
-        return Case(f"{Path(path).name}: {name}", policies[judged], value, new_log)
+        return Case(f"{Path(path).name}: {name}", policies[judged], len(classes), value, new_log)
 
     yield case("good", "weak", 1)
     for pair in ("good", "weak"), ("good", "fair"), ("weak", "good"):
@@ -72,7 +73,22 @@ def rare_clicks(rng: Rng, rows: int = 10_000, arms: int = 80, rate: float = 0.00
         drawn, actions = rng.integers(len(x), size=rows), rng.integers(arms, size=rows)
         return x[drawn], actions, rng.random(rows) < means[drawn, actions], np.full(rows, 1 / arms)
 
-    return Case("rare clicks", policy, means[np.arange(len(x)), policy.select(x)].mean(), new_log)
+    value = means[np.arange(len(x)), policy.select(x)].mean()
+    return Case("rare clicks", policy, arms, value, new_log)
+
+
+def spread(rng: Rng, arms: int, rows: int = 20_000) -> Case:
+    """A uniform log, and a policy that spreads evenly over the better half of the arms."""
+    is_better = np.arange(arms) < arms // 2
+    rates = np.where(is_better, 0.03, 0.01)
+    policy = np.broadcast_to(is_better / is_better.sum(), (rows, arms))
+
+    def new_log() -> Log:
+        actions = rng.integers(arms, size=rows)
+        clicks = rng.random(rows) < rates[actions]
+        return np.ones((rows, 1)), actions, clicks, np.full(rows, 1 / arms)
+
+    return Case(f"spread over {arms} arms", policy, arms, 0.03, new_log)
 
 
 def wilson(share: Array, n: Array, z: float = 1.959964) -> tuple[Array, Array]:
@@ -81,14 +97,14 @@ def wilson(share: Array, n: Array, z: float = 1.959964) -> tuple[Array, Array]:
 
 
 def judged(case: Case) -> dict[str, float]:
-    """What each method makes of one new log."""
+    """What each method makes of one new log. Every log is honest, so a refusal stops the study."""
     log, found = case.new_log(), {}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", LogWarning)
         results = {method: evaluate(case.policy, *log, method) for method in METHODS}
         found["warned"] = bool(caught)
         caught.clear()
-        replay(DisjointLinUCB(case.policy.dim, case.policy.arms), *log)
+        replay(DisjointLinUCB(log[0].shape[1], case.arms), *log)
         found["replay warned"] = bool(caught)
     intervals = {method: result.interval for method, result in results.items()}
     intervals["wilson"] = wilson(results["snips"].value, results["snips"].effective_rows)
@@ -121,8 +137,9 @@ def main() -> None:
     args = parser.parse_args()
     rng = np.random.default_rng(args.seed)
     cases = [case for table in args.tables for case in labelled(rng, *table.rsplit(":", 1))]
+    cases += [rare_clicks(rng), spread(rng, 100), spread(rng, 500)]
     with threads(1):
-        lines = {case.name: summary(case, args.logs) for case in [*cases, rare_clicks(rng)]}
+        lines = {case.name: summary(case, args.logs) for case in cases}
     print(pd.DataFrame(lines).T.to_string())
 
 
