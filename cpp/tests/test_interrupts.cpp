@@ -203,7 +203,7 @@ TEST_CASE("loops on copies check only once in a period") {
   const Watch watch([&] { ++checks; }, /*seconds=*/1e6, /*cycles=*/0);
   simulate(policy, LinearBandit(ArmSet(x), rewards.head(4), 0.1), {{rounds}});
   simulate(DisjointLinUCB(4, 2), ContextualBandit(x, x.leftCols(2)), {{rounds}});
-  replay(DisjointLinUCB(4, 2), {x, actions, rewards});
+  replay(DisjointLinUCB(4, 1), {x, actions, rewards, 1.0});
   CHECK(checks == 0);
   policy.update(x, rewards);
   CHECK(checks > 0);

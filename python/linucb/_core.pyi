@@ -266,14 +266,15 @@ def student_quantile(degrees: float, level: float) -> float: ...
 
 # Logs
 
+class LogError(ValueError): ...
+
 def check_outcomes(
     rows: int,
     arms: int,
     actions: Ints,
     rewards: _Reals,
     propensities: _Reals | None,
-    min_propensity: float | None,
-) -> float: ...
+) -> None: ...
 def replay(
     policy: Policy,
     contexts: _Rows,
@@ -281,7 +282,7 @@ def replay(
     items: object,
     actions: Ints,
     rewards: _Reals,
-    propensities: _Reals | None,
+    propensities: _Reals,
     min_propensity: float | None,
     seed: int,
 ) -> tuple[float, float, float, Ints]: ...

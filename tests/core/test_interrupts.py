@@ -122,7 +122,7 @@ def test_a_stopped_call_changes_nothing(name, count, threads):
     [
         lambda: LinUCB(2000).ucb(rows(30 * N, 2000)),
         lambda: DisjointLinUCB(2000, 2).width(rows(10 * N, 2000)),
-        lambda: replay(DisjointLinUCB(2000, 2), rows(N, 2000), ARMS % 2, ones(N)),
+        lambda: replay(DisjointLinUCB(2000, 2), rows(N, 2000), ARMS % 2, ones(N), 0.5),
         lambda: simulate(LinUCB(4), LinearBandit.random(10, 4), 10**12),
     ],
 )

@@ -94,7 +94,8 @@ def test_columns_give_the_plain_result(form):
     assert policy.top_k(X[0], 4, available=form(mask), exclude=form([9, 7])).tolist() == [3]
     assert LinUCB(3).top_k(X, 4, available=form(mask), exclude=form([3, 1])).tolist() == [0]
     logged = plain.select(X).tolist()
-    assert replay(plain, X, form(logged), form(y)).value == replay(plain, X, logged, y).value
+    value = replay(plain, X, logged, y, 0.25).value
+    assert replay(plain, X, form(logged), form(y), 0.25).value == value
 
 
 @each(COLUMNS)
@@ -112,7 +113,7 @@ def test_booleans_are_not_row_numbers_or_labels(form):
         lambda: policy.select(X, exclude=flags),
         lambda: policy.update(flags, X, Y),
         lambda: policy.update(flags[0], X[0], 1),
-        lambda: replay(policy, X, flags, Y),
+        lambda: replay(policy, X, flags, Y, 0.25),
     ):
         with pytest.raises(TypeError, match="got bool"):
             call()
@@ -135,7 +136,7 @@ def test_a_null_in_a_column_is_refused_with_its_row(form):
         ("reward", lambda: policy.update(0, X, numbers)),
         ("weight", lambda: policy.update(0, X, Y, weight=numbers)),
         ("arm", lambda: policy.update(numbers, X, Y)),
-        ("actions", lambda: replay(policy, X, numbers, Y)),
+        ("actions", lambda: replay(policy, X, numbers, Y, 0.25)),
         ("available", lambda: policy.select(X, available=flags)),
         ("exclude", lambda: policy.select(X, exclude=numbers)),
         ("exclude", lambda: LinUCB(3).select(X, exclude=numbers)),

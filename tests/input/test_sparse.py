@@ -100,7 +100,7 @@ def test_one_row_replay_and_the_reference(rng):
         rng.integers(3, size=200),
     )
     rows = sparse.csr_array(x)
-    results = [linucb.replay(DisjointLinUCB(8, 3), given, actions, y) for given in (rows, x)]
+    results = [linucb.replay(DisjointLinUCB(8, 3), given, actions, y, 1 / 3) for given in (rows, x)]
     assert state(results[0].policy) == state(results[1].policy)
     assert results[0].policy.select(rows[5]) == results[0].policy.select(x[5])
     pair = trained_pair(rng, 8)
