@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from linucb import ArmSet, DisjointLinUCB, LinearBandit, LinUCB, replay
+from linucb import ArmSet, ContextualBandit, DisjointLinUCB, LinearBandit, LinUCB, replay
 from support import state, trained_pair
 
 X = np.array([[1, 0, 5], [0, 1, 7], [3, 1, 5], [2, 0, 9.0]])
@@ -103,6 +103,14 @@ def test_columns_of_string_labels(form):
     policy = DisjointLinUCB(3, form(["b", "a"]))
     policy.update(form(list("abaa")), X, Y)
     assert (policy.arms, policy.rounds.tolist()) == (["b", "a"], [1, 3])
+
+
+@pytest.mark.parametrize("form", [np.array, list, pd.Series, pa.array, COLUMNS["polars"]])
+def test_unsigned_labels_keep_all_their_bits(form):
+    ids = np.array([2**64 - 1, 7, 2**63 + 5, 7], np.uint64)
+    assert ContextualBandit.from_labels(X, form(ids)).arms == [7, 2**63 + 5, 2**64 - 1]
+    with pytest.raises(ValueError, match="each entry of exclude must fit in 64 bits"):
+        LinUCB(3).select(X, exclude=form(ids))
 
 
 @each(COLUMNS | TENSORS)

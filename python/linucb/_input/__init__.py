@@ -20,7 +20,7 @@ from .arrays import (
     sliceable_rows,
 )
 from .columns import Names, checked_columns, column_labels, column_names, crossed_names
-from .errors import counted, place, warn, wrong_shape, wrong_type
+from .errors import counted, place, wrong_shape, wrong_type
 from .libraries import (
     index_of,
     is_index,

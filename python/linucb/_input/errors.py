@@ -1,7 +1,5 @@
-"""The errors and warnings for bad input. `name` is always the argument that is blamed."""
+"""The errors for bad input. `name` is always the argument that is blamed."""
 
-import sys
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,11 +28,3 @@ def place(position: Sequence[int]) -> str:
 def missing(name: str, got: object, position: Sequence[int]) -> ValueError:
     """Return the error for a null."""
     return ValueError(f"{name} must have no missing values, got {got} in {place(position)}")
-
-
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn of doubtful input, at the line that called linucb."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("linucb."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
