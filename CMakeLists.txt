@@ -17,7 +17,12 @@ if(WIN32 AND (NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR
     " in the Visual Studio Installer, then run pip with -Ccmake.args=-TClangCL (or cmake with -TClangCL)")
 endif()
 
-if(SKBUILD)
+# SKBUILD is also set when another Python package adds this folder. It then gets the library alone.
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  set(builds_module ON)
+endif()
+
+if(builds_module)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
   # The cmeel-eigen wheel may be under lib64, which scikit-build-core does not search.
   execute_process(COMMAND ${Python_EXECUTABLE} -c
@@ -71,7 +76,7 @@ endif()
 set_target_properties(linucb PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
-if(SKBUILD)
+if(builds_module)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${bindings})
@@ -81,13 +86,14 @@ if(SKBUILD)
   target_compile_definitions(_core PRIVATE LINUCB_VERSION="${PROJECT_VERSION}"
     LINUCB_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
   install(TARGETS _core DESTINATION linucb)
-else()
+elseif(NOT SKBUILD)
   include(GNUInstallDirs)
   include(CMakePackageConfigHelpers)
   set(package ${CMAKE_INSTALL_LIBDIR}/cmake/linucb)
   write_basic_package_version_file(linucbConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
   install(TARGETS linucb EXPORT linucbTargets)
   install(DIRECTORY cpp/include/ DESTINATION include)
+  install(FILES LICENSE licenses/Eigen.txt DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/linucb)
   install(EXPORT linucbTargets NAMESPACE linucb:: DESTINATION ${package})
   install(FILES cpp/linucbConfig.cmake ${PROJECT_BINARY_DIR}/linucbConfigVersion.cmake
           DESTINATION ${package})
