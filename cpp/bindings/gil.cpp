@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/counts.hpp"
+#include "base/threads.hpp"
 
 namespace linucb::bindings {
 namespace {
@@ -63,6 +64,7 @@ void before_fork() {
   ++own_forks;
   PyThreadState* thread = PyEval_SaveThread();
   while (calls > own_calls) std::this_thread::sleep_for(poll_interval);
+  stop_idle_threads();  // since Python warns of a fork in a process with several threads
   take_gil(thread);
 }
 

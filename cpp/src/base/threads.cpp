@@ -7,6 +7,8 @@
 #include <mutex>
 #include <shared_mutex>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
@@ -124,16 +126,27 @@ class Pool {
     job_ = nullptr;
   }
 
+  void stop_if_idle() {
+    std::unique_lock lock(mutex_);
+    if (job_ != nullptr) return;
+    std::vector<std::thread> leaving = std::exchange(workers_, {});
+    ++shift_;
+    lock.unlock();
+    posted_.notify_all();
+    for (std::thread& worker : leaving) worker.join();
+  }
+
  private:
   void start_workers(int helpers) {
     try {
-      for (; workers_ < helpers; ++workers_) std::thread([this] { serve(); }).detach();
+      while (length(workers_) < helpers) workers_.emplace_back(&Pool::serve, this, shift_);
     } catch (const std::exception&) {
       return;  // the system allows no more threads: those that exist will do
     }
   }
 
-  void serve() {
+  // It returns once its shift is over.
+  void serve(int shift) {
     try {
       Workspace::of_this_thread();  // now, so that it cannot fail in the middle of a change
     } catch (const std::bad_alloc&) {
@@ -141,7 +154,8 @@ class Pool {
     }
     std::unique_lock lock(mutex_);
     while (true) {
-      posted_.wait(lock, [this] { return wanted_ > 0; });
+      posted_.wait(lock, [&] { return wanted_ > 0 || shift != shift_; });
+      if (shift != shift_) return;
       --wanted_;
       ++working_;
       Job& job = *job_;
@@ -155,7 +169,8 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable posted_, drained_;
   Job* job_ = nullptr;
-  int workers_ = 0, wanted_ = 0, working_ = 0;
+  std::vector<std::thread> workers_;
+  int shift_ = 0, wanted_ = 0, working_ = 0;
 };
 
 // A pool is never destroyed. A forked child has none of its threads, so it starts another.
@@ -175,6 +190,8 @@ int get_num_threads() { return thread_limit().load(std::memory_order_relaxed); }
 void set_num_threads(Index n) {
   thread_limit() = static_cast<int>(require_between<Index>("n", n, 1, limit::max_threads));
 }
+
+void detail::stop_idle_threads() { pool().stop_if_idle(); }
 
 void detail::run_tasks(Index count, int threads, void (*task)(const void*, Index),
                        const void* context) {

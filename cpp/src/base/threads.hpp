@@ -19,6 +19,9 @@ inline int threads_for(double cycles) {
 // caller checks for an interrupt, the other threads wait at their polls.
 void run_tasks(Index count, int threads, void (*task)(const void*, Index), const void* context);
 
+// Ends the pool's threads, unless they have a job. The next job starts new ones.
+void stop_idle_threads();
+
 // Calls body(first, count) on pieces that cover [0, n), each starting at a multiple of `grain`.
 template <class Body>
 void parallel_ranges(Index n, Index grain, int threads, const Body& body) {
