@@ -1,5 +1,7 @@
 """The limits on threads and memory."""
 
+import os
+import sys
 import tracemalloc
 from concurrent.futures import Executor
 
@@ -101,3 +103,15 @@ def test_python_does_not_copy_the_traces_of_the_core(threads):
 def test_a_huge_range_is_refused_before_it_is_listed(call, size):
     with pytest.raises(ValueError, match=r"would need \S+ GB of memory"):
         call(range(size))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan aborts instead")
+def test_a_limit_on_the_address_space_is_named():
+    code = """
+        import resource, pytest, linucb
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 10**8,) * 2)
+        print(pytest.raises(MemoryError, linucb.LinUCB, 8000).value)
+    """
+    assert "ulimit -v" in run_python(code)
