@@ -155,6 +155,16 @@ TEST_CASE("a set changes and keeps its rows") {
   CHECK_REFUSED(VectorLinUCB(4, 2).select(set, out, true));
 }
 
+TEST_CASE("a float32 set refuses the rows that it would round") {
+  const ArmSet set(Eigen::MatrixXf::Ones(1, 1).eval());
+  const Matrix exact = Matrix::Constant(1, 1, 0.25);
+  CHECK(set.extended(exact)[1][0] == 0.25);
+  for (const double value : {0.1, 1e100}) {
+    const Matrix row = Matrix::Constant(1, 1, value);
+    CHECK_REFUSED(set.extended(row));
+  }
+}
+
 // Removals leave vacant slots, in the labels until there are many.
 TEST_CASE("labels keep their order") {
   Labels labels(100);

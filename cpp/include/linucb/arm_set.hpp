@@ -26,7 +26,7 @@ class ArmSet {
   const MatrixView& features() const;
 
   // These two return a set that shares its storage with this one, and a policy's search state.
-  // New rows are numbered from size(), and take this set's precision.
+  // New rows are numbered from size(), and a float32 set refuses those that it would round.
   [[nodiscard]] ArmSet extended(const MatrixView& features) const;
   // These rows are never chosen from it. They keep their numbers.
   [[nodiscard]] ArmSet without(Span<const Index> rows) const;

@@ -21,6 +21,11 @@ To* copy_rows(const MatrixView& source, To* to) {
     const VectorView row = rows(i);
     const auto* from = static_cast<const From*>(row.values.data);
     for (Index j = 0; j < d; ++j) to[j] = static_cast<To>(from[j * row.stride]);
+    for (Index j = 0; sizeof(To) < sizeof(From) && j < d; ++j) {
+      if (to[j] == row[j] || !std::isfinite(row[j])) continue;
+      fail("this set is float32, which would round row ", i,
+           " of features; give the rows as float32, or build the set from float64");
+    }
   }
   return to;
 }
@@ -40,12 +45,6 @@ MatrixView stack_as(Span<const MatrixView> parts, Buffer<char>& storage) {
   return {first, n, d};
 }
 
-[[noreturn]] void fail_features(const MatrixView& given, bool is_float32) {
-  require_finite("features", given);
-  if (is_float32) fail("features holds a value that is too large for this set, which is float32");
-  fail_not_finite("features", given);
-}
-
 }  // namespace
 
 MatrixView stack(Span<const MatrixView> parts, bool is_float32, Buffer<char>& storage) {
@@ -62,7 +61,7 @@ Segment::Segment(Index first_row, Span<const MatrixView> parts, bool is_float32)
     double* out = lengths.empty() ? block : &lengths[i];
     measure({features, i, count}, out);
     const double longest = kernels().highest(out, out, count, 0);
-    if (!std::isfinite(longest)) fail_features(parts[0], is_float32);
+    if (!std::isfinite(longest)) fail_not_finite("features", parts[0]);
     max_norm = std::max(max_norm, longest);
   }
   if (!searched) return;
