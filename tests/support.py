@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import secrets
 import subprocess
 import sys
 import textwrap
@@ -58,15 +59,30 @@ def trained_pair(rng, d, rows=30, kind="LinUCB", **settings):
     return pair
 
 
-def state(policy):
-    """Everything that a policy would save, in a form that compares bit for bit."""
+def state(policy, with_lineage=False):
+    """Everything that a policy would save, in a form that compares bit for bit.
+
+    The lineage differs between two policies that have each learned the same rows.
+    """
 
     def frozen(value):
         if isinstance(value, dict):
             return {key: frozen(part) for key, part in value.items()}
         return value.tobytes() if isinstance(value, np.ndarray) else value
 
-    return frozen(policy._take_snapshot())
+    saved = policy._take_snapshot()
+    if not with_lineage:
+        del saved["state"]["lineage"]
+    return frozen(saved)
+
+
+def unrelated_copy(policy):
+    """A copy with a lineage of its own, as if it had learned the same rows for itself."""
+    saved, twin = policy._take_snapshot(), policy.copy()
+    origin = secrets.randbits(63)
+    saved["state"]["lineage"] = np.array([1, 0, origin, origin, 1], np.uint64)
+    twin._restore_snapshot(saved)
+    return twin
 
 
 def model_arrays(policy):
@@ -78,10 +94,10 @@ def model_arrays(policy):
 @contextlib.contextmanager
 def refused(policy, error, message=None):
     """The block must raise this error, and leave the policy as it was."""
-    before = state(policy)
+    before = state(policy, with_lineage=True)
     with pytest.raises(error, match=message):
         yield
-    assert state(policy) == before
+    assert state(policy, with_lineage=True) == before
 
 
 def rewritten(path, change, save=np.savez):

@@ -130,8 +130,14 @@ bool read(handle given, Label& label) {
     label = std::int64_t{integer};
     return true;
   }
-  if (PyUnicode_Check(given.ptr())) label = std::string(py::reinterpret_borrow<py::str>(given));
-  return PyUnicode_Check(given.ptr());
+  if (PyUnicode_Check(given.ptr())) {
+    label = std::string(py::reinterpret_borrow<py::str>(given));
+    return true;
+  }
+  py::detail::make_caster<LargeInteger> large;
+  if (!large.load(given, false)) return false;
+  label = py::detail::cast_op<LargeInteger>(large);
+  return true;
 }
 
 bool read(handle given, LabelList& labels) {
@@ -139,6 +145,10 @@ bool read(handle given, LabelList& labels) {
     if (read_items(given, labels.integers)) return true;
     labels.integers.clear();
     return read_items(given, labels.mixed);
+  }
+  if (is_contiguous_array<std::uint64_t>(given)) {
+    const object list = given.attr("tolist")();
+    return read(list, labels);
   }
   Span<const Index> integers;
   if (!read(given, integers)) return false;

@@ -51,11 +51,11 @@ struct Offer {
   }
 };
 
-// The labels at the places that `arms` holds: strings of one width, or else objects.
+// The labels at the places that `arms` holds: strings of one width, uint64, or else objects.
 object labels_to_python(Output<Index>& arms, const LabelTable& table) {
   if (arms.axes.ndim == 0) return py::cast(table.labels[arms.values[0]]);
-  const std::string dtype =
-      table.width ? "U" + std::to_string(std::max<Index>(1, *table.width)) : "O";
+  std::string dtype = table.is_unsigned ? "u8" : "O";
+  if (table.width) dtype = "U" + std::to_string(std::max<Index>(1, *table.width));
   const object labels = py::module_::import("numpy").attr("array")(table.labels, dtype);
   return labels.attr("take")(to_python(arms));
 }
@@ -164,6 +164,7 @@ object learn(SharedPolicy& self, const Arguments& given) {
     if (!read(given.shared, shared) || shared.axes.ndim != ndim) return {};
     rows.shared = shared.matrix();
   }
+  self.require_changeable();
   with_policy(self, rows, [&](LabelledPolicy& policy) {
     rows.models = models.in(policy);
     policy.policy().learn(rows);

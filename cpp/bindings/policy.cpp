@@ -44,6 +44,7 @@ template <class Self, class Result, class... Parameters, class Function>
 auto method(Function function, Effort effort) {
   using Labelled = std::conditional_t<std::is_const_v<Self>, const LabelledPolicy, LabelledPolicy>;
   return [=](SharedPolicy& self, Parameters... given) {
+    if (!std::is_const_v<Self>) self.require_changeable();
     const auto call = [&](Labelled& labelled) {
       Self& policy = std::get<Self&>(std::tie(labelled, labelled.policy()));
       return std::invoke(function, policy, given...);
@@ -126,8 +127,12 @@ void merge(SharedPolicy& self, SharedPolicy& other, bool add_arms) {
   // A copy, so that no thread holds two locks.
   const auto theirs =
       with_policy(other, Effort::quadratic, [](const LabelledPolicy& p) { return p; });
-  with_policy(self, Effort::unbounded,
-              [&](LabelledPolicy& p) { p.merge(&other == &self ? p : theirs, add_arms); });
+  locked(&LabelledPolicy::merge, Effort::unbounded)(self, theirs, add_arms);
+}
+
+std::unique_ptr<SharedPolicy> member(SharedPolicy& self, Index i) {
+  Policy copy = locked(&Policy::member)(self, i, self.members_copied++);
+  return std::make_unique<SharedPolicy>(LabelledPolicy(std::move(copy)), true);
 }
 
 py::object settings(SharedPolicy& self) {
@@ -209,10 +214,9 @@ PolicyClass bind_policy(py::module_& module) {
 
   const auto copy = +[](const LabelledPolicy& p) { return share(p); };
   const auto widened = +[](const LabelledPolicy& p, Index dim) { return share(p.widened(dim)); };
-  const auto member = +[](const Policy& p, Index i) { return share(LabelledPolicy({p, i, 1})); };
   cls.def("copy", locked(copy, Effort::quadratic))
       .def("widened", locked(widened, Effort::quadratic))
-      .def("member", locked(member))
+      .def("member", member)
       .def("state", state)
       .def("load_piece", load_piece)
       .def("finish_loading", finish_loading);

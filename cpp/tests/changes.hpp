@@ -15,7 +15,11 @@ void for_common_changes(const std::string& name, const Policy& blank, const Poli
                         const Visit& visit) {
   const linucb::State state = trained.state();
   visit(name + " merge", blank, [&](Policy& p) { p.merge(trained); });
-  visit(name + " merge into a trained one", trained, [&](Policy& p) { p.merge(trained); });
+  linucb::State renamed = state;
+  renamed.lineage.clear();  // so that it gets an origin of its own
+  Policy unrelated = trained;
+  unrelated.restore(renamed);
+  visit(name + " merge into a trained one", trained, [&](Policy& p) { p.merge(unrelated); });
   visit(name + " forget", trained, [&](Policy& p) { p.forget(0.5); });
   visit(name + " reset", trained, [&](Policy& p) { p.reset(); });
   visit(name + " assignment", blank, [&](Policy& p) { p = trained; });
@@ -36,6 +40,9 @@ void for_linear_changes(const std::string& name, const Policy& blank, const Size
   visit(name + " one row", trained, [&](Policy& p) { p.update(x.row(0), 1); });
   visit(name + " few rows", trained, [&](Policy& p) { p.update(x.topRows(3), x.col(0).head(3)); });
   visit(name + " batch", trained, [&](Policy& p) { p.update(x, x.col(0), weights); });
+  visit(name + " first row", blank, [&](Policy& p) { p.update(x.row(0), 1); });
+  const Matrix huge = 1e14 * x.topRows(3);
+  visit(name + " huge rows", trained, [&](Policy& p) { p.update(huge, x.col(0).head(3)); });
   visit(name + " select", trained, [&](Policy& p) { out[0] = p.select(x); });
 
   Policy exploring = trained;

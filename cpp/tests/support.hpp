@@ -31,8 +31,10 @@ bool same_fields(const Struct& a, const Struct& b) {
 
 template <class Policy>
 bool same(const Policy& a, const Policy& b) {
-  const linucb::State first = a.state();
-  const linucb::State second = b.state();
+  linucb::State first = a.state();
+  linucb::State second = b.state();
+  // Each policy that learns its first row takes an origin of its own, so only their numbers count.
+  for (auto* words : {&first.lineage, &second.lineage}) words->assign(words->size(), 0);
   return first.arms == second.arms && same_fields(first, second);
 }
 

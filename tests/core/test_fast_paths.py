@@ -154,7 +154,7 @@ def test_screening_rules_out_most_models(rng):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_vector_of_small_policies_is_interleaved_and_readings_leave_it_so(rng, weighted):
     vector, arms = VectorLinUCB(5, 16, noise=0.2), rng.normal(size=(12, 5))
-    singles = list(vector)
+    singles = [member.copy() for member in vector]
     for _ in range(10):
         rewards, weights = rng.normal(size=16), rng.integers(0, 3, 16) / 2 if weighted else None
         with counted() as work:

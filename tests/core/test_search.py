@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from linucb import ArmSet, DisjointLinUCB, LinUCB
-from support import counted, prior, sphere, state
+from support import counted, prior, sphere, state, unrelated_copy
 
 K, D = 6000, 12
 
@@ -142,7 +142,7 @@ def test_the_search_stays_exact_with_a_prior(rng, shape, d):
         scored += work.widths
         policy.update(arms[best], arms[best, 0])
         if t % 20 == 10:
-            policy.merge(policy.copy())
+            policy.merge(unrelated_copy(policy))
         if t % 20 == 19:
             policy.forget(0.05)
     assert scored < 120 * len(arms) / 5

@@ -39,9 +39,19 @@ def one_by_one(case, twins, options):
         yield twins[member], {k: v[i] if k in own else v for k, v in options.items()}
 
 
+def as_lin_ucbs(vector):
+    """A seeded vector's members, each of which goes on with that member's random stream."""
+    streams, twins = vector._take_snapshot()["state"]["streams"], [one.copy() for one in vector]
+    for twin, stream in zip(twins, streams.reshape(-1, 2), strict=True):
+        saved = twin._take_snapshot()
+        saved["settings"]["seed"], saved["state"]["streams"] = vector.seed, stream
+        twin._restore_snapshot(saved)
+    return twins
+
+
 def assert_same_decisions(rng, case, passes=1):
     policy, k = case.trained(), min(3, case.count)
-    twins = list(policy) if case.kind in VECTOR else [policy.copy()]
+    twins = as_lin_ucbs(policy) if case.kind in VECTOR else [policy.copy()]
     for t, narrowed in enumerate(case.filters(rng) * passes):
         if t % 3 == 0:  # an ArmSet's search state lasts only while the set does
             offer = case.offer(rng)
@@ -73,7 +83,7 @@ def assert_same_decisions(rng, case, passes=1):
             for row in (row_of(case.rows(rng, 1), 0) for _ in range(5)):
                 policy.update(**row)
                 twins[row.pop("members", 0)].update(**row)
-    ours = policy if case.kind in VECTOR else [policy]
+    ours = as_lin_ucbs(policy) if case.kind in VECTOR else [policy]
     assert [*map(state, ours)] == [*map(state, twins)]
 
 

@@ -66,6 +66,51 @@ def test_the_rows_of_removed_and_merged_arms_count(make):
     assert state(policy) == state(make(1, 3, discount=0.99))
 
 
+@each(policies(rows=["noise + prior matrix + discount 0.99"], batch=1))
+def test_merged_rows_count_as_the_newest(rng, case):
+    """m is 5, so shards of a multiple of 5 rows forget at the same rows as one policy does."""
+    central, whole = case.new(), case.new()
+    for n in (20, 5, 300, 0, 35):
+        news, rows = case.new(), case.rows(rng, n)
+        for policy in (news, whole):
+            policy.update(**rows)
+        central.merge(news)
+        close(case.readings(central), case.readings(whole))
+
+
+@pytest.mark.parametrize("kind", ["DisjointLinUCB", "HybridLinUCB"])
+def test_a_merge_ages_the_arms_that_it_does_not_name(kind):
+    shared = [[0]] * (kind == "HybridLinUCB")
+    central, news = (getattr(linucb, kind)(1, *[1] * len(shared), [a], discount=0.5) for a in "ab")
+    central.update("a", [1], *shared, 9)
+    for _ in range(2):
+        news.update("b", [1], *shared, 7)
+    central.merge(news)
+    close(central.theta, [[9 * 0.125 / 1.125], [7 * 0.75 / 1.75]])
+
+
+@each(policies(rows=["discount 0.9"]))
+@pytest.mark.parametrize("theirs", [1, 0.99, 0.5])
+def test_a_shard_with_another_discount_is_merged_as_the_reference_does(case, theirs):
+    pair = case.pair(30)
+    for policy, module in zip(pair, (linucb, linucb.reference), strict=True):
+        policy.merge(case.trained(module, 53, discount=theirs))
+    close(*map(case.readings, pair))
+
+
+@pytest.mark.parametrize("theirs", [0.99, 1])
+def test_a_policy_that_is_fed_by_merges_remembers_as_many_rows_as_it_promises(theirs):
+    central, direct = LinUCB(1, discount=0.99), LinUCB(1, discount=0.99)
+    for reward in (0, 0, 1):
+        news = LinUCB(1, discount=theirs)
+        for policy in (news, direct):
+            policy.update(np.ones((1000, 1)), np.full(1000, reward))
+        central.merge(news)
+    close(central.gram, direct.gram)
+    close(central.theta, direct.theta)
+    assert 95 < central.gram[0, 0] < 100
+
+
 def test_a_removed_arm_forgets_nothing_into_the_shared_part(rng):
     """Among 20 arms its slot stays vacant, until a call such as reading `arms` closes it."""
     x = rng.normal(size=(35, 2))

@@ -100,12 +100,13 @@ def test_long_slates_among_many_ties(rng, case):
     sized(["DisjointLinUCB", "HybridLinUCB"], [*RULES, "ridge"], EDGES, ["context"]),
 )
 def test_learning_merging_and_forgetting(rng, case):
-    pair, others = case.pair(), case.pair(700 if case.kind in NAMED else 400)
-    close(*map(case.readings, others))
+    pair = case.pair()
     for n in (0, 3, 20):
         both(pair, "update", **case.rows(rng, n))
         close(*map(case.readings, pair))
     for keep in (1, 0.3, 1e-3, 1e-300, 0):
+        others = case.pair(700 if case.kind in NAMED else 400)
+        close(*map(case.readings, others))
         for policy, other in zip(pair, others, strict=True):
             policy.merge(other)
         close(*map(case.readings, pair), 1e-9)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import linucb
 from policies.table import ROWS, each, policies
-from support import close, model_arrays, state
+from support import close, model_arrays, state, unrelated_copy
 
 PROBE = np.array([0.3, -1, 0.5])
 UNDISCOUNTED = policies(rows=[row for row in ROWS if "discount" not in row])
@@ -110,11 +110,11 @@ def test_doubling_merges_stop_before_the_count_overflows(player):
     player.learn(policy, np.zeros((4, 3)), np.ones(4))
     most = 4 if player.kind in ("LinUCB", "LinTS", "HybridLinUCB") else 1  # rows in one model
     while most < 2**62:
-        policy.merge(policy.copy())
+        policy.merge(unrelated_copy(policy))
         most *= 2
     before = state(policy)
     with pytest.raises(ValueError, match=r"more than 2\*\*62 rows"):
-        policy.merge(policy.copy())
+        policy.merge(unrelated_copy(policy))
     assert state(pickle.loads(pickle.dumps(policy))) == before
 
 

@@ -1,5 +1,7 @@
 """What only the policies for named arms have: labels, `fill`, and arms that come and go."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,3 +123,22 @@ def test_an_array_of_labels_can_hold_any_arm():
 def test_a_label_keeps_its_trailing_nul():
     policy = DisjointLinUCB(1, ["a\0", "a"])
     assert policy.select([[1]]).tolist() == policy.top_k([1], 1).tolist() == ["a\0"]
+
+
+def test_labels_may_be_any_uint64():
+    ids = np.array([7, 2**63, 2**64 - 1], np.uint64)
+    policy = linucb.DisjointLinUCB(1, ids, alpha=0)
+    policy.update(ids[1], [1], 2)
+    policy.update(ids[[2, 0]], [[1], [1]], [4, 1])
+    policy = pickle.loads(pickle.dumps(policy))
+    assert policy.arms == ids.tolist()
+    assert policy.select([1]) == 2**64 - 1
+    assert policy.select([1], exclude=[2**64 - 1]) == 2**63
+    np.testing.assert_array_equal(policy.top_k([1], 3), ids[::-1], strict=True)
+    padded = policy.top_k([1], 3, exclude=ids[:1], fill=-1)
+    assert (padded.tolist(), padded.dtype) == ([2**64 - 1, 2**63, -1], object)
+    with pytest.raises(KeyError, match=str(2**63 + 1)):
+        policy.remove_arm(2**63 + 1)
+    for label in ids[1:]:
+        policy.remove_arm(label)
+    assert policy.top_k([1], 1).dtype == np.int64

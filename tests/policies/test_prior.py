@@ -90,3 +90,9 @@ def test_the_ellipsoid_keeps_its_guarantee(rng, rule):
 
     assert coverage() >= 1 - delta
     assert coverage(prior_mean=None) == 0
+
+
+def test_the_rows_of_a_labelled_precision_must_be_in_the_order_of_its_columns():
+    precision = pd.DataFrame([[2, 1], [1, 2]], index=["b", "a"], columns=["a", "b"])
+    with pytest.raises(ValueError, match="prior_precision's index"):
+        LinUCB(2, prior_precision=precision)

@@ -141,7 +141,7 @@ def test_a_bad_last_row(rng, case, n):
 def test_bad_merges_and_shares_to_keep(case):
     policy, settings = case.trained(), case.settings
     others = [
-        (policy, ValueError, "itself"),
+        (policy, ValueError, "shares rows"),
         (dataclasses.replace(case, dim=15).new(), ValueError, "other must have dim=4, got 15"),
     ]
     for stranger in policies(KEYWORDS.keys() - {case.kind}, ["ridge"]):

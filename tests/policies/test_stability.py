@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import solve_triangular
 
-from linucb import LinUCB
-from support import sphere
+from linucb import DisjointLinUCB, HybridLinUCB, LinUCB, VectorLinUCB
+from support import refused, sphere
 
 PAIRS = 1000.0 * np.array([(12, 34), (56, 7), (89, 21), (43, 65), (9, 87), (71, 52)])
 STREAMS = {
@@ -91,7 +91,7 @@ def test_ten_million_updates_agree_with_qr(rng):
 
 
 @pytest.mark.parametrize(("scale", "ridge"), [(1e9, 1), (1e18, 1e18)])
-def test_one_huge_row_repeated_first_is_within_the_stated_limit(rng, scale, ridge):
+def test_one_huge_row_repeated_first_stays_accurate(rng, scale, ridge):
     x = scale * np.r_[np.tile(rng.normal(size=4), (20, 1)), rng.normal(size=(200, 4))]
     y = x[:, 0] + scale * rng.normal(size=len(x))
     by_rows, batch = LinUCB(4, ridge=ridge), LinUCB(4)
@@ -100,3 +100,69 @@ def test_one_huge_row_repeated_first_is_within_the_stated_limit(rng, scale, ridg
     batch.update(x, y)
     for policy in (by_rows, batch):
         assert np.abs(policy.theta - np.linalg.lstsq(x, y, rcond=None)[0]).max() < 1e-11
+
+
+def timestamps(rng, scale, fault):
+    """Two columns of times and an intercept, with rewards that depend on all three."""
+    x = np.c_[scale * rng.uniform(1, 1.2, (150, 2)), np.ones(150)]
+    if fault == "repeated rows":
+        x[:50] = x[0]
+    if fault == "equal columns":
+        x[:, 1] = x[:, 0]
+    return x, x @ [1 / scale, -2 / scale, 0.5] + 0.1 * rng.normal(size=150)
+
+
+def merge_rows(policy, x, y):
+    other = LinUCB(3)
+    other.update(x, y)
+    policy.merge(other)
+
+
+def every_member(vector, x, y):
+    vector.select(np.eye(3))  # which interleaves them
+    for row, reward in zip(x, y, strict=True):
+        vector.update(np.tile(row, (16, 1)), np.full(16, reward))
+
+
+# How to build a policy, to teach it a batch, and to read its means; and the size of a batch.
+LEARNERS = {
+    **{f"batches of {n}": (lambda: LinUCB(3), LinUCB.update, LinUCB.mean, n) for n in (1, 10, 150)},
+    "merged": (lambda: LinUCB(3), merge_rows, LinUCB.mean, 1),
+    "discount": (lambda: LinUCB(3, discount=1 - 1e-12), LinUCB.update, LinUCB.mean, 10),
+    "vector": (lambda: VectorLinUCB(3, 16), every_member, lambda p, x: p.mean(x)[5], 1),
+    "named": (
+        lambda: DisjointLinUCB(3, 2),
+        lambda p, x, y: p.update([1] * len(x), x, y),
+        lambda p, x: p.mean(x)[:, 1],
+        10,
+    ),
+    "hybrid": (
+        lambda: HybridLinUCB(2, 1, 1),
+        lambda p, x, y: p.update(0, x[:, 1:], x[:, :1], y),
+        lambda p, x: p.mean(x[:, 1:], x[:, None, :1])[:, 0],
+        10,
+    ),
+}
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("fault", [None, "repeated rows", "equal columns"])
+@pytest.mark.parametrize("scale", [1.7e9, 1.7e12, 1.7e15, 1.7e18], ids=["s", "ms", "us", "ns"])
+def test_timestamps_are_learned_or_refused_and_never_mislearned(rng, scale, fault, learner):
+    (new, learn, mean, n), (x, y) = LEARNERS[learner], timestamps(rng, scale, fault)
+    policy = new()
+
+    def learn_all():
+        for i in range(0, len(x), n):
+            learn(policy, x[i : i + n], y[i : i + n])
+
+    is_resolved = fault is None or scale < 1e15 or (fault == "repeated rows" and n == len(x))
+    if is_resolved:
+        learn_all()
+        expected = [exact(x, y, 1, row)[0] for row in x[::50]]
+        assert_allclose(mean(policy, x[::50]), expected, rtol=0, atol=1e-6 if fault else 1e-10)
+        return
+    with pytest.raises(ValueError, match="nearly collinear.*centre and scale"):
+        learn_all()
+    with refused(policy, ValueError, "nearly collinear"):
+        learn(policy, x[[0] * 200], y[[0] * 200]) if n > 1 else learn(policy, x[1:2], y[1:2])

@@ -60,6 +60,35 @@ def test_a_subclass_with_its_own_select_has_no_chances_of_ours(name):
     assert getattr(Complete(1), name)([[1], [0]])[1] == 1
 
 
+@pytest.mark.parametrize("name", ["epsilon", "discount", "alpha"])
+def test_a_class_attribute_that_hides_a_setting_is_refused(name):
+    with pytest.raises(TypeError, match=f"Own.{name} hides the setting"):
+        type("Own", (LinUCB,), {name: 0.5})(3)
+
+
+def test_save_refuses_to_lose_what_a_subclass_adds(tmp_path):
+    class Plain(LinUCB):
+        pass
+
+    class Clipped(LinUCB):
+        def update(self, x, reward):
+            super().update(x, min(reward, 1))
+
+    class Careful(Clipped):
+        def save(self, path):
+            super().save(path)
+
+    tagged, path = Plain(1), tmp_path / "policy.npz"
+    tagged.banned = [0]
+    for policy, lost in [(tagged, "banned"), (Clipped(1), "update")]:
+        with pytest.raises(TypeError, match=f"without its own {lost}; use pickle"):
+            policy.save(path)
+    assert not path.exists()
+    for policy in (Plain(1, alpha=2), Careful(1, alpha=2)):
+        policy.save(path)
+        assert linucb.load(path).alpha == 2
+
+
 class Shop(ArmSet):
     def __init__(self, tags, *, features):
         super().__init__(features)

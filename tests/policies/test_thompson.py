@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from linucb import DisjointLinTS, LinTS
+from linucb import DisjointLinTS, LinearBandit, LinTS, reference, simulate
 from support import close, trained_pair
 
 
@@ -22,6 +22,21 @@ def test_the_scores_of_named_arms_follow_the_posterior():
     (a, b), deviation = policy.mean(x), 0.5 * np.linalg.norm(policy.width(x))
     share = np.mean(policy.select(np.tile(x, (100_000, 1))) == "a")
     close(share, stats.norm.cdf((a - b) / deviation), 0.005)
+
+
+@pytest.mark.parametrize("make", [LinTS, reference.LinTS, lambda d, **s: DisjointLinTS(d, 2, **s)])
+def test_the_default_ridge_follows_a_noise_that_is_given(make):
+    settings = [{}, {"noise": 1}, {"noise": 0.5}, {"noise": 0.5, "ridge": 3}]
+    assert [make(8, **given).ridge for given in settings] == [1, 8, 2, 3]
+    with pytest.raises(ValueError, match="ridge"):
+        make(8, noise=0)
+
+
+def test_with_the_true_noise_alone_it_keeps_learning():
+    def bandit(run):
+        return LinearBandit.random(100, 8, noise=0.01, seed=run)
+
+    assert simulate(LinTS(8, noise=0.01), bandit, 1000, 10).regret[:, -1].mean() < 10
 
 
 @pytest.mark.parametrize("policy", [LinTS(2), DisjointLinTS(2, 3)], ids=["LinTS", "DisjointLinTS"])

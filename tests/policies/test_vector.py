@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import linucb
 from linucb import LinUCB, VectorLinUCB
 from support import RADII, counted, prior, sphere, state
 
@@ -38,8 +39,10 @@ def test_small_policies_on_common_arms_equal_separate_ones(rng, settings, d):
         if t % 10 == 0:
             vector = pickle.loads(pickle.dumps(vector))
         if t % 10 == 5:
-            for policy in (vector, *singles):
-                policy.merge(policy.copy())
+            shard = VectorLinUCB(d, 19, **settings)
+            shard.update(arms[chosen], y)
+            for policy, other in zip((vector, *singles), (shard, *shard), strict=True):
+                policy.merge(other)
                 policy.forget(0.5)
     for name in ("theta", "radius", "rounds"):
         assert_array_equal(getattr(vector, name), [getattr(policy, name) for policy in singles])
@@ -50,22 +53,41 @@ def test_small_policies_on_common_arms_equal_separate_ones(rng, settings, d):
     assert state(vector) == state(VectorLinUCB(d, 19, **settings))
 
 
-def test_members_are_copies_with_their_own_streams():
-    vector = VectorLinUCB(1, 40, ties="random", seed=2)
-    members, arms = list(vector), np.ones((10, 1))
-    chosen = vector.select(arms)
-    assert len(vector) == len(members) == 40
-    assert len(set(chosen)) > 5
-    assert chosen.tolist() == [member.select(arms) for member in members]
-    members[0].update([1], 1)
-    assert type(members[0]) is LinUCB
-    assert vector.rounds.sum() == 0
+@pytest.mark.parametrize("module", [linucb, linucb.reference])
+def test_a_change_to_a_member_s_copy_is_refused_since_it_would_be_lost(module):
+    vector = module.VectorLinUCB(1, 2)
+    vector.update([1], 3, members=0)
+    changes = {"update": ([1], 1), "merge": (module.LinUCB(1),), "forget": (0.5,), "reset": ()}
+    for name, arguments in changes.items():
+        with pytest.raises(ValueError, match="read-only copy"):
+            getattr(vector[0], name)(*arguments)
+    for own in (vector[0].copy(), pickle.loads(pickle.dumps(vector[0]))):
+        own.update([1], 3)
+        assert (type(own), own.rounds, own.theta[0]) == (module.LinUCB, 2, pytest.approx(2))
+    assert vector.rounds.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["alpha", "epsilon"])
+def test_a_setting_of_a_member_s_copy_cannot_be_assigned(name):
+    with pytest.raises(ValueError, match="read-only copy"):
+        setattr(VectorLinUCB(1, 2)[0], name, 0.5)
+
+
+def test_each_copy_of_a_member_draws_anew_and_a_seed_repeats_them_all():
+    def choices(module, seed):
+        vector = module.VectorLinUCB(1, 3, ties="random", seed=seed)
+        vector.update([1], 1, members=1)
+        return [vector[1].select(np.ones((5, 1))) for _ in range(200)]
+
+    assert choices(linucb, 2) == choices(linucb, 2) == choices(linucb.reference, 2)
+    for module in (linucb, linucb.reference):
+        assert set(choices(module, 2)) == set(choices(module, None)) == set(range(5))
 
 
 @pytest.mark.parametrize("member", [3, np.int32(3), np.array(3)])
 def test_one_number_gives_the_call_of_a_lin_ucb(rng, member):
     vector, arms = trained(rng), sphere(rng, 50, D)
-    single, out = vector[3], np.empty(50)
+    single, out = vector[3].copy(), np.empty(50)
     for x, y in ((arms[0], 1.0), (arms[1].tolist(), 2), (arms, arms[:, 0])):
         vector.update(x, y, members=member)
         single.update(x, y)
@@ -81,7 +103,7 @@ def test_one_number_gives_the_call_of_a_lin_ucb(rng, member):
 
 def test_interleaved_members_learn_without_being_separated(rng):
     vector, arms = trained(rng), sphere(rng, 9, D)
-    singles = list(vector)
+    singles = [member.copy() for member in vector]
     for members in ([5, 5, 11], [0] * 60, 7):
         vector.select(arms)
         x = sphere(rng, np.size(members), D)

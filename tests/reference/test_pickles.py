@@ -115,11 +115,14 @@ def test_a_released_pickle_goes_on_as_a_new_reference_does(folder, name):
     policy, expected = opened(folder)[name], trained(*CASES[name])
     assert_go_on_alike(policy, expected)
     policy = pickle.loads(pickle.dumps(policy))
-    policy.merge(expected)
-    expected.merge(expected.copy())
+    with pytest.raises(ValueError, match="shares rows"):
+        policy.merge(opened(folder)[name])
+    shard = trained(*CASES[name])
+    policy.merge(shard)
+    expected.merge(shard)
     assert_go_on_alike(policy, expected)
     if hasattr(expected, "n"):
-        assert_go_on_alike(policy[3], expected[3])
+        assert_go_on_alike(policy[3].copy(), expected[3].copy())
     policy.reset()
     expected.reset()
     assert_go_on_alike(policy, expected)

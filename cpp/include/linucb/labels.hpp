@@ -16,7 +16,10 @@ namespace detail {
 class LabelledPolicy;
 }
 
-using Label = std::variant<std::int64_t, std::string>;
+// An integer from 2⁶³ to 2⁶⁴ − 1, such as a hashed ID.
+enum class LargeInteger : std::uint64_t {};
+
+using Label = std::variant<std::int64_t, std::string, LargeInteger>;
 
 struct UnknownLabel : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
@@ -44,10 +47,11 @@ class Labels {
  private:
   friend class detail::LabelledPolicy;
 
-  // A string's length in characters, or the marker `integer` or `ends_in_nul`. An array of strings
-  // of one width pads them with NULs, so it cannot hold one that ends in a NUL.
+  // A string's length in characters, or one of the markers below. An array of strings of one width
+  // pads them with NULs, so it cannot hold one that ends in a NUL.
   static Index width_of(const Label& label);
-  static constexpr Index integer = -2, ends_in_nul = -1;
+  static constexpr Index ends_in_nul = -1, negative_integer = -2, small_integer = -3,
+                         large_integer = -4;
 
   std::vector<Label> labels_;  // by slot
   std::unordered_map<Label, Index> slots_;

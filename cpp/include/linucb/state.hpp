@@ -15,8 +15,9 @@ struct State {
   std::vector<double> thetas;          // θ̂
   std::vector<double> totals;          // rows, Σc, Σc‖x‖², Σcy², max ‖x‖²
   std::vector<double> couplings;       // the hybrid model's Bᵀ
-  std::vector<std::uint64_t> streams;  // each random stream's key and position
+  std::vector<std::uint64_t> streams;  // with a seed, each random stream's key and position
   Index discount_phase = 0;  // the rows of all arms since a per-arm policy last forgot by itself
+  std::vector<std::uint64_t> lineage{};  // where the rows came from, which `merge` checks
 
   // What `reset` returns to.
   Settings initial_settings{};  // of which only those that can be assigned are read
@@ -37,6 +38,7 @@ struct State {
     visit("couplings", &State::couplings);
     visit("streams", &State::streams);
     visit("discount_phase", &State::discount_phase);
+    visit("lineage", &State::lineage);
     visit("initial_settings", &State::initial_settings);
     visit("initial_arms", &State::initial_arms);
     visit("initial_members", &State::initial_members);

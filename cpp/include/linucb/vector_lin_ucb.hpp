@@ -16,8 +16,10 @@ class VectorLinUCB : public detail::Facade {
   VectorLinUCB(Index dim, Index n, const Settings& settings = {}, const PriorSettings& prior = {});
 
   Index size() const;
-  LinUCB operator[](Index i) const;   // a copy
-  std::vector<double> theta() const;  // n × d, row-major
+  // A copy with a random stream of its own. It is const, so that `vector[i].update` cannot teach a
+  // temporary.
+  const LinUCB operator[](Index i) const;  // NOLINT(*-const-return-type)
+  std::vector<double> theta() const;       // n × d, row-major
   std::vector<double> radius() const;
   std::vector<Index> rounds() const;
   using Facade::set_alpha;

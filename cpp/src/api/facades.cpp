@@ -171,8 +171,8 @@ void LinTS::merge(const LinTS& other) { labelled().merge(other.labelled()); }
 VectorLinUCB::VectorLinUCB(Index dim, Index n, const Settings& settings, const PriorSettings& prior)
     : Facade({Method::ucb, {dim, n}, {}, settings, prior}) {}
 Index VectorLinUCB::size() const { return core().size(); }
-LinUCB VectorLinUCB::operator[](Index i) const {
-  return LinUCB(LabelledPolicy(Policy(core(), i, 1)));
+const LinUCB VectorLinUCB::operator[](Index i) const {  // NOLINT(*-const-return-type)
+  return LinUCB(LabelledPolicy(core().member(i, 0)));
 }
 std::vector<double> VectorLinUCB::theta() const { return core().thetas(); }
 std::vector<double> VectorLinUCB::radius() const { return core().radii(); }

@@ -39,21 +39,26 @@ std::optional<LabelTable> LabelledPolicy::label(Span<Index> positions,
   const auto label_at = [&](Index i) -> const Label& {
     return i < arms_.size() ? arms_[i] : *fill;
   };
-  const auto integers = arms_.widths_.find(Labels::integer);
-  const bool are_integers =
-      (integers != arms_.widths_.end() ? integers->second : 0) == arms_.size() &&
-      (!fill || std::holds_alternative<std::int64_t>(*fill));
-  if (are_integers) {
+  if (are_all(Labels::negative_integer, Labels::small_integer, fill)) {
     for (Index& i : positions) i = std::get<std::int64_t>(label_at(i));
     return std::nullopt;
   }
   // A short result gets an entry for each of its positions. A long one shares a table of all arms.
-  LabelTable table{{}, common_width(fill)};
+  LabelTable table{
+      {}, common_width(fill), are_all(Labels::small_integer, Labels::large_integer, fill)};
   const Index count = arms_.size() + (fill ? 1 : 0);
   for (Index i = 0; i < std::min(positions.size, count); ++i) {
     table.labels.push_back(label_at(positions.size < count ? std::exchange(positions[i], i) : i));
   }
   return table;
+}
+
+bool LabelledPolicy::are_all(Index kind, Index other_kind, const std::optional<Label>& fill) const {
+  const auto fits = [&](Index width) { return width == kind || width == other_kind; };
+  for (const auto& [width, count] : arms_.widths_) {
+    if (count > 0 && !fits(width)) return false;
+  }
+  return !fill || fits(Labels::width_of(*fill));
 }
 
 std::optional<Index> LabelledPolicy::common_width(const std::optional<Label>& fill) const {
@@ -87,7 +92,6 @@ void LabelledPolicy::remove_arm(Index position) {
 }
 
 void LabelledPolicy::merge(const LabelledPolicy& other, bool add_arms) {
-  if (this == &other) fail("other is this policy itself: merging would count every row twice");
   if (!has_named_arms()) require_size("other", other.policy_.size(), policy_.size(), "policies");
   std::vector<Index> sources;
   std::vector<Index> targets;

@@ -14,8 +14,8 @@ constexpr Index max_padded_label = 256;
 
 // Labels, or numbers of members or rows, as a caller gave them.
 struct LabelList {
-  std::vector<Index> integers;  // the labels, if all are integers
-  std::vector<Label> mixed;     // the labels, if any is a string
+  std::vector<Index> integers;  // the labels, if all fit
+  std::vector<Label> mixed;     // the labels, if any is a string or a LargeInteger
 };
 
 // The labels of some chosen arms, for a caller that makes an array of them.
@@ -24,6 +24,7 @@ struct LabelTable {
   // The characters in an array of strings that can hold any of the policy's labels whole, if there
   // is one that wastes little room.
   std::optional<Index> width;
+  bool is_unsigned;  // whether uint64 can hold any of them
 };
 
 // A Policy with the labels of its arms, if they are named. It is the one place in which labels meet
@@ -48,8 +49,8 @@ class LabelledPolicy {
   // The result lies in `labels` or in `space`.
   Span<const Index> positions(const LabelList& labels, const char* name,
                               std::vector<Index>& space) const;
-  // Replaces each position by its label, if all labels are integers; and else by its place in the
-  // table that is returned. The position after the last arm stands for `fill`.
+  // Replaces each position by its label, if all labels fit in an Index; and else by its place in
+  // the table that is returned. The position after the last arm stands for `fill`.
   std::optional<LabelTable> label(Span<Index> positions, const std::optional<Label>& fill) const;
 
   void add_arm(const Label& label);
@@ -65,6 +66,8 @@ class LabelledPolicy {
   void finish_loading(const State& state);
 
  private:
+  // Whether every label, and `fill`, has one of these markers of Labels::width_of.
+  bool are_all(Index kind, Index other_kind, const std::optional<Label>& fill) const;
   std::optional<Index> common_width(const std::optional<Label>& fill) const;
 
   Labels arms_;

@@ -10,7 +10,8 @@ namespace {
 
 std::string shown(const Label& label) {
   if (const auto* text = std::get_if<std::string>(&label)) return "'" + *text + "'";
-  return std::to_string(std::get<std::int64_t>(label));
+  if (const auto* number = std::get_if<std::int64_t>(&label)) return std::to_string(*number);
+  return std::to_string(static_cast<std::uint64_t>(std::get<LargeInteger>(label)));
 }
 
 }  // namespace
@@ -47,8 +48,11 @@ Index Labels::position(const Label& label) const {
 }
 
 Index Labels::width_of(const Label& label) {
+  if (const auto* number = std::get_if<std::int64_t>(&label)) {
+    return *number < 0 ? negative_integer : small_integer;
+  }
   const auto* text = std::get_if<std::string>(&label);
-  if (text == nullptr) return integer;
+  if (text == nullptr) return large_integer;
   if (!text->empty() && text->back() == '\0') return ends_in_nul;
   const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };  // in UTF-8
   return std::count_if(text->begin(), text->end(), starts_character);

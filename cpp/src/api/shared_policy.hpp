@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <optional>
@@ -20,8 +21,16 @@ class SharedPolicy {
  public:
   using Lock = std::unique_lock<std::timed_mutex>;
 
-  explicit SharedPolicy(LabelledPolicy policy)
-      : shape(policy.policy().shape()), policy_(std::move(policy)) {}
+  // `is_member` marks the copy of a vector's member, in which a change would be lost.
+  explicit SharedPolicy(LabelledPolicy policy, bool is_member = false)
+      : shape(policy.policy().shape()), is_member_(is_member), policy_(std::move(policy)) {}
+
+  void require_changeable() const {
+    if (!is_member_) return;
+    fail(
+        "vector[i] is a read-only copy of a member: change the vector itself, as with "
+        "vector.update(x, reward, members=i), or take vector[i].copy()");
+  }
 
   // The policy, for as long as `lock` lives, if it is free now and the work is brief. Else null.
   template <class Work>
@@ -48,6 +57,7 @@ class SharedPolicy {
 
   // As at construction. Its dimensions, and which of its options are set, never change.
   const Shape shape;
+  std::atomic<std::uint64_t> members_copied{0};
 
  private:
   struct Superseded : Interrupted {};
@@ -59,6 +69,7 @@ class SharedPolicy {
   Lock wait_for_turn();
   void check_unlocked(Lock& lock, const Check& check);
 
+  const bool is_member_;
   std::timed_mutex mutex_;  // guards all that follows
   LabelledPolicy policy_;
   std::optional<Pause> pause_;  // of a call that has unlocked the policy for a check

@@ -133,6 +133,14 @@ std::uint64_t random_key() {
   return (std::uint64_t{system()} << 32U) | system();
 }
 
+std::uint64_t process_key() {
+  static std::uint64_t key = [] {
+    in_forked_child([] { key = random_key(); });
+    return random_key();
+  }();
+  return key;
+}
+
 void in_forked_child([[maybe_unused]] void (*handler)()) {
 #ifndef _WIN32
   pthread_atfork(nullptr, nullptr, handler);

@@ -19,6 +19,8 @@ double memory_limit(const std::string& root = "");
 double memory_in_use();
 void advise_huge_pages(void* block, std::size_t bytes);
 std::uint64_t random_key();
+// A random number that is the same throughout a process, and another in its forked child.
+std::uint64_t process_key();
 void in_forked_child(void (*handler)());
 
 }  // namespace linucb::detail::platform

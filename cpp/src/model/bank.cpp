@@ -148,35 +148,6 @@ void ModelBank::forget_in_place(double keep) {
   for (Estimator& model : storage_.estimators) model.forget(keep);
 }
 
-ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> sources,
-                            Span<const Index> targets) {
-  prior().require_same(other.prior());
-  if (other.shared_dim() != shared_dim()) {
-    fail("other must have shared_dim=", shared_dim(), ", got ", other.shared_dim());
-  }
-  make_room_for(
-      std::count_if(targets.begin(), targets.end(), [&](Index i) { return i >= size(); }));
-  ModelBank sum(*this, targets);
-  if (coupling_) {
-    coupling_->shared.totals().check_overflow(other.coupling_->shared.totals(), prior().ridge());
-    sum.coupling_->shared.merge(other.coupling_->shared);
-  }
-  for (Index i = 0; i < targets.size; ++i) {
-    const Totals& more = other.totals(sources[i]);
-    Estimator& own = sum.storage_.estimators[i];
-    sum.require_learnable(i, more);
-    other.storage_.with_estimator(sources[i], [&](const Estimator& theirs) {
-      if (!coupling_) return own.merge(theirs);
-      sum.coupling_->merge(i, own, *other.coupling_, sources[i], theirs);
-    });
-    sum.renew_radius(i);
-    sum.discount_.count(static_cast<Index>(more.rows));
-  }
-  if (coupling_) sum.coupling_->shared.require_merged();
-  poll_before_commit();
-  return sum;
-}
-
 void ModelBank::widen_from(const ModelBank& narrower, Span<const Index> models) {
   for (Index i = 0; i < size(); ++i) storage_.estimators[i].widen_from(narrower[models[i]]);
   discount_ = narrower.discount_;

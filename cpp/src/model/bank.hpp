@@ -17,9 +17,9 @@ using SavedSizes = std::array<Index, saved_arrays.size()>;
 
 // The models of a policy: estimators of one size with one prior, and the radius of each.
 //
-// Every change is all or nothing. Learning a checked row and forgetting cannot fail, since their
-// Scratch allocates nothing. Any other change that could fail, or that is long enough to be
-// interrupted, is made on copies of the models that it touches.
+// Every change is all or nothing. Forgetting cannot fail, nor can learning a checked row unless its
+// features are huge, since their Scratch allocates nothing. Any other change that could fail, or
+// that is long enough to be interrupted, is made on copies of the models that it touches.
 class ModelBank {
  public:
   // `count` blank models, coupled if `shared_dim` is not 0. The settings are resolved.
@@ -51,18 +51,22 @@ class ModelBank {
 
   // Learning, in learn.cpp. Only Policy::learn calls these.
 
-  // `shared` has checked features for each row, if there is a coupling.
+  // `shared` has features for each row, if there is a coupling.
   void learn(GroupedBatch& rows, const MatrixView& shared);
   // Model i learns row i.
   void learn_each(const Batch& batch, const CheckedRows& each);
+
+  // Merging, in merge.cpp.
+
+  // Copies of some models, of which number i has taken in the other's model sources[i]. Targets
+  // past the end are new models, in order. If the discount makes the remaining models forget, they
+  // are appended to `targets`. Only `replace` completes the change.
+  ModelBank merged(const ModelBank& other, Span<const Index> sources, std::vector<Index>& targets);
 
   // Other changes, in bank.cpp.
 
   void set_radius(const Radius& radius);
   void forget(double keep);
-  // Copies of some models, of which number i has taken in the other's model sources[i]. Targets
-  // past the end are new models, in order. Only `replace` completes the change.
-  ModelBank merged(const ModelBank& other, Span<const Index> sources, Span<const Index> targets);
   void replace(Span<const Index> targets, ModelBank&& copies) noexcept;
   // After this, `replace` can add this many models.
   void make_room_for(Index more);
@@ -82,6 +86,8 @@ class ModelBank {
   // Takes a piece of an array, from its value number `first` on.
   void load(SavedArray array, Index first, Span<const double> values);
   void finish_loading(Index discount_phase);
+  // A hash of what the models have learned, or nothing if that is no row. They must be separate.
+  std::optional<std::uint64_t> hash() const;
 
  private:
   using Group = GroupedBatch::Group;
@@ -107,6 +113,8 @@ class ModelBank {
   void learn_and_forget_in_turn(GroupedBatch& rows, const MatrixView& shared);
   void forget_and_reweight(GroupedBatch& rows, Buffer<double>& weights);
   void learn_each_in_place(const Batch& batch, const CheckedRows& each);
+  void forget_before_merging(ModelBank& other, Index pooled_rows);
+  void take_in(const ModelBank& other, Span<const Index> sources);
 
   Storage storage_;
   Radius radius_;

@@ -2,6 +2,8 @@
 
 #include <Eigen/Core>
 
+#include "model/resolution.hpp"
+
 namespace linucb::detail {
 
 using Eigen::MatrixXd;
@@ -21,6 +23,17 @@ void Coupling::residual(Index arm, const VectorView& x, const VectorView& s, dou
 void Coupling::correct(Index arm, double* theta) const {
   const auto b = MatrixXd::Map(regressions[arm].data(), dim, shared.dim());
   VectorXd::Map(theta, dim) -= b.lazyProduct(VectorXd::Map(shared.model(), shared.dim()));
+}
+
+void Coupling::require_resolved(Index arm, const Estimator& own, const VectorView& x,
+                                const VectorView& s) const {
+  if (!Resolution::is_in_doubt(own.totals(), {}, own.prior()) &&
+      !Resolution::is_in_doubt(shared.totals(), {}, shared.prior())) {
+    return;
+  }
+  const Scratch<> left(shared.dim());
+  residual(arm, x, s, left.data());
+  Resolution().add(own, x).add(shared, {left.data(), shared.dim()}, s).require();
 }
 
 // The arm takes the row first. What it could not explain goes to the shared part, at a weight that
@@ -53,6 +66,7 @@ void Coupling::merge(Index arm, Estimator& own, const Coupling& other, Index the
   std::vector<double> s(shared.dim());
   theirs.factor_rows([&](const VectorView& x, double y, double weight) {
     other.predict(their_arm, x, s.data());
+    require_resolved(arm, own, x, s);
     rotate(arm, own, x, s, y, weight);
   });
   add_prior(arm, own, -1);

@@ -22,6 +22,10 @@ struct Coupling {
   // Turns φₐ into θₐ.
   void correct(Index arm, double* theta) const;
 
+  // Throws if rounding would swamp what a row teaches. The totals must count it already.
+  void require_resolved(Index arm, const Estimator& own, const VectorView& x,
+                        const VectorView& s) const;
+
   // These change the arm's own estimator too. `rotate` leaves the totals.
   void rotate(Index arm, Estimator& own, const VectorView& x, const VectorView& s, double y,
               double weight);

@@ -27,6 +27,13 @@ class Discount {
     return times == 1 ? keep_ : flushed(std::pow(keep_, static_cast<double>(times)));
   }
 
+  // The total weight that is left of this many rows of weight 1, once a new model has learned them.
+  double weight_left(Index rows) const {
+    if (period_ == 0) return static_cast<double>(rows);
+    const double periods = keep_ * (1 - keep(rows / period_)) / (1 - keep_);
+    return static_cast<double>(period_) * periods + static_cast<double>(rows % period_);
+  }
+
   // The calls below need a discount. `own` are the totals of the model in question.
 
   // How often the model forgets as its count goes up by `rows`.

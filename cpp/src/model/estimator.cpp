@@ -12,6 +12,7 @@
 #include "base/sparse.hpp"
 #include "kernels/costs.hpp"
 #include "linucb/runtime.hpp"
+#include "model/resolution.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -138,27 +139,34 @@ Step Estimator::rotate(const VectorView& x, double y, double weight, double* gai
 }
 
 void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
-  if (rows.count < compress_from(dim_)) {
-    const RowReader x(batch.x);
-    for (Index i = 0; i < rows.count; ++i) {
-      const double weight = batch.weight(rows[i]);
-      if (weight > 0) rotate(x(rows[i]), batch.rewards[rows[i]], weight);
-    }
-  } else {
-    std::vector<double> factor(dim_ * (dim_ + 1));
-    constexpr Index block = 512;  // rows between two polls
-    for (Index first = 0; first < rows.count; first += block) {
-      const Rows some{rows.matrix, rows.first + first, std::min(block, rows.count - first),
-                      rows.picks};
-      poll(static_cast<double>(some.count) * update_cost(dim_));
-      kernels().compress(batch, some, factor.data());
-    }
-    for (Index i = 0; i < dim_; ++i) {
-      const double* row = &factor[i * (dim_ + 1)];
-      rotate({row, dim_}, row[dim_], 1);
-    }
+  const bool checks = Resolution::is_in_doubt(totals_, more, *prior_);
+  const bool compresses = rows.count >= compress_from(dim_);
+  if (compresses) learn_compressed(batch, rows);
+  // Compression has the same rounding error, so its rows are checked against the result.
+  const RowReader read(batch.x);
+  for (Index i = 0; (checks || !compresses) && i < rows.count; ++i) {
+    const double weight = batch.weight(rows[i]);
+    if (weight == 0) continue;
+    const VectorView x = read(rows[i]);
+    if (checks) Resolution().add(*this, x).require();
+    if (!compresses) rotate(x, batch.rewards[rows[i]], weight);
   }
   count(more);
+}
+
+void Estimator::learn_compressed(const Batch& batch, const Rows& rows) {
+  std::vector<double> factor(dim_ * (dim_ + 1));
+  constexpr Index block = 512;  // rows between two polls
+  for (Index first = 0; first < rows.count; first += block) {
+    const Rows some{rows.matrix, rows.first + first, std::min(block, rows.count - first),
+                    rows.picks};
+    poll(static_cast<double>(some.count) * update_cost(dim_));
+    kernels().compress(batch, some, factor.data());
+  }
+  for (Index i = 0; i < dim_; ++i) {
+    const double* row = &factor[i * (dim_ + 1)];
+    rotate({row, dim_}, row[dim_], 1);
+  }
 }
 
 void Estimator::factor_rows(const RowSink& sink) const {
@@ -171,7 +179,11 @@ void Estimator::factor_rows(const RowSink& sink) const {
 void Estimator::merge(const Estimator& other) {
   if (other.totals_.features > 0) {
     link_ = {};
-    const auto add = [this](const VectorView& x, double y, double c) { rotate(x, y, c); };
+    const bool checks = Resolution::is_in_doubt(totals_, other.totals_, *prior_);
+    const auto add = [&](const VectorView& x, double y, double c) {
+      if (checks) Resolution().add(*this, x).require();
+      rotate(x, y, c);
+    };
     other.factor_rows(add);
     prior_->rows(-1, add);
     require_merged();

@@ -55,8 +55,8 @@ inline constexpr std::array<SavedArray, 4> saved_arrays{&State::factors, &State:
 
 // Ridge regression, V = P + Σcxxᵀ = LLᵀ and θ̂ = V⁻¹(Pμ + Σcxy). The Cholesky factor is held as its
 // inverse W = L⁻¹, so that a width ‖Wx‖ is a product and not a solve. Every change is a sequence of
-// rank-one updates of W and θ̂: V is never formed. It checks no row, and a change that throws may be
-// half done. ModelBank sees to both.
+// rank-one updates of W and θ̂: V is never formed. It checks rows only for their Resolution, and a
+// change that throws may be half done. ModelBank sees to both.
 class Estimator {
  public:
   explicit Estimator(std::shared_ptr<const Prior> prior);
@@ -112,6 +112,7 @@ class Estimator {
   // What makes this state impossible, or null.
   const char* defect() const;
   bool is_diagonal() const;
+  void learn_compressed(const Batch& batch, const Rows& rows);
 
   Index dim_;
   std::shared_ptr<const Prior> prior_;

@@ -4,6 +4,7 @@
 #include "base/threads.hpp"
 #include "kernels/costs.hpp"
 #include "model/bank.hpp"
+#include "model/resolution.hpp"
 
 namespace linucb::detail {
 
@@ -37,9 +38,17 @@ Index ModelBank::count_forgettings(GroupedBatch& rows) const {
 void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
   const Span<Group> groups = rows.groups();
   bool compresses = false;
+  bool may_refuse = false;
   for (const Group& group : groups) {
     require_learnable(group.model, group.totals);
     compresses = compresses || (!coupling_ && group.rows.count >= compress_from(dim()));
+    may_refuse = may_refuse || Resolution::is_in_doubt(totals(group.model), group.totals, prior());
+  }
+  if (coupling_) {
+    const Estimator& part = coupling_->shared;
+    const Totals more = batch_totals({shared, rows.batch.rewards, rows.batch.weights}, "shared");
+    part.totals().check_overflow(more, prior().ridge());
+    may_refuse = may_refuse || Resolution::is_in_doubt(part.totals(), more, part.prior());
   }
   const Index forgettings = count_forgettings(rows);
   const bool reweights = forgettings > 0 && rows.size() >= compress_from(dim());
@@ -64,7 +73,7 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
     return ModelBank(*this, copied);
   };
   // Compressing and reweighting allocate, and interleaved models cannot learn one by one.
-  const bool needs_copy = compresses || reweights || storage_.interleaved;
+  const bool needs_copy = may_refuse || compresses || reweights || storage_.interleaved;
   auto copies =
       needs_copy ? copy() : copy_if_long(rows.size() + forgettings * dim(), changed, copy);
   if (!copies) {
@@ -80,18 +89,21 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
 
 void ModelBank::learn_row(const GroupedBatch& rows, const MatrixView& shared, Index i) {
   const Batch& batch = rows.batch;
-  const RowReader x(batch.x);
   const Index model = rows.model_of(i);
-  const double weight = batch.weight(i);
   Estimator& own = storage_.estimators[model];
-  own.count(row_totals(batch, i, "x"));
-  if (coupling_) {
-    const RowReader s(shared);
-    coupling_->shared.count(row_totals({shared, batch.rewards, batch.weights}, i, "shared"));
-    if (weight > 0) coupling_->rotate(model, own, x(i), s(i), batch.rewards[i], weight);
-  } else if (weight > 0) {
-    own.rotate(x(i), batch.rewards[i], weight);
-  }
+  const Totals more = row_totals(batch, i, "x");
+  if (!coupling_) return own.learn(batch, {batch.x, i, 1}, more);
+
+  const double weight = batch.weight(i);
+  own.count(more);
+  coupling_->shared.count(row_totals({shared, batch.rewards, batch.weights}, i, "shared"));
+  if (weight == 0) return;
+  const RowReader read_own(batch.x);
+  const RowReader read_shared(shared);
+  const VectorView x = read_own(i);
+  const VectorView s = read_shared(i);
+  coupling_->require_resolved(model, own, x, s);
+  coupling_->rotate(model, own, x, s, batch.rewards[i], weight);
 }
 
 void ModelBank::learn_without_forgetting(GroupedBatch& rows, const MatrixView& shared) {
@@ -140,7 +152,14 @@ void ModelBank::forget_and_reweight(GroupedBatch& rows, Buffer<double>& weights)
 
 void ModelBank::learn_each(const Batch& batch, const CheckedRows& each) {
   Index updates = size();
-  for (Index i = 0; i < size(); ++i) require_learnable(i, each.totals[i]);
+  for (Index i = 0; i < size(); ++i) {
+    require_learnable(i, each.totals[i]);
+    if (!Resolution::is_in_doubt(totals(i), each.totals[i], prior()) || batch.weight(i) == 0)
+      continue;
+    storage_.with_estimator(i, [&](const Estimator& model) {
+      Resolution().add(model, RowReader(batch.x)(each.row_of(i))).require();
+    });
+  }
   for (Index i = 0; discount_ && i < size(); ++i) updates += discount_.due(totals(i), 1) * dim();
   if (batch.x.is_sparse()) separate();
   if (auto next = copy_if_long(updates, size(), [this] { return *this; })) {
@@ -161,7 +180,7 @@ void ModelBank::learn_each_in_place(const Batch& batch, const CheckedRows& each)
   }
   parallel_for(size(), update_cost(dim()), [&](Index i) {
     const RowReader rows(batch.x);
-    const VectorView x = rows(each.picks != nullptr ? each.picks[i] : i);
+    const VectorView x = rows(each.row_of(i));
     const double weight = batch.weight(i);
     Estimator& own = storage_.estimators[i];
     const Step step = weight > 0 ? own.rotate(x, batch.rewards[i], weight) : Step{};

@@ -1,7 +1,9 @@
 // A bank as the arrays of a State: its models one after another, and then the shared one.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
+#include "linucb/detail/random.hpp"
 #include "model/bank.hpp"
 
 namespace linucb::detail {
@@ -69,7 +71,9 @@ void ModelBank::finish_loading(Index discount_phase) {
   for (const Estimator& model : storage_.estimators) model.require_loaded();
   if (coupling_) {
     coupling_->shared.require_loaded();
-    const auto is_possible = [](double value) { return std::abs(value) <= limit::max_value; };
+    // A ridge regression of s has no coefficient above √(Σc‖s‖²/λ). The rest is room for rounding.
+    const double most = 1 + 1000 * std::sqrt(coupling_->shared.totals().features / prior().ridge());
+    const auto is_possible = [&](double value) { return std::abs(value) <= most; };
     for (const Buffer<double>& b : coupling_->regressions) {
       if (std::all_of(b.begin(), b.end(), is_possible)) continue;
       fail("impossible state: a coupling holds a NaN or a huge value");
@@ -77,6 +81,25 @@ void ModelBank::finish_loading(Index discount_phase) {
   }
   set_radius(radius_);
   ++epoch_;
+}
+
+std::optional<std::uint64_t> ModelBank::hash() const {
+  std::uint64_t sum = 0;
+  double rows = 0;
+  const auto add = [&](const Estimator& model) {
+    rows += model.totals().rows;
+    for (const double value : Span(model.model(), model_size(model.dim()))) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, &value, sizeof bits);
+      sum = Random::mix(sum + bits);
+    }
+  };
+  for (const Estimator& model : storage_.estimators) {
+    if (model.totals().rows > 0) add(model);
+    ++sum;
+  }
+  if (coupling_) add(coupling_->shared);
+  return rows > 0 ? std::optional(sum) : std::nullopt;
 }
 
 }  // namespace linucb::detail

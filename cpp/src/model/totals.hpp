@@ -57,6 +57,8 @@ struct CheckedRows {
   const Totals* totals;  // of each model's row
   const std::uint32_t* picks = nullptr;
   Step* steps = nullptr;  // if not null, it receives what each row looked like
+
+  Index row_of(Index model) const { return picks != nullptr ? picks[model] : model; }
 };
 
 // `name` is what an error calls the batch's features.

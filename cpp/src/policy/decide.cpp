@@ -46,6 +46,7 @@ void Policy::decide(const Request& request, Answer& answer) {
     answer.chances.axes = decisions.result_axes(decisions.arms());
   }
 
+  if (!is_deterministic()) streams_.start_if_unseeded();
   const Index found = shape_.arms ? decide_among_named(decisions, results)
                                   : decide_among_vectors(decisions, results);
   if (found == 0 && !is_slate) {

@@ -37,6 +37,7 @@ void Policy::optimistic_theta(const VectorView& x, Span<double> out) const {
 
 void Policy::sample(Span<double> out) {
   require_size("out", out.size, dim(), "values");
+  streams_.start_if_unseeded();
   exploration().sample(models_[0], streams_[0], out.data);
 }
 

@@ -2,21 +2,17 @@
 #include "policy/policy.hpp"
 
 namespace linucb::detail {
-namespace {
 
-void require_shared(const Observations& rows, const ModelBank& models) {
-  const Batch shared{rows.shared, rows.batch.rewards, rows.batch.weights};
-  require_size("shared", shared.x.rows, rows.batch.x.rows, "rows, one for each context");
-  require_shapes(shared, models.shared_dim(), "shared");
-  models.coupling()->shared.totals().check_overflow(batch_totals(shared, "shared"),
-                                                    models.prior().ridge());
+void Policy::learn(const Observations& rows) {
+  if (!lineage_.empty() || rows.batch.x.rows == 0) return learn_rows(rows);
+  Lineage begun(Lineage::new_origin());
+  learn_rows(rows);
+  lineage_ = std::move(begun);
 }
-
-}  // namespace
 
 // It checks every row, unless the caller has, and groups the rows by model. Only then does the bank
 // change.
-void Policy::learn(const Observations& rows) {
+void Policy::learn_rows(const Observations& rows) {
   const Batch& batch = rows.batch;
   if (rows.checked != nullptr) return models_.learn_each(batch, *rows.checked);
 
@@ -38,7 +34,10 @@ void Policy::learn(const Observations& rows) {
   const Index only = one.value_or(0);
   const Span<const Index> positions = each.value_or(Span(&only, 1));
   require_positions(positions, shape_);
-  if (models_.coupling()) require_shared(rows, models_);
+  if (models_.coupling()) {
+    require_size("shared", rows.shared.rows, n, "rows, one for each context");
+    require_size("shared", rows.shared.cols, models_.shared_dim(), "features");
+  }
   if (n == 0) return;
 
   if (positions.size == 1) {

@@ -26,40 +26,33 @@ ModelBank copies_of(const Policy& source, Index member, Index count) {
   return {source.models(), std::vector(count, member)};
 }
 
+Settings unseeded(Settings settings) {
+  settings.seed.reset();
+  return settings;
+}
+
 }  // namespace
 
 Policy::Policy(Method method, const Shape& shape, const Settings& resolved, ModelBank models)
-    : method_(method),
-      shape_(shape),
-      settings_(resolved),
-      models_(std::move(models)),
-      streams_(shape.members.value_or(1)) {}
+    : method_(method), shape_(shape), settings_(resolved), models_(std::move(models)) {}
 
 Policy::Policy(Method method, const Shape& shape, const Settings& settings,
                const PriorSettings& prior, const SavedSizes* saved)
     : method_(method),
       shape_(shape),
       settings_(resolve(method, shape, settings, prior)),
-      models_(checked_models(shape, settings_, prior, saved)),
-      streams_(shape.members.value_or(1)) {
-  if (settings.seed || !is_deterministic()) start_streams(Random::seeded(settings.seed));
-}
+      models_(checked_models(shape, settings_, prior, saved)) {}
 
 Policy::Policy(const Policy& source, Index member, Index count)
     : Policy(source.method_, {source.dim(), count > 1 ? std::optional(count) : std::nullopt},
-             source.settings_, copies_of(source, member, count)) {
-  std::fill(streams_.begin(), streams_.end(), source.streams_[member]);
+             unseeded(source.settings_), copies_of(source, member, count)) {
   initial_settings_ = source.initial_settings_;
-  if (source.shape_.members) settings_.seed.reset();  // a member has no seed of its own
-}
-
-void Policy::start_streams(Random source) {
-  for (Random& stream : streams_) stream = shape_.members ? Random{source.next(), 0} : source;
+  lineage_ = source.shape_.members ? source.lineage_.of_member(member) : source.lineage_;
 }
 
 void Policy::reseed(std::uint64_t seed) {
   settings_.seed = seed;
-  start_streams(Random::seeded(seed));
+  streams_.reseed(seed);
 }
 
 // The slot of each position.
@@ -96,14 +89,8 @@ Settings Policy::assigned(const Settings& source) const {
   return resolve(method_, shape_, with_assignable(settings_, source), prior().given());
 }
 
-// Without a seed, the streams start when the policy begins to draw from them. So copies of a
-// deterministic policy do not explore alike once they are given an ε.
 void Policy::assign(const Settings& changes) {
-  const Settings next = assigned(with_changes(settings_, changes));
-  if (!next.seed && is_deterministic() && !Exploration{method_, next}.is_argmax()) {
-    start_streams(Random::seeded(std::nullopt));
-  }
-  settings_ = next;
+  settings_ = assigned(with_changes(settings_, changes));
   models_.set_radius({settings_, prior()});
 }
 
@@ -112,15 +99,12 @@ void Policy::forget(double keep) {
   models_.forget(keep);
 }
 
-// With a seed, each new member gets the stream that it would have had from the start.
 void Policy::grow(Index count) {
-  const Index before = size();
-  models_.make_room_for(require_between<Index>("count", count, 0, limit::max_members - before));
-  if (shape_.members) make_room(streams_, count);
+  models_.make_room_for(require_between<Index>("count", count, 0, limit::max_members - size()));
+  if (shape_.members) streams_.make_room(count);
   models_.add(count);
   (shape_.members ? shape_.members : shape_.arms) = size();
-  const Random source = Random::seeded(settings_.seed.value_or(streams_[0].key));
-  for (Index i = before; shape_.members && i < size(); ++i) streams_.push_back({source.at(i), 0});
+  if (shape_.members) streams_.grow(size());
 }
 
 void Policy::remove(Index position) {
@@ -142,11 +126,13 @@ void Policy::compact() noexcept {
 
 void Policy::merge(const Policy& other, std::vector<Index> sources, std::vector<Index> targets,
                    const std::function<void()>& before_commit) {
+  Lineage lineage = lineage_.joined(other.lineage_);
   for (Index& source : sources) source = other.slot_at(source);
   for (Index& target : targets) target = slot_at(target);
   ModelBank merged = models_.merged(other.models_, sources, targets);
   before_commit();
   models_.replace(targets, std::move(merged));
+  lineage_ = std::move(lineage);
   if (shape_.arms) shape_.arms = size();
 }
 
@@ -160,10 +146,16 @@ void Policy::copy_models(const std::vector<Index>& sources, const std::vector<In
 
 void Policy::reset() {
   const Settings settings = assigned(initial_settings_);
-  Policy fresh(method_, initial_shape_, settings,
-               blank_models(initial_shape_, settings, models_.storage().prior()));
-  for (Index i = 0; i < length(fresh.streams_); ++i) fresh.streams_[i] = {streams_[i].key, 0};
-  *this = std::move(fresh);
+  *this = Policy(method_, initial_shape_, settings,
+                 blank_models(initial_shape_, settings, models_.storage().prior()));
+}
+
+Policy Policy::member(Index i, std::uint64_t serial) const {
+  Policy copy(*this, i, 1);
+  if (!settings_.seed) return copy;
+  const auto rows = static_cast<std::uint64_t>(models_.totals(i).rows);
+  copy.reseed(Random::seeded(settings_.seed).branch(i).branch(Random::remote + rows).at(serial));
+  return copy;
 }
 
 Policy Policy::widened(Index dim) const {
@@ -172,6 +164,7 @@ Policy Policy::widened(Index dim) const {
   Policy wider(method_, shape, settings_, prior().given());
   wider.models_.widen_from(models_, slots());
   wider.streams_ = streams_;
+  wider.lineage_ = lineage_;
   wider.initial_settings_ = initial_settings_;
   wider.initial_shape_.arms = initial_shape_.arms;
   return wider;
@@ -180,8 +173,8 @@ Policy Policy::widened(Index dim) const {
 State Policy::state() const {
   State state;
   models_.save(slots(), state);
-  for (const auto& [key, position] : streams_)
-    state.streams.insert(state.streams.end(), {key, position});
+  state.streams = streams_.save();
+  state.lineage = lineage_.save();
   state.initial_settings = assigned(initial_settings_);
   state.initial_members = initial_shape_.members;
   state.ridge = prior().ridge();
@@ -190,7 +183,7 @@ State Policy::state() const {
 }
 
 void Policy::finish_loading(const State& state) {
-  if (state.streams.size() != 2 * streams_.size()) fail("impossible state: the shapes disagree");
+  streams_.load(state.streams);
   if (const std::optional<Index> n = state.initial_members) {
     if (*n < 1 || *n > shape_.members.value_or(0)) {
       fail("impossible state: it cannot have grown from initial_members=", *n);
@@ -200,9 +193,10 @@ void Policy::finish_loading(const State& state) {
   if (shape_.arms) initial_shape_.arms = length(state.initial_arms);
   initial_settings_ = assigned(state.initial_settings);
   models_.finish_loading(state.discount_phase);
-  for (Index i = 0; i < length(streams_); ++i) {
-    streams_[i] = {state.streams[2 * i], state.streams[2 * i + 1]};
-  }
+  lineage_ = Lineage::load(state.lineage);
+  // A state without a lineage gets an origin from its content, which is the same at each loading.
+  const std::optional<std::uint64_t> origin = lineage_.empty() ? models_.hash() : std::nullopt;
+  if (origin) lineage_ = Lineage(*origin);
 }
 
 }  // namespace linucb::detail

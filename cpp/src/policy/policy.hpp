@@ -8,6 +8,8 @@
 #include "linucb/state.hpp"
 #include "policy/decisions.hpp"
 #include "policy/exploration.hpp"
+#include "policy/lineage.hpp"
+#include "policy/streams.hpp"
 
 namespace linucb::detail {
 
@@ -18,7 +20,7 @@ class Policy {
   // With `saved`, the policy is then to be loaded: see `load_piece`.
   Policy(Method method, const Shape& shape, const Settings& settings,
          const PriorSettings& prior = {}, const SavedSizes* saved = nullptr);
-  // `count` copies of one member, or of a policy with one model.
+  // `count` copies of one member, or of a policy with one model. They have no seed.
   Policy(const Policy& source, Index member, Index count);
 
   // The three entries, each in a file of its name.
@@ -84,6 +86,10 @@ class Policy {
   void reset();
   void reseed(std::uint64_t seed);
   void clear_cache() { search_ = {}; }
+  // A copy of one member. If the vector has a seed, the copy has one too, which is new for each
+  // `serial` and each row that the member learns. So copies that are made for one choice each do
+  // not repeat their draws.
+  Policy member(Index i, std::uint64_t serial) const;
   // A copy with more features, as if they had been 0 in every row so far.
   Policy widened(Index dim) const;
 
@@ -108,8 +114,8 @@ class Policy {
   Policy(Method method, const Shape& shape, const Settings& resolved, ModelBank models);
   Exploration exploration() const { return {method_, settings_}; }
   Settings assigned(const Settings& source) const;
-  void start_streams(Random source);
   std::vector<Index> slots() const;
+  void learn_rows(const Observations& rows);
 
   bool may_interleave() const {
     return is_deterministic() && !models_.discount() && !decides_for_some_;
@@ -126,7 +132,8 @@ class Policy {
   ModelBank models_;
   Vacancies vacancies_;
   Search search_;
-  std::vector<Random> streams_;  // one for each member
+  Streams streams_{shape_.members, settings_.seed};
+  Lineage lineage_;
   // Whether any call has decided for only some members. From then on the models are never
   // interleaved, since each change of layout takes O(n).
   bool decides_for_some_ = false;

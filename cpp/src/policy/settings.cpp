@@ -6,9 +6,6 @@ namespace linucb::detail {
 namespace {
 
 // The limits keep every radius, and every product with the prior, finite.
-double checked_noise(double noise) {
-  return require_between("noise", noise, 0.0, limit::max_scale);
-}
 double checked_bound(const char* name, std::optional<double> bound) {
   return require_between(name, bound.value_or(1), limit::min_scale, limit::max_scale);
 }
@@ -21,11 +18,9 @@ const char* rule_setting(const Settings& s) {
   return s.delta ? "delta" : nullptr;
 }
 
-void resolve_rule(Index dim, Settings& s, const PriorSettings& prior) {
+void resolve_rule(Settings& s) {
   if (s.alpha) fail("give alpha for a fixed radius or noise for one with a guarantee, not both");
-  const double noise = checked_noise(s.noise.value());
-  const double bound = checked_bound("theta_bound", s.theta_bound);
-  s.theta_bound = bound;
+  s.theta_bound = checked_bound("theta_bound", s.theta_bound);
   s.delta = s.delta.value_or(0.01);
   if (!(*s.delta > 0 && *s.delta < 1)) fail("delta must be above 0 and below 1, got ", *s.delta);
   s.rule = s.rule.value_or(Rule::mixture);
@@ -34,9 +29,15 @@ void resolve_rule(Index dim, Settings& s, const PriorSettings& prior) {
   } else if (s.arm_bound) {
     fail("arm_bound applies only to rule='worst_case'");
   }
-  if (prior.precision) return;
-  if (noise == 0 && !s.ridge) fail("noise=0 needs a ridge, since the default would be 0");
-  s.ridge = s.ridge.value_or(static_cast<double>(dim) * (noise * noise) / (bound * bound));
+}
+
+// With a noise R and a bound S on ‖θ*‖, it is dR²/S²: each entry of θ then has the prior variance
+// S²/d.
+double default_ridge(Index dim, const Settings& s) {
+  if (!s.noise) return 1;
+  if (s.noise == 0) fail("noise=0 needs a ridge, since the default would be 0");
+  const double bound = s.theta_bound.value_or(1);
+  return static_cast<double>(dim) * (*s.noise * *s.noise) / (bound * bound);
 }
 
 }  // namespace
@@ -52,22 +53,24 @@ Settings resolve(Method method, const Shape& shape, Settings s, const PriorSetti
     fail("epsilon must be between 0 and 1, got ", Shown{*s.epsilon});
   }
   if (s.epsilon == 0) s.epsilon.reset();
+  if (s.noise) require_between("noise", *s.noise, 0.0, limit::max_scale);
   if (method == Method::thompson) {
     if (s.alpha || rule_setting(s) != nullptr || s.ties != Ties::first) {
       fail("Thompson sampling takes only the settings noise, ridge, seed, discount and epsilon");
     }
-    s.noise = checked_noise(s.noise.value_or(1));
   } else if (s.noise) {
     if (shape.shared_dim) fail("HybridLinUCB has a fixed radius: it takes alpha, and not noise");
-    resolve_rule(shape.dim, s, prior);
+    resolve_rule(s);
   } else if (const char* name = rule_setting(s)) {
     fail(name, " applies only together with noise; a fixed radius is set by alpha");
   } else {
     s.alpha = require_between("alpha", s.alpha.value_or(1), 0.0, limit::max_value);
   }
   if (!prior.precision) {
-    s.ridge = require_between("ridge", s.ridge.value_or(1), limit::min_ridge, limit::max_value);
+    if (!s.ridge) s.ridge = default_ridge(shape.dim, s);
+    require_between("ridge", *s.ridge, limit::min_ridge, limit::max_value);
   }
+  if (method == Method::thompson) s.noise = s.noise.value_or(1);
   return s;
 }
 

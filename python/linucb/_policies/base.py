@@ -59,6 +59,7 @@ class Policy(KnownColumns):
 
     def _construct(self, arguments: Mapping[str, Any]) -> None:
         """Do the work of `__init__`, given its `locals()`. The core fills in the defaults."""
+        self._require_visible_settings()
         defaults = self._public.keywords.items()
         settings = {
             name: arguments[name] for name, default in defaults if arguments[name] is not default
@@ -116,15 +117,16 @@ class Policy(KnownColumns):
     def merge(self: P, other: P) -> None:
         """Add the observations of another policy of the same class, size and prior.
 
-        The prior is counted once, and `other` is left as it is. O(d³) for each model.
+        The prior is counted once, and `other` is left as it is. With a `discount`, its rows count
+        as the newest. A copy, or a policy that was merged before, is refused. O(d³) for each model.
         """
         self._merge_checked(other, add_arms=True)
 
     def _merge_checked(self, other: object, *, add_arms: bool) -> None:
         if not isinstance(other, self._public.cls):
             raise _input.wrong_type("other", f"a {self._public.cls.__name__}", type(other).__name__)
-        columns = self._check_columns_of(other)
-        self._compiled.merge(other._compiled, add_arms)
+        theirs, columns = other._compiled, self._check_columns_of(other)
+        self._compiled.merge(theirs, add_arms)
         self._remember_columns(columns)
 
     def forget(self, keep: float) -> None:
@@ -135,7 +137,7 @@ class Policy(KnownColumns):
         self._compiled.forget(_input.number(keep, "keep"))
 
     def reset(self) -> None:
-        """Return to the state at construction, random stream included."""
+        """Return to the state at construction. With a `seed`, the same draws follow again."""
         self._compiled.reset()
         self._attach(self._compiled, initial_columns(self._known_columns.get("prior", ())))
 
@@ -148,6 +150,16 @@ class Policy(KnownColumns):
             for name in ("choose", "probabilities"):
                 if not cls._replaces(name):
                     setattr(cls, name, _unknown_chances)
+
+    @classmethod
+    def _require_visible_settings(cls) -> None:
+        """Refuse a subclass's `epsilon`, say, which would read back but steer no choice."""
+        if cls is not cls._public.cls and not cls._replaces("select"):
+            for name in filter(cls._replaces, cls._public.keywords):
+                raise TypeError(
+                    f"{cls.__name__}.{name} hides the setting of that name, and would have no "
+                    f"effect; rename it, and pass {name} to __init__"
+                )
 
     @classmethod
     def _replaces(cls, name: str) -> bool:
@@ -164,17 +176,31 @@ class Policy(KnownColumns):
     # Copies, pickles and files
 
     def copy(self: P, *, seed: int | None = None) -> P:
-        """Return a policy that continues bit for bit; with `seed`, on a new random stream."""
+        """Return an independent copy. It continues this policy's draws only if that has a seed.
+
+        With `seed`, it starts that seed's random stream.
+        """
         duplicate = self.__deepcopy__({})
         if seed is not None:
-            duplicate._compiled.reseed(_input.seed(seed))
+            duplicate._reseed(_input.seed(seed))
         return duplicate
+
+    def _reseed(self, seed: int) -> None:
+        self._compiled.reseed(seed)
 
     def save(self, path: str | os.PathLike[str] | IO[bytes]) -> None:
         """Write the policy to exactly this path, or to an open binary file, for `linucb.load`.
 
         If the write to a path fails or is killed, an earlier file of that name stays whole.
+        A subclass whose attributes or overridden methods would be lost is refused: pickle it.
         """
+        methods = [name for name in self._public.original_methods if not name.startswith("_")]
+        lost = [*added_attributes(self, Policy), *filter(self._replaces, methods)]
+        if lost and "save" not in lost:  # a subclass's own `save` sees to the rest
+            raise TypeError(
+                f"a saved {type(self).__name__} would load as a {self._public.cls.__name__}, "
+                f"without its own {', '.join(lost)}; use pickle, which keeps them"
+            )
         npz.write(path, self._take_snapshot())
 
     def __copy__(self: P) -> P:

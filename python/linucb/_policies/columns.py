@@ -65,7 +65,6 @@ class KnownColumns(Settings):
     def _check_columns_of(self, other: KnownColumns) -> Columns:
         """Raise unless a policy that is to be merged fits. Return the names to remember."""
         columns: Columns = {}
-        for role in ROLES:
-            if role != "prior":
-                columns |= self._check_columns(other._known_columns.get(role, ()), "other", role)
+        for role in ("features", "shared"):
+            columns |= self._check_columns(other._known_columns.get(role, ()), "other", role)
         return columns

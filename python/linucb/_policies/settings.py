@@ -35,6 +35,8 @@ def prior_columns(settings: Mapping[str, Any]) -> _input.Names:
         if settings.get(name) is not None:
             given = _input.column_names(settings[name], name)
             names = _input.checked_columns(given, names, name, "prior_mean has")
+    if (index := _input.index_of(settings.get("prior_precision"))) is not None:
+        _input.checked_columns(tuple(map(str, index)), names, "prior_precision's index", "it has")
     return names
 
 

@@ -173,9 +173,8 @@ class HybridLinUCB(PerArmUCB):
         self._shared.forget(keep)
         self._cross = {label: keep * cross for label, cross in self._cross.items()}
 
-    def merge(self, other: Any, add_arms: bool = True) -> None:
-        """Add another policy's observations. What a skipped arm taught its shared part counts."""
-        super().merge(other, add_arms)
-        self._shared.merge(other._eliminated(a for a in other.arms if a not in self._models))
-        for label in other._cross.keys() & self._cross.keys():
-            self._cross[label] += other._cross[label]
+    def _take_in(self, other: Any) -> None:
+        super()._take_in(other)
+        self._shared.merge(other._shared)
+        for label, cross in other._cross.items():
+            self._cross[label] += cross

@@ -51,18 +51,28 @@ class PerArm(ManyModels):
     def merge(self, other: Any, add_arms: bool = True) -> None:
         """Add another policy's observations, and its arms or only those that this one has."""
         self._require_mergeable(other)
+        labels = [label for label in other.arms if add_arms or label in self._models]
+        rows = sum(other._models[label].rounds for label in labels)
+        recent = other.copy()
+        for label in set(other.arms) - set(labels):
+            recent.remove_arm(label)
+        recent.forget(self._share_merged(other, rows))
+        self.forget(self._share_kept(self._rows, rows))
+        self._take_in(recent)
+        self._rows += rows
+        self._origins |= other._origins
+
+    def _take_in(self, other: Any) -> None:
         for label, model in other._models.items():
-            if add_arms and label not in self._models:
+            if label not in self._models:
                 self.add_arm(label)
-            if label in self._models:
-                self._models[label].merge(model)
-                self._rows += model.rounds
+            self._models[label].merge(model)
 
     def _apply_discount(self, key: Any) -> None:
         """Forget if that is due. The arms count their rows together, and forget together."""
-        self._rows += 1
-        if (keep := self._share_kept(self._rows)) < 1:
+        if (keep := self._share_kept(self._rows, 1)) < 1:
             self.forget(keep)
+        self._rows += 1
 
     def _contexts(self, context: ArrayLike, per_arm: bool) -> list[Floats]:
         """Return each arm's features: (d,), or (n, d) in a batch."""
@@ -190,4 +200,4 @@ class DisjointLinTS(Disjoint, ThompsonSettings):
 
     def _next_stream(self, member: int) -> Stream:
         """A decision takes one draw, however many arms it has, as the key of its own stream."""
-        return Stream(self._streams[member].word())
+        return Stream(self._stream(member).word())

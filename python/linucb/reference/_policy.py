@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -51,21 +52,23 @@ class Policy(Settings):
     """Models by member number or label, and a random stream for each member."""
 
     _request: Callable[..., Request]  # a subclass makes it from the arguments of its `select`
+    _is_member = False  # whether it is the copy of a vector's member
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._initial = {name: getattr(self, name) for name in _ASSIGNABLE if hasattr(self, name)}
-        self._key = key_for(self.seed)
         self.reset()
 
     # State
 
     def reset(self) -> None:
         """Return to the state at construction."""
+        self._require_changeable()
         vars(self).update(self._initial)
         self._models: dict[Any, Model] = {}
         self._add_first_models()
-        self._streams = self._new_streams()
+        self._origins: frozenset[int] = frozenset()  # random numbers that stand for its rows
+        self._start_streams()
 
     def _add_first_models(self) -> None:
         self._models[0] = self._blank_model()
@@ -73,21 +76,41 @@ class Policy(Settings):
     def _new_streams(self) -> list[Stream]:
         return [Stream(self._key)]
 
+    def _start_streams(self) -> None:
+        self._key = key_for(self.seed)
+        self._process: int | None = os.getpid()  # in which the streams were started
+        self._streams = self._new_streams()
+
+    def _stream(self, member: int) -> Stream:
+        """Return a member's stream. Without a seed, a copy or a forked child starts its own."""
+        if self.seed is None and self._process != os.getpid():
+            self._start_streams()
+        return self._streams[member]
+
     def copy(self: P, *, seed: int | None = None) -> P:
-        """Return an independent copy; with `seed`, on a new random stream."""
+        """Return an independent copy; with `seed`, on that seed's random stream."""
         twin = copy.deepcopy(self)
         if seed is not None:
-            twin.seed, twin._key = seed, key_for(seed)
-            twin._streams = twin._new_streams()
+            twin._reseed(seed)
         return twin
 
+    def _reseed(self, seed: int | None) -> None:
+        self.seed = seed
+        self._start_streams()
+
     def __setstate__(self, state: Any) -> None:
-        """Restore a pickle of any release. The state is a pair if a subclass has slots."""
+        """Restore a copy, or a pickle of any release. A subclass with slots gives a pair."""
         attributes, slots = state if isinstance(state, tuple) else (state, {})
         is_current = "_streams" in attributes
         vars(self).update(attributes if is_current else upgraded(attributes, type(self)))
         for name, value in slots.items():
             setattr(self, name, value)
+        self._is_member = False
+        self._process = None
+
+    def _require_changeable(self) -> None:
+        if self._is_member:
+            raise ValueError("vector[i] is a read-only copy; change the vector, or copy() it")
 
     # Deciding
 
@@ -110,7 +133,7 @@ class Policy(Settings):
 
     def _next_stream(self, member: int) -> Stream:
         """Return the stream that this member's next decision draws from."""
-        return self._streams[member]
+        return self._stream(member)
 
     def _labels(self, positions: Ints, fill: Any = None) -> Any:
         """Return what the caller knows the arms at these positions by."""
@@ -142,7 +165,10 @@ class Policy(Settings):
         return _as_asked(request, self._labels(positions))
 
     def _probabilities(self, request: Request, draws: int = 1) -> Any:
-        _, chances = self.copy()._choose(request, draws)  # a copy, so that the streams stay
+        self._stream(0)  # which starts the streams, if they are to be this object's own
+        before = copy.deepcopy(self._streams)
+        _, chances = self._choose(request, draws)
+        self._streams = before
         return chances if request.is_batch else chances[0]
 
     def choose(self, *offer: Any, **options: Any) -> Any:
@@ -159,6 +185,7 @@ class Policy(Settings):
         self, models: Any, rows: Floats, reward: ArrayLike, weight: ArrayLike | None
     ) -> None:
         """Learn the rows in order. `models` is a member or a label: one for all, or for each."""
+        self._require_changeable()
         rows = np.atleast_2d(rows)
         keys = [np.asarray(models).item()] * len(rows) if np.ndim(models) == 0 else list(models)
         rewards = finite("reward", reward).reshape(len(rows))
@@ -170,6 +197,7 @@ class Policy(Settings):
         if unknown := set(keys) - self._models.keys():
             raise KeyError(unknown.pop())
         for key, row, y, c in zip(keys, rows, rewards, weights, strict=True):
+            self._origins = self._origins or frozenset([key_for(None)])
             self._learn_row(key, row, y, c)
             self._apply_discount(key)
 
@@ -179,11 +207,12 @@ class Policy(Settings):
     def _apply_discount(self, key: Any) -> None:
         """Forget if that is due, after this model has learned a row. It counts its own rows."""
         model = self._models[key]
-        if (keep := self._share_kept(model.rounds)) < 1:
+        if (keep := self._share_kept(model.rounds - 1, 1)) < 1:
             model.forget(keep)
 
     def forget(self, keep: float) -> None:
         """Scale the observations of every model."""
+        self._require_changeable()
         if not 0 <= keep <= 1:
             raise ValueError(f"keep must be between 0 and 1, got {keep}")
         for model in self._models.values():
@@ -195,13 +224,18 @@ class Policy(Settings):
         if other._models.keys() != self._models.keys():
             raise ValueError("other must have as many members")
         for key, model in self._models.items():
-            model.merge(other._models[key])
+            theirs = copy.copy(other._models[key])
+            model.forget(self._share_kept(model.rounds, theirs.rounds))
+            theirs.forget(self._share_merged(other, theirs.rounds))
+            model.merge(theirs)
+        self._origins |= other._origins
 
     def _require_mergeable(self, other: Policy) -> None:
         if isinstance(other, ThompsonSettings) != isinstance(self, ThompsonSettings):
             raise TypeError("other must be of the same class")
-        if other is self:
-            raise ValueError("other must be another policy")
+        self._require_changeable()
+        if self._origins & other._origins:
+            raise ValueError("other shares rows with this policy, which would count them twice")
         same_mean = np.array_equal(other._mu, self._mu)
         if not (same_mean and np.array_equal(other._precision, self._precision)):
             raise ValueError("other must have the same dim and prior")

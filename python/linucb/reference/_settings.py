@@ -54,22 +54,33 @@ class Settings:
     def _blank_model(self) -> Model:
         return Model(self._mu, self._precision)
 
-    def _share_kept(self, rows: int) -> float:
-        """Return the share of its observations that a policy keeps after row number `rows`.
+    def _share_kept(self, rows: Any, more: Any) -> Any:
+        """Return the share of its first `rows` observations that a policy keeps after `more`.
 
         A discount γ takes effect once in m rows, as γᵐ, for the largest m with γᵐ ≥ 0.95, or 1.
         """
-        if self.discount == 1:
-            return 1.0
-        period = max(1, math.floor(math.log(0.95) / math.log(self.discount)))
-        return 1.0 if rows % period else self.discount**period
+        m = 1 if self.discount == 1 else max(1, int(math.log(0.95) / math.log(self.discount)))
+        return self.discount ** (m * ((rows + more) // m - rows // m))
+
+    def _share_merged(self, other: Settings, rows: int) -> float:
+        """Return the scale that leaves another's rows no more weight than this discount would."""
+        earlier = np.arange(rows)
+        own, theirs = (np.sum(p._share_kept(earlier, rows - earlier)) for p in (self, other))
+        return min(1.0, own / theirs) if rows else 1.0
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ThompsonSettings(Settings):
     """The settings of a policy that plays the best arm for a draw from the posterior."""
 
-    noise: float = 1.0
+    noise: Any = None
+
+    def __post_init__(self) -> None:
+        if self.noise is None:
+            self.noise = 1.0
+        elif self.ridge is None and self.prior_precision is None:
+            self.ridge = self.dim * self.noise**2
+        super().__post_init__()
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

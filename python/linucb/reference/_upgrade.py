@@ -33,6 +33,11 @@ def upgraded(old: Attributes, cls: type) -> Attributes:
     else:
         new = _linear(old)
     new.setdefault("_streams", [Stream(old["_key"], old["_position"])])
+    # The origin follows from the content, so that it is the same at each loading.
+    learned = [
+        model.gram.sum() + model.b.sum() for model in new["_models"].values() if model.rounds
+    ]
+    new["_origins"] = frozenset([hash(tuple(learned))] if learned else [])
     new["epsilon"] = old.get("_epsilon", 0.0)
     new["_initial"]["epsilon"] = old.get("_first_epsilon", 0.0)
     return new | {name: value for name, value in old.items() if name not in _REPLACED}

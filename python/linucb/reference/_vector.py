@@ -27,6 +27,7 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
     """
 
     n: int  # the number of members
+    _members_copied = 0
 
     def __post_init__(self) -> None:
         given = {setting.name: getattr(self, setting.name) for setting in fields(LinUCB)}
@@ -64,10 +65,13 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
 
     def __getitem__(self, i: int) -> LinUCB:
         number, member = range(self.n)[i], self._blank_member.copy()
-        member.alpha, member.epsilon, member.seed = self.alpha, self.epsilon, None
+        member.alpha, member.epsilon = self.alpha, self.epsilon
         member._models = {0: copy.deepcopy(self._models[number])}
-        member._key = self._streams[number].key
-        member._streams = [copy.copy(self._streams[number])]
+        member._origins = frozenset(draw(origin, number) for origin in self._origins)
+        key = draw(draw(self._key, number), 2**62 + member.rounds)
+        member._reseed(None if self.seed is None else draw(key, self._members_copied))
+        self._members_copied += 1
+        member._is_member = True
         return member
 
     def mean(self, arms: ArrayLike, *, members: Any = None) -> Any:

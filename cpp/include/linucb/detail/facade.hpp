@@ -44,7 +44,7 @@ class Facade {
 
   // Scales all past observations by `keep` in [0, 1], and leaves the prior.
   void forget(double keep);
-  // Back to the state at construction, its arms and random stream included.
+  // Back to the state at construction, its arms and a seed's random stream included.
   void reset();
   // Starts a new random stream.
   void reseed(std::uint64_t seed);

@@ -1,0 +1,82 @@
+// How a bank takes in another's rows. With a discount they count as the newest.
+#include <algorithm>
+#include <numeric>
+
+#include "base/interrupt.hpp"
+#include "model/bank.hpp"
+
+namespace linucb::detail {
+
+ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> sources,
+                            std::vector<Index>& targets) {
+  prior().require_same(other.prior());
+  if (other.shared_dim() != shared_dim()) {
+    fail("other must have shared_dim=", shared_dim(), ", got ", other.shared_dim());
+  }
+  make_room_for(
+      std::count_if(targets.begin(), targets.end(), [&](Index i) { return i >= size(); }));
+
+  double count = 0;
+  for (const Index i : sources) count += other.totals(i).rows;
+  const auto rows = static_cast<Index>(std::min(count, limit::max_rows));
+  if (discount_ && discount_.is_pooled() && discount_.pooled_due(rows) > 0) {
+    std::vector<bool> is_target(size() + targets.size());
+    for (const Index i : targets) is_target[i] = true;
+    for (Index i = 0; i < size(); ++i) {
+      if (!is_target[i]) targets.push_back(i);
+    }
+  }
+
+  ModelBank sum(*this, targets);
+  if (discount_) {
+    ModelBank recent(other, sources);
+    sum.forget_before_merging(recent, rows);
+    std::vector<Index> all(sources.size);
+    std::iota(all.begin(), all.end(), 0);
+    sum.take_in(recent, all);
+  } else {
+    sum.take_in(other, sources);
+  }
+  sum.discount_.count(rows);
+  sum.set_radius(radius_);
+  poll_before_commit();
+  return sum;
+}
+
+// Model i forgets as much as if it had learned the rows of the other's model i. If the other has
+// forgotten less of those than this discount would, their order is lost, so all are scaled alike
+// to the right total weight.
+void ModelBank::forget_before_merging(ModelBank& other, Index pooled_rows) {
+  const auto share_of = [&](Index rows) {
+    if (rows == 0) return 1.0;
+    return std::min(1.0, discount_.weight_left(rows) / other.discount_.weight_left(rows));
+  };
+  if (discount_.is_pooled()) {
+    forget_in_place(discount_.keep(discount_.pooled_due(pooled_rows)));
+    return other.forget_in_place(share_of(pooled_rows));
+  }
+  for (Index i = 0; i < size(); ++i) {
+    const auto rows = static_cast<Index>(other.totals(i).rows);
+    storage_.estimators[i].forget(discount_.keep(discount_.due(totals(i), rows)));
+    other.storage_.estimators[i].forget(share_of(rows));
+  }
+}
+
+// Model i takes in the other's model sources[i].
+void ModelBank::take_in(const ModelBank& other, Span<const Index> sources) {
+  if (coupling_) {
+    coupling_->shared.totals().check_overflow(other.coupling_->shared.totals(), prior().ridge());
+    coupling_->shared.merge(other.coupling_->shared);
+  }
+  for (Index i = 0; i < sources.size; ++i) {
+    Estimator& own = storage_.estimators[i];
+    require_learnable(i, other.totals(sources[i]));
+    other.storage_.with_estimator(sources[i], [&](const Estimator& theirs) {
+      if (!coupling_) return own.merge(theirs);
+      coupling_->merge(i, own, *other.coupling_, sources[i], theirs);
+    });
+  }
+  if (coupling_) coupling_->shared.require_merged();
+}
+
+}  // namespace linucb::detail

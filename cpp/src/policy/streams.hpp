@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "base/platform.hpp"
+#include "linucb/detail/random.hpp"
+
+namespace linucb::detail {
+
+// A policy's random streams: one, or one for each member of a vector.
+//
+// With a seed they are part of its state, and a copy continues them. Without one they belong to one
+// object in one process, so a copy or a forked child starts its own when it first draws.
+class Streams {
+ public:
+  Streams(std::optional<Index> members, std::optional<std::uint64_t> seed)
+      : streams_(members.value_or(1)), is_vector_(members.has_value()) {
+    if (seed) reseed(*seed);
+  }
+
+  void reseed(std::uint64_t seed) {
+    is_seeded_ = true;
+    start(Random::seeded(seed));
+  }
+  // A call that draws must do this first.
+  void start_if_unseeded() {
+    if (is_seeded_ || started_in_.process == platform::process_key()) return;
+    start(Random::seeded(std::nullopt));
+    started_in_.process = platform::process_key();
+  }
+  Random& operator[](Index member) { return streams_[member]; }
+
+  // After `make_room`, `grow` cannot fail. A new member gets the stream that it would have had from
+  // the start.
+  void make_room(Index more) { detail::make_room(streams_, more); }
+  void grow(Index members) {
+    while (length(streams_) < members) streams_.push_back(source_.branch(streams_.size()));
+  }
+
+  // Each stream's key and position, or nothing without a seed.
+  std::vector<std::uint64_t> save() const {
+    std::vector<std::uint64_t> words;
+    if (!is_seeded_) return words;
+    for (const auto& [key, position] : streams_) words.insert(words.end(), {key, position});
+    return words;
+  }
+  void load(const std::vector<std::uint64_t>& words) {
+    if (!is_seeded_) return;
+    if (words.size() != 2 * streams_.size()) fail("impossible state: the shapes disagree");
+    for (Index i = 0; i < length(streams_); ++i) streams_[i] = {words[2 * i], words[2 * i + 1]};
+  }
+
+ private:
+  // The process in which this object's streams were started. Copying or moving it clears it.
+  struct Start {
+    Start() = default;
+    Start(const Start& /*other*/) noexcept {}
+    Start& operator=(const Start& /*other*/) noexcept {  // NOLINT(*-self-assignment)
+      process.reset();
+      return *this;
+    }
+    ~Start() = default;
+
+    std::optional<std::uint64_t> process;
+  };
+
+  void start(Random source) {
+    source_ = source;
+    for (Index i = 0; i < length(streams_); ++i)
+      streams_[i] = is_vector_ ? source.branch(i) : source;
+  }
+
+  std::vector<Random> streams_;
+  Random source_;
+  bool is_vector_;
+  bool is_seeded_ = false;
+  Start started_in_;
+};
+
+}  // namespace linucb::detail
