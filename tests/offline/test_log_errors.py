@@ -79,6 +79,14 @@ def test_a_gap_that_hides_in_the_mean_weight_widens_the_interval(
         assert result.lift_interval[0] < 0
 
 
+def test_a_policy_that_explores_where_the_logger_could_not(rng):
+    """Each row bars one arm, which earns 0. That is 2% of the policy's choices."""
+    barred = rng.integers(1, K, size=4000)
+    actions, p = drawn(rng, 1 - np.eye(K)[barred])
+    policy = np.tile([0.94, 0.02, 0.02, 0.02], (4000, 1))
+    assert evaluate(policy, None, actions, np.ones(4000), p, "snips").interval[0] < 0.98
+
+
 def test_what_has_no_interval_to_widen_is_refused_for_a_gap(rng):
     log, policy = barred_log(rng, 10_000, [0.01, 0.99], [0, 1]), DisjointLinUCB(1, 2, alpha=0)
     with pytest.raises(LogError, match="8% of its choices differ from an action of propensity 1"):
@@ -133,6 +141,22 @@ def test_one_number_for_actions_that_follow_the_contexts(rng, judge, form):
     actions, _ = drawn(rng, np.exp(scores))
     with pytest.raises(LogError, match=FALSE):
         judge(log.policy(epsilon=1), log.contexts, actions, log.rewards, 1 / K, **log.more)
+
+
+@pytest.mark.parametrize("judge", [evaluate, replay])
+def test_one_number_for_actions_that_follow_each_feature_a_little(rng, judge):
+    x = rng.normal(size=(5000, 64))
+    greedy = (x @ rng.normal(size=(64, 10))).argmax(axis=1)
+    actions, _ = drawn(rng, 0.3 * np.eye(10)[greedy] + 0.07)
+    with pytest.raises(LogError, match="the actions follow the contexts"):
+        judge(DisjointLinUCB(64, 10, epsilon=1), x, actions, actions == greedy, 0.1)
+
+
+def test_an_excess_of_weight_that_is_not_proved_gives_no_lift():
+    actions, policy = np.arange(2000) % 2, np.tile([1.0, 0], (2000, 1))
+    result = evaluate(policy, None, actions, np.arange(2000) % 20 > 1, 0.45 + 0.1 * actions, "ips")
+    assert result.value == pytest.approx(0.9)
+    assert result.lift_interval[0] < 0
 
 
 @pytest.mark.parametrize("judge", JUDGES)

@@ -41,10 +41,15 @@ def falls_short(weights: Floats, mean: float, most: float, log_odds: float) -> b
     return is_positive((mean - weights) / (max(1, most) - mean), log_odds)
 
 
+def own_stream() -> np.random.Generator:
+    """Return fixed random numbers, other than those from which a log may have been simulated."""
+    return np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31,)))
+
+
 def sampled_rows(n: int, width: int) -> Ints:
     """Return all n rows of `width` values each, or as many as are worth searching, at random."""
     size = 100 + _SAMPLE // max(1, width)
-    return np.arange(n) if n <= size else np.random.default_rng(0).choice(n, size, replace=False)
+    return np.arange(n) if n <= size else own_stream().choice(n, size, replace=False)
 
 
 class Segments:
@@ -52,6 +57,7 @@ class Segments:
 
     Attributes:
         rows: The rows that were looked at, in the order of their actions.
+        features: Their standardised contexts, as columns. A stack of arms has no features here.
         members: Booleans, with a row for each segment and a column for each of `rows`.
         sizes: The number of members of each segment.
     """
@@ -60,10 +66,11 @@ class Segments:
         dim = 0 if log.contexts is None or log.is_stacked else log.contexts.shape[1]
         rows = sampled_rows(log.shape[0], dim)
         self.rows = rows[np.argsort(log.actions[rows])]
-        self.members = np.ones((1, len(rows)), bool)
+        x = np.empty((dim, len(rows)))
         if dim:
-            x = np.array(log.contexts[self.rows].T, float, order="C")
-            x -= x.mean(axis=1, keepdims=True)
-            far = 1.5 * abs(x).mean(axis=1, keepdims=True)
-            self.members = np.vstack([self.members, x < -far, x < 0, x > 0, x > far])
+            x[:] = log.contexts[self.rows].T
+        x -= x.mean(axis=1, keepdims=True)
+        x /= abs(x).mean(axis=1, keepdims=True) + np.finfo(float).tiny
+        self.features = x
+        self.members = np.vstack([np.ones(len(rows), bool), x < -1.5, x < 0, x > 0, x > 1.5])
         self.sizes = np.array([np.count_nonzero(segment) for segment in self.members])

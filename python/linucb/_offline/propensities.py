@@ -11,7 +11,15 @@ import numpy as np
 from .._core import LogError
 from .._types import Floats, Ints
 from .blocks import LogArray
-from .evidence import Segments, exceeds_one, sampled_rows
+from .evidence import (
+    NEGLIGIBLE,
+    PROOF,
+    Segments,
+    exceeds_one,
+    is_positive,
+    own_stream,
+    sampled_rows,
+)
 from .logs import Log
 
 FALSE = "the propensities are not the logger's chances"
@@ -31,11 +39,14 @@ def require_true_propensities(log: Log, propensities: Floats, segments: Segments
     """Raise a LogError if the logged actions are more predictable than their propensities say."""
     n, k = log.shape
     inverse = 1 / np.maximum(propensities, 1 / (n * k))  # a smaller weight is as valid a test
+    actions, is_uniform = log.actions[segments.rows], abs(k * propensities - 1).max() <= NEGLIGIBLE
     stacks = [one for one in (log.contexts, log.shared) if one is not None and one.ndim == 3]
     if exceeds_one(inverse / k):
         sign = f"1/propensity averages {inverse.mean():.4g}, although there are only {k} arms"
-    elif _follows_segments(segments, log.actions[segments.rows], inverse[segments.rows], k):
+    elif _follows_segments(segments, actions, inverse[segments.rows], k):
         sign = "some arms are far more common than they allow, in all contexts or in some"
+    elif is_uniform and _follows_contexts(segments.features, actions, k):
+        sign = "they are uniform, but the actions follow the contexts"
     elif any(_follows_features(stack, log.actions, inverse) for stack in stacks):
         sign = "the actions follow the arms' features more closely than they allow"
     else:
@@ -63,6 +74,23 @@ def _follows_segments(segments: Segments, actions: Ints, inverse: Floats, arms: 
     is_guessed = takes_part[arm] & members[best[arm], np.arange(len(arm))]
     weights = (is_guessed * inverse)[rivals > 0] / rivals[rivals > 0]
     return exceeds_one(weights, 1 + price * takes_part.sum())
+
+
+def _follows_contexts(features: Floats, actions: Ints, arms: int) -> bool:
+    """Test a uniform log for a pattern that is spread thinly over many features.
+
+    Half of the rows give each arm's typical context. In the other half, the logged arm's should fit
+    no better than a random arm's. The halves are independent, since a uniform logger cannot learn.
+    """
+    if len(actions) < 2 * arms:
+        return False
+    rng = own_stream()
+    is_seen, others = rng.random(len(actions)) < 0.5, rng.integers(arms, size=len(actions))
+    leads = np.zeros(len(actions))
+    for feature in features:
+        typical = np.bincount(actions, feature * is_seen, arms)
+        leads += feature * (typical[actions] - typical[others])
+    return is_positive(np.sign(leads[~is_seen]), PROOF)
 
 
 def _follows_features(stack: LogArray, actions: Ints, inverse: Floats) -> bool:

@@ -25,6 +25,7 @@ class Choices:
 
     Attributes:
         logged: π(action | x) for each row.
+        least: The least π(a | x).
         largest: The largest π(a | x).
         unlogged: Σπ(a | x) over the rows, for each arm that the log never shows.
         unlogged_rows: For each of those arms, the number of rows with π(a | x) > 0.
@@ -33,12 +34,13 @@ class Choices:
     def __init__(self, target: Target, log: Log) -> None:
         self._target, self._actions = target, log.actions
         self._arms = np.flatnonzero(np.bincount(log.actions, minlength=log.shape[1]) == 0)
-        self.logged, self.largest = np.empty(log.shape[0]), 0.0
+        self.logged, self.least, self.largest = np.empty(log.shape[0]), 1.0, 0.0
         self.unlogged, self.unlogged_rows = np.zeros((2, len(self._arms)))
 
     def __call__(self, rows: Rows) -> _input.Array:
         pi = self._target(rows)
         self.logged[rows] = pi[np.arange(len(pi)), self._actions[rows]]
+        self.least = self.least and min(self.least, float(pi.min()))
         self.largest = max(self.largest, float(pi.max()))
         self.unlogged += pi[:, self._arms].sum(axis=0)
         self.unlogged_rows += (pi[:, self._arms] > 0).sum(axis=0)
@@ -97,8 +99,9 @@ def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
             f"the weights average {w.mean():.4g}, not 1: either {_GAP}, so {_GAP_CURE}; or "
             f"{FALSE}, so {CURE}"
         )
-    # Weights that are nearly equal would turn the rounding of the propensities into a lift.
-    if 6 * w.std() / math.sqrt(n) < abs(w.mean() - 1) <= NEGLIGIBLE:
+    # IPS would turn an excess into a lift, and for nearly equal weights even a rounding error.
+    is_rounded = 6 * w.std() / math.sqrt(n) < abs(w.mean() - 1) <= NEGLIGIBLE
+    if is_rounded or is_positive(w - 1, SUSPICION):
         w /= w.mean()
 
     most = choices.largest / p.min()
@@ -106,6 +109,7 @@ def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
         choices.unlogged[log_odds > 2 * SUSPICION].sum(),
         _beyond_the_weights_seen(choices.logged, p, w.max()),
         _shortfall(w, most, segments),
+        choices.least and choices.least * _arms_without_a_chance(p, k),
     )
     return Weights(w, float(max(1, w.max(), min(n - w.sum(), most), missing)), float(missing))
 
@@ -124,6 +128,12 @@ def _beyond_the_weights_seen(chances: Floats, p: Floats, heaviest: float) -> flo
     is_beyond = 1 - chances > (1 + NEGLIGIBLE) * heaviest * (1 - p)
     others, room = 1 - chances[is_beyond], 1 - p[is_beyond]
     return float((others / np.maximum(room, others / others.sum())).max(initial=0))
+
+
+def _arms_without_a_chance(p: Floats, arms: int) -> float:
+    """Count the arms that had no chance, over the rows. A row has E[1/p] arms that had one."""
+    is_suspect = falls_short(1 / (arms * p), 1 - NEGLIGIBLE, 1 / (arms * p.min()), SUSPICION)
+    return float((arms - 1 / p).sum()) if is_suspect else 0.0
 
 
 def _shortfall(w: Floats, most: float, segments: Segments) -> float:
