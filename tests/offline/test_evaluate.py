@@ -190,6 +190,14 @@ def test_logs_as_users_hold_them(rng):
         evaluate(policy, frame[["one", "x"]], shown, y, p)
 
 
+def test_a_crossed_log_must_have_the_columns_that_the_policy_learned_from(rng):
+    log = UniformLog(rng, "LinUCB crossed", 300)
+    users, items = pd.DataFrame(log.contexts, columns=list("abc")), log.more["arms"]
+    policy = linucb.replay(log.policy(), users, *log.columns[1:], arms=items).policy
+    with pytest.raises(ValueError, match="contexts crossed with arms must have the columns"):
+        evaluate(policy, users[list("cba")], *log.columns[1:], arms=items)
+
+
 def test_a_retired_arm_is_not_chosen(rng):
     log = UniformLog(rng, "LinUCB crossed", 300)
     arms, policy = log.more["arms"], log.policy(epsilon=0.5)

@@ -75,6 +75,11 @@ def test_thompson_sampling_that_learns_is_covered(rng, draws, epsilon):
     assert hits >= 18
 
 
+def test_the_direct_method_takes_a_log_that_lacks_arms_by_chance(rng):
+    log = np.ones((200, 1)), rng.integers(100, size=200), np.ones(200), 0.01
+    assert evaluate(np.full((200, 100), 0.01), *log, "direct").value == 1
+
+
 @pytest.mark.parametrize("chance", [0.5, 0.01])
 def test_the_test_keeps_its_level(rng, chance):
     gains = (rng.random((2000, 200)) < chance) / chance - 1

@@ -159,7 +159,8 @@ def _checked_for_model(choices: Choices, log: Log) -> float | None:
     """
     if log.has_named_arms:
         require_overlap(choices)
+    if log.propensities is not None:
+        return estimators.effective_rows(weigh(choices, log, has_interval=False).w)
+    if log.has_named_arms:
         require_logged_arms(choices)
-    if log.propensities is None:
-        return None
-    return estimators.effective_rows(weigh(choices, log, has_interval=False).w)
+    return None

@@ -65,7 +65,7 @@ def require_overlap(choices: Choices) -> None:
 
 
 def require_logged_arms(choices: Choices) -> None:
-    """Raise a LogError if a model for each arm would have to make up an arm's rewards."""
+    """Raise a LogError if the policy wants arms that a log without propensities never shows."""
     share = choices.unlogged.sum() / len(choices.logged)
     _require_small_gap(share, _MAX_GAP_OF_MODEL, "are arms that the log never shows")
 
@@ -99,10 +99,6 @@ def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
             f"the weights average {w.mean():.4g}, not 1: either {_GAP}, so {_GAP_CURE}; or "
             f"{FALSE}, so {CURE}"
         )
-    # IPS would turn an excess into a lift, and for nearly equal weights even a rounding error.
-    is_rounded = 6 * w.std() / math.sqrt(n) < abs(w.mean() - 1) <= NEGLIGIBLE
-    if is_rounded or is_positive(w - 1, SUSPICION):
-        w /= w.mean()
 
     most = choices.largest / p.min()
     missing = max(
@@ -111,6 +107,11 @@ def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
         _shortfall(w, most, segments),
         choices.least and choices.least * _arms_without_a_chance(p, k),
     )
+
+    # IPS would turn an excess into a lift, and for nearly equal weights even a rounding error.
+    is_rounded = 6 * w.std() / math.sqrt(n) < abs(w.mean() - 1) <= NEGLIGIBLE
+    if is_rounded or is_positive(w - 1, SUSPICION):
+        w /= w.mean()
     return Weights(w, float(max(1, w.max(), min(n - w.sum(), most), missing)), float(missing))
 
 
@@ -139,7 +140,7 @@ def _arms_without_a_chance(p: Floats, arms: int) -> float:
 def _shortfall(w: Floats, most: float, segments: Segments) -> float:
     """Return what the weights lack of a mean of 1, in the log or a segment, if that is suspect."""
     mean, members, sampled = 1 - NEGLIGIBLE, segments.members, w[segments.rows]
-    lacks = members @ (1 - sampled).astype(np.float32)
+    lacks = members @ (1 - np.minimum(sampled, len(w))).astype(np.float32)
     worst = (lacks / np.sqrt(segments.sizes + 1)).argmax()
     lack = 0.0
     if falls_short(sampled[members[worst]], mean, most, SUSPICION + math.log(len(lacks))):
