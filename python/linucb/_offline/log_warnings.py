@@ -32,6 +32,7 @@ def warn_if_vague(
 
 def _of_few_rows(value: float, rewards: Floats) -> Estimate:
     """Return this mean of _MIN_ROWS rows, with the most variance that the rewards' range allows."""
-    variance = max(0, (value - rewards.min()) * (rewards.max() - value))
+    ends = np.array([rewards.min(), rewards.max()])
+    variance = max(0, (value - ends[0]) * (ends[1] - value))
     errors = np.full(_MIN_ROWS, np.sqrt(variance) / _MIN_ROWS)
-    return Estimate(value, errors, rewards, 1 / _MIN_ROWS)
+    return Estimate(value, errors, ends, 1 / _MIN_ROWS)
