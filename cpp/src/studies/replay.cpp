@@ -14,9 +14,8 @@ using namespace detail;
 
 namespace {
 
-constexpr double false_alarms =
-    1e-7;                          // the chance that an honest log keeps a refused number of rows
-constexpr double rounding = 1.01;  // by which the propensities may leave min_propensity no room
+constexpr double false_alarms = 1e-7;  // of the test on the number of rows kept
+constexpr double rounding = 1.01;      // by which a given min_propensity may exceed (1 − p)/(K − 1)
 
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
