@@ -76,7 +76,7 @@ def rivals(axes: Any, rounds: int) -> None:
         policies["alpha=1"] = LinUCB(DIM, alpha=1)
         ridge = policies["mixture"].ridge
         policies["alpha=2R"] = LinUCB(DIM, alpha=2 * noise, ridge=ridge)
-        policies["LinTS"] = LinTS(DIM, noise=noise, ridge=ridge)
+        policies["LinTS"] = LinTS(DIM, noise=noise)
         results = compare(policies, bandits(DIM, noise), rounds, RUNS)
         results.plot(ax, band="mean", markersize=4)
         for name, result in results.items():

@@ -1,7 +1,6 @@
 """Giving each run its own random numbers, wherever a Python policy keeps its generators."""
 
 import contextlib
-import functools
 import gc
 import random
 import secrets
@@ -11,8 +10,6 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-
-from .._policies.base import Policy
 
 _SHARING = threading.RLock()  # runs that draw from one generator take turns
 
@@ -76,7 +73,9 @@ def _parts(root: Any) -> Iterator[Any]:
 
 def _sources(root: Any) -> dict[int, Any]:
     """Return the generators and linucb policies that `root` holds, by their ids."""
-    return {id(part): part for part in _parts(root) if _reseeder(type(part))}
+    parts = list(_parts(root))
+    kinds = set(filter(_reseeder, set(map(type, parts))))
+    return {id(part): part for part in parts if type(part) in kinds}
 
 
 def _is_generator(source: Any) -> bool:
@@ -89,28 +88,17 @@ def _reseed(sources: list[Any], seed: int) -> None:
         _reseeder(type(source))(source, (seed + i) % 2**64)
 
 
-def _find_reseeder(cls: Any) -> Any:
+def _reseeder(cls: Any) -> Any:
     """Return the function that seeds an object of this class in place, or None.
 
     A NumPy Generator needs none, since all its state is in its BitGenerator.
     """
-    bases = {f"{base.__module__}.{base.__name__}" for base in cls.__mro__}
-    if issubclass(cls, Policy):
-        return lambda policy, seed: policy._compiled.reseed(seed)
-    if "linucb.reference._policy.Policy" in bases:
-        return _reseed_reference
     if issubclass(cls, np.random.BitGenerator | np.random.SeedSequence):
         return lambda bits, seed: bits.__setstate__(cls(seed).__reduce__()[2])
     if issubclass(cls, np.random.RandomState):  # beside its BitGenerator, it keeps a spare normal
         return lambda rng, seed: rng.set_state(rng.get_state(legacy=False) | {"has_gauss": 0})
     if issubclass(cls, random.Random) and not issubclass(cls, random.SystemRandom):
         return cls.seed
-    return cls.manual_seed if "torch._C.Generator" in bases else None
-
-
-_reseeder: Callable[[type], Any] = functools.lru_cache(_find_reseeder)
-
-
-def _reseed_reference(policy: Any, seed: int) -> None:
-    twin = policy.copy(seed=seed)
-    policy.seed, policy._key, policy._streams = twin.seed, twin._key, twin._streams
+    if any(str(base.__module__).startswith("linucb.") for base in cls.__mro__):
+        return getattr(cls, "_reseed", None)
+    return cls.manual_seed if (cls.__module__, cls.__name__) == ("torch._C", "Generator") else None
