@@ -125,18 +125,21 @@ bool read(handle given, double& number) {
   return is_number;
 }
 
+bool read(handle given, LargeInteger& integer) {
+  if (!PyLong_CheckExact(given.ptr())) return false;
+  if (given <= py::int_(INT64_MAX) || given > py::int_(UINT64_MAX)) return false;
+  integer = LargeInteger{given.cast<std::uint64_t>()};
+  return true;
+}
+
 bool read(handle given, Label& label) {
   if (Index integer = 0; read(given, integer)) {
     label = std::int64_t{integer};
-    return true;
-  }
-  if (PyUnicode_Check(given.ptr())) {
+  } else if (PyUnicode_Check(given.ptr())) {
     label = std::string(py::reinterpret_borrow<py::str>(given));
-    return true;
+  } else {
+    return read(given, label.emplace<LargeInteger>());
   }
-  py::detail::make_caster<LargeInteger> large;
-  if (!large.load(given, false)) return false;
-  label = py::detail::cast_op<LargeInteger>(large);
   return true;
 }
 
@@ -145,10 +148,6 @@ bool read(handle given, LabelList& labels) {
     if (read_items(given, labels.integers)) return true;
     labels.integers.clear();
     return read_items(given, labels.mixed);
-  }
-  if (is_contiguous_array<std::uint64_t>(given)) {
-    const object list = given.attr("tolist")();
-    return read(list, labels);
   }
   Span<const Index> integers;
   if (!read(given, integers)) return false;

@@ -56,8 +56,9 @@ struct SparseRows {
 
 bool read(handle given, Index& integer);
 bool read(handle given, double& number);
+bool read(handle given, LargeInteger& integer);
 bool read(handle given, Label& label);
-bool read(handle given, LabelList& labels);  // a list, a tuple or a vector of 64-bit integers
+bool read(handle given, LabelList& labels);  // a list, a tuple or a contiguous int64 vector
 bool read(handle given, Array& array);
 bool read(handle given, Features& features);
 bool read(handle given, Mask& mask);
@@ -108,12 +109,7 @@ struct pybind11::detail::type_caster<View, std::enable_if_t<linucb::bindings::is
 template <>
 struct pybind11::detail::type_caster<linucb::LargeInteger> {
   PYBIND11_TYPE_CASTER(linucb::LargeInteger, const_name("int"));
-  bool load(handle given, bool /*convert*/) {
-    make_caster<std::uint64_t> word;
-    if (!PyLong_CheckExact(given.ptr()) || !word.load(given, false)) return false;
-    value = linucb::LargeInteger{cast_op<std::uint64_t>(word)};
-    return value > linucb::LargeInteger{INT64_MAX};
-  }
+  bool load(handle given, bool /*convert*/) { return linucb::bindings::read(given, value); }
   static handle cast(linucb::LargeInteger label, return_value_policy /*unused*/,
                      handle /*unused*/) {
     return PyLong_FromUnsignedLongLong(static_cast<std::uint64_t>(label));

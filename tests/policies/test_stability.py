@@ -162,7 +162,7 @@ def test_timestamps_are_learned_or_refused_and_never_mislearned(rng, scale, faul
         expected = [exact(x, y, 1, row)[0] for row in x[::50]]
         assert_allclose(mean(policy, x[::50]), expected, rtol=0, atol=1e-6 if fault else 1e-10)
         return
-    with pytest.raises(ValueError, match="nearly collinear.*centre and scale"):
+    with pytest.raises(ValueError, match=r"nearly collinear.*centre and scale"):
         learn_all()
     with refused(policy, ValueError, "nearly collinear"):
         learn(policy, x[[0] * 200], y[[0] * 200]) if n > 1 else learn(policy, x[1:2], y[1:2])

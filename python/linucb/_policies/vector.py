@@ -162,7 +162,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         return self.n
 
     def __getitem__(self, i: int) -> LinUCB:
-        """Return a read-only copy of one member, with a new random stream. Its `copy()` can learn."""
+        """Return a read-only copy of one member, with its own draws. Its `copy()` can learn."""
         index, n = _input.integer(i, "the index"), self.n
         if not -n <= index < n:
             raise IndexError(f"there is no policy {index}")
