@@ -277,6 +277,20 @@ def test_a_policy_learns_the_column_names_with_the_rows(pick, reward):
             call()
 
 
+def test_named_rows_reach_a_subclass_s_update_once_and_a_member_with_their_weight():
+    class Doubling(LinUCB):
+        def update(self, x, reward):
+            super().update(x, 2 * reward, weight=3)
+
+    arms = ArmSet(pd.DataFrame(np.eye(2), columns=["u", "v"]))
+    policy, users = Doubling(2), VectorLinUCB(2, 2)
+    for i in 0, 1:  # the first row brings the names, and the second finds them known
+        policy.update(arms[i], 1)
+        users.update(arms[i], 1, weight=3, members=i)
+    assert policy.theta == pytest.approx([1.5, 1.5])
+    assert users.theta == pytest.approx(0.75 * np.eye(2))
+
+
 def test_what_is_made_from_named_rows_is_plain():
     frame, policy = pd.DataFrame([[1.0, 2]], columns=["u", "v"]), LinUCB(2)
     arms = ArmSet(frame)

@@ -37,20 +37,23 @@ class NamedRows(np.ndarray[Any, Any]):
 
 
 def _named_rows(rows: Any, arms: ArmSet | Crossed | NamedRows, index: Any) -> Any:
-    """Return `rows`, which are `arms[index]`, with the column names unless that picks columns.
-
-    Raise if `index` has labels that its reading by position has ignored.
-    """
+    """Return `rows`, which are `arms[index]`, with the column names unless that picks columns."""
     if type(index) is tuple:
         return rows
+    if type(index) is not int:
+        _check_subscript(index, arms)
+    named = rows.view(NamedRows)
+    named._columns = arms._columns
+    return named
+
+
+def _check_subscript(index: Any, arms: ArmSet | Crossed | NamedRows) -> None:
+    """Raise if `index` has labels that `arms[index]`, which reads it by position, would ignore."""
     if _input.is_series(index) and index.dtype.kind == "b":
         mask = _input.Input(index, "the mask", "(K,)", index)
         _input.align(_input.Input(arms, "the arms", "(K, d)", arms), mask)
     elif _input.is_index(index) and index.dtype.kind != "b":
         _input.row_numbers(index, "the subscript", arms._row_index)
-    named = rows.view(NamedRows)
-    named._columns = arms._columns
-    return named
 
 
 class ArmSet(Native):
@@ -273,7 +276,9 @@ class Crossed(Native):
 
     def _unnamed(self) -> Crossed:
         """Return the offer without its column names, as the core takes it."""
-        return Crossed(*self._linucb) if type(self._linucb) is list else self
+        offer = Crossed.__new__(Crossed)
+        offer._linucb = self._linucb[0], self._items
+        return offer
 
     @property
     def _items(self) -> Any:
@@ -313,6 +318,9 @@ class Crossed(Native):
         user, items = self._linucb
         arms = _input.counted(len(items), "arm")
         return f"<Crossed of {arms}, dim={len(user)}×{items.shape[1]}>"
+
+
+OWN_ARMS = (ArmSet, Crossed)
 
 
 def _user_vector(user: Any) -> Floats:

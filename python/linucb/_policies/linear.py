@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _input
 from .._core import Quantity, Wanted
 from .._types import Floats, Ints, Rule, Ties
-from .arms import ArmSet, Crossed, refuse_retired
+from .arms import OWN_ARMS, Crossed, NamedRows, refuse_retired
 from .base import Policy, public
 from .settings import UpperBound
 
@@ -24,12 +25,12 @@ class FeaturePolicy(Policy):
         """Return `members` as `align` takes it, and whether the call has a row for each member."""
         return None, False
 
-    def _read_arms(self, arms: Any, shapes: str) -> _input.Input:
-        if not isinstance(arms, ArmSet | Crossed):
+    def _read_arms(self, arms: Any, shapes: str) -> Any:
+        """Return `arms` as `align` takes them, once their column names are checked."""
+        if not isinstance(arms, OWN_ARMS):
             return self._read_checked(arms, "arms", shapes)
-        offer = _input.Input(arms, "arms", "(K, d)", arms._unnamed())
-        self._check_columns(offer.columns, "arms")
-        return offer
+        self._check_columns(getattr(arms, "_columns", ()), "arms")
+        return arms._unnamed()
 
     def _read_and_decide(
         self,
@@ -44,10 +45,12 @@ class FeaturePolicy(Policy):
     ) -> Any:
         members, has_many = self._read_members(members)
         offer = self._read_arms(arms, "(K, d) or (m, K, d)")
-        if not isinstance(arms, ArmSet | Crossed):
+        is_own = isinstance(arms, OWN_ARMS)
+        if not is_own:
             refuse_retired(arms, "arms")
-        mask = _input.read_mask(available, has_many or len(offer.values.shape) == 3)
-        index = _input.index_of(arms)
+        index = arms._row_index if is_own else _input.index_of(arms)
+        is_batch = has_many or (not is_own and offer.values.ndim == 3)
+        mask = _input.read_mask(available, is_batch)
         order = None if index is None or mask is None else lambda: index
         rows, members, available = _input.align(offer, members, mask, arms=order, source="arms")
         return self._compiled.decide(
@@ -75,6 +78,11 @@ class FeaturePolicy(Policy):
         return out
 
     def _read_and_learn(self, x: Any, reward: Any, weight: Any, members: Any = None) -> None:
+        if type(x) is NamedRows and x._columns == self._known_columns.get("features"):
+            update = self._public.original_methods["update"]  # whose compiled part takes an array
+            others = {} if members is None else {"members": members}
+            update(self, np.asarray(x), reward, weight=weight, **others)
+            return
         members, has_many = self._read_members(members)
         rows = _input.read_features(x, "x", "(m, d)" if has_many else "(d,) or (n, d)", self.dim)
         self._align_and_learn(rows, reward, weight, members)
