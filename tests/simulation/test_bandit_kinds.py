@@ -296,6 +296,7 @@ def test_other_bad_bandits(make, error, message):
         make()
 
 
+@pytest.mark.parametrize("home", [linucb, linucb.reference])
 @pytest.mark.parametrize("as_function", [False, True])
 @pytest.mark.parametrize(
     ("policy", "sizes", "kind", "error", "message"),
@@ -317,10 +318,12 @@ def test_other_bad_bandits(make, error, message):
         ("DisjointLinUCB", [[*"abz"]], "labels", ValueError, "bandit's labels.*bandit.arms"),
     ],
 )
-def test_a_senseless_pairing_names_one_that_works(as_function, policy, sizes, kind, error, message):
+def test_a_senseless_pairing_names_one_that_works(
+    home, as_function, policy, sizes, kind, error, message
+):
     bandit = (lambda run: KINDS[kind]) if as_function else KINDS[kind]
     with pytest.raises(error, match=message):
-        simulate(getattr(linucb, policy)(DIM, *sizes), bandit, 5)
+        simulate(getattr(home, policy)(DIM, *sizes), bandit, 5)
 
 
 def test_names_that_contradict_the_positions_are_refused():

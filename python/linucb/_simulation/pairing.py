@@ -9,9 +9,7 @@ import numpy as np
 from .. import _input
 from .._policies.base import Policy
 from .._policies.disjoint import DisjointPolicy
-from .._policies.hybrid import HybridLinUCB
 from .._policies.linear import LinearPolicy
-from .._policies.vector import VectorLinUCB
 from .contextual_bandit import ContextualBandit
 from .linear_bandit import LinearBandit
 
@@ -21,6 +19,12 @@ AnyBandit = LinearBandit | ContextualBandit
 def plays_in_core(policy: Any) -> bool:
     """Whether the compiled loop can play this policy."""
     return isinstance(policy, LinearPolicy | DisjointPolicy) and policy._runs_in_core()
+
+
+def _is_one_of(policy: Any, *names: str) -> bool:
+    """Whether the policy is an instance of one of these classes, or of its reference."""
+    ours = (cls for cls in type(policy).__mro__ if cls.__module__ in ("linucb", "linucb.reference"))
+    return any(cls.__name__ in names for cls in ours)
 
 
 def policy_has_bound(policy: Any) -> bool:
@@ -45,12 +49,12 @@ def require_playable(policy: Any, name: str) -> None:
     if isinstance(policy, type) or not (hasattr(policy, "select") and hasattr(policy, "update")):
         cure = "; for several policies, use compare" if isinstance(policy, Mapping) else ""
         raise TypeError(f"{name} must have select and update methods, got {policy!r}{cure}")
-    if isinstance(policy, VectorLinUCB):
+    if _is_one_of(policy, "VectorLinUCB"):
         raise TypeError(
             f"{name} must have one model, and a VectorLinUCB has many; each run plays a copy of "
             "its own, so pass a LinUCB, with a LinearBandit and runs=n"
         )
-    if isinstance(policy, HybridLinUCB):
+    if _is_one_of(policy, "HybridLinUCB"):
         raise TypeError(
             f"{name} must have no shared features, since no bandit gives a HybridLinUCB any; pass "
             "a DisjointLinUCB, with a ContextualBandit"
@@ -76,7 +80,7 @@ def arms_of(policy: Any, bandit: ContextualBandit) -> list[Any]:
 
 
 def _require_linear_player(policy: Any, bandit: LinearBandit, name: str) -> None:
-    if isinstance(policy, DisjointPolicy):
+    if _is_one_of(policy, "DisjointLinUCB", "DisjointLinTS"):
         raise TypeError(
             f"{name} must have one model for all arms to play a LinearBandit, such as "
             f"LinUCB({bandit.dim}); a {type(policy).__name__} plays a ContextualBandit"
@@ -90,7 +94,7 @@ def _require_linear_player(policy: Any, bandit: LinearBandit, name: str) -> None
 
 
 def _require_contextual_player(policy: Any, bandit: ContextualBandit, name: str) -> None:
-    if isinstance(policy, LinearPolicy):
+    if _is_one_of(policy, "LinUCB", "LinTS"):
         raise TypeError(
             f"{name} must have a model for each arm to play a ContextualBandit, such as "
             f"DisjointLinUCB({bandit.dim}, bandit.arms); a {type(policy).__name__} plays a "
