@@ -34,11 +34,11 @@ def recommend(policy):
     shown, clicks = pd.Series(np.arange(400) % 11), (rng.normal(size=400) < users["u"]).astype(int)
 
     recommender = BanditRecommender(policy, top_k=4)
-    recommender.set_arms(list(range(12)))
+    recommender.set_arms(list(range(1, 13)))  # the log also has an item 0
     contexts = users if recommender.mab.is_contextual else None
     for learn, rows in (recommender.fit, slice(200)), (recommender.partial_fit, slice(200, None)):
         learn(shown[rows], clicks[rows], None if contexts is None else contexts[rows])
-    recommender.warm_start(dict(enumerate(rng.normal(size=(12, 2)).tolist())), 1.0)
+    recommender.warm_start(dict(enumerate(rng.normal(size=(12, 2)).tolist(), 1)), 1.0)
     recommender.set_arms([0, 1, 2, *range(4, 13)])
     excluded = [[arm] for arm in shown] if recommender.mab.is_contextual else None
     return recommender.mab, recommender.recommend(contexts, excluded, return_scores=True)

@@ -5,6 +5,7 @@ from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
@@ -68,7 +69,7 @@ def test_a_row_reaches_the_arm_that_it_equals(arms, played):
     [
         (["1", "2"], r"the arms, \[1, 2\], got '1' in row 0"),
         ([1, "2"], "'2' in row 1"),
-        ([1, 3], "3 in row 1"),
+        ([3, 4], "3 in row 0"),
         ([1, (1, 2)], "row 1"),
         ([1, None], "None in row 1"),
         (np.array([1, np.nan]), "nan.? in row 1"),
@@ -86,9 +87,35 @@ def test_a_decision_that_is_no_arm_is_refused(scale, call, played, words):
     assert pickle.dumps(policy) == before
 
 
-def test_a_rounded_decision_that_fits_two_arms_is_refused():
+@pytest.mark.parametrize(
+    ("arms", "dtype"),
+    [([0.1, 0.1 + 1e-12], "f4"), ([2**24, 2**24 + 1], "f4"), ([2**60, 2**60 + 1], "f8")],
+)
+def test_a_rounded_decision_that_fits_two_arms_is_refused(arms, dtype):
     with pytest.raises(ValueError, match="row 0"):
-        mab([0.1, 0.1 + 1e-12]).fit(np.float32([0.1]), [1], [[1]])
+        mab(arms).fit(np.array(arms, dtype), [1, 1], np.eye(2))
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series])
+@pytest.mark.parametrize("items", [[1, 2, 3], ["a", "b", "c"], [2**60, 2**60 + 1, 2**60 + 2]])
+def test_the_rows_of_other_items_are_skipped(form, items):
+    policy = mab(items[1:])
+    policy.fit(form(items), [9, 2, 4], [[1, 1], [1, 0], [0, 1]])
+    assert_allclose(list(policy.coefficients.values()), [[1, 0], [0, 2]])
+
+
+@pytest.mark.parametrize("spelling", ["News", "news ", b"news"])
+def test_another_spelling_of_an_arm_is_not_another_item(spelling):
+    with pytest.raises(ValueError, match="row 1"):
+        mab(["news", "sport"]).fit(["sport", spelling], [1, 1], np.eye(2))
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pl.DataFrame])
+@pytest.mark.parametrize("arms", [["a", "b"], [2**60, 2**60 + 1]])
+def test_actions_may_be_a_table_of_one_column(table, arms):
+    policy = contextualbandits.LinUCB(arms, fit_intercept=False)
+    policy.fit(np.eye(2), table({"a": arms}), table({"r": [2, 4]}))
+    assert_allclose(list(policy.coefficients.values()), [[1, 0], [0, 2]])
 
 
 @pytest.mark.parametrize("form", [list, np.float32])

@@ -57,17 +57,21 @@ class Arms:
         return self.codes.pop(arm), self.labels.pop(code)
 
     def find(
-        self, labels: list[Hashable], name: str, removed: Collection[Hashable] = ()
+        self, labels: list[Hashable], name: str, removed: set[Hashable] | None = None
     ) -> list[int]:
-        """Return each label's code, or -1 for one of the `removed` arms. Raise for any other."""
+        """Return each label's code, and raise for one that is no arm.
+
+        If `removed` is given, those arms and any `_other_items` get -1 instead.
+        """
         codes = [self.codes.get(label, -1) for label in labels]
-        if -1 not in codes:
+        if not codes or (-1 not in codes and not isinstance(labels[0], np.floating)):
             return codes
         labels = _input.scalars(labels)  # a tensor or an Arrow scalar does not hash as its value
+        skipped = () if removed is None else removed | _other_items(labels, self.codes, removed)
         found: dict[Hashable, int] = {}
         for row, label in enumerate(labels):
             if label not in found:
-                arm = _equal_among(label, self.codes, removed)
+                arm = _equal_among(label, self.codes, skipped)
                 if arm is None:
                     raise ValueError(
                         f"{name} must hold the arms, {reprlib.repr(list(self.codes))}, got "
@@ -91,12 +95,33 @@ class Arms:
         return {} if model is None else dict(zip(self.codes, model.theta, strict=True))
 
 
+def _other_items(labels: list[Hashable], *groups: Collection[Hashable]) -> set[Hashable]:
+    """Return the labels that are sound IDs but in no group of arms, as in a larger catalogue's log.
+
+    They are integers or strings, as some arm is, and differ from every arm by more than type, case
+    and blanks. A log that has no arm at all is taken for a mistake, and has none.
+    """
+    distinct = set(labels)
+    unknown = {label for label in distinct if not any(label in group for group in groups)}
+    if not 0 < len(unknown) < len(distinct):
+        return set()
+    arms = [plain(arm) for group in groups for arm in group]
+    kinds, spellings = set(map(type, arms)) & {int, str}, set(map(_spelling, arms))
+    return {one for one in unknown if type(plain(one)) in kinds and _spelling(one) not in spellings}
+
+
+def _spelling(label: Hashable) -> str:
+    return str(label).strip().casefold()
+
+
 def _equal_among(label: Hashable, *groups: Collection[Hashable]) -> Hashable:
     """Return the one arm in these groups that equals a label, or else None.
 
     Equal values may hash apart: times in different units, and a float beside its float32.
+    A large float equals each of the integers that round to it.
     """
-    if any(label in group for group in groups):
+    is_coarse = isinstance(label, np.floating) and abs(label) * np.finfo(label.dtype).eps >= 2
+    if not is_coarse and any(label in group for group in groups):
         return label
     equal = {arm for group in groups for arm in group if _is_equal(label, arm)}
     return equal.pop() if len(equal) == 1 else None

@@ -243,6 +243,8 @@ def _flat(values: Any, name: str) -> Any:
     shape: Any = getattr(values, "shape", ())
     if len(shape) != 2 or not (shape[1] == 1 or (shape[0] == 1 and isinstance(values, np.ndarray))):
         return values
+    if _input.is_table(values):  # whose column keeps its strings, and its integers exact
+        return values[getattr(values, "column_names", values.columns)[0]]
     if isinstance(values, np.ma.MaskedArray):  # keep the mask, so that it is refused by name
         return values.ravel()
     return _input.as_array(values, name).ravel()

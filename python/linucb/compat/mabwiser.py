@@ -135,7 +135,7 @@ class MAB(_Base):
             self._scaler.remove(code)
 
     def fit(self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None) -> None:
-        """Start afresh from these rows, skipping those of removed arms."""
+        """Start afresh from these rows, skipping those of removed arms and of other items."""
         x, columns = _rows(contexts, None, None, decisions)
         alpha = getattr(self._policy, "alpha", 0)
         model = self._arms.new_model(x.shape[1], alpha, self._policy.l2_lambda)
@@ -148,7 +148,7 @@ class MAB(_Base):
     def partial_fit(
         self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None
     ) -> None:
-        """Learn more rows, skipping those of removed arms."""
+        """Learn more rows, skipping those of removed arms and of other items."""
         if self._model is None:
             self.fit(decisions, rewards, contexts)
             return
