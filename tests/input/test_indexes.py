@@ -264,6 +264,25 @@ def test_each_decision_of_a_batch_may_have_other_arms():
         VectorLinUCB(3, 2).select(X.to_numpy(), available=masks)
 
 
+def test_a_named_tuple_is_a_row_with_column_names():
+    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
+    policy.update(next(frame.itertuples(index=False)), 1)
+    assert policy.mean(list(frame.itertuples(index=False))) == pytest.approx([0.5, 0])
+    with pytest.raises(ValueError, match="put them in that order"):
+        policy.mean(next(frame[["v", "u"]].itertuples(index=False)))
+
+
+def test_fields_that_pandas_has_renamed_are_no_names():
+    frame, policy = pd.DataFrame(np.eye(2), columns=["age", "net pay"]), LinUCB(2)
+    policy.update(frame, [1, 0])
+    assert policy.mean(next(frame.itertuples(index=False))) == pytest.approx(0.5)
+
+
+def test_a_stored_index_of_text_is_refused_by_name():
+    with pytest.raises(TypeError, match="string column '__index_level_0__'"):
+        LinUCB(1).select(pa.table(pd.DataFrame({"u": [1, 2]}, index=["hat", "cap"])))
+
+
 def test_integer_labels_are_not_made_strings():
     arms = range(10**18, 10**18 + 20_000)
     policy, mask = DisjointLinUCB(1, arms), pd.Series(True, arms)

@@ -132,7 +132,7 @@ def test_scalars_are_numbers_and_labels():
     policy.update(pa.scalar("a"), X[0], pa.scalar(0.5), weight=pa.scalar(2))
     plain.update("a", X[0], 0.5, weight=2)
     assert state(policy) == state(plain)
-    with pytest.raises(TypeError, match="reward must be real numbers, got strings"):
+    with pytest.raises(TypeError, match=r"reward must be real numbers, got string$"):
         policy.update(["a"], X[:1], pa.scalar("1"))  # NumPy would read its bytes
 
 

@@ -18,6 +18,8 @@ def align(*inputs: Any, arms: Callable[[], Any] | None = None, source: str = "`a
     `arms` returns the labels in the order in which the call numbers its arms, and a message calls
     them `source`. An array that is labelled with them in another order is put into that one.
     """
+    if Input not in map(type, inputs):
+        return list(inputs)
     read = [one for one in inputs if type(one) is Input]
     if along_rows := [(one.name, one.row_labels) for one in read if one.row_labels is not None]:
         _require_agreement(along_rows)

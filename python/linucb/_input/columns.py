@@ -19,9 +19,9 @@ _STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__|Unnamed: 0"
 
 
 def column_names(value: Any, name: str) -> Names:
-    """Return the columns of a table or of our own arms, or the index of a Series; else ().
+    """Return the columns of a table or of our own arms, or the names in one row; else ().
 
-    The entries of a list must agree.
+    A row with names is a Series or a named tuple. The entries of a list must agree.
     """
     if value is None or type(value) is np.ndarray:
         return ()
@@ -30,6 +30,9 @@ def column_names(value: Any, name: str) -> Names:
     names: Names = ()
     if not isinstance(value, SEQUENCES):
         names = _table_names(value, name)
+    elif (fields := getattr(value, "_fields", ())) and np.ndim(value[0]) == 0:
+        is_renamed = any(field.startswith("_") for field in fields)  # as by pandas' `itertuples`
+        names = () if is_renamed else fields
     elif value and type(value[0]) not in NUMBERS:
         for own in dict.fromkeys(column_names(row, name) for row in value):
             names = checked_columns(own, names, f"each entry of {name}", "the first has")
@@ -53,8 +56,8 @@ def _table_names(table: Any, name: str) -> Names:
     for column in names:
         if column in stored or _STORED_INDEX.fullmatch(column):
             raise ValueError(
-                f"{name} has pandas' row index as the column {column!r}; drop it, or rename it if "
-                "it is a feature"
+                f"{name} has pandas' row index as the column {column!r}; drop it, or if it is a "
+                "feature, rename it or pass a plain array"
             )
     return names
 

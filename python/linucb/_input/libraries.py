@@ -14,7 +14,8 @@ import numpy as np
 from .errors import missing, wrong_type
 
 NAMES = ("pandas", "pyarrow", "polars", "torch")
-_ARROW_TIMES = re.compile(r"\b(date|time|duration|period)")  # also within a dictionary's type
+# Arrow's types of times and of text, also within a dictionary's type.
+_ARROW_NON_NUMBERS = re.compile(r"\b(date|time|duration|period|string|large_string)")
 
 
 def optional(module: str, purpose: str) -> Any:
@@ -130,10 +131,10 @@ def for_numpy(value: Any, name: str) -> Any:
 
 
 def _check_arrow(value: Any, name: str) -> None:
-    """Refuse times, and nulls: Arrow converts one in a dictionary column to its last value."""
+    """Refuse times, text and nulls: Arrow converts one in a dictionary column to its last value."""
     table = is_table(value)
     for j, column in enumerate(value.columns if table else [value]):
-        if _ARROW_TIMES.search(kind := str(getattr(column, "type", ""))):
+        if _ARROW_NON_NUMBERS.search(kind := str(getattr(column, "type", ""))):
             got = f"the {kind} column {value.column_names[j]!r}" if table else kind
             raise wrong_type(name, "real numbers", got)
         if getattr(column, "null_count", 0):
