@@ -1,5 +1,6 @@
 """The runs of a user's own policy are independent, and follow from the study's seed."""
 
+import gc
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import linucb
+import own_policies
 from linucb import ContextualBandit, LinearBandit, LinTS, compare, simulate
 from own_policies import HOLDERS, Drawing, Wrapper, first_choices, uniform
 
@@ -85,3 +87,28 @@ def test_a_generator_that_is_taken_up_during_a_run_gets_its_state_back():
     before = OUTSIDE.getstate()
     first_choices(Borrowing(LinTS(4)))
     assert OUTSIDE.getstate() == before
+
+
+@pytest.mark.parametrize("seed", [None, 7])
+@pytest.mark.parametrize("module", [linucb, linucb.reference])
+def test_a_policy_that_is_taken_up_during_a_run_keeps_its_seed(module, seed, monkeypatch):
+    class Consulting(Wrapper):
+        def select(self, arms):
+            self.spare = own_policies.served
+            return 0
+
+    monkeypatch.setattr(own_policies, "served", module.LinTS(4, seed=seed), raising=False)
+    first_choices(Consulting(LinTS(4)))
+    assert own_policies.served.seed == seed
+
+
+def test_a_table_that_the_copies_share_is_not_searched_in_each_run(monkeypatch):
+    table, searched, referents = {"row": [0.5]}, [], gc.get_referents
+
+    def counting(part):
+        searched.append(part is table)
+        return referents(part)
+
+    monkeypatch.setattr(gc, "get_referents", counting)
+    first_choices(Drawing(lambda: table["row"][0]))
+    assert sum(searched) == 2

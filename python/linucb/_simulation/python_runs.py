@@ -11,12 +11,18 @@ from .. import _core, _input
 from .contextual_bandit import ContextualBandit
 from .linear_bandit import LinearBandit
 from .pairing import AnyBandit, arms_of
-from .streams import seeded
+from .streams import Seeder
 from .traces import Progress, Traces
 
 
 def play_in_python(
-    policy: Any, bandit: AnyBandit, checkpoints: list[int], seed: int, number: int, report: Progress
+    policy: Any,
+    seeder: Seeder,
+    bandit: AnyBandit,
+    checkpoints: list[int],
+    seed: int,
+    number: int,
+    report: Progress,
 ) -> Traces:
     """Play a copy of the policy in the run that has this number."""
     run: _LinearRun | _ContextualRun
@@ -28,7 +34,7 @@ def play_in_python(
     unlearned: collections.deque[tuple[Any, ...]] = collections.deque()
     columns: dict[str, list[Any]] = {}
     played = 0
-    with seeded(run.policy, policy, run.episode.policy_seed()) as seed_newcomers:
+    with seeder.seeded(run.policy, run.episode.policy_seed()) as seed_newcomers:
         for checkpoint in checkpoints:
             for t in range(played, checkpoint):
                 unlearned.append(run.play())

@@ -1,5 +1,6 @@
 """Playing a range of runs in this process."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from .. import _core
 from .linear_bandit import LinearBandit
 from .pairing import AnyBandit, bandit_has_bound, plays_in_core, require_pairing
 from .python_runs import play_in_python
+from .streams import Seeder
 from .traces import Progress, Traces, no_progress, store
 
 _RUNS_PER_THREAD = 8  # that are played together when each run has a bandit of its own
@@ -51,6 +53,10 @@ class Study:
                 "it anew, but it gave two bandits for run 0; draw from np.random.default_rng(run)"
             )
 
+    @functools.cached_property
+    def _seeder(self) -> Seeder:
+        return Seeder(self.policy)
+
     def _bandit_for(
         self, make: Callable[[int], AnyBandit], run: int, report: Progress
     ) -> AnyBandit:
@@ -70,7 +76,9 @@ class Study:
         else:
             traces = {}
             for run, bandit in zip(runs, itertools.cycle(bandits)):
-                part = play_in_python(self.policy, bandit, self.checkpoints, self.seed, run, report)
+                part = play_in_python(
+                    self.policy, self._seeder, bandit, self.checkpoints, self.seed, run, report
+                )
                 store(traces, runs, range(run, run + 1), part)
         linear = [bandit for bandit in bandits if isinstance(bandit, LinearBandit)]
         gaps = [bandit.max_gap for bandit in linear if bandit_has_bound(bandit)]

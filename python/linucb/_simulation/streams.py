@@ -2,10 +2,11 @@
 
 import contextlib
 import gc
+import itertools
 import random
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -14,32 +15,46 @@ import numpy as np
 _SHARING = threading.RLock()  # runs that draw from one generator take turns
 
 
-@contextlib.contextmanager
-def seeded(duplicate: Any, original: Any, seed: int) -> Iterator[Callable[[], None]]:
-    """Seed the generators in a copy of a policy. Yield a call that seeds those it has made since.
+class Seeder:
+    """Seeds the generators and the linucb policies that each copy of one policy holds."""
 
-    The first linucb policy gets `seed` itself, so that a wrapper plays as the bare policy does.
-    Each generator gets its state back at the end, since the caller may hold it too, as a closure's.
-    """
-    held = _sources(duplicate)
-    shared = held.keys() & _sources(original).keys() if held else set()
+    def __init__(self, policy: Any) -> None:
+        self.original = _parts(policy)
+        self.shared: list[Any] | None = None  # its generators that the copies hold too
 
-    def borrow(sources: list[Any], first_seed: int, may_be_shared: bool) -> None:
-        if may_be_shared:
-            stack.enter_context(_SHARING)
-        for generator in filter(_is_generator, sources):
-            stack.callback(generator.__setstate__, generator.__reduce__()[2])
-        _reseed(sources, first_seed)
+    @contextlib.contextmanager
+    def seeded(self, duplicate: Any, seed: int) -> Iterator[Callable[[], None]]:
+        """Seed a copy. Yield a call that seeds what it has taken up since.
 
-    def seed_newcomers() -> None:
-        new = [source for key, source in _sources(duplicate).items() if key not in held]
-        borrow(new, seed + len(held), may_be_shared=bool(new))
+        The first linucb policy gets `seed` itself, so that a wrapper plays as the bare policy does.
+        Each generator gets its state back at the end, since the caller may hold it too.
+        """
+        if self.shared is None:  # what the copies share may be large, so it is searched once
+            reached = _sources(_parts(duplicate))
+            self.shared = [s for s in reached if id(s) in self.original and _is_generator(s)]
+        held = sorted(_sources(_parts(duplicate, self.original)), key=_is_generator) + self.shared
 
-    own = sorted((held[key] for key in held if key not in shared), key=_is_generator)
-    lent = [held[key] for key in held if key in shared and _is_generator(held[key])]
-    with contextlib.ExitStack() as stack:
-        borrow(own + lent, seed, may_be_shared=bool(lent))
-        yield seed_newcomers
+        def borrow(sources: list[Any], first_seed: int) -> None:
+            for generator in filter(_is_generator, sources):
+                stack.callback(generator.__setstate__, generator.__reduce__()[2])
+            _reseed(sources, first_seed)
+
+        def seed_newcomers() -> None:
+            known = set(map(id, held))
+            new = [s for s in _sources(_parts(duplicate, self.original)) if id(s) not in known]
+            # A linucb policy may be the caller's too. One without a seed has its own draws anyway.
+            new = [s for s in new if _is_generator(s) or s.seed is not None]
+            if new:
+                stack.enter_context(_SHARING)
+            for policy in itertools.filterfalse(_is_generator, new):
+                stack.callback(policy._reseed, policy.seed)
+            borrow(new, seed + len(held))
+
+        with contextlib.ExitStack() as stack:
+            if self.shared:
+                stack.enter_context(_SHARING)
+            borrow(held, seed)
+            yield seed_newcomers
 
 
 def renew_global_generators(policy: Any) -> None:
@@ -47,35 +62,36 @@ def renew_global_generators(policy: Any) -> None:
 
     Worker processes are given these in one state, and would repeat each other's draws.
     """
-    modules = {id(f.__globals__): f.__globals__ for f in _parts(policy) if type(f) is FunctionType}
+    functions = [part for part in _parts(policy).values() if type(part) is FunctionType]
+    modules = {id(function.__globals__): function.__globals__ for function in functions}
     values = [value for names in modules.values() for value in list(names.values())]
     kinds = np.random.Generator, np.random.RandomState, random.Random
     generators = [value for value in values if issubclass(type(value), kinds)]
-    _reseed([*_sources([np.random.rand, random.random, generators]).values()], secrets.randbits(64))
+    _reseed(_sources(_parts([np.random.rand, random.random, generators])), secrets.randbits(64))
 
 
-def _parts(root: Any) -> Iterator[Any]:
-    """Yield each object that `root` holds, depth first, with classes but without modules."""
-    seen, stack = {}, [root]
+def _parts(root: Any, skip: Container[int] = ()) -> dict[int, Any]:
+    """Return each object that `root` holds, by its id. Modules and the ids in `skip` end a path."""
+    parts: dict[int, Any] = {}
+    stack = [root]
     while stack:
         part = stack.pop()
-        if id(part) in seen or issubclass(type(part), ModuleType):
+        if id(part) in parts or id(part) in skip or issubclass(type(part), ModuleType):
             continue
-        seen[id(part)] = part  # kept alive, so that no other object gets its id
-        yield part
+        parts[id(part)] = part
         if type(part) is FunctionType:
             stack += part.__closure__, part.__defaults__, part.__kwdefaults__
         elif type(part) is np.ndarray and part.dtype == object:
             stack += part.flat
         else:
             stack += gc.get_referents(part)
+    return parts
 
 
-def _sources(root: Any) -> dict[int, Any]:
-    """Return the generators and linucb policies that `root` holds, by their ids."""
-    parts = list(_parts(root))
-    kinds = set(filter(_reseeder, set(map(type, parts))))
-    return {id(part): part for part in parts if type(part) in kinds}
+def _sources(parts: dict[int, Any]) -> list[Any]:
+    """Return the generators and linucb policies among these objects."""
+    kinds = set(filter(_reseeder, set(map(type, parts.values()))))
+    return [part for part in parts.values() if type(part) in kinds]
 
 
 def _is_generator(source: Any) -> bool:
