@@ -61,9 +61,10 @@ def test_a_subclass_with_its_own_select_has_no_chances_of_ours(name):
 
 
 @pytest.mark.parametrize("name", ["epsilon", "discount", "alpha"])
-def test_a_class_attribute_that_hides_a_setting_is_refused(name):
+@pytest.mark.parametrize("methods", [{}, {"select": lambda self, arms: LinUCB.select(self, arms)}])
+def test_a_class_attribute_that_hides_a_setting_is_refused(name, methods):
     with pytest.raises(TypeError, match=f"Own.{name} hides the setting"):
-        type("Own", (LinUCB,), {name: 0.5})(3)
+        type("Own", (LinUCB,), {name: 0.5} | methods)(3)
 
 
 def test_save_refuses_to_lose_what_a_subclass_adds(tmp_path):

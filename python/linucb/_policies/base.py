@@ -154,11 +154,11 @@ class Policy(KnownColumns):
     @classmethod
     def _require_visible_settings(cls) -> None:
         """Refuse a subclass's `epsilon`, say, which would read back but steer no choice."""
-        if cls is not cls._public.cls and not cls._replaces("select"):
+        if cls is not cls._public.cls:
             for name in filter(cls._replaces, cls._public.keywords):
                 raise TypeError(
-                    f"{cls.__name__}.{name} hides the setting of that name, and would have no "
-                    f"effect; rename it, and pass {name} to __init__"
+                    f"{cls.__name__}.{name} hides the setting of that name, which the policy would "
+                    f"not follow; rename it, or pass {name} to __init__ in its place"
                 )
 
     @classmethod
