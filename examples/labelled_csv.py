@@ -93,7 +93,10 @@ def require_categories(column: pd.Series, is_label: bool) -> None:
 def require_no_id(column: pd.Series) -> None:
     """Refuses a column that tells the rows apart, and so says nothing of a new one."""
     count, kind = column.nunique(), column.dtype.kind
-    is_id = (kind in "iu" and count == len(column)) or (kind == "O" and count > len(column) / 2)
+    # Distinct integers that are neither in order nor close together are a measure, such as a price.
+    is_serial = kind in "iu" and count == len(column)
+    is_serial = is_serial and (column.is_monotonic_increasing or np.ptp(column) < 2 * count)
+    is_id = is_serial or (kind == "O" and count > len(column) / 2)
     if is_id or column.name.startswith("Unnamed: "):
         raise ValueError(
             f"column {column.name!r} has {count:,} values in {len(column):,} rows, and looks like "

@@ -184,6 +184,13 @@ def test_what_is_not_a_clean_table_is_refused(text, message, classify):
     assert message in classify(text, status=2)
 
 
+def test_distinct_integers_are_an_id_only_if_they_are_in_order_or_close_together(classify):
+    shuffled = np.random.default_rng(0).permutation(300)
+    assert "'price']" in classify(written(TABLE.assign(price=shuffled**2)))
+    for serial in shuffled, np.arange(300) ** 2:
+        assert "an index or an ID" in classify(written(TABLE.assign(price=serial)), status=2)
+
+
 def test_a_file_with_no_header(classify):
     text = written(TABLE, header=False)
     assert "also one of its labels" in classify(text, f"--label {TABLE.kind[0]}", status=2)
