@@ -31,8 +31,8 @@ class UniformLog:
         self.rewards = self.means[np.arange(n), self.actions] + 0.1 * rng.normal(size=n)
         self.columns = self.contexts, self.actions, self.rewards, self.propensities
 
-    def policy(self, module=linucb, **settings):
-        return getattr(module, self.kind)(*self.sizes, seed=1, **settings)
+    def policy(self, module=linucb, seed=1, **settings):
+        return getattr(module, self.kind)(*self.sizes, seed=seed, **settings)
 
     def offer(self, i):
         """The arguments of `select` in row i."""

@@ -11,7 +11,7 @@ from logs import FORMS, K, UniformLog, click_log, drawn, favouring
 
 WEIGHTED = ["dr", "snips", "ips"]
 EVALUATE = [pytest.param(partial(evaluate, method=m), id=m) for m in [*WEIGHTED, "direct"]]
-JUDGES = [*EVALUATE, replay]
+JUDGES = [evaluate, EVALUATE[-1], replay]  # the weighted methods share their tests of a log
 FALSE = "not the logger's chances"
 
 
@@ -85,6 +85,22 @@ def test_a_policy_that_explores_where_the_logger_could_not(rng):
     actions, p = drawn(rng, 1 - np.eye(K)[barred])
     policy = np.tile([0.94, 0.02, 0.02, 0.02], (4000, 1))
     assert evaluate(policy, None, actions, np.ones(4000), p, "snips").interval[0] < 0.98
+
+
+@pytest.mark.parametrize(
+    ("method", "epsilon", "offset"), [("dr", 1, 0), ("snips", 1, 0), ("ips", 0.3, -5)]
+)
+@pytest.mark.filterwarnings("ignore::linucb.LogWarning")
+def test_a_gap_within_the_noise_of_the_weights(rng, method, epsilon, offset):
+    """Arm 0 is barred in 8% of the rows, which no feature marks, and would earn the least there."""
+    n, hits = 5000, 0
+    for _ in range(20):
+        odds = np.tile(epsilon / K + (1 - epsilon) * np.eye(K)[1], (n, 1))
+        odds[rng.random(n) < 0.08, 0] = 0
+        actions, p = drawn(rng, odds)
+        log = np.ones((n, 1)), actions, (rng.random(n) < 0.8) + offset, p
+        hits += evaluate(np.eye(K)[0 * actions], *log, method).interval[0] < 0.8 * 0.92 + offset
+    assert hits >= 18
 
 
 def test_what_has_no_interval_to_widen_is_refused_for_a_gap(rng):
@@ -196,6 +212,26 @@ def test_a_policy_that_learned_from_the_log(rng, judge, form):
     with pytest.raises(LogError, match="has learned from these very rows"):
         judge(learned, *log.columns, **log.more)
     assert np.isfinite(judge(other, *log.columns, **log.more).value)
+
+
+@pytest.mark.parametrize(("discount", "is_weighted"), [(0.99, False), (1, True)])
+def test_a_policy_that_learned_from_the_log_with_unequal_weights(rng, discount, is_weighted):
+    x, actions, y, p = log = click_log(rng, 500, 0.5)
+    policy = DisjointLinUCB(2, [9, 3, 2, 1], discount=discount)
+    policy.remove_arm(9)
+    policy.add_arm(0)
+    policy.update(actions, x, y, weight=1 / p if is_weighted else 1)
+    with pytest.raises(LogError, match="has learned from these very rows"):
+        evaluate(policy, *log)
+
+
+def test_as_many_other_rows_without_noise_teach_the_same(rng):
+    x, actions = rng.normal(size=(2, 500, K, 3)), rng.integers(K, size=500)
+    earlier, later = x[:, np.arange(500), actions]
+    policy = LinUCB(3, alpha=0, ridge=1e-6)
+    policy.update(earlier, earlier[:, 0])
+    result = evaluate(policy, x[1], actions, later[:, 0], 1 / K)
+    assert result.value == pytest.approx(x[1, ..., 0].max(axis=1).mean(), abs=0.01)
 
 
 def test_other_rows_may_by_chance_teach_the_same():

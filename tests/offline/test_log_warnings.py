@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 import pytest
 
-from linucb import DisjointLinTS, DisjointLinUCB, LogWarning, evaluate, replay
-from linucb._offline.evidence import is_positive
+from linucb import DisjointLinTS, DisjointLinUCB, LinUCB, LogError, LogWarning, evaluate, replay
+from linucb._offline.evidence import has_positive_mean
 from logs import K, click_log, drawn, favouring
 
 
@@ -75,6 +75,28 @@ def test_thompson_sampling_that_learns_is_covered(rng, draws, epsilon):
     assert hits >= 18
 
 
+@pytest.mark.parametrize("judge", [evaluate, replay])
+def test_a_stack_may_list_the_shown_arm_first(rng, judge):
+    x, actions = rng.normal(size=(4000, K, 2)), rng.integers(K, size=4000)
+    first = x[np.arange(4000)[:, None], (actions[:, None] + np.arange(K)) % K]
+    policy, y = LinUCB(2, prior_mean=[1, 0]), first[:, 0, 0] > 0
+    expected = judge(policy, x, actions, y, 1 / K).interval
+    assert judge(policy, first, 0 * actions, y, 1 / K).interval == pytest.approx(expected)
+    ranked = np.sort(x, axis=1)
+    with pytest.raises(LogError, match="follow the arms' features"):
+        judge(policy, ranked, 0 * actions, y, 1 / K)
+
+
+def test_the_logger_s_mask_costs_a_policy_that_keeps_to_it_nothing(rng):
+    for _ in range(10):
+        mask = rng.random((2000, 100)) < 0.5
+        table = mask * (np.arange(100) < 50)
+        actions, p = drawn(rng, mask)
+        log = None, actions, rng.random(2000) < 0.1, p
+        result = evaluate(table / table.sum(axis=1)[:, None], *log, "snips", available=mask)
+        assert np.ptp(result.interval) < 1.3 * 3.92 * np.sqrt(0.1 * 0.9 / 1000)
+
+
 def test_the_direct_method_takes_a_log_that_lacks_arms_by_chance(rng):
     log = np.ones((200, 1)), rng.integers(100, size=200), np.ones(200), 0.01
     assert evaluate(np.full((200, 100), 0.01), *log, "direct").value == 1
@@ -83,5 +105,5 @@ def test_the_direct_method_takes_a_log_that_lacks_arms_by_chance(rng):
 @pytest.mark.parametrize("chance", [0.5, 0.01])
 def test_the_test_keeps_its_level(rng, chance):
     gains = (rng.random((2000, 200)) < chance) / chance - 1
-    assert np.mean([is_positive(row, 0.0) for row in gains]) < 0.05
-    assert is_positive(gains.ravel() + 0.2, 16)
+    assert np.mean([has_positive_mean(row, 0.0) for row in gains]) < 0.05
+    assert has_positive_mean(gains.ravel() + 0.2, 16)

@@ -46,8 +46,9 @@ def test_it_equals_a_loop_over_the_reference(rng):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_equals_a_loop_over_the_reference(rng, form):
     log = UniformLog(rng, form, 500)
-    policy, reference = (log.policy(module, epsilon=0.2) for module in (linucb, linucb.reference))
+    policy = log.policy(epsilon=0.2)
     result, kept = replay(policy, *log.columns, **log.more), []
+    reference = log.policy(linucb.reference, epsilon=0.2, seed=result.policy.seed)
     for i, action in enumerate(log.actions):
         if reference.select(*log.offer(i)) == action:
             reference.update(*log.played(i), log.rewards[i])
@@ -55,6 +56,14 @@ def test_every_form_equals_a_loop_over_the_reference(rng, form):
     assert_array_equal(result.rows, kept)
     assert type(result.policy) is type(policy)
     close(result.policy.theta, reference.theta)
+
+
+def test_the_policy_may_have_the_logger_s_seed():
+    x = np.ones((4000, 1))
+    actions, p = DisjointLinUCB(1, 4, epsilon=1, seed=0).choose(x)
+    policy = DisjointLinUCB(1, 4, epsilon=0.5, seed=0)
+    first, second = (replay(policy, x, actions, actions == 0, p) for _ in range(2))
+    assert first.value == second.value == pytest.approx(0.5 + 0.5 / 4, abs=0.05)
 
 
 @pytest.mark.parametrize("clicks", [0, 1, 2, 99, 100])

@@ -24,6 +24,7 @@ class Estimate:
         replaced: Bounds on the mean reward of the rows from which the imagined row takes its
             weight. By default both are the value.
         unit: The scale of `rewards`: 1, or for plain inverse propensity scoring the largest weight.
+        stretch: Is added to the interval's low end if it is negative, and else to the high end.
     """
 
     value: float
@@ -32,6 +33,7 @@ class Estimate:
     unseen: float
     replaced: Interval | None = None
     unit: float = 1.0
+    stretch: float = 0.0
 
     @property
     def variance(self) -> float:
@@ -42,8 +44,9 @@ class Estimate:
         """Return the confidence interval."""
         mean, variance = self.value / self.unit, self.variance / self.unit**2
         low, high = _core.interval(self.rewards, level, mean, variance, self.unseen, self.replaced)
-        low, high = low * self.unit, high * self.unit
-        if self.unit != 1 and self.rewards.min() >= 0 and self.rewards.max() <= 1:
+        low, high = low * self.unit + min(0, self.stretch), high * self.unit + max(0, self.stretch)
+        is_ips = self.unit != 1 or self.stretch != 0  # whose ends may pass what a rate can be
+        if is_ips and self.rewards.min() >= 0 and self.rewards.max() <= 1:
             return min(low, 1 - self.unseen), min(high, 1.0)
         return low, high
 
@@ -61,7 +64,11 @@ def plain_mean(y: Floats) -> Estimate:
 def ips(w: Floats, y: Floats, unseen: float) -> Estimate:
     """Return the mean of w·y. A row adds 0, or at most its reward times the largest weight."""
     terms = plain_mean(w * y)
-    return Estimate(terms.value, terms.errors, np.append(y, 0), terms.unseen, unit=unseen)
+    # Weight that the log lacks counts as earning 0. Unless that is the least reward, as it is for
+    # clicks, a small gap could flatter the policy, so the interval allows for the mean reward too.
+    stretch = terms.value * max(0, 1 / float(w.mean()) - 1) if y.min() != 0 else 0.0
+    rewards = np.append(y, 0)
+    return Estimate(terms.value, terms.errors, rewards, terms.unseen, unit=unseen, stretch=stretch)
 
 
 def snips(w: Floats, y: Floats, unseen: float) -> Estimate:
@@ -131,8 +138,8 @@ def _heavy_reward(
     return float(min(means)), float(max(means))
 
 
-def lift_interval(policy: Estimate, logger: Estimate, level: float) -> Interval:
-    """Return an interval for the difference of two values, from the interval of each.
+def lift_interval(policy: Estimate, interval: Interval, logger: Estimate, level: float) -> Interval:
+    """Return an interval for the lift, from the policy's `interval` and the logger's.
 
     The distances to the ends are added as correlated errors are (Zou and Donner's MOVER).
     """
@@ -144,7 +151,7 @@ def lift_interval(policy: Estimate, logger: Estimate, level: float) -> Interval:
     def combined(a: float, b: float) -> float:
         return float(np.sqrt(max(0, a * a + b * b - 2 * correlation * a * b)))
 
-    (low, high), (logger_low, logger_high) = policy.interval(level), logger.interval(level)
+    (low, high), (logger_low, logger_high) = interval, logger.interval(level)
     value = min(max(policy.value, low), high)  # an estimate of a rate may lie above 1
     lift = value - logger.value
     return (

@@ -117,7 +117,7 @@ def evaluate(
     value = float(np.clip(estimate.value, *interval))  # it may lie beyond what a reward can be
     rows = estimators.effective_rows(w)
     warn_if_vague(rows, value, interval, estimate.rewards, level)
-    lift = estimators.lift_interval(estimate, logger, level)
+    lift = estimators.lift_interval(estimate, interval, logger, level)
     return EvaluationResult(value, interval, logger.value, lift, rows)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core import LogError
 from .._policies.per_arm import PerArmPolicy
+from .._types import Floats
 from .blocks import LogArray, Rows, blocks
 from .logs import Log, OurPolicy
 
@@ -21,15 +22,34 @@ def require_new_rows(policy: OurPolicy, log: Log) -> None:
         return
     if len(np.union1d(log.contexts[:100], policy.theta)) < _MIN_DISTINCT:
         return
-    twin: Any = policy._wrap(policy._compiled.copy(), policy._public.cls)
-    twin.forget(0)
-    for rows in blocks(n, log.width):
-        twin.update(*_played(twin, log, rows), log.rewards[rows])
-    if np.linalg.norm(twin.theta - policy.theta) < 1e-6 * np.linalg.norm(policy.theta):
+    weightings = [np.ones(n)] if log.propensities is None else [np.ones(n), 1 / log.propensities]
+    if any(_is_same_model(_fitted_twin(policy, log, weights), policy) for weights in weightings):
         raise LogError(
             "the policy has learned from these very rows, so it would look better than it is; fit "
             "it on the earlier rows of the log, and judge it on the later ones"
         )
+
+
+def _fitted_twin(policy: OurPolicy, log: Log, weights: Floats) -> Any:
+    """Return a policy with the same settings that has learned the log and nothing else."""
+    twin = policy._wrap(policy._compiled.copy(), policy._public.cls)
+    twin.reset()
+    if isinstance(policy, PerArmPolicy):
+        for arm in set(policy.arms).difference(twin.arms):  # added since it was built
+            twin.add_arm(arm)
+    for rows in blocks(log.shape[0], log.width):
+        twin.update(*_played(policy, log, rows), log.rewards[rows], weight=weights[rows])
+    return twin
+
+
+def _is_same_model(twin: Any, policy: OurPolicy) -> bool:
+    """Compare θ̂ and a Gram matrix. Without noise, any long log would teach the same θ̂."""
+    theta, arm = twin.theta, None
+    if isinstance(policy, PerArmPolicy):
+        theta = theta[twin._compiled.positions(list(policy.arms))]
+        arm = policy.arms[policy.rounds.argmax()]
+    pairs = (theta, policy.theta), (twin._compiled.gram(arm), policy._compiled.gram(arm))
+    return all(np.linalg.norm(a - b) < 1e-6 * np.linalg.norm(b) for a, b in pairs)
 
 
 def _played(policy: Any, log: Log, rows: Rows) -> list[Any]:

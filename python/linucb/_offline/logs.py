@@ -56,6 +56,17 @@ class Log:
         return self.items is None and not self.is_stacked
 
     @property
+    def lists_action_first(self) -> bool:
+        """Whether each row's matrix starts with the arm that was shown, as some logs are kept."""
+        return self.is_stacked and not self.actions.any()
+
+    @property
+    def unlogged_arms(self) -> Ints:
+        """The arms that the log never shows. Positions that follow the action are no arms."""
+        counts = np.bincount(self.actions, minlength=self.shape[1])
+        return np.empty(0, np.int64) if self.lists_action_first else np.flatnonzero(counts == 0)
+
+    @property
     def width(self) -> int:
         """The most features that are held for one row."""
         if self.contexts is None:

@@ -11,39 +11,34 @@ import numpy as np
 from .._core import LogError
 from .._types import Floats, Ints
 from .blocks import LogArray
-from .evidence import (
-    NEGLIGIBLE,
-    PROOF,
-    Segments,
-    exceeds_one,
-    is_positive,
-    own_stream,
-    sampled_rows,
-)
+from .evidence import PROOF, ROUNDING, exceeds_one, has_positive_mean
 from .logs import Log
+from .segments import Segments, own_stream, sampled_rows
 
-FALSE = "the propensities are not the logger's chances"
-CURE = "log what choose returns for the arm that was shown, unrounded, and keep every row"
+FALSE_PROPENSITIES = "the propensities are not the logger's chances"
+HOW_TO_LOG = "log what choose returns for the arm that was shown, unrounded, and keep every row"
 
 
 def rarest_chance(propensities: Floats, arms: int) -> float:
     """Return the chance of the logger's rarest choice, which a short log may never show.
 
-    Beside a favourite of propensity p < 1, some arm has at most (1 − p)/(K − 1).
+    Beside a favourite of propensity ½ < p < 1, some arm has at most (1 − p)/(K − 1).
     """
-    most = propensities.max(where=propensities < 1, initial=0)
-    return float(min(propensities.min(), (1 - most) / max(1, arms - 1) if most > 0.5 else 1))
+    favourite = propensities.max(where=propensities < 1, initial=0)
+    implied = (1 - favourite) / max(1, arms - 1) if favourite > 0.5 else 1
+    return float(min(propensities.min(), implied))
 
 
-def require_true_propensities(log: Log, propensities: Floats, segments: Segments) -> None:
+def require_true_propensities(log: Log, p: Floats, segments: Segments) -> None:
     """Raise a LogError if the logged actions are more predictable than their propensities say."""
     n, k = log.shape
-    inverse = 1 / np.maximum(propensities, 1 / (n * k))  # a smaller weight is as valid a test
-    actions, is_uniform = log.actions[segments.rows], abs(k * propensities - 1).max() <= NEGLIGIBLE
+    inverse = 1 / np.maximum(p, 1 / (n * k))  # a capped weight still has a mean of at most 1
+    actions = log.actions[segments.rows]
+    is_uniform = abs(k * p - 1).max() <= ROUNDING
     stacks = [one for one in (log.contexts, log.shared) if one is not None and one.ndim == 3]
     if exceeds_one(inverse / k):
         sign = f"1/propensity averages {inverse.mean():.4g}, although there are only {k} arms"
-    elif _follows_segments(segments, actions, inverse[segments.rows], k):
+    elif not log.lists_action_first and _follows_segments(segments, actions, inverse, k):
         sign = "some arms are far more common than they allow, in all contexts or in some"
     elif is_uniform and _follows_contexts(segments.features, actions, k):
         sign = "they are uniform, but the actions follow the contexts"
@@ -51,55 +46,71 @@ def require_true_propensities(log: Log, propensities: Floats, segments: Segments
         sign = "the actions follow the arms' features more closely than they allow"
     else:
         return
-    raise LogError(f"{FALSE}: {sign}; {CURE}. In a slate, each place has its own chance.")
+    raise LogError(
+        f"{FALSE_PROPENSITIES}: {sign}; {HOW_TO_LOG}. In a slate, each place has its own chance."
+    )
 
 
 def _follows_segments(segments: Segments, actions: Ints, inverse: Floats, arms: int) -> bool:
-    """Test the policy that plays each arm in the segment where it is most in excess, if any."""
-    members, is_first = segments.members, np.diff(actions, prepend=-1) > 0
-    starts, arm = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-    totals = np.add.reduceat(members * inverse.astype(np.float32), starts, axis=1)
-    # An arm's weights should total a segment's size. As a count of rows of the arm's typical
-    # weight, an excess has Poisson's log likelihood ratio.
+    """Test the policy that plays each arm in the segment where that arm is most in excess.
+
+    Where the segments of several arms overlap, the policy splits its chance evenly among them.
+    """
+    members, inverse = segments.members, inverse[segments.rows]
+    is_first = np.diff(actions, prepend=-1) > 0  # the actions are sorted
+    arm = np.cumsum(is_first) - 1  # of each row, counting only the arms that appear
+    scores = _excess_scores(segments, inverse, starts=np.flatnonzero(is_first))
+
+    # At most Nᵐ/m! policies use m of the N pairs of an arm and a segment, and Σ 1/m! = e. So the
+    # union bound costs 1 + m·ln N, and an arm is worth playing only if it scores more than ln N.
+    cost = math.log(arms * len(members))
+    segment, is_played = scores.argmax(axis=0), scores.max(axis=0) > cost  # for each arm
+    used, arms_in_each = np.unique(segment[is_played], return_counts=True)
+    guesses = arms_in_each @ members[used]  # the number of arms that are played in each row
+    is_right = is_played[arm] & members[segment[arm], np.arange(len(arm))]
+    weights = (is_right * inverse)[guesses > 0] / guesses[guesses > 0]
+    return exceeds_one(weights, 1 + cost * is_played.sum())
+
+
+def _excess_scores(segments: Segments, inverse: Floats, starts: Ints) -> Floats:
+    """Score each arm's excess in each segment, (segments, arms). Its rows begin at `starts`.
+
+    An arm's 1/p should total the segment's size. The score is Poisson's log likelihood ratio for
+    the total, as a count of rows that each have the arm's typical 1/p.
+    """
+    totals = np.add.reduceat(segments.members * inverse.astype(np.float32), starts, axis=1)
     typical = np.add.reduceat(inverse**2, starts) / np.add.reduceat(inverse, starts)
     sizes = segments.sizes[:, None]
     ratios = np.maximum(totals / np.maximum(sizes, 1), 1)
-    evidence = sizes / typical * (ratios * np.log(ratios) - ratios + 1)
-
-    # Each arm that takes part pays for the choice of an arm and a segment.
-    price = math.log(arms * len(members))
-    best, takes_part = evidence.argmax(axis=0), evidence.max(axis=0) > price
-    used, counts = np.unique(best[takes_part], return_counts=True)
-    rivals = counts @ members[used]
-    is_guessed = takes_part[arm] & members[best[arm], np.arange(len(arm))]
-    weights = (is_guessed * inverse)[rivals > 0] / rivals[rivals > 0]
-    return exceeds_one(weights, 1 + price * takes_part.sum())
+    scores: Floats = sizes / typical * (ratios * np.log(ratios) - ratios + 1)
+    return scores
 
 
 def _follows_contexts(features: Floats, actions: Ints, arms: int) -> bool:
     """Test a uniform log for a pattern that is spread thinly over many features.
 
-    Half of the rows give each arm's typical context. In the other half, the logged arm's should fit
-    no better than a random arm's. The halves are independent, since a uniform logger cannot learn.
+    Half of the rows give each arm's centroid. In the other half, the logged arm's should fit no
+    better than a random arm's. The halves are independent, since a uniform logger cannot learn.
     """
     if len(actions) < 2 * arms:
         return False
     rng = own_stream()
-    is_seen, others = rng.random(len(actions)) < 0.5, rng.integers(arms, size=len(actions))
-    leads = np.zeros(len(actions))
+    is_fitted = rng.random(len(actions)) < 0.5
+    random_arms = rng.integers(arms, size=len(actions))
+    leads = np.zeros(len(actions))  # ⟨context, logged arm's centroid − random arm's⟩
     for feature in features:
-        typical = np.bincount(actions, feature * is_seen, arms)
-        leads += feature * (typical[actions] - typical[others])
-    return is_positive(np.sign(leads[~is_seen]), PROOF)
+        centroids = np.bincount(actions, feature * is_fitted, arms)
+        leads += feature * (centroids[actions] - centroids[random_arms])
+    return has_positive_mean(np.sign(leads[~is_fitted]), PROOF)
 
 
 def _follows_features(stack: LogArray, actions: Ints, inverse: Floats) -> bool:
-    """Test the best of the policies that play any arm with a high, or a low, value of a feature."""
+    """Test the best of 2d policies, which play the arms that are low, or high, in one feature."""
     rows = sampled_rows(len(actions), math.prod(stack.shape[1:]))
     x = stack[rows].astype(float)
     x -= x.mean(axis=1, keepdims=True)
-    guessed = np.concatenate([x < 0, x > 0], axis=2)
-    rivals, is_guessed = guessed.sum(axis=1), guessed[np.arange(len(x)), actions[rows]]
-    weights = np.where(rivals, is_guessed * inverse[rows, None] / np.maximum(rivals, 1), 1)
-    excess = (weights - 1).sum(axis=0) / np.sqrt(((weights - 1) ** 2).sum(axis=0) + 1)
-    return exceeds_one(weights[:, excess.argmax()], math.log(len(excess)))
+    is_played = np.concatenate([x < 0, x > 0], axis=2)  # (rows, arms, policies)
+    guesses, is_right = is_played.sum(axis=1), is_played[np.arange(len(x)), actions[rows]]
+    weights = np.where(guesses, is_right * inverse[rows, None] / np.maximum(guesses, 1), 1)
+    z_scores = (weights - 1).sum(axis=0) / np.sqrt(((weights - 1) ** 2).sum(axis=0) + 1)
+    return exceeds_one(weights[:, z_scores.argmax()], math.log(len(z_scores)))

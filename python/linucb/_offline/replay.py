@@ -14,11 +14,12 @@ from .._policies.arms import retired_in
 from .._policies.linear import LinearPolicy
 from .._policies.per_arm import PerArmPolicy
 from .._types import Floats, Ints
-from .evidence import NEGLIGIBLE, PROOF, Segments, falls_short
+from .evidence import PROOF, ROUNDING, falls_short
 from .leakage import require_new_rows
 from .log_warnings import warn_if_vague
 from .logs import KINDS, Log, OurPolicy, read_log
-from .propensities import CURE, FALSE, rarest_chance, require_true_propensities
+from .propensities import FALSE_PROPENSITIES, HOW_TO_LOG, rarest_chance, require_true_propensities
+from .segments import Segments
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class ReplayResult:
         interval: A 95% interval, (low, high), for the mean reward of the choices that were made.
             It does not cover the learner's value on other logs.
         rows: The positions of the rows that were kept, (m,).
-        policy: The copy of the policy, as trained on them.
+        policy: The copy of the policy, as trained on them. It has a random stream of its own.
     """
 
     value: float
@@ -79,7 +80,7 @@ def replay(
         )
     if propensities is None:
         raise ValueError("replay needs the propensities, which are 1 / K for a uniform log")
-    trained = policy.copy()
+    trained = policy.copy(seed=_unrelated_seed(policy.seed))
     log = read_log(trained, contexts, actions, rewards, propensities, shared=shared, arms=arms)
     assert log.propensities is not None
     least = None if min_propensity is None else _input.number(min_propensity, "min_propensity")
@@ -97,21 +98,29 @@ def replay(
     return ReplayResult(value, (low, high), rows, trained)
 
 
+def _unrelated_seed(seed: int | None) -> int | None:
+    """Derive another seed. A policy with the logger's own would repeat the logged random draws."""
+    if seed is None:
+        return None
+    return int(np.random.SeedSequence(seed).generate_state(1)[0])
+
+
 def _require_every_arm(policy: OurPolicy, log: Log, p: Floats, given: float | None) -> None:
     """Raise a LogError if the log refutes that every arm has a chance in every row."""
     (n, k), retired = log.shape, retired_in(log.items)
     least, live = rarest_chance(p, k), max(1, k - len(retired))
     if given is not None and 0 < given < least:
         least = given
-    unlogged = np.setdiff1d(np.flatnonzero(np.bincount(log.actions, minlength=k) == 0), retired)
+    unlogged = np.setdiff1d(log.unlogged_arms, retired)
     if len(unlogged) and n * least > PROOF + math.log(k):
         arm = policy.arms[unlogged[0]] if isinstance(policy, PerArmPolicy) else int(unlogged[0])
         raise _core.LogError(
             f"the logger could not take the arm {arm!r}: the log never shows it, although "
             "min_propensity gives every arm a chance; remove that arm, or log with an epsilon"
         )
-    if falls_short(1 / (live * p), 1 - NEGLIGIBLE, 1 / (live * least), PROOF):
+    if falls_short(1 / (live * p), of=1 - ROUNDING, largest=1 / (live * least), threshold=PROOF):
         raise _core.LogError(
             f"1/propensity averages {np.mean(1 / p):.4g}, although there are {live} arms: either "
-            f"the logger could not take some of them, so log with an epsilon; or {FALSE}, so {CURE}"
+            "the logger could not take some of them, so log with an epsilon and keep only the rows "
+            f"that offered every arm; or {FALSE_PROPENSITIES}, so {HOW_TO_LOG}"
         )

@@ -1,4 +1,4 @@
-"""The weights of the judged policy, and how much of its choices the log lacks."""
+"""The weights of the judged policy, and its gap: the share of its choices that the log lacks."""
 
 import math
 from typing import NamedTuple
@@ -9,15 +9,16 @@ from .. import _input
 from .._core import LogError
 from .._types import Floats
 from .blocks import Rows
-from .evidence import NEGLIGIBLE, PROOF, SUSPICION, Segments, exceeds_one, falls_short, is_positive
+from .evidence import PROOF, ROUNDING, SUSPICION, exceeds_one, falls_short, has_positive_mean
 from .logs import Log
-from .propensities import CURE, FALSE, rarest_chance, require_true_propensities
+from .propensities import FALSE_PROPENSITIES, HOW_TO_LOG, rarest_chance, require_true_propensities
+from .segments import Segments
 from .targets import Target
 
 _GAP = "the policy wants actions that the logger could not take"
-_GAP_CURE = "log with an epsilon, or judge a policy that lacks those actions"
-_MAX_GAP = 0.1  # the share of the policy's choices that an interval may be widened for
-_MAX_GAP_OF_MODEL = 0.01  # and the share for the direct method, which has no interval
+_GAP_CURE = "log with an epsilon, or rule those actions out with available"
+_MAX_GAP = 0.1  # that an interval may be widened for
+_MAX_GAP_OF_MODEL = 0.01  # for the direct method, which has no interval
 
 
 class Choices:
@@ -32,15 +33,15 @@ class Choices:
     """
 
     def __init__(self, target: Target, log: Log) -> None:
-        self._target, self._actions = target, log.actions
-        self._arms = np.flatnonzero(np.bincount(log.actions, minlength=log.shape[1]) == 0)
+        self._target, self._actions, self._arms = target, log.actions, log.unlogged_arms
         self.logged, self.least, self.largest = np.empty(log.shape[0]), 1.0, 0.0
         self.unlogged, self.unlogged_rows = np.zeros((2, len(self._arms)))
 
     def __call__(self, rows: Rows) -> _input.Array:
         pi = self._target(rows)
         self.logged[rows] = pi[np.arange(len(pi)), self._actions[rows]]
-        self.least = self.least and min(self.least, float(pi.min()))
+        if self.least > 0:
+            self.least = min(self.least, float(pi.min()))
         self.largest = max(self.largest, float(pi.max()))
         self.unlogged += pi[:, self._arms].sum(axis=0)
         self.unlogged_rows += (pi[:, self._arms] > 0).sum(axis=0)
@@ -67,7 +68,7 @@ def require_overlap(choices: Choices) -> None:
 def require_logged_arms(choices: Choices) -> None:
     """Raise a LogError if the policy wants arms that a log without propensities never shows."""
     share = choices.unlogged.sum() / len(choices.logged)
-    _require_small_gap(share, _MAX_GAP_OF_MODEL, "are arms that the log never shows")
+    _require_at_most(share, _MAX_GAP_OF_MODEL, "are arms that the log never shows")
 
 
 def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
@@ -78,71 +79,100 @@ def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
     require_true_propensities(log, p, segments)
     if exceeds_one(w):
         raise LogError(
-            f"the weights average {w.mean():.4g}, not 1: {FALSE}, or the policy has learned from "
-            f"these rows; {CURE}"
+            f"the weights average {w.mean():.4g}, not 1: {FALSE_PROPENSITIES}, or the policy has "
+            f"learned from these rows; {HOW_TO_LOG}"
         )
+    rarest = rarest_chance(p, k)
+    _require_small_gap(choices, w, p, k, rarest, _MAX_GAP if has_interval else _MAX_GAP_OF_MODEL)
 
-    # An arm that had a chance c in r rows stays out of the log with a chance of at most exp(−c·r).
-    rarest, limit = rarest_chance(p, k), _MAX_GAP if has_interval else _MAX_GAP_OF_MODEL
-    log_odds = rarest * choices.unlogged_rows - math.log(k)
-    unlogged = choices.unlogged[log_odds > PROOF].sum() / n
-    certain = np.where(p == 1, np.maximum(1 - choices.logged, 0), 0)
-    _require_small_gap(unlogged, limit, "are arms that the log never shows")
-    if is_positive(certain / limit - 1, PROOF):
-        _require_small_gap(certain.mean(), limit, "differ from an action of propensity 1")
-
-    # A uniform or an ε-greedy logger has two propensities at most. More may be Thompson sampling's
-    # shares of its draws, which leave small gaps: an arm that won no draw had no chance.
-    slack = limit if ((p.min() < p) & (p < p.max())).any() else NEGLIGIBLE
-    if falls_short(w, 1 - slack - max(unlogged, certain.mean()), choices.largest / rarest, PROOF):
-        raise LogError(
-            f"the weights average {w.mean():.4g}, not 1: either {_GAP}, so {_GAP_CURE}; or "
-            f"{FALSE}, so {CURE}"
-        )
-
-    most = choices.largest / p.min()
+    largest = choices.largest / p.min()  # of the weights that the propensities allow
     missing = max(
-        choices.unlogged[log_odds > 2 * SUSPICION].sum(),
-        _beyond_the_weights_seen(choices.logged, p, w.max()),
-        _shortfall(w, most, segments),
-        choices.least and choices.least * _arms_without_a_chance(p, k),
+        _on_unlogged_arms(choices, k, rarest, 2 * SUSPICION),
+        _on_arms_not_offered(choices, w, p, log),
+        _on_an_unseen_heavy_row(choices.logged, p, w.max()),
+        _shortfall(w, largest, segments),
     )
 
     # IPS would turn an excess into a lift, and for nearly equal weights even a rounding error.
-    is_rounded = 6 * w.std() / math.sqrt(n) < abs(w.mean() - 1) <= NEGLIGIBLE
-    if is_rounded or is_positive(w - 1, SUSPICION):
+    is_rounded = 6 * w.std() / math.sqrt(n) < abs(w.mean() - 1) <= ROUNDING
+    if is_rounded or has_positive_mean(w - 1, SUSPICION):
         w /= w.mean()
-    return Weights(w, float(max(1, w.max(), min(n - w.sum(), most), missing)), float(missing))
+    unseen = max(1, w.max(), min(n - w.sum(), largest), missing)
+    return Weights(w, float(unseen), float(missing))
 
 
-def _require_small_gap(share: float, limit: float, sign: str) -> None:
-    if share > limit:
-        raise LogError(f"{_GAP}: {share:.0%} of its choices {sign}; {_GAP_CURE}")
+def _require_small_gap(
+    choices: Choices, w: Floats, p: Floats, arms: int, rarest: float, limit: float
+) -> None:
+    """Raise a LogError if a gap of known cause exceeds `limit`, or the weights prove another."""
+    unlogged = _on_unlogged_arms(choices, arms, rarest, PROOF) / len(w)
+    _require_at_most(unlogged, limit, "are arms that the log never shows")
+    overruled = np.where(p == 1, np.maximum(1 - choices.logged, 0), 0)
+    if has_positive_mean(overruled / limit - 1, PROOF):
+        _require_at_most(overruled.mean(), limit, "differ from an action of propensity 1")
+
+    # A uniform or an ε-greedy logger has two propensities at most. More may be Thompson sampling's
+    # shares of its draws, which leave small gaps: an arm that won no draw had no chance.
+    has_many_values = ((p.min() < p) & (p < p.max())).any()
+    allowed = max(unlogged, overruled.mean()) + (limit if has_many_values else ROUNDING)
+    if falls_short(w, of=1 - allowed, largest=choices.largest / rarest, threshold=PROOF):
+        raise LogError(
+            f"the weights average {w.mean():.4g}, not 1: either {_GAP}, so {_GAP_CURE}; or "
+            f"{FALSE_PROPENSITIES}, so {HOW_TO_LOG}"
+        )
 
 
-def _beyond_the_weights_seen(chances: Floats, p: Floats, heaviest: float) -> float:
+def _require_at_most(gap: float, limit: float, sign: str) -> None:
+    if gap > limit:
+        raise LogError(f"{_GAP}: {gap:.0%} of its choices {sign}; {_GAP_CURE}")
+
+
+# Each function below returns the weight that one sign shows the log to lack, out of n.
+
+
+def _on_unlogged_arms(choices: Choices, arms: int, rarest: float, threshold: float) -> float:
+    """Return the policy's choices of arms that the log never shows, although it should have.
+
+    An arm that had a chance c in r rows stays out of the log with a chance of at most exp(−c·r).
+    """
+    is_overdue = rarest * choices.unlogged_rows > threshold + math.log(arms)
+    return float(choices.unlogged[is_overdue].sum())
+
+
+def _on_arms_not_offered(choices: Choices, w: Floats, p: Floats, log: Log) -> float:
+    """Return the weight that is lost if the logger had fewer arms than the policy has.
+
+    E[1/p] is the number of arms that had a chance in a row. Once that shows a gap, whatever the
+    weights lack is put down to it. Each absent arm costs at least the policy's least chance.
+    """
+    n, k = log.shape
+    arms = k if log.available is None else np.count_nonzero(log.available) / n
+    uniform = 1 / (arms * p)  # the weights of a policy that spreads evenly
+    if not falls_short(uniform, of=1 - ROUNDING, largest=uniform.max(), threshold=SUSPICION):
+        return 0.0
+    return float(max(n - w.sum(), choices.least * (arms - 1 / p).sum()))
+
+
+def _on_an_unseen_heavy_row(chances: Floats, p: Floats, heaviest: float) -> float:
     """Return the weight of a row that the propensities imply, and that outweighs every row seen.
 
     In each row, some other arm has a weight of at least (1 − π)/(1 − p), which is infinite for
     p = 1. Such rows cannot hide more weight than the policy gives to their other arms.
     """
-    is_beyond = 1 - chances > (1 + NEGLIGIBLE) * heaviest * (1 - p)
-    others, room = 1 - chances[is_beyond], 1 - p[is_beyond]
-    return float((others / np.maximum(room, others / others.sum())).max(initial=0))
+    is_heavier = 1 - chances > (1 + ROUNDING) * heaviest * (1 - p)
+    policy_rest, logger_rest = 1 - chances[is_heavier], 1 - p[is_heavier]
+    with np.errstate(divide="ignore"):
+        return float(min((policy_rest / logger_rest).max(initial=0), policy_rest.sum()))
 
 
-def _arms_without_a_chance(p: Floats, arms: int) -> float:
-    """Count the arms that had no chance, over the rows. A row has E[1/p] arms that had one."""
-    is_suspect = falls_short(1 / (arms * p), 1 - NEGLIGIBLE, 1 / (arms * p.min()), SUSPICION)
-    return float((arms - 1 / p).sum()) if is_suspect else 0.0
-
-
-def _shortfall(w: Floats, most: float, segments: Segments) -> float:
+def _shortfall(w: Floats, largest: float, segments: Segments) -> float:
     """Return what the weights lack of a mean of 1, in the log or a segment, if that is suspect."""
-    mean, members, sampled = 1 - NEGLIGIBLE, segments.members, w[segments.rows]
-    lacks = members @ (1 - np.minimum(sampled, len(w))).astype(np.float32)
+    n, sampled, lack = len(w), w[segments.rows], 0.0
+    lacks = segments.members @ (1 - np.minimum(sampled, n)).astype(np.float32)
     worst = (lacks / np.sqrt(segments.sizes + 1)).argmax()
-    lack = 0.0
-    if falls_short(sampled[members[worst]], mean, most, SUSPICION + math.log(len(lacks))):
-        lack = lacks[worst] * len(w) / len(sampled)
-    return float(max(lack, len(w) - w.sum()) if falls_short(w, mean, most, SUSPICION) else lack)
+    in_worst, threshold = sampled[segments.members[worst]], SUSPICION + math.log(len(lacks))
+    if falls_short(in_worst, of=1 - ROUNDING, largest=largest, threshold=threshold):
+        lack = lacks[worst] * n / len(sampled)
+    if falls_short(w, of=1 - ROUNDING, largest=largest, threshold=SUSPICION):
+        lack = max(lack, n - w.sum())
+    return float(lack)
