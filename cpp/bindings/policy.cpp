@@ -44,7 +44,6 @@ template <class Self, class Result, class... Parameters, class Function>
 auto method(Function function, Effort effort) {
   using Labelled = std::conditional_t<std::is_const_v<Self>, const LabelledPolicy, LabelledPolicy>;
   return [=](SharedPolicy& self, Parameters... given) {
-    if (!std::is_const_v<Self>) self.require_changeable();
     const auto call = [&](Labelled& labelled) {
       Self& policy = std::get<Self&>(std::tie(labelled, labelled.policy()));
       return std::invoke(function, policy, given...);
@@ -123,7 +122,18 @@ std::vector<double> sample(Policy& policy) {
   return theta;
 }
 
+void forget(SharedPolicy& self, double keep) {
+  self.require_changeable();
+  locked(&Policy::forget, Effort::cubic)(self, keep);
+}
+
+void reset(SharedPolicy& self) {
+  self.require_changeable();
+  locked(&LabelledPolicy::reset, Effort::quadratic)(self);
+}
+
 void merge(SharedPolicy& self, SharedPolicy& other, bool add_arms) {
+  self.require_changeable();
   // A copy, so that no thread holds two locks.
   const auto theirs =
       with_policy(other, Effort::quadratic, [](const LabelledPolicy& p) { return p; });
@@ -143,6 +153,7 @@ py::object settings(SharedPolicy& self) {
 }
 
 void assign(SharedPolicy& self, const py::dict& changes) {
+  self.require_changeable();
   locked (&Policy::assign)(self, from_whole_dict<Settings>(changes));
 }
 
@@ -207,9 +218,9 @@ PolicyClass bind_policy(py::module_& module) {
       .def("copy_arms", locked(&Policy::copy_models, Effort::quadratic))
       .def("grow", locked(&Policy::grow, Effort::unbounded))
       .def("merge", merge)
-      .def("forget", locked(&Policy::forget, Effort::cubic))
+      .def("forget", forget)
       .def("reseed", locked(&Policy::reseed))
-      .def("reset", locked(&LabelledPolicy::reset, Effort::quadratic))
+      .def("reset", reset)
       .def("clear_cache", locked(&Policy::clear_cache));
 
   const auto copy = +[](const LabelledPolicy& p) { return share(p); };

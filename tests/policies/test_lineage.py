@@ -72,6 +72,14 @@ def test_the_members_of_a_vector_merge_once_each():
     close(pooled.theta, [2])
     with refused(pooled, ValueError, "shares rows"):
         pooled.merge(vector[1])
+    shard()  # so that the two vectors' origins are not one run
+    central = VectorLinUCB(1, 3)
+    central.update(np.ones((3, 1)), np.ones(3))
+    central.merge(vector)
+    with refused(pooled, ValueError, "shares rows"):
+        pooled.merge(central[1])
+    with pytest.raises(ValueError, match="shares rows"):
+        central[0].copy().merge(vector[0])
 
 
 @posix_only("fork")

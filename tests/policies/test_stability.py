@@ -162,7 +162,39 @@ def test_timestamps_are_learned_or_refused_and_never_mislearned(rng, scale, faul
         expected = [exact(x, y, 1, row)[0] for row in x[::50]]
         assert_allclose(mean(policy, x[::50]), expected, rtol=0, atol=1e-6 if fault else 1e-10)
         return
-    with pytest.raises(ValueError, match=r"nearly collinear.*centre and scale"):
+    with pytest.raises(ValueError, match=r"rounding would swamp.*Centre and scale"):
         learn_all()
-    with refused(policy, ValueError, "nearly collinear"):
+    with refused(policy, ValueError, "rounding would swamp"):
         learn(policy, x[[0] * 200], y[[0] * 200]) if n > 1 else learn(policy, x[1:2], y[1:2])
+
+
+def test_collinear_milliseconds_are_learned_for_thousands_of_rows(rng):
+    start, duration = np.floor(rng.uniform([1.7e12, 0], [1.703e12, 6e5], (2000, 2))).T
+    x, y = np.c_[start, duration, start + duration, np.ones(2000)], rng.normal(size=2000)
+    policy = LinUCB(4)
+    for row, reward in zip(x, y, strict=True):
+        policy.update(row, reward)
+    assert policy.mean(x[0]) == pytest.approx(exact(x, y, 1, x[0])[0], abs=1e-4)
+
+
+def test_a_new_value_in_one_huge_column_does_not_hide_a_repeat_in_two_others():
+    policy = LinUCB(3)
+    policy.update([1.7e18, 1.71e18, 1.72e18], 1)
+    with refused(policy, ValueError, "rounding would swamp"):
+        policy.update([1.7e18, 1.71e18, 1.73e18], 0)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_column_that_leaps_from_small_to_huge_is_refused(rng, learner):
+    (new, learn, _, n), x = LEARNERS[learner], np.c_[rng.normal(size=(200, 2)), np.ones(200)]
+    policy, y = new(), x[:, 0].copy()
+    learn(policy, x[:5], y[:5])
+    x[:, 0] = rng.uniform(1.7e18, 1.8e18, 200)
+    with refused(policy, ValueError, "far larger than in earlier rows"):
+        learn(policy, x[:n], y[:n])
+
+
+def test_a_prior_mean_beside_a_huge_column_is_no_fault():
+    policy = LinUCB(2, prior_mean=[0, 0.1])
+    policy.update([1.7e18, 1], 0)
+    assert policy.mean([1.7e18, 1]) == pytest.approx(0, abs=1e-15)

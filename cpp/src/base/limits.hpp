@@ -17,8 +17,6 @@ constexpr double max_inflation = 1e14;   // Σ Pⱼⱼ(P⁻¹)ⱼⱼ; beyond it 
 constexpr double max_total = 1e150;      // a sum over the rows learned
 constexpr double boundary_slack = 1e-9;  // the relative tolerance for a point on the ellipsoid
 constexpr double float32_slack = 1e-6;   // the same for input that was rounded to float32
-// ‖|W||x|‖² over ‖Wx‖², for a row that is learned. The rounding error of Wx is then 1/256 of it.
-constexpr double max_cancellation = 0x1p90;
 
 // Guards against overflow and underflow.
 constexpr double max_ratio = 1e300;      // the data over the prior, in the worst-case rule

@@ -25,15 +25,14 @@ void Coupling::correct(Index arm, double* theta) const {
   VectorXd::Map(theta, dim) -= b.lazyProduct(VectorXd::Map(shared.model(), shared.dim()));
 }
 
-void Coupling::require_resolved(Index arm, const Estimator& own, const VectorView& x,
-                                const VectorView& s) const {
-  if (!Resolution::is_in_doubt(own.totals(), {}, own.prior()) &&
-      !Resolution::is_in_doubt(shared.totals(), {}, shared.prior())) {
-    return;
+void Coupling::resolve_and_rotate(Index arm, Estimator& own, const VectorView& x,
+                                  const VectorView& s, double y, double weight) {
+  if (own.is_in_doubt() || shared.is_in_doubt()) {
+    const Scratch<> left(shared.dim());
+    residual(arm, x, s, left.data());
+    Resolution(y, weight).add(own, x).add(shared, {left.data(), shared.dim()}, s).require();
   }
-  const Scratch<> left(shared.dim());
-  residual(arm, x, s, left.data());
-  Resolution().add(own, x).add(shared, {left.data(), shared.dim()}, s).require();
+  rotate(arm, own, x, s, y, weight);
 }
 
 // The arm takes the row first. What it could not explain goes to the shared part, at a weight that
@@ -66,8 +65,7 @@ void Coupling::merge(Index arm, Estimator& own, const Coupling& other, Index the
   std::vector<double> s(shared.dim());
   theirs.factor_rows([&](const VectorView& x, double y, double weight) {
     other.predict(their_arm, x, s.data());
-    require_resolved(arm, own, x, s);
-    rotate(arm, own, x, s, y, weight);
+    resolve_and_rotate(arm, own, x, s, y, weight);
   });
   add_prior(arm, own, -1);
   own.require_merged();

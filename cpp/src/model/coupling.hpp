@@ -22,13 +22,11 @@ struct Coupling {
   // Turns φₐ into θₐ.
   void correct(Index arm, double* theta) const;
 
-  // Throws if rounding would swamp what a row teaches. The totals must count it already.
-  void require_resolved(Index arm, const Estimator& own, const VectorView& x,
-                        const VectorView& s) const;
+  // These change the arm's own estimator too.
 
-  // These change the arm's own estimator too. `rotate` leaves the totals.
-  void rotate(Index arm, Estimator& own, const VectorView& x, const VectorView& s, double y,
-              double weight);
+  // Learns a row that the totals count already. It throws if the row fails its Resolution.
+  void resolve_and_rotate(Index arm, Estimator& own, const VectorView& x, const VectorView& s,
+                          double y, double weight);
   void merge(Index arm, Estimator& own, const Coupling& other, Index their_arm,
              const Estimator& theirs);
   void forget(double keep, Span<Estimator> arms);
@@ -36,6 +34,8 @@ struct Coupling {
  private:
   // out = Bₐᵀx.
   void predict(Index arm, const VectorView& x, double* out) const;
+  void rotate(Index arm, Estimator& own, const VectorView& x, const VectorView& s, double y,
+              double weight);
   void add_prior(Index arm, Estimator& own, double share);
 };
 

@@ -138,20 +138,21 @@ Step Estimator::rotate(const VectorView& x, double y, double weight, double* gai
   return step;
 }
 
+void Estimator::resolve_and_rotate(const VectorView& x, double y, double weight) {
+  if (is_in_doubt()) Resolution(y, weight).add(*this, x).require();
+  rotate(x, y, weight);
+}
+
+bool Estimator::is_in_doubt() const { return Resolution::is_in_doubt(totals_.features, *prior_); }
+
 void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
-  const bool checks = Resolution::is_in_doubt(totals_, more, *prior_);
-  const bool compresses = rows.count >= compress_from(dim_);
-  if (compresses) learn_compressed(batch, rows);
-  // Compression has the same rounding error, so its rows are checked against the result.
-  const RowReader read(batch.x);
-  for (Index i = 0; (checks || !compresses) && i < rows.count; ++i) {
-    const double weight = batch.weight(rows[i]);
-    if (weight == 0) continue;
-    const VectorView x = read(rows[i]);
-    if (checks) Resolution().add(*this, x).require();
-    if (!compresses) rotate(x, batch.rewards[rows[i]], weight);
-  }
   count(more);
+  if (rows.count >= compress_from(dim_)) return learn_compressed(batch, rows);
+  const RowReader x(batch.x);
+  for (Index i = 0; i < rows.count; ++i) {
+    const double weight = batch.weight(rows[i]);
+    if (weight > 0) resolve_and_rotate(x(rows[i]), batch.rewards[rows[i]], weight);
+  }
 }
 
 void Estimator::learn_compressed(const Batch& batch, const Rows& rows) {
@@ -165,7 +166,13 @@ void Estimator::learn_compressed(const Batch& batch, const Rows& rows) {
   }
   for (Index i = 0; i < dim_; ++i) {
     const double* row = &factor[i * (dim_ + 1)];
-    rotate({row, dim_}, row[dim_], 1);
+    resolve_and_rotate({row, dim_}, row[dim_], 1);
+  }
+  // The compression rounds as an update does, so the result must resolve the rows themselves.
+  const RowReader x(batch.x);
+  for (Index i = 0; is_in_doubt() && i < rows.count; ++i) {
+    const double weight = batch.weight(rows[i]);
+    if (weight > 0) Resolution(batch.rewards[rows[i]], weight).add(*this, x(rows[i])).require();
   }
 }
 
@@ -177,23 +184,18 @@ void Estimator::factor_rows(const RowSink& sink) const {
 
 // V₁ + V₂ − P. The subtraction comes last, when V ⪰ 2P, so that it loses little accuracy.
 void Estimator::merge(const Estimator& other) {
-  if (other.totals_.features > 0) {
-    link_ = {};
-    const bool checks = Resolution::is_in_doubt(totals_, other.totals_, *prior_);
-    const auto add = [&](const VectorView& x, double y, double c) {
-      if (checks) Resolution().add(*this, x).require();
-      rotate(x, y, c);
-    };
-    other.factor_rows(add);
-    prior_->rows(-1, add);
-    require_merged();
-    const double condition =
-        std::sqrt((prior_->max_eigenvalue() + other.totals_.features) / prior_->ridge());
-    const auto steps = static_cast<std::int64_t>(other.totals_.rows) + 2 * dim_;
-    movement_.growth *= 1 + rounding_allowance(dim_, steps) * condition;
-    if (!(movement_.growth < limit::max_value)) movement_ = {};
-  }
   count(other.totals_);
+  if (other.totals_.features == 0) return;
+  link_ = {};
+  other.factor_rows(
+      [this](const VectorView& x, double y, double c) { resolve_and_rotate(x, y, c); });
+  prior_->rows(-1, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
+  require_merged();
+  const double condition =
+      std::sqrt((prior_->max_eigenvalue() + other.totals_.features) / prior_->ridge());
+  const auto steps = static_cast<std::int64_t>(other.totals_.rows) + 2 * dim_;
+  movement_.growth *= 1 + rounding_allowance(dim_, steps) * condition;
+  if (!(movement_.growth < limit::max_value)) movement_ = {};
 }
 
 void Estimator::require_merged() const {

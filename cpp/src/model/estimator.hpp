@@ -73,6 +73,8 @@ class Estimator {
   double theta_norm() const;
   // Whether it has learned nothing, and W is diagonal.
   bool is_blank() const { return totals_.features == 0 && is_diagonal(); }
+  // Whether the rows that it has counted are so large that their Resolution must be checked.
+  bool is_in_doubt() const;
   // Has the gains of later updates recorded in `gains`, until it is copied, scaled or merged. It is
   // for a cache, so it changes no answer.
   void send_gains_to(const std::shared_ptr<Gains>& gains) const { link_.gains = gains; }
@@ -112,6 +114,7 @@ class Estimator {
   // What makes this state impossible, or null.
   const char* defect() const;
   bool is_diagonal() const;
+  void resolve_and_rotate(const VectorView& x, double y, double weight);
   void learn_compressed(const Batch& batch, const Rows& rows);
 
   Index dim_;

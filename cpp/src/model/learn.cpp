@@ -7,6 +7,14 @@
 #include "model/resolution.hpp"
 
 namespace linucb::detail {
+namespace {
+
+// The factor 2 is for sums that are taken in another order.
+bool is_in_doubt(const Totals& own, const Totals& more, const Prior& prior) {
+  return Resolution::is_in_doubt(2 * (own.features + more.features), prior);
+}
+
+}  // namespace
 
 // Returns copy(), a copy of the `models` that learn, if this many rank-one updates take so long
 // that they should be able to stop, and if the copy fits in memory.
@@ -42,13 +50,13 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
   for (const Group& group : groups) {
     require_learnable(group.model, group.totals);
     compresses = compresses || (!coupling_ && group.rows.count >= compress_from(dim()));
-    may_refuse = may_refuse || Resolution::is_in_doubt(totals(group.model), group.totals, prior());
+    may_refuse = may_refuse || is_in_doubt(totals(group.model), group.totals, prior());
   }
   if (coupling_) {
     const Estimator& part = coupling_->shared;
     const Totals more = batch_totals({shared, rows.batch.rewards, rows.batch.weights}, "shared");
     part.totals().check_overflow(more, prior().ridge());
-    may_refuse = may_refuse || Resolution::is_in_doubt(part.totals(), more, part.prior());
+    may_refuse = may_refuse || is_in_doubt(part.totals(), more, part.prior());
   }
   const Index forgettings = count_forgettings(rows);
   const bool reweights = forgettings > 0 && rows.size() >= compress_from(dim());
@@ -97,13 +105,9 @@ void ModelBank::learn_row(const GroupedBatch& rows, const MatrixView& shared, In
   const double weight = batch.weight(i);
   own.count(more);
   coupling_->shared.count(row_totals({shared, batch.rewards, batch.weights}, i, "shared"));
-  if (weight == 0) return;
-  const RowReader read_own(batch.x);
-  const RowReader read_shared(shared);
-  const VectorView x = read_own(i);
-  const VectorView s = read_shared(i);
-  coupling_->require_resolved(model, own, x, s);
-  coupling_->rotate(model, own, x, s, batch.rewards[i], weight);
+  const RowReader x(batch.x);
+  const RowReader s(shared);
+  if (weight > 0) coupling_->resolve_and_rotate(model, own, x(i), s(i), batch.rewards[i], weight);
 }
 
 void ModelBank::learn_without_forgetting(GroupedBatch& rows, const MatrixView& shared) {
@@ -154,10 +158,10 @@ void ModelBank::learn_each(const Batch& batch, const CheckedRows& each) {
   Index updates = size();
   for (Index i = 0; i < size(); ++i) {
     require_learnable(i, each.totals[i]);
-    if (!Resolution::is_in_doubt(totals(i), each.totals[i], prior()) || batch.weight(i) == 0)
-      continue;
+    if (!is_in_doubt(totals(i), each.totals[i], prior()) || batch.weight(i) == 0) continue;
     storage_.with_estimator(i, [&](const Estimator& model) {
-      Resolution().add(model, RowReader(batch.x)(each.row_of(i))).require();
+      const RowReader x(batch.x);
+      Resolution(batch.rewards[i], batch.weight(i)).add(model, x(each.row_of(i))).require();
     });
   }
   for (Index i = 0; discount_ && i < size(); ++i) updates += discount_.due(totals(i), 1) * dim();

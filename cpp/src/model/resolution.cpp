@@ -18,18 +18,26 @@ Resolution& Resolution::add(const Estimator& model, const VectorView& x, const V
       product += w * x[j];
       bound += (w * sizes[j]).abs();
     }
-    taught += product.square().sum();
-    terms += bound.square().sum();
+    for (Index i = 0; i < panel; ++i) {
+      taught_ += weight_ * product[i] * product[i];
+      terms_ += weight_ * bound[i] * bound[i];
+      each_entry_passes_ = each_entry_passes_ && terms_ <= max_cancellation * (1 + taught_);
+    }
   }
+  for (Index j = 0; j < d; ++j) mean_terms_ += std::abs(model.theta()[j] * sizes[j]);
+  const Totals& totals = model.totals();
+  scale_ += totals.rewards / (totals.weight + limit::underflow) + squared_norm({model.model(), d});
   return *this;
 }
 
 void Resolution::require() const {
-  if (terms <= limit::max_cancellation * (taught + limit::underflow)) return;
+  const bool passes = terms_ <= max_total_cancellation * (taught_ + limit::underflow) &&
+                      each_entry_passes_ && mean_terms_ * mean_terms_ <= max_cancellation * scale_;
+  if (passes) return;
   fail(
-      "the features are so large and so nearly collinear, by repeated rows or equal columns, that "
-      "rounding would swamp what they teach; centre and scale the largest, such as timestamps, or "
-      "raise the ridge");
+      "rounding would swamp what these rows teach: some features are huge, and either collinear, "
+      "as when rows repeat or columns are equal, or far larger than in earlier rows. Centre and "
+      "scale such features, timestamps for instance, or raise the ridge");
 }
 
 }  // namespace linucb::detail

@@ -1,31 +1,44 @@
-// Whether float64 can tell what a row teaches.
+// Whether float64 can tell what a row teaches. If it cannot, the model would learn the rounding
+// error, and predict wrongly for good. So the row is refused.
 //
-// An update moves the model by a = Wx, which is computed with an error of about u·|W||x|, for the
-// unit roundoff u. If huge features are collinear, the terms cancel and the error can match a. The
-// model would learn it, and its predictions would be off for good by about (error/‖a‖)² times the
-// noise. Such a row is refused.
+// An update is made of a = √c·Wx and of y − ⟨x, θ̂⟩. With the unit roundoff u, their errors are
+// about e = u√c·|W||x| and u·⟨|x|, |θ̂|⟩. The first is large if huge features are collinear, and the
+// second if a feature is far larger than it has been. A row passes if
+//
+//   ‖e‖ ≤ ‖a‖/32                           which moves a prediction by at most noise/1000;
+//   ‖e[:i]‖ ≤ √(1 + ‖a[:i]‖²)/1024         for each i, as the rotations take a's entries in turn;
+//   u·⟨|x|, |θ̂|⟩ ≤ the rewards' scale/1024.
 #pragma once
 
 #include "model/estimator.hpp"
 
 namespace linucb::detail {
 
-struct Resolution {
-  double taught = 0;  // ‖Wx‖²
-  double terms = 0;   // ‖|W||x|‖²
-
-  // Whether a model that learns rows with these totals must check them. Otherwise none can fail,
-  // since terms ≤ d‖x‖²/λ and taught ≥ ‖x‖²/‖V‖₂.
-  static bool is_in_doubt(const Totals& own, const Totals& more, const Prior& prior) {
-    const double largest = own.features + more.features;
-    return 4 * static_cast<double>(prior.dim()) * largest > limit::max_cancellation * prior.ridge();
+class Resolution {
+ public:
+  // Whether a model with these totals must check its rows. With smaller features ‖e‖ passes, since
+  // ‖|W||x|‖² ≤ d‖x‖²/λ and ‖Wx‖² ≥ ‖x‖²/‖V‖₂.
+  static bool is_in_doubt(double features, const Prior& prior) {
+    return static_cast<double>(prior.dim()) * features > max_cancellation * prior.ridge();
   }
 
-  // Adds a row x that was computed from terms as large as `sizes`.
+  Resolution(double reward, double weight) : weight_(weight), scale_(reward * reward) {}
+
+  // Adds a model's part x of the row, which was computed from terms as large as `sizes`.
   Resolution& add(const Estimator& model, const VectorView& x, const VectorView& sizes);
   Resolution& add(const Estimator& model, const VectorView& x) { return add(model, x, x); }
-  // Throws if the error is too large.
+  // Throws unless the row passes.
   void require() const;
+
+ private:
+  // 1/(1024u)² and 1/(32u)².
+  static constexpr double max_cancellation = 0x1p86, max_total_cancellation = 0x1p96;
+
+  double weight_;
+  double taught_ = 0, terms_ = 0;  // ‖a‖² and ‖e/u‖²
+  bool each_entry_passes_ = true;
+  double mean_terms_ = 0;  // ⟨|x|, |θ̂|⟩
+  double scale_;           // y², plus the mean of the earlier y², plus ‖θ̂‖² for a prior's mean
 };
 
 }  // namespace linucb::detail

@@ -11,9 +11,15 @@
 #include "linucb/detail/random.hpp"
 
 namespace linucb::detail {
+namespace {
 
-Lineage::Lineage(std::uint64_t origin)
-    : earliest_(std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1)) {
+std::uint64_t now() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+}
+
+}  // namespace
+
+Lineage::Lineage(std::uint64_t origin) : earliest_(now()) {
   runs_.push_back({origin, origin, earliest_});
 }
 
@@ -23,14 +29,21 @@ std::uint64_t Lineage::new_origin() {
 }
 
 Lineage Lineage::of_member(Index member) const {
-  return empty() ? Lineage() : Lineage(Random::mix(runs_[0].first) + member);
+  if (empty()) return {};
+  Lineage own;
+  own.earliest_ = now();
+  const std::uint64_t shift = Random::mix(member + 1);
+  for (const Run& run : runs_)
+    own.runs_.push_back({run.first + shift, run.last + shift, own.earliest_});
+  std::sort(own.runs_.begin(), own.runs_.end());
+  return own;
 }
 
 Lineage Lineage::joined(const Lineage& other) const {
   if (empty() || other.empty()) return empty() ? other : *this;
   std::vector<Run> all;
   std::merge(runs_.begin(), runs_.end(), other.runs_.begin(), other.runs_.end(),
-             std::back_inserter(all), [](const Run& a, const Run& b) { return a.first < b.first; });
+             std::back_inserter(all));
 
   Lineage both;
   both.earliest_ = std::min(earliest_, other.earliest_);

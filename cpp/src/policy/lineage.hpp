@@ -25,7 +25,8 @@ class Lineage {
   static std::uint64_t new_origin();
 
   bool empty() const { return runs_.empty(); }
-  // That of one member of a vector. Members share no rows.
+  // That of one member of a vector. Members share no rows, so each shifts the origins by its own
+  // amount.
   Lineage of_member(Index member) const;
   // Throws unless the two are known to share no origin.
   Lineage joined(const Lineage& other) const;
@@ -41,6 +42,8 @@ class Lineage {
   struct Run {
     std::uint64_t first, last;
     Time time;
+
+    bool operator<(const Run& other) const { return first < other.first; }
   };
 
   std::vector<Run> runs_;  // in order of their origins
