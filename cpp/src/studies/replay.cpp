@@ -109,7 +109,8 @@ void require_expected_count(Index kept, Index rows, double least) {
                ? "the policy wants actions that the logger could not take, or min_propensity or "
                  "the propensities are too high; log with an epsilon, and"
                : "the propensities are not the logger's chances;",
-           " pass what choose returned, unrounded");
+           " pass what choose returned, unrounded. If the rows are sorted by action or reward, ",
+           "restore their order");
   }
   if (kept == 0) {
     refuse("no row was kept: in none of the ", rows, " rows was the logged action both chosen by ",
@@ -221,7 +222,10 @@ Replayed detail::replay_into(Policy& policy, const Log& log, std::uint64_t seed)
   const auto [rows, arms] = require_features(log, policy);
   require_outcomes(log, rows, arms);
   const double least = min_propensity_of(log, arms);
-  // The policy may have the same seed, so the coins take a branch that none of its decisions does.
+  // With the logger's own seed, the policy would repeat the random choices that were logged.
+  if (const auto own = policy.settings().seed)
+    policy.reseed(Random::seeded(own).at(Random::remote + 1));
+  // The logger may have had the same seed, so the coins take a branch that none of its choices did.
   const std::vector<Index> sampled =
       sample(propensities_of(log), least, Random::seeded(seed).branch(Random::remote));
   std::vector<Index> kept;

@@ -80,7 +80,7 @@ def replay(
         )
     if propensities is None:
         raise ValueError("replay needs the propensities, which are 1 / K for a uniform log")
-    trained = policy.copy(seed=_unrelated_seed(policy.seed))
+    trained = policy.copy()
     log = read_log(trained, contexts, actions, rewards, propensities, shared=shared, arms=arms)
     assert log.propensities is not None
     least = None if min_propensity is None else _input.number(min_propensity, "min_propensity")
@@ -96,13 +96,6 @@ def replay(
     trained._remember_columns(log.columns)
     warn_if_vague(len(rows), value, (low, high), log.rewards)
     return ReplayResult(value, (low, high), rows, trained)
-
-
-def _unrelated_seed(seed: int | None) -> int | None:
-    """Derive another seed. A policy with the logger's own would repeat the logged random draws."""
-    if seed is None:
-        return None
-    return int(np.random.SeedSequence(seed).generate_state(1)[0])
 
 
 def _require_every_arm(policy: OurPolicy, log: Log, p: Floats, given: float | None) -> None:
