@@ -79,12 +79,13 @@ def ctrl_c():
 N = 10**6
 ARMS = np.arange(N) % 50
 TIES = {"ties": "random", "seed": 0}  # so that a choice moves the stream on
+SHARD = trained(LinUCB, 2000)
 CALLS = {
     "compressed batch": ((LinUCB, 300), {}, lambda p: p.update(rows(N, 300), ones(N))),
     "batch by rows": ((LinTS, 1500), {}, lambda p: p.update(rows(3000, 1500), ones(3000))),
     "converted batch": ((LinUCB, 300), {}, lambda p: p.update(rows(N, 300), ones(N), weight=2)),
     "forget": ((LinUCB, 800), {}, lambda p: p.forget(1e-100)),
-    "merge": ((LinUCB, 2000), {}, lambda p: p.merge(p.copy())),
+    "merge": ((LinUCB, 2000), {}, lambda p: p.merge(SHARD)),
     "select": ((LinUCB, 1000), TIES, lambda p: p.select(rows(N, 1000))),
     "top_k": ((LinUCB, 1000), TIES, lambda p: p.top_k(rows(N, 1000), 5)),
     "stack": ((LinUCB, 300), TIES, lambda p: p.select(rows(N, 10, 300))),

@@ -160,7 +160,8 @@ def test_timestamps_are_learned_or_refused_and_never_mislearned(rng, scale, faul
     if is_resolved:
         learn_all()
         expected = [exact(x, y, 1, row)[0] for row in x[::50]]
-        assert_allclose(mean(policy, x[::50]), expected, rtol=0, atol=1e-6 if fault else 1e-10)
+        promised = 1e-4 if fault and scale == 1.7e12 else 1e-10  # a thousandth of the noise
+        assert_allclose(mean(policy, x[::50]), expected, rtol=0, atol=promised)
         return
     with pytest.raises(ValueError, match=r"rounding would swamp.*Centre and scale"):
         learn_all()
