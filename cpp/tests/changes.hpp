@@ -42,7 +42,7 @@ void for_linear_changes(const std::string& name, const Policy& blank, const Size
   visit(name + " batch", trained, [&](Policy& p) { p.update(x, x.col(0), weights); });
   visit(name + " first row", blank, [&](Policy& p) { p.update(x.row(0), 1); });
   const Matrix huge = 1e14 * x.topRows(3);
-  visit(name + " huge rows", trained, [&](Policy& p) { p.update(huge, x.col(0).head(3)); });
+  visit(name + " huge rows", blank, [&](Policy& p) { p.update(huge, x.col(0).head(3)); });
   visit(name + " select", trained, [&](Policy& p) { out[0] = p.select(x); });
 
   Policy exploring = trained;
