@@ -9,7 +9,7 @@ namespace linucb::bindings {
 namespace {
 
 // Types, which bind_arguments finds.
-handle ndarray, float32, int64, bool_, sparse_rows, arm_set;
+handle ndarray, float32, int64, bool_, formed_rows, arm_set;
 PyMemberDescrObject* native_slot;
 
 bool has_type(handle value, handle type) { return py::type::handle_of(value).is(type); }
@@ -93,12 +93,18 @@ Address address_of(const py::array& array) {
 
 }  // namespace
 
-SparseRows::SparseRows(std::vector<Index> full_shape, py::array data, py::array indices,
-                       py::array indptr)
-    : shape(std::move(full_shape)),
-      values(std::move(data)),
-      columns(std::move(indices)),
-      starts(std::move(indptr)) {
+FormedRows::FormedRows(const py::array& users, const py::array& items)
+    : arrays(py::make_tuple(users, items)),
+      factors{native<MatrixView>(users), native<MatrixView>(items)} {
+  require_size("items", factors[1].rows, factors[0].rows, "rows, one for each of users");
+  shape = {factors[0].rows, array_size(factors[0].cols, factors[1].cols)};
+  matrix = MatrixView({}, shape[0], shape[1], 0, 0);
+  matrix.factors = factors.data();
+}
+
+FormedRows::FormedRows(std::vector<Index> full_shape, const py::array& values,
+                       const py::array& columns, const py::array& starts)
+    : shape(std::move(full_shape)), arrays(py::make_tuple(values, columns, starts)) {
   require_between<Index>("the ndim of sparse rows", length(shape), 2, 3);
   matrix = MatrixView::sparse(address_of<Reals, float, double>(values),
                               address_of<Integers, std::int32_t, std::int64_t>(columns),
@@ -158,10 +164,10 @@ bool read(handle given, LabelList& labels) {
 bool read(handle given, Array& array) {
   if (has_type(given, ndarray))
     return read_ndarray(py::reinterpret_borrow<py::array>(given), array);
-  if (has_type(given, sparse_rows)) {
-    const auto& sparse = given.cast<const SparseRows&>();
-    array.arms = sparse.matrix;
-    array.axes = axes_of(sparse.shape);
+  if (has_type(given, formed_rows)) {
+    const auto& formed = given.cast<const FormedRows&>();
+    array.arms = formed.matrix;
+    array.axes = axes_of(formed.shape);
     return true;
   }
   if (!is_sequence(given)) return read(given, array.number);
@@ -180,7 +186,7 @@ bool read(handle given, MatrixView& matrix) {
 
 bool read(handle given, VectorView& vector) {
   MatrixView matrix;
-  if (!read(given, matrix) || matrix.rows != 1 || matrix.is_sparse()) return false;
+  if (!read(given, matrix) || matrix.rows != 1 || !matrix.is_dense()) return false;
   vector = matrix.row(0);
   return true;
 }
@@ -196,7 +202,14 @@ bool read(handle given, Features& features) {
   object held = has_type(given, ndarray) ? object() : native_of(given);
   if (!held || !PyTuple_CheckExact(held.ptr())) return read_rows(given, features);
   const auto parts = py::reinterpret_borrow<py::tuple>(features.crossed = std::move(held));
-  return read_rows(parts[1], features) && read(parts[0], features.arms.user);
+  Array users;
+  if (!read_rows(parts[1], features) || !read(parts[0], users)) return false;
+  features.arms.user = users.matrix().row(0);
+  if (users.axes.ndim == 2) {
+    features.users = users.matrix();
+    features.axes = {3, features.users.rows, features.matrix().rows};
+  }
+  return true;
 }
 
 bool read(handle given, Mask& mask) {
@@ -222,13 +235,14 @@ void bind_arguments(py::module_& module) {
   int64 = object(numpy.attr("int64")).release();
   bool_ = object(py::dtype("bool").attr("type")).release();  // which also readies pybind11's NumPy
   arm_set = py::type::handle_of<ArmSet>();
-  sparse_rows =
-      py::class_<SparseRows>(module, "SparseRows")
+  formed_rows =
+      py::class_<FormedRows>(module, "FormedRows")
           .def(py::init<std::vector<Index>, py::array, py::array, py::array>())
+          .def(py::init<py::array, py::array>())
           .def_property_readonly(
-              "shape", [](const SparseRows& self) { return py::tuple(py::cast(self.shape)); })
-          .def_property_readonly("ndim", [](const SparseRows& self) { return self.shape.size(); })
-          .def("__len__", [](const SparseRows& self) { return self.shape[0]; })
+              "shape", [](const FormedRows& self) { return py::tuple(py::cast(self.shape)); })
+          .def_property_readonly("ndim", [](const FormedRows& self) { return self.shape.size(); })
+          .def("__len__", [](const FormedRows& self) { return self.shape[0]; })
           .release();
 
   module.def("set_native_slot", [](object slot) {

@@ -18,7 +18,7 @@ using py::object;
 using namespace detail;
 
 // Real numbers with up to three axes: a number; a flat list or tuple of numbers; an aligned float64
-// or float32 ndarray in the machine's byte order; or SparseRows.
+// or float32 ndarray in the machine's byte order; or FormedRows.
 struct Array {
   Arms arms = MatrixView();  // a vector is one row, and the matrices of a stack follow one another
   Axes axes;
@@ -36,6 +36,7 @@ struct Array {
 struct Features : Array {
   // These keep the ArmSet and the Crossed alive, since another thread could replace them meanwhile.
   object set, crossed;
+  MatrixView users;  // of a Crossed that has one for each decision
 };
 
 // A contiguous ndarray of booleans.
@@ -44,13 +45,18 @@ struct Mask {
   Axes axes;
 };
 
-// The arrays of a SciPy CSR matrix. It may stand for a stack of matrices, one below another.
-struct SparseRows {
-  // The arrays are contiguous, aligned, and of the core's own types.
-  SparseRows(std::vector<Index> full_shape, py::array data, py::array indices, py::array indptr);
+// Rows that the core forms one at a time, as it reads them.
+struct FormedRows {
+  // Those of a SciPy CSR matrix, which may stand for a stack of matrices, one below another. The
+  // arrays are contiguous, aligned, and of the core's own types.
+  FormedRows(std::vector<Index> full_shape, const py::array& values, const py::array& columns,
+             const py::array& starts);
+  // The rows users[i] ⊗ items[i], of two native matrices.
+  FormedRows(const py::array& users, const py::array& items);
 
   std::vector<Index> shape;
-  py::array values, columns, starts;
+  py::tuple arrays;  // which the views borrow
+  std::vector<MatrixView> factors;
   MatrixView matrix;
 };
 
@@ -63,7 +69,7 @@ bool read(handle given, Array& array);
 bool read(handle given, Features& features);
 bool read(handle given, Mask& mask);
 
-// An ordinary pybind11 function takes these three, each from an ndarray or SparseRows.
+// An ordinary pybind11 function takes these three, each from an ndarray or FormedRows.
 bool read(handle given, MatrixView& matrix);
 bool read(handle given, VectorView& vector);
 bool read(handle given, Span<const Index>& integers);

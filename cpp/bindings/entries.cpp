@@ -44,6 +44,7 @@ struct Offer {
     }
     request.features = features.arms;
     request.axes = features.axes;
+    request.users = features.users;
     request.per_arm = given.per_arm.ptr() == Py_True;
     request.shared = shared.matrix();
     request.shared_axes = shared.axes;
@@ -149,6 +150,10 @@ object learn(SharedPolicy& self, const Arguments& given) {
   if (!given.features || !read(given.features, x) || !given.reward ||
       !read(given.reward, rewards) || !models.read_from(given.models)) {
     return {};
+  }
+  if (self.shape.arms && models.each && x.axes.ndim == 1 && rewards.axes.ndim == 1) {
+    x.arms.matrix.rows = rewards.axes.first;  // a slate, whose arms all saw one context
+    x.axes = {2, rewards.axes.first};
   }
   // One row has a number as its reward, and one model. A batch has a vector of rewards.
   const Index ndim = x.axes.ndim;

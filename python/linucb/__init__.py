@@ -10,7 +10,8 @@ from ._core import LogError
 from ._offline.evaluate import EvaluationResult, evaluate
 from ._offline.log_warnings import LogWarning
 from ._offline.replay import ReplayResult, replay
-from ._policies.arms import ArmSet, Crossed
+from ._policies.arms import ArmSet
+from ._policies.crossed import Crossed
 from ._policies.disjoint import DisjointLinTS, DisjointLinUCB
 from ._policies.hybrid import HybridLinUCB
 from ._policies.linear import LinTS, LinUCB

@@ -6,7 +6,7 @@ or a tuple. Any other argument is a TypeError.
 
 import enum
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,8 +42,8 @@ def take_counts() -> dict[str, int]: ...
 def set_native_slot(slot: object) -> None:
     """Name the slot in which each public object keeps what the core reads in its place.
 
-    A policy keeps its Policy there, and a Crossed the tuple (user, items). An ArmSet keeps its
-    compiled set, or None if it has column names, which only Python can check.
+    A policy keeps its Policy there, and a Crossed the tuple (user or users, items). An ArmSet
+    keeps its compiled set, or None if it has column names, which only Python can check.
     """
 
 def fast_method(
@@ -57,7 +57,10 @@ def fast_method(
     signature, as CPython reads it.
     """
 
-class SparseRows:
+class FormedRows:
+    @overload
+    def __init__(self, users: _Reals, items: _Reals) -> None: ...
+    @overload
     def __init__(
         self, shape: Sequence[int], data: _Reals, indices: NDArray[Any], indptr: NDArray[Any]
     ) -> None: ...
@@ -67,7 +70,7 @@ class SparseRows:
     def ndim(self) -> int: ...
     def __len__(self) -> int: ...
 
-_Rows = _Reals | SparseRows
+_Rows = _Reals | FormedRows
 
 class ArmSet:
     def __init__(self, features: _Rows) -> None: ...

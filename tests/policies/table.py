@@ -32,8 +32,13 @@ NAMED = ["DisjointLinUCB", "DisjointLinTS", "HybridLinUCB"]
 
 # The forms of offer that each class takes, and whether a form is a batch of decisions.
 CATALOGUES = ["array", "sparse", "ArmSet", "Crossed"]
-FOR_MEMBERS = ["array for members", "ArmSet for members", "stack for members"]
-LINEAR_FORMS = dict.fromkeys(CATALOGUES, False) | {"stack": True}
+FOR_MEMBERS = [
+    "array for members",
+    "ArmSet for members",
+    "stack for members",
+    "Crossed stack for members",
+]
+LINEAR_FORMS = dict.fromkeys(CATALOGUES, False) | {"stack": True, "Crossed stack": True}
 VECTOR_FORMS = dict.fromkeys([*LINEAR_FORMS, *FOR_MEMBERS], True) | {"array for one member": False}
 NAMED_FORMS = {"context": False, "contexts": True, "per_arm": False, "per_arm stack": True}
 FORMS = {
@@ -169,6 +174,11 @@ class Case:
             arms = linucb.ArmSet(arms[:2]).extended(arms[2:]).without([1] * (self.count > 4))
         elif form == "Crossed":
             arms = linucb.Crossed(rng.normal(size=2), features(dim=self.dim // 2))
+        elif form == "Crossed stack":
+            p = 2 - self.dim % 2
+            items = features(dim=self.dim // p)
+            items = linucb.ArmSet(items) if rng.random() < 0.5 else items
+            arms = linucb.Crossed(rng.normal(size=(self.batch, p)), items)
         if members:
             return {"arms": arms, "members": rng.integers(self.batch, size=self.decisions or None)}
         return {"arms": arms}

@@ -1,6 +1,7 @@
 """A batch gives what its decisions, or its rows, give one by one."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -18,7 +19,7 @@ from policies.table import (
     policies,
     row_of,
 )
-from support import close, counted, state
+from support import close, counted, refused, state
 
 VECTOR_EDGES = [(1, 1, 1), (3, 2, 5), (9, 27, 7), (16, 300, 70)]  # dim, arms, members
 DENSE_OR_SET = ["array", "stack", "ArmSet"]
@@ -29,14 +30,22 @@ def batches(*arguments, **sizes):
     return [case for case in cases(*arguments, **sizes) if case.decisions]
 
 
+def part_of(argument, index):
+    """The argument of some decisions of a batch. A Crossed stays one."""
+    if isinstance(argument, linucb.Crossed):
+        users, items = argument._linucb
+        return linucb.Crossed(users[index], items)
+    return argument[index]
+
+
 def one_by_one(case, twins, options):
     """Yield the policy and the keywords of each decision. A vector's twins are LinUCBs."""
     options = dict(options)
     members = options.pop("members", range(case.batch)) if case.kind in VECTOR else [0] * case.batch
-    own = ["context", "shared"] + ["arms"] * case.form.startswith("stack")
+    own = ["context", "shared"] + ["arms"] * ("stack" in case.form)
     own += ["available"] * (np.ndim(options.get("available")) == 2)
     for i, member in enumerate(members):
-        yield twins[member], {k: v[i] if k in own else v for k, v in options.items()}
+        yield twins[member], {k: part_of(v, i) if k in own else v for k, v in options.items()}
 
 
 def as_lin_ucbs(vector):
@@ -116,8 +125,10 @@ def test_decisions_over_a_run(rng, threads, case):
 @each(batches(LINEAR + NAMED, [EVERYTHING]), batches(VECTOR, [EVERYTHING], FOR_MEMBERS))
 def test_no_decisions(rng, case):
     offer = case.offer(rng)
-    own = ["context", "shared", "members"] + ["arms"] * case.form.startswith("stack")
-    offer = {name: value[:0] if name in own else value for name, value in offer.items()}
+    own = ["context", "shared", "members"] + ["arms"] * ("stack" in case.form)
+    offer = {
+        name: part_of(value, slice(0)) if name in own else value for name, value in offer.items()
+    }
     before = state(case.trained())
     for policy in (pair := case.pair(20)):
         assert policy.select(**offer).shape == (0,)
@@ -173,3 +184,30 @@ def test_one_weight_holds_for_every_row(rng, case, weight, value):
     policy.update(**rows | {"weight": weight})
     twin.update(**rows | {"weight": np.full(5, value)})
     assert state(policy) == state(twin)
+
+
+@each(policies(NAMED, [EVERYTHING]))
+@pytest.mark.parametrize("module", [linucb, linucb.reference])
+@pytest.mark.parametrize("held_as", [np.asarray, np.ndarray.tolist, pd.Series])
+@pytest.mark.parametrize("n", [0, 1, 4, 200])
+def test_a_slate_s_rows_may_share_one_context(rng, case, module, held_as, n):
+    rows, context = case.rows(rng, n), rng.normal(size=case.dim)
+    policy, expected = case.trained(module), case.trained(module)
+    policy.update(**rows | {"context": held_as(context)})
+    expected.update(**rows | {"context": np.tile(context, (n, 1))})
+    close(case.readings(policy), case.readings(expected), 0)
+
+
+@pytest.mark.parametrize(
+    ("arm", "context", "reward", "message"),
+    [
+        ([0, 1], [1, 2], [1, 2, 3], "reward"),
+        (0, [1, 2], [1, 2], "reward"),
+        ([0, 1], [1, 2, 3], [1, 2], "context"),
+        ([0, 1], [1, np.nan], [1, 2], "context"),
+    ],
+)
+def test_a_slate_needs_a_reward_for_each_arm_and_a_sound_context(arm, context, reward, message):
+    policy = linucb.DisjointLinUCB(2, 2)
+    with refused(policy, ValueError, message):
+        policy.update(arm, context, reward)

@@ -215,7 +215,7 @@ def test_each_side_s_names_may_be_learned_at_another_time():
 @pytest.mark.parametrize(
     ("user", "items", "error", "message"),
     [
-        ([[1, 2]], np.eye(2), ValueError, r"user must have shape \(p,\)"),
+        ([[[1, 2]]], np.eye(2), ValueError, r"user must have shape \(p,\)"),
         ([], np.eye(2), ValueError, r"user must have shape \(p,\)"),
         ([1, 2], np.ones(2), ValueError, r"items must have shape \(K, q\)"),
         ([1], Crossed([1], np.eye(2)), TypeError, "got a Crossed"),

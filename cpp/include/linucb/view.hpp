@@ -137,6 +137,9 @@ struct MatrixView {
   // from starts[s] to starts[s + 1] − 1. Entries in one place add up. Its `col_stride` is 0, so
   // code that needs adjacent columns passes it by.
   detail::Integers columns, starts;
+  // If this is set, row i is factors[0].row(i) ⊗ factors[1].row(i), and the view serves `update`
+  // alone.
+  const MatrixView* factors = nullptr;
 
   MatrixView() = default;
   MatrixView(detail::Reals first, Index n, Index d) : MatrixView(first, n, d, d, 1) {}
@@ -166,6 +169,7 @@ struct MatrixView {
   static MatrixView of_row(const VectorView& x) { return {x.values, 1, x.size, 0, x.stride}; }
 
   bool is_sparse() const { return starts.data != nullptr; }
+  bool is_dense() const { return !is_sparse() && factors == nullptr; }
   // Of a dense matrix.
   VectorView row(Index i) const { return {values + i * row_stride, cols, col_stride}; }
   // Rows first, first + step, ..., `count` in all.

@@ -6,7 +6,16 @@
 
 namespace linucb::detail {
 
-Index add_sparse_row(const MatrixView& matrix, Index i, double* out, Index stride) {
+Index add_row(const MatrixView& matrix, Index i, double* out, Index stride) {
+  if (matrix.factors != nullptr) {
+    const VectorView user = matrix.factors[0].row(i);
+    const VectorView item = matrix.factors[1].row(i);
+    for (Index j = 0; j < user.size; ++j) {
+      const double u = user[j];
+      for (Index k = 0; k < item.size; ++k) out[(j * item.size + k) * stride] += u * item[k];
+    }
+    return matrix.cols;
+  }
   const Index begin = matrix.starts[i * matrix.row_stride];
   const Index end = matrix.starts[i * matrix.row_stride + 1];
   for (Index k = begin; k < end; ++k) {
@@ -22,7 +31,7 @@ Index add_sparse_row(const MatrixView& matrix, Index i, double* out, Index strid
 VectorView RowReader::made_dense(Index i) const {
   double* row = dense_.value().data();
   std::fill_n(row, matrix_.cols, 0.0);
-  add_sparse_row(matrix_, i, row);
+  add_row(matrix_, i, row);
   return {row, matrix_.cols};
 }
 

@@ -1,4 +1,4 @@
-// Reading the rows of a matrix that may be sparse.
+// Reading the rows of a matrix that may be sparse, or be given by two factors.
 #pragma once
 
 #include <optional>
@@ -8,15 +8,15 @@
 
 namespace linucb::detail {
 
-// Adds row i of a sparse matrix to `out`, and returns how many entries it holds. It throws if one
-// lies outside the matrix.
-Index add_sparse_row(const MatrixView& matrix, Index i, double* out, Index stride = 1);
+// Adds row i of a matrix that is not dense to `out`, and returns how many entries it holds. It
+// throws if one lies outside the matrix.
+Index add_row(const MatrixView& matrix, Index i, double* out, Index stride = 1);
 
 // Gives any matrix's rows as vectors. Each is valid until the next is asked for.
 class RowReader {
  public:
   explicit RowReader(const MatrixView& matrix) : matrix_(matrix) {
-    if (matrix.is_sparse()) dense_.emplace(matrix.cols);
+    if (!matrix.is_dense()) dense_.emplace(matrix.cols);
   }
 
   VectorView operator()(Index i) const { return dense_ ? made_dense(i) : matrix_.row(i); }

@@ -165,7 +165,7 @@ void ModelBank::learn_each(const Batch& batch, const CheckedRows& each) {
     });
   }
   for (Index i = 0; discount_ && i < size(); ++i) updates += discount_.due(totals(i), 1) * dim();
-  if (batch.x.is_sparse()) separate();
+  if (!batch.x.is_dense()) separate();
   if (auto next = copy_if_long(updates, size(), [this] { return *this; })) {
     next->learn_each_in_place(batch, each);
     poll_before_commit();

@@ -9,7 +9,7 @@
 namespace linucb::detail {
 namespace {
 
-[[gnu::noinline]] double sparse_squared_norm(const MatrixView& rows, Index i) {
+[[gnu::noinline]] double formed_squared_norm(const MatrixView& rows, Index i) {
   return squared_norm(RowReader(rows)(i));
 }
 
@@ -34,7 +34,7 @@ void require_shapes(const Batch& batch, Index dim, const char* name) {
 
 Totals row_totals(const Batch& batch, Index i, const char* name) {
   const MatrixView& x = batch.x;
-  const double square = x.is_sparse() ? sparse_squared_norm(x, i) : squared_norm(x.row(i));
+  const double square = x.is_dense() ? squared_norm(x.row(i)) : formed_squared_norm(x, i);
   const double y = batch.rewards[i];
   const double c = batch.weight(i);
   if (!std::isfinite(square)) fail_not_finite(name, batch.x);

@@ -45,6 +45,14 @@ Decisions::Decisions(const Request& given, const Shape& shape) : request(given) 
   if (request.mask_axes.ndim > 0) check_mask(shape.arms.has_value());
 }
 
+Arms Decisions::arms_of(Index row) const {
+  Arms arms = request.features;
+  if (!is_stacked()) return arms;
+  if (!arms.is_crossed()) return arms.matrix.slice(row * arms_, arms_);
+  arms.user = request.users.row(row);
+  return arms;
+}
+
 void Decisions::check_feature_vectors(const Shape& shape) {
   const Arms& features = request.features;
   const auto& [one, each] = request.members;
@@ -53,7 +61,10 @@ void Decisions::check_feature_vectors(const Shape& shape) {
       fail("arms must have ", shape.dim, " features, got ", features.dim(), ": the user's ",
            features.user.size, " times the items' ", features.matrix.cols);
     }
-    Contraction::require_user(features.user);
+    if (is_stacked()) require_finite("users", request.users);
+    for (Index i = 0; i < (is_stacked() ? request.users.rows : 1); ++i) {
+      Contraction::require_user(is_stacked() ? request.users.row(i) : features.user);
+    }
   }
   require_size("arms", features.dim(), shape.dim, "features");
   if (one) require_positions({&*one, 1}, shape);
@@ -66,7 +77,9 @@ void Decisions::check_feature_vectors(const Shape& shape) {
   if (is_batch_ && request.axes.ndim == 1) fail("arms must have shape (K, d) or (m, K, d)");
   if (!is_stacked()) return;
 
-  if (features.is_crossed()) fail("crossed arms cannot be stacked");
+  if (features.is_crossed()) {
+    return require_size("users", request.users.rows, size_, "rows, one for each decision");
+  }
   if (features.set != nullptr && features.set->catalogue()->has_changed()) {
     fail("stacked arms must be a matrix, or a set that has no added or retired rows");
   }

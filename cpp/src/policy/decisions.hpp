@@ -45,6 +45,7 @@ class Decisions {
   }
 
   // For feature vectors.
+  // Whether each decision has arms of its own: a matrix, or a user who is crossed with the items.
   bool is_stacked() const { return request.axes.ndim == 3; }
   Index member(Index row) const {
     return only_member_ ? *only_member_ : request.members.each ? (*request.members.each)[row] : row;
@@ -58,6 +59,7 @@ class Decisions {
   const Request& request;
 
  private:
+  Arms arms_of(Index row) const;
   void check_feature_vectors(const Shape& shape);
   void check_contexts(const Shape& shape);
   void check_mask(bool named) const;
@@ -73,9 +75,7 @@ template <class Work>
 void Decisions::for_each(const Work& work, Index draws) const {
   const Arms& all = request.features;
   if (!is_batch_) return work(0, all, -1);
-  const auto visit = [&](Index row, Index before) {
-    work(row, is_stacked() ? Arms(all.matrix.slice(row * arms_, arms_)) : all, before);
-  };
+  const auto visit = [&](Index row, Index before) { work(row, arms_of(row), before); };
   try {
     if (only_member_) {
       for (Index row = 0; row < size_; ++row) visit(row, row - 1);
@@ -83,7 +83,8 @@ void Decisions::for_each(const Work& work, Index draws) const {
       for_each_by_member(visit, static_cast<double>(draws) * choice_cost(all.matrix.cols, arms_));
     }
   } catch (const std::invalid_argument&) {
-    if (is_stacked()) require_finite("arms", all.matrix, arms_);  // to name its place in the stack
+    // This names the place in the stack.
+    if (is_stacked() && !all.is_crossed()) require_finite("arms", all.matrix, arms_);
     throw;
   }
 }

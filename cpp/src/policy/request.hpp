@@ -40,6 +40,7 @@ enum class Wanted : std::uint8_t {
 //
 //                           one decision    a batch
 //   feature vectors         (K, d)          (m, K, d), or (K, d) for m members
+//   crossed ones            a user          m users, and the axes (m, K)
 //   a context               (d,)            (m, d)
 //   a context for each arm  (K, d)          (m, K, d)
 //   shared                  (K, shared_dim) (m, K, shared_dim)
@@ -47,6 +48,7 @@ enum class Wanted : std::uint8_t {
 struct Request {
   Arms features = MatrixView();  // feature vectors, or the contexts of named arms
   Axes axes;
+  MatrixView users;      // for a batch of crossed arms, whose `features` have the first
   bool per_arm = false;  // whether each named arm has a context of its own
   MatrixView shared;
   Axes shared_axes;

@@ -91,7 +91,7 @@ def read_outcomes(rows: Input, reward: Any, weight: Any) -> tuple[Input, Input |
     if rows.values.ndim == 1:
         return _single(reward, "reward"), None if weight is None else _single(weight, "weight")
     n = len(rows.values)
-    is_sparse_row = n == 1 and type(rows.values) is _core.SparseRows
+    is_sparse_row = n == 1 and type(rows.values) is _core.FormedRows
     rewards = _per_row(reward, "reward", "() or (n,)" if is_sparse_row else "(n,) for n rows", n)
     return rewards, None if weight is None else _per_row(weight, "weight", "() or (n,)", n)
 

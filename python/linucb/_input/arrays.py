@@ -178,7 +178,7 @@ def shaped(value: Any, name: str, shapes: str, dim: int = 0) -> Array:
     return array
 
 
-def sparse_rows(value: Any, name: str, shapes: str) -> Array | _core.SparseRows:
+def sparse_rows(value: Any, name: str, shapes: str) -> Array | _core.FormedRows:
     """Return a SciPy sparse array as the core's compressed rows, or as dense if it is a vector."""
     if value.ndim not in axes_by_ndim(shapes):
         raise wrong_shape(name, shapes, value)
@@ -187,7 +187,7 @@ def sparse_rows(value: Any, name: str, shapes: str) -> Array | _core.SparseRows:
     rows = _compressed(value if value.ndim == 2 else value.reshape(-1, value.shape[-1]))
     wide = np.result_type(rows.indices, rows.indptr, np.int32)
     positions = (np.require(array, wide, ["C", "A"]) for array in (rows.indices, rows.indptr))
-    return _core.SparseRows(value.shape, np.ascontiguousarray(reals(rows.data, name)), *positions)
+    return _core.FormedRows(value.shape, np.ascontiguousarray(reals(rows.data, name)), *positions)
 
 
 def booleans(value: Any, name: str, shapes: str) -> Bools:

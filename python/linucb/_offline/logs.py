@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core, _input
-from .._policies.arms import ArmSet, Crossed
+from .._policies.arms import ArmSet
+from .._policies.crossed import Crossed
 from .._policies.hybrid import HybridLinUCB
 from .._policies.linear import LinearPolicy
 from .._policies.per_arm import PerArmPolicy

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _input
-from .._policies.arms import Crossed
+from .._policies.crossed import Crossed
 from .._policies.disjoint import DisjointLinTS
 from .._policies.linear import LinTS
 from .._types import Bools
@@ -58,11 +58,6 @@ def policy_target(policy: OurPolicy, log: Log, rng: np.random.Generator) -> Targ
         x, mask = log.contexts[rows], None if log.available is None else log.available[rows]
         if log.shared is not None:
             return chances(x, log.shared[rows], available=mask)
-        if log.items is None:
-            return chances(x, available=mask)
-        pi = np.empty((len(x), log.shape[1]))
-        for i, user in enumerate(x):
-            pi[i] = chances(Crossed(user, log.items), available=None if mask is None else mask[i])
-        return pi
+        return chances(x if log.items is None else Crossed(x, log.items), available=mask)
 
     return probabilities

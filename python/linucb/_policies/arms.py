@@ -1,4 +1,4 @@
-"""Arms that are more than an array: a catalogue, and a user crossed with items."""
+"""A catalogue of arms, and the rows that are taken from one."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core, _input
-from .._types import Floats, Ints
+from .._types import Ints
 from .native import Native, added_attributes, set_attributes
 
 Rows = NDArray[np.floating[Any]]
@@ -24,7 +24,7 @@ class NamedRows(np.ndarray[Any, Any]):
 
     def __getitem__(self, index: Any) -> Any:
         part = np.asarray(self)[index]
-        return _named_rows(part, self, index) if self.ndim > 1 else part
+        return named_rows(part, self, index) if self.ndim > 1 else part
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]
@@ -36,7 +36,7 @@ class NamedRows(np.ndarray[Any, Any]):
         return repr(np.asarray(self))
 
 
-def _named_rows(rows: Any, arms: ArmSet | Crossed | NamedRows, index: Any) -> Any:
+def named_rows(rows: Any, arms: Any, index: Any) -> Any:
     """Return `rows`, which are `arms[index]`, with the column names unless that picks columns."""
     if type(index) is tuple:
         return rows
@@ -47,7 +47,7 @@ def _named_rows(rows: Any, arms: ArmSet | Crossed | NamedRows, index: Any) -> An
     return named
 
 
-def _check_subscript(index: Any, arms: ArmSet | Crossed | NamedRows) -> None:
+def _check_subscript(index: Any, arms: Any) -> None:
     """Raise if `index` has labels that `arms[index]`, which reads it by position, would ignore."""
     if _input.is_series(index) and index.dtype.kind == "b":
         mask = _input.Input(index, "the mask", "(K,)", index)
@@ -148,7 +148,7 @@ class ArmSet(Native):
         """Return one arm, (d,), or those of an index array, (n, d)."""
         whole = self._rows if self._rows is not None else self._whole()
         rows = whole[index] if whole is not None else self._gathered(index)
-        return _named_rows(rows, self, index) if self._columns else rows
+        return named_rows(rows, self, index) if self._columns else rows
 
     def __iter__(self) -> Iterator[Rows]:
         return (ArmSet.__getitem__(self, i) for i in range(len(self)))
@@ -240,93 +240,6 @@ def _row_numbers(index: Any, count: int) -> Ints | None:
         return None
     in_range = -count <= int(given.min(initial=0)) and int(given.max(initial=0)) < count
     return np.asarray(given.astype(np.int64) % count) if in_range else None
-
-
-class Crossed(Native):
-    """The K arms `np.kron(user, items[i])`, which a policy scores without forming them.
-
-    `user` is (p,), and `items` is (K, q) or an ArmSet, whose retired rows stay retired. The policy
-    has dim = p·q. A 1 in each vector gives the main effects and the intercept. `user` is copied,
-    but an array of items is not.
-    """
-
-    __slots__ = ("_columns", "_row_index")
-    # (user, items). The core takes only a tuple, so a list sends calls to Python, to check names.
-    _linucb: tuple[Floats, Any] | list[Any]
-    _columns: _input.Names  # set only if `_linucb` is a list
-    _row_index: Any  # the items' pandas index, for `_input.align`
-
-    def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
-        is_native = _core.is_native_array(user)
-        own = (cast(Floats, user) if is_native else _user_vector(user)).astype(np.float64)
-        if own.ndim != 1 or not own.size:
-            raise _input.wrong_shape("user", "(p,), with p ≥ 1", own)
-        if isinstance(items, ArmSet):
-            self._linucb = own, items._unnamed()
-            self._row_index, columns = items._row_index, items._columns
-        elif isinstance(items, Crossed):
-            raise _input.wrong_type("items", "an array or an ArmSet", "a Crossed")
-        else:
-            self._linucb = own, _input.shaped(_input.dense(items), "items", "(K, q)")
-            self._row_index, columns = _input.index_of(items), _input.column_names(items, "items")
-        user_columns = () if is_native else _input.column_names(user, "user")
-        if user_columns or columns:
-            self._linucb = list(self._linucb)
-            self._columns = _input.crossed_names(user_columns, columns)
-
-    def _unnamed(self) -> Crossed:
-        """Return the offer without its column names, as the core takes it."""
-        offer = Crossed.__new__(Crossed)
-        offer._linucb = self._linucb[0], self._items
-        return offer
-
-    @property
-    def _items(self) -> Any:
-        """An array, or an ArmSet without column names."""
-        return self._linucb[1]
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """(K, p·q). Retired rows count."""
-        user, items = self._linucb
-        return len(items), len(user) * items.shape[1]
-
-    @property
-    def retired(self) -> Ints:
-        """The rows that are never chosen, sorted."""
-        return retired_in(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __getitem__(self, index: Any) -> Floats:
-        """Return one arm, (p·q,), or those of an index array, (n, p·q)."""
-        if isinstance(index, tuple):
-            return np.asarray(self[:])[index]
-        user, items = self._linucb
-        rows = items[index]
-        products: Floats = user[:, None] * rows[..., None, :]
-        products = products.reshape(*rows.shape[:-1], len(user) * rows.shape[-1])
-        return _named_rows(products, self, index) if type(self._linucb) is list else products
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ValueError("a Crossed needs a copy to be one array")
-        return np.asarray(self[:], dtype)
-
-    def __repr__(self) -> str:
-        user, items = self._linucb
-        arms = _input.counted(len(items), "arm")
-        return f"<Crossed of {arms}, dim={len(user)}×{items.shape[1]}>"
-
-
-OWN_ARMS = (ArmSet, Crossed)
-
-
-def _user_vector(user: Any) -> Floats:
-    """Return a user's features. A row of a sparse matrix, which has two axes, counts as one."""
-    values = _input.dense_doubles(user, "user")
-    return values[0] if _input.is_sparse(user) and values.shape[:-1] == (1,) else values
 
 
 def retired_in(features: Any) -> Ints:

@@ -63,7 +63,8 @@ class DisjointPolicy(PerArmPolicy):
     ) -> None:
         """Learn one row, a label with (d,) and a number, or a batch: n labels, (n, d) and (n,).
 
-        One label may stand for every row. `weight` ≥ 0, a number or (n,), is a precision.
+        One label may stand for every row, and so may one (d,) context, as for a slate.
+        `weight` ≥ 0, a number or (n,), is a precision.
         """
         self._read_and_learn(arm, context, None, reward, weight)
 

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from .. import _input
 from .._core import Quantity, Wanted
 from .._types import Floats, Ints, Rule, Ties
-from .arms import OWN_ARMS, Crossed, NamedRows, refuse_retired
+from .arms import NamedRows, refuse_retired
 from .base import Policy, public
+from .crossed import OWN_ARMS, Crossed, Pairs
 from .settings import UpperBound
 
 
@@ -30,7 +31,11 @@ class FeaturePolicy(Policy):
         if not isinstance(arms, OWN_ARMS):
             return self._read_checked(arms, "arms", shapes)
         self._check_columns(getattr(arms, "_columns", ()), "arms")
-        return arms._unnamed()
+        if (users := getattr(arms, "_user_index", None)) is None:
+            return arms._unnamed()
+        offer = _input.Input(None, "the users", shapes, arms._unnamed())
+        offer.row_labels = users
+        return offer
 
     def _read_and_decide(
         self,
@@ -49,7 +54,7 @@ class FeaturePolicy(Policy):
         if not is_own:
             refuse_retired(arms, "arms")
         index = arms._row_index if is_own else _input.index_of(arms)
-        is_batch = has_many or (not is_own and offer.values.ndim == 3)
+        is_batch = has_many or len((arms if is_own else offer.values).shape) == 3
         mask = _input.read_mask(available, is_batch)
         order = None if index is None or mask is None else lambda: index
         rows, members, available = _input.align(offer, members, mask, arms=order, source="arms")
@@ -84,7 +89,11 @@ class FeaturePolicy(Policy):
             update(self, np.asarray(x), reward, weight=weight, **others)
             return
         members, has_many = self._read_members(members)
-        rows = _input.read_features(x, "x", "(m, d)" if has_many else "(d,) or (n, d)", self.dim)
+        shapes = "(m, d)" if has_many else "(d,) or (n, d)"
+        if isinstance(x, Pairs):
+            rows = _input.Input(x, "x", shapes, x._rows)
+        else:
+            rows = _input.read_features(x, "x", shapes, self.dim)
         self._align_and_learn(rows, reward, weight, members)
 
 
@@ -128,8 +137,8 @@ class LinearPolicy(FeaturePolicy):
         """Return the number of the best row of `arms`. No arm left is a ValueError.
 
         Args:
-            arms: A (K, d) array, an ArmSet or a Crossed. An (m, K, d) array is m decisions, and
-                the result of any call then gains a first axis of length m.
+            arms: A (K, d) array, an ArmSet or a Crossed. An (m, K, d) array, or a Crossed of m
+                users, is m decisions, and the result of any call then gains a first axis.
             available: Whether each arm may be chosen: (K,) booleans, or (m, K) for m decisions.
             exclude: The numbers of rows that may not be chosen.
         """
@@ -150,7 +159,7 @@ class LinearPolicy(FeaturePolicy):
         return self._read_and_decide(Wanted.slate, arms, available, exclude, k=k)
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
-        """Learn one row, (d,) with a number, or a batch, (n, d) with (n,).
+        """Learn one row, (d,) with a number, or a batch, (n, d) or `Crossed.pairs` with (n,).
 
         `weight` ≥ 0, a number or (n,), is a precision: a weight of 2 counts a row twice.
         """

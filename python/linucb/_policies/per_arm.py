@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .. import _input
 from .._core import Quantity, Wanted
 from .._types import Floats, Label
@@ -95,10 +97,13 @@ class PerArmPolicy(Policy):
         self, arm: Any, context: Any, shared: Any, reward: Any, weight: Any
     ) -> None:
         rows = _input.read_features(context, "context", "(d,) or (n, d)", self.dim)
+        is_one_row = rows.values.ndim == 1 and _input.is_scalar(reward)
+        has_many = not (is_one_row or _input.is_scalar(arm))
+        arms: Any = _input.read_labels(arm, "arm") if has_many else _input.label(arm, "arm")
+        if has_many and rows.values.ndim == 1:  # a slate, for one context
+            rows.values = np.broadcast_to(rows.values, (len(arms.values), len(rows.values)))
         is_batch = rows.values.ndim == 2
         if shared_dim := self._compiled.shared_dim:
             shapes = "(n, shared_dim)" if is_batch else "(shared_dim,)"
             shared = _input.read_features(shared, "shared", shapes, shared_dim)
-        has_many = is_batch and not _input.is_scalar(arm)
-        arms = _input.read_labels(arm, "arm") if has_many else _input.label(arm, "arm")
         self._align_and_learn(rows, reward, weight, arms, shared)

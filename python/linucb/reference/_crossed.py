@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._types import Ints
+from .._types import Floats, Ints
 from ._model import finite
 
 
@@ -21,11 +21,20 @@ class Crossed:
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
         context, rows = finite("user", user), finite("items", items)
-        if context.shape[:-1] not in [(), (1,)] or rows.ndim != 2:
-            raise ValueError("user must have shape (p,), and items (K, q)")
-        self._rows = np.kron(context, rows)
+        if hasattr(user, "toarray") and context.shape[:-1] == (1,):  # a row of a sparse matrix
+            context = context[0]
+        if context.ndim not in (1, 2) or rows.ndim != 2:
+            raise ValueError("user must have shape (p,) or (m, p), and items (K, q)")
+        self._rows = np.kron(context[..., None, :], rows)
         self._retired = retired_rows(items)
         self.shape = self._rows.shape
+
+    @staticmethod
+    def pairs(users: ArrayLike, items: ArrayLike) -> Floats:
+        """Return the rows `np.kron(users[i], items[i])`."""
+        left, right = finite("users", users), finite("items", items)
+        rows = [np.kron(user, item) for user, item in zip(left, right, strict=True)]
+        return np.reshape(rows, (len(left), left.shape[1] * right.shape[1]))
 
     @property
     def retired(self) -> Ints:

@@ -157,7 +157,7 @@ class HybridLinUCB(PerArmUCB):
         weight: ArrayLike | None = None,
     ) -> None:
         """Learn one row or a batch."""
-        x = np.atleast_2d(finite("context", context, self.dim))
+        x = self._played(arm, context)
         s = finite("shared", shared, self.shared_dim).reshape(len(x), self.shared_dim)
         self._learn(arm, np.hstack([x, s]), reward, weight)
 

@@ -79,6 +79,11 @@ class PerArm(ManyModels):
         x = finite("context", context, self.dim)
         return list(np.moveaxis(x, -2, 0)) if per_arm else [x] * len(self._models)
 
+    def _played(self, arm: Any, context: ArrayLike) -> Floats:
+        """Return the contexts of the rows to learn, (n, d). One may serve a whole slate."""
+        x = finite("context", context, self.dim)
+        return np.tile(x, (np.size(arm), 1)) if x.ndim == 1 else x
+
     def _labels(self, positions: Ints, fill: Any = None) -> Any:
         return np.array([*self._models, fill], object)[positions]
 
@@ -128,7 +133,7 @@ class Disjoint(PerArm):
         self, arm: Any, context: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None
     ) -> None:
         """Learn one row or a batch."""
-        self._learn(arm, finite("context", context, self.dim), reward, weight)
+        self._learn(arm, self._played(arm, context), reward, weight)
 
     def select(self, context: ArrayLike, **options: Any) -> Any:
         """Return the best arm's label. The options are `available`, `exclude` and `per_arm`."""

@@ -46,14 +46,14 @@ void compress_as(const Batch& batch, const Rows& rows, double* factor) {
   const Index d = rows.matrix.cols;
   const Scratch<> space((padded(d) + 1) * column_rows);
   double* block = space.data();
-  const bool sparse = rows.matrix.is_sparse();
+  const bool dense = rows.matrix.is_dense();
   for (Index first = 0; first < rows.count; first += column_rows) {
     const Index n = std::min(column_rows, rows.count - first);
-    if (n < column_rows || sparse) std::fill_n(block, (d + 1) * column_rows, 0.0);
-    for (Index i = 0; sparse && i < n; ++i) {
-      add_sparse_row(rows.matrix, rows[first + i], block + i, column_rows);
+    if (n < column_rows || !dense) std::fill_n(block, (d + 1) * column_rows, 0.0);
+    for (Index i = 0; !dense && i < n; ++i) {
+      add_row(rows.matrix, rows[first + i], block + i, column_rows);
     }
-    for (Index i = 0; !sparse && i < n; i += lanes) {
+    for (Index i = 0; dense && i < n; i += lanes) {
       const T* x[lanes];
       const T* later[lanes];
       locate(rows, first + i, x);

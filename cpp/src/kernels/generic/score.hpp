@@ -204,7 +204,7 @@ void score_as(Span<const double* const> models, const Rows& rows, const Scores& 
     std::fill_n(dense.data(), tile.rows * d, 0.0);
     Index entries = 0;
     for (Index i = 0; i < tile.rows; ++i)
-      entries += add_sparse_row(rows.matrix, rows[first + i], &dense[i * d]);
+      entries += add_row(rows.matrix, rows[first + i], &dense[i * d]);
     const bool mostly_zero =
         d >= zeros::batch_min_dim && entries * zeros::batch_ratio <= tile.rows * d;
     const Index step = mostly_zero ? 1 : tile.rows;

@@ -1,0 +1,164 @@
+"""The features of users crossed with those of items, which are never formed whole."""
+
+from __future__ import annotations
+
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .. import _core, _input
+from .._types import Floats, Ints
+from .arms import ArmSet, named_rows, retired_in
+from .native import Native
+
+
+class Crossed(Native):
+    """The K arms `np.kron(user, items[i])`, which a policy scores without forming them.
+
+    `user` is (p,), and `items` is (K, q) or an ArmSet, whose retired rows stay retired. The policy
+    has dim = p·q. A 1 in each vector gives the main effects and the intercept. `user` is copied,
+    but an array of items is not.
+
+    With m users, (m, p), it stands for the (m, K, p·q) arms of m decisions.
+    """
+
+    __slots__ = ("_columns", "_row_index", "_user_index")
+    # (user, items). The core takes only a tuple, so a list sends calls to Python, to check labels.
+    _linucb: tuple[Floats, Any] | list[Any]
+    _row_index: Any  # the items' pandas index
+    # These two are set only if `_linucb` is a list.
+    _columns: _input.Names
+    _user_index: Any  # the pandas index of m users
+
+    def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
+        is_native = _core.is_native_array(user)
+        own = (cast(Floats, user) if is_native else _read_users(user)).astype(np.float64)
+        if own.ndim not in (1, 2) or not own.shape[-1]:
+            raise _input.wrong_shape("user", "(p,) or (m, p), with p ≥ 1", own)
+        if isinstance(items, ArmSet):
+            self._linucb = own, items._unnamed()
+            self._row_index, columns = items._row_index, items._columns
+        elif isinstance(items, Crossed):
+            raise _input.wrong_type("items", "an array or an ArmSet", "a Crossed")
+        else:
+            self._linucb = own, _input.shaped(_input.dense(items), "items", "(K, q)")
+            self._row_index, columns = _input.index_of(items), _input.column_names(items, "items")
+        user_columns = () if is_native else _input.column_names(user, "user")
+        if user_columns or columns:
+            self._linucb = list(self._linucb)
+            self._columns = _input.crossed_names(user_columns, columns)
+            self._user_index = _input.index_of(user) if own.ndim == 2 else None
+
+    @staticmethod
+    def pairs(users: ArrayLike, items: ArrayLike) -> Pairs:
+        """Return the n rows `np.kron(users[i], items[i])`, which `update` forms a few at a time.
+
+        `users` is (n, p), and `items` is (n, q). Neither is copied.
+        """
+        return Pairs(users, items)
+
+    def _unnamed(self) -> Crossed:
+        """Return the offer without its labels, as the core takes it."""
+        offer = Crossed.__new__(Crossed)
+        offer._linucb = self._linucb[0], self._items
+        return offer
+
+    @property
+    def _items(self) -> Any:
+        """An array, or an ArmSet without column names."""
+        return self._linucb[1]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(K, p·q), or (m, K, p·q). Retired rows count."""
+        user, items = self._linucb
+        return *user.shape[:-1], len(items), user.shape[-1] * items.shape[1]
+
+    @property
+    def retired(self) -> Ints:
+        """The rows that are never chosen, sorted."""
+        return retired_in(self._items)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: Any) -> Floats:
+        """Return what the formed array has at this index, and form no other row.
+
+        For one user, `offer[slate]` is (k, p·q). For m, `offer[range(m), best]` is (m, p·q).
+        """
+        user, items = self._linucb
+        parts = index if isinstance(index, tuple) else ()
+        if len(parts) > user.ndim or any(part is ... for part in parts):  # it may pick features
+            return np.asarray(self[:])[index]
+        if user.ndim == 1:
+            rows = _products(user, items[index])
+        else:
+            users, arms = np.broadcast_arrays(*np.ix_(range(len(user)), range(len(items))))
+            chosen = arms[index]
+            played = items[chosen.ravel()].reshape(*chosen.shape, items.shape[1])
+            rows = _products(user[users[index]], played)
+        if type(self._linucb) is not list:
+            return rows
+        return named_rows(rows, self, index if user.ndim == 1 else 0)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        _require_copy(copy)
+        return np.asarray(self[:], dtype)
+
+    def __repr__(self) -> str:
+        user, items = self._linucb
+        users = f"{_input.counted(len(user), 'user')} and " if user.ndim == 2 else ""
+        arms = _input.counted(len(items), "arm")
+        return f"<Crossed of {users}{arms}, dim={user.shape[-1]}×{items.shape[1]}>"
+
+
+class Pairs:
+    """The n rows `np.kron(users[i], items[i])`, from `Crossed.pairs`."""
+
+    _row_index: Any = None  # the rows' pandas index, by which `_input` knows our own arms
+
+    def __init__(self, users: ArrayLike, items: ArrayLike) -> None:
+        left = _input.read_features(_input.dense(users), "users", "(n, p)")
+        right = _input.read_features(_input.dense(items), "items", "(n, q)")
+        self._factors = _input.align(left, right)
+        self._rows = _core.FormedRows(*self._factors)
+        self._columns = _input.crossed_names(left.columns, right.columns)
+        self._row_index = right.row_labels if left.row_labels is None else left.row_labels
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(n, p·q)."""
+        return self._rows.shape
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        _require_copy(copy)
+        return np.asarray(_products(*self._factors), dtype)
+
+    def __reduce__(self) -> Any:
+        labels = {"_columns": self._columns, "_row_index": self._row_index}
+        return Pairs, tuple(self._factors), labels
+
+
+OWN_ARMS = (ArmSet, Crossed)
+
+
+def _products(users: Any, items: Any) -> Floats:
+    """Return user ⊗ item along the last axis, in float64."""
+    rows = np.multiply(users[..., :, None], items[..., None, :], dtype=np.float64)
+    return rows.reshape(*rows.shape[:-2], users.shape[-1] * items.shape[-1])
+
+
+def _read_users(user: Any) -> Floats:
+    """Return the users' features. A row of a sparse matrix, which has two axes, is one user."""
+    values = _input.dense_doubles(user, "user")
+    return values[0] if _input.is_sparse(user) and values.shape[:-1] == (1,) else values
+
+
+def _require_copy(copy: bool | None) -> None:
+    if copy is False:
+        raise ValueError("crossed features need a copy to be one array")
