@@ -14,6 +14,7 @@ struct Counts {
   Index rough = 0;          // rows whose width was bounded from W in float32
   Index mostly_zero = 0;    // pairs, scored or learned, that skipped the row's zeros
   Index contractions = 0;   // factors made for the items of one user
+  Index block_updates = 0;  // batches, merges and forgettings that went by matrix products
   Index compressed = 0;     // rows learned by way of a QR factorisation
   Index batch_choices = 0;  // decisions of a batch that needed no Ranking
   Index interleaved_choices = 0;  // decisions that a model made in a vector lane

@@ -1,5 +1,5 @@
-// The vector loops, behind one table for each instruction set. They check no value. Only `score`
-// and `compress` take a sparse matrix, and they throw if an entry lies outside it.
+// The vector loops, behind one table for each instruction set. They check no value. Only `score`,
+// `moments` and `compress` take a sparse matrix, and they throw if an entry lies outside it.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +19,21 @@ constexpr Index entry(Index d, Index i, Index j) {
   return padded(d) + top * (top + panel) / 2 + j * panel + (i - top);
 }
 constexpr Index model_size(Index d) { return entry(d, padded(d) - 1, d - 1) + 1; }
+
+// A dense matrix whose rows lie in panels as W's do, but with all their columns.
+struct Panels {
+  double* values;
+  Index cols;
+
+  double& operator()(Index i, Index j) const {
+    return values[(i / panel * cols + j) * panel + i % panel];
+  }
+};
+
+// begin, ..., end − 1.
+struct Range {
+  Index begin, end;
+};
 
 // Observations: row i of x has the reward rewards[i] and the weight weights[i], or 1 if there are
 // none.
@@ -120,6 +135,15 @@ struct Kernels {
   // Learns (x, y) with a weight of either sign. `gain`, if not null, receives ∂θ̂/∂y.
   Step (*rotate)(double* model, Index d, const VectorView& x, double y, double weight,
                  double* gain);
+  // gram += Σcxxᵀ, in the panels on and below the diagonal, and sums += Σcxy, over some rows of a
+  // batch. Both have the padded dimension.
+  void (*moments)(const Batch& batch, const Rows& rows, const Panels& gram, double* sums);
+  // These two change columns j, ..., j + 7 of c, in whole panels of its rows.
+  // c += sign·abᵀ, summed over some columns of a and b.
+  void (*multiply)(const Panels& c, Range rows, Index j, double sign, const Panels& a,
+                   const Panels& b, Range terms);
+  // c ← c·T⁻ᵀ, for the lower triangle T of the block at (j, j) of `factor`.
+  void (*solve)(const Panels& c, Range rows, Index j, const Panels& factor);
   // Updates the upper-triangular, row-major, d × (d + 1) array (R | z) so that RᵀR grows by
   // Σcxxᵀ and Rᵀz by Σcxy, over some rows of a batch.
   void (*compress)(const Batch& batch, const Rows& rows, double* factor);

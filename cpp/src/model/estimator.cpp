@@ -7,11 +7,13 @@
 #include <optional>
 #include <string>
 
+#include "base/counts.hpp"
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
 #include "base/sparse.hpp"
 #include "kernels/costs.hpp"
 #include "linucb/runtime.hpp"
+#include "model/block_update.hpp"
 #include "model/resolution.hpp"
 
 namespace linucb::detail {
@@ -145,8 +147,46 @@ void Estimator::resolve_and_rotate(const VectorView& x, double y, double weight)
 
 bool Estimator::is_in_doubt() const { return Resolution::is_in_doubt(totals_.features, *prior_); }
 
+// Learns the Moments that make(use) gives to `use`, if that pays for so many rows, and is accurate,
+// and has room. Otherwise it changes nothing, and returns false.
+template <class Make>
+bool Estimator::try_block(Index rows, const Make& make) {
+  const auto bytes = static_cast<double>(4 * sizeof(double) * dim_ * dim_);
+  if (rows < block_from(dim_) || is_in_doubt() || 2 * bytes > memory_limit()) return false;
+  std::optional<double> growth;
+  const auto use = [&](Moments& moments) {
+    const Scratch<> whitened(padded(dim_));
+    const Scratch<> theta(dim_);
+    growth = update_factor(model_.data(), dim_, moments);
+    if (!growth) return;
+    kernels().whiten(model(), dim_, moments.sums(), whitened.data());
+    offset_theta(whitened.data(), 1, theta.data());
+    std::copy_n(theta.data(), dim_, model_.data());
+  };
+  try {
+    make(use);
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  if (!growth) return false;
+  ++counts.block_updates;
+  movement_.steps += std::min(rows, dim_);
+  allow_growth(*growth);
+  return true;
+}
+
+void Estimator::allow_growth(double share) {
+  movement_.growth *= 1 + share;
+  if (!(movement_.growth < limit::max_value)) movement_ = {};
+}
+
 void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
   count(more);
+  const auto of_batch = [&](const auto& use) {
+    Moments moments(batch, rows);
+    use(moments);
+  };
+  if (try_block(rows.count, of_batch)) return;
   if (rows.count >= compress_from(dim_)) return learn_compressed(batch, rows);
   const RowReader x(batch.x);
   for (Index i = 0; i < rows.count; ++i) {
@@ -186,16 +226,22 @@ void Estimator::factor_rows(const RowSink& sink) const {
 void Estimator::merge(const Estimator& other) {
   count(other.totals_);
   if (other.totals_.features == 0) return;
+  const auto of_other = [&](const auto& use) {
+    Moments moments(dim_, [&](const RowSink& sink) { other.factor_rows(sink); });
+    moments.subtract(Moments(dim_, [&](const RowSink& sink) { prior_->rows(1, sink); }));
+    use(moments);
+  };
   link_ = {};
-  other.factor_rows(
-      [this](const VectorView& x, double y, double c) { resolve_and_rotate(x, y, c); });
-  prior_->rows(-1, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
+  if (!try_block(dim_, of_other)) {
+    other.factor_rows(
+        [this](const VectorView& x, double y, double c) { resolve_and_rotate(x, y, c); });
+    prior_->rows(-1, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
+  }
   require_merged();
   const double condition =
       std::sqrt((prior_->max_eigenvalue() + other.totals_.features) / prior_->ridge());
   const auto steps = static_cast<std::int64_t>(other.totals_.rows) + 2 * dim_;
-  movement_.growth *= 1 + rounding_allowance(dim_, steps) * condition;
-  if (!(movement_.growth < limit::max_value)) movement_ = {};
+  allow_growth(rounding_allowance(dim_, steps) * condition);
 }
 
 void Estimator::require_merged() const {
@@ -230,6 +276,11 @@ void Estimator::forget(double keep) {
   } else {
     in_stages(keep, [this](double stage) {
       scale(stage);
+      const auto of_prior = [&](const auto& use) {
+        Moments moments(dim_, [&](const RowSink& sink) { prior_->rows(1 - stage, sink); });
+        use(moments);
+      };
+      if (try_block(dim_, of_prior)) return;
       prior_->rows(1 - stage, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
     });
   }

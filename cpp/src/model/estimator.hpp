@@ -17,11 +17,11 @@ namespace linucb::detail {
 
 // How far an estimator has moved. The search compares two readings; it is never saved.
 struct Movement {
-  std::int64_t steps = 0;               // rank-one updates
-  double path = 0;                      // Σ ‖θ̂ after − θ̂ before‖, each in the norm of V before
-  double surprise = 0;                  // Σ c·error²/(1 + c·width²), the squared innovations
-  double kept = 1;                      // the product of the factors by which V has been scaled
-  double growth = 1;                    // by which the rounding of merges may have raised a width
+  std::int64_t steps = 0;  // rank-one updates
+  double path = 0;         // Σ ‖θ̂ after − θ̂ before‖, each in the norm of V before
+  double surprise = 0;     // Σ c·error²/(1 + c·width²), the squared innovations
+  double kept = 1;         // the product of the factors by which V has been scaled
+  double growth = 1;       // by which the rounding of blocks and merges may have raised a width
   std::uint64_t origin = new_origin();  // readings from different origins cannot be compared
 
   static std::uint64_t new_origin();
@@ -42,7 +42,9 @@ inline double width_after_forgetting(double old, double widest, double keep) {
   return old / std::sqrt(keep + (1 - keep) * share * share);
 }
 
-// From this many rows on, it is cheaper to compress a batch to d rows before learning it.
+// From this many rows on, a block update is cheaper than their rank-one updates.
+constexpr Index block_from(Index d) { return d / 8 + 32; }
+// A batch that is too collinear for that is compressed to d rows first, if it has this many.
 constexpr Index compress_from(Index d) { return 2 * d + 32; }
 
 // Writes a model's W, column-major.
@@ -54,9 +56,9 @@ inline constexpr std::array<SavedArray, 4> saved_arrays{&State::factors, &State:
                                                         &State::totals, &State::couplings};
 
 // Ridge regression, V = P + Σcxxᵀ = LLᵀ and θ̂ = V⁻¹(Pμ + Σcxy). The Cholesky factor is held as its
-// inverse W = L⁻¹, so that a width ‖Wx‖ is a product and not a solve. Every change is a sequence of
-// rank-one updates of W and θ̂: V is never formed. It checks rows only for their Resolution, and a
-// change that throws may be half done. ModelBank sees to both.
+// inverse W = L⁻¹, so that a width ‖Wx‖ is a product and not a solve. Every change is made of
+// rank-one or block updates of W and θ̂: V is never formed. It checks rows only for their
+// Resolution, and a change that throws may be half done. ModelBank sees to both.
 class Estimator {
  public:
   explicit Estimator(std::shared_ptr<const Prior> prior);
@@ -88,7 +90,7 @@ class Estimator {
   // Learns some rows of a batch, whose totals are `more`.
   void learn(const Batch& batch, const Rows& rows, const Totals& more);
   void merge(const Estimator& other);
-  void forget(double keep);  // which allocates nothing
+  void forget(double keep);  // which cannot fail
   // Takes the state of a model with fewer features, as if the others had been 0 in every row.
   void widen_from(const Estimator& narrower);
 
@@ -114,6 +116,11 @@ class Estimator {
   // What makes this state impossible, or null.
   const char* defect() const;
   bool is_diagonal() const;
+  template <class Make>
+  bool try_block(Index rows, const Make& make);
+  // Notes a change other than a rank-one update, whose rounding may have raised widths by this
+  // share.
+  void allow_growth(double share);
   void resolve_and_rotate(const VectorView& x, double y, double weight);
   void learn_compressed(const Batch& batch, const Rows& rows);
 

@@ -45,11 +45,11 @@ Index ModelBank::count_forgettings(GroupedBatch& rows) const {
 
 void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
   const Span<Group> groups = rows.groups();
-  bool compresses = false;
+  bool has_block = false;
   bool may_refuse = false;
   for (const Group& group : groups) {
     require_learnable(group.model, group.totals);
-    compresses = compresses || (!coupling_ && group.rows.count >= compress_from(dim()));
+    has_block = has_block || (!coupling_ && group.rows.count >= block_from(dim()));
     may_refuse = may_refuse || is_in_doubt(totals(group.model), group.totals, prior());
   }
   if (coupling_) {
@@ -80,8 +80,8 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
     for (Index i = 0; i < changed; ++i) copied.push_back(changes_all ? i : groups[i].model);
     return ModelBank(*this, copied);
   };
-  // Compressing and reweighting allocate, and interleaved models cannot learn one by one.
-  const bool needs_copy = may_refuse || compresses || reweights || storage_.interleaved;
+  // Blocks and reweighting allocate, and interleaved models cannot learn one by one.
+  const bool needs_copy = may_refuse || has_block || reweights || storage_.interleaved;
   auto copies =
       needs_copy ? copy() : copy_if_long(rows.size() + forgettings * dim(), changed, copy);
   if (!copies) {

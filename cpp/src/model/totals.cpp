@@ -5,12 +5,22 @@
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
 #include "base/sparse.hpp"
+#include "base/threads.hpp"
 
 namespace linucb::detail {
 namespace {
 
 [[gnu::noinline]] double formed_squared_norm(const MatrixView& rows, Index i) {
   return squared_norm(RowReader(rows)(i));
+}
+
+[[gnu::flatten]] Totals range_totals(const Batch& batch, const char* name, Index first, Index end) {
+  Totals totals;
+  for (Index i = first; i < end; ++i) {
+    poll_at_row(i);
+    totals.add(row_totals(batch, i, name));
+  }
+  return totals;
 }
 
 }  // namespace
@@ -49,12 +59,22 @@ Totals row_totals(const Batch& batch, Index i, const char* name) {
   for (Index i = 0; i < batch.x.rows; ++i) out[i] = row_totals(batch, i, name);
 }
 
-[[gnu::flatten]] Totals batch_totals(const Batch& batch, const char* name) {
-  Totals totals;
-  for (Index i = 0; i < batch.x.rows; ++i) {
-    poll_at_row(i);
-    totals.add(row_totals(batch, i, name));
+// Chunks of a fixed length are summed apart, so that the bits do not depend on the threads.
+Totals batch_totals(const Batch& batch, const char* name) {
+  constexpr Index chunk_rows = 1024;
+  const Index n = batch.x.rows;
+  if (n <= chunk_rows) return range_totals(batch, name, 0, n);
+  std::vector<Totals> sums((n + chunk_rows - 1) / chunk_rows);
+  try {
+    parallel_for(length(sums), static_cast<double>(chunk_rows * (batch.x.cols + 10)), [&](Index i) {
+      sums[i] = range_totals(batch, name, i * chunk_rows, std::min(n, (i + 1) * chunk_rows));
+    });
+  } catch (const std::invalid_argument&) {
+    range_totals(batch, name, 0, n);  // which names the first bad row
+    throw;
   }
+  Totals totals;
+  for (const Totals& sum : sums) totals.add(sum);
   return totals;
 }
 

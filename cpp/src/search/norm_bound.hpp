@@ -53,9 +53,11 @@ class NormBound {
 
   void follow(const Estimator& estimator) {
     const Movement& now = estimator.movement();
-    if (origin_ == now.origin && kept_ == now.kept) return;
+    if (origin_ == now.origin && kept_ == now.kept && growth_ == now.growth) return;
     const double keep = now.kept / kept_;
-    if (origin_.value_or(now.origin) != now.origin || keep < limit::least_keep) {
+    const double growth = now.growth / growth_;
+    if (origin_.value_or(now.origin) != now.origin || keep < limit::least_keep ||
+        growth > limit::max_growth) {
       *this = {};
     } else if (keep < 1 && !std::isinf(norm_)) {
       const double before = allowance(estimator);
@@ -63,7 +65,9 @@ class NormBound {
       norm_ = width_after_forgetting(norm_ + before, widest, keep) + before / std::sqrt(keep);
       steps_ = now.steps;
     }
+    norm_ *= growth;
     origin_ = now.origin;
+    growth_ = now.growth;
     kept_ = now.kept;
   }
 
@@ -78,7 +82,7 @@ class NormBound {
   double spent_ = 0;
   // The estimator's `Movement` fields of the same names, as last read.
   std::optional<std::uint64_t> origin_;
-  double kept_ = 1;
+  double kept_ = 1, growth_ = 1;
 };
 
 }  // namespace linucb::detail

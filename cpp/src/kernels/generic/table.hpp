@@ -7,6 +7,7 @@
 #include "kernels/generic/dots.hpp"
 #include "kernels/generic/float32.hpp"
 #include "kernels/generic/interleaved.hpp"
+#include "kernels/generic/products.hpp"
 #include "kernels/generic/rotate.hpp"
 #include "kernels/generic/score.hpp"
 
@@ -16,6 +17,9 @@ constexpr Kernels table(const char* name) {
           score,
           whiten,
           rotate,
+          moments,
+          multiply,
+          solve,
           compress,
           contract,
           dots,

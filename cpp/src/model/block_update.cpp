@@ -1,0 +1,155 @@
+#include "model/block_update.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/threads.hpp"
+#include "kernels/costs.hpp"
+
+namespace linucb::detail {
+namespace {
+
+using Block = Eigen::Matrix<double, panel, panel>;
+using Column = Eigen::Matrix<double, panel, 1>;
+
+// The 8 × 8 block at (i, j).
+auto block(const Panels& matrix, Index i, Index j) { return Block::Map(&matrix(i, j)); }
+
+// Calls body(rows) on tiles that cover n rows. Each costs about as much as scoring its rows does.
+template <class Body>
+void for_tiles(Index n, const Body& body) {
+  parallel_for((n + widest_tile - 1) / widest_tile, widest_tile * score_cost(n), [&](Index tile) {
+    body(Range{tile * widest_tile, std::min(n, (tile + 1) * widest_tile)});
+  });
+}
+
+void clear(const Panels& matrix, Range rows) {
+  std::fill_n(&matrix(rows.begin, 0), (rows.end - rows.begin) * matrix.cols, 0.0);
+}
+
+// The values in the panel of a model's W from row `top` on.
+Index panel_size(Index d, Index top) { return std::min(d, top + panel) * panel; }
+
+// Turns the lower triangle of S into its Cholesky factor. False if it has none.
+bool factorise(const Panels& s) {
+  const Index n = s.cols;
+  for (Index j = 0; j < n; j += panel) {
+    poll(panel * score_cost(n));
+    kernels().multiply(s, {j, n}, j, -1, s, s, {0, j});
+    auto diagonal = block(s, j, j);
+    for (Index k = 0; k < panel; ++k) {
+      for (Index earlier = 0; earlier < k; ++earlier) {
+        diagonal.col(k) -= diagonal.col(earlier) * diagonal(k, earlier);
+      }
+      if (!(diagonal(k, k) > 0)) return false;
+      diagonal.col(k).head(k).setZero();
+      diagonal.col(k) /= std::sqrt(diagonal(k, k));
+    }
+    kernels().solve(s, {j + panel, n}, j, s);
+  }
+  return true;
+}
+
+// The steps of one update, over three n × n matrices.
+class BlockUpdate {
+ public:
+  BlockUpdate(const double* model, Index d, const Moments& moments)
+      : d_(d), n_(padded(d)), gram_(moments.gram()) {
+    for (Index j = 0; j < n_; ++j) sizes_[j] = moments.size(j);
+    clear(w_, {0, n_});
+    for (Index top = 0; top < n_; top += panel) {
+      std::copy_n(model + entry(d, top, 0), panel_size(d, top), &w_(top, 0));
+      for (Index j = 0; j < top; j += panel)
+        block(gram_, j, top) = block(gram_, top, j).transpose();
+    }
+  }
+
+  // out −= Gθ.
+  void subtract_product(const double* theta, double* out) const {
+    for (Index top = 0; top < n_; top += panel) {
+      const auto rows =
+          Eigen::Matrix<double, panel, Eigen::Dynamic>::Map(&gram_(top, 0), panel, d_);
+      Column::Map(out + top) -= rows.lazyProduct(Eigen::VectorXd::Map(theta, d_));
+    }
+  }
+
+  // Makes Wᵀ·C⁻ᵀ in `work_`, by way of WG there, and of S and then C in the place of G.
+  bool transform() {
+    const Kernels& kernel = kernels();
+    for_tiles(n_, [&](Range rows) {
+      clear(work_, rows);
+      for (Index j = 0; j < n_; j += panel)
+        kernel.multiply(work_, rows, j, 1, w_, gram_, {0, rows.end});
+    });
+    const Panels& s = gram_;
+    for_tiles(n_, [&](Range rows) {
+      clear(s, rows);
+      for (Index j = 0; j < rows.end; j += panel) {
+        kernel.multiply(s, {std::max(j, rows.begin), rows.end}, j, 1, work_, w_, {0, j + panel});
+      }
+      for (Index i = rows.begin; i < rows.end; ++i) s(i, i) += 1;
+    });
+    if (!factorise(s)) return false;
+    for_tiles(n_, [&](Range rows) {
+      for (Index j = rows.begin; j < n_; j += panel) {
+        for (Index i = rows.begin; i < rows.end; i += panel) {
+          block(work_, i, j) = block(w_, j, i).transpose();
+        }
+        kernel.multiply(work_, rows, j, -1, work_, s, {rows.begin, j});
+        kernel.solve(work_, rows, j, s);
+      }
+    });
+    return true;
+  }
+
+  // Σᵢⱼ Wᵢⱼ²Gⱼⱼ, or nothing if rounding errors are inflated too much. Those of S are, by the size
+  // of a diagonal entry's terms over its pivot, and those of G by Gⱼⱼ(V⁻¹)ⱼⱼ with the new V.
+  std::optional<double> whitened_size() const {
+    double total = 0;
+    for (Index top = 0; top < n_; top += panel) {
+      Column terms = Column::Zero();
+      Column variances = Column::Zero();
+      for (Index j = 0; j < top + panel; ++j)
+        terms += Column::Map(&w_(top, j)).cwiseAbs2() * sizes_[j];
+      for (Index j = top; j < n_; ++j) variances += Column::Map(&work_(top, j)).cwiseAbs2();
+      const Column of_s = terms.cwiseQuotient(block(gram_, top, top).diagonal().cwiseAbs2());
+      const Column of_g = variances.cwiseProduct(Column::Map(&sizes_[top]));
+      if (!((of_s + of_g).array() <= limit::max_block_inflation).all()) return std::nullopt;
+      total += terms.sum();
+    }
+    return total;
+  }
+
+  void write(double* model) const {
+    for (Index top = 0; top < n_; top += panel) {
+      for (Index j = 0; j <= top; j += panel) {
+        const Block part = block(work_, j, top).transpose();
+        std::copy_n(part.data(), std::min(panel, d_ - j) * panel, model + entry(d_, top, j));
+      }
+    }
+  }
+
+ private:
+  Index d_, n_;
+  Scratch<> sizes_{n_}, w_values_{n_ * n_}, work_values_{n_ * n_};
+  Panels gram_, w_{w_values_.data(), n_}, work_{work_values_.data(), n_};
+};
+
+}  // namespace
+
+// The computed CCᵀ is S + E, where |Eᵢₖ| ≤ γsᵢsₖ with sᵢ = 1 + Σⱼ|Wᵢⱼ|√Gⱼⱼ, and γ is ε times the
+// terms of the sums. Since S ⪰ I, no width rises by a share above ‖E‖₂ ≤ γΣsᵢ², to first order.
+std::optional<double> update_factor(double* model, Index d, Moments& moments) {
+  BlockUpdate update(model, d, moments);
+  update.subtract_product(model, moments.sums());
+  const std::optional<double> size = update.transform() ? update.whitened_size() : std::nullopt;
+  if (!size) return std::nullopt;
+  update.write(model);
+  const double gamma =
+      static_cast<double>(moments.terms() + 4 * d) * std::numeric_limits<double>::epsilon();
+  return 2 * gamma * static_cast<double>(d) * (1 + *size);
+}
+
+}  // namespace linucb::detail
