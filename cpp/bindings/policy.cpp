@@ -11,9 +11,10 @@ namespace {
 
 using namespace py::literals;
 using Arm = const std::optional<Label>&;
+using Lengths = std::pair<decltype(SavedSizes::arrays), std::vector<Index>>;  // a SavedSizes
 
 // Python's names for `saved_arrays`, in the same order.
-constexpr std::array model_arrays{"factors", "thetas", "totals", "couplings"};
+constexpr std::array model_arrays{"factors", "thetas", "totals", "couplings", "histories"};
 
 std::unique_ptr<SharedPolicy> share(LabelledPolicy policy) {
   return std::make_unique<SharedPolicy>(std::move(policy));
@@ -22,7 +23,7 @@ std::unique_ptr<SharedPolicy> share(LabelledPolicy policy) {
 std::unique_ptr<SharedPolicy> construct(Method method, const py::dict& keywords, Index dim,
                                         std::optional<Index> n, std::optional<Index> shared_dim,
                                         std::optional<std::variant<Index, std::vector<Label>>> arms,
-                                        const std::optional<SavedSizes>& saved) {
+                                        const std::optional<Lengths>& lengths) {
   py::dict rest = keywords.attr("copy")();
   const auto settings = from_dict<Settings>(rest);
   const auto prior = from_dict<PriorSettings>(rest);
@@ -34,6 +35,8 @@ std::unique_ptr<SharedPolicy> construct(Method method, const py::dict& keywords,
   std::optional<Labels> labels;
   if (arms) labels = std::visit([](const auto& names) { return Labels(names); }, *arms);
   const Shape shape{dim, n, {}, shared_dim};
+  std::optional<SavedSizes> saved;
+  if (lengths) saved = {lengths->first, lengths->second};
   return share({method, shape, std::move(labels), settings, prior, saved ? &*saved : nullptr});
 }
 

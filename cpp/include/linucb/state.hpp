@@ -17,6 +17,9 @@ struct State {
   std::vector<double> couplings;       // the hybrid model's Bᵀ
   std::vector<std::uint64_t> streams;  // with a seed, each random stream's key and position
   Index discount_phase = 0;  // the rows of all arms since a per-arm policy last forgot by itself
+  // A young member of a vector has its rows, each as (x, y, c), in place of a factor and a θ̂.
+  std::vector<double> histories{};
+  std::vector<Index> history_lengths{};  // each model's rows there, or −1; empty if none is young
   std::vector<std::uint64_t> lineage{};  // where the rows came from, which `merge` checks
 
   // What `reset` returns to.
@@ -36,6 +39,8 @@ struct State {
     visit("thetas", &State::thetas);
     visit("totals", &State::totals);
     visit("couplings", &State::couplings);
+    visit("histories", &State::histories);
+    visit("history_lengths", &State::history_lengths);
     visit("streams", &State::streams);
     visit("discount_phase", &State::discount_phase);
     visit("lineage", &State::lineage);

@@ -147,8 +147,8 @@ void LabelledPolicy::restore(const State& state) {
   if (state.arms != arms_.list()) {
     fail("state must be of a policy with the same arms, in the same order");
   }
-  SavedSizes sizes{};
-  for (Index i = 0; i < length(sizes); ++i) sizes[i] = length(state.*saved_arrays[i]);
+  SavedSizes sizes{{}, state.history_lengths};
+  for (Index i = 0; i < length(saved_arrays); ++i) sizes.arrays[i] = length(state.*saved_arrays[i]);
   LabelledPolicy restored(
       Policy(policy_.method(), policy_.shape(), policy_.settings(), prior.given(), &sizes));
   restored.arms_ = arms_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "arms/centre.hpp"
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
 #include "base/sparse.hpp"
@@ -66,6 +67,8 @@ Segment::Segment(Index first_row, Span<const MatrixView> parts, bool is_float32)
   }
   if (!searched) return;
   duplicates = Duplicates(features);
+  centre.resize(features.cols);
+  find_centre(features, centre.data());
   if (lengths.empty() || max_norm >= limit::max_coded) return;
   codes.emplace(features);
   norms = std::move(lengths);
@@ -76,9 +79,7 @@ void Segment::measure(const Rows& rows, double* out) const {
     for (Index i = 0; i < rows.count; ++i) out[i] = norms[rows[i]];
     return;
   }
-  const Scratch<> zero(features.cols);
-  std::fill_n(zero.data(), features.cols, 0.0);
-  kernels().dots(rows, zero.data(), 1, out);
+  squared_norms(rows, out);
   for (Index i = 0; i < rows.count; ++i) out[i] = std::sqrt(out[i] + limit::underflow);
 }
 

@@ -47,6 +47,7 @@ struct Segment {
   MatrixView features;
   double max_norm = 0;  // max ‖x‖
   Duplicates duplicates;
+  std::vector<double> centre;  // as `find_centre` gives it; empty if the segment is always scanned
 
   std::optional<Codes> codes;
   Buffer<double> norms;  // ‖x‖ for each row, if there are codes

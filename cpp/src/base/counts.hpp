@@ -8,6 +8,8 @@ namespace linucb::detail {
 struct Counts {
   Index widths = 0;         // pairs of a row and a model that got an exact mean and width
   Index means = 0;          // pairs that took O(d): the mean alone, or a blank model's width too
+  Index young = 0;          // pairs that got them from a young model, in O(td)
+  Index ceilings = 0;       // pairs that were bounded by a matrix product in float32
   Index screened = 0;       // rows tested against the O(d) bound
   Index coded = 0;          // rows whose mean was bounded from their codes
   Index caught_up = 0;      // rows whose width was bounded from the latest gains

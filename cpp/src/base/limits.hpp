@@ -13,11 +13,12 @@ constexpr double min_scale = 1e-50, max_scale = 1e50;    // the noise, theta_bou
 constexpr double min_ridge = 1e-100, max_value = 1e100;  // the ridge, alpha and an entry of θ̂
 constexpr double max_mean = 1e20;                        // an entry of the prior's mean
 constexpr double asymmetry = 1e-4;                       // |Pᵢⱼ − Pⱼᵢ| as a share of √(PᵢᵢPⱼⱼ)
-constexpr double max_inflation = 1e14;        // Σ Pⱼⱼ(P⁻¹)ⱼⱼ; beyond it P is singular to rounding
-constexpr double max_block_inflation = 4096;  // of the rounding errors of a block update
-constexpr double max_total = 1e150;           // a sum over the rows learned
-constexpr double boundary_slack = 1e-9;       // the relative tolerance for a point on the ellipsoid
-constexpr double float32_slack = 1e-6;        // the same for input that was rounded to float32
+constexpr double max_inflation = 1e14;         // Σ Pⱼⱼ(P⁻¹)ⱼⱼ; beyond it P is singular to rounding
+constexpr double max_block_inflation = 4096;   // of the rounding errors of a block update
+constexpr double max_young_inflation = 65536;  // Σc‖x‖²/λ, by which those of a young model grow
+constexpr double max_total = 1e150;            // a sum over the rows learned
+constexpr double boundary_slack = 1e-9;  // the relative tolerance for a point on the ellipsoid
+constexpr double float32_slack = 1e-6;   // the same for input that was rounded to float32
 
 // Guards against overflow and underflow.
 constexpr double max_ratio = 1e300;      // the data over the prior, in the worst-case rule

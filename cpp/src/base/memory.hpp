@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include "base/limits.hpp"
@@ -105,6 +106,30 @@ class Scratch {
   std::size_t start_ = workspace_.used;
   std::size_t bytes_;
   void* data_;
+};
+
+// Up to `room` objects in working memory. They end in the reverse order of their making, so each
+// may hold a Scratch of its own.
+template <class T>
+class ScratchObjects {
+ public:
+  explicit ScratchObjects(Index room) : space_(room) {}
+  ScratchObjects(const ScratchObjects&) = delete;
+  ScratchObjects& operator=(const ScratchObjects&) = delete;
+  ~ScratchObjects() {
+    while (size_ > 0) space_[--size_].~T();
+  }
+
+  template <class... Arguments>
+  T& add(Arguments&&... arguments) {
+    ::new (static_cast<void*>(space_.data() + size_)) T(std::forward<Arguments>(arguments)...);
+    return space_[size_++];
+  }
+  T& operator[](Index i) const { return space_[i]; }
+
+ private:
+  Scratch<T> space_;
+  Index size_ = 0;
 };
 
 template <class Container>

@@ -45,4 +45,18 @@ void parallel_for(Index n, double cycles, const Body& body) {
   parallel_ranges(n, 1, threads_for(static_cast<double>(n) * cycles), range);
 }
 
+// Calls body(first, count) on blocks that cover [0, n), for work that gains from large blocks. They
+// are of one size, at most `most` and if possible at least `least`, and each thread has as many as
+// another. One item costs about this many cycles.
+template <class Body>
+void parallel_blocks(Index n, Index least, Index most, double cycles, const Body& body) {
+  const double total = static_cast<double>(n) * cycles;
+  const Index threads = std::clamp<Index>(n / least, 1, threads_for(total));
+  const Index blocks = (n + threads * most - 1) / (threads * most) * threads;
+  parallel_for(blocks, total / static_cast<double>(blocks), [&](Index i) {
+    const Index first = i * (n / blocks) + std::min(i, n % blocks);
+    body(first, n / blocks + static_cast<Index>(i < n % blocks));
+  });
+}
+
 }  // namespace linucb::detail

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
+#include "base/memory.hpp"
 #include "base/platform.hpp"
 #include "kernels/kernels.hpp"
 #include "linucb/runtime.hpp"
@@ -71,6 +72,12 @@ const detail::Kernels& detail::choose_kernels() {
     names += (names.empty() ? "" : ", ") + std::string(table->name);
   }
   fail("LINUCB_ISA must be one of ", names, " on this CPU, got '", wanted, "'");
+}
+
+void detail::squared_norms(const Rows& rows, double* out) {
+  const Scratch<> zero(rows.matrix.cols);
+  std::fill_n(zero.data(), rows.matrix.cols, 0.0);
+  kernels().dots(rows, zero.data(), 1, out);
 }
 
 std::string instruction_set() { return detail::kernels().name; }

@@ -1,5 +1,6 @@
 // The vector loops, behind one table for each instruction set. They check no value. Only `score`,
-// `moments` and `compress` take a sparse matrix, and they throw if an entry lies outside it.
+// `score_young`, `moments` and `compress` take a sparse matrix, and they throw if an entry lies
+// outside it.
 #pragma once
 
 #include <cstdint>
@@ -28,6 +29,16 @@ struct Panels {
   double& operator()(Index i, Index j) const {
     return values[(i / panel * cols + j) * panel + i % panel];
   }
+};
+
+// A model in the parts that score a row x: mean = ⟨x, θ⟩ and width² = ‖Wx‖² − ‖Gx‖².
+struct Factors {
+  const double* theta;
+  const double* model = nullptr;  // whose W it is; null if only means are wanted
+  bool diagonal = false;          // whether W is
+  Panels gains{};                 // Gᵀ. Only a young model has one; any other has θ in `model`.
+
+  bool is_young() const { return gains.cols > 0; }
 };
 
 // begin, ..., end − 1.
@@ -107,6 +118,13 @@ struct GainPanels {
   std::int64_t count;  // so far
 };
 
+// Linear bounds ⟨x, v⟩ + slope·‖x‖, in float32. They lie in panels of 2·lanes, interleaved, and
+// each has its slope after the d entries of its v.
+struct BoundPanels {
+  const float* values;
+  Index count;  // a whole number of panels
+};
+
 // Rows are scored in tiles; this many are a whole number of them for every instruction set.
 constexpr Index widest_tile = 24;
 // A block of rows whose scores stay in L1.
@@ -130,8 +148,12 @@ struct Kernels {
   // mean = ⟨x, θ̂⟩ and width = ‖Wx‖, for every row x and every model. Each sum runs in order of
   // its index, so the bits depend on the values of x alone, and not on its place, type or strides.
   void (*score)(Span<const double* const> models, const Rows& rows, const Scores& out);
+  // The same for one young model. `out` has room for the padded count.
+  void (*score_young)(const Factors& model, const Rows& rows, const Scores& out);
   // out = Wx, with room for the padded dimension.
   void (*whiten)(const double* model, Index d, const double* x, double* out);
+  // out = Wᵀu.
+  void (*colour)(const double* model, Index d, const double* u, double* out);
   // Learns (x, y) with a weight of either sign. `gain`, if not null, receives ∂θ̂/∂y.
   Step (*rotate)(double* model, Index d, const VectorView& x, double y, double weight,
                  double* gain);
@@ -152,9 +174,16 @@ struct Kernels {
 
   // out[i] = Σⱼ xⱼ(vⱼ + κxⱼ) for row i, summed in any order. Columns must be adjacent.
   void (*dots)(const Rows& rows, const double* v, double kappa, double* out);
-  // Lists the rows for which that sum is not below `floor`, and returns how many. It is computed
-  // in the precision of the rows, which `v` shares. `rows.picks` must be null.
-  Index (*screen)(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out);
+  // Lists the rows for which that sum is not below `floor`, with their sums, and returns how many.
+  // It is computed in the precision of the rows, which `v` shares. `rows.picks` must be null.
+  Index (*screen)(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out,
+                  double* sums);
+  // out[i·count + l] = bound number l for row i, whose length is norms[i]. The rows are adjacent
+  // floats, and `out` has room for their padded count.
+  void (*ceilings)(const BoundPanels& bounds, const Rows& rows, const double* norms, float* out);
+  // Lists the i at which values[i] is not below floors[i mod floors.size], and returns how many.
+  // Both sizes are multiples of 2·lanes.
+  Index (*passing)(Span<const float> values, Span<const float> floors, std::uint32_t* out);
   // out[i] = scale·(unit·Σⱼ qⱼvⱼ + slack) for the codes q of row i. `rows.matrix` is not read.
   void (*bound_means)(const CodeMatrix& matrix, const Rows& rows, const CodeVector& v, double* out);
   // out[i] = Σ⟨x, g⟩² in float32, for row i and the latest ages[i] gains. Columns must be adjacent.
@@ -193,6 +222,9 @@ inline const Kernels& kernels() {
   static const Kernels& chosen = choose_kernels();
   return chosen;
 }
+
+// out[i] = ‖x‖² for row i. Columns must be adjacent.
+void squared_norms(const Rows& rows, double* out);
 
 extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels, neon_kernels;
 

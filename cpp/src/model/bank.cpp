@@ -1,13 +1,16 @@
 #include "model/bank.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
 
 namespace linucb::detail {
 
-ModelBank::ModelBank(std::shared_ptr<const Prior> prior, Index count, Index shared_dim,
-                     const Settings& settings, bool pooled)
-    : storage_(std::move(prior)),
+ModelBank::ModelBank(Storage empty, Index count, Index shared_dim, const Settings& settings,
+                     bool pooled)
+    : storage_(std::move(empty)),
       radius_(settings, *storage_.prior()),
       discount_(settings.discount, pooled) {
   if (shared_dim > 0) {
@@ -17,10 +20,11 @@ ModelBank::ModelBank(std::shared_ptr<const Prior> prior, Index count, Index shar
 }
 
 ModelBank::ModelBank(const ModelBank& source, Span<const Index> models)
-    : storage_(source.storage_.prior()),
+    : storage_(source.storage_.prior(), false),
       radius_(source.radius_),
       discount_(source.discount_),
       epoch_(1) {
+  storage_.blank = source.storage_.blank;
   if (source.coupling_) coupling_ = {dim(), source.coupling_->shared};
   make_room_for(models.size);
   for (const Index i : models) {
@@ -37,11 +41,13 @@ ModelBank::ModelBank(const ModelBank& source, Span<const Index> models)
 
 double ModelBank::log_det_ratio(Index i) const {
   if (totals(i).features == 0) return 0;
+  if (storage_.is_young(i)) return storage_.young_model(i).log_det_ratio();
   const VectorView model = storage_.values(i);
   return prior().log_det_ratio(static_cast<const double*>(model.values.data), model.stride);
 }
 
 void ModelBank::theta(Index i, double* out) const {
+  if (storage_.is_young(i)) return copy({storage_.young_model(i).factors().theta, dim()}, out);
   const VectorView model = storage_.values(i);
   copy({model.values, dim(), model.stride}, out);
   if (coupling_) coupling_->correct(i, out);
@@ -58,6 +64,17 @@ void ModelBank::separate() {
   ++epoch_;
 }
 
+void ModelBank::mature() {
+  if (!std::exchange(storage_.blank, nullptr)) return;
+  for (Estimator& model : storage_.estimators) model.mature();
+  set_radius(radius_);
+}
+
+bool ModelBank::has_young() const {
+  return storage_.blank && std::any_of(storage_.estimators.begin(), storage_.estimators.end(),
+                                       [](const Estimator& model) { return model.is_young(); });
+}
+
 void ModelBank::set_radius(const Radius& radius) {
   radius_ = radius;
   for (Index i = 0; i < size(); ++i) {
@@ -65,9 +82,11 @@ void ModelBank::set_radius(const Radius& radius) {
   }
 }
 
-double ModelBank::bytes(Index count) const {
+// Of this many mature models, or of young ones without their rows.
+double ModelBank::bytes(Index count, bool young) const {
   constexpr Index overhead = 256;  // of a model, beside its numbers
-  const auto each = static_cast<double>(8 * (model_size(dim()) + dim() * shared_dim()) + overhead);
+  const Index numbers = young ? 0 : model_size(dim()) + dim() * shared_dim();
+  const auto each = static_cast<double>(8 * numbers + overhead);
   const Index shared = coupling_ ? 8 * model_size(shared_dim()) : 0;
   return each * static_cast<double>(count) + static_cast<double>(shared);
 }
@@ -75,7 +94,7 @@ double ModelBank::bytes(Index count) const {
 // The models are many small allocations, so the allocator's own check would not see their sum.
 void ModelBank::make_room_for(Index more) {
   if (more == 0) return;
-  require_memory("the model", bytes(size() + more));
+  require_memory("the model", bytes(size() + more, storage_.blank != nullptr));
   separate();
   make_room(storage_.estimators, more);
   make_room(radii_, more);
@@ -85,7 +104,7 @@ void ModelBank::make_room_for(Index more) {
 // The vectors have room for one more, so nothing can fail after the first of them has grown.
 void ModelBank::add_blank() {
   Buffer<double> regression(dim() * shared_dim(), 0.0);
-  storage_.estimators.emplace_back(storage_.prior());
+  storage_.estimators.emplace_back(storage_.prior(), storage_.blank != nullptr);
   radii_.push_back(radius_.of({}, 0));
   if (coupling_) coupling_->regressions.push_back(std::move(regression));
 }

@@ -12,20 +12,23 @@
 
 namespace linucb::detail {
 
-// The length of each of `saved_arrays`.
-using SavedSizes = std::array<Index, saved_arrays.size()>;
+// What a bank must know of a State before it takes the arrays.
+struct SavedSizes {
+  std::array<Index, saved_arrays.size()> arrays;  // the length of each of `saved_arrays`
+  std::vector<Index> history_lengths;
+};
 
 // The models of a policy: estimators of one size with one prior, and the radius of each.
 //
 // Every change is all or nothing. Forgetting cannot fail, nor can learning a checked row unless its
-// features are huge, since their Scratch allocates nothing. Any other change that could fail, or
-// that is long enough to be interrupted, is made on copies of the models that it touches.
+// features are huge or the model is young, since their Scratch allocates nothing. Any other change
+// that could fail, or that is long enough to be interrupted, is made on copies of the models that
+// it touches.
 class ModelBank {
  public:
   // `count` blank models, coupled if `shared_dim` is not 0. The settings are resolved.
   // `pooled` is as in Discount.
-  ModelBank(std::shared_ptr<const Prior> prior, Index count, Index shared_dim,
-            const Settings& settings, bool pooled);
+  ModelBank(Storage empty, Index count, Index shared_dim, const Settings& settings, bool pooled);
   // Separate copies of some models, with the shared part. Those past the end are blank.
   ModelBank(const ModelBank& source, Span<const Index> models);
 
@@ -42,18 +45,21 @@ class ModelBank {
   const Discount& discount() const { return discount_; }
   const std::optional<Coupling>& coupling() const { return coupling_; }
   const std::vector<double>& radii() const { return radii_; }
+  bool has_young() const;  // in O(n)
   double log_det_ratio(Index i) const;
   void theta(Index i, double* out) const;
 
   // The layout. Only small models without a coupling or a discount can be interleaved.
   const InterleavedModels& interleave();
   void separate();
+  // Matures every model. New ones then start mature too.
+  void mature();
 
   // Learning, in learn.cpp. Only Policy::learn calls these.
 
   // `shared` has features for each row, if there is a coupling.
   void learn(GroupedBatch& rows, const MatrixView& shared);
-  // Model i learns row i.
+  // Model i learns row i. None may be young.
   void learn_each(const Batch& batch, const CheckedRows& each);
 
   // Merging, in merge.cpp.
@@ -83,7 +89,8 @@ class ModelBank {
   // Throws unless arrays of these sizes fit such a bank. It allocates nothing.
   static void require_fit(const SavedSizes& sizes, Index dim, Index count, Index shared_dim);
   void save(Span<const Index> models, State& state) const;
-  // Takes a piece of an array, from its value number `first` on.
+  void prepare_to_load(const SavedSizes& sizes);
+  // Takes a piece of an array, from its value number `first` on. An array's pieces come in order.
   void load(SavedArray array, Index first, Span<const double> values);
   void finish_loading(Index discount_phase);
   // A hash of what the models have learned, or nothing if that is no row. They must be separate.
@@ -92,7 +99,7 @@ class ModelBank {
  private:
   using Group = GroupedBatch::Group;
 
-  double bytes(Index count) const;
+  double bytes(Index count, bool young = false) const;
   void add_blank();
   void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
   void require_learnable(Index i, const Totals& more) const {
@@ -122,6 +129,8 @@ class ModelBank {
   Index epoch_ = 0;
   std::vector<double> radii_;
   std::optional<Coupling> coupling_;
+  // While an array is loaded: the model that is next, and where its values start.
+  Index loading_ = 0, loading_start_ = 0;
 };
 
 }  // namespace linucb::detail

@@ -7,15 +7,10 @@
 
 #include "base/threads.hpp"
 #include "kernels/costs.hpp"
+#include "model/panels.hpp"
 
 namespace linucb::detail {
 namespace {
-
-using Block = Eigen::Matrix<double, panel, panel>;
-using Column = Eigen::Matrix<double, panel, 1>;
-
-// The 8 × 8 block at (i, j).
-auto block(const Panels& matrix, Index i, Index j) { return Block::Map(&matrix(i, j)); }
 
 // Calls body(rows) on tiles that cover n rows. Each costs about as much as scoring its rows does.
 template <class Body>
@@ -25,52 +20,20 @@ void for_tiles(Index n, const Body& body) {
   });
 }
 
-void clear(const Panels& matrix, Range rows) {
-  std::fill_n(&matrix(rows.begin, 0), (rows.end - rows.begin) * matrix.cols, 0.0);
-}
-
-// The values in the panel of a model's W from row `top` on.
-Index panel_size(Index d, Index top) { return std::min(d, top + panel) * panel; }
-
-// Turns the lower triangle of S into its Cholesky factor. False if it has none.
-bool factorise(const Panels& s) {
-  const Index n = s.cols;
-  for (Index j = 0; j < n; j += panel) {
-    poll(panel * score_cost(n));
-    kernels().multiply(s, {j, n}, j, -1, s, s, {0, j});
-    auto diagonal = block(s, j, j);
-    for (Index k = 0; k < panel; ++k) {
-      for (Index earlier = 0; earlier < k; ++earlier) {
-        diagonal.col(k) -= diagonal.col(earlier) * diagonal(k, earlier);
-      }
-      if (!(diagonal(k, k) > 0)) return false;
-      diagonal.col(k).head(k).setZero();
-      diagonal.col(k) /= std::sqrt(diagonal(k, k));
-    }
-    kernels().solve(s, {j + panel, n}, j, s);
-  }
-  return true;
-}
-
 // The steps of one update, over three n × n matrices.
 class BlockUpdate {
  public:
   BlockUpdate(const double* model, Index d, const Moments& moments)
       : d_(d), n_(padded(d)), gram_(moments.gram()) {
     for (Index j = 0; j < n_; ++j) sizes_[j] = moments.size(j);
-    clear(w_, {0, n_});
-    for (Index top = 0; top < n_; top += panel) {
-      std::copy_n(model + entry(d, top, 0), panel_size(d, top), &w_(top, 0));
-      for (Index j = 0; j < top; j += panel)
-        block(gram_, j, top) = block(gram_, top, j).transpose();
-    }
+    copy_factor(model, d, w_);
+    mirror(gram_);
   }
 
   // out −= Gθ.
   void subtract_product(const double* theta, double* out) const {
     for (Index top = 0; top < n_; top += panel) {
-      const auto rows =
-          Eigen::Matrix<double, panel, Eigen::Dynamic>::Map(&gram_(top, 0), panel, d_);
+      const auto rows = panel_of(gram_, top).leftCols(d_);
       Column::Map(out + top) -= rows.lazyProduct(Eigen::VectorXd::Map(theta, d_));
     }
   }
@@ -79,13 +42,12 @@ class BlockUpdate {
   bool transform() {
     const Kernels& kernel = kernels();
     for_tiles(n_, [&](Range rows) {
-      clear(work_, rows);
       for (Index j = 0; j < n_; j += panel)
         kernel.multiply(work_, rows, j, 1, w_, gram_, {0, rows.end});
     });
     const Panels& s = gram_;
     for_tiles(n_, [&](Range rows) {
-      clear(s, rows);
+      std::fill_n(&s(rows.begin, 0), (rows.end - rows.begin) * n_, 0.0);
       for (Index j = 0; j < rows.end; j += panel) {
         kernel.multiply(s, {std::max(j, rows.begin), rows.end}, j, 1, work_, w_, {0, j + panel});
       }
@@ -97,9 +59,8 @@ class BlockUpdate {
         for (Index i = rows.begin; i < rows.end; i += panel) {
           block(work_, i, j) = block(w_, j, i).transpose();
         }
-        kernel.multiply(work_, rows, j, -1, work_, s, {rows.begin, j});
-        kernel.solve(work_, rows, j, s);
       }
+      divide(work_, rows, rows.begin, s);
     });
     return true;
   }
@@ -133,8 +94,9 @@ class BlockUpdate {
 
  private:
   Index d_, n_;
-  Scratch<> sizes_{n_}, w_values_{n_ * n_}, work_values_{n_ * n_};
-  Panels gram_, w_{w_values_.data(), n_}, work_{work_values_.data(), n_};
+  Panels gram_;
+  Scratch<> sizes_{n_};
+  ScratchPanels w_{n_, n_}, work_{n_, n_};
 };
 
 }  // namespace

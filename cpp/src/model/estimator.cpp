@@ -14,6 +14,7 @@
 #include "kernels/costs.hpp"
 #include "linucb/runtime.hpp"
 #include "model/block_update.hpp"
+#include "model/panels.hpp"
 #include "model/resolution.hpp"
 
 namespace linucb::detail {
@@ -21,14 +22,6 @@ namespace {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-
-// Row i of W, up to its diagonal.
-template <class T>
-auto factor_row(T* model, Index d, Index i) {
-  return VectorXd::Map(model + entry(d, i, 0), i + 1, Eigen::InnerStride<panel>());
-}
-
-using PanelColumn = Eigen::Matrix<double, panel, 1>;
 
 // The panel of W from row `top` on, up to its last diagonal entry. Rows past d are 0.
 auto factor_panel(const double* model, Index d, Index top) {
@@ -65,9 +58,9 @@ std::uint64_t Movement::new_origin() {
   return count.fetch_add(1, std::memory_order_relaxed);
 }
 
-Estimator::Estimator(std::shared_ptr<const Prior> prior)
-    : dim_(prior->dim()), prior_(std::move(prior)), model_(model_size(dim_), 0.0) {
-  prior_->write(model_.data());
+Estimator::Estimator(std::shared_ptr<const Prior> prior, bool young)
+    : dim_(prior->dim()), prior_(std::move(prior)) {
+  if (!young) mature();
 }
 
 Estimator::Estimator(std::shared_ptr<const Prior> prior, const VectorView& model,
@@ -102,7 +95,7 @@ double Estimator::distance(const VectorView& point) const {
   for (Index top = padded(dim_) - panel; top >= 0; top -= panel) {
     const Index n = std::min(panel, dim_ - top);
     const auto w = factor_panel(model(), dim_, top);
-    PanelColumn solved = PanelColumn::Zero();
+    Column solved = Column::Zero();
     // By hand, since Eigen's solve waits for a division in each step and takes twice as long.
     for (Index r = n - 1; r >= 0; --r) {
       solved[r] = u[top + r] *= 1 / w(r, top + r);
@@ -114,13 +107,8 @@ double Estimator::distance(const VectorView& point) const {
 }
 
 void Estimator::offset_theta(const double* u, double scale, double* out) const {
-  auto point = VectorXd::Map(out, dim_).setZero();
-  for (Index top = 0; top < dim_; top += panel) {
-    const auto w = factor_panel(model(), dim_, top);
-    PanelColumn part;
-    for (Index r = 0; r < panel; ++r) part[r] = top + r < dim_ ? u[top + r] : 0;
-    point.head(w.cols()) += w.transpose().lazyProduct(part);
-  }
+  kernels().colour(model(), dim_, u, out);
+  auto point = VectorXd::Map(out, dim_);
   point = VectorXd::Map(model(), dim_) + scale * point;
 }
 
@@ -180,8 +168,37 @@ void Estimator::allow_growth(double share) {
   if (!(movement_.growth < limit::max_value)) movement_ = {};
 }
 
+bool Estimator::stays_young(Index rows, const Totals& more) const {
+  return is_young() && length(history_) + rows <= max_young_rows(dim_) &&
+         totals_.features + more.features <= limit::max_young_inflation * prior_->ridge();
+}
+
+void Estimator::mature() {
+  if (!is_young()) return;
+  model_.assign(model_size(dim_), 0.0);
+  prior_->write(model_.data());
+  learn_history(std::exchange(history_, {}));
+}
+
+void Estimator::learn_history(const History& history) {
+  for (const KeptRow& row : history)
+    resolve_and_rotate({row.x.get(), dim_}, row.reward, row.weight);
+}
+
+void Estimator::remember(const Batch& batch, const Rows& rows) {
+  const RowReader x(batch.x);
+  for (Index i = 0; i < rows.count; ++i) {
+    const double weight = batch.weight(rows[i]);
+    if (weight == 0) continue;
+    history_.push_back({KeptRow::room(dim_), batch.rewards[rows[i]], weight});
+    copy(x(rows[i]), history_.back().x.get());
+  }
+}
+
 void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
+  if (!stays_young(more.weight > 0 ? rows.count : 0, more)) mature();
   count(more);
+  if (is_young()) return remember(batch, rows);
   const auto of_batch = [&](const auto& use) {
     Moments moments(batch, rows);
     use(moments);
@@ -224,7 +241,11 @@ void Estimator::factor_rows(const RowSink& sink) const {
 
 // V₁ + V₂ − P. The subtraction comes last, when V ⪰ 2P, so that it loses little accuracy.
 void Estimator::merge(const Estimator& other) {
+  const History& theirs = other.history_;
+  if (!other.is_young() || !stays_young(length(theirs), other.totals_)) mature();
   count(other.totals_);
+  if (is_young()) return void(history_.insert(history_.end(), theirs.begin(), theirs.end()));
+  if (other.is_young()) return learn_history(theirs);
   if (other.totals_.features == 0) return;
   const auto of_other = [&](const auto& use) {
     Moments moments(dim_, [&](const RowSink& sink) { other.factor_rows(sink); });
@@ -266,7 +287,12 @@ void Estimator::scale(double keep) {
 }
 
 void Estimator::forget(double keep) {
-  if (keep == 0) {
+  if (is_young()) {
+    totals_.scale(keep);
+    for (KeptRow& row : history_) row.weight = flushed(row.weight * keep);
+    const auto is_gone = [](const KeptRow& row) { return row.weight == 0; };
+    history_.erase(std::remove_if(history_.begin(), history_.end(), is_gone), history_.end());
+  } else if (keep == 0) {
     std::fill(model_.begin(), model_.end(), 0.0);
     prior_->write(model_.data());
     totals_ = {totals_.rows};
@@ -292,51 +318,6 @@ void Estimator::widen_from(const Estimator& narrower) {
     model_[i] = narrower.model_[i];
   }
   totals_ = narrower.totals_;
-}
-
-void Estimator::save(State& state) const {
-  for (Index i = 0; i < dim_; ++i) {
-    for (const double w : factor_row(model(), dim_, i)) state.factors.push_back(w);
-  }
-  state.thetas.insert(state.thetas.end(), theta().begin(), theta().end());
-  for (const auto field : saved_totals) state.totals.push_back(totals_.*field);
-}
-
-void Estimator::load(SavedArray array, Index first, Span<const double> values) {
-  if (array == &State::thetas) {
-    std::copy(values.begin(), values.end(), &model_[first]);
-  } else if (array == &State::totals) {
-    for (const double value : values) totals_.*saved_totals[first++] = value;
-  } else {
-    Index i = 0;
-    Index j = first;
-    for (const double value : values) {
-      while (j > i) j -= ++i;  // row i has i + 1 entries
-      model_[entry(dim_, i, j++)] = value;
-    }
-  }
-}
-
-void Estimator::require_loaded() const {
-  if (const char* cause = defect()) fail("impossible state: ", cause);
-  totals_.check_overflow({}, prior_->ridge());
-}
-
-const char* Estimator::defect() const {
-  const double largest = 2 * prior_->max_width();  // with room for rounding
-  for (Index i = 0; i < dim_; ++i) {
-    if (!(std::abs(model_[i]) <= limit::max_value)) return "theta holds a NaN or a huge value";
-    const auto w = factor_row(model(), dim_, i);
-    if (!w.allFinite()) return "the factor holds a NaN or an infinity";
-    if (w.cwiseAbs().maxCoeff() > largest) return "the factor is less certain than its prior";
-    if (!(w[i] > 0)) return "the factor's diagonal is not positive";
-  }
-  for (const auto field : saved_totals) {
-    const double sum = totals_.*field;
-    if (!(sum >= 0 && std::isfinite(sum))) return "a total is negative, NaN or infinite";
-  }
-  const bool whole = totals_.rows == std::floor(totals_.rows) && totals_.rows <= limit::max_rows;
-  return whole ? nullptr : "the count of rows is not a whole number";
 }
 
 }  // namespace linucb::detail

@@ -12,6 +12,7 @@
 #include "model/gains.hpp"
 #include "model/prior.hpp"
 #include "model/totals.hpp"
+#include "model/young.hpp"
 
 namespace linucb::detail {
 
@@ -52,16 +53,21 @@ void unpack(const double* model, Index d, double* w);
 
 // The arrays of a State in which the models follow one another.
 using SavedArray = std::vector<double> State::*;
-inline constexpr std::array<SavedArray, 4> saved_arrays{&State::factors, &State::thetas,
-                                                        &State::totals, &State::couplings};
+inline constexpr std::array<SavedArray, 5> saved_arrays{
+    &State::factors, &State::thetas, &State::totals, &State::couplings, &State::histories};
+// The length that a State gives to the history of a mature model.
+constexpr Index no_history = -1;
 
 // Ridge regression, V = P + Σcxxᵀ = LLᵀ and θ̂ = V⁻¹(Pμ + Σcxy). The Cholesky factor is held as its
 // inverse W = L⁻¹, so that a width ‖Wx‖ is a product and not a solve. Every change is made of
 // rank-one or block updates of W and θ̂: V is never formed. It checks rows only for their
 // Resolution, and a change that throws may be half done. ModelBank sees to both.
+//
+// A young one has a history instead of a model: see young.hpp. It can learn, merge, forget and be
+// saved, but whatever needs θ̂ or W must go through a YoungModel.
 class Estimator {
  public:
-  explicit Estimator(std::shared_ptr<const Prior> prior);
+  explicit Estimator(std::shared_ptr<const Prior> prior, bool young = false);
   // From values laid out as `model()` is.
   Estimator(std::shared_ptr<const Prior> prior, const VectorView& model, const Totals& totals);
 
@@ -69,6 +75,8 @@ class Estimator {
   const Prior& prior() const { return *prior_; }
   const Totals& totals() const { return totals_; }
   const Movement& movement() const { return movement_; }
+  bool is_young() const { return model_.empty(); }
+  const History& history() const { return history_; }
   // θ̂, then W, laid out for the kernels.
   const double* model() const { return model_.data(); }
   Span<const double> theta() const { return {model(), dim_}; }
@@ -91,10 +99,15 @@ class Estimator {
   void learn(const Batch& batch, const Rows& rows, const Totals& more);
   void merge(const Estimator& other);
   void forget(double keep);  // which cannot fail
+  // Whether it would be young after learning this many rows, with these totals.
+  bool stays_young(Index rows, const Totals& more) const;
+  void mature();
   // Takes the state of a model with fewer features, as if the others had been 0 in every row.
   void widen_from(const Estimator& narrower);
 
   void save(State& state) const;
+  // For a blank one: makes room to load a history of this length, or `no_history`.
+  void prepare_to_load(Index history_length);
   // Takes some of what `save` wrote to an array, from its value number `first` on.
   void load(SavedArray array, Index first, Span<const double> values);
   // Throws if no estimator could have saved what this one has loaded.
@@ -115,7 +128,11 @@ class Estimator {
  private:
   // What makes this state impossible, or null.
   const char* defect() const;
+  const char* model_defect() const;
+  const char* history_defect() const;
   bool is_diagonal() const;
+  void remember(const Batch& batch, const Rows& rows);
+  void learn_history(const History& history);
   template <class Make>
   bool try_block(Index rows, const Make& make);
   // Notes a change other than a rank-one update, whose rounding may have raised widths by this
@@ -127,6 +144,7 @@ class Estimator {
   Index dim_;
   std::shared_ptr<const Prior> prior_;
   Buffer<double> model_;
+  History history_;
   Totals totals_;
   Movement movement_;
   mutable GainLink link_;

@@ -45,13 +45,17 @@ Index ModelBank::count_forgettings(GroupedBatch& rows) const {
 
 void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
   const Span<Group> groups = rows.groups();
-  bool has_block = false;
+  bool allocates = false;
   bool may_refuse = false;
+  Index maturing = 0;
   for (const Group& group : groups) {
     require_learnable(group.model, group.totals);
-    has_block = has_block || (!coupling_ && group.rows.count >= block_from(dim()));
+    const bool is_young = storage_.is_young(group.model);
+    allocates = allocates || is_young || (!coupling_ && group.rows.count >= block_from(dim()));
+    maturing += is_young && !(*this)[group.model].stays_young(group.rows.count, group.totals);
     may_refuse = may_refuse || is_in_doubt(totals(group.model), group.totals, prior());
   }
+  if (maturing > 0) require_memory("the model", bytes(maturing));
   if (coupling_) {
     const Estimator& part = coupling_->shared;
     const Totals more = batch_totals({shared, rows.batch.rewards, rows.batch.weights}, "shared");
@@ -80,8 +84,8 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
     for (Index i = 0; i < changed; ++i) copied.push_back(changes_all ? i : groups[i].model);
     return ModelBank(*this, copied);
   };
-  // Blocks and reweighting allocate, and interleaved models cannot learn one by one.
-  const bool needs_copy = may_refuse || has_block || reweights || storage_.interleaved;
+  // Reweighting allocates too, and interleaved models cannot learn one by one.
+  const bool needs_copy = may_refuse || allocates || reweights || storage_.interleaved;
   auto copies =
       needs_copy ? copy() : copy_if_long(rows.size() + forgettings * dim(), changed, copy);
   if (!copies) {
@@ -114,9 +118,11 @@ void ModelBank::learn_without_forgetting(GroupedBatch& rows, const MatrixView& s
   if (coupling_) {  // in the order of the rows, since each changes the shared part
     for (Index i = 0; i < rows.size(); ++i) learn_row(rows, shared, i);
   } else {
-    for (const Group& group : rows.groups()) {
-      storage_.estimators[group.model].learn(rows.batch, group.rows, group.totals);
-    }
+    const Span<Group> groups = rows.groups();
+    const double cycles = static_cast<double>(rows.size()) * update_cost(dim());
+    parallel_for(groups.size, cycles / static_cast<double>(groups.size), [&](Index i) {
+      storage_.estimators[groups[i].model].learn(rows.batch, groups[i].rows, groups[i].totals);
+    });
   }
   discount_.count(rows.size());
 }

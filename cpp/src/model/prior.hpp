@@ -20,6 +20,7 @@ class Prior {
 
   Index dim() const { return dim_; }
   const PriorSettings& given() const { return given_; }
+  bool is_diagonal() const { return lower_.empty(); }
   // The least and the largest eigenvalue of P.
   double ridge() const { return ridge_; }
   double max_eigenvalue() const { return max_eigenvalue_; }

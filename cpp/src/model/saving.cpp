@@ -10,31 +10,49 @@ namespace linucb::detail {
 namespace {
 
 // The values of one model with d features, which has a coupling if `shared_dim` is not 0.
-Index saved_size(SavedArray array, Index d, Index shared_dim = 0) {
-  if (array == &State::factors) return d * (d + 1) / 2;
-  if (array == &State::thetas) return d;
+Index saved_size(SavedArray array, Index d, Index shared_dim = 0, Index history = no_history) {
   if (array == &State::totals) return d > 0 ? length(saved_totals) : 0;
-  return d * shared_dim;
+  if (array == &State::histories) return std::max<Index>(0, history) * (d + 2);
+  if (history != no_history) return 0;
+  if (array == &State::factors) return d * (d + 1) / 2;
+  return array == &State::thetas ? d : d * shared_dim;
+}
+
+Index history_length(const Storage& storage, Index i) {
+  return storage.is_young(i) ? length(storage.estimators[i].history()) : no_history;
 }
 
 }  // namespace
 
+// The sums are in floating point, since a damaged file may make them overflow.
 void ModelBank::require_fit(const SavedSizes& sizes, Index dim, Index count, Index shared_dim) {
-  for (Index i = 0; i < length(sizes); ++i) {
-    const Index each = saved_size(saved_arrays[i], dim, shared_dim);
-    const Index rest = sizes[i] - saved_size(saved_arrays[i], shared_dim);
-    const bool fits = each == 0 ? rest == 0 : rest >= 0 && rest % each == 0 && rest / each == count;
-    if (!fits) fail("impossible state: the shapes disagree");
+  const std::vector<Index>& histories = sizes.history_lengths;
+  const auto is_length = [](Index rows) { return rows >= no_history && rows <= limit::max_dim; };
+  bool fits = (histories.empty() || length(histories) == count) &&
+              std::all_of(histories.begin(), histories.end(), is_length);
+  for (Index i = 0; fits && i < length(saved_arrays); ++i) {
+    const auto size = [&](auto... shape) {
+      return static_cast<double>(saved_size(saved_arrays[i], shape...));
+    };
+    double sum = histories.empty() ? static_cast<double>(count) * size(dim, shared_dim) : 0;
+    for (const Index rows : histories) sum += size(dim, shared_dim, rows);
+    fits = sum + size(shared_dim) == static_cast<double>(sizes.arrays[i]);
   }
+  if (!fits) fail("impossible state: the shapes disagree");
 }
 
 void ModelBank::save(Span<const Index> models, State& state) const {
   for (const SavedArray array : saved_arrays) {
-    const Index each = saved_size(array, dim(), shared_dim());
-    (state.*array).reserve(models.size * each + saved_size(array, shared_dim()));
+    Index sum = saved_size(array, shared_dim());
+    for (const Index i : models) {
+      sum += saved_size(array, dim(), shared_dim(), history_length(storage_, i));
+    }
+    (state.*array).reserve(sum);
   }
+  const bool with_histories = has_young();
   for (const Index i : models) {
     storage_.with_estimator(i, [&](const Estimator& one) { one.save(state); });
+    if (with_histories) state.history_lengths.push_back(history_length(storage_, i));
     if (!coupling_) continue;
     const Buffer<double>& b = coupling_->regressions[i];
     state.couplings.insert(state.couplings.end(), b.begin(), b.end());
@@ -43,14 +61,30 @@ void ModelBank::save(Span<const Index> models, State& state) const {
   state.discount_phase = discount_.pooled_phase();
 }
 
+void ModelBank::prepare_to_load(const SavedSizes& sizes) {
+  const std::vector<Index>& histories = sizes.history_lengths;
+  const auto mature = std::count(histories.begin(), histories.end(), no_history);
+  require_memory("the model", bytes(histories.empty() ? size() : mature));
+  for (Index i = 0; i < size(); ++i) {
+    storage_.estimators[i].prepare_to_load(histories.empty() ? no_history : histories[i]);
+  }
+}
+
 void ModelBank::load(SavedArray array, Index first, Span<const double> values) {
-  const Index each = saved_size(array, dim(), shared_dim());
-  const Index end = size() * each + saved_size(array, shared_dim());
-  require_between<Index>("the start of a piece", first, 0, end - values.size);
+  if (first == 0) loading_ = loading_start_ = 0;
   while (values.size > 0) {
-    const Index i = std::min(first / each, size());
-    const Index offset = first - i * each;
-    const Index count = i < size() ? std::min(values.size, each - offset) : values.size;
+    const Index i = loading_;
+    const Index offset = first - loading_start_;
+    if (i > size() || offset < 0) fail("a piece of a state is out of order, or past its end");
+    const Index own = i < size()
+                          ? saved_size(array, dim(), shared_dim(), history_length(storage_, i))
+                          : saved_size(array, shared_dim());
+    if (offset >= own) {
+      ++loading_;
+      loading_start_ += own;
+      continue;
+    }
+    const Index count = std::min(values.size, own - offset);
     if (array == &State::couplings) {
       std::copy_n(values.data, count, &coupling_->regressions[i][offset]);
     } else {
@@ -86,13 +120,17 @@ void ModelBank::finish_loading(Index discount_phase) {
 std::optional<std::uint64_t> ModelBank::hash() const {
   std::uint64_t sum = 0;
   double rows = 0;
-  const auto add = [&](const Estimator& model) {
-    rows += model.totals().rows;
-    for (const double value : Span(model.model(), model_size(model.dim()))) {
+  const auto add_values = [&](Span<const double> values) {
+    for (const double value : values) {
       std::uint64_t bits = 0;
       std::memcpy(&bits, &value, sizeof bits);
       sum = Random::mix(sum + bits);
     }
+  };
+  const auto add = [&](const Estimator& model) {
+    rows += model.totals().rows;
+    if (!model.is_young()) add_values({model.model(), model_size(model.dim())});
+    for (const KeptRow& row : model.history()) add_values({row.x.get(), model.dim()});
   };
   for (const Estimator& model : storage_.estimators) {
     if (model.totals().rows > 0) add(model);

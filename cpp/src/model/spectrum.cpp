@@ -5,6 +5,9 @@
 #include <cmath>
 #include <optional>
 
+#include "base/threads.hpp"
+#include "model/panels.hpp"
+
 namespace linucb::detail {
 namespace {
 
@@ -16,10 +19,10 @@ struct Solver : Eigen::SelfAdjointEigenSolver<MatrixXd> {
   Index size() const { return m_eivalues.size(); }
 };
 
-// Returns use(solver), once that holds V⁻¹ = Q·diag(s)·Qᵀ with s ascending. It diagonalises WᵀW and
+// Calls use(solver), once that holds V⁻¹ = Q·diag(s)·Qᵀ with s ascending. It diagonalises WᵀW and
 // not V, since it is the widest directions that must be accurate.
 template <class Use>
-auto with_spectrum(const double* model, Index d, int options, const Use& use) {
+void with_spectrum(const double* model, Index d, const Use& use) {
   const Scratch<> w(d * d);
   const Scratch<> product(d * d);
   unpack(model, d, w.data());
@@ -32,8 +35,8 @@ auto with_spectrum(const double* model, Index d, int options, const Use& use) {
   std::optional<Solver>& solver = d <= max_kept_dim ? kept : temporary;
   // Eigen's own resizing would leave the solver with freed memory if an allocation failed.
   if (!solver || solver->size() != d) solver.emplace(d);
-  solver->compute(inverse, options);
-  return use(*solver);
+  solver->compute(inverse);
+  use(*solver);
 }
 
 // Newton's method on 1/f, which is concave: from the left of the root it rises to it.
@@ -60,10 +63,38 @@ void solve_secular(const double* h, const double* p, Span<double> z) {
 
 }  // namespace
 
+// With A = WWᵀ, ‖W‖₂² = ‖A‖₂ ≤ ‖Aᵏ‖_F^(1/k), which exceeds it by a factor of at most d^(1/2k). A is
+// squared again and again, each time after a scaling to a Frobenius norm of 1.
 double max_width(const double* model, Index d) {
-  return with_spectrum(model, d, Eigen::EigenvaluesOnly, [](const Solver& solver) {
-    return std::sqrt(solver.eigenvalues().maxCoeff());
-  });
+  constexpr int max_squarings = 6;
+  constexpr double close_enough = 0.99;
+  const Index n = padded(d);
+  const ScratchPanels first(n, n);
+  const ScratchPanels second(n, n);
+  Panels power = first;
+  Panels square = second;
+  const auto values = [n](const Panels& matrix) { return VectorXd::Map(matrix.values, n * n); };
+  copy_factor(model, d, power);
+  double bound = std::max(values(power).lpNorm<Eigen::Infinity>(), limit::underflow);
+  values(power) *= 1 / bound;
+
+  double size = 1;
+  for (int step = 0; step <= max_squarings; ++step) {
+    values(square).setZero();
+    parallel_for(n / panel, panel * score_cost(n), [&](Index number) {
+      const Index j = number * panel;
+      const Range terms{0, step == 0 ? j + panel : n};
+      kernels().multiply(square, {j, n}, j, 1 / (size * size), power, power, terms);
+    });
+    mirror(square);
+    std::swap(power, square);
+    size = values(power).norm();
+    // After the first step, the bound times this factor again is at most ‖W‖₂.
+    const double factor = std::pow(size, std::ldexp(1.0, -step - 1));
+    bound *= factor;
+    if (size == 0 || (step > 0 && factor > close_enough)) break;
+  }
+  return std::min(bound, max_width_bound(model, d));
 }
 
 // ‖W‖₂² ≤ ‖|W|ᵀ|W|‖₂, which is at most that matrix's largest row sum.
@@ -114,7 +145,7 @@ void best_unit_vector(const Estimator& estimator, double radius, Span<double> ou
   const auto theta = VectorXd::Map(estimator.model(), d);
   best = theta;
   if (radius == 0) return normalise(out);
-  with_spectrum(estimator.model(), d, Eigen::ComputeEigenvectors, [&](const Solver& solver) {
+  with_spectrum(estimator.model(), d, [&](const Solver& solver) {
     const VectorXd& s = solver.eigenvalues();
     const MatrixXd& q = solver.eigenvectors();
     const double bonus = radius * std::sqrt(s.maxCoeff());

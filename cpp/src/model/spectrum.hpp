@@ -1,16 +1,17 @@
 // What needs the eigenvalues of V⁻¹, and so takes O(d³).
 #pragma once
 
+#include "kernels/costs.hpp"
 #include "model/estimator.hpp"
 
 namespace linucb::detail {
 
-// ‖W‖₂, the largest width of a unit vector, with a relative error of a few d·ε.
+// An upper bound on ‖W‖₂, the largest width of a unit vector. It is within 4% of it, and has a
+// relative error of at most 2d²ε.
 double max_width(const double* model, Index d);
-// Computing ‖W‖₂ pays once the widths that it could have saved have cost this many cycles. It pays
-// `first_measure_ratio` times sooner if there is no earlier value to go on with.
-inline double max_width_break_even(Index d) { return static_cast<double>(16 * d * d * (d + 100)); }
-constexpr double first_measure_ratio = 8;
+inline double max_width_cost(Index d) {
+  return static_cast<double>(d + 4) * (6 * score_cost(d) + 500);
+}
 
 // Upper bounds on ‖W‖₂ in O(d²). The first is close if W is nearly diagonal, and has the relative
 // error of `max_width`.

@@ -9,11 +9,15 @@
 
 namespace linucb::detail {
 
+static_assert(max_interleaved_dim < min_young_dim);
+
 // Models with one prior, in either of two layouts that give the same bits: separate Estimators, or
 // small models interleaved, with one in each vector lane. Changing the layout takes O(n).
 class Storage {
  public:
-  explicit Storage(std::shared_ptr<const Prior> prior) : prior_(std::move(prior)) {}
+  // With `young`, new models start so.
+  Storage(std::shared_ptr<const Prior> prior, bool young)
+      : blank(young ? std::make_shared<Estimator>(prior) : nullptr), prior_(std::move(prior)) {}
 
   const std::shared_ptr<const Prior>& prior() const { return prior_; }
 
@@ -22,7 +26,9 @@ class Storage {
   const Totals& totals(Index i) const {
     return interleaved ? interleaved->totals(i) : estimators[i].totals();
   }
-  // θ̂, then W, laid out as an Estimator's but for the stride.
+  bool is_young(Index i) const { return blank && estimators[i].is_young(); }
+  YoungModel young_model(Index i) const { return {*blank, estimators[i].history()}; }
+  // A mature model's θ̂, then W, laid out as an Estimator's but for the stride.
   VectorView values(Index i) const {
     return interleaved ? interleaved->model(i)
                        : VectorView(estimators[i].model(), model_size(prior_->dim()));
@@ -57,6 +63,8 @@ class Storage {
   // The models are in one of these two.
   std::vector<Estimator> estimators;
   std::optional<InterleavedModels> interleaved;
+  // The prior as a mature model, which the young ones share. It is null if none can be young.
+  std::shared_ptr<const Estimator> blank;
 
  private:
   std::shared_ptr<const Prior> prior_;

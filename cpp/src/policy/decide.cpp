@@ -1,20 +1,18 @@
-// Policy::decide: each decision of a request, on its way to Exploration::choose. The random streams
-// move on only once every decision has been made.
+// Policy::decide: each decision of a request, on its way to a search. The random streams move on
+// only once every decision has been made.
 #include <algorithm>
 
 #include "arms/catalogue.hpp"
+#include "policy/among_vectors.hpp"
 #include "policy/listed_arms.hpp"
 #include "policy/policy.hpp"
 #include "score/mask.hpp"
+#include "search/block/models.hpp"
 #include "search/catalogue/segment_search.hpp"
 #include "search/sampled_arms.hpp"
 
 namespace linucb::detail {
 namespace {
-
-[[noreturn]] void fail_short_row(Index row, Index left, Index k) {
-  fail("row ", row, " of the batch has ", left, " arms left to choose from, but needs ", k);
-}
 
 // Whether all that each decision wants is the first arm with the highest upper bound, of all arms.
 // A kernel can then make a block of decisions at once.
@@ -52,6 +50,10 @@ void Policy::decide(const Request& request, Answer& answer) {
   if (found == 0 && !is_slate) {
     fail("no arm is left to choose: there are none, or available and exclude rule out all");
   }
+  if (found > 0 && !is_deterministic() && request.wanted != Wanted::chances) {
+    for (Index row = 0; row < m; ++row)
+      ++streams_[shape_.arms ? 0 : decisions.member(row)].position;
+  }
   // If every slate has fewer arms than places, pack the rows to that length.
   for (Index row = 1; found < results.places && row < m; ++row) {
     std::copy_n(results.arms + row * results.places, found, results.arms + row * found);
@@ -62,33 +64,12 @@ void Policy::decide(const Request& request, Answer& answer) {
 
 // Returns how many arms each decision has. That is the same for all, or an error.
 Index Policy::decide_among_vectors(const Decisions& decisions, const Results& results) {
-  const Request& request = decisions.request;
   const Index m = decisions.size();
   if (m > 1 && decide_interleaved(decisions, results.arms)) return 1;
   decides_for_some_ = decides_for_some_ || m < size();
   models_.separate();
   search_.follow(models_);
-
-  Index found = results.places;
-  const Scratch<Random> streams(m);
-  const auto decide_row = [&](Index row, const Arms& arms, Index before) {
-    const Index member = decisions.member(row);
-    const auto search = [&](Random& random, Ranking& ranking) {
-      exploration().with_objective(models_, member, random, [&](const Objective& objective) {
-        search_.rank(member, objective, arms, ranking);
-      });
-    };
-    streams[row] = before >= 0 ? streams[before] : streams_[member];
-    const Index left = exploration().choose(decisions.arms(), request.k, decisions.filter(row),
-                                            streams[row], results.arms + row * results.places,
-                                            results.chances.of_row(row, decisions.arms()), search);
-    if (left < request.k && decisions.has_mask_each()) fail_short_row(row, left, request.k);
-    if (row == 0) found = left;
-  };
-  decisions.for_each(decide_row, method_ == Method::thompson ? request.draws : 1);
-  if (request.wanted == Wanted::chances) return found;
-  for (Index row = 0; row < m; ++row) streams_[decisions.member(row)] = streams[row];
-  return found;
+  return AmongVectors(exploration(), models_, search_, streams_, decisions, results).decide();
 }
 
 // Decides for all the members at once, with one in each vector lane. Returns false, having decided
@@ -147,6 +128,8 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
       const ListedArms arms(*this, own.positions());
       decide_one({models_, contexts, Quantity::ucb, arms.subset(), row}, decisions, results);
     });
+  } else if (method_ == Method::ucb && ModelBlock::suits(all, request.k)) {
+    decide_in_blocks(all, decisions, results);
   } else if (is_plain_argmax(decisions, *this)) {
     all.for_decisions([&](const PerArmScorer& block, Index count) {
       Index* out = results.arms + block.decision;
@@ -158,39 +141,45 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
     };
     all.for_decisions(decide_block, drawing_cost(size()));
   }
-  if (found > 0 && !is_deterministic() && request.wanted != Wanted::chances)
-    streams_[0].position += m;
   return found;
 }
 
-// One decision among named arms. It has one position of the stream, so that those of a batch may
-// be made in any order.
+void Policy::decide_in_blocks(const PerArmScorer& scorer, const Decisions& decisions,
+                              const Results& results) {
+  ModelBlock block(scorer, search_.bounds());
+  const double each = static_cast<double>(size()) * dot_cost(dim());
+  parallel_blocks(
+      decisions.size(), widest_tile, block.max_size(), each, [&](Index first, Index count) {
+        const Scratch<Ranking*> rankings(count);
+        ScratchObjects<Decision> own(count);
+        for (Index i = 0; i < count; ++i) {
+          const Random numbers = exploration().numbers_for(streams_[0], first + i);
+          rankings[i] = &own.add(exploration(), decisions, results, first + i, numbers).ranking;
+        }
+        block.rank(first, {rankings.data(), count});
+        for (Index i = 0; i < count; ++i) {
+          own[i].fill_or_require(own[i].finish([](Random& /*random*/, Ranking& /*ranking*/) {}));
+        }
+      });
+  block.charge_bounds();
+}
+
+// One decision among named arms.
 Index Policy::decide_one(const PerArmScorer& scorer, const Decisions& decisions,
                          const Results& results) {
-  const Request& request = decisions.request;
   const Index row = scorer.decision;
-  const Filter filter = decisions.filter(row);
-  const Chances chances = results.chances.of_row(row, size());
-  Index* out = results.arms + row * results.places;
-  Random stream{streams_[0].key, streams_[0].position + row};
-  Index left = 0;
-  if (method_ == Method::ucb) {
-    const auto search = [&](Random& /*random*/, Ranking& ranking) {
-      search_.rank(scorer, ranking);
-    };
-    left = exploration().choose(size(), request.k, filter, stream, out, chances, search);
-  } else {
-    const SampledArms sampled(scorer, settings_.noise.value(), filter, size());
-    const auto search = [&](Random& random, Ranking& ranking) { sampled.rank(random, ranking); };
-    Random own = stream.branch(stream.position);
-    left = exploration().choose(size(), request.k, filter, own, out, chances, search);
+  Decision decision(exploration(), decisions, results, row,
+                    exploration().numbers_for(streams_[0], row));
+  std::optional<SampledArms> sampled;
+  if (method_ == Method::thompson) {
+    sampled.emplace(scorer, settings_.noise.value(), decision.ranking.allowed());
   }
-  if (request.fill) {
-    std::fill(out + left, out + request.k, *request.fill);
-    return request.k;
-  }
-  if (left < request.k && decisions.is_batch()) fail_short_row(row, left, request.k);
-  return left;
+  const auto search = [&](Random& random, Ranking& ranking) {
+    sampled ? sampled->rank(random, ranking) : search_.rank(scorer, ranking);
+  };
+  search(decision.random, decision.ranking);
+  const Index found = decision.finish(search);
+  return decisions.is_batch() || decisions.request.fill ? decision.fill_or_require(found) : found;
 }
 
 }  // namespace linucb::detail

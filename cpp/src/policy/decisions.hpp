@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/threads.hpp"
 #include "kernels/costs.hpp"
@@ -47,24 +46,23 @@ class Decisions {
   // For feature vectors.
   // Whether each decision has arms of its own: a matrix, or a user who is crossed with the items.
   bool is_stacked() const { return request.axes.ndim == 3; }
+  // The cycles to score every arm of one decision.
+  double scan_cost() const { return choice_cost(request.features.matrix.cols, arms_); }
   Index member(Index row) const {
     return only_member_ ? *only_member_ : request.members.each ? (*request.members.each)[row] : row;
   }
-  // Calls work(row, its arms, before) for each decision, perhaps from several threads. The rows of
-  // one member come in order on one thread, and `before` is that member's previous row, or −1. The
-  // work goes through a row's arms once for each of `draws`.
+  Arms arms_of(Index row) const;
+  // Calls work(i) for each i < count, perhaps from several threads. A call costs about this many
+  // cycles, and may itself use the threads.
   template <class Work>
-  void for_each(const Work& work, Index draws = 1) const;
+  void for_each(Index count, double cycles, const Work& work) const;
 
   const Request& request;
 
  private:
-  Arms arms_of(Index row) const;
   void check_feature_vectors(const Shape& shape);
   void check_contexts(const Shape& shape);
   void check_mask(bool named) const;
-  template <class Visit>
-  void for_each_by_member(const Visit& visit, double cycles) const;
 
   Index size_ = 1, arms_ = 0;
   bool is_batch_ = false;
@@ -72,38 +70,17 @@ class Decisions {
 };
 
 template <class Work>
-void Decisions::for_each(const Work& work, Index draws) const {
-  const Arms& all = request.features;
-  if (!is_batch_) return work(0, all, -1);
-  const auto visit = [&](Index row, Index before) { work(row, arms_of(row), before); };
+void Decisions::for_each(Index count, double cycles, const Work& work) const {
+  if (!is_batch_) return work(0);
   try {
-    if (only_member_) {
-      for (Index row = 0; row < size_; ++row) visit(row, row - 1);
-    } else {
-      for_each_by_member(visit, static_cast<double>(draws) * choice_cost(all.matrix.cols, arms_));
-    }
+    if (count >= threads_for(cycles)) return parallel_for(count, cycles, work);
+    for (Index i = 0; i < count; ++i) work(i);
   } catch (const std::invalid_argument&) {
     // This names the place in the stack.
+    const Arms& all = request.features;
     if (is_stacked() && !all.is_crossed()) require_finite("arms", all.matrix, arms_);
     throw;
   }
-}
-
-template <class Visit>
-void Decisions::for_each_by_member(const Visit& visit, double cycles) const {
-  const Scratch<Index> rows(size_);
-  std::iota(rows.data(), rows.data() + size_, 0);
-  if (request.members.each) {
-    std::sort(rows.data(), rows.data() + size_,
-              [&](Index a, Index b) { return std::pair(member(a), a) < std::pair(member(b), b); });
-  }
-  parallel_for(size_, cycles, [&](Index first) {
-    const Index own = member(rows[first]);
-    if (first > 0 && member(rows[first - 1]) == own) return;
-    for (Index i = first; i < size_ && member(rows[i]) == own; ++i) {
-      visit(rows[i], i > first ? rows[i - 1] : -1);
-    }
-  });
 }
 
 }  // namespace linucb::detail

@@ -38,7 +38,9 @@ void Policy::optimistic_theta(const VectorView& x, Span<double> out) const {
 void Policy::sample(Span<double> out) {
   require_size("out", out.size, dim(), "values");
   streams_.start_if_unseeded();
-  exploration().sample(models_[0], streams_[0], out.data);
+  Random numbers = exploration().numbers_for(streams_[0], 0);
+  exploration().sample(models_[0], numbers, out.data);
+  ++streams_[0].position;
 }
 
 void Policy::decide_on_ball(Span<double> out) {

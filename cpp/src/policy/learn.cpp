@@ -22,6 +22,7 @@ void Policy::learn_rows(const Observations& rows) {
   if (shape_.arms && !one && !each) fail("arm must be a label, or have one for each row");
   if (shape_.members && !one && !each) {
     require_size(name, n, size(), "rows, one for each policy");
+    if (models_.has_young()) return learn_rows({batch, {{}, slots()}});
     require_shapes(batch, dim(), name);
     const Scratch<Totals> totals(n);
     row_totals(batch, name, totals.data());

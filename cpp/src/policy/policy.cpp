@@ -6,24 +6,31 @@
 namespace linucb::detail {
 namespace {
 
-ModelBank blank_models(const Shape& shape, const Settings& settings,
+// Only the members of a vector start young.
+ModelBank blank_models(Method method, const Shape& shape, const Settings& settings,
                        std::shared_ptr<const Prior> prior) {
-  return {std::move(prior), shape.models(), shape.shared_dim.value_or(0), settings,
+  const bool young = method == Method::ucb && shape.members && shape.dim >= min_young_dim;
+  return {Storage(std::move(prior), young), shape.models(), shape.shared_dim.value_or(0), settings,
           shape.arms.has_value()};
 }
 
 // The bank is allocated only once its sizes have been checked, also against a saved state.
-ModelBank checked_models(const Shape& shape, const Settings& settings, const PriorSettings& prior,
-                         const SavedSizes* saved) {
+ModelBank checked_models(Method method, const Shape& shape, const Settings& settings,
+                         const PriorSettings& prior, const SavedSizes* saved) {
   if (shape.members) require_positive("n", *shape.members);
   const Index shared_dim = shape.shared_dim ? require_dim("shared_dim", *shape.shared_dim) : 0;
   if (saved != nullptr) ModelBank::require_fit(*saved, shape.dim, shape.models(), shared_dim);
-  return blank_models(shape, settings, std::make_shared<Prior>(shape.dim, settings.ridge, prior));
+  ModelBank models = blank_models(method, shape, settings,
+                                  std::make_shared<Prior>(shape.dim, settings.ridge, prior));
+  if (saved != nullptr) models.prepare_to_load(*saved);
+  return models;
 }
 
 ModelBank copies_of(const Policy& source, Index member, Index count) {
   require_positions({&member, 1}, source.shape());
-  return {source.models(), std::vector(count, member)};
+  ModelBank copies(source.models(), std::vector(count, member));
+  copies.mature();
+  return copies;
 }
 
 Settings unseeded(Settings settings) {
@@ -41,7 +48,7 @@ Policy::Policy(Method method, const Shape& shape, const Settings& settings,
     : method_(method),
       shape_(shape),
       settings_(resolve(method, shape, settings, prior)),
-      models_(checked_models(shape, settings_, prior, saved)) {}
+      models_(checked_models(method, shape, settings_, prior, saved)) {}
 
 Policy::Policy(const Policy& source, Index member, Index count)
     : Policy(source.method_, {source.dim(), count > 1 ? std::optional(count) : std::nullopt},
@@ -76,7 +83,8 @@ std::vector<double> Policy::radii() const {
 
 std::vector<double> Policy::thetas() const {
   std::vector<double> all(size() * dim());
-  for (Index i = 0; i < size(); ++i) models_.theta(slot_at(i), &all[i * dim()]);
+  const double cycles = models_.storage().blank ? 32 * young_cost(dim(), 32) : dot_cost(dim());
+  parallel_for(size(), cycles, [&](Index i) { models_.theta(slot_at(i), &all[i * dim()]); });
   return all;
 }
 
@@ -147,7 +155,7 @@ void Policy::copy_models(const std::vector<Index>& sources, const std::vector<In
 void Policy::reset() {
   const Settings settings = assigned(initial_settings_);
   *this = Policy(method_, initial_shape_, settings,
-                 blank_models(initial_shape_, settings, models_.storage().prior()));
+                 blank_models(method_, initial_shape_, settings, models_.storage().prior()));
 }
 
 Policy Policy::member(Index i, std::uint64_t serial) const {

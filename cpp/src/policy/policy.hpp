@@ -6,10 +6,10 @@
 
 #include "linucb/detail/vacancies.hpp"
 #include "linucb/state.hpp"
-#include "policy/decisions.hpp"
-#include "policy/exploration.hpp"
+#include "policy/decision.hpp"
 #include "policy/lineage.hpp"
 #include "policy/streams.hpp"
+#include "search/search.hpp"
 
 namespace linucb::detail {
 
@@ -20,7 +20,7 @@ class Policy {
   // With `saved`, the policy is then to be loaded: see `load_piece`.
   Policy(Method method, const Shape& shape, const Settings& settings,
          const PriorSettings& prior = {}, const SavedSizes* saved = nullptr);
-  // `count` copies of one member, or of a policy with one model. They have no seed.
+  // `count` copies of one member, or of a policy with one model. They have no seed, and are mature.
   Policy(const Policy& source, Index member, Index count);
 
   // The three entries, each in a file of its name.
@@ -104,13 +104,6 @@ class Policy {
   void finish_loading(const State& state);
 
  private:
-  // Where the decisions of a request write: `places` arms for each, and their chances.
-  struct Results {
-    Index* arms;
-    Index places;
-    Chances chances;
-  };
-
   Policy(Method method, const Shape& shape, const Settings& resolved, ModelBank models);
   Exploration exploration() const { return {method_, settings_}; }
   Settings assigned(const Settings& source) const;
@@ -123,6 +116,8 @@ class Policy {
   bool decide_interleaved(const Decisions& decisions, Index* out);
   Index decide_among_vectors(const Decisions& decisions, const Results& results);
   Index decide_among_named(const Decisions& decisions, const Results& results);
+  void decide_in_blocks(const PerArmScorer& scorer, const Decisions& decisions,
+                        const Results& results);
   Index decide_one(const PerArmScorer& scorer, const Decisions& decisions, const Results& results);
   void score_named(Quantity quantity, const Decisions& decisions, Output<double>& scores) const;
 

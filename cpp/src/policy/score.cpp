@@ -1,26 +1,9 @@
 // Policy::score: the means, widths or upper bounds of every arm in each decision.
-#include "arms/catalogue.hpp"
 #include "policy/listed_arms.hpp"
 #include "policy/policy.hpp"
-#include "score/contraction.hpp"
-#include "score/rows.hpp"
+#include "score/row_model.hpp"
 
 namespace linucb::detail {
-namespace {
-
-void score_vectors(const double* model, double radius, Quantity quantity, const Arms& arms,
-                   double* out) {
-  std::optional<Contraction> items;
-  if (arms.is_crossed()) {
-    model = items.emplace(model, arms.user, arms.matrix.cols, quantity != Quantity::mean).model();
-  }
-  if (arms.set == nullptr) return score_all(RowScorer{model, radius, quantity, arms.matrix}, out);
-  for (const SharedSegment& part : arms.set->catalogue()->segments) {
-    score_all(RowScorer{model, radius, quantity, part->features}, out + part->first);
-  }
-}
-
-}  // namespace
 
 void Policy::score(Quantity quantity, const Request& request, Output<double>& scores) const {
   const Decisions decisions(request, shape_);
@@ -28,10 +11,12 @@ void Policy::score(Quantity quantity, const Request& request, Output<double>& sc
   const Index k = decisions.arms();
   double* out = scores.allocate(decisions.size(), k);
   scores.axes = request.axes.ndim == 1 ? Axes{} : decisions.result_axes(k);
-  decisions.for_each([&](Index row, const Arms& arms, Index /*before*/) {
+  decisions.for_each(decisions.size(), decisions.scan_cost(), [&](Index row) {
     const Index i = decisions.member(row);
+    const Arms arms = decisions.arms_of(row);
     models_.storage().with_estimator(i, [&](const Estimator& estimator) {
-      score_vectors(estimator.model(), models_.radii()[i], quantity, arms, out + row * k);
+      const RowModel model(models_.storage(), estimator, arms, quantity != Quantity::mean);
+      model.score(quantity, models_.radii()[i], arms, out + row * k);
     });
   });
 }

@@ -33,6 +33,7 @@ class Streams {
     started_in_.process = platform::process_key();
   }
   Random& operator[](Index member) { return streams_[member]; }
+  const Random& operator[](Index member) const { return streams_[member]; }
 
   // After `make_room`, `grow` cannot fail. A new member gets the stream that it would have had from
   // the start.

@@ -10,14 +10,26 @@
 
 namespace linucb::detail {
 
-Contraction::Contraction(const double* model, const VectorView& user, Index q, bool with_widths)
-    : q_(q), model_(with_widths ? model_size(q) : padded(q)) {
-  std::fill_n(model_.data(), with_widths ? model_size(q) : padded(q), 0.0);
+Contraction::Contraction(const Factors& whole, const VectorView& user, Index q)
+    : q_(q),
+      model_(whole.model != nullptr ? model_size(q) : padded(q)),
+      gains_(padded(q) * whole.gains.cols),
+      factors_{model_.data()} {
+  const Panels gains{gains_.data(), whole.gains.cols};
+  std::fill_n(model_.data(), whole.model != nullptr ? model_size(q) : padded(q), 0.0);
+  std::fill_n(gains.values, padded(q) * gains.cols, 0.0);
   for (Index k = 0; k < user.size; ++k) {
     const double u = user[k];
-    for (Index j = 0; j < q; ++j) model_[j] += u * model[k * q + j];
+    for (Index j = 0; j < q; ++j) model_[j] += u * whole.theta[k * q + j];
+    for (Index j = 0; whole.is_young() && j < q; ++j) {
+      const double* from = &whole.gains(k * q + j, 0);
+      double* to = &gains(j, 0);
+      for (Index at = 0; at < gains.cols * panel; at += panel) to[at] += u * from[at];
+    }
   }
-  if (with_widths) factorise(model, user);
+  if (whole.model == nullptr) return;
+  factorise(whole.model, user);
+  factors_ = {model_.data(), model_.data(), false, gains};
 }
 
 void Contraction::require_user(const VectorView& user) {
@@ -52,8 +64,11 @@ void Contraction::factorise(const double* model, const VectorView& user) {
 double Contraction::max_width(Index items) const {
   const auto q = static_cast<double>(q_);
   const double scan_cost = static_cast<double>(items) * score_cost(q_);
-  const bool measures = first_measure_ratio * scan_cost > max_width_break_even(q_);
-  const double norm = measures ? detail::max_width(model(), q_) : max_width_bound(model(), q_);
+  // The rough bound lets a few more items through, and the close one is dear.
+  constexpr double min_scans = 32;
+  const bool measures = scan_cost > min_scans * max_width_cost(q_);
+  const double norm =
+      measures ? detail::max_width(model_.data(), q_) : max_width_bound(model_.data(), q_);
   return norm * (1 + (q + 1) * rounding_allowance(q_, 0)) + limit::tiny_norm;
 }
 

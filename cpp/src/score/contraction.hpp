@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/memory.hpp"
+#include "kernels/kernels.hpp"
 
 namespace linucb::detail {
 
@@ -8,16 +9,16 @@ namespace linucb::detail {
 // dimension q. With θ as the p × q matrix Θ, and T the triangular factor of W(u ⊗ I),
 //
 //   ⟨u ⊗ a, θ⟩ = ⟨a, Θᵀu⟩        ‖W(u ⊗ a)‖ = ‖Ta‖.
+//
+// A young model's gains are contracted as θ is.
 class Contraction {
  public:
-  // Without `with_widths`, only θ is read and only Θᵀu is made.
-  Contraction(const double* model, const VectorView& user, Index q, bool with_widths);
+  Contraction(const Factors& whole, const VectorView& user, Index q);
 
   // Throws unless the user is finite, and so short that no score of a safe item can overflow.
   static void require_user(const VectorView& user);
 
-  // Laid out for the kernels.
-  const double* model() const { return model_.data(); }
+  const Factors& factors() const { return factors_; }
   // An upper bound on width(a)/‖a‖ as computed, for a search among this many items.
   double max_width(Index items) const;
 
@@ -25,7 +26,8 @@ class Contraction {
   void factorise(const double* model, const VectorView& user);
 
   Index q_;
-  Scratch<> model_;
+  Scratch<> model_, gains_;
+  Factors factors_;
 };
 
 }  // namespace linucb::detail

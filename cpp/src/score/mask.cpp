@@ -49,8 +49,6 @@ double safety_cost(const MatrixView& rows) {
 }
 
 bool are_safe(const MatrixView& rows) {
-  const Scratch<> zero(rows.cols);
-  std::fill_n(zero.data(), rows.cols, 0.0);
   const auto is_safe = [](double square) { return square < limit::safe_norm * limit::safe_norm; };
   std::atomic<bool> safe{true};
   const Index blocks = (rows.rows + block_rows - 1) / block_rows;
@@ -58,7 +56,7 @@ bool are_safe(const MatrixView& rows) {
     const Rows some{rows, block * block_rows, std::min(block_rows, rows.rows - block * block_rows)};
     double squares[block_rows];
     if (rows.col_stride == 1) {
-      kernels().dots(some, zero.data(), 1, squares);
+      squared_norms(some, squares);
     } else {
       const RowReader reader(rows);
       for (Index i = 0; i < some.count; ++i) squares[i] = squared_norm(reader(some[i]));

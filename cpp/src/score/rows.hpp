@@ -5,20 +5,24 @@
 
 namespace linucb::detail {
 
-// Scores the rows of a matrix under one model, laid out for the kernels. For means, only θ is read.
+// Scores the rows of a matrix under one model. For means, only θ is read.
 struct RowScorer {
-  const double* model;
+  Factors model;
   double radius;
   Quantity quantity;
   const MatrixView& arms;
-  bool diagonal = false;  // whether W is diagonal, so that a width takes O(d)
 
   static constexpr Index grain = widest_tile;
 
   Index size() const { return arms.rows; }
+  // Whether a score takes O(d).
+  bool is_linear() const {
+    return quantity == Quantity::mean || (model.diagonal && !model.is_young());
+  }
   double cost() const {
-    return quantity != Quantity::mean && !diagonal ? score_cost(arms.cols)
-                                                   : 2 * dot_cost(arms.cols);
+    if (is_linear()) return 2 * dot_cost(arms.cols);
+    const double of_gains = model.is_young() ? young_cost(arms.cols, model.gains.cols) : 0;
+    return of_gains + (model.diagonal ? 0 : score_cost(arms.cols));
   }
 
   void score(Index first, Index count, double* out) const { score({arms, first, count}, out); }
@@ -26,8 +30,13 @@ struct RowScorer {
     alignas(64) double means[block_rows];
     alignas(64) double widths[block_rows];
     poll(static_cast<double>(rows.count) * cost());
-    kernels().score({&model, 1}, rows,
-                    {means, quantity != Quantity::mean ? widths : nullptr, 0, diagonal});
+    if (quantity == Quantity::mean) {
+      kernels().score({&model.theta, 1}, rows, {means});
+    } else if (model.is_young()) {
+      kernels().score_young(model, rows, {means, widths});
+    } else {
+      kernels().score({&model.model, 1}, rows, {means, widths, 0, model.diagonal});
+    }
     // The score is base + factor·extra.
     const double* base = quantity == Quantity::width ? widths : means;
     const double* extra = quantity == Quantity::ucb ? widths : base;

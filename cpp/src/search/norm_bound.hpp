@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -18,6 +19,11 @@ class NormBound {
   // For an estimator that has only learned and forgotten since it was new.
   explicit NormBound(const Prior& prior) : norm_(prior.max_width()), measured_(0) {}
 
+  // The bound for a young model, whose W is the prior's.
+  static double of_prior(const Prior& prior) {
+    return prior.max_width() * (1 + 2 * rounding_allowance(prior.dim(), 0));
+  }
+
   double value(const Estimator& estimator) {
     follow(estimator);
     return norm_ + allowance(estimator);
@@ -34,15 +40,16 @@ class NormBound {
 
   // Notes cycles spent on widths, and perhaps renews the bound.
   void charge(const Estimator& estimator, double cycles) {
+    constexpr double patience = 8;  // a renewal gains less than the first measurement does
     follow(estimator);
     spent_ += cycles;
-    const auto d = static_cast<double>(estimator.dim());
-    if (spent_ < max_width_break_even(estimator.dim()) || measured_ == estimator.movement().steps)
-      return;
+    const Index d = estimator.dim();
+    if (spent_ < (measured_ > 0 ? patience : 1) * max_width_cost(d)) return;
+    if (measured_ == estimator.movement().steps) return;
     // Fewer than d rows leave some direction as wide as it was.
-    if (!std::isinf(norm_) && estimator.totals().rows < d) return;
-    const double norm = max_width(estimator.model(), estimator.dim());
-    take(norm * (1 + d * rounding_allowance(estimator.dim(), 0)), estimator);
+    if (!std::isinf(norm_) && estimator.totals().rows < static_cast<double>(d)) return;
+    const double rounding = static_cast<double>(d) * rounding_allowance(d, 0);
+    take(std::min(value(estimator), max_width(estimator.model(), d) * (1 + rounding)), estimator);
   }
 
  private:

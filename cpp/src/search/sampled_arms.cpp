@@ -4,9 +4,8 @@
 
 namespace linucb::detail {
 
-SampledArms::SampledArms(const PerArmScorer& scorer, double noise, const Filter& filter, Index n)
+SampledArms::SampledArms(const PerArmScorer& scorer, double noise, const Allowed& allowed)
     : means_(scorer.size()), deviations_(scorer.size()), positions_(scorer.size()) {
-  const Allowed allowed(filter, n);
   score_all(scorer.of(Quantity::mean), means_.data());
   score_all(scorer.of(Quantity::width), deviations_.data());
   for (Index i = 0; i < scorer.size(); ++i) {

@@ -11,8 +11,8 @@ namespace linucb::detail {
 // mean + noise·width·ξ. The means and widths are computed once, however many draws follow.
 class SampledArms {
  public:
-  // The filter is for all n arms, of which the scorer may have a subset.
-  SampledArms(const PerArmScorer& scorer, double noise, const Filter& filter, Index n);
+  // `allowed` is for all the arms, of which the scorer may have a subset.
+  SampledArms(const PerArmScorer& scorer, double noise, const Allowed& allowed);
 
   // One draw, with the stream's next normal for each allowed arm in turn.
   void rank(Random& random, Ranking& ranking) const;

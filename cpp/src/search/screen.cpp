@@ -2,8 +2,10 @@
 #include <atomic>
 #include <cmath>
 
+#include "arms/centre.hpp"
 #include "base/sparse.hpp"
 #include "score/row_bound.hpp"
+#include "search/contenders.hpp"
 #include "search/scan.hpp"
 
 namespace linucb::detail {
@@ -14,55 +16,36 @@ constexpr Index max_backoff = 31;     // blocks that go unscreened after repeate
 // Models are screened only if there are this many, this wide, and a scan would take so few threads.
 constexpr Index min_models = 8, min_model_dim = 48, max_model_threads = 2;
 
-// One screened scan of rows, which several threads may share.
-struct RowScreen {
-  const RowScorer& scorer;
-  const RowBound& bound;
-  Ranking& ranking;
-  bool shared;
-  std::atomic<Index> scored{0}, screened{0};
-
-  void score(const Rows& rows) {
-    alignas(64) double scores[block_rows];
-    scorer.score(rows, scores);
-    ranking.offer_block(scores, rows.first, rows.count, rows.picks, shared);
-    scored += rows.count;
-  }
-
-  // The first tile is scored, to set a threshold. After each block in a row that mostly passes,
-  // twice as many go unscreened.
-  void visit(Index first, Index end) {
-    constexpr Index flush = 2 * widest_tile;
-    std::uint32_t passed[block_rows + flush];
-    Index waiting = 0;
-    Index tested = 0;
-    Index unscreened = std::isinf(ranking.threshold()) ? widest_tile : 0;
-    for (Index backoff = 0; first < end;) {
-      const Index count =
-          std::min({unscreened > 0 ? unscreened : block_rows, block_rows, end - first});
-      const Rows block{scorer.arms, first, count};
-      if (unscreened > 0) {
-        score(block);
-        unscreened -= count;
-      } else {
-        const Index fresh = bound.pass(block, ranking.threshold(), passed + waiting);
-        const bool failed = static_cast<double>(fresh) > max_passing * static_cast<double>(count);
-        backoff = failed ? std::min(2 * backoff + 1, max_backoff) : 0;
-        unscreened = backoff * block_rows;
-        tested += count;
-        waiting += fresh;
-      }
-      first += count;
-      // Whole tiles, from the end of the list, while the rows are still in the cache.
-      while (waiting >= flush || (waiting > 0 && first == end)) {
-        const Index n = std::min(waiting, flush);
-        waiting -= n;
-        score({scorer.arms, waiting, n, passed});
-      }
+// One thread's part of a screened scan. After each block in a row that mostly passes, twice as many
+// go unscreened. It returns the cycles.
+double screen_range(const RowScorer& scorer, const RowBound& bound, Range range,
+                    Contenders& contenders, Ranking& ranking, bool shared) {
+  alignas(64) double values[block_rows];
+  std::uint32_t passed[block_rows];
+  double cycles = 0;
+  for (Index first = range.begin, backoff = 0, unscreened = 0; first < range.end;) {
+    const double threshold = ranking.threshold();
+    const Index most = std::isinf(threshold) ? std::min(contenders.step(), block_rows) : block_rows;
+    const Rows block{scorer.arms, first, std::min(most, range.end - first)};
+    const auto size = static_cast<double>(block.count);
+    first += block.count;
+    if (unscreened > 0) {
+      --unscreened;
+      scorer.score(block, values);
+      ranking.offer_block(values, block.first, block.count, nullptr, shared);
+      cycles += size * scorer.cost();
+      continue;
     }
-    screened += tested;
+    poll(size * dot_cost(scorer.arms.cols));
+    const Index count = bound.pass(block, threshold, passed, values);
+    for (Index i = 0; i < count; ++i) contenders.add(passed[i], values[i]);
+    cycles += size * dot_cost(scorer.arms.cols);
+    const bool failed = static_cast<double>(count) > max_passing * size && !std::isinf(threshold);
+    unscreened = backoff =
+        failed && !contenders.has_rough_widths() ? std::min(2 * backoff + 1, max_backoff) : 0;
   }
-};
+  return cycles + contenders.finish();
+}
 
 // Whether screening the models could pay on this decision.
 bool suits_screening(const PerArmScorer& scorer) {
@@ -82,20 +65,26 @@ double row_cost(const VectorView& x) {
 
 }  // namespace
 
-double screen_rows(const Objective& objective, const MatrixView& arms, NormBound& norm,
-                   Ranking& ranking) {
+double screen_rows(const Objective& objective, const MatrixView& arms, Ranking& ranking) {
   const RowScorer scorer = objective.scorer(arms);
   const int threads = threads_to_score(scorer);
   const double scan_cost = static_cast<double>(arms.rows) * scorer.cost();
-  if (RowBound::suits(arms) && !scorer.diagonal) {
-    if (const RowBound bound(scorer, objective.widest(norm, scan_cost)); bound.usable()) {
-      RowScreen screen{scorer, bound, ranking, threads > 1};
-      parallel_ranges(arms.rows, RowScorer::grain, threads,
-                      [&](Index first, Index count) { screen.visit(first, first + count); });
-      const double spent = static_cast<double>(screen.scored) * scorer.cost() +
-                           static_cast<double>(screen.screened) * dot_cost(arms.cols);
-      objective.charge(norm, spent);
-      return spent / threads;
+  const bool is_blank = objective.radius != 0 && scorer.is_linear();
+  if (RowBound::suits(arms) && !is_blank && Contenders::suits(arms.rows, ranking.capacity())) {
+    const Scratch<> centre(arms.cols);
+    const double typical_norm = find_centre(arms, centre.data());
+    const double max_width = objective.widest(scan_cost);
+    const LinearBound linear(objective.model, arms.cols, objective.radius, max_width,
+                             {centre.data(), arms.cols});
+    if (const RowBound bound(linear, typical_norm, arms.values.is_float32); bound.usable()) {
+      std::atomic<Index> cycles{0};
+      parallel_ranges(arms.rows, block_rows, threads, [&](Index first, Index count) {
+        Contenders contenders(scorer, max_width, ranking, threads > 1);
+        cycles += static_cast<Index>(
+            screen_range(scorer, bound, {first, first + count}, contenders, ranking, threads > 1));
+      });
+      objective.charge(static_cast<double>(cycles));
+      return static_cast<double>(cycles) / threads;
     }
   }
   scan(scorer, ranking);

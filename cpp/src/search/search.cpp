@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "score/contraction.hpp"
 #include "score/row_bound.hpp"
 #include "search/catalogue/segment_search.hpp"
 
@@ -15,52 +14,67 @@ Index count_to_list(const Ranking& ranking) {
   return mask.data != nullptr ? count_if_few(mask) : -1;
 }
 
-}  // namespace
-
-Search::Search() = default;
-Search::Search(const Search& other)
-    : epoch_(other.epoch_), bounds_(other.bounds_), segments_(bounds_.size()) {}
-Search::Search(Search&& other) noexcept = default;
-Search& Search::operator=(Search&& other) noexcept = default;
-Search::~Search() = default;
-
-void Search::rank(Index model, const Objective& objective, const Arms& arms, Ranking& ranking) {
-  if (!arms.is_crossed()) return rank_rows(model, objective, arms, ranking);
-  const double radius = objective.radius;
-  const Contraction items(objective.model, arms.user, arms.matrix.cols, radius != 0);
-  const double widest = radius != 0 ? items.max_width(arms.matrix.rows) : 0;
-  rank_rows(model, {items.model(), radius, nullptr, widest}, arms, ranking);
+// Calls rank(segment, few) for each segment, with the ranking's focus on it. `few` is as above.
+template <class Rank>
+void for_segments(const Catalogue& catalogue, Ranking& ranking, const Rank& rank) {
+  for (const SharedSegment& segment : catalogue.segments) {
+    ranking.focus(segment->first, segment->size(), catalogue.retired.get());
+    rank(segment, segment->max_norm < limit::safe_norm ? count_to_list(ranking) : -1);
+  }
 }
 
-void Search::rank_rows(Index model, const Objective& objective, const Arms& arms,
-                       Ranking& ranking) {
-  if (arms.set != nullptr) return rank(model, objective, *arms.set->catalogue(), ranking);
+void rank_segment(const Objective& objective, const Catalogue& catalogue, const Segment& segment,
+                  Index few, Ranking& ranking) {
+  if (few >= 0) return scan_available(objective.scorer(segment.features), few, ranking);
+  screen_segment(objective, catalogue, segment, ranking);
+}
+
+}  // namespace
+
+void rank_rows(const Objective& objective, const Arms& arms, Ranking& ranking) {
+  if (arms.set != nullptr) {
+    const Catalogue& catalogue = *arms.set->catalogue();
+    return for_segments(catalogue, ranking, [&](const SharedSegment& segment, Index few) {
+      rank_segment(objective, catalogue, *segment, few, ranking);
+    });
+  }
   if (ranking.allowed().mask().data != nullptr) {
     const RowScorer scorer = objective.scorer(arms.matrix);
     const bool pays = scorer.cost() >= RowBound::min_gain * safety_cost(arms.matrix);
     const Index few = pays ? count_to_list(ranking) : -1;
     if (few >= 0 && are_safe(arms.matrix)) return scan_available(scorer, few, ranking);
   }
-  screen_rows(objective, arms.matrix, bounds_[model], ranking);
+  screen_rows(objective, arms.matrix, ranking);
+}
+
+Search::Search() = default;
+Search::Search(const Search& other)
+    : epoch_(other.epoch_),
+      bounds_(other.bounds_),
+      rents_(bounds_.size()),
+      segments_(bounds_.size()) {}
+Search::Search(Search&& other) noexcept = default;
+Search& Search::operator=(Search&& other) noexcept = default;
+Search::~Search() = default;
+
+bool Search::meets_set(Index model, bool in_batch) {
+  // In searches of a batch, which share their pass over the rows.
+  constexpr int price = 8, lone_search = 8;
+  if (rents_[model] >= price) return true;
+  rents_[model] += in_batch ? 1 : lone_search;
+  return false;
 }
 
 void Search::rank(Index model, const Objective& objective, const Catalogue& catalogue,
                   Ranking& ranking) {
-  NormBound& norm = bounds_[model];
   std::unique_ptr<SegmentSearch>& own = segments_[model];
-  for (const SharedSegment& segment : catalogue.segments) {
-    ranking.focus(segment->first, segment->size(), catalogue.retired.get());
-    const Index few = segment->max_norm < limit::safe_norm ? count_to_list(ranking) : -1;
-    if (objective.estimator != nullptr &&
-        SegmentSearch::suits(*segment, catalogue.size(), ranking.capacity())) {
-      if (!own) own = std::make_unique<SegmentSearch>();
-      own->rank(objective, catalogue, segment, few, norm, ranking);
-    } else if (few >= 0) {
-      scan_available(objective.scorer(segment->features), few, ranking);
-    } else {
-      screen_segment(objective, catalogue, *segment, norm, ranking);
+  for_segments(catalogue, ranking, [&](const SharedSegment& segment, Index few) {
+    if (!SegmentSearch::suits(*segment, catalogue.size(), ranking.capacity())) {
+      return rank_segment(objective, catalogue, *segment, few, ranking);
     }
-  }
+    if (!own) own = std::make_unique<SegmentSearch>();
+    own->rank(objective, catalogue, segment, few, ranking);
+  });
 }
 
 void Search::rank(const PerArmScorer& scorer, Ranking& ranking) {
@@ -73,6 +87,7 @@ void Search::rank(const PerArmScorer& scorer, Ranking& ranking) {
 
 void Search::catch_up(const ModelBank& models) {
   segments_.resize(models.size());
+  rents_.resize(models.size());
   bounds_.resize(models.size(), NormBound(models.prior()));
   if (std::exchange(epoch_, models.epoch()) == models.epoch()) return;
   std::fill(bounds_.begin(), bounds_.end(), NormBound());
@@ -80,6 +95,7 @@ void Search::catch_up(const ModelBank& models) {
 
 void Search::erase(Span<const Index> models) noexcept {
   erase_at(bounds_, models);
+  erase_at(rents_, models);
   erase_at(segments_, models);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -10,9 +11,13 @@ namespace linucb::detail {
 
 class SegmentSearch;
 
-// Fills a ranking by the cheapest exact method: a scan, a scan of the few arms that are available,
-// a screened scan, or shortlists. All that it keeps is a cache for the models of one bank. That
-// never changes an answer, and is not saved.
+// Fills one ranking by the cheapest exact method that keeps no state: a scan, a scan of the few
+// arms that are available, or a screened scan. For crossed arms, the objective is of the items.
+void rank_rows(const Objective& objective, const Arms& arms, Ranking& ranking);
+
+// The search state of one bank's models: a bound on each ‖W‖₂, and shortlists for those models that
+// meet an ArmSet again and again. It never changes an answer, and is not saved. Calls for different
+// models may run at once.
 class Search {
  public:
   Search();
@@ -21,7 +26,7 @@ class Search {
   Search& operator=(Search&& other) noexcept;
   ~Search();
 
-  // Call this before `rank`. It catches up with every change to the bank but a removal.
+  // Call this first. It catches up with every change to the bank but a removal.
   void follow(const ModelBank& models) {
     if (!is_following(models)) catch_up(models);
   }
@@ -30,17 +35,20 @@ class Search {
   }
   void erase(Span<const Index> models) noexcept;
 
-  // Calls for different models may run at once.
-  void rank(Index model, const Objective& objective, const Arms& arms, Ranking& ranking);
+  Span<NormBound> bounds() { return bounds_; }
+  // Notes a call in which a mature model meets an ArmSet, and returns whether shortlists would pay.
+  // They do once searches without them have cost about as much as building them does.
+  bool meets_set(Index model, bool in_batch);
+  // As `rank_rows`, with shortlists. The objective has an estimator.
+  void rank(Index model, const Objective& objective, const Catalogue& catalogue, Ranking& ranking);
   void rank(const PerArmScorer& scorer, Ranking& ranking);
 
  private:
-  void rank_rows(Index model, const Objective& objective, const Arms& arms, Ranking& ranking);
-  void rank(Index model, const Objective& objective, const Catalogue& catalogue, Ranking& ranking);
   void catch_up(const ModelBank& models);
 
   Index epoch_ = 0;
   std::vector<NormBound> bounds_;
+  std::vector<std::uint8_t> rents_;  // what each model's searches without shortlists have cost
   std::vector<std::unique_ptr<SegmentSearch>> segments_;
   bool backwards_ = false;
 };

@@ -72,7 +72,7 @@ class Policy(KnownColumns):
     ) -> _core.Policy:
         """Return a compiled policy. `given` holds its sizes, such as `dim`, by name.
 
-        If it is to load saved arrays, `lengths` has the length of each.
+        If it is to load a state, `lengths` has the length of each array, and of each history.
         """
         sizes: dict[str, Any] = {}
         for name in self._public.sizes:
@@ -255,7 +255,8 @@ class Policy(KnownColumns):
 
         fields = {**saved["state"]}
         arrays = {name: _model_array(fields.pop(name, b""), name) for name in _core.model_arrays}
-        core = self._compile(sizes, settings, [each.size for each in arrays.values()])
+        lengths = [each.size for each in arrays.values()], fields.get("history_lengths", ())
+        core = self._compile(sizes, settings, lengths)
         for name, array in arrays.items():
             for start, piece in npz.pieces(array):
                 core.load_piece(name, start, piece)

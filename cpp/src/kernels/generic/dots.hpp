@@ -67,23 +67,28 @@ inline void dots(const Rows& rows, const double* v, double kappa, double* out) {
 }
 
 template <class V, class T>
-Index screen_as(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out) {
+Index screen_as(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out,
+                double* sums) {
   const V kappas = splat<V>(static_cast<T>(kappa));
   const V floors = splat<V>(static_cast<T>(floor));
-  std::uint32_t* end = out;
+  Index count = 0;
   for (Index i = 0; i < rows.count; i += lanes_of<V>) {
-    const V sums = dots_from<V, T>(rows, i, static_cast<const T*>(v), kappas);
-    for (unsigned bits = not_below(sums, floors); bits != 0; bits &= bits - 1) {
-      const Index row = i + __builtin_ctz(bits);
-      if (row < rows.count) *end++ = static_cast<std::uint32_t>(rows.first + row);
+    const V own = dots_from<V, T>(rows, i, static_cast<const T*>(v), kappas);
+    for (unsigned bits = not_below(own, floors); bits != 0; bits &= bits - 1) {
+      const int lane = __builtin_ctz(bits);
+      if (i + lane >= rows.count) break;
+      sums[count] = own[lane];
+      out[count++] = static_cast<std::uint32_t>(rows.first + i + lane);
     }
   }
-  return end - out;
+  return count;
 }
 
-inline Index screen(const Rows& rows, const void* v, double kappa, double floor,
-                    std::uint32_t* out) {
+inline Index screen(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out,
+                    double* sums) {
   counts.screened += rows.count;
-  if (rows.matrix.values.is_float32) return screen_as<Floats, float>(rows, v, kappa, floor, out);
-  return screen_as<Doubles, double>(rows, v, kappa, floor, out);
+  if (rows.matrix.values.is_float32) {
+    return screen_as<Floats, float>(rows, v, kappa, floor, out, sums);
+  }
+  return screen_as<Doubles, double>(rows, v, kappa, floor, out, sums);
 }

@@ -41,6 +41,7 @@ LINUCB_INLINE V load(const T* p, Index n) {
 }
 
 LINUCB_INLINE void store(double* p, Doubles v) { std::memcpy(p, &v, sizeof v); }
+LINUCB_INLINE void store(float* p, Floats v) { std::memcpy(p, &v, sizeof v); }
 
 LINUCB_INLINE void store(double* p, Doubles v, Index n) {
   if (n >= lanes) return store(p, v);

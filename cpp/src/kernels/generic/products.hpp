@@ -36,10 +36,8 @@ LINUCB_INLINE void multiply_tile(const Panels& c, Index i, Index j, double sign,
 
 [[gnu::noinline]] inline void multiply(const Panels& c, Range rows, Index j, double sign,
                                        const Panels& a, const Panels& b, Range terms) {
-  // Tiles of two vectors take the place of a last one of a single vector, which would wait for its
-  // loads.
   for (Index i = rows.begin, left = (rows.end - i) / lanes; left > 0;) {
-    const Index vectors = left == 4 ? 2 : std::min<Index>(left, 3);
+    const Index vectors = next_tile(left);
     for (Index column = j; column < j + panel; column += band) {
       if (vectors == 3) multiply_tile<3>(c, i, column, sign, a, b, terms);
       if (vectors == 2) multiply_tile<2>(c, i, column, sign, a, b, terms);

@@ -12,6 +12,12 @@ constexpr int band = registers / 4;
 constexpr Index tile_rows = tile_vectors * lanes;
 static_assert(widest_tile % tile_rows == 0 && panel % band == 0);
 
+// The vectors of the next tile, if so many are left. Four make two tiles of two, since a tile of
+// one vector waits for its loads.
+constexpr Index next_tile(Index left) {
+  return left == 4 ? 2 : std::min<Index>(left, tile_vectors);
+}
+
 template <int N>
 struct TileSums {
   Doubles mean[N];

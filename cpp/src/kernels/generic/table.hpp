@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/generic/ceilings.hpp"
 #include "kernels/generic/codes.hpp"
 #include "kernels/generic/compare.hpp"
 #include "kernels/generic/compress.hpp"
@@ -10,12 +11,15 @@
 #include "kernels/generic/products.hpp"
 #include "kernels/generic/rotate.hpp"
 #include "kernels/generic/score.hpp"
+#include "kernels/generic/score_young.hpp"
 
 constexpr Kernels table(const char* name) {
   return {name,
           lanes,
           score,
+          score_young,
           whiten,
+          colour,
           rotate,
           moments,
           multiply,
@@ -24,6 +28,8 @@ constexpr Kernels table(const char* name) {
           contract,
           dots,
           screen,
+          ceilings,
+          passing,
           bound_means,
           overlaps,
           rough_squares,

@@ -1,4 +1,5 @@
-// z = Wx for one x, with a row of W in each lane: zᵢ = Σⱼ Wᵢⱼxⱼ in order of j.
+// Wx and Wᵀu for one vector, with a row of W in each lane. Each (Wx)ᵢ = Σⱼ Wᵢⱼxⱼ runs in order of
+// j.
 #pragma once
 
 #include "kernels/generic/lanes.hpp"
@@ -39,4 +40,18 @@ LINUCB_INLINE void whiten_rest(const double* model, Index d, Index i, const doub
   Index i = 0;
   for (; d - i > most * lanes; i += most * lanes) whiten_rows<most>(model, d, i, x, z);
   whiten_rest<most>(model, d, i, x, z);
+}
+
+inline void colour(const double* model, Index d, const double* u, double* out) {
+  for (Index j = 0; j < d; j += lanes) {
+    Doubles sums[lanes] = {};
+    for (Index i = j; i < d; i += lanes) {
+      const Doubles part = load(u + i, d - i);
+      LINUCB_UNROLL
+      for (int r = 0; r < lanes; ++r) {
+        sums[r] = madd(load(model + entry(d, i, std::min(j + r, d - 1))), part, sums[r]);
+      }
+    }
+    store(out + j, row_sums(sums), d - j);
+  }
 }

@@ -2,71 +2,64 @@
 #include <atomic>
 #include <cmath>
 
+#include "score/linear_bound.hpp"
 #include "search/catalogue/segment_search.hpp"
+#include "search/contenders.hpp"
 
 namespace linucb::detail {
 namespace {
 
-// One scan with score(x) ≤ bound(x) + slope·‖x‖, which several threads may share.
-struct CodeScreen {
-  const RowScorer& scorer;
-  const Segment& segment;
-  const MeanBound& bound;
-  double slope;
-  Ranking& ranking;
-  bool shared;
-  std::atomic<Index> scored{0};
-
-  void score(Span<const std::uint32_t> rows) {
-    alignas(64) double scores[block_rows];
-    scorer.score({segment.features, 0, rows.size, rows.data}, scores);
-    ranking.offer_block(scores, 0, rows.size, rows.data, shared);
-    scored += rows.size;
-  }
-
-  void visit(const Rows& all, Index first, Index end) {
-    const Kernels& kernel = kernels();
-    alignas(64) double means[code_block];
-    alignas(64) double norms[code_block] = {};
-    std::uint32_t found[code_block];
-    std::uint32_t waiting[widest_tile];
-    Index count = 0;
-    for (; first < end; first += code_block) {
-      const Rows block{all.matrix, first, std::min(code_block, end - first), all.picks};
-      bound(block, means);
-      if (slope != 0) segment.measure(block, norms);
+// One thread's part of a scan with score(x) ≤ means(x) + slope·‖x‖.
+void screen_codes(const Segment& segment, const Rows& rows, const MeanBound& means, double slope,
+                  Contenders& contenders, const Ranking& ranking) {
+  alignas(64) double bounds[code_block];
+  alignas(64) double norms[code_block];
+  std::uint32_t found[code_block];
+  for (Index first = rows.first, end = first + rows.count; first < end; first += code_block) {
+    const Rows block{rows.matrix, first, std::min(code_block, end - first), rows.picks};
+    poll(static_cast<double>(block.count) * code_cost(rows.matrix.cols));
+    means(block, bounds);
+    if (block.picks != nullptr) segment.measure(block, norms);
+    const double* lengths = block.picks != nullptr ? norms : &segment.norms[first];
+    // In pieces, since the threshold rises fast at first.
+    for (Index i = 0, count = 0; i < block.count; i += count) {
+      const double threshold = ranking.threshold();
+      count = std::min(std::isinf(threshold) ? contenders.step() : code_block, block.count - i);
       const Index hits =
-          kernel.reaching(means, norms, block.count, slope, ranking.threshold(), found);
-      for (const std::uint32_t i : Span<std::uint32_t>(found, hits)) {
-        if (means[i] + slope * norms[i] < ranking.threshold()) continue;
-        if (ranking.allowed()(block[i])) waiting[count++] = static_cast<std::uint32_t>(block[i]);
-        if (count == widest_tile) score({waiting, std::exchange(count, 0)});
+          kernels().reaching(bounds + i, lengths + i, count, slope, threshold, found);
+      for (const Index hit : Span<std::uint32_t>(found, hits)) {
+        const double ceiling = bounds[i + hit] + slope * lengths[i + hit];
+        if (ceiling >= ranking.threshold()) contenders.add(block[i + hit], ceiling);
       }
     }
-    if (count > 0) score({waiting, count});
   }
-};
+}
 
-double screen(const Objective& objective, const Segment& segment, const Rows& rows, NormBound& norm,
+double screen(const Objective& objective, const Segment& segment, const Rows& rows,
               Ranking& ranking) {
   const RowScorer scorer = objective.scorer(segment.features);
+  const Index d = segment.features.cols;
   const double scan_cost = static_cast<double>(rows.count) * scorer.cost();
-  if (segment.codes && rows.count > block_rows) {
-    const double radius = objective.radius;
-    const double slope = radius * objective.widest(norm, scan_cost);
-    if (std::isfinite(slope)) {
-      const MeanBound bound(*segment.codes, objective.model);
-      const double pass_cost = static_cast<double>(rows.count) * code_cost(segment.features.cols);
-      const int threads = threads_for(radius != 0 ? scan_cost : pass_cost);
-      CodeScreen screen{scorer, segment, bound, slope, ranking, threads > 1};
-      parallel_ranges(rows.count, code_block, threads,
-                      [&](Index first, Index count) { screen.visit(rows, first, first + count); });
-      const double widths_cost = static_cast<double>(screen.scored) * scorer.cost();
-      objective.charge(norm, widths_cost);
-      return (pass_cost + widths_cost) / threads;
+  if (segment.codes && rows.count > block_rows &&
+      Contenders::suits(rows.count, ranking.capacity())) {
+    const double max_width = objective.widest(scan_cost);
+    const LinearBound bound(objective.model, d, objective.radius, max_width, segment.centre);
+    if (std::isfinite(bound.slope())) {
+      const MeanBound means(*segment.codes, bound.v().data);
+      const double pass_cost = static_cast<double>(rows.count) * code_cost(d);
+      const int threads = threads_for(objective.radius != 0 ? scan_cost : pass_cost);
+      std::atomic<Index> cycles{0};
+      parallel_ranges(rows.count, code_block, threads, [&](Index first, Index count) {
+        Contenders contenders(scorer, max_width, ranking, threads > 1);
+        screen_codes(segment, {rows.matrix, first, count, rows.picks}, means, bound.slope(),
+                     contenders, ranking);
+        cycles += static_cast<Index>(contenders.finish());
+      });
+      objective.charge(static_cast<double>(cycles));
+      return (pass_cost + static_cast<double>(cycles)) / threads;
     }
   }
-  if (rows.picks == nullptr) return screen_rows(objective, segment.features, norm, ranking);
+  if (rows.picks == nullptr) return screen_rows(objective, segment.features, ranking);
   const ListedRowScorer listed{scorer, {rows.picks, rows.count}};
   scan(listed, ranking, rows.picks);
   return (scan_cost + call_cost) / threads_to_score(listed);
@@ -76,15 +69,15 @@ double screen(const Objective& objective, const Segment& segment, const Rows& ro
 
 // If most of the catalogue is retired, the other rows are listed.
 double screen_segment(const Objective& objective, const Catalogue& catalogue,
-                      const Segment& segment, NormBound& norm, Ranking& ranking) {
+                      const Segment& segment, Ranking& ranking) {
   const Index live = catalogue.size() - (catalogue.retired ? catalogue.retired->count() : 0);
   if (2 * live >= catalogue.size() || segment.max_norm >= limit::safe_norm) {
-    return screen(objective, segment, {segment.features, 0, segment.size()}, norm, ranking);
+    return screen(objective, segment, {segment.features, 0, segment.size()}, ranking);
   }
   const Scratch<std::uint32_t> picks(std::min(live, segment.size()));
   const Index count = catalogue.retired->list_others(segment.first, segment.end(), picks.data());
   if (count == 0) return call_cost;
-  return screen(objective, segment, {segment.features, 0, count, picks.data()}, norm, ranking);
+  return screen(objective, segment, {segment.features, 0, count, picks.data()}, ranking);
 }
 
 }  // namespace linucb::detail

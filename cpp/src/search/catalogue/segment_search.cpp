@@ -77,8 +77,8 @@ std::shared_ptr<const Gains> SegmentSearch::gains_for(const Estimator& estimator
 }
 
 // Whether the entry has shortlists, or could be given them.
-bool SegmentSearch::prepare(Entry& entry, const Segment& segment, const Estimator& estimator,
-                            NormBound& norm) {
+bool SegmentSearch::prepare(Entry& entry, const Segment& segment, const Objective& objective) {
+  const Estimator& estimator = *objective.estimator;
   if (is_over_budget()) {
     for (Entry& each : entries_) each.lists.reset();
   }
@@ -89,7 +89,7 @@ bool SegmentSearch::prepare(Entry& entry, const Segment& segment, const Estimato
   if (!budget_has_room(Shortlists::bytes(segment) + more)) return false;
   try {
     const double scan = static_cast<double>(segment.size()) * score_cost(estimator.dim());
-    double widest = norm.value_for(estimator, first_measure_ratio * scan);
+    double widest = objective.norm->value_for(estimator, scan);
     if (std::isinf(widest)) widest = frobenius_norm(estimator);
     entry.lists = std::make_unique<Shortlists>(segment, estimator, widest,
                                                with_gains ? gains_for(estimator) : nullptr);
@@ -100,14 +100,13 @@ bool SegmentSearch::prepare(Entry& entry, const Segment& segment, const Estimato
 }
 
 void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
-                         const SharedSegment& segment, Index few, NormBound& norm,
-                         Ranking& ranking) {
+                         const SharedSegment& segment, Index few, Ranking& ranking) {
   const Estimator& estimator = *objective.estimator;
   follow(estimator);
   Entry* entry = find(segment);
   const bool due = entry != nullptr && entry->scans_due == 0 && (few < 0 || entry->overspent <= 0);
   const double share = static_cast<double>(few) / static_cast<double>(segment->size());
-  if (due && prepare(*entry, *segment, estimator, norm)) {
+  if (due && prepare(*entry, *segment, objective)) {
     std::unique_ptr<Shortlists> lists = std::move(entry->lists);  // an exception discards them
     const double cycles = lists->rank(estimator, objective.radius, catalogue.retired, ranking);
     entry->lists = std::move(lists);
@@ -123,7 +122,7 @@ void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
     scan_available(objective.scorer(segment->features), few, ranking);
     if (entry != nullptr) entry->overspent -= repayment * share;
   } else {
-    const double cycles = screen_segment(objective, catalogue, *segment, norm, ranking);
+    const double cycles = screen_segment(objective, catalogue, *segment, ranking);
     if (entry != nullptr && entry->scans_due > 0) entry->scan_cost = cycles;
   }
   if (entry != nullptr && entry->scans_due > 0) --entry->scans_due;

@@ -12,7 +12,7 @@ namespace linucb::detail {
 // Searches a segment with no state but the bound on ‖W‖₂, by its codes if it has them. It returns
 // each thread's cycles.
 double screen_segment(const Objective& objective, const Catalogue& catalogue,
-                      const Segment& segment, NormBound& norm, Ranking& ranking);
+                      const Segment& segment, Ranking& ranking);
 
 // One model's shortlists for the segments that it has met lately, and the choice between them and
 // a search without state.
@@ -26,7 +26,7 @@ class SegmentSearch {
   // The objective has an estimator. `few` is the number of arms available, if it is right to score
   // those alone, and else −1.
   void rank(const Objective& objective, const Catalogue& catalogue, const SharedSegment& segment,
-            Index few, NormBound& norm, Ranking& ranking);
+            Index few, Ranking& ranking);
 
  private:
   static constexpr double first_allowance = 24;  // in scans
@@ -66,7 +66,7 @@ class SegmentSearch {
   Entry* find(const SharedSegment& segment);
   void follow(const Estimator& estimator);
   std::shared_ptr<const Gains> gains_for(const Estimator& estimator);
-  bool prepare(Entry& entry, const Segment& segment, const Estimator& estimator, NormBound& norm);
+  bool prepare(Entry& entry, const Segment& segment, const Objective& objective);
 
   std::vector<Entry> entries_;
   std::weak_ptr<KeptGains> gains_;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "model/spectrum.hpp"
+#include "score/rough.hpp"
 
 namespace linucb::detail {
 
@@ -15,14 +16,10 @@ constexpr Index stale_ratio =
     8;  // widths fall like 1/√(t + d), so one is stale after (t + d)/8 steps
 constexpr double widening_cost = 15;  // cycles for each row
 
-// Whether no product of a row with W or a gain overflows, and what underflows is negligible.
 static bool fits_float32(const Segment& segment, const Prior& prior) {
-  const auto fits = [](double x) { return x < limit::gain_range && 1 < x * limit::gain_range; };
-  return segment.codes && fits(segment.max_norm) && fits(prior.max_width());
+  return segment.codes && is_in_rough_range(segment.max_norm) &&
+         is_in_rough_range(prior.max_width());
 }
-
-// A sum of d products or squares in float32 is off by at most this share of the sum of their sizes.
-static double float32_error(Index d) { return static_cast<double>(d + 4) * FLT_EPSILON; }
 
 Widths::Widths(const Segment& segment, const Estimator& estimator, double max_width,
                std::shared_ptr<const Gains> gains)
@@ -137,12 +134,10 @@ void Widths::bound_in_float32(Span<const std::uint32_t> rows, const Estimator& e
                   });
   spent += call_cost + cycles / threads;
 
-  const double gamma = float32_error(estimator.dim());
-  const double error = gamma * frobenius_norm(estimator);
+  const double norm = frobenius_norm(estimator);
   for (Index i = 0; i < rows.size; ++i) {
     const std::uint32_t row = rows[i];
-    const double bound =
-        std::sqrt(squares[i] * (1 + gamma) + FLT_MIN) + error * segment_.norms[row];
+    const double bound = rough_width(squares[i], norm * segment_.norms[row], estimator.dim());
     bounds_[row] = std::min(bounds_[row], bound);
     stamps_[row] = now();
   }

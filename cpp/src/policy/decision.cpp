@@ -1,4 +1,4 @@
-#include "policy/exploration.hpp"
+#include "policy/decision.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -9,10 +9,24 @@ constexpr Index max_tries(Index n) { return max_unlisted_tries + 64 * n; }
 
 }  // namespace
 
+Index Decision::fill_or_require(Index found) const {
+  const Request& request = decisions_.request;
+  if (request.fill) {
+    std::fill(out_ + found, out_ + request.k, *request.fill);
+  } else if (found < request.k) {
+    fail("row ", row_, " of the batch has ", found, " arms left to choose from, but needs ",
+         request.k);
+  }
+  return request.k;
+}
+
 // A uniform arm is found by rejection: first among all n, which needs no list, and after some
 // failures among the allowed ones.
-void Exploration::explore(Random coins, const Allowed& allowed, Span<const Ranking::Entry> best,
-                          Index* out) const {
+void Decision::explore(Span<const Ranking::Entry> best) const {
+  // One draw is the key of a branch, which breaks the ties and, far beyond those, has ε's coins.
+  Random coins{random.at(random.position), Random::remote};
+  const double epsilon = exploration_.settings.epsilon.value();
+  const Allowed& allowed = ranking.allowed();
   ArmNumbers placed(best.size);
   std::vector<Index> listed;
   const auto candidate = [&](Index tries) {
@@ -29,8 +43,8 @@ void Exploration::explore(Random coins, const Allowed& allowed, Span<const Ranki
   };
   for (Index place = 0, next = 0; place < best.size; ++place) {
     while (placed.contains(best[next].arm)) ++next;
-    out[place] = coins.uniform() < *settings.epsilon ? uniform_arm(best[next].arm) : best[next].arm;
-    placed.insert(out[place]);
+    out_[place] = coins.uniform() < epsilon ? uniform_arm(best[next].arm) : best[next].arm;
+    placed.insert(out_[place]);
   }
 }
 

@@ -1,0 +1,101 @@
+#include "model/young.hpp"
+
+#include <cmath>
+
+#include "base/interrupt.hpp"
+#include "kernels/costs.hpp"
+#include "model/estimator.hpp"
+#include "model/panels.hpp"
+
+namespace linucb::detail {
+namespace {
+
+using Eigen::VectorXd;
+
+// whitened = Wx and out = WᵀWx, of which the first has room for the padded dimension.
+void whiten_and_colour(const Factors& factors, Index d, const double* x, double* whitened,
+                       double* out) {
+  if (!factors.diagonal) {
+    kernels().whiten(factors.model, d, x, whitened);
+    return kernels().colour(factors.model, d, whitened, out);
+  }
+  for (Index top = 0; top < d; top += panel) {
+    const double* w = factors.model + entry(d, top, top);
+    for (Index j = top; j < std::min(d, top + panel); ++j, w += panel + 1) {
+      whitened[j] = *w * x[j];
+      out[j] = *w * whitened[j];
+    }
+  }
+}
+
+// out += Gᵀy, in the padded dimension.
+void add_gains(const Panels& gains, Index d, const double* y, double* out) {
+  for (Index top = 0; top < d; top += panel) {
+    Column::Map(out + top) += panel_of(gains, top).lazyProduct(VectorXd::Map(y, gains.cols));
+  }
+}
+
+}  // namespace
+
+YoungModel::YoungModel(const Estimator& blank, const History& history)
+    : theta_(history.empty() ? 0 : padded(blank.dim())),
+      gains_((padded(blank.dim()) + panel) * padded(length(history))),
+      factors_{blank.model(), blank.model(), blank.prior().is_diagonal()} {
+  if (history.empty()) return;
+  const Index d = blank.dim();
+  const Index end = padded(d);
+  const Index n = padded(length(history));
+  poll(static_cast<double>(n) * (young_cost(d, n) + (factors_.diagonal ? 0 : update_cost(d))));
+
+  // The rows of XW₀ᵀ, and the columns of P⁻¹Xᵀ with their errors below them.
+  const ScratchPanels whitened(n, d);
+  const Panels gains{gains_.data(), n};
+  std::fill_n(gains.values, (end + panel) * n, 0.0);
+  const Scratch<> once(end);
+  const Scratch<> twice(end);
+  std::fill(twice.data() + d, twice.data() + end, 0.0);
+  for (Index i = 0; i < length(history); ++i) {
+    const auto& [x, reward, weight] = history[i];
+    const double scale = std::sqrt(weight);
+    whiten_and_colour(factors_, d, x.get(), once.data(), twice.data());
+    VectorXd::Map(&whitened(i, 0), d, Eigen::InnerStride<panel>()) =
+        scale * VectorXd::Map(once.data(), d);
+    for (Index top = 0; top < d; top += panel) {
+      Column::Map(&gains(top, i)) = scale * Column::Map(&twice[top]);
+    }
+    const double mean = VectorXd::Map(x.get(), d).dot(VectorXd::Map(blank.model(), d));
+    gains(end, i) = scale * (reward - mean);
+  }
+
+  const ScratchPanels factor(n, n);
+  for (Index j = 0; j < n; j += panel) {
+    kernels().multiply(factor, {j, n}, j, 1, whitened, whitened, {0, d});
+  }
+  for (Index i = 0; i < n; ++i) factor(i, i) += 1;
+  factorise(factor);  // whose pivots are at least 1
+  divide(gains, {0, end + panel}, 0, factor);
+
+  for (Index i = 0; i < n; ++i) {
+    log_det_ratio_ += 2 * std::log(std::max(1.0, factor(i, i)));
+    once[i] = gains(end, i);
+  }
+  std::copy_n(blank.model(), end, theta_.data());
+  add_gains(gains, d, once.data(), theta_.data());
+  factors_.theta = theta_.data();
+  factors_.gains = gains;
+}
+
+void apply_covariance(const Factors& model, Index d, const double* x, double* out) {
+  const Scratch<> whitened(padded(d));
+  std::fill(out + d, out + padded(d), 0.0);
+  whiten_and_colour(model, d, x, whitened.data(), out);
+  if (!model.is_young()) return;
+  const Scratch<> space(model.gains.cols);
+  auto overlaps = VectorXd::Map(space.data(), model.gains.cols).setZero();
+  for (Index top = 0; top < d; top += panel) {
+    overlaps -= panel_of(model.gains, top).transpose().lazyProduct(Column::Map(x + top));
+  }
+  add_gains(model.gains, d, overlaps.data(), out);
+}
+
+}  // namespace linucb::detail

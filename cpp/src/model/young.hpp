@@ -1,0 +1,58 @@
+// A member of a vector starts young: it holds its t rows in place of W, and works out the rest when
+// it is read. With the prior's W₀ and μ, and the rows √c·x in X,
+//
+//   CCᵀ = I + XP⁻¹Xᵀ      G = C⁻¹XP⁻¹      V⁻¹ = W₀ᵀW₀ − GᵀG      θ̂ = μ + GᵀC⁻¹√c(y − ⟨x, μ⟩).
+//
+// The subtraction inflates rounding errors by up to Σc‖x‖²/λ. So a model matures once that is
+// large, or once it has too many rows. It then learns them by rotations, and so has lost no
+// accuracy.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "kernels/kernels.hpp"
+
+namespace linucb::detail {
+
+class Estimator;
+
+// The features never change, so copies of a model share them.
+struct KeptRow {
+  std::shared_ptr<double[]> x;
+  double reward, weight;
+
+  static std::shared_ptr<double[]> room(Index d) {
+    return std::shared_ptr<double[]>(new double[d]);
+  }
+};
+using History = std::vector<KeptRow>;
+
+// Narrower models are never young, since they are small anyway.
+constexpr Index min_young_dim = 32;
+// With more rows, reading W takes less time than working out G.
+constexpr Index max_young_rows(Index d) { return std::min<Index>(d / 4, 128); }
+
+// θ̂ and G for one reading of a young model. It takes O(t²d), and O(td²) if P is not diagonal.
+class YoungModel {
+ public:
+  // `blank` is a mature model with the same prior and no rows.
+  YoungModel(const Estimator& blank, const History& history);
+
+  const Factors& factors() const { return factors_; }
+  double log_det_ratio() const { return log_det_ratio_; }
+
+ private:
+  Scratch<> theta_;
+  Scratch<> gains_;  // Gᵀ, and in one more panel the innovations C⁻¹√c(y − ⟨x, μ⟩)
+  Factors factors_;
+  double log_det_ratio_ = 0;
+};
+
+// out = V⁻¹x, for a model in either form. Both vectors have the padded dimension, and x ends in
+// zeros.
+void apply_covariance(const Factors& model, Index d, const double* x, double* out);
+
+}  // namespace linucb::detail

@@ -1,0 +1,217 @@
+#include "policy/among_vectors.hpp"
+
+#include <algorithm>
+
+#include "arms/catalogue.hpp"
+#include "score/row_bound.hpp"
+#include "score/row_model.hpp"
+
+namespace linucb::detail {
+namespace {
+
+constexpr Index min_blank = 6;  // decisions for which one scan beats a screen for each
+
+}  // namespace
+
+// The objective of one decision, or of one draw for it, with the memory that it needs.
+class AmongVectors::Goal {
+ public:
+  Goal(AmongVectors& owner, const Plan& plan, const Arms& arms, Random& random) {
+    const Index member = owner.decisions_.member(plan.row);
+    const Estimator& estimator = owner.models_[member];
+    if (owner.exploration_.method == Method::thompson) {
+      double* theta = drawn_.emplace(estimator.dim()).data();
+      owner.exploration_.sample(estimator, random, theta);
+      objective_ = {model_.emplace(theta, arms).factors(), 0};
+      return;
+    }
+    const double radius = owner.models_.radii()[member];
+    const RowModel& model = model_.emplace(owner.models_.storage(), estimator, arms, radius != 0);
+    objective_ = {model.factors(), radius};
+    if (model.contraction()) {
+      if (radius != 0) objective_.max_width = model.contraction()->max_width(arms.matrix.rows);
+    } else if (estimator.is_young()) {
+      objective_.max_width = NormBound::of_prior(estimator.prior());
+    } else if (plan.max_width) {
+      objective_.max_width = *plan.max_width;
+    } else {
+      objective_.estimator = &estimator;
+      objective_.norm = &owner.search_.bounds()[member];
+    }
+  }
+
+  const Objective& objective() const { return objective_; }
+
+ private:
+  std::optional<Scratch<>> drawn_;
+  std::optional<RowModel> model_;
+  Objective objective_{};
+};
+
+Index AmongVectors::decide() {
+  if (!decisions_.is_batch()) {
+    decide_alone(
+        {0, 0, pays_for_shortlists(decisions_.member(0)) ? Route::shortlists : Route::alone});
+    return found_;
+  }
+  const Request& request = decisions_.request;
+  const Index m = decisions_.size();
+  const bool shares_rows = !decisions_.is_stacked() || request.features.is_crossed();
+  min_block_ = shares_rows
+                   ? RowBlock::min_size(request.features, std::min(request.k, decisions_.arms()))
+                   : 0;
+
+  // Each member's decisions are planned together, since they share its state.
+  const Scratch<Plan> space(m);
+  Plan* const plans = space.data();
+  for (Index row = 0; row < m; ++row) plans[row] = {row};
+  const auto member = [&](const Plan& plan) { return decisions_.member(plan.row); };
+  const auto by_member = [&](const Plan& a, const Plan& b) {
+    return std::pair(member(a), a.row) < std::pair(member(b), b.row);
+  };
+  if (!std::is_sorted(plans, plans + m, by_member)) std::sort(plans, plans + m, by_member);
+  const Scratch<Index> starts(m + 1);
+  Index members = 0;
+  for (Index i = 0; i < m; ++i) {
+    if (i == 0 || member(plans[i]) != member(plans[i - 1])) starts[members++] = i;
+  }
+  starts[members] = m;
+  const bool may_work =
+      request.features.set != nullptr || RowBound::suits(request.features.matrix) || min_block_ > 0;
+  decisions_.for_each(members, may_work ? decisions_.scan_cost() : 0, [&](Index i) {
+    plan_member({plans + starts[i], starts[i + 1] - starts[i]});
+  });
+
+  Plan* end = std::remove_if(plans, plans + m,
+                             [](const Plan& plan) { return plan.route == Route::shortlists; });
+  const auto take = [&](Route route, Index least) {
+    Plan* first = std::partition(plans, end, [=](const Plan& plan) { return plan.route != route; });
+    if (end - first < least) first = end;
+    return Span<const Plan>(first, std::exchange(end, first) - first);
+  };
+  decide_for_blank(take(Route::blank, min_blank));
+  decide_in_blocks(take(Route::block, min_block_));
+  const Index draws = exploration_.method == Method::thompson ? request.draws : 1;
+  decisions_.for_each(end - plans, static_cast<double>(draws) * decisions_.scan_cost(),
+                      [&](Index i) { decide_alone(plans[i]); });
+  return found_;
+}
+
+// Whether the member's objective is its own estimator's, and so has a NormBound.
+bool AmongVectors::has_norm_bound(Index member) const {
+  return exploration_.method == Method::ucb && !decisions_.request.features.is_crossed() &&
+         !models_[member].is_young();
+}
+
+bool AmongVectors::pays_for_shortlists(Index member) {
+  return decisions_.request.features.set != nullptr && !decisions_.is_stacked() &&
+         has_norm_bound(member) && search_.meets_set(member, decisions_.is_batch());
+}
+
+// Makes at once the decisions that use shortlists. The others will change nothing of the member's.
+void AmongVectors::plan_member(Span<Plan> plans) {
+  const Index member = decisions_.member(plans[0].row);
+  const bool has_lists = pays_for_shortlists(member);
+  std::optional<double> max_width;
+  if (!has_lists) max_width = HUGE_VAL;
+  const bool screens = min_block_ > 0 || decisions_.arms() > block_rows;
+  if (!has_lists && screens && has_norm_bound(member) && models_.radii()[member] != 0) {
+    NormBound& norm = search_.bounds()[member];
+    const auto pairs = static_cast<double>(plans.size) * static_cast<double>(decisions_.arms());
+    norm.charge(models_[member], pairs * dot_cost(models_.dim()));
+    max_width = norm.value_for(models_[member], pairs * score_cost(models_.dim()));
+  }
+  for (Index turn = 0; turn < plans.size; ++turn) {
+    Plan& plan = plans[turn];
+    plan = {plan.row, turn, has_lists ? Route::shortlists : route_of(plan.row), max_width};
+    if (has_lists) decide_alone(plan);
+  }
+}
+
+AmongVectors::Route AmongVectors::route_of(Index row) const {
+  const Estimator& estimator = models_[decisions_.member(row)];
+  const bool is_blank = exploration_.method == Method::ucb && estimator.totals().rows == 0;
+  const Index few = count_if_few(decisions_.filter(row).available);
+  const auto arms = static_cast<double>(decisions_.arms());
+  const Index d = decisions_.request.features.matrix.cols;
+  // A block spends a few cycles on each arm that it finds not to be allowed.
+  if (few >= 0 && static_cast<double>(few) * score_cost(d) < arms * (ceiling_cost(d) + 1)) {
+    return Route::alone;
+  }
+  if (min_block_ == 0) return Route::alone;
+  return is_blank && !decisions_.is_stacked() ? Route::blank : Route::block;
+}
+
+Random AmongVectors::numbers_for(const Plan& plan) const {
+  return exploration_.numbers_for(streams_[decisions_.member(plan.row)], plan.turn);
+}
+
+void AmongVectors::rank(const Plan& plan, Random& random, Ranking& ranking) {
+  const Arms arms = decisions_.arms_of(plan.row);
+  const Goal goal(*this, plan, arms, random);
+  if (plan.route != Route::shortlists) return rank_rows(goal.objective(), arms, ranking);
+  search_.rank(decisions_.member(plan.row), goal.objective(), *arms.set->catalogue(), ranking);
+}
+
+void AmongVectors::finish(const Plan& plan, Decision& decision) {
+  const Index found =
+      decision.finish([&](Random& random, Ranking& ranking) { rank(plan, random, ranking); });
+  if (decisions_.has_mask_each()) decision.fill_or_require(found);
+  if (plan.row == 0) found_ = found;
+}
+
+void AmongVectors::decide_alone(const Plan& plan) {
+  Decision decision(exploration_, decisions_, results_, plan.row, numbers_for(plan));
+  rank(plan, decision.random, decision.ranking);
+  finish(plan, decision);
+}
+
+void AmongVectors::decide_in_blocks(Span<const Plan> plans) {
+  if (plans.size == 0) return;
+  const Arms& arms = decisions_.request.features;
+  const double each = static_cast<double>(decisions_.arms()) * ceiling_cost(arms.matrix.cols) +
+                      widest_tile * update_cost(models_.dim());
+  const RowBlock block(arms);
+  parallel_blocks(plans.size, min_block_, RowBlock::max_size, each, [&](Index first, Index count) {
+    decide_block(block, {plans.data + first, count});
+  });
+}
+
+void AmongVectors::decide_block(const RowBlock& block, Span<const Plan> plans) {
+  ScratchObjects<Decision> decisions(plans.size);
+  for (const Plan& plan : plans) {
+    decisions.add(exploration_, decisions_, results_, plan.row, numbers_for(plan));
+  }
+  const Scratch<RowBlock::Query> queries(plans.size);
+  ScratchObjects<Goal> goals(plans.size);
+  for (Index i = 0; i < plans.size; ++i) {
+    const Goal& goal =
+        goals.add(*this, plans[i], decisions_.arms_of(plans[i].row), decisions[i].random);
+    queries[i] = {&goal.objective(), &decisions[i].ranking};
+  }
+  block.rank({queries.data(), plans.size});
+  for (Index i = 0; i < plans.size; ++i) finish(plans[i], decisions[i]);
+}
+
+void AmongVectors::decide_for_blank(Span<const Plan> plans) {
+  if (plans.size == 0) return;
+  const Arms& arms = decisions_.request.features;
+  const Index n = decisions_.arms();
+  const Index member = decisions_.member(plans[0].row);
+  const Scratch<> scores(n);
+  RowModel(models_.storage(), models_[member], arms, true)
+      .score(Quantity::ucb, models_.radii()[member], arms, scores.data());
+
+  parallel_for(plans.size, choice_overhead + static_cast<double>(n), [&](Index i) {
+    Decision decision(exploration_, decisions_, results_, plans[i].row, numbers_for(plans[i]));
+    decision.ranking.focus(0, n,
+                           arms.set != nullptr ? arms.set->catalogue()->retired.get() : nullptr);
+    for (Index first = 0; first < n; first += block_rows) {
+      decision.ranking.offer_block(&scores[first], first, std::min(block_rows, n - first), nullptr,
+                                   false);
+    }
+    finish(plans[i], decision);
+  });
+}
+
+}  // namespace linucb::detail

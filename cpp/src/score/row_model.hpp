@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "linucb/arm_set.hpp"
+#include "model/storage.hpp"
+#include "score/contraction.hpp"
+#include "score/rows.hpp"
+
+namespace linucb::detail {
+
+// A model as it scores the rows of an offer. A young one is worked out, and for crossed arms it is
+// contracted to a model of the items.
+class RowModel {
+ public:
+  // The estimator is one of the storage's.
+  RowModel(const Storage& storage, const Estimator& estimator, const Arms& arms, bool with_widths);
+  // Means alone.
+  RowModel(const double* theta, const Arms& arms) : factors_{theta} { contract(arms); }
+
+  const Factors& factors() const { return factors_; }
+  const std::optional<Contraction>& contraction() const { return items_; }
+
+  // A number for each arm, those that a set has retired included.
+  void score(Quantity quantity, double radius, const Arms& arms, double* out) const;
+
+ private:
+  void contract(const Arms& arms) {
+    if (arms.is_crossed())
+      factors_ = items_.emplace(factors_, arms.user, arms.matrix.cols).factors();
+  }
+
+  std::optional<YoungModel> young_;
+  std::optional<Contraction> items_;
+  Factors factors_{};
+};
+
+}  // namespace linucb::detail

@@ -1,0 +1,42 @@
+// Many contexts among the same named arms. One matrix product in float32 gives each arm's
+// LinearBound on each context. Then each arm scores, together, the contexts for which it could
+// enter the ranking.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "score/per_arm.hpp"
+#include "search/norm_bound.hpp"
+#include "search/ranking.hpp"
+
+namespace linucb::detail {
+
+class ModelBlock {
+ public:
+  // Whether it applies to the scorer's batch, and is likely to beat a scan for the best k.
+  static bool suits(const PerArmScorer& scorer, Index k);
+
+  // `bounds` are those of the scorer's models.
+  ModelBlock(const PerArmScorer& scorer, Span<NormBound> bounds);
+
+  // The most contexts whose ceilings fit in a table.
+  Index max_size() const;
+  // Fills the rankings of the contexts from `first` on, as a scan would. Threads may call it at
+  // once.
+  void rank(Index first, Span<Ranking* const> rankings);
+  // Call this last. It charges each model's bound with the widths that it let through.
+  void charge_bounds();
+
+ private:
+  class Table;
+
+  const ModelBank& models_;
+  const MatrixView& contexts_;
+  Span<NormBound> bounds_;
+  Scratch<float> vectors_;  // each arm's v, row-major
+  Scratch<> slopes_;
+  std::vector<std::atomic<Index>> scored_;
+};
+
+}  // namespace linucb::detail

@@ -1,0 +1,126 @@
+#include "search/contenders.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <functional>
+
+#include "score/rough.hpp"
+
+namespace linucb::detail {
+namespace {
+
+// The dearer a score is, the more rows wait before the best of them are scored.
+constexpr double min_step = 48, max_step = 512;
+constexpr Index growth = 4;  // of the number that are scored at a time
+// Widths in float32 pay for this many rows, this wide.
+constexpr Index min_rough_rows = 96, min_rough_dim = 48;
+
+}  // namespace
+
+Contenders::Contenders(const RowScorer& scorer, double max_width, Ranking& ranking, bool shared)
+    : scorer_(scorer),
+      max_width_(max_width),
+      ranking_(ranking),
+      shared_(shared),
+      leaders_(ranking.capacity() + 2),
+      step_(std::max(growth * leaders_,
+                     static_cast<Index>(std::clamp(2 * scorer.cost(), min_step, max_step)))),
+      ceilings_(2 * step_),
+      rows_(2 * step_) {}
+
+void Contenders::make_room() {
+  score_best(leaders_);
+  if (count_ > step_) finish();
+  due_ = count_ + step_;
+}
+
+double Contenders::finish() {
+  rule_out();
+  score_best(leaders_);
+  tighten();
+  for (Index wanted = growth * leaders_; count_ > 0; wanted *= growth) score_best(wanted);
+  return cycles_;
+}
+
+// A ceiling that at least `wanted` rows reach, and as a rule few more. It is found among the maxima
+// of a few groups of rows.
+double Contenders::cut(Index wanted) const {
+  const Index groups = 3 * wanted;
+  if (2 * count_ <= groups) return -HUGE_VAL;
+  const Index size = std::min(groups, count_);
+  const Scratch<> maxima(size);
+  std::copy_n(ceilings_.data(), size, maxima.data());
+  for (Index first = size; first < count_; first += size) {
+    const double* next = &ceilings_[first];
+    for (Index i = 0, end = std::min(size, count_ - first); i < end; ++i) {
+      maxima[i] = std::max(maxima[i], next[i]);
+    }
+  }
+  std::nth_element(maxima.data(), &maxima[wanted - 1], maxima.data() + size, std::greater<>());
+  return maxima[wanted - 1];
+}
+
+// A row that has been scored gets the ceiling −∞.
+void Contenders::score_best(Index wanted) {
+  if (count_ == 0) return;
+  const Scratch<std::uint32_t> picks(padded(count_));
+  const Index found =
+      kernels().reaching(ceilings_.data(), ceilings_.data(), count_, 0, cut(wanted), picks.data());
+  for (std::uint32_t& at : Span(picks.data(), found)) {
+    ceilings_[at] = -HUGE_VAL;
+    at = rows_[at];
+  }
+  for (Index first = 0; first < found; first += block_rows) {
+    alignas(64) double scores[block_rows];
+    const Index count = std::min(block_rows, found - first);
+    scorer_.score({scorer_.arms, first, count, picks.data()}, scores);
+    ranking_.offer_block(scores, first, count, picks.data(), shared_);
+  }
+  cycles_ += static_cast<double>(found) * scorer_.cost();
+  rule_out();
+}
+
+bool Contenders::has_rough_widths() const {
+  return scorer_.arms.cols >= min_rough_dim && scorer_.arms.col_stride == 1 &&
+         !scorer_.is_linear() && !scorer_.model.is_young() && is_in_rough_range(max_width_);
+}
+
+// Lowers the ceilings to the mean plus a bound on the width from float32, where that pays.
+void Contenders::tighten() {
+  const Index d = scorer_.arms.cols;
+  if (count_ < min_rough_rows || !has_rough_widths()) return;
+  const Rows rows{scorer_.arms, 0, count_, rows_.data()};
+  const double cycles = static_cast<double>(count_) * rough_cost(d);
+  poll(cycles);
+  cycles_ += cycles;
+  const Scratch<> squares(count_);
+  const Scratch<> means(count_);
+  const Scratch<> norms(count_);
+  kernels().rough_squares(scorer_.model.model, rows, squares.data());
+  kernels().dots(rows, scorer_.model.theta, 0, means.data());
+  squared_norms(rows, norms.data());
+
+  const double frobenius = std::sqrt(static_cast<double>(d)) * max_width_;
+  const double theta_norm = std::sqrt(squared_norm({scorer_.model.theta, d})) + limit::tiny_norm;
+  const double mean_error = 2 * static_cast<double>(d + 4) * DBL_EPSILON * theta_norm;
+  for (Index i = 0; i < count_; ++i) {
+    const double norm = std::sqrt(norms[i]);
+    if (!is_in_rough_range(norm)) continue;
+    const double width = rough_width(squares[i], frobenius * norm, d);
+    ceilings_[i] = std::min(ceilings_[i], means[i] + mean_error * norm + scorer_.radius * width);
+  }
+  rule_out();
+}
+
+void Contenders::rule_out() {
+  const double floor = std::max(ranking_.threshold(), -DBL_MAX);
+  Index kept = 0;
+  for (Index i = 0; i < count_; ++i) {
+    const double ceiling = ceilings_[kept] = ceilings_[i];
+    rows_[kept] = rows_[i];
+    kept += static_cast<Index>(ceiling >= floor);
+  }
+  count_ = kept;
+}
+
+}  // namespace linucb::detail
