@@ -5,19 +5,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import get_blas_funcs
+from scipy.linalg import blas, get_blas_funcs, lapack
 
 from harness import Array, Rng, Run
 
 
-def scorers(policy: Any, arms: Array) -> list[Run]:
-    """Three ways to score `arms` in their own precision: plain, cache-blocked, triangular BLAS."""
+def row_scorers(policy: Any, dtype: Any) -> list[Callable[[Array], Array]]:
+    """Two ways to score rows in this precision: by V⁻¹, and by triangular BLAS."""
     inverse_factor = np.linalg.inv(policy.cholesky)
-    upper = np.asfortranarray(inverse_factor.T, arms.dtype)
-    inverse = (inverse_factor.T @ inverse_factor).astype(arms.dtype)
-    theta, radius = policy.theta.astype(arms.dtype), float(policy.radius)
-    trmm = get_blas_funcs("trmm", (arms,))
-    step = max(64, 32768 // arms.shape[1])
+    upper = np.asfortranarray(inverse_factor.T, dtype)
+    inverse = (inverse_factor.T @ inverse_factor).astype(dtype)
+    theta, radius = policy.theta.astype(dtype), float(policy.radius)
+    trmm = get_blas_funcs("trmm", (upper,))
 
     def plain(x: Array) -> Array:
         return x @ theta + radius * np.sqrt(np.einsum("ij,ij->i", x @ inverse, x))
@@ -25,6 +24,14 @@ def scorers(policy: Any, arms: Array) -> list[Run]:
     def triangular(x: Array) -> Array:
         z = trmm(1.0, upper, x.T, trans_a=1)
         return x @ theta + radius * np.sqrt(np.einsum("ij,ij->j", z, z))
+
+    return [plain, triangular]
+
+
+def scorers(policy: Any, arms: Array) -> list[Run]:
+    """Three ways to score `arms` in their own precision: plain, cache-blocked, triangular BLAS."""
+    plain, triangular = row_scorers(policy, arms.dtype)
+    step = max(64, 32768 // arms.shape[1])
 
     def blocked(score: Any) -> Array:
         return np.concatenate([score(arms[i : i + step]) for i in range(0, len(arms), step)])
@@ -35,6 +42,45 @@ def scorers(policy: Any, arms: Array) -> list[Run]:
 def assert_best(policy: Any, arms: Array, choice: int) -> None:
     scores = np.asarray(scorers(policy, arms.astype(float, copy=False))[1]())
     assert scores[choice] >= scores.max() - 1e-9, "the chosen arm is not the best"
+
+
+def best_ten(scores: Array) -> Array:
+    """The ten best columns of each row, in no order."""
+    return np.argpartition(scores, -10, axis=-1)[..., -10:].copy()
+
+
+def greedy_slates(thetas: Array, items: Array) -> Array:
+    """Each θ's ten best items by their means."""
+    starts = range(0, len(thetas), 64)
+    return np.concatenate([best_ten(thetas[i : i + 64] @ items.T) for i in starts])
+
+
+def faiss_slates(thetas: Array, items: Array) -> Array:
+    """The same by Faiss's exact search."""
+    import faiss
+
+    faiss.omp_set_num_threads(1)
+    index = faiss.IndexFlatIP(items.shape[1])
+    index.add(items)
+    return index.search(thetas, 10)[1]
+
+
+def normal_equations(gram: Array, moment: Array, rows: Array, rewards: Array) -> Array:
+    """The new θ̂, by way of the inverse Cholesky factor that widths need."""
+    factor = lapack.dpotrf(blas.dsyrk(1.0, rows.T, 1.0, gram, lower=1), lower=1)[0]
+    inverse_factor = lapack.dtrtri(factor, lower=1)[0]
+    return inverse_factor @ (moment + rewards @ rows) @ inverse_factor
+
+
+def crossed_fit(users: Array, items: Array, rewards: Array) -> Array:
+    """Θ, (p, q), from the rows user ⊗ item, which are formed and summed a block at a time."""
+    d = users.shape[1] * items.shape[1]
+    gram, moment = np.eye(d), np.zeros(d)
+    for i in range(0, len(rewards), 2048):
+        x = (users[i : i + 2048, :, None] * items[i : i + 2048, None]).reshape(-1, d)
+        gram += x.T @ x
+        moment += rewards[i : i + 2048] @ x
+    return np.linalg.solve(gram, moment).astype(items.dtype).reshape(users.shape[1], -1)
 
 
 def sherman_morrison(inverse: Array, theta: Array, x: Array, reward: float) -> None:
@@ -164,20 +210,26 @@ def contracting(policy: Any, items: Array) -> Callable[[Array], Array]:
     return scores
 
 
-def disjoint_chooser(inverse: Array, thetas: Array, contexts: Array) -> Run:
+def disjoint_chooser(
+    inverse: Array,
+    thetas: Array,
+    contexts: Array,
+    choose: Callable[[Array], Array] = lambda scores: scores.argmax(axis=1),
+) -> Run:
     """Chooses for many contexts by one matrix product over their packed outer products."""
     d, size = thetas.shape[1], 500
     i, j = np.triu_indices(d)
-    packed = inverse[:, i, j] * np.where(i == j, 1, 2)
-    starts, products = np.r_[0, np.cumsum(np.arange(d, 0, -1))], np.empty((len(i), size))
+    packed = inverse[:, i, j] * np.where(i == j, 1, 2).astype(inverse.dtype)
+    starts = np.r_[0, np.cumsum(np.arange(d, 0, -1))]
+    products = np.empty((len(i), size), inverse.dtype)
 
-    def choose() -> Array:
+    def run() -> Array:
         choices = []
         for block in np.split(contexts, len(contexts) // size):
             x = np.ascontiguousarray(block.T)
             for row in range(d):
                 np.multiply(x[row:], x[row], out=products[starts[row] : starts[row + 1]])
-            choices.append((thetas @ x + np.sqrt(packed @ products)).argmax(axis=0))
+            choices.append(choose(block @ thetas.T + np.sqrt(products.T @ packed.T)))
         return np.concatenate(choices)
 
-    return choose
+    return run

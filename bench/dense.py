@@ -44,21 +44,6 @@ def learn(rng: Rng, d: int, rounds: int = 2000) -> Row:
     return Row(f"update, d = {d}", *seconds)
 
 
-def learn_batch(rng: Rng, n: int, d: int) -> Row:
-    rows, rewards = sphere(rng, n, d), rng.normal(size=n)
-
-    def ours() -> Array:
-        policy = LinUCB(d)
-        policy.update(rows, rewards)
-        return policy.theta
-
-    def theirs() -> Array:
-        return np.linalg.solve(rows.T @ rows + np.eye(d), rows.T @ rewards)
-
-    np.testing.assert_allclose(ours(), theirs(), atol=1e-10)
-    return Row(f"batch update, {n:,} x {d}", *race(ours, theirs), "against the normal equations")
-
-
 def online_round(rng: Rng, n: int, d: int) -> Row:
     rounds = int(np.clip(10**8 // (n * d * d), 3, 2000))
     policy, arms, rewards = LinUCB(d), sphere(rng, n, d), rng.normal(size=rounds).tolist()
@@ -106,7 +91,6 @@ def cases(rng: Rng) -> Iterator[Row]:
     yield score(rng, 20_000, 256)
     yield score(rng, 10_000, 512)
     yield learn(rng, 32)
-    yield learn_batch(rng, 100_000, 32)
     yield online_round(rng, 100, 16)
     yield fresh_arms(rng, 100_000, 32, "float64")
     yield fresh_arms(rng, 100_000, 32, "float32")

@@ -79,6 +79,31 @@ def many_users(users: int = 10_000, n: int = 100_000, d: int = 64, rounds: int =
     )
 
 
+def young_members(users: int = 100_000, history: int = 20, d: int = 384) -> str:
+    """Trains, serves, saves and loads, and still holds the first vector while it loads."""
+    rng = np.random.default_rng(0)
+    arms, vector = generated(rng, 40_000, d), VectorLinUCB(d, users, alpha=0.5)
+    items, times = ArmSet(arms), [time.perf_counter()]
+    for some in np.array_split(np.arange(users), 20):
+        members = np.repeat(some, history)
+        shown = arms[rng.integers(len(arms), size=len(members))]
+        vector.update(shown, rng.random(len(members)) < 0.2, members=members)
+    times.append(time.perf_counter())
+    slates, held = vector.top_k(items, 10), resident()
+    times.append(time.perf_counter())
+    with tempfile.TemporaryDirectory() as folder:
+        vector.save(path := Path(folder, "vector.npz"))
+        times.append(time.perf_counter())
+        loaded = load(path)
+        times.append(time.perf_counter())
+    assert (loaded.top_k(items, 10, members=range(500)) == slates[:500]).all()
+    return (
+        f"{users:,} members of {history} rows, d = {d}: the process holds {held / 1e9:.1f} GB, and "
+        f"peaks at {resident('VmHWM') / 1e9:.1f}; to train, serve, save and load takes "
+        + ", ".join(map(duration, np.diff(times)))
+    )
+
+
 def many_changes(changes: int = 10**6, live: int = 10_000, d: int = 32) -> str:
     rng = np.random.default_rng(0)
     arms, policy = generated(rng, live + changes // 2, d), LinUCB(d, noise=0.1)
@@ -215,6 +240,7 @@ def cases(rng: Rng) -> Iterator[str]:
         partial(catalogue, 10**6, 32, "float64"),
         partial(catalogue, 10**7, 32, "float64"),
         many_users,
+        young_members,
         many_changes,
         batch,
         partial(sparse_batch, 50_000),

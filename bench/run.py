@@ -8,6 +8,7 @@ import harness  # isort: split
 import numpy as np
 
 import bandits
+import batches
 import catalogues
 import dense
 import embeddings
@@ -18,6 +19,7 @@ import studies
 import sweep
 
 GROUPS = {
+    "batches": batches.cases,
     "dense": dense.cases,
     "catalogues": catalogues.cases,
     "embeddings": embeddings.cases,
@@ -43,7 +45,8 @@ def own_size(rng: harness.Rng, n: int, d: int) -> Iterator[harness.Row]:
 def own_features(rng: harness.Rng, path: str) -> Iterator[harness.Row]:
     arms = np.load(path)
     if arms.dtype.itemsize <= 4:  # which NumPy's users would not widen
-        yield from embeddings.on_features(rng, embeddings.unit(arms.astype(np.float32)))
+        for group in (batches, embeddings):
+            yield from group.on_features(rng, embeddings.unit(arms.astype(np.float32)))
         return
     arms = arms.astype(float)
     for noise in (0.1, 1):
@@ -52,7 +55,7 @@ def own_features(rng: harness.Rng, path: str) -> Iterator[harness.Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", help=f"of {', '.join(GROUPS)} (the first four)")
+    parser.add_argument("groups", nargs="*", help=f"of {', '.join(GROUPS)} (the first five)")
     parser.add_argument("--size", type=int, nargs=2, metavar=("K", "D"), help="time your own size")
     parser.add_argument(
         "--features",
@@ -70,7 +73,7 @@ def main() -> None:
     reports = [own_size(rng(), *args.size)] if args.size else []
     reports += [own_features(rng(), args.features)] if args.features else []
     reports += [catalogues.plot(rng(), args.plot)] if args.plot else []
-    reports += [GROUPS[name](rng()) for name in args.groups or ([] if reports else [*GROUPS][:4])]
+    reports += [GROUPS[name](rng()) for name in args.groups or ([] if reports else [*GROUPS][:5])]
     with harness.threads(1):
         harness.describe_machine()
         print(f"\n{'':46} {'linucb':>10} {'rival':>10} {'ratio':>9}")

@@ -24,7 +24,7 @@ endforeach()
 
 # The kernels again, on each narrower instruction set that this CPU has.
 foreach(isa baseline avx2)
-  foreach(name test_kernels test_bounds test_personal)
+  foreach(name test_kernels test_bounds test_linear_bounds test_personal)
     add_test(NAME ${name}_${isa} COMMAND ${name} --abort-after=20)
     set_tests_properties(${name}_${isa} PROPERTIES
       ENVIRONMENT LINUCB_ISA=${isa} SKIP_REGULAR_EXPRESSION "LINUCB_ISA must be one of")

@@ -144,6 +144,28 @@ void for_discounted_changes(Index dim, const Visit& visit) {
   }
 }
 
+// Young members, of which the first is about to mature, and batches that are decided in blocks.
+template <class Visit>
+void for_young_and_block_changes(std::vector<Index>& out, const Visit& visit) {
+  using namespace linucb;
+  constexpr Index dim = 32, members = 3;
+  Settings settings;
+  settings.noise = settings.epsilon = 0.3;
+  settings.seed = 1;
+  const Matrix x = sphere(200, dim);
+  const std::vector<Index> whose{0, 0, 0, 0, 0, 0, 0, 0, 1};
+  const VectorLinUCB blank(dim, members, settings);
+  VectorLinUCB young = blank;
+  young.update(x.topRows(9), x.col(0).head(9), {}, whose);
+  for_common_changes("young", blank, young, visit);
+  visit("young update", young, [&](VectorLinUCB& p) { p.update(x.topRows(members), x.col(1).head(members)); });
+  visit("young select", young, [&](VectorLinUCB& p) { p.select(x, {out.data(), members}); });
+
+  DisjointLinUCB disjoint(dim, 100, settings);
+  disjoint.update(7, x, x.col(0));
+  visit("named arms in a block", disjoint, [&](DisjointLinUCB& p) { p.select(Contexts::many(x.topRows(3)), {out.data(), 3}); });
+}
+
 // Calls visit(name, policy, change). A change writes what it returns to `out`.
 template <class Visit>
 void for_each_change(const Sizes& sizes, std::vector<Index>& out, const Visit& visit) {
@@ -163,6 +185,7 @@ void for_each_change(const Sizes& sizes, std::vector<Index>& out, const Visit& v
   for_per_arm_changes("disjoint", DisjointLinUCB(dim, models, seeded), x, out, visit);
   for_per_arm_changes("hybrid", HybridLinUCB(dim, 4, models, seeded), x, out, visit, shared);
   for_discounted_changes(dim, visit);
+  for_young_and_block_changes(out, visit);
 }
 
 // What became of a change that was to be disturbed at its n-th point.

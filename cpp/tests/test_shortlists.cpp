@@ -36,13 +36,13 @@ class Player {
     const std::vector<Index> best = ranked(k, set, filter, [&](Ranking& ranking) {
       lists_.rank(estimator, radius, set.catalogue()->retired, ranking);
     });
+    const Factors model{estimator.model(), estimator.model()};
     CHECK(best == ranked(k, set, filter, [&](Ranking& ranking) {
-            scan(RowScorer{estimator.model(), radius, Quantity::ucb, set.features()}, ranking);
+            scan(RowScorer{model, radius, Quantity::ucb, set.features()}, ranking);
           }));
     CHECK(best == ranked(k, set, filter, [&](Ranking& ranking) {
             NormBound norm(estimator.prior());
-            screen_segment({estimator.model(), radius, &estimator}, *set.catalogue(), segment(set),
-                           norm, ranking);
+            screen_segment({model, radius, 0, &estimator, &norm}, *set.catalogue(), segment(set), ranking);
           }));
     return best[0];
   }

@@ -2,6 +2,7 @@
 
 import gc
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -43,7 +44,7 @@ def test_policies_past_the_budget_search_without_state(rng, in_use):
     assert in_use() == 3 * each
     with counted() as work:
         policies[-1].select(arm_set)
-    assert (work.coded, work.caught_up, work.rough) == (K, 0, 0)
+    assert (work.coded, work.caught_up) == (K, 0)
 
     first.clear_cache()
     play(policies[-1], arm_set, 1)
@@ -65,11 +66,26 @@ def test_a_vector_shares_the_budget_between_threads(rng, in_use):
     arms, vector = sphere(rng, K, D), VectorLinUCB(D, 40)
     arm_set = ArmSet(arms)
     allow(1_000_000)
-    for _ in range(8):
+    for _ in range(30):  # in which the members mature, and come to keep state
         best = vector.select(arm_set)
         assert_array_equal(best, vector.ucb(arms).argmax(axis=1))
         vector.update(arms[best], rng.random(40))
     assert 800_000 < in_use() <= 1_000_000
+
+
+def test_state_is_built_only_for_a_mature_model_that_comes_back(rng, in_use):
+    arms, members = sphere(rng, K, D), np.arange(600) % 20
+    arm_set, policy, vector = ArmSet(arms), LinUCB(D), VectorLinUCB(D, 21)
+    vector.update(arms[:600], arms[:600, 0], members=members)
+    vector.update(arms[0], 1, members=20)
+    policy.select(arm_set)
+    vector.top_k(arm_set, 10)
+    vector.top_k(arm_set, 10, members=members)
+    for _ in range(20):
+        vector.select(arm_set, members=20)
+    assert in_use() == 0
+    play(policy, arm_set)
+    assert in_use() > 0
 
 
 def test_the_state_for_a_set_that_is_gone_is_freed(rng, in_use):

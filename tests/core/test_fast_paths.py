@@ -70,17 +70,6 @@ def test_a_plain_batch_of_decisions_needs_no_ranking(rng):
     assert (plain.batch_choices, masked.batch_choices) == (500, 0)
 
 
-def test_a_long_batch_is_compressed(rng):
-    x, batch, rows = sphere(rng, 500, D), LinUCB(D), LinUCB(D)
-    with counted() as work:
-        batch.update(x, x[:, 0])
-        for row in x:
-            rows.update(row, row[0])
-    assert work.compressed == 500
-    close(batch.gram, rows.gram)
-    close(batch.theta, rows.theta)
-
-
 def test_small_runs_are_interleaved():
     policy, bandit = LinUCB(5, noise=0.1), LinearBandit.random(10, 5)
     with counted() as together:

@@ -194,6 +194,7 @@ def test_forks_beside_long_calls():
         linucb.set_num_threads(2)
         x = np.broadcast_to(np.linspace(0, 1, 200), (10**6, 200))
         ours, theirs, children = linucb.LinUCB(200), linucb.LinUCB(200), []
+        ours.update(x[0], 1)
         def handler(number, frame):
             if linucb._core.take_counts()["widths"]:
                 children.append(os.fork())

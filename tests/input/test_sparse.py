@@ -134,7 +134,7 @@ def test_python_hands_a_batch_over_without_making_it_dense(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < n * d / 10
-    assert work.compressed == n
+    assert work.block_updates == 2
     assert work.mostly_zero >= 2 * n
 
 

@@ -333,7 +333,7 @@ def test_search_state_carries_over_to_descendants_and_back(rng):
     with counted() as afresh:
         assert best == policy.copy().select(first)
     assert best == policy.select(arms[:20_000])
-    assert 0 < work.widths < afresh.widths
+    assert 0 < work.widths + work.screened < afresh.screened / 10
 
 
 @pytest.mark.parametrize("d", [8, 24])

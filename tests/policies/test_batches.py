@@ -162,9 +162,9 @@ def test_no_rows(rng, case):
     policies(rows=[f"noise + prior matrix + discount {gamma}" for gamma in DISCOUNTS], dim=6),
 )
 def test_rows(rng, case):
-    """Short batches give the same bits. A long one is compressed first, and agrees to rounding."""
+    """Short batches give the same bits. A long one is a block update, and agrees to rounding."""
     batched, single, reference = case.new(), case.new(), case.new(linucb.reference)
-    for n in (3, 40, 0, 7, 500, 51, 2):
+    for n in (3, 30, 0, 7, 500, 51, 2):
         rows = case.rows(rng, n)
         with counted() as work:
             batched.update(**rows)
@@ -172,7 +172,7 @@ def test_rows(rng, case):
         for i in range(n):
             single.update(**row_of(rows, i))
         if n == 500 and case.kind != "HybridLinUCB":
-            assert work.compressed == n
+            assert work.block_updates > 0
         close(case.readings(batched), case.readings(single), 1e-10 * (np.sum(single.rounds) > 50))
         close(case.readings(batched), case.readings(reference))
 

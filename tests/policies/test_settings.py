@@ -136,7 +136,7 @@ def test_a_bad_dim_is_refused(case, dim, error, message):
         (lambda: DisjointLinUCB(2, pd.DataFrame({"a": [1]})), ValueError, "arms must have shape"),
         (lambda: DisjointLinUCB(2, "ab"), TypeError, "collection of labels"),
         (lambda: DisjointLinUCB(2, {"a"}), TypeError, "no order"),
-        (lambda: VectorLinUCB(8192, 10**6), ValueError, "GB of memory"),
+        (lambda: VectorLinUCB(8192, 10**12), ValueError, "GB of memory"),
         (lambda: DisjointLinUCB(8192, 10**5), ValueError, "GB of memory"),
         (lambda: DisjointLinUCB(2, 10**12), ValueError, "GB of memory"),
         (lambda: HybridLinUCB(8192, 8192, 10**5), ValueError, "GB of memory"),

@@ -44,13 +44,16 @@ def test_the_known_values():
 
 
 @pytest.mark.parametrize(("rows", "ridge"), STREAMS.values(), ids=STREAMS)
-@pytest.mark.parametrize("how", ["singly", "batch", "merged", "forgetting"])
+@pytest.mark.parametrize("how", ["singly", 2, 31, 32, 33, 41, 100, "batch", "merged", "forgetting"])
 def test_streams_match_exact_arithmetic(rng, rows, ridge, how):
     rows = np.tile(rows, (20, 1))
     rewards, policy = rng.normal(size=len(rows)), LinUCB(rows.shape[1], ridge=ridge)
     if how == "singly":
         for row, reward in zip(rows, rewards, strict=True):
             policy.update(row, reward)
+    elif isinstance(how, int):
+        for i in range(0, len(rows), how):
+            policy.update(rows[i : i + how], rewards[i : i + how])
     elif how == "merged":
         for shard in np.array_split(np.arange(len(rows)), 7):
             other = LinUCB(policy.dim, ridge=ridge)
@@ -65,7 +68,7 @@ def test_streams_match_exact_arithmetic(rng, rows, ridge, how):
         assert policy.width(x) ** 2 == pytest.approx(square, rel=1e-6)
 
 
-@pytest.mark.parametrize("batch", [1, 300])
+@pytest.mark.parametrize("batch", [1, 7, 32, 50, 150, 300])
 def test_a_tiny_ridge_costs_no_accuracy(rng, batch):
     rows = np.c_[1e3 * rng.normal(size=(300, 4)), np.eye(3)[rng.integers(3, size=300)]]
     rewards, policy = rng.normal(size=300), LinUCB(7, ridge=1e-12)
@@ -75,8 +78,23 @@ def test_a_tiny_ridge_costs_no_accuracy(rng, batch):
     assert_allclose([policy.mean(rows[0]), policy.width(rows[0]) ** 2], expected, rtol=1e-10)
 
 
-def test_ten_million_updates_agree_with_qr(rng):
-    d, pool, passes = 8, 40, 250_000  # batches this small are learned row by row
+@pytest.mark.parametrize("batch", [1, 35, 120])
+@pytest.mark.parametrize("gap", [1, 1e-1, 3e-2, 1e-2, 1e-4, 1e-6])
+def test_nearly_equal_columns_on_either_side_of_the_limit_for_blocks(rng, gap, batch):
+    rows = 100 * rng.normal(size=(120, 5))
+    rows[:, 4] = rows[:, 3] + gap * rows[:, 4]
+    rewards, policy = rng.normal(size=120), LinUCB(5, ridge=1e-3)
+    for i in range(0, 120, batch):
+        policy.update(rows[i : i + batch], rewards[i : i + batch])
+    for x in (rows[0], np.eye(5)[4]):
+        mean, square = exact(rows, rewards, 1e-3, x)
+        assert policy.width(x) ** 2 == pytest.approx(square, rel=1e-10)
+        assert policy.mean(x) == pytest.approx(mean, abs=1e-10 * np.sqrt(square))
+
+
+@pytest.mark.parametrize("pool", [20, 40], ids=["row by row", "by blocks"])
+def test_ten_million_updates_agree_with_qr(rng, pool):
+    d, passes = 8, 10**7 // pool
     policy, rows = LinUCB(d), sphere(rng, 5000, pool, d)
     rewards = rows @ sphere(rng, d) + 0.1 * rng.normal(size=(5000, pool))
     for i in range(passes):

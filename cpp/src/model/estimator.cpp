@@ -151,11 +151,7 @@ bool Estimator::try_block(Index rows, const Make& make) {
     offset_theta(whitened.data(), 1, theta.data());
     std::copy_n(theta.data(), dim_, model_.data());
   };
-  try {
-    make(use);
-  } catch (const std::bad_alloc&) {
-    return false;
-  }
+  make(use);
   if (!growth) return false;
   ++counts.block_updates;
   movement_.steps += std::min(rows, dim_);
@@ -306,7 +302,10 @@ void Estimator::forget(double keep) {
         Moments moments(dim_, [&](const RowSink& sink) { prior_->rows(1 - stage, sink); });
         use(moments);
       };
-      if (try_block(dim_, of_prior)) return;
+      try {
+        if (try_block(dim_, of_prior)) return;
+      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): rotations need no memory
+      }
       prior_->rows(1 - stage, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
     });
   }

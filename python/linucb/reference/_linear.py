@@ -104,7 +104,7 @@ class LinTS(Linear, ThompsonSettings):
 
     def sample(self) -> Floats:
         """Return θ̂ + R·L⁻ᵀξ with ξ ~ N(0, I), where R is `noise`."""
-        return self._sample(self._model, self._stream(0))
+        return self._sample(self._model, self._next_stream(0))
 
     def probabilities(
         self, arms: ArrayLike, *, available: Mask = None, exclude: Arms = None, draws: int = DRAWS

@@ -202,7 +202,3 @@ class DisjointLinTS(Disjoint, ThompsonSettings):
     ) -> Request:
         deviations = self.noise * self.width(context, per_arm=per_arm)
         return self._request_of(self.mean(context, per_arm=per_arm), available, exclude, deviations)
-
-    def _next_stream(self, member: int) -> Stream:
-        """A decision takes one draw, however many arms it has, as the key of its own stream."""
-        return Stream(self._stream(member).word())

@@ -132,8 +132,12 @@ class Policy(Settings):
         return slates, chances
 
     def _next_stream(self, member: int) -> Stream:
-        """Return the stream that this member's next decision draws from."""
-        return self._stream(member)
+        """Return the stream that this member's next decision draws from.
+
+        Thompson sampling takes one draw, however many it needs, as the key of a stream of its own.
+        """
+        stream = self._stream(member)
+        return Stream(stream.word()) if isinstance(self, ThompsonSettings) else stream
 
     def _labels(self, positions: Ints, fill: Any = None) -> Any:
         """Return what the caller knows the arms at these positions by."""
