@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from types import ModuleType
 
 import harness  # isort: split
 
@@ -42,11 +43,10 @@ def own_size(rng: harness.Rng, n: int, d: int) -> Iterator[harness.Row]:
     yield catalogues.run(rng, "ArmSet", harness.sphere(rng, n, d), 0.1, 3000)
 
 
-def own_features(rng: harness.Rng, path: str) -> Iterator[harness.Row]:
+def own_features(rng: harness.Rng, path: str, group: ModuleType) -> Iterator[harness.Row]:
     arms = np.load(path)
     if arms.dtype.itemsize <= 4:  # which NumPy's users would not widen
-        for group in (batches, embeddings):
-            yield from group.on_features(rng, embeddings.unit(arms.astype(np.float32)))
+        yield from group.on_features(rng, embeddings.unit(arms.astype(np.float32)))
         return
     arms = arms.astype(float)
     for noise in (0.1, 1):
@@ -60,7 +60,8 @@ def main() -> None:
     parser.add_argument(
         "--features",
         metavar="FILE",
-        help="time your own (K, d) .npy catalogue; if not 64-bit, as float32 embeddings",
+        help="time your own (K, d) .npy catalogue; if not 64-bit, as float32 embeddings in the group "
+        "embeddings, or in batches if that is named",
     )
     parser.add_argument("--plot", metavar="FILE", help="draw the time for a round against K")
     args = parser.parse_args()
@@ -71,7 +72,10 @@ def main() -> None:
         return np.random.default_rng(0)
 
     reports = [own_size(rng(), *args.size)] if args.size else []
-    reports += [own_features(rng(), args.features)] if args.features else []
+    if args.features:
+        group = batches if "batches" in args.groups else embeddings
+        reports.append(own_features(rng(), args.features, group))
+        args.groups = [name for name in args.groups if name != group.__name__]
     reports += [catalogues.plot(rng(), args.plot)] if args.plot else []
     reports += [GROUPS[name](rng()) for name in args.groups or ([] if reports else [*GROUPS][:5])]
     with harness.threads(1):

@@ -56,6 +56,20 @@ TEST_CASE("codes bound the means") {
   }
 }
 
+TEST_CASE("the codes of crowded rows are of their differences") {
+  for (const double spread : {0.2, 1e-13}) {
+    const Matrix arms = (spread * sphere(2000, 64)).rowwise() + sphere(1, 64).row(0);
+    const Codes codes(arms);
+    CHECK(excess(arms, codes, arms.row(0).transpose()).mean() < 0.003);
+  }
+  // These rows equal their origin, so that nothing but the rounding of the means is left.
+  Codes codes(Matrix(Matrix::Zero(70, 64)));
+  Eigen::VectorXf::Map(codes.origin.data(), 64) = sphere(1, 64).row(0).cast<float>();
+  const Matrix arms =
+      Eigen::RowVectorXf::Map(codes.origin.data(), 64).cast<double>().replicate(70, 1);
+  for (int trial = 0; trial < 50; ++trial) excess(arms, codes, normals(64, 1));
+}
+
 // Rows of ±127 have exact codes, which leaves the rounding of θ and the range of the sums.
 TEST_CASE("sixteen bits bound theta") {
   for (const Index d : {24, 516, 517, 8192}) {

@@ -39,7 +39,8 @@ Matrix factor_of(const Estimator& estimator) {
 }
 
 double true_norm(const Matrix& w) {
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(w * w.transpose(), Eigen::EigenvaluesOnly);
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(w * w.transpose(),
+                                                              Eigen::EigenvaluesOnly);
   return std::sqrt(solver.eigenvalues().maxCoeff());
 }
 
@@ -80,7 +81,7 @@ TEST_CASE("a centre is inside the ball, and is 0 where it would not pay") {
   CHECK(find_centre(Matrix(3 * same), centre.data()) == doctest::Approx(3));
   CHECK(centre.squaredNorm() == doctest::Approx(0.99));
   Matrix bad = same;
-  bad(0, 0) = std::nan("");
+  bad(0, 0) = HUGE_VAL;
   for (const Matrix& rows : {sphere(5000, 20), Matrix(same.topRows(10)), bad}) {
     find_centre(rows, centre.data());
     CHECK(centre.isZero(0));
@@ -138,9 +139,10 @@ TEST_CASE("the bound on fresh rows has room for its rounding") {
 TEST_CASE("contenders with rough widths rank as a scan does") {
   for (const double radius : {1e-12, 1.0}) {
     for (int trial = 0; trial < 20; ++trial) {
-      const Estimator estimator = trained(sphere(100, 64));
+      const Estimator estimator = trained(sphere(100, 128));
       const Factors model{estimator.model(), estimator.model()};
-      const Matrix arms = sphere(1, 64).replicate(400, 1) + (radius < 1 ? 3e-17 : 1e-9) * normals(400, 64);
+      const Matrix arms =
+          sphere(1, 128).replicate(400, 1) + (radius < 1 ? 3e-17 : 1e-9) * normals(400, 128);
       const MatrixView rows(arms);
       Ranking ranking(1, 400, {}, nullptr);
       Contenders contenders({model, radius, Quantity::ucb, rows}, 1, ranking, false);
@@ -179,7 +181,8 @@ TEST_CASE("a block update raises no width by more than it owns to") {
     counts = {};
     estimator.learn(batch, {batch.x, 0, 200}, batch_totals(batch, "x"));
     CHECK(counts.block_updates == 1);
-    const Matrix change = before.triangularView<Eigen::Lower>().solve<Eigen::OnTheRight>(factor_of(estimator));
+    const Matrix change =
+        before.triangularView<Eigen::Lower>().solve<Eigen::OnTheRight>(factor_of(estimator));
     CHECK(true_norm(change) <= estimator.movement().growth);
     CHECK(estimator.movement().growth < 1 + 1e-6);
   }

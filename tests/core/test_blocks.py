@@ -100,6 +100,18 @@ def test_few_rows_are_scored_even_if_all_point_one_way(rng, kind, most):
     assert 200 <= work.young < most * 20 * 8000
 
 
+def test_young_members_share_the_widths_of_a_prior_from_the_population(rng):
+    rows = sphere(rng, 4000, 40) * np.geomspace(1, 0.01, 40)
+    vector = VectorLinUCB(40, 12, prior_precision=rows.T @ rows / 40)
+    vector.update(rows[:60], rng.random(60), members=np.arange(60) % 12)
+    for offer in (rows, ArmSet(rows[:3000]).extended(rows[3000:])):
+        with counted() as work:
+            slates = vector.top_k(offer, 10)
+        assert_array_equal(slates, best(vector.ucb(rows), 10))
+        assert work.widths == 4000
+        assert work.young < 12 * 4000 / 20
+
+
 def test_blank_members_share_one_scan(rng):
     vector, rows = VectorLinUCB(40, 500, ties="random"), ROWS["one-hot"](rng, K, 40)
     with counted() as work:
@@ -211,8 +223,8 @@ def test_a_stack_of_fresh_candidates_equals_the_scan(rng, d, kind):
 
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 def test_widths_in_float32_rule_out_what_the_linear_bound_cannot(rng, dtype):
-    rows = np.c_[sphere(rng, 2500, 60), np.zeros(2500)].astype(dtype)  # one direction stays wide
-    policy = LinUCB(61)
+    rows = np.c_[sphere(rng, 2500, 120), np.zeros(2500)].astype(dtype)  # one direction stays wide
+    policy = LinUCB(121)
     policy.update(rows[500:], rng.normal(size=2000))
     with counted() as work:
         slate = policy.top_k(rows[:500], 10)

@@ -14,20 +14,21 @@ constexpr double max_square = 0.99;  // a longer centre would magnify the bound'
 // A bound at a centre p costs as much as scoring this many rows, and spares a share of about ‖p‖⁴.
 constexpr double bound_cost = 24;
 
-// Adds x/‖x‖ to `sum`, and returns ‖x‖².
-template <class T, class Stride>
-double add_direction(const VectorView& row, Stride stride, double* sum) {
-  const auto* values = static_cast<const T*>(row.values.data);
-  const auto x = Eigen::VectorX<T>::Map(values, row.size, stride).template cast<double>();
-  const double square = x.squaredNorm();
-  Eigen::VectorXd::Map(sum, row.size) += x * (1 / std::sqrt(square + limit::underflow));
-  return square;
-}
-
+// Writes the sum of x/‖x‖, and each ‖x‖. Only speed depends on them, so the rows' precision will
+// do.
 template <class T>
-double add_direction(const VectorView& row, double* sum) {
-  if (row.stride == 1) return add_direction<T>(row, Eigen::InnerStride<1>(), sum);
-  return add_direction<T>(row, Eigen::InnerStride<>(row.stride), sum);
+void add_directions(const MatrixView& rows, double* sum, double* norms) {
+  const Scratch<T> space(2 * rows.cols);
+  auto total = Eigen::VectorX<T>::Map(space.data(), rows.cols).setZero();
+  auto x = Eigen::VectorX<T>::Map(space.data() + rows.cols, rows.cols);
+  for (Index i = 0; i < rows.rows; ++i) {
+    const auto* row = static_cast<const T*>(rows.row(i).values.data);
+    for (Index j = 0; j < rows.cols; ++j) x[j] = row[j * rows.col_stride];
+    const T norm = x.norm();
+    norms[i] = std::isnan(norm) ? 0 : norm;
+    if (norm > 0) total += x * (1 / norm);
+  }
+  std::copy(total.begin(), total.end(), sum);
 }
 
 }  // namespace
@@ -35,25 +36,27 @@ double add_direction(const VectorView& row, double* sum) {
 double find_centre(const MatrixView& rows, double* centre) {
   const Index count =
       std::min(rows.rows, std::clamp(rows.rows / sample_ratio, min_sample, max_sample));
-  auto mean = Eigen::VectorXd::Map(centre, rows.cols).setZero();
-  double squares = 0;
-  for (Index i = 0; i < count; ++i) {
-    const VectorView x = rows.row(i * (rows.rows / count));
-    squares +=
-        x.values.is_float32 ? add_direction<float>(x, centre) : add_direction<double>(x, centre);
-  }
+  // A small sample is of the first rows, which a screen is about to read anyway.
+  const MatrixView sample = rows.slice(0, count, count > min_sample ? rows.rows / count : 1);
+  double norms[max_sample];
+  rows.values.is_float32 ? add_directions<float>(sample, centre, norms)
+                         : add_directions<double>(sample, centre, norms);
   const auto n = static_cast<double>(count);
-  mean /= n;
+  auto mean = Eigen::VectorXd::Map(centre, rows.cols);
+  mean *= 1 / n;
 
   // Chance alone adds about 1/n to the square, which is taken off.
   const double measured = mean.squaredNorm();
   const double square = std::min((n * measured - 1) / std::max(1.0, n - 1), max_square);
-  if (square > 0 && static_cast<double>(rows.rows) * square * square > bound_cost) {
+  if (square > 0 && std::isfinite(measured) &&
+      static_cast<double>(rows.rows) * square * square > bound_cost) {
     mean *= std::sqrt(square / measured);
   } else {
     mean.setZero();
   }
-  return std::sqrt(squares / n);
+  double* typical = norms + count * 3 / 4;
+  std::nth_element(norms, typical, norms + count);
+  return *typical;
 }
 
 }  // namespace linucb::detail

@@ -2,10 +2,12 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <mutex>
 #include <tuple>
 
+#include "arms/centre.hpp"
 #include "base/threads.hpp"
 
 namespace linucb::detail {
@@ -17,14 +19,26 @@ constexpr int max_code = 127;
 // the rounding of a mean and of its bound.
 constexpr double rounding = 1e-3;
 
+// Taking a common part off rows that all point nearly one way leaves more bits for their
+// differences.
+std::vector<float> origin_of(const MatrixView& rows) {
+  constexpr double crowded = 0.6;  // ‖centre‖²
+  Eigen::VectorXd centre(rows.cols);
+  const double norm = find_centre(rows, centre.data());
+  std::vector<float> origin(rows.cols);
+  if (centre.squaredNorm() < crowded) return origin;
+  Eigen::VectorXf::Map(origin.data(), rows.cols) = (norm * centre).cast<float>();
+  return origin;
+}
+
 // One over each column's size: the median of its largest entries in three samples, so that a rare
 // outlier coarsens only its own row. A column that they do not show counts as the smallest one.
-std::vector<float> column_factors(const MatrixView& rows) {
+std::vector<float> column_factors(const MatrixView& rows, const std::vector<float>& origin) {
   Eigen::ArrayX3d largest = Eigen::ArrayX3d::Zero(rows.cols, 3);
   for (Index i = 0, n = 0; i < rows.rows; i += rows.rows / scale_sample + 1, ++n) {
     const VectorView x = rows.row(i);
     auto own = largest.col(n % 3);
-    for (Index j = 0; j < rows.cols; ++j) own[j] = std::max(own[j], std::abs(x[j]));
+    for (Index j = 0; j < rows.cols; ++j) own[j] = std::max(own[j], std::abs(x[j] - origin[j]));
   }
   const auto [a, b, c] = std::tuple(largest.col(0), largest.col(1), largest.col(2));
   const Eigen::ArrayXd median = a.max(b).min(a.min(b).max(c));
@@ -44,11 +58,13 @@ float encode(const MatrixView& rows, Index first, Index count, Codes& codes) {
   auto scaled = Eigen::ArrayXf::Map(space.data(), d);
   auto nearest = Eigen::ArrayXf::Map(space.data() + d, d);
   const auto columns = Eigen::ArrayXf::Map(codes.columns.data(), d);
+  const auto origin = Eigen::ArrayXf::Map(codes.origin.data(), d);
   float worst = 0;
   for (Index i = first; i < first + count; ++i) {
     poll(static_cast<double>(2 * d));
     const auto* x = static_cast<const T*>(rows.row(i).values.data);
-    scaled = (Eigen::ArrayX<T>::Map(x, d) * columns.cast<T>()).template cast<float>();
+    scaled = ((Eigen::ArrayX<T>::Map(x, d) - origin.cast<T>()) * columns.cast<T>())
+                 .template cast<float>();
     codes.scales[i] = std::max<float>(scaled.abs().maxCoeff(), limit::least_coded) / max_code;
     scaled *= 1 / codes.scales[i];
     nearest = scaled.rint();
@@ -61,7 +77,8 @@ float encode(const MatrixView& rows, Index first, Index count, Codes& codes) {
 }  // namespace
 
 Codes::Codes(const MatrixView& rows)
-    : columns(column_factors(rows)),
+    : origin(origin_of(rows)),
+      columns(column_factors(rows, origin)),
       integers(rows.rows * rows.cols + code_padding),
       scales(rows.rows) {
   std::fill(integers.end() - code_padding, integers.end(), 0);
@@ -85,6 +102,10 @@ MeanBound::MeanBound(const Codes& codes, const double* theta, const double* earl
   auto v = Eigen::ArrayXd::Map(space.data(), d);
   v = Eigen::ArrayXd::Map(theta, d);
   if (earlier != nullptr) v -= Eigen::ArrayXd::Map(earlier, d);
+  is_zero_ = v.isZero(0);
+  const auto origin = Eigen::ArrayXf::Map(codes.origin.data(), d).cast<double>();
+  const double sizes = (origin * v).abs().sum();
+  const double offset = (origin * v).sum() + 2 * static_cast<double>(d + 4) * DBL_EPSILON * sizes;
   v /= Eigen::ArrayXf::Map(codes.columns.data(), d).cast<double>();
   // No sum of d products may overflow 32 bits.
   const Index range = std::min<Index>(INT16_MAX, INT32_MAX / (max_code * d));
@@ -93,7 +114,7 @@ MeanBound::MeanBound(const Codes& codes, const double* theta, const double* earl
   const double slack = codes.error * v.matrix().norm() + 0.5 * static_cast<double>(max_code * d);
   v = v.rint();
   std::fill_n(std::copy_n(v.data(), d, integers_.data()), code_padding, 0);
-  vector_ = {integers_.data(), unit, unit * slack};
+  vector_ = {integers_.data(), unit, unit * slack, offset};
 }
 
 }  // namespace linucb::detail

@@ -2,6 +2,7 @@
 // derives the bound.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -10,11 +11,12 @@
 
 namespace linucb::detail {
 
-// Row x is held as integers q, |qⱼ| ≤ 127, and a scale s, with xⱼ·columnⱼ ≈ s·qⱼ.
+// Row x is held as integers q, |qⱼ| ≤ 127, and a scale s, with (xⱼ − originⱼ)·columnⱼ ≈ s·qⱼ.
 struct Codes {
   // The rows are row-major, and shorter than limit::max_coded.
   explicit Codes(const MatrixView& rows);
 
+  std::vector<float> origin;   // 0, unless the rows crowd about one point
   std::vector<float> columns;  // which bring the columns to a like size
   Buffer<std::int8_t> integers;
   Buffer<float> scales;
@@ -28,6 +30,7 @@ class MeanBound {
   MeanBound(const Codes& codes, const double* theta, const double* earlier = nullptr);
 
   void operator()(const Rows& rows, double* out) const {
+    if (is_zero_) return void(std::fill_n(out, rows.count, 0.0));
     kernels().bound_means(matrix_, rows, vector_, out);
   }
 
@@ -35,6 +38,7 @@ class MeanBound {
   CodeMatrix matrix_;
   Scratch<std::int16_t> integers_;
   CodeVector vector_;
+  bool is_zero_;  // as θ̂ is until the first reward
 };
 
 }  // namespace linucb::detail

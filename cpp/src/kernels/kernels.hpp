@@ -104,6 +104,7 @@ struct CodeVector {
   const std::int16_t* codes;
   double unit;
   double slack;
+  double offset;
 };
 constexpr Index code_padding = 16;
 // Codes are read fastest this many rows at a time.
@@ -184,7 +185,8 @@ struct Kernels {
   // Lists the i at which values[i] is not below floors[i mod floors.size], and returns how many.
   // Both sizes are multiples of 2·lanes.
   Index (*passing)(Span<const float> values, Span<const float> floors, std::uint32_t* out);
-  // out[i] = scale·(unit·Σⱼ qⱼvⱼ + slack) for the codes q of row i. `rows.matrix` is not read.
+  // out[i] = scale·(unit·Σⱼ qⱼvⱼ + slack) + offset for the codes q of row i. `rows.matrix` is not
+  // read.
   void (*bound_means)(const CodeMatrix& matrix, const Rows& rows, const CodeVector& v, double* out);
   // out[i] = Σ⟨x, g⟩² in float32, for row i and the latest ages[i] gains. Columns must be adjacent.
   // It is fastest if neighbours have like ages.

@@ -90,7 +90,8 @@ Index AmongVectors::decide() {
     return Span<const Plan>(first, std::exchange(end, first) - first);
   };
   decide_for_blank(take(Route::blank, min_blank));
-  decide_in_blocks(take(Route::block, min_block_));
+  decide_in_blocks(take(Route::prior, min_block_), models_.storage().blank.get());
+  decide_in_blocks(take(Route::block, min_block_), nullptr);
   const Index draws = exploration_.method == Method::thompson ? request.draws : 1;
   decisions_.for_each(end - plans, static_cast<double>(draws) * decisions_.scan_cost(),
                       [&](Index i) { decide_alone(plans[i]); });
@@ -105,7 +106,7 @@ bool AmongVectors::has_norm_bound(Index member) const {
 
 bool AmongVectors::pays_for_shortlists(Index member) {
   return decisions_.request.features.set != nullptr && !decisions_.is_stacked() &&
-         has_norm_bound(member) && search_.meets_set(member, decisions_.is_batch());
+         has_norm_bound(member) && search_.meets_set(models_, member, decisions_.is_batch());
 }
 
 // Makes at once the decisions that use shortlists. The others will change nothing of the member's.
@@ -114,7 +115,7 @@ void AmongVectors::plan_member(Span<Plan> plans) {
   const bool has_lists = pays_for_shortlists(member);
   std::optional<double> max_width;
   if (!has_lists) max_width = HUGE_VAL;
-  const bool screens = min_block_ > 0 || decisions_.arms() > block_rows;
+  const bool screens = min_block_ > 0 || decisions_.arms() > RowBound::few_rows;
   if (!has_lists && screens && has_norm_bound(member) && models_.radii()[member] != 0) {
     NormBound& norm = search_.bounds()[member];
     const auto pairs = static_cast<double>(plans.size) * static_cast<double>(decisions_.arms());
@@ -139,7 +140,10 @@ AmongVectors::Route AmongVectors::route_of(Index row) const {
     return Route::alone;
   }
   if (min_block_ == 0) return Route::alone;
-  return is_blank && !decisions_.is_stacked() ? Route::blank : Route::block;
+  if (decisions_.request.features.is_crossed()) return Route::block;
+  if (is_blank) return Route::blank;
+  return estimator.is_young() && RowBlock::suits_prior(estimator.prior()) ? Route::prior
+                                                                          : Route::block;
 }
 
 Random AmongVectors::numbers_for(const Plan& plan) const {
@@ -166,12 +170,13 @@ void AmongVectors::decide_alone(const Plan& plan) {
   finish(plan, decision);
 }
 
-void AmongVectors::decide_in_blocks(Span<const Plan> plans) {
+// `blank` is as in RowBlock.
+void AmongVectors::decide_in_blocks(Span<const Plan> plans, const Estimator* blank) {
   if (plans.size == 0) return;
   const Arms& arms = decisions_.request.features;
   const double each = static_cast<double>(decisions_.arms()) * ceiling_cost(arms.matrix.cols) +
                       widest_tile * update_cost(models_.dim());
-  const RowBlock block(arms);
+  const RowBlock block(arms, blank);
   parallel_blocks(plans.size, min_block_, RowBlock::max_size, each, [&](Index first, Index count) {
     decide_block(block, {plans.data + first, count});
   });
@@ -199,8 +204,8 @@ void AmongVectors::decide_for_blank(Span<const Plan> plans) {
   const Index n = decisions_.arms();
   const Index member = decisions_.member(plans[0].row);
   const Scratch<> scores(n);
-  RowModel(models_.storage(), models_[member], arms, true)
-      .score(Quantity::ucb, models_.radii()[member], arms, scores.data());
+  const RowModel model(models_.storage(), models_[member], arms, true);
+  score_arms(model.factors(), Quantity::ucb, models_.radii()[member], arms, scores.data());
 
   parallel_for(plans.size, choice_overhead + static_cast<double>(n), [&](Index i) {
     Decision decision(exploration_, decisions_, results_, plans[i].row, numbers_for(plans[i]));

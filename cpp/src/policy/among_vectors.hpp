@@ -9,8 +9,8 @@
 
 namespace linucb::detail {
 
-// Makes the decisions of a request among feature vectors. Each takes one of four routes, which all
-// give the same answer.
+// Makes the decisions of a request among feature vectors. Each takes one of several routes, which
+// all give the same answer.
 class AmongVectors {
  public:
   // The models are separate, and the search follows them.
@@ -31,6 +31,7 @@ class AmongVectors {
   enum class Route : std::uint8_t {
     shortlists,  // with its member's search state, in turn with that member's other decisions
     block,       // with others among the same rows
+    prior,       // the same, for a young member, by the widths of a prior that is far from λI
     blank,       // from scores that all the blank members share
     alone,
   };
@@ -52,7 +53,7 @@ class AmongVectors {
   void finish(const Plan& plan, Decision& decision);
 
   void decide_alone(const Plan& plan);
-  void decide_in_blocks(Span<const Plan> plans);
+  void decide_in_blocks(Span<const Plan> plans, const Estimator* blank);
   void decide_block(const RowBlock& block, Span<const Plan> plans);
   void decide_for_blank(Span<const Plan> plans);
 

@@ -105,8 +105,16 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
     return static_cast<double>(draws) * (choice_overhead + static_cast<double>(arms) * normal_cost);
   };
 
-  // If few arms are available they are listed, and no other model is visited.
+  // If few arms are available they are listed, and no other model is visited. But a block is faster
+  // than a list for each decision, unless those are very short.
   const Index few = count_if_few(request.filter.available);
+  const double listed_cost = static_cast<double>(few) * (1 + call_rows) * score_cost(dim());
+  const bool lists_pay =
+      few >= 0 && (!decisions.has_mask_each() || listed_cost < 8 * static_cast<double>(m * size()));
+  if (!lists_pay && method_ == Method::ucb && ModelBlock::suits(models_, contexts, request.k)) {
+    decide_in_blocks(decisions, results);
+    return results.places;
+  }
   const bool lists = few >= 0 && are_safe(contexts.rows) && are_safe(contexts.shared);
   std::optional<Listed> available;
   std::optional<ListedArms> listed;
@@ -128,8 +136,6 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
       const ListedArms arms(*this, own.positions());
       decide_one({models_, contexts, Quantity::ucb, arms.subset(), row}, decisions, results);
     });
-  } else if (method_ == Method::ucb && ModelBlock::suits(all, request.k)) {
-    decide_in_blocks(all, decisions, results);
   } else if (is_plain_argmax(decisions, *this)) {
     all.for_decisions([&](const PerArmScorer& block, Index count) {
       Index* out = results.arms + block.decision;
@@ -144,9 +150,10 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   return found;
 }
 
-void Policy::decide_in_blocks(const PerArmScorer& scorer, const Decisions& decisions,
-                              const Results& results) {
-  ModelBlock block(scorer, search_.bounds());
+void Policy::decide_in_blocks(const Decisions& decisions, const Results& results) {
+  compact();
+  search_.follow(models_);
+  ModelBlock block(models_, decisions.request.features.matrix, search_.bounds());
   const double each = static_cast<double>(size()) * dot_cost(dim());
   parallel_blocks(
       decisions.size(), widest_tile, block.max_size(), each, [&](Index first, Index count) {

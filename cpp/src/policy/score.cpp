@@ -16,7 +16,7 @@ void Policy::score(Quantity quantity, const Request& request, Output<double>& sc
     const Arms arms = decisions.arms_of(row);
     models_.storage().with_estimator(i, [&](const Estimator& estimator) {
       const RowModel model(models_.storage(), estimator, arms, quantity != Quantity::mean);
-      model.score(quantity, models_.radii()[i], arms, out + row * k);
+      score_arms(model.factors(), quantity, models_.radii()[i], arms, out + row * k);
     });
   });
 }

@@ -65,7 +65,7 @@ double Contraction::max_width(Index items) const {
   const auto q = static_cast<double>(q_);
   const double scan_cost = static_cast<double>(items) * score_cost(q_);
   // The rough bound lets a few more items through, and the close one is dear.
-  constexpr double min_scans = 32;
+  constexpr double min_scans = 128;
   const bool measures = scan_cost > min_scans * max_width_cost(q_);
   const double norm =
       measures ? detail::max_width(model_.data(), q_) : max_width_bound(model_.data(), q_);

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cfloat>
 
-#include "model/totals.hpp"
 #include "model/young.hpp"
 
 namespace linucb::detail {
@@ -33,11 +32,12 @@ LinearBound::LinearBound(const Factors& model, Index d, double radius, double ma
 }
 
 double LinearBound::to_float32(float* v, Index stride) const {
-  const bool fits = norm_ < limit::max_coded;
-  for (Index j = 0; j < d_; ++j) {
-    v[j * stride] = fits ? static_cast<float>(flushed(v_[j], limit::least_coded)) : 0;
+  if (!(norm_ < limit::max_coded)) {
+    for (Index j = 0; j < d_; ++j) v[j * stride] = 0;
+    return HUGE_VAL;
   }
-  return fits ? for_float32(slope_in(FLT_EPSILON)) : HUGE_VAL;
+  for (Index j = 0; j < d_; ++j) v[j * stride] = static_cast<float>(v_[j]);
+  return for_float32(slope_in(FLT_EPSILON));
 }
 
 }  // namespace linucb::detail

@@ -20,6 +20,7 @@ class RowBound {
  public:
   // A pass that takes O(d) for each row pays only if a score costs this many times more.
   static constexpr double min_gain = 2.5;
+  static constexpr Index few_rows = 64;  // which are scanned, however wide they are
 
   RowBound(const LinearBound& bound, double s, bool is_float32)
       : doubles_(bound.v().size), floats_(bound.v().size) {
@@ -38,7 +39,7 @@ class RowBound {
 
   // Whether the bound applies to these arms, and is enough cheaper than a score.
   static bool suits(const MatrixView& arms) {
-    return arms.rows > block_rows && arms.col_stride == 1 &&
+    return arms.rows > (arms.cols >= 48 ? few_rows : block_rows) && arms.col_stride == 1 &&
            score_cost(arms.cols) > min_gain * dot_cost(arms.cols);
   }
   // False if the slope is infinite, or the scales leave no safe range.

@@ -15,11 +15,11 @@ RowModel::RowModel(const Storage& storage, const Estimator& estimator, const Arm
   contract(arms);
 }
 
-void RowModel::score(Quantity quantity, double radius, const Arms& arms, double* out) const {
-  if (arms.set == nullptr)
-    return score_all(RowScorer{factors_, radius, quantity, arms.matrix}, out);
+void score_arms(const Factors& model, Quantity quantity, double radius, const Arms& arms,
+                double* out) {
+  if (arms.set == nullptr) return score_all(RowScorer{model, radius, quantity, arms.matrix}, out);
   for (const SharedSegment& part : arms.set->catalogue()->segments) {
-    score_all(RowScorer{factors_, radius, quantity, part->features}, out + part->first);
+    score_all(RowScorer{model, radius, quantity, part->features}, out + part->first);
   }
 }
 

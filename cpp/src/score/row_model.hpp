@@ -21,9 +21,6 @@ class RowModel {
   const Factors& factors() const { return factors_; }
   const std::optional<Contraction>& contraction() const { return items_; }
 
-  // A number for each arm, those that a set has retired included.
-  void score(Quantity quantity, double radius, const Arms& arms, double* out) const;
-
  private:
   void contract(const Arms& arms) {
     if (arms.is_crossed())
@@ -34,5 +31,9 @@ class RowModel {
   std::optional<Contraction> items_;
   Factors factors_{};
 };
+
+// A number for each row of a matrix or a set, those that are retired included.
+void score_arms(const Factors& model, Quantity quantity, double radius, const Arms& arms,
+                double* out);
 
 }  // namespace linucb::detail

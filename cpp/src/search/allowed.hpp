@@ -32,7 +32,8 @@ class Allowed {
   bool all() const { return available_.data == nullptr && !excluded_ && retired_ == nullptr; }
   bool operator()(Index arm) const {
     const Index i = first_ + arm;
-    return is_available(i) && !(excluded_ && excluded_->contains(i)) && !is_retired(i);
+    if ((excluded_ && excluded_->contains(i)) || is_retired(i)) return false;
+    return is_available(i);  // last, so that a mask's flags need no branch
   }
 
   // These three cover all n arms, so they need `unfocus` first.

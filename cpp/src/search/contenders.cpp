@@ -13,7 +13,7 @@ namespace {
 constexpr double min_step = 48, max_step = 512;
 constexpr Index growth = 4;  // of the number that are scored at a time
 // Widths in float32 pay for this many rows, this wide.
-constexpr Index min_rough_rows = 96, min_rough_dim = 48;
+constexpr Index min_rough_rows = 96, min_rough_dim = 112;
 
 }  // namespace
 
@@ -28,6 +28,17 @@ Contenders::Contenders(const RowScorer& scorer, double max_width, Ranking& ranki
       ceilings_(2 * step_),
       rows_(2 * step_) {}
 
+void Contenders::add(Span<const std::uint32_t> rows, const double* ceilings) {
+  for (Index i = 0; i < rows.size;) {
+    Index count = count_;
+    for (const Index end = std::min(rows.size, i + due_ - count_); i < end; ++i) {
+      count += put(count, rows[i], ceilings[i]);
+    }
+    count_ = count;
+    if (count_ == due_) make_room();
+  }
+}
+
 void Contenders::make_room() {
   score_best(leaders_);
   if (count_ > step_) finish();
@@ -36,9 +47,14 @@ void Contenders::make_room() {
 
 double Contenders::finish() {
   rule_out();
+  const Index before = count_;
   score_best(leaders_);
   tighten();
-  for (Index wanted = growth * leaders_; count_ > 0; wanted *= growth) score_best(wanted);
+  // Ceilings that rule few rows out are no guide to the best.
+  const bool are_loose = 4 * (count_ + leaders_) > 3 * before;
+  for (Index wanted = are_loose ? count_ : growth * leaders_; count_ > 0; wanted *= growth) {
+    score_best(wanted);
+  }
   return cycles_;
 }
 
@@ -82,10 +98,11 @@ void Contenders::score_best(Index wanted) {
 
 bool Contenders::has_rough_widths() const {
   return scorer_.arms.cols >= min_rough_dim && scorer_.arms.col_stride == 1 &&
-         !scorer_.is_linear() && !scorer_.model.is_young() && is_in_rough_range(max_width_);
+         scorer_.radius != 0 && !scorer_.model.diagonal && is_in_rough_range(max_width_);
 }
 
-// Lowers the ceilings to the mean plus a bound on the width from float32, where that pays.
+// Lowers the ceilings to the mean plus a bound on the width from float32, where that pays. For a
+// young model that is the prior's width.
 void Contenders::tighten() {
   const Index d = scorer_.arms.cols;
   if (count_ < min_rough_rows || !has_rough_widths()) return;

@@ -21,12 +21,10 @@ class Contenders {
 
   // A row that may not be finite is kept even if it is not allowed, since it is still an error.
   void add(Index row, double ceiling) {
-    const bool is_safe = std::abs(ceiling) < limit::safe_norm;
-    if (is_safe && !ranking_.allowed()(row)) return;
-    rows_[count_] = static_cast<std::uint32_t>(row);
-    ceilings_[count_] = is_safe ? ceiling : DBL_MAX;
-    if (++count_ == due_) make_room();
+    count_ += put(count_, row, ceiling);
+    if (count_ == due_) make_room();
   }
+  void add(Span<const std::uint32_t> rows, const double* ceilings);
   // Offers every row that could enter the ranking, and returns the cycles of all its scores.
   double finish();
 
@@ -36,6 +34,13 @@ class Contenders {
   bool has_rough_widths() const;
 
  private:
+  // Writes a row to place i, and returns whether to keep it.
+  bool put(Index i, Index row, double ceiling) const {
+    const bool is_safe = std::abs(ceiling) < limit::safe_norm;
+    rows_[i] = static_cast<std::uint32_t>(row);
+    ceilings_[i] = is_safe ? ceiling : DBL_MAX;
+    return !is_safe || ranking_.allowed()(row);
+  }
   void make_room();
   void score_best(Index wanted);
   double cut(Index wanted) const;

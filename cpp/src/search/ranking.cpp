@@ -4,10 +4,22 @@
 
 namespace linucb::detail {
 
+// A short ranking is kept sorted, worst first, which is a heap too and costs fewer branches.
 void Ranking::insert(const Entry& entry) {
-  if (size_ == capacity_) std::pop_heap(heap_, heap_ + size_--);
-  heap_[size_++] = entry;
-  std::push_heap(heap_, heap_ + size_);
+  const auto is_worse = [](const Entry& a, const Entry& b) { return b < a; };
+  if (capacity_ > max_sorted) {
+    if (size_ == capacity_) std::pop_heap(heap_, heap_ + size_--);
+    heap_[size_++] = entry;
+    std::push_heap(heap_, heap_ + size_);
+  } else if (size_ == capacity_) {
+    Index i = 0;
+    for (; i + 1 < size_ && is_worse(heap_[i + 1], entry); ++i) heap_[i] = heap_[i + 1];
+    heap_[i] = entry;
+  } else {
+    Index i = size_++;
+    for (; i > 0 && is_worse(entry, heap_[i - 1]); --i) heap_[i] = heap_[i - 1];
+    heap_[i] = entry;
+  }
 }
 
 void Ranking::note_tie(const Entry& entry) {

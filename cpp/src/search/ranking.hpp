@@ -75,13 +75,15 @@ class Ranking {
   // The arms with their scores, best first. This ends the ranking, and its focus.
   Span<const Entry> finish() {
     allowed_.unfocus();
-    if (size_ > 1) std::sort(heap_, heap_ + size_);
+    capacity_ > max_sorted ? std::sort(heap_, heap_ + size_) : std::reverse(heap_, heap_ + size_);
     return {heap_, size_};
   }
   // After `finish`: the best arm, and any that were noted to tie with it.
   Span<const Index> leaders();
 
  private:
+  static constexpr Index max_sorted = 32;
+
   void insert(const Entry& entry);
   void note_tie(const Entry& entry);
 

@@ -38,7 +38,7 @@ double screen_range(const RowScorer& scorer, const RowBound& bound, Range range,
     }
     poll(size * dot_cost(scorer.arms.cols));
     const Index count = bound.pass(block, threshold, passed, values);
-    for (Index i = 0; i < count; ++i) contenders.add(passed[i], values[i]);
+    contenders.add({passed, count}, values);
     cycles += size * dot_cost(scorer.arms.cols);
     const bool failed = static_cast<double>(count) > max_passing * size && !std::isinf(threshold);
     unscreened = backoff =

@@ -37,8 +37,9 @@ class Search {
 
   Span<NormBound> bounds() { return bounds_; }
   // Notes a call in which a mature model meets an ArmSet, and returns whether shortlists would pay.
-  // They do once searches without them have cost about as much as building them does.
-  bool meets_set(Index model, bool in_batch);
+  // They do once searches without them have cost as much as building them does, which for the only
+  // model of a policy that is still blank is at once.
+  bool meets_set(const ModelBank& models, Index model, bool in_batch);
   // As `rank_rows`, with shortlists. The objective has an estimator.
   void rank(Index model, const Objective& objective, const Catalogue& catalogue, Ranking& ranking);
   void rank(const PerArmScorer& scorer, Ranking& ranking);

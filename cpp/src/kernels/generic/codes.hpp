@@ -69,7 +69,7 @@ inline void bound_means(const CodeMatrix& matrix, const Rows& rows, const CodeVe
                         double* out) {
   constexpr Index square = code_group * code_group;
   const Index d = matrix.cols;
-  const auto [integers, unit, slack] = v;
+  const auto [integers, unit, slack, offset] = v;
   counts.coded += rows.count;
   for (Index i = 0, n = 0; i < rows.count; i += n) {
     n = std::min(code_block, rows.count - i);
@@ -79,14 +79,14 @@ inline void bound_means(const CodeMatrix& matrix, const Rows& rows, const CodeVe
       n -= n % square;
       stream_codes(matrix.codes + first * d, d, n, integers, products);
       const float* scales = matrix.scales + first;
-      for (Index r = 0; r < n; ++r) out[i + r] = scales[r] * (products[r] * unit + slack);
+      for (Index r = 0; r < n; ++r) out[i + r] = scales[r] * (products[r] * unit + slack) + offset;
     } else {
       std::uint32_t last_few[square];
       for (Index r = 0; rows.picks == nullptr && r < n; ++r) last_few[r] = first + r;
       const std::uint32_t* picks = rows.picks != nullptr ? rows.picks + first : last_few;
       gather_codes(matrix.codes, d, {picks, n}, integers, products);
       for (Index r = 0; r < n; ++r)
-        out[i + r] = matrix.scales[picks[r]] * (products[r] * unit + slack);
+        out[i + r] = matrix.scales[picks[r]] * (products[r] * unit + slack) + offset;
     }
   }
 }

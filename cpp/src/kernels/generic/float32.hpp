@@ -30,17 +30,29 @@ struct RowGroup {
     }
   }
 
-  // The products with a panel of this many columns.
-  LINUCB_INLINE void multiply(const float* values, Index columns, bool prefetches,
-                              Floats (&sums)[row_group]) const {
-    for (Index j = 0; j < columns;) {
+  // sums[p] += the products with some columns of panel p, for N panels that lie `pitch` apart.
+  template <int N>
+  LINUCB_INLINE void multiply(const float* values, Index pitch, Range columns, bool prefetches,
+                              Floats (*sums)[row_group]) const {
+    for (Index j = columns.begin; j < columns.end;) {
       for (int r = 0; prefetches && r < row_group; ++r) prefetch(next[r], j);
-      for (const Index end = std::min<Index>(columns, j + 64 / sizeof(T)); j < end; ++j) {
-        const auto column = load<Floats>(values + j * float_lanes);
+      for (const Index end = std::min<Index>(columns.end, j + 64 / sizeof(T)); j < end; ++j) {
+        Floats column[N];
         LINUCB_UNROLL
-        for (int r = 0; r < row_group; ++r) sums[r] = madd(splat<Floats>(x[r][j]), column, sums[r]);
+        for (int p = 0; p < N; ++p) column[p] = load<Floats>(values + p * pitch + j * float_lanes);
+        LINUCB_UNROLL
+        for (int r = 0; r < row_group; ++r) {
+          const auto entry = splat<Floats>(x[r][j]);
+          LINUCB_UNROLL
+          for (int p = 0; p < N; ++p) sums[p][r] = madd(entry, column[p], sums[p][r]);
+        }
       }
     }
+  }
+
+  LINUCB_INLINE void add_squares(const Floats (&sums)[row_group]) {
+    LINUCB_UNROLL
+    for (int r = 0; r < row_group; ++r) squares[r] = madd(sums[r], sums[r], squares[r]);
   }
 
   LINUCB_INLINE void write(double* out, Index count) const {
@@ -73,7 +85,8 @@ void overlaps_as(const GainPanels& gains, const Rows& rows, const std::uint32_t*
     const Index start = (gains.count - oldest) / float_lanes * float_lanes;
     for (Index first = start; first < gains.count; first += float_lanes) {
       Floats sums[row_group] = {};
-      group.multiply(gains.values + first % gains.capacity * d, d, first == start, sums);
+      const float* values = gains.values + first % gains.capacity * d;
+      group.template multiply<1>(values, 0, {0, d}, first == start, &sums);
       const Floats age = static_cast<float>(gains.count - first) - lane;  // 1 for the latest
       LINUCB_UNROLL
       for (int r = 0; r < row_group; ++r) {
@@ -101,12 +114,21 @@ void rough_squares_as(const float* factor, const Rows& rows, double* out) {
     const float* values = factor;
     for (Index top = 0; top < d; top += float_lanes) {
       const Index columns = std::min(d, top + float_lanes);
-      Floats sums[row_group] = {};
-      group.multiply(values, columns, columns == d, sums);
-      values += columns * float_lanes;
-      LINUCB_UNROLL
-      for (int r = 0; r < row_group; ++r)
-        group.squares[r] = madd(sums[r], sums[r], group.squares[r]);
+      Floats sums[2][row_group] = {};
+      // Where the registers hold the sums, two panels share each load of x.
+      if (registers >= 32 && columns < d) {
+        top += float_lanes;
+        const Index more = std::min(d, top + float_lanes);
+        group.template multiply<2>(values, columns * float_lanes, {0, columns}, more == d, sums);
+        values += columns * float_lanes;
+        group.template multiply<1>(values, 0, {columns, more}, more == d, sums + 1);
+        values += more * float_lanes;
+        group.add_squares(sums[1]);
+      } else {
+        group.template multiply<1>(values, 0, {0, columns}, columns == d, sums);
+        values += columns * float_lanes;
+      }
+      group.add_squares(sums[0]);
     }
     group.write(out + i, std::min<Index>(row_group, rows.count - i));
   }

@@ -4,6 +4,7 @@
 #include <cfloat>
 
 #include "arms/centre.hpp"
+#include "base/threads.hpp"
 #include "score/linear_bound.hpp"
 #include "score/mask.hpp"
 #include "search/block/bounds.hpp"
@@ -29,7 +30,9 @@ class ModelBlock::Table {
         rankings_(rankings),
         lanes_(rankings.size, contexts_.cols),
         ceilings_(padded(arms_) * lanes_.count()),
-        picks_(lanes_.count()) {
+        picks_(lanes_.count()),
+        thresholds_(rankings.size) {
+    std::fill_n(thresholds_.data(), rankings.size, -HUGE_VAL);
     for (Index i = 0; i < contexts_.rows; ++i) {
       lanes_.set(i, [&](float* out, Index stride) {
         const VectorView x = contexts_.row(i);
@@ -70,7 +73,7 @@ class ModelBlock::Table {
 
   // Rounding is monotonic, so a float that reaches the threshold also reaches the floor.
   void set_floor_to_threshold(Index i) {
-    lanes_.floors()[i] = std::max(static_cast<float>(rankings_[i]->threshold()), -FLT_MAX);
+    lanes_.floors()[i] = std::max(static_cast<float>(thresholds_[i]), -FLT_MAX);
   }
 
   // Scores the pairs that reach their floors. With `follows`, the floors rise with the thresholds.
@@ -90,10 +93,11 @@ class ModelBlock::Table {
 
   void strike_out(const Rows& arms) {
     if (rankings_[0]->allowed().all()) return;  // and so do the others
+    static constexpr float limits[] = {-HUGE_VALF, HUGE_VALF};
     for (Index i = 0; i < contexts_.rows; ++i) {
       const Allowed& allowed = rankings_[i]->allowed();
       for (Index arm = arms.first; arm < arms.first + arms.count; ++arm) {
-        row(arm)[i] = allowed(arm) ? row(arm)[i] : -HUGE_VALF;
+        row(arm)[i] = std::min(limits[allowed(arm)], row(arm)[i]);
       }
     }
   }
@@ -105,12 +109,20 @@ class ModelBlock::Table {
     const double* model = owner_.models_[arm].model();
     const double radius = owner_.models_.radii()[arm];
     kernels().score({&model, 1}, rows, {means, widths});
+    // Those that fall short are dropped first, without a branch, and without reading their
+    // rankings.
+    std::uint32_t reaching[block_rows];
+    Index count = 0;
     for (Index at = 0; at < rows.count; ++at) {
-      const Index i = rows[at];
-      const double score = means[at] + radius * widths[at];
+      const Index i = reaching[count] = static_cast<std::uint32_t>(rows[at]);
+      means[count] = means[at] + radius * widths[at];
+      count += static_cast<Index>(means[count] >= thresholds_[i]);
       row(arm)[i] = -HUGE_VALF;
-      if (score < rankings_[i]->threshold()) continue;
-      rankings_[i]->offer(score, arm);
+    }
+    for (Index at = 0; at < count; ++at) {
+      const Index i = reaching[at];
+      rankings_[i]->offer(means[at], arm);
+      thresholds_[i] = rankings_[i]->threshold();
       if (follows) set_floor_to_threshold(i);
     }
   }
@@ -122,21 +134,21 @@ class ModelBlock::Table {
   BlockBounds lanes_;
   Scratch<float> ceilings_;
   Scratch<std::uint32_t> picks_;
+  Scratch<> thresholds_;  // of the rankings
 };
 
 // No score of a safe context can overflow, so none need be checked.
-bool ModelBlock::suits(const PerArmScorer& scorer, Index k) {
-  const Index arms = scorer.size();
-  const Contexts& contexts = scorer.contexts;
-  return scorer.subset == nullptr && !contexts.per_arm && !scorer.models.coupling() &&
+bool ModelBlock::suits(const ModelBank& models, const Contexts& contexts, Index k) {
+  const Index arms = models.size();
+  return !contexts.per_arm && !models.coupling() &&
          arms >= std::max(min_arms, arms_for_each_place * std::min(k, arms)) &&
-         static_cast<double>(arms) * score_cost(scorer.models.dim()) >= min_scan &&
-         contexts.count > 0 && !contexts.rows.is_sparse() && are_safe(contexts.rows);
+         static_cast<double>(arms) * score_cost(models.dim()) >= min_scan && contexts.count > 1 &&
+         !contexts.rows.is_sparse() && are_safe(contexts.rows);
 }
 
-ModelBlock::ModelBlock(const PerArmScorer& scorer, Span<NormBound> bounds)
-    : models_(scorer.models),
-      contexts_(scorer.contexts.rows),
+ModelBlock::ModelBlock(const ModelBank& models, const MatrixView& contexts, Span<NormBound> bounds)
+    : models_(models),
+      contexts_(contexts),
       bounds_(bounds),
       vectors_(models_.size() * models_.dim()),
       slopes_(models_.size()),
@@ -145,10 +157,12 @@ ModelBlock::ModelBlock(const PerArmScorer& scorer, Span<NormBound> bounds)
   const Scratch<> centre(d);
   find_centre(contexts_, centre.data());
   const double at_stake = likely_share * static_cast<double>(contexts_.rows) * score_cost(d);
+  const bool measures = at_stake > max_width_cost(d);  // else `charge_bounds` finds where it pays
   parallel_for(models_.size(), std::min(at_stake, update_cost(d)), [&](Index arm) {
     const Estimator& estimator = models_[arm];
     const double radius = models_.radii()[arm];
-    const double max_width = radius != 0 ? bounds_[arm].value_for(estimator, at_stake) : 0;
+    const double max_width =
+        radius != 0 ? bounds_[arm].value_for(estimator, measures ? at_stake : 0) : 0;
     const LinearBound bound({estimator.model(), estimator.model()}, d, radius, max_width,
                             {centre.data(), d});
     slopes_[arm] = bound.to_float32(&vectors_[arm * d], 1);

@@ -6,7 +6,8 @@
 #include <atomic>
 #include <vector>
 
-#include "score/per_arm.hpp"
+#include "linucb/contexts.hpp"
+#include "model/bank.hpp"
 #include "search/norm_bound.hpp"
 #include "search/ranking.hpp"
 
@@ -14,11 +15,11 @@ namespace linucb::detail {
 
 class ModelBlock {
  public:
-  // Whether it applies to the scorer's batch, and is likely to beat a scan for the best k.
-  static bool suits(const PerArmScorer& scorer, Index k);
+  // Whether it applies to this batch, and is likely to beat a scan for the best k.
+  static bool suits(const ModelBank& models, const Contexts& contexts, Index k);
 
-  // `bounds` are those of the scorer's models.
-  ModelBlock(const PerArmScorer& scorer, Span<NormBound> bounds);
+  // `bounds` are those of the models.
+  ModelBlock(const ModelBank& models, const MatrixView& contexts, Span<NormBound> bounds);
 
   // The most contexts whose ceilings fit in a table.
   Index max_size() const;

@@ -5,6 +5,7 @@
 #include "arms/catalogue.hpp"
 #include "arms/centre.hpp"
 #include "score/linear_bound.hpp"
+#include "score/row_model.hpp"
 #include "search/block/bounds.hpp"
 #include "search/contenders.hpp"
 
@@ -67,10 +68,12 @@ class Pass {
 
   void bound(const Rows& floats, const double* known_norms) {
     double norms[chunk_rows];
-    if (known_norms == nullptr) squared_norms(floats, norms);
-    for (Index i = 0; i < floats.count; ++i) {
-      norms[i] = for_float32(known_norms != nullptr ? known_norms[i] : std::sqrt(norms[i]));
+    if (known_norms == nullptr) {
+      squared_norms(floats, norms);
+      for (double& norm : Span(norms, floats.count)) norm = std::sqrt(norm);
+      known_norms = norms;
     }
+    std::transform(known_norms, known_norms + floats.count, norms, for_float32);
     kernels().ceilings(bounds_.panels(), floats, norms, ceilings_.data());
   }
 
@@ -96,42 +99,55 @@ class Pass {
 
 }  // namespace
 
-// A search by itself reads a quarter as many bytes of a set that has codes.
+// Both ways are bound by memory. A search by itself reads the codes of a set that has them.
 Index RowBlock::min_size(const Arms& arms, Index k) {
-  const MatrixView& rows = arms.matrix;
-  const bool suits = rows.rows >= min_rows && !rows.is_sparse() &&
-                     Contenders::suits(rows.rows, 4 * k) &&
-                     static_cast<double>(rows.rows) * score_cost(rows.cols) >= min_scan;
-  if (!suits) return 0;
-  return arms.set != nullptr && arms.set->catalogue()->segments[0]->codes ? 5 : 2;
+  const MatrixView& rows =
+      arms.set != nullptr ? arms.set->catalogue()->segments[0]->features : arms.matrix;
+  const Index n = arms.matrix.rows;
+  if (n < min_rows || rows.is_sparse() || !Contenders::suits(n, 4 * k)) return 0;
+  if (static_cast<double>(n) * score_cost(rows.cols) < min_scan) return 0;
+  const bool has_codes = arms.set != nullptr && arms.set->catalogue()->segments[0]->codes;
+  const Index bytes = rows.cols * (rows.values.is_float32 ? 4 : 8);
+  const Index by_itself = 50 + (has_codes ? rows.cols : bytes);
+  return rows.col_stride != 1 ? 2
+                              : 1 + (250 + bytes * (rows.values.is_float32 ? 1 : 2)) / by_itself;
 }
 
-RowBlock::RowBlock(const Arms& arms) : arms_(arms), centre_(arms.matrix.cols) {
-  const std::vector<double>* known =
-      arms.set != nullptr ? &arms.set->catalogue()->segments[0]->centre : nullptr;
-  if (known == nullptr) {
-    find_centre(arms.matrix, centre_.data());
+RowBlock::RowBlock(const Arms& arms, const Estimator* blank)
+    : arms_(arms), centre_(arms.matrix.cols), norms_(blank != nullptr ? arms.matrix.rows : 0) {
+  std::fill_n(centre_.data(), arms.matrix.cols, 0.0);
+  if (blank != nullptr) {
+    prior_width_ = 1 / std::sqrt(blank->prior().max_eigenvalue());
+    const Factors prior{blank->model(), blank->model(), blank->prior().is_diagonal()};
+    score_arms(prior, Quantity::width, 0, arms, norms_.data());
+    for (double& norm : Span(norms_.data(), arms.matrix.rows)) norm /= prior_width_;
+  } else if (arms.set != nullptr) {
+    const std::vector<double>& centre = arms.set->catalogue()->segments[0]->centre;
+    std::copy(centre.begin(), centre.end(), centre_.data());
   } else {
-    std::fill(std::copy(known->begin(), known->end(), centre_.data()),
-              centre_.data() + arms.matrix.cols, 0.0);
+    find_centre(arms.matrix, centre_.data());
   }
 }
 
 void RowBlock::rank(Span<const Query> queries) const {
   const Index d = arms_.matrix.cols;
+  const bool by_prior = prior_width_ > 0;
   BlockBounds bounds(queries.size, d);
   for (Index l = 0; l < queries.size; ++l) {
     const Objective& own = *queries[l].objective;
-    const LinearBound bound(own.model, d, own.radius, own.max_width, {centre_.data(), d});
+    const double max_width = by_prior ? prior_width_ : own.max_width;
+    const LinearBound bound(own.model, d, own.radius, max_width, {centre_.data(), d});
     bounds.set(l, [&](float* v, Index stride) { return bound.to_float32(v, stride); });
   }
-  if (arms_.set == nullptr) return Pass(queries, bounds, arms_.matrix).run(nullptr);
+  if (arms_.set == nullptr)
+    return Pass(queries, bounds, arms_.matrix).run(by_prior ? norms_.data() : nullptr);
   const Catalogue& catalogue = *arms_.set->catalogue();
   for (const SharedSegment& segment : catalogue.segments) {
     for (const Query& query : queries) {
       query.ranking->focus(segment->first, segment->size(), catalogue.retired.get());
     }
-    Pass(queries, bounds, segment->features).run(segment->codes ? segment->norms.data() : nullptr);
+    const double* norms = segment->codes ? segment->norms.data() : nullptr;
+    Pass(queries, bounds, segment->features).run(by_prior ? &norms_[segment->first] : norms);
   }
 }
 

@@ -20,8 +20,12 @@ class RowBlock {
   // The fewest decisions for which a block beats searches one by one, or 0 if none does.
   static Index min_size(const Arms& arms, Index k);
 
-  // For crossed arms, the objectives are of the items.
-  explicit RowBlock(const Arms& arms);
+  // Whether a prior's widths differ so much between directions that ‖W‖₂·‖x‖ is a poor bound.
+  static bool suits_prior(const Prior& prior) { return prior.max_eigenvalue() > 4 * prior.ridge(); }
+
+  // For crossed arms, the objectives are of the items. If `blank` is not null, they are all of
+  // young models with its prior. Its width of each row, for one scan, then bounds theirs.
+  RowBlock(const Arms& arms, const Estimator* blank);
 
   // Fills each ranking as `rank_rows` would. Threads may call it at once.
   void rank(Span<const Query> queries) const;
@@ -29,6 +33,10 @@ class RowBlock {
  private:
   const Arms& arms_;
   Scratch<> centre_;
+  // With a prior: its widths over `prior_width_`, its least of a unit vector. So each is at least
+  // ‖x‖, and can stand in for that.
+  double prior_width_ = 0;
+  Scratch<> norms_;
 };
 
 }  // namespace linucb::detail
