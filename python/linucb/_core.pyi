@@ -107,7 +107,8 @@ class Policy:
         n: int | None = None,
         shared_dim: int | None = None,
         arms: int | Sequence[Label] | None = None,
-        saved_sizes: Sequence[int] | None = None,  # of `model_arrays`, if it is to be loaded
+        # If it is to be loaded: the lengths of `model_arrays`, and the state's history_lengths.
+        saved_sizes: tuple[Sequence[int], Sequence[int]] | None = None,
     ) -> None: ...
     @property
     def dim(self) -> int: ...

@@ -184,7 +184,7 @@ def test_named_arms_equal_the_scan(rng, m, kind):
     for k in (1, 10):
         with counted() as work:
             assert_array_equal(policy.top_k(batch, k), best(scores, k))
-        assert work.ceilings >= m * 150
+        assert work.ceilings >= 3 * m * 150
         assert_array_equal(policy.top_k(batch, k, available=masks), best(scores, k, masks))
 
 

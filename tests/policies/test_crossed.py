@@ -224,3 +224,15 @@ def test_each_side_s_names_may_be_learned_at_another_time():
 def test_bad_arguments(user, items, error, message):
     with pytest.raises(error, match=message):
         Crossed(user, items)
+
+
+@pytest.mark.parametrize(("gap", "reflects"), [(1, False), (0.1, False), (1e-3, True), (1e-7, True)])
+def test_a_user_s_factor_is_accurate_however_collinear_the_items(rng, gap, reflects):
+    users, items = rng.normal(size=(300, 3)), rng.normal(size=(300, 11))
+    items[:, 7] = items[:, 2] + gap * items[:, 7]
+    policy, offer = LinUCB(33, ridge=1e-12), Crossed(users[0], items)
+    policy.update(Crossed.pairs(users, items), items[:, 0])
+    with counted() as work:
+        widths = policy.width(offer)
+    assert (work.compressed > 0) == reflects
+    np.testing.assert_allclose(widths, policy.width(np.asarray(offer)), rtol=1e-12 + 1e-14 / gap)

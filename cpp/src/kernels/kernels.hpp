@@ -170,8 +170,8 @@ struct Kernels {
   // Updates the upper-triangular, row-major, d × (d + 1) array (R | z) so that RᵀR grows by
   // Σcxxᵀ and Rᵀz by Σcxy, over some rows of a batch.
   void (*compress)(const Batch& batch, const Rows& rows, double* factor);
-  // The same for a q × q factor R alone, and the rows of W(u ⊗ I) with their columns reversed.
-  void (*contract)(const double* model, Span<const double> u, Index q, double* factor);
+  // Writes the transpose of W(u ⊗ I), with its q rows in reverse order, and both sizes padded.
+  void (*contract)(const double* model, Span<const double> u, Index q, const Panels& out);
 
   // out[i] = Σⱼ xⱼ(vⱼ + κxⱼ) for row i, summed in any order. Columns must be adjacent.
   void (*dots)(const Rows& rows, const double* v, double kappa, double* out);

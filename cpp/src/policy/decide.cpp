@@ -156,7 +156,7 @@ void Policy::decide_in_blocks(const Decisions& decisions, const Results& results
   ModelBlock block(models_, decisions.request.features.matrix, search_.bounds());
   const double each = static_cast<double>(size()) * dot_cost(dim());
   parallel_blocks(
-      decisions.size(), widest_tile, block.max_size(), each, [&](Index first, Index count) {
+      decisions.size(), widest_tile, ModelBlock::max_size, each, [&](Index first, Index count) {
         const Scratch<Ranking*> rankings(count);
         ScratchObjects<Decision> own(count);
         for (Index i = 0; i < count; ++i) {

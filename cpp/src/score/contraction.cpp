@@ -6,9 +6,43 @@
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
 #include "kernels/costs.hpp"
+#include "model/panels.hpp"
 #include "model/spectrum.hpp"
 
 namespace linucb::detail {
+namespace {
+
+// These two write a lower-triangular C with CCᵀ = AAᵀ, for an A of q rows. Sums of products square
+// the condition number, so the first gives up if a row is nearly a combination of the others.
+bool factorise_by_products(const Panels& a, Index q, const Panels& c) {
+  const Index n = c.cols;
+  const ScratchPanels inverse(n, n);  // C⁻ᵀ, with each row scaled by the length of A's
+  for (Index j = 0; j < n; j += panel) kernels().multiply(c, {j, n}, j, 1, a, a, {0, a.cols});
+  for (Index j = q; j < n; ++j) c(j, j) = 1;
+  for (Index j = 0; j < n; ++j) inverse(j, j) = std::sqrt(c(j, j));
+  if (!factorise(c)) return false;
+  divide(inverse, {0, n}, 0, c);
+  for (Index top = 0; top < n; top += panel) {
+    const Column inflation = panel_of(inverse, top).cwiseAbs2().rowwise().sum();
+    if (!(inflation.array() <= limit::max_block_inflation).all()) return false;
+  }
+  return true;
+}
+
+void factorise_by_reflections(const Panels& a, Index q, const Panels& c) {
+  const Scratch<> transposed(q * a.cols);
+  for (Index j = 0; j < q; ++j) copy({&a(j, 0), a.cols, panel}, &transposed[j * a.cols]);
+  const double no_reward = 0;
+  const Batch rows{{transposed.data(), a.cols, q, 1, a.cols}, {&no_reward, a.cols, 0}};
+  const Scratch<> upper(q * (q + 1));
+  std::fill_n(upper.data(), q * (q + 1), 0.0);
+  kernels().compress(rows, {rows.x, 0, a.cols}, upper.data());
+  for (Index i = 0; i < q; ++i) {
+    for (Index j = i; j < q; ++j) c(j, i) = upper[i * (q + 1) + j];
+  }
+}
+
+}  // namespace
 
 Contraction::Contraction(const Factors& whole, const VectorView& user, Index q)
     : q_(q),
@@ -41,23 +75,25 @@ void Contraction::require_user(const VectorView& user) {
   }
 }
 
-// Reversing the rows and columns of the upper-triangular factor makes it lower-triangular. The user
+// Reversing the rows and columns of an upper-triangular factor makes it lower-triangular. The user
 // is scaled by a power of 2, which is exact, so that no square in the factorisation underflows.
 void Contraction::factorise(const double* model, const VectorView& user) {
-  poll(static_cast<double>(user.size * q_) * update_cost(q_));
+  const Index d = user.size * q_;
+  poll(static_cast<double>(d) * update_cost(q_));
   double largest = limit::underflow;
   for (Index k = 0; k < user.size; ++k) largest = std::max(largest, std::abs(user[k]));
   const double scale = std::ldexp(1.0, std::ilogb(largest));
   const Scratch<> scaled(user.size);
   for (Index k = 0; k < user.size; ++k) scaled[k] = user[k] * (1 / scale);
 
-  const Scratch<> factor(q_ * q_);
-  std::fill_n(factor.data(), q_ * q_, 0.0);
-  kernels().contract(model, {scaled.data(), user.size}, q_, factor.data());
+  const Scratch<> values(padded(q_) * padded(d));
+  const Panels columns{values.data(), padded(d)};
+  kernels().contract(model, {scaled.data(), user.size}, q_, columns);
+  const ScratchPanels factor(q_, padded(q_));
+  if (!factorise_by_products(columns, q_, factor)) factorise_by_reflections(columns, q_, factor);
   for (Index i = 0; i < q_; ++i) {
-    const double* last = &factor[(q_ - i) * q_ - 1];
     double* row = &model_[entry(q_, i, 0)];
-    for (Index j = 0; j <= i; ++j) row[j * panel] = scale * last[-j];
+    for (Index j = 0; j <= i; ++j) row[j * panel] = scale * factor(q_ - 1 - j, q_ - 1 - i);
   }
 }
 
@@ -65,7 +101,7 @@ double Contraction::max_width(Index items) const {
   const auto q = static_cast<double>(q_);
   const double scan_cost = static_cast<double>(items) * score_cost(q_);
   // The rough bound lets a few more items through, and the close one is dear.
-  constexpr double min_scans = 128;
+  constexpr double min_scans = 64;
   const bool measures = scan_cost > min_scans * max_width_cost(q_);
   const double norm =
       measures ? detail::max_width(model_.data(), q_) : max_width_bound(model_.data(), q_);

@@ -29,13 +29,17 @@ Contenders::Contenders(const RowScorer& scorer, double max_width, Ranking& ranki
       rows_(2 * step_) {}
 
 void Contenders::add(Span<const std::uint32_t> rows, const double* ceilings) {
-  for (Index i = 0; i < rows.size;) {
-    Index count = count_;
-    for (const Index end = std::min(rows.size, i + due_ - count_); i < end; ++i) {
-      count += put(count, rows[i], ceilings[i]);
+  for (Index i = 0, n = 0; i < rows.size; i += n) {
+    n = std::min(rows.size - i, due_ - count_);
+    if (ranking_.allowed().all()) {
+      std::copy_n(&rows[i], n, &rows_[count_]);
+      std::transform(ceilings + i, ceilings + i + n, &ceilings_[count_],
+                     [](double c) { return kept(c); });
+      count_ += n;
+      if (count_ == due_) make_room();
+    } else {
+      for (Index at = i; at < i + n; ++at) add(rows[at], ceilings[at]);
     }
-    count_ = count;
-    if (count_ == due_) make_room();
   }
 }
 
@@ -131,13 +135,13 @@ void Contenders::tighten() {
 
 void Contenders::rule_out() {
   const double floor = std::max(ranking_.threshold(), -DBL_MAX);
-  Index kept = 0;
+  Index left = 0;
   for (Index i = 0; i < count_; ++i) {
-    const double ceiling = ceilings_[kept] = ceilings_[i];
-    rows_[kept] = rows_[i];
-    kept += static_cast<Index>(ceiling >= floor);
+    const double ceiling = ceilings_[left] = ceilings_[i];
+    rows_[left] = rows_[i];
+    left += static_cast<Index>(ceiling >= floor);
   }
-  count_ = kept;
+  count_ = left;
 }
 
 }  // namespace linucb::detail

@@ -21,7 +21,9 @@ class Contenders {
 
   // A row that may not be finite is kept even if it is not allowed, since it is still an error.
   void add(Index row, double ceiling) {
-    count_ += put(count_, row, ceiling);
+    rows_[count_] = static_cast<std::uint32_t>(row);
+    ceilings_[count_] = kept(ceiling);
+    count_ += static_cast<Index>(ceilings_[count_] == DBL_MAX || ranking_.allowed()(row));
     if (count_ == due_) make_room();
   }
   void add(Span<const std::uint32_t> rows, const double* ceilings);
@@ -34,12 +36,9 @@ class Contenders {
   bool has_rough_widths() const;
 
  private:
-  // Writes a row to place i, and returns whether to keep it.
-  bool put(Index i, Index row, double ceiling) const {
-    const bool is_safe = std::abs(ceiling) < limit::safe_norm;
-    rows_[i] = static_cast<std::uint32_t>(row);
-    ceilings_[i] = is_safe ? ceiling : DBL_MAX;
-    return !is_safe || ranking_.allowed()(row);
+  // A ceiling that is huge or NaN becomes one that no threshold passes.
+  static double kept(double ceiling) {
+    return std::abs(ceiling) < limit::safe_norm ? ceiling : DBL_MAX;
   }
   void make_room();
   void score_best(Index wanted);

@@ -16,8 +16,8 @@ LINUCB_INLINE double column_dot(const Doubles (&v)[column_vectors], const double
   return total((sums[0] + sums[1]) + (sums[2] + sums[3]))[0];
 }
 
-// Reduces the first d of this many columns.
-inline void reflect(double* factor, Index d, Index columns, double* block) {
+inline void reflect(double* factor, Index d, double* block) {
+  const Index columns = d + 1;
   for (Index j = 0; j < d; ++j) {
     double* r = factor + j * columns;
     Doubles v[column_vectors];
@@ -69,7 +69,7 @@ void compress_as(const Batch& batch, const Rows& rows, double* factor) {
         for (Index i = 0; i < column_rows; ++i) block[c * column_rows + i] *= scale[i];
       }
     }
-    reflect(factor, d, d + 1, block);
+    reflect(factor, d, block);
   }
 }
 

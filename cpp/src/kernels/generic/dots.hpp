@@ -74,7 +74,16 @@ Index screen_as(const Rows& rows, const void* v, double kappa, double floor, std
   Index count = 0;
   for (Index i = 0; i < rows.count; i += lanes_of<V>) {
     const V own = dots_from<V, T>(rows, i, static_cast<const T*>(v), kappas);
-    for (unsigned bits = not_below(own, floors); bits != 0; bits &= bits - 1) {
+    unsigned bits = not_below(own, floors);
+    if (bits + 1 == 1U << lanes_of<V> && i + lanes_of<V> <= rows.count) {  // as at first all do
+      for (int lane = 0; lane < lanes_of<V>; ++lane) {
+        sums[count + lane] = own[lane];
+        out[count + lane] = static_cast<std::uint32_t>(rows.first + i) + lane;
+      }
+      count += lanes_of<V>;
+      continue;
+    }
+    for (; bits != 0; bits &= bits - 1) {
       const int lane = __builtin_ctz(bits);
       if (i + lane >= rows.count) break;
       sums[count] = own[lane];

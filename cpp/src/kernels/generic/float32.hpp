@@ -30,29 +30,17 @@ struct RowGroup {
     }
   }
 
-  // sums[p] += the products with some columns of panel p, for N panels that lie `pitch` apart.
-  template <int N>
-  LINUCB_INLINE void multiply(const float* values, Index pitch, Range columns, bool prefetches,
-                              Floats (*sums)[row_group]) const {
-    for (Index j = columns.begin; j < columns.end;) {
+  // The products with a panel of this many columns.
+  LINUCB_INLINE void multiply(const float* values, Index columns, bool prefetches,
+                              Floats (&sums)[row_group]) const {
+    for (Index j = 0; j < columns;) {
       for (int r = 0; prefetches && r < row_group; ++r) prefetch(next[r], j);
-      for (const Index end = std::min<Index>(columns.end, j + 64 / sizeof(T)); j < end; ++j) {
-        Floats column[N];
+      for (const Index end = std::min<Index>(columns, j + 64 / sizeof(T)); j < end; ++j) {
+        const auto column = load<Floats>(values + j * float_lanes);
         LINUCB_UNROLL
-        for (int p = 0; p < N; ++p) column[p] = load<Floats>(values + p * pitch + j * float_lanes);
-        LINUCB_UNROLL
-        for (int r = 0; r < row_group; ++r) {
-          const auto entry = splat<Floats>(x[r][j]);
-          LINUCB_UNROLL
-          for (int p = 0; p < N; ++p) sums[p][r] = madd(entry, column[p], sums[p][r]);
-        }
+        for (int r = 0; r < row_group; ++r) sums[r] = madd(splat<Floats>(x[r][j]), column, sums[r]);
       }
     }
-  }
-
-  LINUCB_INLINE void add_squares(const Floats (&sums)[row_group]) {
-    LINUCB_UNROLL
-    for (int r = 0; r < row_group; ++r) squares[r] = madd(sums[r], sums[r], squares[r]);
   }
 
   LINUCB_INLINE void write(double* out, Index count) const {
@@ -85,8 +73,7 @@ void overlaps_as(const GainPanels& gains, const Rows& rows, const std::uint32_t*
     const Index start = (gains.count - oldest) / float_lanes * float_lanes;
     for (Index first = start; first < gains.count; first += float_lanes) {
       Floats sums[row_group] = {};
-      const float* values = gains.values + first % gains.capacity * d;
-      group.template multiply<1>(values, 0, {0, d}, first == start, &sums);
+      group.multiply(gains.values + first % gains.capacity * d, d, first == start, sums);
       const Floats age = static_cast<float>(gains.count - first) - lane;  // 1 for the latest
       LINUCB_UNROLL
       for (int r = 0; r < row_group; ++r) {
@@ -105,31 +92,52 @@ inline void overlaps(const GainPanels& gains, const Rows& rows, const std::uint3
   overlaps_as<double>(gains, rows, ages, out);
 }
 
+// Adds the squares for N panels of W from row `top` on, and returns where the next panel starts.
+// Each has the columns up to its last diagonal entry.
+template <int N, class T>
+[[gnu::noinline]] const float* add_panels(RowGroup<T>& group, const float* values, Index top,
+                                          Index d) {
+  const float* w[N];
+  for (int p = 0; p < N; ++p) {
+    w[p] = values;
+    values += std::min(d, top + (p + 1) * float_lanes) * float_lanes;
+  }
+  Floats sums[N][row_group] = {};
+  Index j = 0;
+  LINUCB_UNROLL
+  for (int done = 0; done < N; ++done) {
+    for (const Index end = std::min(d, top + (done + 1) * float_lanes); j < end; ++j) {
+      prefetch(group.next[j & (row_group - 1)], j);
+      Floats columns[N];
+      LINUCB_UNROLL
+      for (int p = done; p < N; ++p) columns[p] = load<Floats>(w[p] + j * float_lanes);
+      LINUCB_UNROLL
+      for (int r = 0; r < row_group; ++r) {
+        const auto x = splat<Floats>(group.x[r][j]);
+        LINUCB_UNROLL
+        for (int p = done; p < N; ++p) sums[p][r] = madd(x, columns[p], sums[p][r]);
+      }
+    }
+    LINUCB_UNROLL
+    for (int r = 0; r < row_group; ++r) {
+      group.squares[r] = madd(sums[done][r], sums[done][r], group.squares[r]);
+    }
+  }
+  return values;
+}
+
 template <class T>
 void rough_squares_as(const float* factor, const Rows& rows, double* out) {
+  constexpr int most = registers >= 32 ? 3 : 1;  // panels whose sums fit in the registers
   const Index d = rows.matrix.cols;
+  const Index panels = (d + float_lanes - 1) / float_lanes;
   const Scratch<float> space(row_group * d);
   for (Index i = 0; i < rows.count; i += row_group) {
     RowGroup<T> group(rows, i, space.data());
     const float* values = factor;
-    for (Index top = 0; top < d; top += float_lanes) {
-      const Index columns = std::min(d, top + float_lanes);
-      Floats sums[2][row_group] = {};
-      // Where the registers hold the sums, two panels share each load of x.
-      if (registers >= 32 && columns < d) {
-        top += float_lanes;
-        const Index more = std::min(d, top + float_lanes);
-        group.template multiply<2>(values, columns * float_lanes, {0, columns}, more == d, sums);
-        values += columns * float_lanes;
-        group.template multiply<1>(values, 0, {columns, more}, more == d, sums + 1);
-        values += more * float_lanes;
-        group.add_squares(sums[1]);
-      } else {
-        group.template multiply<1>(values, 0, {0, columns}, columns == d, sums);
-        values += columns * float_lanes;
-      }
-      group.add_squares(sums[0]);
-    }
+    Index p = 0;
+    for (; p < panels % most; ++p) values = add_panels<1>(group, values, p * float_lanes, d);
+    for (; p < panels; p += most) values = add_panels<most>(group, values, p * float_lanes, d);
     group.write(out + i, std::min<Index>(row_group, rows.count - i));
   }
 }

@@ -1,7 +1,6 @@
 #include "search/block/models.hpp"
 
 #include <algorithm>
-#include <cfloat>
 
 #include "arms/centre.hpp"
 #include "base/threads.hpp"
@@ -12,24 +11,24 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index table_values = 1 << 20, min_contexts = 48, max_contexts = 1024;
 constexpr Index min_arms = 24, arms_for_each_place = 8;
 constexpr double min_scan = 4000;     // cycles for one context
 constexpr double likely_share = 0.1;  // of the pairs, that a loose bound on ‖W‖₂ lets through
 
 }  // namespace
 
-// A ceiling for each arm and each context of one block. It is −∞ for a pair that is not allowed, or
-// has been scored. The product is symmetric, so the contexts take the place of the kernel's bounds.
-class ModelBlock::Table {
+// The passes over the arms for one block of contexts. Each computes the ceilings afresh, a few arms
+// at a time, which is faster than keeping them. The product is symmetric, so the contexts take the
+// place of the kernel's bounds.
+class ModelBlock::Passes {
  public:
-  Table(ModelBlock& owner, Index first, Span<Ranking* const> rankings)
+  Passes(ModelBlock& owner, Index first, Span<Ranking* const> rankings)
       : owner_(owner),
-        arms_(owner.models_.size()),
         contexts_(owner.contexts_.slice(first, rankings.size)),
         rankings_(rankings),
         lanes_(rankings.size, contexts_.cols),
-        ceilings_(padded(arms_) * lanes_.count()),
+        ceilings_(panel * lanes_.count()),
+        cuts_(rankings.size),
         picks_(lanes_.count()),
         thresholds_(rankings.size) {
     std::fill_n(thresholds_.data(), rankings.size, -HUGE_VAL);
@@ -45,64 +44,66 @@ class ModelBlock::Table {
     }
   }
 
-  // Fills the table, and sets floors that at least k arms reach for each context, and as a rule
-  // about k·log k. Each is the least of the maxima of k groups of arms.
-  void fill() {
+  // Finds for each context a cut that at least k allowed arms reach, and as a rule about k·log k.
+  // It is the least of the maxima of k groups of arms.
+  void find_cuts() {
     const Index k = rankings_[0]->capacity();
     const Index width = lanes_.count();
     const Scratch<float> maxima(k * width);
-    std::fill_n(maxima.data(), k * width, -FLT_MAX);
-    const MatrixView vectors(owner_.vectors_.data(), arms_, contexts_.cols);
-    for (Index first = 0; first < arms_; first += panel) {
-      const Rows some{vectors, first, std::min(panel, arms_ - first)};
-      poll(static_cast<double>(panel * width) * ceiling_cost(contexts_.cols));
-      kernels().ceilings(lanes_.panels(), some, &owner_.slopes_[first], row(first));
-      strike_out(some);
-      for (Index arm = first; arm < first + some.count; ++arm) {
-        float* group = &maxima[arm % k * width];
-        const float* own = row(arm);
-        for (Index i = 0; i < width; ++i) group[i] = std::max(group[i], own[i]);
+    std::fill_n(maxima.data(), k * width, -HUGE_VALF);
+    for_arms([&](Index arm, float* ceilings) {
+      static constexpr float limits[] = {-HUGE_VALF, HUGE_VALF};
+      for (Index i = 0; is_filtered_ && i < contexts_.rows; ++i) {
+        ceilings[i] = std::min(limits[rankings_[i]->allowed()(arm)], ceilings[i]);
       }
-    }
-    for (Index group = 0; group < k; ++group) {
-      for (Index i = 0; i < contexts_.rows; ++i) {
-        lanes_.floors()[i] = std::min(lanes_.floors()[i], maxima[group * width + i]);
-      }
+      float* group = &maxima[arm % k * width];
+      for (Index i = 0; i < width; ++i) group[i] = std::max(group[i], ceilings[i]);
+    });
+    for (Index i = 0; i < contexts_.rows; ++i) {
+      cuts_[i] = HUGE_VALF;
+      for (Index group = 0; group < k; ++group)
+        cuts_[i] = std::min(cuts_[i], maxima[group * width + i]);
     }
   }
 
-  // Rounding is monotonic, so a float that reaches the threshold also reaches the floor.
-  void set_floor_to_threshold(Index i) {
-    lanes_.floors()[i] = std::max(static_cast<float>(thresholds_[i]), -FLT_MAX);
-  }
-
-  // Scores the pairs that reach their floors. With `follows`, the floors rise with the thresholds.
-  void score(bool follows) {
-    for (Index arm = 0; arm < arms_; ++arm) {
-      Index count = kernels().passing({row(arm), lanes_.count()}, lanes_.floors(), picks_.data());
-      while (count > 0 && picks_[count - 1] >= contexts_.rows) --count;  // spare lanes may hold NaN
+  // Scores the pairs that reach their cuts, or else the others that reach their thresholds.
+  void score(bool leaders) {
+    for (Index i = 0; i < contexts_.rows; ++i) lanes_.floors()[i] = leaders ? cuts_[i] : floor(i);
+    for_arms([&](Index arm, const float* ceilings) {
+      const Index found =
+          kernels().passing({ceilings, lanes_.count()}, lanes_.floors(), picks_.data());
+      Index count = 0;
+      for (const std::uint32_t i : Span(picks_.data(), found)) {
+        if (i >= contexts_.rows) break;  // an infinite slope makes the spare lanes NaN
+        picks_[count] = i;
+        count += static_cast<Index>((leaders || ceilings[i] < cuts_[i]) &&
+                                    (!is_filtered_ || rankings_[i]->allowed()(arm)));
+      }
       if (count > 0) owner_.scored_[arm] += count;
       for (Index first = 0; first < count; first += block_rows) {
-        score(arm, {contexts_, first, std::min(block_rows, count - first), picks_.data()}, follows);
+        score(arm, {contexts_, first, std::min(block_rows, count - first), picks_.data()},
+              !leaders);
       }
-    }
+    });
   }
 
  private:
-  float* row(Index arm) const { return &ceilings_[arm * lanes_.count()]; }
+  // Rounding is monotonic, so a float that reaches the threshold also reaches this.
+  float floor(Index i) const { return static_cast<float>(thresholds_[i]); }
 
-  void strike_out(const Rows& arms) {
-    if (rankings_[0]->allowed().all()) return;  // and so do the others
-    static constexpr float limits[] = {-HUGE_VALF, HUGE_VALF};
-    for (Index i = 0; i < contexts_.rows; ++i) {
-      const Allowed& allowed = rankings_[i]->allowed();
-      for (Index arm = arms.first; arm < arms.first + arms.count; ++arm) {
-        row(arm)[i] = std::min(limits[allowed(arm)], row(arm)[i]);
-      }
+  // Calls visit(arm, its ceiling for each context).
+  template <class Visit>
+  void for_arms(const Visit& visit) {
+    const MatrixView vectors(owner_.vectors_.data(), owner_.models_.size(), contexts_.cols);
+    for (Index first = 0; first < vectors.rows; first += panel) {
+      const Rows some{vectors, first, std::min(panel, vectors.rows - first)};
+      poll(static_cast<double>(panel * lanes_.count()) * ceiling_cost(contexts_.cols));
+      kernels().ceilings(lanes_.panels(), some, &owner_.slopes_[first], ceilings_.data());
+      for (Index i = 0; i < some.count; ++i) visit(first + i, &ceilings_[i * lanes_.count()]);
     }
   }
 
-  void score(Index arm, const Rows& rows, bool follows) {
+  void score(Index arm, const Rows& rows, bool raises_floors) {
     alignas(64) double means[block_rows];
     alignas(64) double widths[block_rows];
     poll(static_cast<double>(rows.count) * score_cost(contexts_.cols));
@@ -117,22 +118,21 @@ class ModelBlock::Table {
       const Index i = reaching[count] = static_cast<std::uint32_t>(rows[at]);
       means[count] = means[at] + radius * widths[at];
       count += static_cast<Index>(means[count] >= thresholds_[i]);
-      row(arm)[i] = -HUGE_VALF;
     }
     for (Index at = 0; at < count; ++at) {
       const Index i = reaching[at];
       rankings_[i]->offer(means[at], arm);
       thresholds_[i] = rankings_[i]->threshold();
-      if (follows) set_floor_to_threshold(i);
+      if (raises_floors) lanes_.floors()[i] = floor(i);
     }
   }
 
   ModelBlock& owner_;
-  const Index arms_;
   const MatrixView contexts_;
   Span<Ranking* const> rankings_;
+  const bool is_filtered_ = !rankings_[0]->allowed().all();  // as are the others then
   BlockBounds lanes_;
-  Scratch<float> ceilings_;
+  Scratch<float> ceilings_, cuts_;
   Scratch<std::uint32_t> picks_;
   Scratch<> thresholds_;  // of the rankings
 };
@@ -169,17 +169,12 @@ ModelBlock::ModelBlock(const ModelBank& models, const MatrixView& contexts, Span
   });
 }
 
-Index ModelBlock::max_size() const {
-  return std::clamp(table_values / models_.size(), min_contexts, max_contexts);
-}
-
 // The pairs with the highest ceilings go first, and set the thresholds for the rest.
 void ModelBlock::rank(Index first, Span<Ranking* const> rankings) {
-  Table table(*this, first, rankings);
-  table.fill();
-  table.score(false);
-  for (Index i = 0; i < rankings.size; ++i) table.set_floor_to_threshold(i);
-  table.score(true);
+  Passes passes(*this, first, rankings);
+  passes.find_cuts();
+  passes.score(true);
+  passes.score(false);
 }
 
 void ModelBlock::charge_bounds() {

@@ -15,14 +15,15 @@ namespace linucb::detail {
 
 class ModelBlock {
  public:
+  // The more contexts a block has, the less often the models are read. These fit in the cache.
+  static constexpr Index max_size = 1024;
+
   // Whether it applies to this batch, and is likely to beat a scan for the best k.
   static bool suits(const ModelBank& models, const Contexts& contexts, Index k);
 
   // `bounds` are those of the models.
   ModelBlock(const ModelBank& models, const MatrixView& contexts, Span<NormBound> bounds);
 
-  // The most contexts whose ceilings fit in a table.
-  Index max_size() const;
   // Fills the rankings of the contexts from `first` on, as a scan would. Threads may call it at
   // once.
   void rank(Index first, Span<Ranking* const> rankings);
@@ -30,7 +31,7 @@ class ModelBlock {
   void charge_bounds();
 
  private:
-  class Table;
+  class Passes;
 
   const ModelBank& models_;
   const MatrixView& contexts_;
