@@ -28,7 +28,7 @@ struct Movement {
   static std::uint64_t new_origin();
 };
 
-// η of search/catalogue/PROOF.md. After this many updates no computed width exceeds an earlier one
+// η of search/PROOF.md. After this many updates no computed width exceeds an earlier one
 // of the same arm by more than η‖x‖/√λ.
 inline double rounding_allowance(Index dim, std::int64_t steps) {
   const auto d = static_cast<double>(dim + 4);
