@@ -158,12 +158,14 @@ void for_young_and_block_changes(std::vector<Index>& out, const Visit& visit) {
   VectorLinUCB young = blank;
   young.update(x.topRows(9), x.col(0).head(9), {}, whose);
   for_common_changes("young", blank, young, visit);
-  visit("young update", young, [&](VectorLinUCB& p) { p.update(x.topRows(members), x.col(1).head(members)); });
+  visit("young update", young,
+        [&](VectorLinUCB& p) { p.update(x.topRows(members), x.col(1).head(members)); });
   visit("young select", young, [&](VectorLinUCB& p) { p.select(x, {out.data(), members}); });
 
   DisjointLinUCB disjoint(dim, 100, settings);
-  disjoint.update(7, x, x.col(0));
-  visit("named arms in a block", disjoint, [&](DisjointLinUCB& p) { p.select(Contexts::many(x.topRows(3)), {out.data(), 3}); });
+  disjoint.update(std::vector<Index>(x.rows(), 7), x, x.col(0));
+  visit("named arms in a block", disjoint,
+        [&](DisjointLinUCB& p) { p.select(Contexts::many(x.topRows(3)), {out.data(), 3}); });
 }
 
 // Calls visit(name, policy, change). A change writes what it returns to `out`.

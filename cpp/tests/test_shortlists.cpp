@@ -42,7 +42,8 @@ class Player {
           }));
     CHECK(best == ranked(k, set, filter, [&](Ranking& ranking) {
             NormBound norm(estimator.prior());
-            screen_segment({model, radius, 0, &estimator, &norm}, *set.catalogue(), segment(set), ranking);
+            screen_segment({model, radius, 0, &estimator, &norm}, *set.catalogue(), segment(set),
+                           ranking);
           }));
     return best[0];
   }

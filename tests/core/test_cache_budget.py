@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import linucb
-from linucb import ArmSet, LinUCB, VectorLinUCB, _core
+from linucb import ArmSet, Crossed, LinUCB, VectorLinUCB, _core
 from support import counted, sphere
 
 K, D = 4000, 50
@@ -78,6 +78,8 @@ def test_state_is_built_only_for_a_mature_model_that_comes_back(rng, in_use):
     arm_set, policy, vector = ArmSet(arms), LinUCB(D), VectorLinUCB(D, 21)
     vector.update(arms[:600], arms[:600, 0], members=members)
     vector.update(arms[0], 1, members=20)
+    policy.top_k(Crossed(np.ones((30, 1)), arm_set), 10)
+    policy.update(arms[0], 1)
     policy.select(arm_set)
     vector.top_k(arm_set, 10)
     vector.top_k(arm_set, 10, members=members)

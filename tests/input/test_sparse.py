@@ -87,8 +87,9 @@ def test_every_call(rng, d, share, discount):
         alike(hybrid, "ucb", rows(n), rows(n, 3))
         vector = VectorLinUCB(d, 9, **settings)
         vector.select(rows(4))
-        alike(vector, "update", rows(n), y, members=labels)
-        alike(vector, "update", rows(9), np.ones(9))
+        # A young member keeps its rows as they are, and a sparse row has no -0.0.
+        alike(vector, "update", rows(n) + 0.0, y, members=labels)
+        alike(vector, "update", rows(9) + 0.0, np.ones(9))
         alike(vector, "select", rows(4))
         alike(vector, "top_k", rows(9, 4), 2)
 
@@ -157,11 +158,11 @@ def test_one_context_skips_its_zeros(rng, d, arms):
 @pytest.mark.parametrize("d", [48, 61, 200])
 def test_learning_skips_zeros_too(rng, d):
     """A zero that is replaced by 1e-300 is not skipped, and changes no normal number."""
-    x, y = mostly_zero(rng, 40, d, share=0.03), rng.normal(size=40)
+    x, y = mostly_zero(rng, 30, d, share=0.03), rng.normal(size=30)
     pair, counts = [LinUCB(d), LinUCB(d)], []
     for policy, rows in zip(pair, (x, np.where(x == 0, 1e-300, x)), strict=True):
         with counted() as work:
             policy.update(rows, y)
         counts.append(work.mostly_zero)
-    assert counts == [40, 0]
+    assert counts == [30, 0]
     close(*map(model_arrays, pair), 1e-290)

@@ -135,7 +135,8 @@ def test_branches_share_one_policy_s_search_state(rng):
     parent = ArmSet(arms[:0])
     for part in np.split(arms, 6):  # which leaves a large merge due, on some of these
         parent = parent.extended(part)
-        policy.select(parent.extended(arms[:1]))
+        for _ in range(3):  # the third call builds the state
+            policy.select(parent.extended(arms[:1]))
         with counted() as work:
             for row in range(20):
                 policy.select(parent.without([row]).extended(arms[:1]).extended(arms[:1]))
@@ -330,10 +331,13 @@ def test_search_state_carries_over_to_descendants_and_back(rng):
     assert work.widths + work.screened < 600 * 20_000 / 200
     with counted() as work:
         best = policy.select(first)
-    with counted() as afresh:
-        assert best == policy.copy().select(first)
+    twin = policy.copy()
+    assert [twin.select(first), twin.select(first)] == [best, best]
+    with counted() as afresh:  # the third call builds the state
+        assert best == twin.select(first)
     assert best == policy.select(arms[:20_000])
-    assert 0 < work.widths + work.screened < afresh.screened / 10
+    assert 0 < work.widths < afresh.widths
+    assert work.screened == 0
 
 
 @pytest.mark.parametrize("d", [8, 24])

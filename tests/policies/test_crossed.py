@@ -226,7 +226,9 @@ def test_bad_arguments(user, items, error, message):
         Crossed(user, items)
 
 
-@pytest.mark.parametrize(("gap", "reflects"), [(1, False), (0.1, False), (1e-3, True), (1e-7, True)])
+@pytest.mark.parametrize(
+    ("gap", "reflects"), [(1, False), (0.1, False), (1e-3, True), (1e-7, True)]
+)
 def test_a_user_s_factor_is_accurate_however_collinear_the_items(rng, gap, reflects):
     users, items = rng.normal(size=(300, 3)), rng.normal(size=(300, 11))
     items[:, 7] = items[:, 2] + gap * items[:, 7]

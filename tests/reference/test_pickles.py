@@ -45,6 +45,8 @@ LATER_CASES = {
     "HybridLinUCB with a discount": (reference.HybridLinUCB, [3, 2, ARMS], RANDOM | DRIFT),
 }
 CASES = FIRST_CASES | LATER_CASES
+# Where the random streams stood. In a release, each decision of LinTS took several positions.
+RELEASED_POSITIONS = {"LinTS": 30, "LinTS with a prior": 42}
 SETTINGS = ["dim", "n", "shared_dim", "arms", "seed", "ties", "rule", "alpha", "epsilon", "noise"]
 SETTINGS += ["theta_bound", "arm_bound", "delta", "discount", "prior_mean", "prior_precision"]
 
@@ -113,6 +115,8 @@ def assert_go_on_alike(policy, expected):
 )
 def test_a_released_pickle_goes_on_as_a_new_reference_does(folder, name):
     policy, expected = opened(folder)[name], trained(*CASES[name])
+    if name in RELEASED_POSITIONS:
+        expected._streams[0].position = RELEASED_POSITIONS[name]
     assert_go_on_alike(policy, expected)
     policy = pickle.loads(pickle.dumps(policy))
     with pytest.raises(ValueError, match="shares rows"):
