@@ -60,8 +60,8 @@ def main() -> None:
     parser.add_argument(
         "--features",
         metavar="FILE",
-        help="time your own (K, d) .npy catalogue; if not 64-bit, as float32 embeddings in the group "
-        "embeddings, or in batches if that is named",
+        help="time your own (K, d) .npy catalogue; if not 64-bit, as float32 embeddings in the "
+        "group embeddings, or in batches if that is named",
     )
     parser.add_argument("--plot", metavar="FILE", help="draw the time for a round against K")
     args = parser.parse_args()

@@ -5,6 +5,7 @@
 
 #include "base/counts.hpp"
 #include "kernels/kernels.hpp"
+#include "model/young.hpp"
 #include "support.hpp"
 
 namespace {
@@ -92,7 +93,11 @@ TEST_CASE("models side by side equal single ones") {
       for (Index i = 0; i < n; ++i) CHECK(table.col(i) == scores_of(singles[i], arms));
       for (Index i = 0; i < count; ++i) CHECK(table(i, best[i]) == table.row(i).maxCoeff());
     }
-    CHECK(vector.theta() == disjoint.theta());
+    // A young member works out its θ̂ by other sums.
+    const double tolerance = d < detail::min_young_dim ? 0 : 1e-13;
+    const std::vector<double> ours = vector.theta();
+    const std::vector<double> theirs = disjoint.theta();
+    CHECK(Vector::Map(ours.data(), n * d).isApprox(Vector::Map(theirs.data(), n * d), tolerance));
   }
 }
 

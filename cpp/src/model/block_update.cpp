@@ -38,12 +38,13 @@ class BlockUpdate {
     }
   }
 
-  // Makes Wᵀ·C⁻ᵀ in `work_`, by way of WG there, and of S and then C in the place of G.
+  // Makes Wᵀ·C⁻ᵀ in `work_`, by way of the lower part of WG there, and of S and then C in the place of G.
   bool transform() {
     const Kernels& kernel = kernels();
     for_tiles(n_, [&](Range rows) {
-      for (Index j = 0; j < n_; j += panel)
+      for (Index j = 0; j < rows.end; j += panel) {
         kernel.multiply(work_, rows, j, 1, w_, gram_, {0, rows.end});
+      }
     });
     const Panels& s = gram_;
     for_tiles(n_, [&](Range rows) {

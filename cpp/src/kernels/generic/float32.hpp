@@ -3,7 +3,7 @@
 // meets a group of rows x at a time.
 #pragma once
 
-#include "kernels/generic/pack.hpp"
+#include "kernels/generic/score.hpp"
 
 constexpr int float_lanes = lanes_of<Floats>;
 constexpr int row_group = 8;  // enough sums to hide the latency of each
@@ -92,52 +92,58 @@ inline void overlaps(const GainPanels& gains, const Rows& rows, const std::uint3
   overlaps_as<double>(gains, rows, ages, out);
 }
 
-// Adds the squares for N panels of W from row `top` on, and returns where the next panel starts.
-// Each has the columns up to its last diagonal entry.
+// Adds the squares for a band of the group's rows from `first` on, and for N panels of W from row
+// `top` on. Each has the columns up to its last diagonal entry. It returns where the next starts.
 template <int N, class T>
-[[gnu::noinline]] const float* add_panels(RowGroup<T>& group, const float* values, Index top,
-                                          Index d) {
+[[gnu::noinline]] const float* add_panels(RowGroup<T>& group, int first, const float* values,
+                                          Index top, Index d) {
   const float* w[N];
   for (int p = 0; p < N; ++p) {
     w[p] = values;
     values += std::min(d, top + (p + 1) * float_lanes) * float_lanes;
   }
-  Floats sums[N][row_group] = {};
+  Floats sums[N][band] = {};
   Index j = 0;
   LINUCB_UNROLL
   for (int done = 0; done < N; ++done) {
     for (const Index end = std::min(d, top + (done + 1) * float_lanes); j < end; ++j) {
-      prefetch(group.next[j & (row_group - 1)], j);
       Floats columns[N];
       LINUCB_UNROLL
       for (int p = done; p < N; ++p) columns[p] = load<Floats>(w[p] + j * float_lanes);
       LINUCB_UNROLL
-      for (int r = 0; r < row_group; ++r) {
-        const auto x = splat<Floats>(group.x[r][j]);
+      for (int r = 0; r < band; ++r) {
+        const auto x = splat<Floats>(group.x[first + r][j]);
         LINUCB_UNROLL
         for (int p = done; p < N; ++p) sums[p][r] = madd(x, columns[p], sums[p][r]);
       }
     }
+    Floats* squares = group.squares + first;
     LINUCB_UNROLL
-    for (int r = 0; r < row_group; ++r) {
-      group.squares[r] = madd(sums[done][r], sums[done][r], group.squares[r]);
-    }
+    for (int r = 0; r < band; ++r) squares[r] = madd(sums[done][r], sums[done][r], squares[r]);
   }
   return values;
 }
 
 template <class T>
 void rough_squares_as(const float* factor, const Rows& rows, double* out) {
-  constexpr int most = registers >= 32 ? 3 : 1;  // panels whose sums fit in the registers
   const Index d = rows.matrix.cols;
   const Index panels = (d + float_lanes - 1) / float_lanes;
   const Scratch<float> space(row_group * d);
   for (Index i = 0; i < rows.count; i += row_group) {
     RowGroup<T> group(rows, i, space.data());
     const float* values = factor;
-    Index p = 0;
-    for (; p < panels % most; ++p) values = add_panels<1>(group, values, p * float_lanes, d);
-    for (; p < panels; p += most) values = add_panels<most>(group, values, p * float_lanes, d);
+    // The tile with fewer than three panels comes first, where they are shortest.
+    for (Index top = 0, n = (panels - 1) % 3 + 1; top < d; top += n * float_lanes, n = 3) {
+      const float* own = values;
+      for (int first = 0; first < row_group; first += band) {
+        for (Index j = top; j < top + n * float_lanes; j += 64 / sizeof(T)) {
+          for (int r = first; r < first + band; ++r) prefetch(group.next[r], j);
+        }
+        if (n == 3) values = add_panels<3>(group, first, own, top, d);
+        if (n == 2) values = add_panels<2>(group, first, own, top, d);
+        if (n == 1) values = add_panels<1>(group, first, own, top, d);
+      }
+    }
     group.write(out + i, std::min<Index>(row_group, rows.count - i));
   }
 }
