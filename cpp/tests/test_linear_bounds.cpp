@@ -94,9 +94,10 @@ Vector ceilings(const LinearBound& bound, const Matrix& rows) {
   bounds.set(0, [&](float* v, Index stride) { return bound.to_float32(v, stride); });
   const Floats floats = rows.cast<float>();
   const Vector norms = rows.rowwise().norm().unaryExpr(&for_float32);
-  Floats out(padded(rows.rows()), bounds.count());
-  kernels().ceilings(bounds.panels(), {floats, 0, rows.rows()}, norms.data(), out.data());
-  return out.col(0).head(rows.rows()).cast<double>();
+  Vector out(rows.rows());
+  bounds.apply({floats, 0, rows.rows()}, norms.data(),
+               [&](Index i, const float* own, auto /*reaching*/) { out[i] = own[0]; });
+  return out;
 }
 
 // With no radius the bound is the mean itself, so only its margin keeps it above the score.

@@ -123,7 +123,14 @@ struct GainPanels {
 // each has its slope after the d entries of its v.
 struct BoundPanels {
   const float* values;
-  Index count;  // a whole number of panels
+  const float* floors;  // one for each bound
+  Index count;          // a whole number of panels
+};
+// What such bounds are on some rows. The first two arrays have `count` places for each row.
+struct Ceilings {
+  float* values;
+  std::uint32_t* reaching;  // the bounds that are not below their floors, in order
+  Index* found;             // for each row, how many those are
 };
 
 // Rows are scored in tiles; this many are a whole number of them for every instruction set.
@@ -171,7 +178,7 @@ struct Kernels {
   // Σcxxᵀ and Rᵀz by Σcxy, over some rows of a batch.
   void (*compress)(const Batch& batch, const Rows& rows, double* factor);
   // Writes the transpose of W(u ⊗ I), with its q rows in reverse order, and both sizes padded.
-  void (*contract)(const double* model, Span<const double> u, Index q, const Panels& out);
+  void (*contract)(const double* model, Span<const double> u, Index q, Panels out);
 
   // out[i] = Σⱼ xⱼ(vⱼ + κxⱼ) for row i, summed in any order. Columns must be adjacent.
   void (*dots)(const Rows& rows, const double* v, double kappa, double* out);
@@ -179,12 +186,9 @@ struct Kernels {
   // It is computed in the precision of the rows, which `v` shares. `rows.picks` must be null.
   Index (*screen)(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out,
                   double* sums);
-  // out[i·count + l] = bound number l for row i, whose length is norms[i]. The rows are adjacent
-  // floats, and `out` has room for their padded count.
-  void (*ceilings)(const BoundPanels& bounds, const Rows& rows, const double* norms, float* out);
-  // Lists the i at which values[i] is not below floors[i mod floors.size], and returns how many.
-  // Both sizes are multiples of 2·lanes.
-  Index (*passing)(Span<const float> values, Span<const float> floors, std::uint32_t* out);
+  // Each bound for each row i, whose length is norms[i]. The rows are adjacent floats, and `out`
+  // has room for their padded count.
+  void (*ceilings)(BoundPanels bounds, const Rows& rows, const double* norms, Ceilings out);
   // out[i] = scale·(unit·Σⱼ qⱼvⱼ + slack) + offset for the codes q of row i. `rows.matrix` is not
   // read.
   void (*bound_means)(const CodeMatrix& matrix, const Rows& rows, const CodeVector& v, double* out);

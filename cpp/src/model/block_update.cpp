@@ -38,7 +38,8 @@ class BlockUpdate {
     }
   }
 
-  // Makes Wᵀ·C⁻ᵀ in `work_`, by way of the lower part of WG there, and of S and then C in the place of G.
+  // Makes Wᵀ·C⁻ᵀ in `work_`, by way of the lower part of WG there, and of S and then C in the place
+  // of G.
   bool transform() {
     const Kernels& kernel = kernels();
     for_tiles(n_, [&](Range rows) {

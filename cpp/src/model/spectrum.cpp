@@ -118,11 +118,9 @@ double frobenius_norm(const Estimator& estimator) {
   return factor.norm() * (1 + static_cast<double>(d) * rounding_allowance(d, 0));
 }
 
-double max_diagonal(const Estimator& estimator) {
+double max_diagonal(const double* model, Index d) {
   double largest = 0;
-  for (Index i = 0; i < estimator.dim(); ++i) {
-    largest = std::max(largest, estimator.model()[entry(estimator.dim(), i, i)]);
-  }
+  for (Index i = 0; i < d; ++i) largest = std::max(largest, model[entry(d, i, i)]);
   return largest;
 }
 

@@ -17,8 +17,8 @@ inline double max_width_cost(Index d) {
 // error of `max_width`.
 double max_width_bound(const double* model, Index d);
 double frobenius_norm(const Estimator& estimator);
-// ‖W‖₂, if W is diagonal.
-double max_diagonal(const Estimator& estimator);
+// At most ‖W‖₂, and equal to it if W is diagonal.
+double max_diagonal(const double* model, Index d);
 
 // The unit vector with the largest upper bound.
 void best_unit_vector(const Estimator& estimator, double radius, Span<double> out);

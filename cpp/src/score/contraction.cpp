@@ -100,11 +100,12 @@ void Contraction::factorise(const double* model, const VectorView& user) {
 double Contraction::max_width(Index items) const {
   const auto q = static_cast<double>(q_);
   const double scan_cost = static_cast<double>(items) * score_cost(q_);
-  // The rough bound lets a few more items through, and the close one is dear.
-  constexpr double min_scans = 64;
-  const bool measures = scan_cost > min_scans * max_width_cost(q_);
-  const double norm =
-      measures ? detail::max_width(model_.data(), q_) : max_width_bound(model_.data(), q_);
+  // The close bound is dear, and gains little if the rough one is near a lower bound.
+  constexpr double min_scans = 64, near = 1.5;
+  double norm = max_width_bound(model_.data(), q_);
+  if (scan_cost > min_scans * max_width_cost(q_) && norm > near * max_diagonal(model_.data(), q_)) {
+    norm = detail::max_width(model_.data(), q_);
+  }
   return norm * (1 + (q + 1) * rounding_allowance(q_, 0)) + limit::tiny_norm;
 }
 

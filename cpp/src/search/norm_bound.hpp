@@ -33,7 +33,9 @@ class NormBound {
   // since the estimator was new, those count as spent.
   double value_for(const Estimator& estimator, double cycles) {
     follow(estimator);
-    if (std::isinf(norm_) && estimator.is_blank()) take(max_diagonal(estimator), estimator);
+    if (std::isinf(norm_) && estimator.is_blank()) {
+      take(max_diagonal(estimator.model(), estimator.dim()), estimator);
+    }
     if (measured_ <= 0) charge(estimator, cycles);
     return value(estimator);
   }

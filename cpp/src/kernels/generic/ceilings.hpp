@@ -11,10 +11,10 @@ struct FloatBand {
   float norms[band];
 };
 
-// N panels of bounds from number l on. `out` is the band's first row.
+// N panels of bounds from number l on. `out` starts at the band's first row.
 template <int N>
-LINUCB_INLINE void ceilings_tile(const BoundPanels& bounds, Index l, const FloatBand& rows, Index d,
-                                 float* out) {
+LINUCB_INLINE void ceilings_tile(BoundPanels bounds, Index l, const FloatBand& rows, Index d,
+                                 Ceilings out) {
   const Index pitch = (d + 1) * float_lanes;
   const float* values = bounds.values + l * (d + 1);
   Floats sums[band][N];
@@ -36,22 +36,37 @@ LINUCB_INLINE void ceilings_tile(const BoundPanels& bounds, Index l, const Float
       for (int v = 0; v < N; ++v) sums[r][v] = madd(x, columns[v], sums[r][v]);
     }
   }
+  // Few reach their floors, so the whole tile shares one branch.
+  std::uint64_t reaching[band] = {};
+  std::uint64_t any = 0;
   LINUCB_UNROLL
   for (int r = 0; r < band; ++r) {
     LINUCB_UNROLL
-    for (int v = 0; v < N; ++v) store(out + r * bounds.count + l + v * float_lanes, sums[r][v]);
+    for (int v = 0; v < N; ++v) {
+      const Index at = l + v * float_lanes;
+      store(out.values + r * bounds.count + at, sums[r][v]);
+      const std::uint64_t bits = not_below(sums[r][v], load<Floats>(bounds.floors + at));
+      reaching[r] |= bits << (v * float_lanes);
+    }
+    any |= reaching[r];
+  }
+  for (int r = 0; any != 0 && r < band; ++r) {
+    for (std::uint64_t bits = reaching[r]; bits != 0; bits &= bits - 1) {
+      out.reaching[r * bounds.count + out.found[r]++] = l + __builtin_ctzll(bits);
+    }
   }
 }
 
-inline void ceilings(const BoundPanels& bounds, const Rows& rows, const double* norms, float* out) {
+inline void ceilings(BoundPanels bounds, const Rows& rows, const double* norms, Ceilings out) {
   const Index d = rows.matrix.cols;
   counts.ceilings += rows.count * bounds.count;
-  for (Index i = 0; i < rows.count; i += band, out += band * bounds.count) {
+  for (Index i = 0; i < rows.count; i += band) {
     FloatBand own;
     locate(rows, i, own.x);
     locate(rows, i + band, own.next);
     for (int r = 0; r < band; ++r) {
       own.norms[r] = static_cast<float>(norms[std::min(i + r, rows.count - 1)]);
+      out.found[r] = 0;
     }
     for (Index l = 0; l < bounds.count;) {
       const Index vectors = next_tile((bounds.count - l) / float_lanes);
@@ -60,23 +75,6 @@ inline void ceilings(const BoundPanels& bounds, const Rows& rows, const double* 
       if (vectors == 1) ceilings_tile<1>(bounds, l, own, d, out);
       l += vectors * float_lanes;
     }
+    out = {out.values + band * bounds.count, out.reaching + band * bounds.count, out.found + band};
   }
-}
-
-// Few pass, so 64 values share one branch.
-inline Index passing(Span<const float> values, Span<const float> floors, std::uint32_t* out) {
-  Index count = 0;
-  for (Index first = 0, at = 0; first < values.size; first += 64) {
-    std::uint64_t bits = 0;
-    for (Index i = 0; i < 64 && first + i < values.size; i += float_lanes) {
-      const std::uint64_t own =
-          not_below(load<Floats>(&values[first + i]), load<Floats>(&floors[at]));
-      bits |= own << i;
-      at = at + float_lanes < floors.size ? at + float_lanes : 0;
-    }
-    for (; bits != 0; bits &= bits - 1) {
-      out[count++] = static_cast<std::uint32_t>(first + __builtin_ctzll(bits));
-    }
-  }
-  return count;
 }

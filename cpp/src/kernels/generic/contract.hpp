@@ -1,5 +1,5 @@
-// B = W(u ⊗ I), whose column j is the sum over k of uₖ times column k·q + j of W. Each panel of W is
-// read once, a few blocks of q columns at a time, and its sums are then transposed.
+// B = W(u ⊗ I), whose column j is the sum over k of uₖ times column k·q + j of W. Each panel of W
+// is read once, a few blocks of q columns at a time, and its sums are then transposed.
 #pragma once
 
 #include "kernels/generic/lanes.hpp"
@@ -18,7 +18,7 @@ LINUCB_INLINE void add_blocks(const double* w, const double* u, Index count, dou
   }
 }
 
-inline void contract(const double* model, Span<const double> u, Index q, const Panels& out) {
+inline void contract(const double* model, Span<const double> u, Index q, Panels out) {
   constexpr int group = 4;
   const Index d = u.size * q;
   const Scratch<> space(padded(q) * panel);

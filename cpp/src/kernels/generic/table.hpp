@@ -29,7 +29,6 @@ constexpr Kernels table(const char* name) {
           dots,
           screen,
           ceilings,
-          passing,
           bound_means,
           overlaps,
           rough_squares,

@@ -3,27 +3,28 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/interrupt.hpp"
 #include "base/memory.hpp"
-#include "kernels/kernels.hpp"
+#include "kernels/costs.hpp"
 
 namespace linucb::detail {
 
-// The memory of some BoundPanels, and a floor for each bound. All start as bounds that reach no
-// floor.
+// Linear bounds in float32, each with a floor, and their ceilings on a few rows at a time.
 class BlockBounds {
  public:
+  // The floors start at +∞.
   BlockBounds(Index count, Index d)
       : d_(d),
-        count_((count + lanes_ - 1) / lanes_ * lanes_),
-        values_(count_ * (d + 1)),
-        floors_(count_) {
-    std::fill_n(values_.data(), count_ * (d + 1), 0.0F);
-    std::fill_n(floors_.data(), count_, HUGE_VALF);
+        count_(count),
+        room_((count + lanes_ - 1) / lanes_ * lanes_),
+        step_(std::clamp(max_ceilings / room_ / panel * panel, panel, max_rows)),
+        values_(room_ * (d + 1)),
+        floors_(room_),
+        ceilings_(step_ * room_),
+        reaching_(step_ * room_) {
+    std::fill_n(values_.data(), room_ * (d + 1), 0.0F);
+    std::fill_n(floors_.data(), room_, HUGE_VALF);
   }
-
-  Index count() const { return count_; }  // in whole panels
-  BoundPanels panels() const { return {values_.data(), count_}; }
-  Span<float> floors() const { return {floors_.data(), count_}; }
 
   // Sets bound l. write(v, stride) writes its v, and returns its slope.
   template <class Write>
@@ -31,11 +32,36 @@ class BlockBounds {
     float* v = &values_[l / lanes_ * lanes_ * (d_ + 1) + l % lanes_];
     v[d_ * lanes_] = static_cast<float>(write(v, lanes_));
   }
+  // Rounding is monotonic, so a ceiling that reaches the threshold also reaches the floor.
+  void set_floor(Index l, double threshold) { floors_[l] = static_cast<float>(threshold); }
+
+  // Calls visit(row, its ceilings, the bounds that reach their floors) for each of some rows of
+  // adjacent floats, whose lengths are `norms`.
+  template <class Visit>
+  void apply(const Rows& rows, const double* norms, const Visit& visit) {
+    for (Index first = 0; first < rows.count; first += step_) {
+      const Rows some{rows.matrix, rows.first + first, std::min(step_, rows.count - first)};
+      Index found[max_rows];
+      poll(static_cast<double>(step_ * room_) * ceiling_cost(d_));
+      kernels().ceilings({values_.data(), floors_.data(), room_}, some, norms + first,
+                         {ceilings_.data(), reaching_.data(), found});
+      for (Index i = 0; i < some.count; ++i) {
+        Span<std::uint32_t> bounds(&reaching_[i * room_], found[i]);
+        // The spare lanes reach their floors too if the row is not finite.
+        while (bounds.size > 0 && bounds[bounds.size - 1] >= count_) --bounds.size;
+        visit(first + i, &ceilings_[i * room_], bounds);
+      }
+    }
+  }
 
  private:
+  // Rows go so few at a time that their ceilings stay in L1.
+  static constexpr Index max_rows = 6 * panel, max_ceilings = 8192;
+
   const Index lanes_ = 2 * kernels().lanes;
-  Index d_, count_;
-  Scratch<float> values_, floors_;
+  Index d_, count_, room_, step_;
+  Scratch<float> values_, floors_, ceilings_;
+  Scratch<std::uint32_t> reaching_;
 };
 
 }  // namespace linucb::detail

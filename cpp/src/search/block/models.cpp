@@ -27,9 +27,7 @@ class ModelBlock::Passes {
         contexts_(owner.contexts_.slice(first, rankings.size)),
         rankings_(rankings),
         lanes_(rankings.size, contexts_.cols),
-        ceilings_(panel * lanes_.count()),
         cuts_(rankings.size),
-        picks_(lanes_.count()),
         thresholds_(rankings.size) {
     std::fill_n(thresholds_.data(), rankings.size, -HUGE_VAL);
     for (Index i = 0; i < contexts_.rows; ++i) {
@@ -48,10 +46,10 @@ class ModelBlock::Passes {
   // It is the least of the maxima of k groups of arms.
   void find_cuts() {
     const Index k = rankings_[0]->capacity();
-    const Index width = lanes_.count();
+    const Index width = contexts_.rows;
     const Scratch<float> maxima(k * width);
     std::fill_n(maxima.data(), k * width, -HUGE_VALF);
-    for_arms([&](Index arm, float* ceilings) {
+    for_arms([&](Index arm, float* ceilings, Span<std::uint32_t> /*reaching*/) {
       static constexpr float limits[] = {-HUGE_VALF, HUGE_VALF};
       for (Index i = 0; is_filtered_ && i < contexts_.rows; ++i) {
         ceilings[i] = std::min(limits[rankings_[i]->allowed()(arm)], ceilings[i]);
@@ -68,39 +66,27 @@ class ModelBlock::Passes {
 
   // Scores the pairs that reach their cuts, or else the others that reach their thresholds.
   void score(bool leaders) {
-    for (Index i = 0; i < contexts_.rows; ++i) lanes_.floors()[i] = leaders ? cuts_[i] : floor(i);
-    for_arms([&](Index arm, const float* ceilings) {
-      const Index found =
-          kernels().passing({ceilings, lanes_.count()}, lanes_.floors(), picks_.data());
+    for (Index i = 0; i < contexts_.rows; ++i)
+      lanes_.set_floor(i, leaders ? cuts_[i] : thresholds_[i]);
+    for_arms([&](Index arm, const float* ceilings, Span<std::uint32_t> picks) {
       Index count = 0;
-      for (const std::uint32_t i : Span(picks_.data(), found)) {
-        if (i >= contexts_.rows) break;  // an infinite slope makes the spare lanes NaN
-        picks_[count] = i;
+      for (const std::uint32_t i : picks) {
+        picks[count] = i;
         count += static_cast<Index>((leaders || ceilings[i] < cuts_[i]) &&
                                     (!is_filtered_ || rankings_[i]->allowed()(arm)));
       }
       if (count > 0) owner_.scored_[arm] += count;
       for (Index first = 0; first < count; first += block_rows) {
-        score(arm, {contexts_, first, std::min(block_rows, count - first), picks_.data()},
-              !leaders);
+        score(arm, {contexts_, first, std::min(block_rows, count - first), picks.data}, !leaders);
       }
     });
   }
 
  private:
-  // Rounding is monotonic, so a float that reaches the threshold also reaches this.
-  float floor(Index i) const { return static_cast<float>(thresholds_[i]); }
-
-  // Calls visit(arm, its ceiling for each context).
   template <class Visit>
   void for_arms(const Visit& visit) {
     const MatrixView vectors(owner_.vectors_.data(), owner_.models_.size(), contexts_.cols);
-    for (Index first = 0; first < vectors.rows; first += panel) {
-      const Rows some{vectors, first, std::min(panel, vectors.rows - first)};
-      poll(static_cast<double>(panel * lanes_.count()) * ceiling_cost(contexts_.cols));
-      kernels().ceilings(lanes_.panels(), some, &owner_.slopes_[first], ceilings_.data());
-      for (Index i = 0; i < some.count; ++i) visit(first + i, &ceilings_[i * lanes_.count()]);
-    }
+    lanes_.apply({vectors, 0, vectors.rows}, owner_.slopes_.data(), visit);
   }
 
   void score(Index arm, const Rows& rows, bool raises_floors) {
@@ -123,7 +109,7 @@ class ModelBlock::Passes {
       const Index i = reaching[at];
       rankings_[i]->offer(means[at], arm);
       thresholds_[i] = rankings_[i]->threshold();
-      if (raises_floors) lanes_.floors()[i] = floor(i);
+      if (raises_floors) lanes_.set_floor(i, thresholds_[i]);
     }
   }
 
@@ -132,8 +118,7 @@ class ModelBlock::Passes {
   Span<Ranking* const> rankings_;
   const bool is_filtered_ = !rankings_[0]->allowed().all();  // as are the others then
   BlockBounds lanes_;
-  Scratch<float> ceilings_, cuts_;
-  Scratch<std::uint32_t> picks_;
+  Scratch<float> cuts_;
   Scratch<> thresholds_;  // of the rankings
 };
 

@@ -12,7 +12,7 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index chunk_rows = 48;  // whose ceilings stay in L1
+constexpr Index chunk_rows = 48;  // which are measured, and perhaps rounded, at a time
 constexpr Index min_rows = 128;
 constexpr double min_scan = 4000;  // cycles
 
@@ -29,14 +29,12 @@ void round_rows(const Rows& rows, float* out) {
 // One pass over some rows for all the queries. `norms` has each row's length, or is null.
 class Pass {
  public:
-  Pass(Span<const RowBlock::Query> queries, const BlockBounds& bounds, const MatrixView& rows)
+  Pass(Span<const RowBlock::Query> queries, BlockBounds& bounds, const MatrixView& rows)
       : queries_(queries),
         bounds_(bounds),
         rows_(rows),
         contenders_(queries.size),
-        rounded_(chunk_rows * rows.cols),
-        ceilings_(chunk_rows * bounds.count()),
-        hits_(chunk_rows * bounds.count()) {
+        rounded_(chunk_rows * rows.cols) {
     for (const auto& [objective, ranking] : queries) {
       contenders_.add(objective->scorer(rows), objective->max_width, *ranking, false);
     }
@@ -46,55 +44,43 @@ class Pass {
     for (Index l = 0; l < queries_.size; ++l) renew_floor(l);
     for (Index first = 0; first < rows_.rows; first += chunk_rows) {
       const Rows chunk{rows_, first, std::min(chunk_rows, rows_.rows - first)};
-      poll(static_cast<double>(chunk.count * bounds_.count()) * ceiling_cost(rows_.cols));
       if (rows_.values.is_float32 && rows_.col_stride == 1) {
-        bound(chunk, norms != nullptr ? norms + first : nullptr);
+        collect(first, chunk, norms);
       } else {
         rows_.values.is_float32 ? round_rows<float>(chunk, rounded_.data())
                                 : round_rows<double>(chunk, rounded_.data());
         const MatrixView floats(rounded_.data(), chunk.count, rows_.cols);
-        bound({floats, 0, chunk.count}, norms != nullptr ? norms + first : nullptr);
+        collect(first, {floats, 0, chunk.count}, norms);
       }
-      collect(chunk);
     }
     for (Index l = 0; l < queries_.size; ++l) contenders_[l].finish();
   }
 
  private:
-  // Rounding is monotonic, so a float that reaches the threshold also reaches this.
-  void renew_floor(Index l) {
-    bounds_.floors()[l] = static_cast<float>(queries_[l].ranking->threshold());
-  }
+  void renew_floor(Index l) { bounds_.set_floor(l, queries_[l].ranking->threshold()); }
 
-  void bound(const Rows& floats, const double* known_norms) {
+  // `floats` are the rows from `first` on.
+  void collect(Index first, const Rows& floats, const double* known_norms) {
     double norms[chunk_rows];
     if (known_norms == nullptr) {
       squared_norms(floats, norms);
-      for (double& norm : Span(norms, floats.count)) norm = std::sqrt(norm);
-      known_norms = norms;
+      for (double& norm : Span(norms, floats.count)) norm = for_float32(std::sqrt(norm));
+    } else {
+      std::transform(known_norms + first, known_norms + first + floats.count, norms, for_float32);
     }
-    std::transform(known_norms, known_norms + floats.count, norms, for_float32);
-    kernels().ceilings(bounds_.panels(), floats, norms, ceilings_.data());
-  }
-
-  void collect(const Rows& chunk) {
-    const auto width = static_cast<std::uint32_t>(bounds_.count());
-    const Index found =
-        kernels().passing({ceilings_.data(), chunk.count * width}, bounds_.floors(), hits_.data());
-    for (const std::uint32_t at : Span(hits_.data(), found)) {
-      const Index l = at % width;
-      if (l >= queries_.size) continue;  // a row that is not finite passes the spare lanes too
-      contenders_[l].add(chunk.first + at / width, ceilings_[at]);
-      renew_floor(l);
-    }
+    bounds_.apply(floats, norms, [&](Index i, const float* ceilings, Span<std::uint32_t> reaching) {
+      for (const Index l : reaching) {
+        contenders_[l].add(first + i, ceilings[l]);
+        renew_floor(l);
+      }
+    });
   }
 
   Span<const RowBlock::Query> queries_;
-  const BlockBounds& bounds_;
+  BlockBounds& bounds_;
   const MatrixView& rows_;
   ScratchObjects<Contenders> contenders_;
-  Scratch<float> rounded_, ceilings_;
-  Scratch<std::uint32_t> hits_;
+  Scratch<float> rounded_;
 };
 
 }  // namespace
