@@ -85,7 +85,7 @@ def named(rng: Rng, contexts: Array, k: int, m: int = 2000) -> Row:
     """A model for each of k arms, whose histories have a long tail."""
     policy, popularity = DisjointLinUCB(contexts.shape[1], k, alpha=0.5), 1 / (10 + np.arange(k))
     shown = rng.choice(k, 200 * k, p=popularity / popularity.sum())
-    x, batch = contexts[rng.integers(len(contexts), size=len(shown))], contexts[-m:]
+    x, batch = (contexts[rng.integers(len(contexts), size=n)] for n in (len(shown), m))
     appeal = np.einsum("ij,ij->i", x, contexts[shown % len(contexts)])
     policy.update(shown, x, rng.random(len(x)) < 0.05 + 0.5 * appeal.clip(0))
     ours = partial(policy.top_k, batch, 10)

@@ -1,8 +1,11 @@
 // Every call that changes a policy, for the tests that disturb each one at every possible point.
 #pragma once
 
+#include <array>
+#include <numeric>
 #include <vector>
 
+#include "base/counts.hpp"
 #include "support.hpp"
 
 struct Sizes {
@@ -163,9 +166,18 @@ void for_young_and_block_changes(std::vector<Index>& out, const Visit& visit) {
   visit("young select", young, [&](VectorLinUCB& p) { p.select(x, {out.data(), members}); });
 
   DisjointLinUCB disjoint(dim, 100, settings);
-  disjoint.update(std::vector<Index>(x.rows(), 7), x, x.col(0));
-  visit("named arms in a block", disjoint,
-        [&](DisjointLinUCB& p) { p.select(Contexts::many(x.topRows(3)), {out.data(), 3}); });
+  const Matrix contexts = x.topRows(20).cwiseAbs();
+  disjoint.update(std::vector<Index>(20, 7), contexts, Vector::Constant(20, 100).eval());
+  const auto select = [&](DisjointLinUCB& p) {
+    std::array<Index, 20> arms{};
+    p.select(Contexts::many(contexts), {arms.data(), 20});
+    out[0] = std::accumulate(arms.begin(), arms.end(), Index{0});
+  };
+  detail::counts = {};
+  DisjointLinUCB twin = disjoint;
+  select(twin);
+  CHECK(detail::counts.ceilings > 0);
+  visit("named arms in a block", disjoint, select);
 }
 
 // Calls visit(name, policy, change). A change writes what it returns to `out`.

@@ -130,7 +130,8 @@ std::size_t bytes_of_sparse_calls(Index n) {
 
 TEST_CASE("a sparse batch allocates nothing for its rows") {
   set_num_threads(1);
-  const std::size_t of_few = bytes_of_sparse_calls(2500);
+  const std::size_t of_few =
+      bytes_of_sparse_calls(2500);  // which is more than one chunk of Moments
   CHECK(of_few > 0);
   CHECK(bytes_of_sparse_calls(20'000) == of_few);
 }

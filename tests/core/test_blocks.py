@@ -167,7 +167,7 @@ def test_a_bad_row_is_refused_even_if_it_is_not_available(rng, dtype, value):
 
 def long_tail(rng, contexts, arms=150, **settings):
     """Named arms of which a few have many rows, and the last have none."""
-    policy = DisjointLinUCB(contexts.shape[1], arms, **{"alpha": 0.5} | settings)
+    policy = DisjointLinUCB(contexts.shape[1], arms, **{"alpha": 0.1} | settings)
     modest = contexts[np.linalg.norm(contexts, axis=1) < 10]
     shown = ((arms - 10) * rng.random(6000) ** 3).astype(int)
     x = modest[rng.integers(len(modest), size=6000)]
@@ -176,10 +176,11 @@ def long_tail(rng, contexts, arms=150, **settings):
 
 
 @pytest.mark.parametrize("kind", ROWS)
-@pytest.mark.parametrize("m", [2, 70, 1100])
+@pytest.mark.parametrize("m", [16, 72, 1100])
 def test_named_arms_equal_the_scan(rng, m, kind):
-    contexts = ROWS[kind](rng, 1100, 26)
-    policy, batch = long_tail(rng, contexts), contexts[:m]
+    batch, plain = ROWS[kind](rng, m, 26), sphere(rng, 5000, 26)
+    policy = long_tail(rng, np.r_[batch, plain])
+    batch[:: m // 4] = plain[:4]  # by which it judges that a block will pay
     scores, masks = policy.ucb(batch), rng.random((m, 150)) < 0.4
     for k in (1, 10):
         with counted() as work:
@@ -190,15 +191,22 @@ def test_named_arms_equal_the_scan(rng, m, kind):
 
 def test_few_named_arms_are_scored(rng):
     contexts = sphere(rng, 500, 26)
-    policy = long_tail(rng, contexts, 400, alpha=0.1)
+    policy = long_tail(rng, contexts, 400)
     with counted() as work:
         policy.top_k(contexts, 5)
     assert 5 * 500 <= work.widths < 500 * 400 / 10
 
 
+def test_named_arms_that_all_tie_are_scanned(rng):
+    with counted() as work:
+        chosen = DisjointLinUCB(26, 150).select(sphere(rng, 100, 26))
+    assert_array_equal(chosen, 0)
+    assert (work.ceilings, work.batch_choices) == (0, 100)
+
+
 def test_named_arms_keep_their_chances_and_their_padding(rng):
     contexts = ROWS["one-hot"](rng, 60, 26)
-    policy = long_tail(rng, contexts, alpha=2, epsilon=0.2, ties="random", seed=3)
+    policy = long_tail(rng, contexts, alpha=0.3, epsilon=0.2, ties="random", seed=3)
     twin, masks = policy.copy(), rng.random((60, 150)) < np.geomspace(1e-3, 1, 60)[:, None]
     with counted() as work:
         chances = policy.probabilities(contexts)

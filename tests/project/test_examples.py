@@ -285,6 +285,12 @@ def test_the_benchmark_checks_its_answers_on_embeddings(rng, tmp_path):
     assert run("bench/run.py", "--features", tmp_path / "arms.npy").count("float32") == 7
 
 
+def test_the_benchmark_checks_its_answers_on_batches(rng, tmp_path):
+    np.save(tmp_path / "arms.npy", rng.normal(size=(300, 24)).astype("f2"))
+    table = run("bench/run.py", "batches", "--features", tmp_path / "arms.npy")
+    assert table.count("two threads give") == 7
+
+
 def test_the_study_of_intervals_knows_each_policy_s_value(rng, tmp_path):
     x = np.repeat([-1, 1], 50) + 0.01 * rng.normal(size=100)
     signs = (x > 0) ^ (np.arange(100) % 10 == 0)  # a tenth are wrong

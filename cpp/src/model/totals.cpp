@@ -64,9 +64,10 @@ Totals batch_totals(const Batch& batch, const char* name) {
   constexpr Index chunk_rows = 1024;
   const Index n = batch.x.rows;
   if (n <= chunk_rows) return range_totals(batch, name, 0, n);
-  std::vector<Totals> sums((n + chunk_rows - 1) / chunk_rows);
+  const Index chunks = (n + chunk_rows - 1) / chunk_rows;
+  const Scratch<Totals> sums(chunks);
   try {
-    parallel_for(length(sums), static_cast<double>(chunk_rows * (batch.x.cols + 10)), [&](Index i) {
+    parallel_for(chunks, static_cast<double>(chunk_rows * (batch.x.cols + 10)), [&](Index i) {
       sums[i] = range_totals(batch, name, i * chunk_rows, std::min(n, (i + 1) * chunk_rows));
     });
   } catch (const std::invalid_argument&) {
@@ -74,7 +75,7 @@ Totals batch_totals(const Batch& batch, const char* name) {
     throw;
   }
   Totals totals;
-  for (const Totals& sum : sums) totals.add(sum);
+  for (const Totals& sum : Span(sums.data(), chunks)) totals.add(sum);
   return totals;
 }
 

@@ -135,10 +135,11 @@ AmongVectors::Route AmongVectors::route_of(Index row) const {
   const Index few = count_if_few(decisions_.filter(row).available);
   const auto arms = static_cast<double>(decisions_.arms());
   const Index d = decisions_.request.features.matrix.cols;
-  // A block spends a few cycles on each arm that it finds not to be allowed.
-  if (few >= 0 && static_cast<double>(few) * score_cost(d) < arms * (ceiling_cost(d) + 1)) {
-    return Route::alone;
-  }
+  // In a block, about this many allowed arms pass the bound, and as large a share of the others.
+  constexpr double passing = 300, passing_cost = 40;
+  const double share = std::min(1.0, passing / static_cast<double>(std::max<Index>(few, 1)));
+  const double block_cost = arms * (ceiling_cost(d) + share * passing_cost);
+  if (few >= 0 && static_cast<double>(few) * score_cost(d) < block_cost) return Route::alone;
   if (min_block_ == 0) return Route::alone;
   if (decisions_.request.features.is_crossed()) return Route::block;
   if (is_blank) return Route::blank;

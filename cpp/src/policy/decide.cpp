@@ -111,8 +111,8 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   const double listed_cost = static_cast<double>(few) * (1 + call_rows) * score_cost(dim());
   const bool lists_pay =
       few >= 0 && (!decisions.has_mask_each() || listed_cost < 8 * static_cast<double>(m * size()));
-  if (!lists_pay && method_ == Method::ucb && ModelBlock::suits(models_, contexts, request.k)) {
-    decide_in_blocks(decisions, results);
+  if (!lists_pay && method_ == Method::ucb && ModelBlock::suits(models_, contexts, request.k) &&
+      decide_in_blocks(decisions, results)) {
     return results.places;
   }
   const bool lists = few >= 0 && are_safe(contexts.rows) && are_safe(contexts.shared);
@@ -150,10 +150,15 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   return found;
 }
 
-void Policy::decide_in_blocks(const Decisions& decisions, const Results& results) {
+// Returns false, having decided nothing, if a scan would be faster.
+bool Policy::decide_in_blocks(const Decisions& decisions, const Results& results) {
   compact();
   search_.follow(models_);
   ModelBlock block(models_, decisions.request.features.matrix, search_.bounds());
+  if (!block.prunes()) {
+    block.charge_bounds();
+    return false;
+  }
   const double each = static_cast<double>(size()) * dot_cost(dim());
   parallel_blocks(
       decisions.size(), widest_tile, ModelBlock::max_size, each, [&](Index first, Index count) {
@@ -169,6 +174,7 @@ void Policy::decide_in_blocks(const Decisions& decisions, const Results& results
         }
       });
   block.charge_bounds();
+  return true;
 }
 
 // One decision among named arms.

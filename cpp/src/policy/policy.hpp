@@ -116,7 +116,7 @@ class Policy {
   bool decide_interleaved(const Decisions& decisions, Index* out);
   Index decide_among_vectors(const Decisions& decisions, const Results& results);
   Index decide_among_named(const Decisions& decisions, const Results& results);
-  void decide_in_blocks(const Decisions& decisions, const Results& results);
+  bool decide_in_blocks(const Decisions& decisions, const Results& results);
   Index decide_one(const PerArmScorer& scorer, const Decisions& decisions, const Results& results);
   void score_named(Quantity quantity, const Decisions& decisions, Output<double>& scores) const;
 

@@ -13,7 +13,10 @@ namespace {
 
 constexpr Index min_arms = 24, arms_for_each_place = 8;
 constexpr double min_scan = 4000;     // cycles for one context
+constexpr double min_column = 400;    // cycles for one arm, which its bound must repay
 constexpr double likely_share = 0.1;  // of the pairs, that a loose bound on ‖W‖₂ lets through
+constexpr double max_share = 0.3;     // of the pairs; if more get through, a scan is faster
+constexpr Index max_probes = 4;
 
 }  // namespace
 
@@ -128,6 +131,7 @@ bool ModelBlock::suits(const ModelBank& models, const Contexts& contexts, Index 
   return !contexts.per_arm && !models.coupling() &&
          arms >= std::max(min_arms, arms_for_each_place * std::min(k, arms)) &&
          static_cast<double>(arms) * score_cost(models.dim()) >= min_scan && contexts.count > 1 &&
+         static_cast<double>(contexts.count) * score_cost(models.dim()) >= min_column &&
          !contexts.rows.is_sparse() && are_safe(contexts.rows);
 }
 
@@ -152,6 +156,34 @@ ModelBlock::ModelBlock(const ModelBank& models, const MatrixView& contexts, Span
                             {centre.data(), d});
     slopes_[arm] = bound.to_float32(&vectors_[arm * d], 1);
   });
+}
+
+// It counts the arms whose ceilings reach the score of the arm with the highest.
+bool ModelBlock::prunes() {
+  const Index arms = models_.size();
+  const Index probes = std::min(contexts_.rows / 2, max_probes);
+  const MatrixView vectors(vectors_.data(), arms, models_.dim());
+  const Scratch<> x(models_.dim());
+  const Scratch<> ceilings(arms);
+  Index reaching = 0;
+  for (Index probe = 0; probe < probes; ++probe) {
+    const Rows context{contexts_, probe * contexts_.rows / probes, 1};
+    copy(contexts_.row(context.first), x.data());
+    kernels().dots({vectors, 0, arms}, x.data(), 0, ceilings.data());
+    const double norm = std::sqrt(squared_norm({x.data(), models_.dim()}));
+    for (Index arm = 0; arm < arms; ++arm) ceilings[arm] += slopes_[arm] * norm;
+    const Index leader = std::max_element(&ceilings[0], &ceilings[arms]) - &ceilings[0];
+    const double* model = models_[leader].model();
+    double mean = 0;
+    double width = 0;
+    kernels().score({&model, 1}, context, {&mean, &width});
+    const double score = mean + models_.radii()[leader] * width;
+    reaching +=
+        std::count_if(&ceilings[0], &ceilings[arms], [=](double c) { return !(c < score); });
+  }
+  if (static_cast<double>(reaching) <= max_share * static_cast<double>(probes * arms)) return true;
+  for (std::atomic<Index>& count : scored_) count = reaching * contexts_.rows / (probes * arms);
+  return false;
 }
 
 // The pairs with the highest ceilings go first, and set the thresholds for the rest.

@@ -24,6 +24,9 @@ class ModelBlock {
   // `bounds` are those of the models.
   ModelBlock(const ModelBank& models, const MatrixView& contexts, Span<NormBound> bounds);
 
+  // Whether the bounds rule out enough arms to beat a scan, judging by a few contexts. If they do
+  // not, `charge_bounds` counts what they would have let through.
+  bool prunes();
   // Fills the rankings of the contexts from `first` on, as a scan would. Threads may call it at
   // once.
   void rank(Index first, Span<Ranking* const> rankings);
