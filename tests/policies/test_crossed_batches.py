@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import linucb
-from linucb import ArmSet, Crossed, LinUCB, VectorLinUCB
+from linucb import ArmSet, Crossed, HybridLinUCB, LinUCB, VectorLinUCB
 from policies.table import EVERYTHING, LINEAR, VECTOR, each, policies
 from support import close, refused, state
 
@@ -24,7 +24,22 @@ def formed(users, items):
 @pytest.mark.parametrize("held_as", [np.asarray, ArmSet, lambda x: ArmSet(x[:2]).extended(x[2:])])
 @pytest.mark.parametrize(
     "index",
-    [1, -1, slice(1, 3), [2, 0], slice(0), (1, 4), (range(3), [4, 0, 2]), (..., 1), (0, 1, 2)],
+    [
+        1,
+        -1,
+        slice(1, 3),
+        [2, 0],
+        slice(0),
+        (1, 4),
+        (range(3), [4, 0, 2]),
+        (..., 1),
+        (0, 1, 2),
+        ...,
+        (0, ...),
+        (1, 4, slice(None)),
+        (slice(None), 2),
+        (),
+    ],
     ids=str,
 )
 def test_it_is_indexed_as_the_formed_array_is(rng, held_as, index):
@@ -66,6 +81,33 @@ def test_the_labels_of_users_and_items_count():
     policy.update(offer[range(2), best], [1, 0])
     with pytest.raises(ValueError, match="columns"):
         policy.select(Crossed(USERS[["age", "one"]], ITEMS))
+
+
+def test_a_subscript_s_labels_count_on_both_axes():
+    offer = Crossed(USERS, ITEMS)
+    assert_array_equal(offer[pd.Series({"ann": False, "bo": True})], offer[[1]])
+    for index in [pd.Series({"bo": True, "ann": False}), (0, ITEMS.p[::-1] > 0)]:
+        with pytest.raises(ValueError, match="same labels"):
+            offer[index]
+
+
+def test_as_shared_features_it_is_read_by_its_labels(rng):
+    policy = HybridLinUCB(2, 4, ["x", "y", "z"])
+    policy.update("x", [1, 2], rng.normal(size=4), 1)
+    expected = policy.ucb(USERS, np.asarray(Crossed(USERS, ITEMS)))
+    assert_array_equal(policy.ucb(USERS, Crossed(USERS, ITEMS[::-1])), expected)
+    with pytest.raises(ValueError, match="same labels"):
+        policy.ucb(USERS, Crossed(USERS[::-1], ITEMS))
+
+
+def test_a_log_takes_the_users_and_the_items_apart():
+    items = ArmSet(ITEMS).without([0])
+    for contexts, cause in (
+        (Crossed(USERS, items), "as arms"),
+        ([Crossed([1, 2], items)] * 2, "retired"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            linucb.evaluate(LinUCB(4), contexts, [1, 2], [0, 1], 1 / 3)
 
 
 @each(policies(LINEAR + VECTOR, ["alpha", EVERYTHING], dim=6))
@@ -116,7 +158,9 @@ def test_pairs_keep_their_labels():
     policy, pairs = LinUCB(4), pickle.loads(pickle.dumps(Crossed.pairs(USERS, shown)))
     with refused(policy, ValueError, "same labels"):
         policy.update(pairs, clicks[::-1])
-    with pytest.raises(ValueError, match="same labels"):
+    with refused(policy, ValueError, "same labels"):
+        policy.update(Crossed.pairs(USERS.reset_index(drop=True), shown), clicks[::-1])
+    with pytest.raises(ValueError, match="set_axis"):
         Crossed.pairs(USERS, shown[::-1])
     policy.update(pairs, clicks)
     assert policy.mean(Crossed(USERS, ITEMS)).shape == (2, 3)

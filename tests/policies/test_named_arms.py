@@ -8,7 +8,7 @@ import pytest
 
 import linucb
 from linucb import DisjointLinUCB, HybridLinUCB, LinUCB
-from support import close
+from support import close, refused
 
 
 def test_they_equal_one_model_on_block_features(rng):
@@ -142,3 +142,11 @@ def test_labels_may_be_any_uint64():
     for label in ids[1:]:
         policy.remove_arm(label)
     assert policy.top_k([1], 1).dtype == np.int64
+
+
+def test_a_slate_s_rewards_may_be_labelled_with_its_arms():
+    policy, clicks = DisjointLinUCB(1, ["x", "y", "z"]), pd.Series({"x": 0, "z": 1})
+    with refused(policy, ValueError, "arm and reward must have the same labels"):
+        policy.update(["z", "x"], [1], clicks)
+    policy.update(["x", "z"], [1], clicks)
+    assert policy.theta.ravel() == pytest.approx([0, 0, 0.5])

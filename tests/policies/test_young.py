@@ -140,6 +140,15 @@ def test_memory_and_files_follow_the_rows(rng):
     assert linucb.load(file).rounds.sum() == 50
 
 
+def test_a_forgotten_row_no_longer_counts_against_arm_bound(rng):
+    long = VectorLinUCB(D, 1, ridge=1)
+    long.update(9 * sphere(rng, 1, D), [1])
+    long.forget(0)
+    bounded = VectorLinUCB(D, 1, ridge=1, noise=1, rule="worst_case")
+    bounded.merge(long)
+    assert bounded.rounds == 1
+
+
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
@@ -160,3 +169,11 @@ def test_an_impossible_history_is_refused(tmp_path, name, change, message):
     key = f"state/{name}"
     with pytest.raises(ValueError, match=message):
         linucb.load(rewritten(path, lambda members: members.update({key: change(members[key])})))
+
+
+def test_only_a_vector_s_file_may_have_histories(tmp_path):
+    linucb.DisjointLinUCB(D, 3).save(path := tmp_path / "policy.npz")
+    young = {"state/history_lengths": np.zeros(3, np.int64)}
+    young |= {"state/factors": np.empty(0), "state/thetas": np.empty(0)}
+    with pytest.raises(ValueError, match="no model of this policy can have a history"):
+        linucb.load(rewritten(path, lambda members: members.update(young)))

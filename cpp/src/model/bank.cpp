@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
+#include "base/platform.hpp"
 
 namespace linucb::detail {
 
@@ -80,6 +81,11 @@ void ModelBank::set_radius(const Radius& radius) {
   for (Index i = 0; i < size(); ++i) {
     radii_[i] = radius_.of(totals(i), radius_.is_fixed() ? 0 : log_det_ratio(i));
   }
+}
+
+// Members mature a few at a time, so those that already have are counted too.
+void ModelBank::require_room_to_mature(Index count) const {
+  if (count > 0) require_memory("the process", bytes(count) + platform::memory_in_use());
 }
 
 // Of this many mature models, or of young ones without their rows.

@@ -100,6 +100,7 @@ class ModelBank {
   using Group = GroupedBatch::Group;
 
   double bytes(Index count, bool young = false) const;
+  void require_room_to_mature(Index count) const;
   void add_blank();
   void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
   void require_learnable(Index i, const Totals& more) const {

@@ -38,8 +38,8 @@ class BlockUpdate {
     }
   }
 
-  // Makes Wᵀ·C⁻ᵀ in `work_`, by way of the lower part of WG there, and of S and then C in the place
-  // of G.
+  // In turn: work = WG, in its lower triangle; gram = S = I + work·Wᵀ; gram = C, the Cholesky
+  // factor of S; and work = WᵀC⁻ᵀ, the transpose of the new W. False if S has no factor.
   bool transform() {
     const Kernels& kernel = kernels();
     for_tiles(n_, [&](Range rows) {
@@ -67,8 +67,8 @@ class BlockUpdate {
     return true;
   }
 
-  // Σᵢⱼ Wᵢⱼ²Gⱼⱼ, or nothing if rounding errors are inflated too much. Those of S are, by the size
-  // of a diagonal entry's terms over its pivot, and those of G by Gⱼⱼ(V⁻¹)ⱼⱼ with the new V.
+  // Σᵢⱼ Wᵢⱼ²Gⱼⱼ, or nothing if rounding errors are inflated too much. Feature i inflates the errors
+  // of S by Σⱼ Wᵢⱼ²Gⱼⱼ/Cᵢᵢ², and those of G by Gᵢᵢ(V⁻¹)ᵢᵢ, with the old W and the new V.
   std::optional<double> whitened_size() const {
     double total = 0;
     for (Index top = 0; top < n_; top += panel) {

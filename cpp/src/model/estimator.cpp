@@ -135,24 +135,20 @@ void Estimator::resolve_and_rotate(const VectorView& x, double y, double weight)
 
 bool Estimator::is_in_doubt() const { return Resolution::is_in_doubt(totals_.features, *prior_); }
 
-// Learns the Moments that make(use) gives to `use`, if that pays for so many rows, and is accurate,
-// and has room. Otherwise it changes nothing, and returns false.
+// Learns the Moments that make() returns, if that pays for so many rows, and is accurate, and has
+// room. Otherwise it changes nothing, and returns false.
 template <class Make>
 bool Estimator::try_block(Index rows, const Make& make) {
   const auto bytes = static_cast<double>(4 * sizeof(double) * dim_ * dim_);
   if (rows < block_from(dim_) || is_in_doubt() || 2 * bytes > memory_limit()) return false;
-  std::optional<double> growth;
-  const auto use = [&](Moments& moments) {
-    const Scratch<> whitened(padded(dim_));
-    const Scratch<> theta(dim_);
-    growth = update_factor(model_.data(), dim_, moments);
-    if (!growth) return;
-    kernels().whiten(model(), dim_, moments.sums(), whitened.data());
-    offset_theta(whitened.data(), 1, theta.data());
-    std::copy_n(theta.data(), dim_, model_.data());
-  };
-  make(use);
+  Moments moments = make();
+  const Scratch<> whitened(padded(dim_));
+  const Scratch<> theta(dim_);
+  const std::optional<double> growth = update_factor(model_.data(), dim_, moments);
   if (!growth) return false;
+  kernels().whiten(model(), dim_, moments.sums(), whitened.data());
+  offset_theta(whitened.data(), 1, theta.data());
+  std::copy_n(theta.data(), dim_, model_.data());
   ++counts.block_updates;
   movement_.steps += std::min(rows, dim_);
   allow_growth(*growth);
@@ -195,11 +191,7 @@ void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) 
   if (!stays_young(more.weight > 0 ? rows.count : 0, more)) mature();
   count(more);
   if (is_young()) return remember(batch, rows);
-  const auto of_batch = [&](const auto& use) {
-    Moments moments(batch, rows);
-    use(moments);
-  };
-  if (try_block(rows.count, of_batch)) return;
+  if (try_block(rows.count, [&] { return Moments(batch, rows); })) return;
   if (rows.count >= compress_from(dim_)) return learn_compressed(batch, rows);
   const RowReader x(batch.x);
   for (Index i = 0; i < rows.count; ++i) {
@@ -238,18 +230,15 @@ void Estimator::factor_rows(const RowSink& sink) const {
 // V₁ + V₂ − P. The subtraction comes last, when V ⪰ 2P, so that it loses little accuracy.
 void Estimator::merge(const Estimator& other) {
   const History& theirs = other.history_;
-  if (!other.is_young() || !stays_young(length(theirs), other.totals_)) mature();
+  if (!stays_young(other)) mature();
   count(other.totals_);
   if (is_young()) return void(history_.insert(history_.end(), theirs.begin(), theirs.end()));
   if (other.is_young()) return learn_history(theirs);
   if (other.totals_.features == 0) return;
-  const auto of_other = [&](const auto& use) {
-    Moments moments(dim_, [&](const RowSink& sink) { other.factor_rows(sink); });
-    moments.subtract(Moments(dim_, [&](const RowSink& sink) { prior_->rows(1, sink); }));
-    use(moments);
-  };
+  const auto their_rows = [&](const RowSink& sink) { other.factor_rows(sink); };
+  const auto prior_rows = [&](const RowSink& sink) { prior_->rows(1, sink); };
   link_ = {};
-  if (!try_block(dim_, of_other)) {
+  if (!try_block(dim_, [&] { return Moments(dim_, their_rows, prior_rows); })) {
     other.factor_rows(
         [this](const VectorView& x, double y, double c) { resolve_and_rotate(x, y, c); });
     prior_->rows(-1, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
@@ -283,6 +272,7 @@ void Estimator::scale(double keep) {
 }
 
 void Estimator::forget(double keep) {
+  if (keep == 0) totals_ = {totals_.rows};
   if (is_young()) {
     totals_.scale(keep);
     for (KeptRow& row : history_) row.weight = flushed(row.weight * keep);
@@ -291,19 +281,15 @@ void Estimator::forget(double keep) {
   } else if (keep == 0) {
     std::fill(model_.begin(), model_.end(), 0.0);
     prior_->write(model_.data());
-    totals_ = {totals_.rows};
     movement_ = {};
   } else if (totals_.features == 0) {  // V is the prior, which stays to the bit
     totals_.scale(keep);
   } else {
     in_stages(keep, [this](double stage) {
       scale(stage);
-      const auto of_prior = [&](const auto& use) {
-        Moments moments(dim_, [&](const RowSink& sink) { prior_->rows(1 - stage, sink); });
-        use(moments);
-      };
+      const auto prior_rows = [&](const RowSink& sink) { prior_->rows(1 - stage, sink); };
       try {
-        if (try_block(dim_, of_prior)) return;
+        if (try_block(dim_, [&] { return Moments(dim_, prior_rows); })) return;
       } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): rotations need no memory
       }
       prior_->rows(1 - stage, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });

@@ -16,7 +16,9 @@
 
 namespace linucb::detail {
 
-// How far an estimator has moved. The search compares two readings; it is never saved.
+// How far an estimator has moved. The search compares two readings; it is never saved. A block
+// update, a merge or a forgetting is not in `path` and `surprise`. It changes `growth` or `kept`,
+// which tells the search to bound every mean afresh.
 struct Movement {
   std::int64_t steps = 0;  // rank-one updates
   double path = 0;         // Σ ‖θ̂ after − θ̂ before‖, each in the norm of V before
@@ -99,8 +101,11 @@ class Estimator {
   void learn(const Batch& batch, const Rows& rows, const Totals& more);
   void merge(const Estimator& other);
   void forget(double keep);  // which cannot fail
-  // Whether it would be young after learning this many rows, with these totals.
+  // Whether it would be young after learning this many rows, with these totals, or after a merge.
   bool stays_young(Index rows, const Totals& more) const;
+  bool stays_young(const Estimator& merged) const {
+    return merged.is_young() && stays_young(length(merged.history_), merged.totals_);
+  }
   void mature();
   // Takes the state of a model with fewer features, as if the others had been 0 in every row.
   void widen_from(const Estimator& narrower);

@@ -55,7 +55,7 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
     maturing += is_young && !(*this)[group.model].stays_young(group.rows.count, group.totals);
     may_refuse = may_refuse || is_in_doubt(totals(group.model), group.totals, prior());
   }
-  if (maturing > 0) require_memory("the model", bytes(maturing));
+  require_room_to_mature(maturing);
   if (coupling_) {
     const Estimator& part = coupling_->shared;
     const Totals more = batch_totals({shared, rows.batch.rewards, rows.batch.weights}, "shared");

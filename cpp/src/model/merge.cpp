@@ -64,6 +64,11 @@ void ModelBank::forget_before_merging(ModelBank& other, Index pooled_rows) {
 
 // Model i takes in the other's model sources[i].
 void ModelBank::take_in(const ModelBank& other, Span<const Index> sources) {
+  Index maturing = 0;
+  for (Index i = 0; storage_.blank && i < sources.size; ++i) {
+    maturing += storage_.is_young(i) && !(*this)[i].stays_young(other[sources[i]]);
+  }
+  require_room_to_mature(maturing);
   if (coupling_) {
     coupling_->shared.totals().check_overflow(other.coupling_->shared.totals(), prior().ridge());
     coupling_->shared.merge(other.coupling_->shared);

@@ -22,7 +22,7 @@ Moments::Moments(const Batch& batch, const Rows& rows) : Moments(rows.matrix.col
   add(batch, rows);
 }
 
-Moments::Moments(Index dim, const std::function<void(const RowSink&)>& source) : Moments(dim) {
+Moments::Moments(Index dim, const Source& source) : Moments(dim) {
   const Index pitch = dim + 2;  // x, y and c
   const Scratch<> table(dim * pitch);
   double* row = table.data();
@@ -36,6 +36,13 @@ Moments::Moments(Index dim, const std::function<void(const RowSink&)>& source) :
   const Batch batch{
       {table.data(), dim, dim, pitch, 1}, {&table[dim], dim, pitch}, {&table[dim + 1], dim, pitch}};
   add(batch, {batch.x, 0, dim});
+}
+
+Moments::Moments(Index dim, const Source& added, const Source& subtracted) : Moments(dim, added) {
+  const Moments other(dim, subtracted);
+  for (Index j = 0; j < n_; ++j) taken_[j] = other.gram()(j, j);
+  for (Index at = 0; at < n_ * (n_ + 1); ++at) values_[at] -= other.values_[at];
+  terms_ += other.terms_;
 }
 
 // Each chunk of rows is summed from 0, perhaps on a thread of its own, and the chunks are added in
@@ -68,12 +75,6 @@ void Moments::add(const Batch& batch, const Rows& rows) {
       for (Index at = 0; at < size; ++at) values_[at] += partials[i * size + at];
     }
   }
-}
-
-void Moments::subtract(const Moments& other) {
-  for (Index j = 0; j < n_; ++j) taken_[j] += other.gram()(j, j);
-  for (Index at = 0; at < n_ * (n_ + 1); ++at) values_[at] -= other.values_[at];
-  terms_ += other.terms_;
 }
 
 }  // namespace linucb::detail

@@ -11,10 +11,10 @@ class Moments {
  public:
   // Those of some rows of a batch. The bits do not depend on the number of threads.
   Moments(const Batch& batch, const Rows& rows);
-  // Those of the d rows that `source` gives to its sink, with weights of at least 0.
-  Moments(Index dim, const std::function<void(const RowSink&)>& source);
-
-  void subtract(const Moments& other);
+  // Those of the d rows that a source gives to its sink, with weights of at least 0.
+  using Source = std::function<void(const RowSink&)>;
+  Moments(Index dim, const Source& source);
+  Moments(Index dim, const Source& added, const Source& subtracted);
 
   // G, in the panels on and below the diagonal.
   Panels gram() const { return {values_.data(), n_}; }

@@ -130,7 +130,10 @@ std::optional<std::uint64_t> ModelBank::hash() const {
   const auto add = [&](const Estimator& model) {
     rows += model.totals().rows;
     if (!model.is_young()) add_values({model.model(), model_size(model.dim())});
-    for (const KeptRow& row : model.history()) add_values({row.x.get(), model.dim()});
+    for (const KeptRow& row : model.history()) {
+      add_values({row.x.get(), model.dim()});
+      add_values({&row.reward, 1});
+    }
   };
   for (const Estimator& model : storage_.estimators) {
     if (model.totals().rows > 0) add(model);

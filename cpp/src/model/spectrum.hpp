@@ -1,4 +1,4 @@
-// What needs the eigenvalues of V⁻¹, and so takes O(d³).
+// The widest directions of a model: bounds on ‖W‖₂, and the best unit vector.
 #pragma once
 
 #include "kernels/costs.hpp"

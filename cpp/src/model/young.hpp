@@ -4,8 +4,8 @@
 //   CCᵀ = I + XP⁻¹Xᵀ      G = C⁻¹XP⁻¹      V⁻¹ = W₀ᵀW₀ − GᵀG      θ̂ = μ + GᵀC⁻¹√c(y − ⟨x, μ⟩).
 //
 // The subtraction inflates rounding errors by up to Σc‖x‖²/λ. So a model matures once that is
-// large, or once it has too many rows. It then learns them by rotations, and so has lost no
-// accuracy.
+// large, or once it has too many rows. It then learns them by rotations, so the mature model
+// inherits none of those errors.
 #pragma once
 
 #include <algorithm>

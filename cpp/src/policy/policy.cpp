@@ -7,11 +7,14 @@ namespace linucb::detail {
 namespace {
 
 // Only the members of a vector start young.
+bool starts_young(Method method, const Shape& shape) {
+  return method == Method::ucb && shape.members && shape.dim >= min_young_dim;
+}
+
 ModelBank blank_models(Method method, const Shape& shape, const Settings& settings,
                        std::shared_ptr<const Prior> prior) {
-  const bool young = method == Method::ucb && shape.members && shape.dim >= min_young_dim;
-  return {Storage(std::move(prior), young), shape.models(), shape.shared_dim.value_or(0), settings,
-          shape.arms.has_value()};
+  return {Storage(std::move(prior), starts_young(method, shape)), shape.models(),
+          shape.shared_dim.value_or(0), settings, shape.arms.has_value()};
 }
 
 // The bank is allocated only once its sizes have been checked, also against a saved state.
@@ -19,7 +22,12 @@ ModelBank checked_models(Method method, const Shape& shape, const Settings& sett
                          const PriorSettings& prior, const SavedSizes* saved) {
   if (shape.members) require_positive("n", *shape.members);
   const Index shared_dim = shape.shared_dim ? require_dim("shared_dim", *shape.shared_dim) : 0;
-  if (saved != nullptr) ModelBank::require_fit(*saved, shape.dim, shape.models(), shared_dim);
+  if (saved != nullptr) {
+    if (!saved->history_lengths.empty() && !starts_young(method, shape)) {
+      fail("impossible state: no model of this policy can have a history");
+    }
+    ModelBank::require_fit(*saved, shape.dim, shape.models(), shared_dim);
+  }
   ModelBank models = blank_models(method, shape, settings,
                                   std::make_shared<Prior>(shape.dim, settings.ridge, prior));
   if (saved != nullptr) models.prepare_to_load(*saved);
@@ -99,7 +107,7 @@ Settings Policy::assigned(const Settings& source) const {
 
 void Policy::assign(const Settings& changes) {
   settings_ = assigned(with_changes(settings_, changes));
-  models_.set_radius({settings_, prior()});
+  if (settings_.alpha) models_.set_radius({settings_, prior()});  // a rule cannot be assigned
 }
 
 void Policy::forget(double keep) {

@@ -31,11 +31,8 @@ LinearBound::LinearBound(const Factors& model, Index d, double radius, double ma
   slope_ += terms * DBL_EPSILON * (8 * terms * slope_ + 2 * norm_);
 }
 
+// A v that could overflow makes the margin, and so the slope, count as infinite.
 double LinearBound::to_float32(float* v, Index stride) const {
-  if (!(norm_ < limit::max_coded)) {
-    for (Index j = 0; j < d_; ++j) v[j * stride] = 0;
-    return HUGE_VAL;
-  }
   for (Index j = 0; j < d_; ++j) v[j * stride] = static_cast<float>(v_[j]);
   return for_float32(slope_in(FLT_EPSILON));
 }

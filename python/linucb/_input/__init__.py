@@ -5,7 +5,7 @@ that may carry labels into an `Input`, and then gets their values from `align`.
 """
 
 from .agreement import are_unnamed, first_conflict, joined_index
-from .alignment import align
+from .alignment import align, require_agreement
 from .arguments import Input, read_features, read_integers, read_labels, read_mask, read_outcomes
 from .arrays import (
     SEQUENCES,
@@ -22,6 +22,7 @@ from .arrays import (
 from .columns import Names, checked_columns, column_labels, column_names, crossed_names
 from .errors import counted, place, wrong_shape, wrong_type
 from .libraries import (
+    arm_index_of,
     index_of,
     is_index,
     is_missing,

@@ -22,14 +22,14 @@ def align(*inputs: Any, arms: Callable[[], Any] | None = None, source: str = "`a
         return list(inputs)
     read = [one for one in inputs if type(one) is Input]
     if along_rows := [(one.name, one.row_labels) for one in read if one.row_labels is not None]:
-        _require_agreement(along_rows)
+        require_agreement(along_rows)
     if along_arms := [one for one in read if one.arm_labels]:
         if arms is not None:
             _align_with(arms(), source, along_arms)
         elif any(getattr(one.values, "ndim", 0) == 3 for one in read):
             _require_agreement_in_each_decision(along_arms)
         else:
-            _require_agreement([(one.name, own) for one in along_arms for own in one.arm_labels])
+            require_agreement([(one.name, own) for one in along_arms for own in one.arm_labels])
     return [one.values if type(one) is Input else one for one in inputs]
 
 
@@ -46,17 +46,17 @@ def _align_with(arms: Any, source: str, inputs: list[Input]) -> None:
                 one.values = one.values.take(order, one.arm_axis)
                 continue
         remaining += [(one.name, own) for own in one.arm_labels]
-    _require_agreement(remaining)
+    require_agreement(remaining)
 
 
 def _require_agreement_in_each_decision(inputs: list[Input]) -> None:
     """Compare the labels of an (m, K, d) batch, in which each decision may have other arms."""
     count = max(len(one.arm_labels) for one in inputs)
     for i in range(count):
-        _require_agreement([(one.name, one.arm_labels[i % len(one.arm_labels)]) for one in inputs])
+        require_agreement([(one.name, one.arm_labels[i % len(one.arm_labels)]) for one in inputs])
 
 
-def _require_agreement(named: list[Named]) -> None:
+def require_agreement(named: list[Named]) -> None:
     """Raise unless the labels all agree. Lengths that differ are left to the checks of shapes."""
     earlier, first = "", None
     for name, labels in named:

@@ -63,12 +63,17 @@ def _holds_plain_numbers(given: Any) -> bool:
 
 
 def _second_axis_labels(given: Any, name: str) -> list[Any]:
-    """Return the columns of a table, or the index of each Series or DataFrame in a list."""
+    """Return a table's columns, a Crossed's items' index, or the index of each entry in a list."""
     if isinstance(given, SEQUENCES):
         indexes = list(map(libraries.index_of, given))
         return indexes if any(index is not None for index in indexes) else []
     if libraries.is_frame(given):
         return [given.columns]
+    if (
+        len(getattr(given, "shape", ())) == 3
+        and (index := libraries.arm_index_of(given)) is not None
+    ):
+        return [index]
     return [column_names(given, name)] if libraries.is_table(given) else []
 
 

@@ -75,6 +75,13 @@ def index_of(value: Any) -> Any:
     return value._row_index if hasattr(type(value), "_row_index") else None
 
 
+def arm_index_of(value: Any) -> Any:
+    """Return the same along the arms, which are the second axis of a Crossed of many users."""
+    if hasattr(type(value), "_item_index") and len(value.shape) == 3:
+        return value._item_index
+    return index_of(value)
+
+
 def is_missing(value: Any) -> bool:
     """Whether this is None, NaN, or pandas' NA or NaT."""
     if isinstance(value, float):

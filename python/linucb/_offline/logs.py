@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core, _input
-from .._policies.arms import ArmSet
+from .._policies.arms import ArmSet, refuse_retired
 from .._policies.crossed import Crossed
 from .._policies.hybrid import HybridLinUCB
 from .._policies.linear import LinearPolicy
@@ -89,6 +89,9 @@ def read_log(
     available: Any = None,
 ) -> Log:
     """Read a log in the form that suits `policy`: one of ours, or a table of probabilities."""
+    if isinstance(contexts, Crossed):
+        raise ValueError("contexts cannot be a Crossed: pass its users, and its items as arms")
+    refuse_retired(contexts, "contexts")
     is_ours = isinstance(policy, OurPolicy)
     table = None if is_ours else read_in_blocks(policy, "policy", "(n, K), if it is an array")
     x = z = None

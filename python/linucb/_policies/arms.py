@@ -24,7 +24,9 @@ class NamedRows(np.ndarray[Any, Any]):
 
     def __getitem__(self, index: Any) -> Any:
         part = np.asarray(self)[index]
-        return named_rows(part, self, index) if self.ndim > 1 else part
+        return (
+            named_rows(part, self._columns) if self.ndim > 1 and type(index) is not tuple else part
+        )
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]
@@ -36,24 +38,21 @@ class NamedRows(np.ndarray[Any, Any]):
         return repr(np.asarray(self))
 
 
-def named_rows(rows: Any, arms: Any, index: Any) -> Any:
-    """Return `rows`, which are `arms[index]`, with the column names unless that picks columns."""
-    if type(index) is tuple:
-        return rows
-    if type(index) is not int:
-        _check_subscript(index, arms)
+def named_rows(rows: Any, columns: _input.Names) -> Any:
+    """Return whole rows with their column names."""
     named = rows.view(NamedRows)
-    named._columns = arms._columns
+    named._columns = columns
     return named
 
 
-def _check_subscript(index: Any, arms: Any) -> None:
-    """Raise if `index` has labels that `arms[index]`, which reads it by position, would ignore."""
+def check_subscript(index: Any, labels: Any) -> None:
+    """Raise if `index`, which is read by position along an axis with `labels`, has other labels."""
+    if type(index) is int or labels is None:
+        return
     if _input.is_series(index) and index.dtype.kind == "b":
-        mask = _input.Input(index, "the mask", "(K,)", index)
-        _input.align(_input.Input(arms, "the arms", "(K, d)", arms), mask)
+        _input.require_agreement([("the arms", labels), ("the mask", index.index)])
     elif _input.is_index(index) and index.dtype.kind != "b":
-        _input.row_numbers(index, "the subscript", arms._row_index)
+        _input.row_numbers(index, "the subscript", labels)
 
 
 class ArmSet(Native):
@@ -148,7 +147,10 @@ class ArmSet(Native):
         """Return one arm, (d,), or those of an index array, (n, d)."""
         whole = self._rows if self._rows is not None else self._whole()
         rows = whole[index] if whole is not None else self._gathered(index)
-        return named_rows(rows, self, index) if self._columns else rows
+        if not self._columns or type(index) is tuple:  # which may pick columns
+            return rows
+        check_subscript(index, self._row_index)
+        return cast(Rows, named_rows(rows, self._columns))
 
     def __iter__(self) -> Iterator[Rows]:
         return (ArmSet.__getitem__(self, i) for i in range(len(self)))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core, _input
 from .._types import Floats, Ints
-from .arms import ArmSet, named_rows, retired_in
+from .arms import ArmSet, check_subscript, named_rows, retired_in
 from .native import Native
 
 
@@ -23,13 +23,12 @@ class Crossed(Native):
     With m users, (m, p), it stands for the (m, K, p·q) arms of m decisions.
     """
 
-    __slots__ = ("_columns", "_row_index", "_user_index")
+    __slots__ = ("_columns", "_item_index", "_row_index")
     # (user, items). The core takes only a tuple, so a list sends calls to Python, to check labels.
     _linucb: tuple[Floats, Any] | list[Any]
-    _row_index: Any  # the items' pandas index
-    # These two are set only if `_linucb` is a list.
-    _columns: _input.Names
-    _user_index: Any  # the pandas index of m users
+    _columns: _input.Names  # set only if `_linucb` is a list
+    _row_index: Any  # the pandas index of the first axis: the items', or that of m users
+    _item_index: Any  # set only for m users
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
         is_native = _core.is_native_array(user)
@@ -48,13 +47,15 @@ class Crossed(Native):
         if user_columns or columns:
             self._linucb = list(self._linucb)
             self._columns = _input.crossed_names(user_columns, columns)
-            self._user_index = _input.index_of(user) if own.ndim == 2 else None
+        if own.ndim == 2:
+            self._row_index, self._item_index = _input.index_of(user), self._row_index
 
     @staticmethod
     def pairs(users: ArrayLike, items: ArrayLike) -> Pairs:
         """Return the n rows `np.kron(users[i], items[i])`, which `update` forms a few at a time.
 
-        `users` is (n, p), and `items` is (n, q). Neither is copied.
+        `users` is (n, p), and `items` is (n, q). Arrays of float32 or float64 are not copied, and
+        sparse ones are made dense.
         """
         return Pairs(users, items)
 
@@ -84,24 +85,26 @@ class Crossed(Native):
         return self.shape[0]
 
     def __getitem__(self, index: Any) -> Floats:
-        """Return what the formed array has at this index, and form no other row.
+        """Return what the formed array has at this index. Only picking features forms all the rows.
 
         For one user, `offer[slate]` is (k, p·q). For m, `offer[range(m), best]` is (m, p·q).
         """
         user, items = self._linucb
-        parts = index if isinstance(index, tuple) else ()
-        if len(parts) > user.ndim or any(part is ... for part in parts):  # it may pick features
+        parts = index if isinstance(index, tuple) else (index,)
+        while len(parts) > 1 and _is_whole_axis(parts[-1]):
+            parts = parts[:-1]
+        if len(parts) > user.ndim or any(part is ... for part in parts):
             return np.asarray(self[:])[index]
+        for part, labels in zip(parts, (self._row_index, _input.arm_index_of(self)), strict=False):
+            check_subscript(part, labels)
         if user.ndim == 1:
-            rows = _products(user, items[index])
+            rows = _products(user, items[parts[0] if parts else ()])
         else:
             users, arms = np.broadcast_arrays(*np.ix_(range(len(user)), range(len(items))))
-            chosen = arms[index]
+            chosen = arms[parts]
             played = items[chosen.ravel()].reshape(*chosen.shape, items.shape[1])
-            rows = _products(user[users[index]], played)
-        if type(self._linucb) is not list:
-            return rows
-        return named_rows(rows, self, index if user.ndim == 1 else 0)
+            rows = _products(user[users[parts]], played)
+        return named_rows(rows, self._columns) if type(self._linucb) is list else rows
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         _require_copy(copy)
@@ -122,10 +125,17 @@ class Pairs:
     def __init__(self, users: ArrayLike, items: ArrayLike) -> None:
         left = _input.read_features(_input.dense(users), "users", "(n, p)")
         right = _input.read_features(_input.dense(items), "items", "(n, q)")
-        self._factors = _input.align(left, right)
+        try:
+            self._factors = _input.align(left, right)
+        except ValueError:
+            raise ValueError(
+                "users and items must have the same labels, since row i of both is one event; "
+                "give each the log's index with set_axis, or pass plain arrays"
+            ) from None
         self._rows = _core.FormedRows(*self._factors)
         self._columns = _input.crossed_names(left.columns, right.columns)
-        self._row_index = right.row_labels if left.row_labels is None else left.row_labels
+        indexes = [one.row_labels for one in (left, right) if one.row_labels is not None]
+        self._row_index = min(indexes, key=_input.are_unnamed, default=None)  # real labels first
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -151,6 +161,10 @@ def _products(users: Any, items: Any) -> Floats:
     """Return user ⊗ item along the last axis, in float64."""
     rows = np.multiply(users[..., :, None], items[..., None, :], dtype=np.float64)
     return rows.reshape(*rows.shape[:-2], users.shape[-1] * items.shape[-1])
+
+
+def _is_whole_axis(part: Any) -> bool:
+    return part is ... or (isinstance(part, slice) and part == slice(None))
 
 
 def _read_users(user: Any) -> Floats:

@@ -31,10 +31,10 @@ class FeaturePolicy(Policy):
         if not isinstance(arms, OWN_ARMS):
             return self._read_checked(arms, "arms", shapes)
         self._check_columns(getattr(arms, "_columns", ()), "arms")
-        if (users := getattr(arms, "_user_index", None)) is None:
+        if arms._row_index is None or len(arms.shape) == 2:
             return arms._unnamed()
         offer = _input.Input(None, "the users", shapes, arms._unnamed())
-        offer.row_labels = users
+        offer.row_labels = arms._row_index
         return offer
 
     def _read_and_decide(
@@ -53,7 +53,7 @@ class FeaturePolicy(Policy):
         is_own = isinstance(arms, OWN_ARMS)
         if not is_own:
             refuse_retired(arms, "arms")
-        index = arms._row_index if is_own else _input.index_of(arms)
+        index = _input.arm_index_of(arms)
         is_batch = has_many or len((arms if is_own else offer.values).shape) == 3
         mask = _input.read_mask(available, is_batch)
         order = None if index is None or mask is None else lambda: index

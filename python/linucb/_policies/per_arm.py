@@ -102,8 +102,16 @@ class PerArmPolicy(Policy):
         arms: Any = _input.read_labels(arm, "arm") if has_many else _input.label(arm, "arm")
         if has_many and rows.values.ndim == 1:  # a slate, for one context
             rows.values = np.broadcast_to(rows.values, (len(arms.values), len(rows.values)))
+            _require_slate_order(arms.values, reward=reward, weight=weight, shared=shared)
         is_batch = rows.values.ndim == 2
         if shared_dim := self._compiled.shared_dim:
             shapes = "(n, shared_dim)" if is_batch else "(shared_dim,)"
             shared = _input.read_features(shared, "shared", shapes, shared_dim)
         self._align_and_learn(rows, reward, weight, arms, shared)
+
+
+def _require_slate_order(slate: Any, **others: Any) -> None:
+    """Raise if an argument is labelled with the slate's arms, but in another order."""
+    for name, index in zip(others, map(_input.index_of, others.values()), strict=True):
+        if index is not None and not _input.are_unnamed(index) and set(index) == set(slate):
+            _input.require_agreement([("arm", slate), (name, index)])

@@ -22,7 +22,8 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
     """Many independent LinUCB policies, its members, such as one for each user.
 
     A call has m rows: one for each number in `members`, which may repeat, or by default for each
-    member. If `members` is one number, the call has LinUCB's own arguments and result.
+    member. If `members` is one number, the call has LinUCB's own arguments and result. From 32
+    features on, a member with a short history holds its rows in place of a model.
 
     Args:
         dim: The number of features, d.
@@ -77,7 +78,8 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
     ) -> Ints | Any:
         """Return each row's best arm, (m,). `arms` is (K, d), an ArmSet, a Crossed or (m, K, d).
 
-        `available` holds booleans, (K,) or (m, K), and `exclude` row numbers of `arms`.
+        A Crossed has one user, or m. `available` holds booleans, (K,) or (m, K), and `exclude` row
+        numbers of `arms`.
         """
         return self._read_and_decide(Wanted.arm, arms, available, exclude, members)
 
@@ -144,7 +146,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         weight: ArrayLike | None = None,
         members: Members = None,
     ) -> None:
-        """Let each member learn its row of `x`, (m, d), and `reward`, (m,).
+        """Let each member learn its row of `x`, (m, d) or `Crossed.pairs`, and `reward`, (m,).
 
         A row with a weight of 0 teaches nothing, but counts in `rounds`.
         """
