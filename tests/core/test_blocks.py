@@ -89,6 +89,19 @@ def test_settings_beyond_the_range_of_float32(rng, settings):
     assert_array_equal(vector.top_k(rows, 5), best(vector.ucb(rows), 5))
 
 
+def test_widths_whose_squares_underflow(rng):
+    rows, vector = 2e-146 * sphere(rng, K, 32), VectorLinUCB(32, 2, ridge=1e30)
+    assert vector.select(ArmSet(rows), members=0) == vector.ucb(rows, members=0).argmax()
+
+
+def test_a_greedy_batch_needs_no_width(rng):
+    rows = sphere(rng, K, 40)
+    vector = VectorLinUCB(40, 16, alpha=0, prior_precision=np.geomspace(1, 100, 40))
+    vector.update(rows[:8], np.ones(8), members=range(8))
+    rows[5] *= 1e200  # whose width overflows
+    assert_array_equal(vector.select(rows), vector.mean(rows).argmax(axis=1))
+
+
 @pytest.mark.parametrize(("kind", "most"), [("sphere", 0.05), ("crowded", 0.15)])
 def test_few_rows_are_scored_even_if_all_point_one_way(rng, kind, most):
     rows = ROWS[kind](rng, 8000, 64)

@@ -20,7 +20,7 @@ struct Codes {
   std::vector<float> columns;  // which bring the columns to a like size
   Buffer<std::int8_t> integers;
   Buffer<float> scales;
-  double error = 0;  // ≥ ‖x∘columns/s − q‖ for every row
+  double error = 0;  // ≥ ‖(x − origin)∘columns/s − q‖ for every row
 };
 
 // Upper bounds on ⟨x, θ⟩ for one θ, both as it is and as any kernel computes it.

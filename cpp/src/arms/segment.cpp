@@ -80,7 +80,9 @@ void Segment::measure(const Rows& rows, double* out) const {
     return;
   }
   squared_norms(rows, out);
-  for (Index i = 0; i < rows.count; ++i) out[i] = std::sqrt(out[i] + limit::underflow);
+  // The floor covers the rounding of a width whose squares underflow.
+  constexpr double least = limit::tiny_norm * limit::tiny_norm;
+  for (Index i = 0; i < rows.count; ++i) out[i] = std::sqrt(out[i] + least);
 }
 
 }  // namespace linucb::detail

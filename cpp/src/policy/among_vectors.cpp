@@ -9,7 +9,8 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index min_blank = 6;  // decisions for which one scan beats a screen for each
+constexpr Index min_blank = 6;               // decisions for which one scan beats a screen for each
+constexpr Index max_block_values = 1 << 23;  // in the models that one thread holds
 
 }  // namespace
 
@@ -130,12 +131,14 @@ void AmongVectors::plan_member(Span<Plan> plans) {
 }
 
 AmongVectors::Route AmongVectors::route_of(Index row) const {
-  const Estimator& estimator = models_[decisions_.member(row)];
+  const Index member = decisions_.member(row);
+  const Estimator& estimator = models_[member];
   const bool is_blank = exploration_.method == Method::ucb && estimator.totals().rows == 0;
   const Index few = count_if_few(decisions_.filter(row).available);
   const auto arms = static_cast<double>(decisions_.arms());
   const Index d = decisions_.request.features.matrix.cols;
-  // In a block, about this many allowed arms pass the bound, and as large a share of the others.
+  // A block spends `passing_cost` cycles on each arm that passes its bound. About `passing` allowed
+  // arms do, and the other arms do so at the same rate.
   constexpr double passing = 300, passing_cost = 40;
   const double share = std::min(1.0, passing / static_cast<double>(std::max<Index>(few, 1)));
   const double block_cost = arms * (ceiling_cost(d) + share * passing_cost);
@@ -143,8 +146,8 @@ AmongVectors::Route AmongVectors::route_of(Index row) const {
   if (min_block_ == 0) return Route::alone;
   if (decisions_.request.features.is_crossed()) return Route::block;
   if (is_blank) return Route::blank;
-  return estimator.is_young() && RowBlock::suits_prior(estimator.prior()) ? Route::prior
-                                                                          : Route::block;
+  const bool has_prior_widths = estimator.is_young() && models_.radii()[member] != 0;
+  return has_prior_widths && RowBlock::suits_prior(estimator.prior()) ? Route::prior : Route::block;
 }
 
 Random AmongVectors::numbers_for(const Plan& plan) const {
@@ -177,8 +180,13 @@ void AmongVectors::decide_in_blocks(Span<const Plan> plans, const Estimator* bla
   const Arms& arms = decisions_.request.features;
   const double each = static_cast<double>(decisions_.arms()) * ceiling_cost(arms.matrix.cols) +
                       widest_tile * update_cost(models_.dim());
+  // Each decision of a block holds its contracted model, or its young one.
+  const Index d = models_.dim();
+  const Index held = (arms.is_crossed() ? model_size(arms.matrix.cols) : 1) +
+                     (models_.storage().blank ? d * max_young_rows(d) : 0);
+  const Index most = std::clamp<Index>(max_block_values / held, 1, RowBlock::max_size);
   const RowBlock block(arms, blank);
-  parallel_blocks(plans.size, min_block_, RowBlock::max_size, each, [&](Index first, Index count) {
+  parallel_blocks(plans.size, min_block_, most, each, [&](Index first, Index count) {
     decide_block(block, {plans.data + first, count});
   });
 }
@@ -205,8 +213,10 @@ void AmongVectors::decide_for_blank(Span<const Plan> plans) {
   const Index n = decisions_.arms();
   const Index member = decisions_.member(plans[0].row);
   const Scratch<> scores(n);
-  const RowModel model(models_.storage(), models_[member], arms, true);
-  score_arms(model.factors(), Quantity::ucb, models_.radii()[member], arms, scores.data());
+  const double radius = models_.radii()[member];
+  const RowModel model(models_.storage(), models_[member], arms, radius != 0);
+  score_arms(model.factors(), radius != 0 ? Quantity::ucb : Quantity::mean, radius, arms,
+             scores.data());
 
   parallel_for(plans.size, choice_overhead + static_cast<double>(n), [&](Index i) {
     Decision decision(exploration_, decisions_, results_, plans[i].row, numbers_for(plans[i]));

@@ -109,8 +109,10 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   // than a list for each decision, unless those are very short.
   const Index few = count_if_few(request.filter.available);
   const double listed_cost = static_cast<double>(few) * (1 + call_rows) * score_cost(dim());
+  constexpr double masked_arm_cost = 8;  // cycles, in a block
   const bool lists_pay =
-      few >= 0 && (!decisions.has_mask_each() || listed_cost < 8 * static_cast<double>(m * size()));
+      few >= 0 && (!decisions.has_mask_each() ||
+                   listed_cost < masked_arm_cost * static_cast<double>(m * size()));
   if (!lists_pay && method_ == Method::ucb && ModelBlock::suits(models_, contexts, request.k) &&
       decide_in_blocks(decisions, results)) {
     return results.places;

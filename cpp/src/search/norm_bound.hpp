@@ -29,8 +29,8 @@ class NormBound {
     return norm_ + allowance(estimator);
   }
 
-  // The value for a search that may cost this many cycles without it. If it has not been measured
-  // since the estimator was new, those count as spent.
+  // The value, for a search that may cost this many cycles if the bound is loose. A bound that has
+  // never been measured is charged with those cycles in advance.
   double value_for(const Estimator& estimator, double cycles) {
     follow(estimator);
     if (std::isinf(norm_) && estimator.is_blank()) {

@@ -18,7 +18,7 @@ struct Objective {
     return {model, radius, radius != 0 ? Quantity::ucb : Quantity::mean, arms};
   }
 
-  // These two are as in NormBound.
+  // NormBound::value_for and NormBound::charge, or without a `norm` the fixed bound and nothing.
   double widest(double cycles) const {
     return radius != 0 && norm != nullptr ? norm->value_for(*estimator, cycles) : max_width;
   }

@@ -58,7 +58,8 @@ Search& Search::operator=(Search&& other) noexcept = default;
 Search::~Search() = default;
 
 bool Search::meets_set(const ModelBank& models, Index model, bool in_batch) {
-  // In searches of a batch, which share their pass over the rows.
+  // The costs of shortlists and of a lone search. The unit is one search within a batch, which
+  // shares its pass over the rows.
   constexpr int price = 8, lone_search = 4;
   if (models.size() == 1 && !in_batch && models.totals(0).rows == 0) rents_[model] = price;
   if (rents_[model] >= price) return true;

@@ -26,20 +26,21 @@ void round_rows(const Rows& rows, float* out) {
   }
 }
 
-// One pass over some rows for all the queries. `norms` has each row's length, or is null.
+// One pass over some rows for all the queries.
 class Pass {
  public:
   Pass(Span<const RowBlock::Query> queries, BlockBounds& bounds, const MatrixView& rows)
       : queries_(queries),
         bounds_(bounds),
         rows_(rows),
-        contenders_(queries.size),
-        rounded_(chunk_rows * rows.cols) {
+        rounded_(chunk_rows * rows.cols),
+        contenders_(queries.size) {
     for (const auto& [objective, ranking] : queries) {
       contenders_.add(objective->scorer(rows), objective->max_width, *ranking, false);
     }
   }
 
+  // `norms` has at least each row's length, or is null.
   void run(const double* norms) {
     for (Index l = 0; l < queries_.size; ++l) renew_floor(l);
     for (Index first = 0; first < rows_.rows; first += chunk_rows) {
@@ -79,13 +80,14 @@ class Pass {
   Span<const RowBlock::Query> queries_;
   BlockBounds& bounds_;
   const MatrixView& rows_;
-  ScratchObjects<Contenders> contenders_;
   Scratch<float> rounded_;
+  ScratchObjects<Contenders> contenders_;  // last, since they take working memory of their own
 };
 
 }  // namespace
 
-// Both ways are bound by memory. A search by itself reads the codes of a set that has them.
+// A small block and a search by itself are both bound by memory, so their costs are counted in
+// bytes for each row. A search by itself reads the codes of a set that has them.
 Index RowBlock::min_size(const Arms& arms, Index k) {
   const MatrixView& rows =
       arms.set != nullptr ? arms.set->catalogue()->segments[0]->features : arms.matrix;
@@ -94,9 +96,10 @@ Index RowBlock::min_size(const Arms& arms, Index k) {
   if (static_cast<double>(n) * score_cost(rows.cols) < min_scan) return 0;
   const bool has_codes = arms.set != nullptr && arms.set->catalogue()->segments[0]->codes;
   const Index bytes = rows.cols * (rows.values.is_float32 ? 4 : 8);
-  const Index by_itself = 50 + (has_codes ? rows.cols : bytes);
-  return rows.col_stride != 1 ? 2
-                              : 1 + (250 + bytes * (rows.values.is_float32 ? 1 : 2)) / by_itself;
+  constexpr Index search_overhead = 50, block_overhead = 250;
+  const Index by_itself = search_overhead + (has_codes ? rows.cols : bytes);
+  const Index in_block = block_overhead + bytes * (rows.values.is_float32 ? 1 : 2);
+  return rows.col_stride != 1 ? 2 : 1 + in_block / by_itself;
 }
 
 RowBlock::RowBlock(const Arms& arms, const Estimator* blank)

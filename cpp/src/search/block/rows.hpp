@@ -24,7 +24,8 @@ class RowBlock {
   static bool suits_prior(const Prior& prior) { return prior.max_eigenvalue() > 4 * prior.ridge(); }
 
   // For crossed arms, the objectives are of the items. If `blank` is not null, they are all of
-  // young models with its prior. Its width of each row, for one scan, then bounds theirs.
+  // young models with its prior. The rows are then scanned once for the prior's widths w₀(x), which
+  // bound those of every such model.
   RowBlock(const Arms& arms, const Estimator* blank);
 
   // Fills each ranking as `rank_rows` would. Threads may call it at once.
@@ -33,8 +34,8 @@ class RowBlock {
  private:
   const Arms& arms_;
   Scratch<> centre_;
-  // With a prior: its widths over `prior_width_`, its least of a unit vector. So each is at least
-  // ‖x‖, and can stand in for that.
+  // With a prior P: prior_width_ = 1/√‖P‖₂, and norms_ has each w₀(x)/prior_width_. That is at
+  // least ‖x‖, and stands in for it.
   double prior_width_ = 0;
   Scratch<> norms_;
 };
