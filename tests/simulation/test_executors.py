@@ -4,7 +4,6 @@ import concurrent.futures
 import contextlib
 import multiprocessing
 import pickle
-import random
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache, partial
 
@@ -14,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import LinearBandit, LinTS, LinUCB, compare, simulate
-from own_policies import HOLDERS, Drawing, first_choices
+from own_policies import HOLDERS, first_choices
 from studies import KINDS, assert_same_readings, policy_for, regret_by_hand
 from support import close, posix_only
 
@@ -82,42 +81,6 @@ def test_each_kind_of_bandit_gives_a_plain_loop_s_regret_on_any_executor(executo
 @pytest.mark.parametrize("holder", ["generator", "built-in method", "wrapper", "scipy"])
 def test_a_policy_s_own_generators_give_the_same_runs_on_any_executor(executor, holder):
     assert first_choices(HOLDERS[holder](), executor=executor) == first_choices(HOLDERS[holder]())
-
-
-MODULE_RNG = np.random.default_rng(0)
-
-
-def draw_from_the_module():
-    return MODULE_RNG.random()
-
-
-def draw_from_numpy():
-    return np.random.rand()  # noqa: NPY002
-
-
-def draw_from_python():
-    return random.random()
-
-
-def seed_the_globals():
-    np.random.seed(0)  # noqa: NPY002
-    random.seed(0)
-
-
-class NewProcesses(Executor):
-    """Forks a process for each task, so that every task finds the global generators alike."""
-
-    def submit(self, *call):
-        context = multiprocessing.get_context("fork")
-        with ProcessPoolExecutor(1, context, seed_the_globals) as pool:
-            return pool.submit(*call)
-
-
-@posix_only("fork")
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("draw", [draw_from_the_module, draw_from_numpy, draw_from_python])
-def test_workers_do_not_repeat_each_other_s_global_draws(draw):
-    assert len(set(first_choices(Drawing(draw), executor=NewProcesses()))) == 6
 
 
 def test_subinterpreters_are_refused(monkeypatch):

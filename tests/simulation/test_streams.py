@@ -1,8 +1,9 @@
 """The runs of a user's own policy are independent, and follow from the study's seed."""
 
 import gc
+import multiprocessing
 import random
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import linucb
 import own_policies
 from linucb import ContextualBandit, LinearBandit, LinTS, compare, simulate
 from own_policies import HOLDERS, Drawing, Wrapper, first_choices, uniform
+from support import posix_only
 
 OUTSIDE = random.Random(0)
 
@@ -112,3 +114,42 @@ def test_a_table_that_the_copies_share_is_not_searched_in_each_run(monkeypatch):
     monkeypatch.setattr(gc, "get_referents", counting)
     first_choices(Drawing(lambda: table["row"][0]))
     assert sum(searched) == 2
+
+
+MODULE_RNG = np.random.default_rng(0)
+
+
+def draw_from_the_module():
+    return MODULE_RNG.random()
+
+
+def draw_from_numpy():
+    return np.random.rand()  # noqa: NPY002
+
+
+def draw_from_python():
+    return random.random()
+
+
+def seed_the_globals():
+    np.random.seed(0)  # noqa: NPY002
+    random.seed(0)
+
+
+class NewProcesses(Executor):
+    """Forks a process for each task, so that every task finds the global generators alike.
+
+    No Dask client may be running, since a fork beside its threads can deadlock AddressSanitizer.
+    """
+
+    def submit(self, *call):
+        context = multiprocessing.get_context("fork")
+        with ProcessPoolExecutor(1, context, seed_the_globals) as pool:
+            return pool.submit(*call)
+
+
+@posix_only("fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("draw", [draw_from_the_module, draw_from_numpy, draw_from_python])
+def test_workers_do_not_repeat_each_other_s_global_draws(draw):
+    assert len(set(first_choices(Drawing(draw), executor=NewProcesses()))) == 6

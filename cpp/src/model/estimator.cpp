@@ -139,8 +139,9 @@ bool Estimator::is_in_doubt() const { return Resolution::is_in_doubt(totals_.fea
 // room. Otherwise it changes nothing, and returns false.
 template <class Make>
 bool Estimator::try_block(Index rows, const Make& make) {
+  if (rows < block_from(dim_)) return false;
   const auto bytes = static_cast<double>(4 * sizeof(double) * dim_ * dim_);
-  if (rows < block_from(dim_) || is_in_doubt() || 2 * bytes > memory_limit()) return false;
+  if (is_in_doubt() || 2 * bytes > memory_limit()) return false;
   Moments moments = make();
   const Scratch<> whitened(padded(dim_));
   const Scratch<> theta(dim_);
@@ -188,7 +189,7 @@ void Estimator::remember(const Batch& batch, const Rows& rows) {
 }
 
 void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
-  if (!stays_young(more.weight > 0 ? rows.count : 0, more)) mature();
+  if (is_young() && !stays_young(more.weight > 0 ? rows.count : 0, more)) mature();
   count(more);
   if (is_young()) return remember(batch, rows);
   if (try_block(rows.count, [&] { return Moments(batch, rows); })) return;

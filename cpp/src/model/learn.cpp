@@ -115,14 +115,17 @@ void ModelBank::learn_row(const GroupedBatch& rows, const MatrixView& shared, In
 }
 
 void ModelBank::learn_without_forgetting(GroupedBatch& rows, const MatrixView& shared) {
+  const Span<Group> groups = rows.groups();
+  const auto learn_group = [&](Index i) {
+    storage_.estimators[groups[i].model].learn(rows.batch, groups[i].rows, groups[i].totals);
+  };
   if (coupling_) {  // in the order of the rows, since each changes the shared part
     for (Index i = 0; i < rows.size(); ++i) learn_row(rows, shared, i);
+  } else if (groups.size == 1) {
+    learn_group(0);
   } else {
-    const Span<Group> groups = rows.groups();
-    const double cycles = static_cast<double>(rows.size()) * update_cost(dim());
-    parallel_for(groups.size, cycles / static_cast<double>(groups.size), [&](Index i) {
-      storage_.estimators[groups[i].model].learn(rows.batch, groups[i].rows, groups[i].totals);
-    });
+    const double share = static_cast<double>(rows.size()) / static_cast<double>(groups.size);
+    parallel_for(groups.size, share * update_cost(dim()), learn_group);
   }
   discount_.count(rows.size());
 }

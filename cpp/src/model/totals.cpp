@@ -63,6 +63,7 @@ Totals row_totals(const Batch& batch, Index i, const char* name) {
 Totals batch_totals(const Batch& batch, const char* name) {
   constexpr Index chunk_rows = 1024;
   const Index n = batch.x.rows;
+  if (n == 1) return row_totals(batch, 0, name);
   if (n <= chunk_rows) return range_totals(batch, name, 0, n);
   const Index chunks = (n + chunk_rows - 1) / chunk_rows;
   const Scratch<Totals> sums(chunks);

@@ -36,7 +36,10 @@ void PerArmScorer::score(Index first, Index count, double* out) const {
 void PerArmScorer::compute(Index first, Index count, Index decisions, const Scores& out) const {
   poll(static_cast<double>(count * decisions) * row_cost());
   const double* own[block_rows];
-  for (Index i = 0; i < count; ++i) own[i] = models[slot(first + i)].model();
+  for (Index i = 0; i < count; ++i) {
+    own[i] = models[slot(first + i)].model();
+    __builtin_prefetch(own[i]);
+  }
   if (contexts.per_arm) {
     for (Index i = 0; i < count; ++i) {
       const Index row = decision * all_arms() + position(first + i);

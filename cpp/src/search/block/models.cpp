@@ -128,9 +128,9 @@ class ModelBlock::Passes {
 // No score of a safe context can overflow, so none need be checked.
 bool ModelBlock::suits(const ModelBank& models, const Contexts& contexts, Index k) {
   const Index arms = models.size();
-  return !contexts.per_arm && !models.coupling() &&
+  return contexts.count > 1 && !contexts.per_arm && !models.coupling() &&
          arms >= std::max(min_arms, arms_for_each_place * std::min(k, arms)) &&
-         static_cast<double>(arms) * score_cost(models.dim()) >= min_scan && contexts.count > 1 &&
+         static_cast<double>(arms) * score_cost(models.dim()) >= min_scan &&
          static_cast<double>(contexts.count) * score_cost(models.dim()) >= min_column &&
          !contexts.rows.is_sparse() && are_safe(contexts.rows);
 }
