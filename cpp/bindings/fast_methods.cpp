@@ -46,19 +46,15 @@ object score_for(SharedPolicy& self, const Arguments& given) {
   return is_given(given.out) ? object() : score(self, Result, given);
 }
 
-// As core.cast<SharedPolicy&>(), which would look the type up by its name in every call.
-SharedPolicy& policy_in(handle core) {
-  static const auto* const type = py::detail::get_type_info(typeid(SharedPolicy));
-  py::detail::type_caster_generic caster(type);
-  if (!caster.load(core, false) || caster.value == nullptr) throw py::cast_error();
-  return *static_cast<SharedPolicy*>(caster.value);
-}
-
 // Returns null with an error set if the call failed, and null with none if Python should take it.
 PyObject* try_entry(Entry entry, handle self, const Arguments& given) {
   try {
-    const object core = native_of(self);
-    return core ? entry(policy_in(core), given).release().ptr() : nullptr;
+    const object held = native_of(self);  // the policy, and a capsule with its address
+    if (!held || !PyTuple_CheckExact(held.ptr()) || PyTuple_GET_SIZE(held.ptr()) != 2)
+      return nullptr;
+    void* policy = PyCapsule_GetPointer(PyTuple_GET_ITEM(held.ptr(), 1), nullptr);
+    if (policy == nullptr) return nullptr;
+    return entry(*static_cast<SharedPolicy*>(policy), given).release().ptr();
   } catch (const std::invalid_argument&) {
     // Nothing has changed. The Python method will meet the same error, and word it.
     return nullptr;

@@ -193,6 +193,7 @@ PolicyClass bind_policy(py::module_& module) {
   cls.def_property_readonly("dim", [](const SharedPolicy& self) { return self.shape.dim; });
   cls.def_property_readonly(
       "shared_dim", [](const SharedPolicy& self) { return self.shape.shared_dim.value_or(0); });
+  cls.def("address", [](SharedPolicy& self) { return py::capsule(&self); });
   cls.def("settings", settings).def("assign", assign);
 
   cls.def("ridge", locked(&Policy::ridge))

@@ -42,8 +42,8 @@ def take_counts() -> dict[str, int]: ...
 def set_native_slot(slot: object) -> None:
     """Name the slot in which each public object keeps what the core reads in its place.
 
-    A policy keeps its Policy there, and a Crossed the tuple (user or users, items). An ArmSet
-    keeps its compiled set, or None if it has column names, which only Python can check.
+    A policy keeps the tuple (Policy, its address) there, and a Crossed (user or users, items). An
+    ArmSet keeps its compiled set, or None if it has column names, which only Python can check.
     """
 
 def fast_method(
@@ -156,6 +156,8 @@ class Policy:
     def assign(self, settings: Mapping[str, Any]) -> None: ...
 
     # Readings. A matrix comes in its own shape.
+    def address(self) -> object:
+        """Return a capsule, which a fast method opens sooner than pybind11 can cast a Policy."""
     def ridge(self) -> float: ...
     def size(self) -> int: ...  # the number of models: members or named arms, or else 1
     def arms(self) -> list[Label]: ...

@@ -153,7 +153,18 @@ def test_arguments_that_do_not_fit_are_type_errors(call, message):
 def test_calls_keep_no_reference():
     policy, labelled, arms = LinUCB(3), DisjointLinUCB(3, ["a", "b"]), ArmSet(ROWS)
     listed = X.tolist()
-    watched = [listed, *listed, policy, policy._linucb, labelled, arms, arms._linucb, ROWS, MASK, X]
+    watched = [
+        listed,
+        *listed,
+        policy,
+        *policy._linucb,
+        labelled,
+        arms,
+        arms._linucb,
+        ROWS,
+        MASK,
+        X,
+    ]
     before = [*map(sys.getrefcount, watched)]
     for _ in range(50):
         policy.top_k(arms, 2, available=MASK)

@@ -24,7 +24,7 @@ class KnownColumns(Settings):
     _known_columns: Columns
 
     def _attach(self, core: _core.Policy, columns: Columns) -> None:
-        object.__setattr__(self, "_linucb", core)  # a subclass may be frozen
+        object.__setattr__(self, "_linucb", (core, core.address()))  # a subclass may be frozen
         object.__setattr__(self, "_known_columns", columns)
 
     def _check_columns(self, names: _input.Names, name: str, role: str = "features") -> Columns:

@@ -49,7 +49,7 @@ class Settings(Native):
     def _compiled(self) -> _core.Policy:
         """The object that does the policy's work."""
         try:
-            core: _core.Policy = self._linucb
+            core: _core.Policy = self._linucb[0]
         except AttributeError:
             raise TypeError("__init__ was never called") from None
         return core
