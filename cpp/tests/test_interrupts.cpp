@@ -51,10 +51,23 @@ TEST_CASE("an interrupt at any poll changes nothing") {
 TEST_CASE("long batches stop and change nothing") {
   set_num_threads(2);
   auto stops = interrupt_each_change({40, 24, 24'000}, {4 * Watch::slice});
+  for (const std::string name : {"disjoint", "hybrid"}) CHECK(stops[name + " batch"] >= 2);
   for (const std::string name : {"LinUCB", "LinTS", "disjoint", "hybrid"}) {
-    CHECK(stops[name + " batch"] >= 2);
     CHECK(stops[name + " one row"] == 0);
   }
+}
+
+// One model learns that batch too soon to be stopped, so this one has wider rows.
+TEST_CASE("a long block update stops and changes nothing") {
+  const Matrix x = sphere(24'000, 128);
+  std::vector<Index> out;
+  const auto update = [&](auto& policy) { policy.update(x, x.col(0)); };
+  const Interrupter interrupter{4 * Watch::slice};
+  set_num_threads(1);
+  CHECK(require_all_or_nothing("LinUCB", LinUCB(128), update, out, interrupter) >= 2);
+  CHECK(require_all_or_nothing("LinTS", LinTS(128), update, out, interrupter) >= 2);
+  set_num_threads(2);
+  require_all_or_nothing("on two threads", LinUCB(128), update, out, interrupter);
 }
 
 TEST_CASE("a long batch can stop while its rows are checked") {
