@@ -51,13 +51,13 @@ TEST_CASE("an interrupt at any poll changes nothing") {
 TEST_CASE("long batches stop and change nothing") {
   set_num_threads(2);
   auto stops = interrupt_each_change({40, 24, 24'000}, {4 * Watch::slice});
-  for (const std::string name : {"disjoint", "hybrid"}) CHECK(stops[name + " batch"] >= 2);
+  CHECK(stops["hybrid batch"] >= 2);
   for (const std::string name : {"LinUCB", "LinTS", "disjoint", "hybrid"}) {
     CHECK(stops[name + " one row"] == 0);
   }
 }
 
-// One model learns that batch too soon to be stopped, so this one has wider rows.
+// Only the caller's share of the work leads to checks, so the stops are counted on one thread.
 TEST_CASE("a long block update stops and changes nothing") {
   const Matrix x = sphere(24'000, 128);
   std::vector<Index> out;
@@ -66,6 +66,10 @@ TEST_CASE("a long block update stops and changes nothing") {
   set_num_threads(1);
   CHECK(require_all_or_nothing("LinUCB", LinUCB(128), update, out, interrupter) >= 2);
   CHECK(require_all_or_nothing("LinTS", LinTS(128), update, out, interrupter) >= 2);
+  const std::vector<Index> arms(x.rows(), 1);
+  const auto update_arm = [&](DisjointLinUCB& policy) { policy.update(arms, x, x.col(0)); };
+  CHECK(require_all_or_nothing("disjoint", DisjointLinUCB(128, 2), update_arm, out, interrupter) >=
+        2);
   set_num_threads(2);
   require_all_or_nothing("on two threads", LinUCB(128), update, out, interrupter);
 }
@@ -92,6 +96,8 @@ TEST_CASE("a draw counts its work, however few the arms are") {
 
 class Learner {
  public:
+  Learner() { set_num_threads(1); }  // so that the caller, who checks, does all the work
+
   void learn(Index rows) {
     const Batch batch{x_.topRows(rows), x_.col(0).head(rows), {}};
     shared_.run([&](LabelledPolicy& own) { own.policy().learn({batch}); });
@@ -104,8 +110,8 @@ class Learner {
   static constexpr Index many = 20'000;
 
  private:
-  Matrix x_ = sphere(many, 40);
-  SharedPolicy shared_{LabelledPolicy(Policy(Method::ucb, {40}, {}))};
+  Matrix x_ = sphere(many, 64);
+  SharedPolicy shared_{LabelledPolicy(Policy(Method::ucb, {64}, {}))};
 };
 
 TEST_CASE("a handler finds the policy as it was") {

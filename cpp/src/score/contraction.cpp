@@ -101,7 +101,7 @@ double Contraction::max_width(Index items) const {
   const auto q = static_cast<double>(q_);
   const double scan_cost = static_cast<double>(items) * score_cost(q_);
   // The O(q³) bound is dear, and gains little if the O(q²) one is near a lower bound.
-  constexpr double min_scans = 64, near = 1.3;
+  constexpr double min_scans = 8, near = 1.3;
   double norm = max_width_bound(model_.data(), q_);
   if (scan_cost > min_scans * max_width_cost(q_) && norm > near * max_diagonal(model_.data(), q_)) {
     norm = detail::max_width(model_.data(), q_);
