@@ -109,6 +109,7 @@ class Pool {
       lock.unlock();
       return job.work();
     }
+    const AroundChecks pausing([&job](const Check& check) { job.check_while_helpers_wait(check); });
     start_workers(helpers);
     job_ = &job;
     wanted_ = helpers;
@@ -196,7 +197,6 @@ void detail::stop_idle_threads() { pool().stop_if_idle(); }
 void detail::run_tasks(Index count, int threads, void (*task)(const void*, Index),
                        const void* context) {
   Job job{task, context, count};
-  const AroundChecks pausing([&job](const Check& check) { job.check_while_helpers_wait(check); });
   pool().run(job, static_cast<int>(std::min<Index>(threads, count)) - 1);
   if (job.error) std::rethrow_exception(job.error);
 }
