@@ -47,11 +47,6 @@ inline object to_field(const SharedArray& array) {
   return array.is_matrix() ? object(view) : view[py::int_(0)];
 }
 
-// ties="first" becomes None, so that the dict omits it like a setting that is unset.
-inline object to_field(Ties ties) {
-  return ties == Ties::first ? object(py::none()) : to_field<Ties>(ties);
-}
-
 template <class T>
 object to_field(std::optional<T> value) {
   return value ? to_field(*std::move(value)) : py::none();

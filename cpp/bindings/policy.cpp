@@ -197,6 +197,11 @@ PolicyClass bind_policy(py::module_& module) {
   cls.def("settings", settings).def("assign", assign);
 
   cls.def("ridge", locked(&Policy::ridge))
+      .def("theta_bound", locked(&Policy::theta_bound))
+      .def("noise", locked(&Policy::noise))
+      .def("is_self_tuned", locked(&Policy::is_self_tuned))
+      .def("prior_means", as_matrix(locked(&Policy::prior_means, Effort::quadratic)))
+      .def("prior_precisions", as_matrix(locked(&Policy::prior_precisions, Effort::quadratic)))
       .def("size", locked(&Policy::size))
       .def("rounds", locked(&Policy::rounds))
       .def("radii", locked(&Policy::radii))

@@ -53,7 +53,7 @@ TEST_CASE("the tangent touches the scores, and is nowhere below them") {
       const Estimator blank = trained(Matrix(0, d));
       const Estimator mature = trained(30 * row);
       const Estimator young = trained(30 * row, true);
-      const YoungModel worked_out(blank, young.history());
+      const YoungModel worked_out(blank, young);
       const Vector centre = overlap * row.transpose();
       Matrix touching = sphere(300, d);
       touching -= touching * row.transpose() * row;

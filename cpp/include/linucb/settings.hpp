@@ -13,18 +13,19 @@ enum class Rule : std::uint8_t { mixture, log_det, worst_case };
 // Which of several arms with the same score is chosen.
 enum class Ties : std::uint8_t { first, random };
 
-// The keywords of a policy, each with its default after the colon. Set `alpha` for a fixed radius
-// or `noise` for one with a guarantee. Mixing the settings of the two is an error. A new field ends
-// in `{}`, so that a brace list without it draws no warning.
+// The keywords of a policy, each with its default after the colon. With none of `alpha`, `noise`,
+// `ridge` and a prior, the policy tunes itself. Set `alpha` for a fixed radius or `noise` for one
+// with a guarantee. Mixing the settings of the two is an error. A new field ends in `{}`, so that a
+// brace list without it draws no warning.
 struct Settings {
-  std::optional<double> alpha;        // the fixed radius: 1, unless `noise` is set
+  std::optional<double> alpha;        // the fixed radius: 1, given only a ridge or a prior
   std::optional<double> noise;        // R
   std::optional<double> ridge;        // λ: 1 with `alpha`, dR²/S² with `noise`
   std::optional<Rule> rule;           // with `noise`: mixture
-  std::optional<double> theta_bound;  // S ≥ ‖θ*‖: 1
+  std::optional<double> theta_bound;  // S ≥ ‖θ*‖: 1, and more if the data refute that
   std::optional<double> arm_bound;    // X ≥ ‖x‖, for the worst-case rule: 1
   std::optional<double> delta;        // the probability of failure: 0.01
-  Ties ties = Ties::first;
+  std::optional<Ties> ties;           // first, or random if the policy tunes itself
   std::optional<std::uint64_t> seed;  // of the random stream: from the system
   std::optional<double> discount{};   // γ, the share of the past that a row leaves: 1
   std::optional<double> epsilon{};    // ε, the chance that a choice is uniform: 0

@@ -21,6 +21,7 @@ struct State {
   std::vector<double> histories{};
   std::vector<Index> history_lengths{};  // each model's rows there, or −1; empty if none is young
   std::vector<std::uint64_t> lineage{};  // where the rows came from, which `merge` checks
+  std::vector<double> tuning{};  // what the policy has fitted, or how far theta_bound has risen
 
   // What `reset` returns to.
   Settings initial_settings{};  // of which only those that can be assigned are read
@@ -44,6 +45,7 @@ struct State {
     visit("streams", &State::streams);
     visit("discount_phase", &State::discount_phase);
     visit("lineage", &State::lineage);
+    visit("tuning", &State::tuning);
     visit("initial_settings", &State::initial_settings);
     visit("initial_arms", &State::initial_arms);
     visit("initial_members", &State::initial_members);

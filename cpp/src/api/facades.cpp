@@ -89,7 +89,13 @@ const Policy& Facade::core() const { return labelled().policy(); }
 Index Facade::dim() const { return core().dim(); }
 const Settings& Facade::settings() const { return core().settings(); }
 double Facade::ridge() const { return core().ridge(); }
-PriorSettings Facade::prior() const { return core().prior().given(); }
+std::optional<double> Facade::theta_bound() const { return core().theta_bound(); }
+std::optional<double> Facade::noise() const { return core().noise(); }
+PriorSettings Facade::prior() const {
+  const Prior& own = core().prior();
+  if (!own.fit()) return own.given();
+  return {own.mean(), MatrixView(own.precision().data(), dim(), dim())};
+}
 void Facade::forget(double keep) { core().forget(keep); }
 void Facade::reset() { labelled().reset(); }
 void Facade::reseed(std::uint64_t seed) { core().reseed(seed); }

@@ -139,9 +139,9 @@ State LabelledPolicy::state() const {
 }
 
 void LabelledPolicy::restore(const State& state) {
-  const Prior& prior = policy_.prior();
+  const Prior& prior = *policy_.models().first_prior();
   if (state.prior != prior.given()) fail("state must be of a policy with the same prior");
-  if (policy_.settings().ridge && state.ridge != prior.ridge()) {
+  if (!prior.given().precision && !prior.fit() && state.ridge != prior.ridge()) {
     fail("state must be of a policy with the same ridge, ", prior.ridge(), ", got ", state.ridge);
   }
   if (state.arms != arms_.list()) {

@@ -20,6 +20,14 @@ constexpr double max_total = 1e150;            // a sum over the rows learned
 constexpr double boundary_slack = 1e-9;  // the relative tolerance for a point on the ellipsoid
 constexpr double float32_slack = 1e-6;   // the same for input that was rounded to float32
 
+// What a policy that tunes itself can resolve.
+constexpr double max_misfit = 0x1p12;          // a feature over its assumed spread, or the reverse
+constexpr double least_spread = 0x1p-33;       // of a feature or the reward, as a share of its mean
+constexpr double least_pivot = 0x1p-45;        // what the rows teach, as a share of V
+constexpr double least_unexplained = 0x1p-40;  // the share of the squared rewards that is noise
+constexpr double least_loosened = 0x1p-40;  // the share of its precision that a coefficient keeps
+constexpr int max_doublings = 160;          // of theta_bound, which stays below `max_scale`
+
 // Guards against overflow and underflow.
 constexpr double max_ratio = 1e300;      // the data over the prior, in the worst-case rule
 constexpr double safe_norm = 1e40;       // no score of a shorter row can overflow

@@ -154,6 +154,19 @@ void put_or_append(std::vector<T>& items, Index i, T item) noexcept {
   }
 }
 
+// The numbers below n that are not among these.
+inline std::vector<Index> all_but(Span<const Index> some, Index n) {
+  std::vector<bool> is_taken(n);
+  for (const Index i : some) {
+    if (i < n) is_taken[i] = true;
+  }
+  std::vector<Index> others;
+  for (Index i = 0; i < n; ++i) {
+    if (!is_taken[i]) others.push_back(i);
+  }
+  return others;
+}
+
 // Erases the items at these increasing positions in one pass. Those past the end are ignored.
 template <class T>
 void erase_at(std::vector<T>& items, Span<const Index> positions) {

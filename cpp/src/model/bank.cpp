@@ -10,12 +10,17 @@
 namespace linucb::detail {
 
 ModelBank::ModelBank(Storage empty, Index count, Index shared_dim, const Settings& settings,
-                     bool pooled)
+                     const Tuning& tuning)
     : storage_(std::move(empty)),
-      radius_(settings, *storage_.prior()),
-      discount_(settings.discount, pooled) {
+      radius_(settings),
+      discount_(settings.discount, tuning.is_pooled),
+      tuning_(tuning),
+      first_prior_(storage_.prior()) {
   if (shared_dim > 0) {
-    coupling_ = {dim(), Estimator(std::make_shared<Prior>(shared_dim, settings.ridge))};
+    const SharedPrior prior = tuning.is_self_tuned()
+                                  ? tuning.cold_prior(shared_dim)
+                                  : std::make_shared<Prior>(shared_dim, settings.ridge);
+    coupling_ = {dim(), Estimator(prior), {}, Buffer<double>(dim() * shared_dim, 0.0)};
   }
   add(count);
 }
@@ -24,9 +29,14 @@ ModelBank::ModelBank(const ModelBank& source, Span<const Index> models)
     : storage_(source.storage_.prior(), false),
       radius_(source.radius_),
       discount_(source.discount_),
+      tuning_(source.tuning_),
+      first_prior_(source.first_prior_),
+      pooled_rows_(source.pooled_rows_),
       epoch_(1) {
   storage_.blank = source.storage_.blank;
-  if (source.coupling_) coupling_ = {dim(), source.coupling_->shared};
+  if (const std::optional<Coupling>& whole = source.coupling_) {
+    coupling_ = {dim(), whole->shared, {}, whole->blank_regression, whole->unexplained};
+  }
   make_room_for(models.size);
   for (const Index i : models) {
     if (i >= source.size()) {
@@ -44,7 +54,7 @@ double ModelBank::log_det_ratio(Index i) const {
   if (totals(i).features == 0) return 0;
   if (storage_.is_young(i)) return storage_.young_model(i).log_det_ratio();
   const VectorView model = storage_.values(i);
-  return prior().log_det_ratio(static_cast<const double*>(model.values.data), model.stride);
+  return prior(i).log_det_ratio(static_cast<const double*>(model.values.data), model.stride);
 }
 
 void ModelBank::theta(Index i, double* out) const {
@@ -76,11 +86,15 @@ bool ModelBank::has_young() const {
                                        [](const Estimator& model) { return model.is_young(); });
 }
 
+double ModelBank::radius_of(Index i) const {
+  if (radius_.has_rule()) return radius_.by_rule(prior(i), totals(i), log_det_ratio(i));
+  return radius_.fixed() ? *radius_.fixed()
+                         : prior(i).fit()->radius_after((*this)[i].summary().rows());
+}
+
 void ModelBank::set_radius(const Radius& radius) {
   radius_ = radius;
-  for (Index i = 0; i < size(); ++i) {
-    radii_[i] = radius_.of(totals(i), radius_.is_fixed() ? 0 : log_det_ratio(i));
-  }
+  for (Index i = 0; i < size(); ++i) radii_[i] = radius_of(i);
 }
 
 // Members mature a few at a time, so those that already have are counted too.
@@ -109,9 +123,9 @@ void ModelBank::make_room_for(Index more) {
 
 // The vectors have room for one more, so nothing can fail after the first of them has grown.
 void ModelBank::add_blank() {
-  Buffer<double> regression(dim() * shared_dim(), 0.0);
+  Buffer<double> regression = coupling_ ? coupling_->blank_regression : Buffer<double>();
   storage_.estimators.emplace_back(storage_.prior(), storage_.blank != nullptr);
-  radii_.push_back(radius_.of({}, 0));
+  radii_.push_back(radius_of(size()));
   if (coupling_) coupling_->regressions.push_back(std::move(regression));
 }
 
@@ -130,9 +144,7 @@ void ModelBank::add(Index count) {
 
 void ModelBank::clear(Index model) noexcept {
   storage_.estimators[model].forget(0);
-  if (!coupling_) return;
-  Buffer<double>& regression = coupling_->regressions[model];
-  std::fill(regression.begin(), regression.end(), 0.0);
+  if (coupling_) coupling_->clear(model);
 }
 
 void ModelBank::erase(Span<const Index> models) noexcept {
@@ -150,7 +162,12 @@ void ModelBank::put_back(Span<const Index> models, ModelBank&& copies) noexcept 
     put_or_append(coupling_->regressions, models[i], std::move(copies.coupling_->regressions[i]));
   }
   discount_ = copies.discount_;
-  if (coupling_) coupling_->shared = std::move(copies.coupling_->shared);
+  pooled_rows_ = copies.pooled_rows_;
+  storage_.set_prior(copies.storage_.prior());
+  if (!coupling_) return;
+  coupling_->shared = std::move(copies.coupling_->shared);
+  coupling_->blank_regression = std::move(copies.coupling_->blank_regression);
+  coupling_->unexplained = copies.coupling_->unexplained;
 }
 
 void ModelBank::replace(Span<const Index> targets, ModelBank&& copies) noexcept {
@@ -163,6 +180,7 @@ void ModelBank::forget(double keep) {
   ModelBank next = *this;
   next.separate();
   next.forget_in_place(keep);
+  if (tuning_.is_self_tuned()) next.tune_all();
   next.set_radius(radius_);
   poll_before_commit();
   *this = std::move(next);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "model/grouped_batch.hpp"
 #include "model/radius.hpp"
 #include "model/storage.hpp"
+#include "model/tuning.hpp"
 
 namespace linucb::detail {
 
@@ -18,7 +20,7 @@ struct SavedSizes {
   std::vector<Index> history_lengths;
 };
 
-// The models of a policy: estimators of one size with one prior, and the radius of each.
+// The models of a policy: estimators of one size, and the radius of each.
 //
 // Every change is all or nothing. Forgetting cannot fail, nor can learning a checked row unless its
 // features are huge or the model is young, since their Scratch allocates nothing. Any other change
@@ -27,8 +29,8 @@ struct SavedSizes {
 class ModelBank {
  public:
   // `count` blank models, coupled if `shared_dim` is not 0. The settings are resolved.
-  // `pooled` is as in Discount.
-  ModelBank(Storage empty, Index count, Index shared_dim, const Settings& settings, bool pooled);
+  ModelBank(Storage empty, Index count, Index shared_dim, const Settings& settings,
+            const Tuning& tuning);
   // Separate copies of some models, with the shared part. Those past the end are blank.
   ModelBank(const ModelBank& source, Span<const Index> models);
 
@@ -37,7 +39,11 @@ class ModelBank {
   Index size() const { return length(radii_); }
   // A count of the changes to models other than by learning and forgetting.
   Index epoch() const { return epoch_; }
+  // The prior of a new model, and that of model i. `first_prior` is the one before any tuning.
   const Prior& prior() const { return *storage_.prior(); }
+  const Prior& prior(Index i) const { return *storage_.prior(i); }
+  const SharedPrior& first_prior() const { return first_prior_; }
+  const Tuning& tuning() const { return tuning_; }
   const Storage& storage() const { return storage_; }
   // The models must not be interleaved.
   const Estimator& operator[](Index i) const { return storage_.estimators[i]; }
@@ -49,7 +55,7 @@ class ModelBank {
   double log_det_ratio(Index i) const;
   void theta(Index i, double* out) const;
 
-  // The layout. Only small models without a coupling or a discount can be interleaved.
+  // The layout. Only small models without a coupling, a discount or a fit can be interleaved.
   const InterleavedModels& interleave();
   void separate();
   // Matures every model. New ones then start mature too.
@@ -62,10 +68,14 @@ class ModelBank {
   // Model i learns row i. None may be young.
   void learn_each(const Batch& batch, const CheckedRows& each);
 
+  // Whether the bank will tune itself on learning these rows of a model. Their values may be
+  // unchecked. It must then have no vacant slot.
+  bool is_due(Index model, const Batch& batch, const Rows& rows, const MatrixView& shared) const;
+
   // Merging, in merge.cpp.
 
   // Copies of some models, of which number i has taken in the other's model sources[i]. Targets
-  // past the end are new models, in order. If the discount makes the remaining models forget, they
+  // past the end are new models, in order. If the remaining models must forget or be tuned, they
   // are appended to `targets`. Only `replace` completes the change.
   ModelBank merged(const ModelBank& other, Span<const Index> sources, std::vector<Index>& targets);
 
@@ -92,23 +102,30 @@ class ModelBank {
   void prepare_to_load(const SavedSizes& sizes);
   // Takes a piece of an array, from its value number `first` on. An array's pieces come in order.
   void load(SavedArray array, Index first, Span<const double> values);
-  void finish_loading(Index discount_phase);
+  void finish_loading(const State& state);
   // A hash of what the models have learned, or nothing if that is no row. They must be separate.
   std::optional<std::uint64_t> hash() const;
 
  private:
   using Group = GroupedBatch::Group;
+  // Rows of a batch that bring a tuning.
+  struct Due {
+    Index group;
+    Rows rows;
+    double rows_before;  // of the group's model
+  };
 
   double bytes(Index count, bool young = false) const;
   void require_room_to_mature(Index count) const;
   void add_blank();
   void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
   void require_learnable(Index i, const Totals& more) const {
-    totals(i).check_overflow(more, prior().ridge());
+    totals(i).check_overflow(more, prior(i).ridge());
     radius_.require_covered(more);
   }
+  double radius_of(Index i) const;
   void renew_radius(Index i) {
-    if (!radius_.is_fixed()) radii_[i] = radius_.of(totals(i), log_det_ratio(i));
+    if (!radius_.fixed()) radii_[i] = radius_of(i);
   }
   template <class Copy>
   std::optional<ModelBank> copy_if_long(Index updates, Index models, const Copy& copy) const;
@@ -124,9 +141,31 @@ class ModelBank {
   void forget_before_merging(ModelBank& other, Index pooled_rows);
   void take_in(const ModelBank& other, Span<const Index> sources);
 
+  // Tuning, in refit.cpp. `model` stands for all that share its prior. None renews the radii.
+  std::vector<Due> due_among(GroupedBatch& rows, const MatrixView& shared) const;
+  // Before due rows are learned, and after.
+  void make_ready_for(Index model, const Batch& batch, const Rows& rows, const MatrixView& shared);
+  void tune(Index model, double rows_before = 0);
+  void tune_all();
+  // Gives this model and the other bank's one prior, so that they can be merged.
+  void align_priors(ModelBank& other, Index model);
+  void set_prior(Index model, const SharedPrior& prior, const SharedPrior& of_shared = nullptr);
+  void for_groups(Index count, const std::function<void(Index)>& body) const;
+  Span<Estimator> group_of(Index model);
+  void make_ready_for(Index model, Summary rows, Summary shared_rows);
+  void refit(Index model);
+  void refit_coupled();
+
+  // In tuning_saving.cpp.
+  void save_tuning(Span<const Index> models, std::vector<double>& out) const;
+  void load_tuning(Span<const double> saved);
+
   Storage storage_;
   Radius radius_;
   Discount discount_;
+  Tuning tuning_;
+  SharedPrior first_prior_;
+  double pooled_rows_ = 0;  // the count of all arms' rows that a Fit's `due` is for
   Index epoch_ = 0;
   std::vector<double> radii_;
   std::optional<Coupling> coupling_;

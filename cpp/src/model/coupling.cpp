@@ -1,6 +1,7 @@
 #include "model/coupling.hpp"
 
 #include <Eigen/Core>
+#include <algorithm>
 
 #include "model/resolution.hpp"
 
@@ -46,13 +47,17 @@ void Coupling::rotate(Index arm, Estimator& own, const VectorView& x, const Vect
   const Step step = own.rotate(x, y, weight, gain.data());
   MatrixXd::Map(regressions[arm].data(), dim, m).noalias() +=
       VectorXd::Map(gain.data(), dim) * VectorXd::Map(left.data(), m).transpose();
-  shared.rotate({left.data(), m}, step.error, weight / (1 + step.variance));
+  const double weight_left = weight / (1 + step.variance);
+  shared.rotate({left.data(), m}, step.error, weight_left);
+  unexplained = std::max(0.0, unexplained + weight_left * step.error * step.error);
 }
 
 void Coupling::add_prior(Index arm, Estimator& own, double share) {
-  const double zero = 0;
+  const Scratch<> s(shared.dim());
+  const MatrixView blank(blank_regression.data(), shared.dim(), dim);
   const auto add = [&](const VectorView& x, double y, double c) {
-    rotate(arm, own, x, {&zero, shared.dim(), 0}, y, c);
+    kernels().dots({blank, 0, blank.rows}, static_cast<const double*>(x.values.data), 0, s.data());
+    rotate(arm, own, x, {s.data(), shared.dim()}, y, c);
   };
   own.prior().rows(share, std::cref(add));  // a reference, so that nothing is allocated
 }
@@ -60,7 +65,7 @@ void Coupling::add_prior(Index arm, Estimator& own, double share) {
 // As for one estimator: the rows of the other's factor go in, and then one prior comes out.
 void Coupling::merge(Index arm, Estimator& own, const Coupling& other, Index their_arm,
                      const Estimator& theirs) {
-  own.count(theirs.totals());
+  own.count(theirs);
   if (theirs.totals().features == 0) return;
   std::vector<double> s(shared.dim());
   theirs.factor_rows([&](const VectorView& x, double y, double weight) {
@@ -71,12 +76,18 @@ void Coupling::merge(Index arm, Estimator& own, const Coupling& other, Index the
   own.require_merged();
 }
 
+void Coupling::clear(Index arm) noexcept {
+  std::copy(blank_regression.begin(), blank_regression.end(), regressions[arm].begin());
+}
+
 void Coupling::forget(double keep, Span<Estimator> arms) {
   const auto forget_stage = [&](double stage) {
     shared.forget(stage);
+    unexplained = flushed(stage * unexplained);
     for (Index arm = 0; arm < arms.size; ++arm) {
-      for (double& value : regressions[arm]) value = stage > 0 ? flushed(value) : 0;
-      if (stage == 0 || arms[arm].totals().features == 0) {  // it has its prior, and Bₐ is 0
+      for (double& value : regressions[arm]) value = flushed(value);
+      if (stage == 0) clear(arm);
+      if (stage == 0 || arms[arm].totals().features == 0) {  // it is blank
         arms[arm].forget(stage);
       } else {
         arms[arm].scale(stage);

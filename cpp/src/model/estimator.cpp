@@ -30,10 +30,8 @@ auto factor_panel(const double* model, Index d, Index top) {
 }
 
 MatrixXd lower_factor(const Estimator& estimator) {
-  MatrixXd w(estimator.dim(), estimator.dim());
-  unpack(estimator.model(), estimator.dim(), w.data());
-  MatrixXd l = MatrixXd::Identity(w.rows(), w.cols());
-  w.triangularView<Eigen::Lower>().solveInPlace(l);
+  MatrixXd l(estimator.dim(), estimator.dim());
+  estimator.write_cholesky(l.data());
   return l;
 }
 
@@ -58,13 +56,11 @@ std::uint64_t Movement::new_origin() {
   return count.fetch_add(1, std::memory_order_relaxed);
 }
 
-Estimator::Estimator(std::shared_ptr<const Prior> prior, bool young)
-    : dim_(prior->dim()), prior_(std::move(prior)) {
+Estimator::Estimator(SharedPrior prior, bool young) : dim_(prior->dim()), prior_(std::move(prior)) {
   if (!young) mature();
 }
 
-Estimator::Estimator(std::shared_ptr<const Prior> prior, const VectorView& model,
-                     const Totals& totals)
+Estimator::Estimator(SharedPrior prior, const VectorView& model, const Totals& totals)
     : dim_(prior->dim()), prior_(std::move(prior)), model_(model.size), totals_(totals) {
   copy(model, model_.data());
 }
@@ -76,6 +72,24 @@ bool Estimator::is_diagonal() const {
     if (!factor_row(model(), dim_, i).head(i).isZero(0)) return false;
   }
   return true;
+}
+
+// Lᵀ = I·W⁻ᵀ, a tile of rows at a time.
+void Estimator::write_cholesky(double* l) const {
+  const Index n = padded(dim_);
+  const ScratchPanels w(n, n);
+  const ScratchPanels upper(n, n);
+  copy_factor(model(), dim_, w);
+  for (Index i = 0; i < n; ++i) {
+    upper(i, i) = 1;
+    if (i >= dim_) w(i, i) = 1;
+  }
+  for (Index top = 0; top < n; top += widest_tile) {
+    poll(widest_tile * score_cost(n));
+    divide(upper, {top, std::min(n, top + widest_tile)}, top, w);
+  }
+  MatrixXd::Map(l, dim_, dim_) =
+      MatrixXd::NullaryExpr(dim_, dim_, [&](Index i, Index j) { return upper(j, i); });
 }
 
 std::vector<double> Estimator::cholesky() const { return by_rows(lower_factor(*this)); }
@@ -161,16 +175,58 @@ void Estimator::allow_growth(double share) {
   if (!(movement_.growth < limit::max_value)) movement_ = {};
 }
 
+// Σc‖x‖²/λ bounds the inflation. But under a fitted prior that is too loose a bound to go by.
 bool Estimator::stays_young(Index rows, const Totals& more) const {
   return is_young() && length(history_) + rows <= max_young_rows(dim_) &&
-         totals_.features + more.features <= limit::max_young_inflation * prior_->ridge();
+         (prior_->fit() ||
+          totals_.features + more.features <= limit::max_young_inflation * prior_->ridge());
+}
+
+// Σc·xᵀP⁻¹x over the history, or that bound on it.
+double Estimator::inflation() const {
+  const Scratch<> z(dim_);
+  double sum = 0;
+  for (const KeptRow& row : history_) {
+    std::copy_n(row.x.get(), dim_, z.data());
+    if (prior_->fit()) prior_->whiten(z.data(), 1);
+    sum += row.weight * squared_norm({z.data(), dim_});
+  }
+  return prior_->fit() ? sum : sum / prior_->ridge();
+}
+
+void Estimator::mature_if_inflated() {
+  if (prior_->fit() && inflation() > limit::max_young_inflation) mature();
+}
+
+void Estimator::start_summary() {
+  if (prior_->fit() && !summary_) summary_ = Summary(dim_);
 }
 
 void Estimator::mature() {
   if (!is_young()) return;
+  start_summary();
   model_.assign(model_size(dim_), 0.0);
   prior_->write(model_.data());
   learn_history(std::exchange(history_, {}));
+}
+
+// The rows have passed their Resolution once, so these that stand for them are not checked.
+void Estimator::rebuild(SharedPrior prior, const Batch& evidence) {
+  prior_ = std::move(prior);
+  totals_.check_overflow({}, prior_->ridge());
+  movement_ = {};
+  link_ = {};
+  if (is_young()) return stays_young(0, {}) ? mature_if_inflated() : mature();
+  std::fill(model_.begin(), model_.end(), 0.0);
+  prior_->write(model_.data());
+  const Index n = evidence.x.rows;
+  if (!try_block(n, [&] { return Moments(evidence, {evidence.x, 0, n}); })) {
+    for (Index i = 0; i < n; ++i) rotate(evidence.x.row(i), evidence.rewards[i], 1);
+  }
+  if (model_defect() != nullptr) {
+    fail(
+        "the rewards are too large beside the features for a prior to be fitted; rescale the data");
+  }
 }
 
 void Estimator::learn_history(const History& history) {
@@ -186,11 +242,16 @@ void Estimator::remember(const Batch& batch, const Rows& rows) {
     history_.push_back({KeptRow::room(dim_), batch.rewards[rows[i]], weight});
     copy(x(rows[i]), history_.back().x.get());
   }
+  mature_if_inflated();
 }
 
 void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
   if (is_young() && !stays_young(more.weight > 0 ? rows.count : 0, more)) mature();
   count(more);
+  if (prior_->fit()) {
+    start_summary();
+    summary_.add(batch, rows);
+  }
   if (is_young()) return remember(batch, rows);
   if (try_block(rows.count, [&] { return Moments(batch, rows); })) return;
   if (rows.count >= compress_from(dim_)) return learn_compressed(batch, rows);
@@ -228,12 +289,22 @@ void Estimator::factor_rows(const RowSink& sink) const {
   for (Index j = 0; j < dim_; ++j) sink(l.col(j), l.col(j).dot(estimate), 1);
 }
 
+void Estimator::count(const Estimator& merged) {
+  count(merged.totals_);
+  if (!merged.summary_) return;
+  start_summary();
+  summary_.add(merged.summary_);
+}
+
 // V₁ + V₂ − P. The subtraction comes last, when V ⪰ 2P, so that it loses little accuracy.
 void Estimator::merge(const Estimator& other) {
   const History& theirs = other.history_;
   if (!stays_young(other)) mature();
-  count(other.totals_);
-  if (is_young()) return void(history_.insert(history_.end(), theirs.begin(), theirs.end()));
+  count(other);
+  if (is_young()) {
+    history_.insert(history_.end(), theirs.begin(), theirs.end());
+    return mature_if_inflated();
+  }
   if (other.is_young()) return learn_history(theirs);
   if (other.totals_.features == 0) return;
   const auto their_rows = [&](const RowSink& sink) { other.factor_rows(sink); };
@@ -258,6 +329,11 @@ void Estimator::require_merged() const {
   }
 }
 
+void Estimator::scale_counts(double keep) {
+  totals_.scale(keep);
+  summary_.scale(keep);
+}
+
 void Estimator::scale(double keep) {
   const double stretch = 1 / std::sqrt(keep);
   for (Index i = 0; i < dim_; ++i) {
@@ -266,7 +342,7 @@ void Estimator::scale(double keep) {
     for (double& value : w) value = stretch * flushed(value, least);
     model_[i] = flushed(model_[i]);
   }
-  totals_.scale(keep);
+  scale_counts(keep);
   link_ = {};
   movement_.kept *= keep;
   if (movement_.kept < limit::decayed) movement_ = {};
@@ -275,16 +351,17 @@ void Estimator::scale(double keep) {
 void Estimator::forget(double keep) {
   if (keep == 0) totals_ = {totals_.rows};
   if (is_young()) {
-    totals_.scale(keep);
+    scale_counts(keep);
     for (KeptRow& row : history_) row.weight = flushed(row.weight * keep);
     const auto is_gone = [](const KeptRow& row) { return row.weight == 0; };
     history_.erase(std::remove_if(history_.begin(), history_.end(), is_gone), history_.end());
   } else if (keep == 0) {
+    scale_counts(0);
     std::fill(model_.begin(), model_.end(), 0.0);
     prior_->write(model_.data());
     movement_ = {};
   } else if (totals_.features == 0) {  // V is the prior, which stays to the bit
-    totals_.scale(keep);
+    scale_counts(keep);
   } else {
     in_stages(keep, [this](double stage) {
       scale(stage);

@@ -11,6 +11,7 @@
 #include "linucb/state.hpp"
 #include "model/gains.hpp"
 #include "model/prior.hpp"
+#include "model/summary.hpp"
 #include "model/totals.hpp"
 #include "model/young.hpp"
 
@@ -69,13 +70,16 @@ constexpr Index no_history = -1;
 // saved, but whatever needs θ̂ or W must go through a YoungModel.
 class Estimator {
  public:
-  explicit Estimator(std::shared_ptr<const Prior> prior, bool young = false);
+  explicit Estimator(SharedPrior prior, bool young = false);
   // From values laid out as `model()` is.
-  Estimator(std::shared_ptr<const Prior> prior, const VectorView& model, const Totals& totals);
+  Estimator(SharedPrior prior, const VectorView& model, const Totals& totals);
 
   Index dim() const { return dim_; }
   const Prior& prior() const { return *prior_; }
+  const SharedPrior& shared_prior() const { return prior_; }
   const Totals& totals() const { return totals_; }
+  // It has one if its prior is fitted, unless it is young and has never learned.
+  const Summary& summary() const { return summary_; }
   const Movement& movement() const { return movement_; }
   bool is_young() const { return model_.empty(); }
   const History& history() const { return history_; }
@@ -91,6 +95,7 @@ class Estimator {
   // for a cache, so it changes no answer.
   void send_gains_to(const std::shared_ptr<Gains>& gains) const { link_.gains = gains; }
 
+  void write_cholesky(double* l) const;            // L, column-major
   std::vector<double> cholesky() const;            // L, row-major
   std::vector<double> gram() const;                // V
   double distance(const VectorView& point) const;  // from θ̂, in the norm of V
@@ -107,6 +112,11 @@ class Estimator {
     return merged.is_young() && stays_young(length(merged.history_), merged.totals_);
   }
   void mature();
+  // Starts again from another prior, and learns rows that say what all of its own have. A young one
+  // has its history instead.
+  void rebuild(SharedPrior prior, const Batch& evidence);
+  // Takes the prior that its θ̂ and W have started from already.
+  void adopt(SharedPrior prior) { prior_ = std::move(prior); }
   // Takes the state of a model with fewer features, as if the others had been 0 in every row.
   void widen_from(const Estimator& narrower);
 
@@ -115,6 +125,7 @@ class Estimator {
   void prepare_to_load(Index history_length);
   // Takes some of what `save` wrote to an array, from its value number `first` on.
   void load(SavedArray array, Index first, Span<const double> values);
+  void load(Summary summary) { summary_ = std::move(summary); }
   // Throws if no estimator could have saved what this one has loaded.
   void require_loaded() const;
 
@@ -123,6 +134,10 @@ class Estimator {
   // V += cxxᵀ and the same for θ̂, leaving the totals. `gain` receives ∂θ̂/∂y. c may be negative.
   Step rotate(const VectorView& x, double y, double weight, double* gain = nullptr);
   void count(const Totals& more) { totals_.add(more); }
+  void count(const Estimator& merged);
+  void summarise(const VectorView& x, double y, double weight) {
+    if (summary_) summary_.add(x, y, weight);
+  }
   // V ← kV, prior included, and θ̂ stays.
   void scale(double keep);
   // d rows, (Lᵀ | Lᵀθ̂), that carry V and θ̂, prior included.
@@ -136,6 +151,10 @@ class Estimator {
   const char* model_defect() const;
   const char* history_defect() const;
   bool is_diagonal() const;
+  double inflation() const;
+  void mature_if_inflated();
+  void start_summary();
+  void scale_counts(double keep);
   void remember(const Batch& batch, const Rows& rows);
   void learn_history(const History& history);
   template <class Make>
@@ -147,10 +166,11 @@ class Estimator {
   void learn_compressed(const Batch& batch, const Rows& rows);
 
   Index dim_;
-  std::shared_ptr<const Prior> prior_;
+  SharedPrior prior_;
   Buffer<double> model_;
   History history_;
   Totals totals_;
+  Summary summary_;
   Movement movement_;
   mutable GainLink link_;
 };

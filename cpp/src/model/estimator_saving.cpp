@@ -81,14 +81,12 @@ const char* Estimator::model_defect() const {
 
 // The factor 2 is for sums that are taken in another order.
 const char* Estimator::history_defect() const {
-  double features = 0;
   double rewards = 0;
   for (const auto& [x, reward, weight] : history_) {
     if (!(weight > 0)) return "a row's weight is not positive";
-    features += weight * squared_norm({x.get(), dim_});
     rewards += weight * reward * reward;
   }
-  const bool fits = features <= 2 * limit::max_young_inflation * prior_->ridge() &&
+  const bool fits = inflation() <= 2 * limit::max_young_inflation &&
                     rewards <= 2 * limit::max_total * std::min(1.0, prior_->ridge());
   return fits ? nullptr : "a row holds a NaN or a huge value";
 }

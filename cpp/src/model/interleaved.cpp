@@ -30,7 +30,8 @@ InterleavedModels::InterleavedModels(const std::vector<Estimator>& models)
       group_size_(model_size(dim_) * lanes_),
       groups_((size_ + lanes_ - 1) / lanes_),
       values_(groups_ * group_size_),
-      totals_(size_) {
+      totals_(size_),
+      priors_(size_) {
   std::fill(values_.end() - group_size_, values_.end(), 0.0);
   for (Index i = 0; i < size_; ++i) {
     set(i, models[i]);
@@ -40,6 +41,7 @@ InterleavedModels::InterleavedModels(const std::vector<Estimator>& models)
 void InterleavedModels::set(Index i, const Estimator& model) noexcept {
   copy({model.model(), model_size(dim_)}, &values_[start(i)], lanes_);
   totals_[i] = model.totals();
+  priors_[i] = model.shared_prior();
 }
 
 void InterleavedModels::select(const PackedArms& arms, Span<const double> radii, Index* out) const {

@@ -23,7 +23,7 @@ struct PackedArms {
 };
 
 // Small models in groups, with one model in each vector lane. Each makes, to the bit, the choices
-// and the updates of an Estimator.
+// and the updates of an Estimator. None is self-tuned.
 class InterleavedModels {
  public:
   explicit InterleavedModels(const std::vector<Estimator>& models);
@@ -36,6 +36,7 @@ class InterleavedModels {
   // Model i, laid out as an Estimator's but for the stride.
   VectorView model(Index i) const { return {&values_[start(i)], model_size(dim_), lanes_}; }
   const Totals& totals(Index i) const { return totals_[i]; }
+  const SharedPrior& prior(Index i) const { return priors_[i]; }
   void set(Index i, const Estimator& model) noexcept;
 
   // For each model, the first arm with the highest upper bound.
@@ -48,6 +49,7 @@ class InterleavedModels {
   Index dim_, size_, lanes_, group_size_, groups_;
   Buffer<double> values_;
   std::vector<Totals> totals_;
+  std::vector<SharedPrior> priors_;
 };
 
 }  // namespace linucb::detail

@@ -14,6 +14,12 @@ bool is_in_doubt(const Totals& own, const Totals& more, const Prior& prior) {
   return Resolution::is_in_doubt(2 * (own.features + more.features), prior);
 }
 
+double count_weighty(const Batch& batch) {
+  Index count = 0;
+  for (Index i = 0; i < batch.x.rows; ++i) count += batch.weight(i) > 0 ? 1 : 0;
+  return static_cast<double>(count);
+}
+
 }  // namespace
 
 // Returns copy(), a copy of the `models` that learn, if this many rank-one updates take so long
@@ -53,20 +59,31 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
     const bool is_young = storage_.is_young(group.model);
     allocates = allocates || is_young || (!coupling_ && group.rows.count >= block_from(dim()));
     maturing += is_young && !(*this)[group.model].stays_young(group.rows.count, group.totals);
-    may_refuse = may_refuse || is_in_doubt(totals(group.model), group.totals, prior());
+    may_refuse = may_refuse || is_in_doubt(totals(group.model), group.totals, prior(group.model));
   }
   require_room_to_mature(maturing);
   if (coupling_) {
     const Estimator& part = coupling_->shared;
     const Totals more = batch_totals({shared, rows.batch.rewards, rows.batch.weights}, "shared");
-    part.totals().check_overflow(more, prior().ridge());
+    part.totals().check_overflow(more, part.prior().ridge());
     may_refuse = may_refuse || is_in_doubt(part.totals(), more, part.prior());
   }
   const Index forgettings = count_forgettings(rows);
   const bool reweights = forgettings > 0 && rows.size() >= compress_from(dim());
-  const bool changes_all = forgettings > 0 && discount_.is_pooled();
+  const std::vector<Due> due = tuning_ ? due_among(rows, shared) : std::vector<Due>();
+  const bool refits = !due.empty() && tuning_.is_self_tuned();
+  const bool changes_all = (forgettings > 0 || refits) && tuning_.is_pooled;
 
   const auto apply = [&](ModelBank& bank) {
+    const auto for_due = [&](const auto& body) {
+      if (due.empty()) return;
+      bank.for_groups(length(due), [&](Index i) { body(groups[due[i].group].model, due[i]); });
+    };
+    for_due([&](Index model, const Due& own) {
+      bank.make_ready_for(model, rows.batch, own.rows, shared);
+    });
+    if (tuning_.is_pooled && tuning_.is_self_tuned())
+      bank.pooled_rows_ += count_weighty(rows.batch);
     Buffer<double> weights;
     if (reweights) bank.forget_and_reweight(rows, weights);
     if (forgettings > 0 && !reweights) {
@@ -74,6 +91,7 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
     } else {
       bank.learn_without_forgetting(rows, shared);
     }
+    for_due([&](Index model, const Due& own) { bank.tune(model, own.rows_before); });
     if (changes_all) return bank.set_radius(radius_);
     for (const Group& group : groups) bank.renew_radius(group.model);
   };
@@ -85,7 +103,8 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
     return ModelBank(*this, copied);
   };
   // Reweighting allocates too, and interleaved models cannot learn one by one.
-  const bool needs_copy = may_refuse || allocates || reweights || storage_.interleaved;
+  const bool needs_copy =
+      may_refuse || allocates || reweights || !due.empty() || storage_.interleaved;
   auto copies =
       needs_copy ? copy() : copy_if_long(rows.size() + forgettings * dim(), changed, copy);
   if (!copies) {
@@ -95,7 +114,16 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
   }
   for (Index i = 0; !changes_all && i < groups.size; ++i) groups[i].model = i;  // among the copies
   apply(*copies);
-  poll_before_commit();
+  if (!changes_all && &copies->prior() != &prior()) {  // a rise of the bound that all arms share
+    const std::vector<Index> others = all_but(copied, size());
+    ModelBank rest(*this, others);
+    rest.set_prior(0, copies->storage_.prior());
+    rest.set_radius(radius_);
+    poll_before_commit();
+    put_back(others, std::move(rest));
+  } else {
+    poll_before_commit();
+  }
   put_back(copied, std::move(*copies));
 }
 
@@ -111,7 +139,10 @@ void ModelBank::learn_row(const GroupedBatch& rows, const MatrixView& shared, In
   coupling_->shared.count(row_totals({shared, batch.rewards, batch.weights}, i, "shared"));
   const RowReader x(batch.x);
   const RowReader s(shared);
-  if (weight > 0) coupling_->resolve_and_rotate(model, own, x(i), s(i), batch.rewards[i], weight);
+  if (weight == 0) return;
+  own.summarise(x(i), batch.rewards[i], weight);
+  coupling_->shared.summarise(s(i), batch.rewards[i], weight);
+  coupling_->resolve_and_rotate(model, own, x(i), s(i), batch.rewards[i], weight);
 }
 
 void ModelBank::learn_without_forgetting(GroupedBatch& rows, const MatrixView& shared) {
@@ -164,31 +195,62 @@ void ModelBank::forget_and_reweight(GroupedBatch& rows, Buffer<double>& weights)
 }
 
 void ModelBank::learn_each(const Batch& batch, const CheckedRows& each) {
-  Index updates = size();
-  for (Index i = 0; i < size(); ++i) {
-    require_learnable(i, each.totals[i]);
-    if (!is_in_doubt(totals(i), each.totals[i], prior()) || batch.weight(i) == 0) continue;
-    storage_.with_estimator(i, [&](const Estimator& model) {
+  // Calls use(own, rows) with model i's row as a batch.
+  const auto with_row = [&](Index i, const auto& use) {
+    const double reward = batch.rewards[i];
+    const double weight = batch.weight(i);
+    const Batch own{batch.x.slice(each.row_of(i), 1), {&reward, 1}, {&weight, 1}};
+    return use(own, Rows{own.x, 0, 1});
+  };
+  const auto is_member_due = [&](Index i) {
+    if (!tuning_.is_self_tuned()) return Tuning::tests_between(totals(i).rows, totals(i).rows + 1);
+    return with_row(i, [&](const Batch& own, const Rows& row) { return is_due(i, own, row, {}); });
+  };
+  const auto require_resolved = [&](const ModelBank& bank, Index i) {
+    if (!is_in_doubt(totals(i), each.totals[i], bank.prior(i)) || batch.weight(i) == 0) return;
+    bank.storage_.with_estimator(i, [&](const Estimator& model) {
       const RowReader x(batch.x);
       Resolution(batch.rewards[i], batch.weight(i)).add(model, x(each.row_of(i))).require();
     });
+  };
+
+  std::vector<Index> due;
+  for (Index i = 0; i < size(); ++i) {
+    require_learnable(i, each.totals[i]);
+    if (tuning_ && is_member_due(i)) {
+      due.push_back(i);
+    } else {
+      require_resolved(*this, i);
+    }
   }
+  Index updates = size();
   for (Index i = 0; discount_ && i < size(); ++i) updates += discount_.due(totals(i), 1) * dim();
   if (!batch.x.is_dense()) separate();
-  if (auto next = copy_if_long(updates, size(), [this] { return *this; })) {
-    next->learn_each_in_place(batch, each);
-    poll_before_commit();
-    *this = std::move(*next);
-  } else {
+  const auto copy = [this] { return *this; };
+  std::optional<ModelBank> next = due.empty() ? copy_if_long(updates, size(), copy) : copy();
+  if (!next) {
     const Unwatched unwatched;
-    learn_each_in_place(batch, each);
+    return learn_each_in_place(batch, each);
   }
+  for_groups(length(due), [&](Index at) {
+    with_row(due[at], [&](const Batch& own, const Rows& row) {
+      next->make_ready_for(due[at], own, row, {});
+    });
+    require_resolved(*next, due[at]);
+  });
+  next->learn_each_in_place(batch, each);
+  for_groups(length(due), [&](Index at) {
+    next->tune(due[at], totals(due[at]).rows);
+    next->renew_radius(due[at]);
+  });
+  poll_before_commit();
+  *this = std::move(*next);
 }
 
 void ModelBank::learn_each_in_place(const Batch& batch, const CheckedRows& each) {
   if (storage_.interleaved) {
     storage_.interleaved->learn(batch, each);
-    for (Index i = 0; !radius_.is_fixed() && i < size(); ++i) renew_radius(i);
+    for (Index i = 0; !radius_.fixed() && i < size(); ++i) renew_radius(i);
     return;
   }
   parallel_for(size(), update_cost(dim()), [&](Index i) {
@@ -198,6 +260,7 @@ void ModelBank::learn_each_in_place(const Batch& batch, const CheckedRows& each)
     Estimator& own = storage_.estimators[i];
     const Step step = weight > 0 ? own.rotate(x, batch.rewards[i], weight) : Step{};
     own.count(each.totals[i]);
+    own.summarise(x, batch.rewards[i], weight);
     if (discount_ && discount_.is_due(own.totals())) own.forget(discount_.keep());
     if (each.steps != nullptr) each.steps[i] = step;
     renew_radius(i);

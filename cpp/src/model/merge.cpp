@@ -1,6 +1,5 @@
 // How a bank takes in another's rows. With a discount they count as the newest.
 #include <algorithm>
-#include <numeric>
 
 #include "base/interrupt.hpp"
 #include "model/bank.hpp"
@@ -9,7 +8,7 @@ namespace linucb::detail {
 
 ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> sources,
                             std::vector<Index>& targets) {
-  prior().require_same(other.prior());
+  first_prior_->require_same(*other.first_prior_);
   if (other.shared_dim() != shared_dim()) {
     fail("other must have shared_dim=", shared_dim(), ", got ", other.shared_dim());
   }
@@ -19,21 +18,21 @@ ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> sources,
   double count = 0;
   for (const Index i : sources) count += other.totals(i).rows;
   const auto rows = static_cast<Index>(std::min(count, limit::max_rows));
-  if (discount_ && discount_.is_pooled() && discount_.pooled_due(rows) > 0) {
-    std::vector<bool> is_target(size() + targets.size());
-    for (const Index i : targets) is_target[i] = true;
-    for (Index i = 0; i < size(); ++i) {
-      if (!is_target[i]) targets.push_back(i);
-    }
+  if (tuning_.is_pooled && (tuning_ || (discount_ && discount_.pooled_due(rows) > 0))) {
+    const std::vector<Index> others = all_but(targets, size());
+    targets.insert(targets.end(), others.begin(), others.end());
   }
 
   ModelBank sum(*this, targets);
-  if (discount_) {
-    ModelBank recent(other, sources);
-    sum.forget_before_merging(recent, rows);
-    std::vector<Index> all(sources.size);
-    std::iota(all.begin(), all.end(), 0);
-    sum.take_in(recent, all);
+  if (discount_ || tuning_ || other.tuning_) {
+    ModelBank theirs(other, sources);
+    if (discount_) sum.forget_before_merging(theirs, rows);
+    if (tuning_ || other.tuning_) {
+      for_groups(tuning_.is_pooled ? 1 : sources.size,
+                 [&](Index i) { sum.align_priors(theirs, i); });
+    }
+    sum.take_in(theirs, all_but({}, sources.size));
+    if (tuning_) sum.tune_all();
   } else {
     sum.take_in(other, sources);
   }
@@ -70,8 +69,10 @@ void ModelBank::take_in(const ModelBank& other, Span<const Index> sources) {
   }
   require_room_to_mature(maturing);
   if (coupling_) {
-    coupling_->shared.totals().check_overflow(other.coupling_->shared.totals(), prior().ridge());
-    coupling_->shared.merge(other.coupling_->shared);
+    Estimator& part = coupling_->shared;
+    part.totals().check_overflow(other.coupling_->shared.totals(), part.prior().ridge());
+    part.merge(other.coupling_->shared);
+    coupling_->unexplained += other.coupling_->unexplained;
   }
   for (Index i = 0; i < sources.size; ++i) {
     Estimator& own = storage_.estimators[i];

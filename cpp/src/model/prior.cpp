@@ -105,6 +105,11 @@ Factors factorised(const MatrixXd& p) {
   return factors;
 }
 
+// The weights of the rows of a prior that has no dense factor.
+auto weights(const Prior& prior, const std::vector<double>& diagonal) {
+  return VectorXd::Map((prior.fit() ? prior.fit()->precisions : diagonal).data(), prior.dim());
+}
+
 }  // namespace
 
 Prior::Prior(Index dim, std::optional<double> ridge, PriorSettings given)
@@ -153,6 +158,7 @@ void Prior::write(double* model) const {
     if (inverse_.empty()) continue;
     for (Index i = j + 1; i < dim_; ++i) model[entry(dim_, i, j)] = inverse_[j * dim_ + i];
   }
+  if (is_centred()) write_centred(model);
 }
 
 void Prior::rows(double share, const RowSink& sink) const {
@@ -166,10 +172,55 @@ void Prior::rows(double share, const RowSink& sink) const {
   const Scratch<> unit(dim_);
   std::fill_n(unit.data(), dim_, 0.0);
   for (Index j = 0; j < dim_; ++j) {
+    if (fit_ && j == fit_->intercept) {
+      sink(fit_->centre, fit_->level, share * fit_->precisions[j]);
+      continue;
+    }
     unit[j] = 1;
     sink({unit.data(), dim_}, mean_[j], share * diagonal_[j]);
     unit[j] = 0;
   }
+}
+
+void Prior::whiten(double* vectors, Index count) const {
+  auto x = MatrixXd::Map(vectors, dim_, count);
+  if (!lower_.empty()) return void(x = MatrixXd::Map(inverse_.data(), dim_, dim_) * x);
+  if (is_centred()) {
+    const Eigen::RowVectorXd ones = x.row(fit_->intercept) / fit_->centre[fit_->intercept];
+    x.noalias() -= VectorXd::Map(fit_->centre.data(), dim_) * ones;
+    x.row(fit_->intercept) = ones;
+  }
+  x = VectorXd(weights(*this, diagonal_).cwiseSqrt().cwiseInverse()).asDiagonal() * x;
+}
+
+void Prior::colour(double* vectors, Index count) const {
+  auto x = MatrixXd::Map(vectors, dim_, count);
+  if (!lower_.empty()) return void(x = MatrixXd::Map(lower_.data(), dim_, dim_) * x);
+  x = VectorXd(weights(*this, diagonal_).cwiseSqrt()).asDiagonal() * x;
+  if (!is_centred()) return;
+  const Eigen::RowVectorXd ones = x.row(fit_->intercept);
+  x.row(fit_->intercept).setZero();
+  x.noalias() += VectorXd::Map(fit_->centre.data(), dim_) * ones;
+}
+
+std::vector<double> Prior::precision() const {
+  std::vector<double> values(dim_ * dim_);
+  auto p = MatrixXd::Map(values.data(), dim_, dim_);
+  rows(1, [&](const VectorView& row, double /*y*/, double weight) {
+    const auto x = VectorXd::Map(static_cast<const double*>(row.values.data), dim_);
+    for (Index j = 0; j < dim_; ++j) {
+      if (x[j] != 0) p.col(j) += weight * (x[j] * x);
+    }
+  });
+  return values;
+}
+
+double Prior::surcharge_for(int k) { return k > 0 ? 2 * std::log(k * (k + 1.0)) : 0; }
+
+void Prior::set_doublings(int k) {
+  doublings_ = k;
+  rise_ = std::ldexp(1, k);
+  surcharge_ = surcharge_for(k);
 }
 
 // −2 Σ log(L₀ᵢᵢ·Wᵢᵢ), with a logarithm only when the product nears underflow.
@@ -183,8 +234,16 @@ double Prior::log_det_ratio(const double* model, Index stride) const {
   return std::max(0.0, -2 * (logs + std::log(product)));
 }
 
+bool Prior::equals(const Prior& other) const {
+  return !fit_ && !other.fit_ && other.diagonal_ == diagonal_ && other.lower_ == lower_ &&
+         other.mean_ == mean_;
+}
+
 void Prior::require_same(const Prior& other) const {
   if (other.dim_ != dim_) fail("other must have dim=", dim_, ", got ", other.dim_);
+  if (fit_.has_value() != other.fit_.has_value()) {
+    fail("other must have the same prior, but only one of the two policies tunes itself");
+  }
   if (is_ridge() && other.is_ridge() && other.ridge_ != ridge_) {
     fail("other must have the same ridge, ", ridge_, ", got ", other.ridge_);
   }

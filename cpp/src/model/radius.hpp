@@ -8,31 +8,35 @@
 
 namespace linucb::detail {
 
-// r = √β, the size of a model's confidence ellipsoid: `alpha`, or what a rule makes of its data.
-// Settings with neither, such as Thompson sampling's, give 0.
+// r = √β, the size of a model's confidence ellipsoid: `alpha`, what a rule makes of its data, or
+// what was fitted with its prior. For Thompson sampling it is the noise, which scales the draws.
 class Radius {
  public:
   // The settings are resolved.
-  Radius(const Settings& settings, const Prior& prior)
+  explicit Radius(const Settings& settings)
       : rule_(settings.rule),
-        alpha_(settings.alpha.value_or(0)),
+        fixed_(settings.rule || settings.alpha ? settings.alpha : settings.noise),
         noise_(settings.noise.value_or(0)),
+        theta_bound_(settings.theta_bound.value_or(1)),
         arm_bound_(settings.arm_bound.value_or(0)),
-        dim_(static_cast<double>(prior.dim())),
-        ridge_(prior.ridge()),
-        bias_(std::sqrt(prior.max_eigenvalue()) * settings.theta_bound.value_or(0)),
         confidence_(-2 * std::log(settings.delta.value_or(1))) {}
 
-  bool is_fixed() const { return !rule_; }
-  double of(const Totals& totals, double log_det_ratio) const {
-    if (is_fixed()) return alpha_;
+  // If it has neither, it is fitted.
+  const std::optional<double>& fixed() const { return fixed_; }
+  bool has_rule() const { return rule_.has_value(); }
+
+  double by_rule(const Prior& prior, const Totals& totals, double log_det_ratio) const {
     if (rule_ == Rule::worst_case) {
+      const auto d = static_cast<double>(prior.dim());
       const double mass = totals.weight * arm_bound_ * arm_bound_;
-      log_det_ratio = dim_ * std::log1p(std::min(mass / (dim_ * ridge_), limit::max_ratio));
+      log_det_ratio = d * std::log1p(std::min(mass / (d * prior.ridge()), limit::max_ratio));
     }
-    const double gamma = confidence_ + log_det_ratio;
-    if (rule_ == Rule::mixture) return std::sqrt(bias_ * bias_ + noise_ * noise_ * gamma);
-    return bias_ + noise_ * std::sqrt(gamma);
+    const double gamma = confidence_ + prior.surcharge() + log_det_ratio;
+    // λS², with the largest eigenvalue of P for λ.
+    const double bound = theta_bound_ * prior.rise();
+    const double bias = prior.max_eigenvalue() * bound * bound;
+    if (rule_ == Rule::mixture) return std::sqrt(bias + noise_ * noise_ * gamma);
+    return std::sqrt(bias) + noise_ * std::sqrt(gamma);
   }
 
   // Throws if the rule does not hold for these rows.
@@ -46,9 +50,8 @@ class Radius {
 
  private:
   std::optional<Rule> rule_;
-  double alpha_, noise_, arm_bound_;
-  double dim_, ridge_;
-  double bias_;        // √λ·S, with the largest eigenvalue of P for λ
+  std::optional<double> fixed_;
+  double noise_, theta_bound_, arm_bound_;
   double confidence_;  // 2 log(1/δ)
 };
 

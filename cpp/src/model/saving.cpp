@@ -59,6 +59,7 @@ void ModelBank::save(Span<const Index> models, State& state) const {
   }
   if (coupling_) coupling_->shared.save(state);
   state.discount_phase = discount_.pooled_phase();
+  save_tuning(models, state.tuning);
 }
 
 void ModelBank::prepare_to_load(const SavedSizes& sizes) {
@@ -96,17 +97,21 @@ void ModelBank::load(SavedArray array, Index first, Span<const double> values) {
   }
 }
 
-void ModelBank::finish_loading(Index discount_phase) {
+void ModelBank::finish_loading(const State& state) {
+  const Index discount_phase = state.discount_phase;
   const Index phases = discount_ && discount_.is_pooled() ? discount_.period() : 1;
   if (discount_phase < 0 || discount_phase >= phases) {
     fail("impossible state: discount_phase is ", discount_phase, ", and not below ", phases);
   }
   discount_.count(discount_phase);
+  load_tuning(state.tuning);
   for (const Estimator& model : storage_.estimators) model.require_loaded();
   if (coupling_) {
     coupling_->shared.require_loaded();
     // A ridge regression of s has no coefficient above √(Σc‖s‖²/λ). The rest is room for rounding.
-    const double most = 1 + 1000 * std::sqrt(coupling_->shared.totals().features / prior().ridge());
+    const double most = 1 +
+                        1000 * std::sqrt(coupling_->shared.totals().features / prior().ridge()) +
+                        std::sqrt(squared_norm(coupling_->blank_regression));
     const auto is_possible = [&](double value) { return std::abs(value) <= most; };
     for (const Buffer<double>& b : coupling_->regressions) {
       if (std::all_of(b.begin(), b.end(), is_possible)) continue;

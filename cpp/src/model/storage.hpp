@@ -11,23 +11,28 @@ namespace linucb::detail {
 
 static_assert(max_interleaved_dim < min_young_dim);
 
-// Models with one prior, in either of two layouts that give the same bits: separate Estimators, or
+// Models of one size, in either of two layouts that give the same bits: separate Estimators, or
 // small models interleaved, with one in each vector lane. Changing the layout takes O(n).
 class Storage {
  public:
   // With `young`, new models start so.
-  Storage(std::shared_ptr<const Prior> prior, bool young)
+  Storage(SharedPrior prior, bool young)
       : blank(young ? std::make_shared<Estimator>(prior) : nullptr), prior_(std::move(prior)) {}
 
-  const std::shared_ptr<const Prior>& prior() const { return prior_; }
+  // The prior of a new model.
+  const SharedPrior& prior() const { return prior_; }
+  void set_prior(SharedPrior prior) noexcept { prior_ = std::move(prior); }
 
   // Readings in either layout.
 
   const Totals& totals(Index i) const {
     return interleaved ? interleaved->totals(i) : estimators[i].totals();
   }
+  const SharedPrior& prior(Index i) const {
+    return interleaved ? interleaved->prior(i) : estimators[i].shared_prior();
+  }
   bool is_young(Index i) const { return blank && estimators[i].is_young(); }
-  YoungModel young_model(Index i) const { return {*blank, estimators[i].history()}; }
+  YoungModel young_model(Index i) const { return {*blank, estimators[i]}; }
   // A mature model's θ̂, then W, laid out as an Estimator's but for the stride.
   VectorView values(Index i) const {
     return interleaved ? interleaved->model(i)
@@ -37,9 +42,13 @@ class Storage {
   template <class Use>
   auto with_estimator(Index i, const Use& use) const {
     if (!interleaved) return use(estimators[i]);
-    return use(Estimator(prior_, values(i), totals(i)));
+    return use(Estimator(prior(i), values(i), totals(i)));
   }
 
+  // Model i, which is then of no use until `put` replaces it.
+  Estimator take(Index i) {
+    return interleaved ? Estimator(prior(i), values(i), totals(i)) : std::move(estimators[i]);
+  }
   // Replaces model i, or appends one for which `estimators` has room.
   void put(Index i, Estimator&& model) noexcept {
     if (interleaved) return interleaved->set(i, model);
@@ -55,7 +64,7 @@ class Storage {
     std::vector<Estimator> models;
     models.reserve(interleaved->size());
     for (Index i = 0; i < interleaved->size(); ++i)
-      models.emplace_back(prior_, values(i), totals(i));
+      models.emplace_back(prior(i), values(i), totals(i));
     estimators = std::move(models);
     interleaved.reset();
   }
@@ -63,11 +72,11 @@ class Storage {
   // The models are in one of these two.
   std::vector<Estimator> estimators;
   std::optional<InterleavedModels> interleaved;
-  // The prior as a mature model, which the young ones share. It is null if none can be young.
+  // That prior as a mature model, which the young ones share. It is null if none can be young.
   std::shared_ptr<const Estimator> blank;
 
  private:
-  std::shared_ptr<const Prior> prior_;
+  SharedPrior prior_;
 };
 
 }  // namespace linucb::detail

@@ -37,12 +37,20 @@ void add_gains(const Panels& gains, Index d, const double* y, double* out) {
 
 }  // namespace
 
-YoungModel::YoungModel(const Estimator& blank, const History& history)
-    : theta_(history.empty() ? 0 : padded(blank.dim())),
-      gains_((padded(blank.dim()) + panel) * padded(length(history))),
-      factors_{blank.model(), blank.model(), blank.prior().is_diagonal()} {
-  if (history.empty()) return;
+YoungModel::YoungModel(const Estimator& blank, const Estimator& young)
+    : own_prior_(&young.prior() == &blank.prior() ? 0 : model_size(blank.dim())),
+      theta_(young.history().empty() ? 0 : padded(blank.dim())),
+      gains_((padded(blank.dim()) + panel) * padded(length(young.history()))) {
   const Index d = blank.dim();
+  const History& history = young.history();
+  const double* prior = blank.model();
+  if (&young.prior() != &blank.prior()) {
+    std::fill_n(own_prior_.data(), model_size(d), 0.0);
+    young.prior().write(own_prior_.data());
+    prior = own_prior_.data();
+  }
+  factors_ = {prior, prior, young.prior().is_diagonal()};
+  if (history.empty()) return;
   const Index end = padded(d);
   const Index n = padded(length(history));
   poll(static_cast<double>(n) * (young_cost(d, n) + (factors_.diagonal ? 0 : update_cost(d))));
@@ -63,7 +71,7 @@ YoungModel::YoungModel(const Estimator& blank, const History& history)
     for (Index top = 0; top < d; top += panel) {
       Column::Map(&gains(top, i)) = scale * Column::Map(&twice[top]);
     }
-    const double mean = VectorXd::Map(x.get(), d).dot(VectorXd::Map(blank.model(), d));
+    const double mean = VectorXd::Map(x.get(), d).dot(VectorXd::Map(prior, d));
     gains(end, i) = scale * (reward - mean);
   }
 
@@ -79,7 +87,7 @@ YoungModel::YoungModel(const Estimator& blank, const History& history)
     log_det_ratio_ += 2 * std::log(std::max(1.0, factor(i, i)));
     once[i] = gains(end, i);
   }
-  std::copy_n(blank.model(), end, theta_.data());
+  std::copy_n(prior, end, theta_.data());
   add_gains(gains, d, once.data(), theta_.data());
   factors_.theta = theta_.data();
   factors_.gains = gains;

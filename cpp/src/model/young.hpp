@@ -38,16 +38,17 @@ constexpr Index max_young_rows(Index d) { return std::min<Index>(d / 4, 128); }
 // θ̂ and G for one reading of a young model. It takes O(t²d), and O(td²) if P is not diagonal.
 class YoungModel {
  public:
-  // `blank` is a mature model with the same prior and no rows.
-  YoungModel(const Estimator& blank, const History& history);
+  // `blank` is a mature model with no rows. It spares writing out the prior, if it has the same.
+  YoungModel(const Estimator& blank, const Estimator& young);
 
   const Factors& factors() const { return factors_; }
   double log_det_ratio() const { return log_det_ratio_; }
 
  private:
+  Scratch<> own_prior_;  // as a model
   Scratch<> theta_;
   Scratch<> gains_;  // Gᵀ, and in one more panel the innovations C⁻¹√c(y − ⟨x, μ⟩)
-  Factors factors_;
+  Factors factors_{};
   double log_det_ratio_ = 0;
 };
 

@@ -20,13 +20,13 @@ class AmongVectors::Goal {
   Goal(AmongVectors& owner, const Plan& plan, const Arms& arms, Random& random) {
     const Index member = owner.decisions_.member(plan.row);
     const Estimator& estimator = owner.models_[member];
+    const double radius = owner.models_.radii()[member];
     if (owner.exploration_.method == Method::thompson) {
       double* theta = drawn_.emplace(estimator.dim()).data();
-      owner.exploration_.sample(estimator, random, theta);
+      Exploration::sample(estimator, radius, random, theta);
       objective_ = {model_.emplace(theta, arms).factors(), 0};
       return;
     }
-    const double radius = owner.models_.radii()[member];
     const RowModel& model = model_.emplace(owner.models_.storage(), estimator, arms, radius != 0);
     objective_ = {model.factors(), radius};
     if (model.contraction()) {
@@ -146,7 +146,8 @@ AmongVectors::Route AmongVectors::route_of(Index row) const {
   if (min_block_ == 0) return Route::alone;
   if (decisions_.request.features.is_crossed()) return Route::block;
   if (is_blank) return Route::blank;
-  const bool has_prior_widths = estimator.is_young() && models_.radii()[member] != 0;
+  const bool has_prior_widths = estimator.is_young() && models_.radii()[member] != 0 &&
+                                &estimator.prior() == &models_.prior();
   return has_prior_widths && RowBlock::suits_prior(estimator.prior()) ? Route::prior : Route::block;
 }
 
@@ -182,8 +183,10 @@ void AmongVectors::decide_in_blocks(Span<const Plan> plans, const Estimator* bla
                       widest_tile * update_cost(models_.dim());
   // Each decision of a block holds its contracted model, or its young one.
   const Index d = models_.dim();
+  const Index young =
+      d * max_young_rows(d) + (models_.tuning().is_self_tuned() ? model_size(d) : 0);
   const Index held = (arms.is_crossed() ? model_size(arms.matrix.cols) : 1) +
-                     (models_.storage().blank ? d * max_young_rows(d) : 0);
+                     (models_.storage().blank ? young : 0);
   const Index most = std::clamp<Index>(max_block_values / held, 1, RowBlock::max_size);
   const RowBlock block(arms, blank);
   parallel_blocks(plans.size, min_block_, most, each, [&](Index first, Index count) {

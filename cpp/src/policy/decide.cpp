@@ -187,7 +187,7 @@ Index Policy::decide_one(const PerArmScorer& scorer, const Decisions& decisions,
                     exploration().numbers_for(streams_[0], row));
   std::optional<SampledArms> sampled;
   if (method_ == Method::thompson) {
-    sampled.emplace(scorer, settings_.noise.value(), decision.ranking.allowed());
+    sampled.emplace(scorer, decision.ranking.allowed());
   }
   const auto search = [&](Random& random, Ranking& ranking) {
     sampled ? sampled->rank(random, ranking) : search_.rank(scorer, ranking);

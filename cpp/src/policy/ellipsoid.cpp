@@ -39,7 +39,7 @@ void Policy::sample(Span<double> out) {
   require_size("out", out.size, dim(), "values");
   streams_.start_if_unseeded();
   Random numbers = exploration().numbers_for(streams_[0], 0);
-  exploration().sample(models_[0], numbers, out.data);
+  Exploration::sample(models_[0], models_.radii()[0], numbers, out.data);
   ++streams_[0].position;
 }
 

@@ -26,12 +26,12 @@ struct Exploration {
     return method == Method::thompson ? own.branch(own.position) : own;
   }
 
-  // θ̂ + R·Wᵀξ with ξ ~ N(0, I).
-  void sample(const Estimator& estimator, Random& random, double* theta) const {
+  // θ̂ + noise·Wᵀξ with ξ ~ N(0, I).
+  static void sample(const Estimator& estimator, double noise, Random& random, double* theta) {
     poll(call_rows * score_cost(estimator.dim()));
     const Scratch<> normals(estimator.dim());
     random.fill_normal({normals.data(), estimator.dim()});
-    estimator.offset_theta(normals.data(), settings.noise.value(), theta);
+    estimator.offset_theta(normals.data(), noise, theta);
   }
 };
 

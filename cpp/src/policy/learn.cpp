@@ -10,6 +10,17 @@ void Policy::learn(const Observations& rows) {
   lineage_ = std::move(begun);
 }
 
+bool Policy::may_tune_on(const Observations& rows) const {
+  if (!models_.tuning()) return false;
+  const Batch& batch = rows.batch;
+  const Index position = rows.models.one.value_or(0);
+  const bool is_one_row = batch.x.rows == 1 && batch.x.cols == dim() && batch.rewards.size == 1 &&
+                          batch.weights.size <= 1 && rows.shared.cols == models_.shared_dim() &&
+                          (!models_.coupling() || rows.shared.rows == 1);
+  if (!is_one_row || rows.models.each || position < 0 || position >= size()) return true;
+  return models_.is_due(slot_at(position), batch, {batch.x, 0, 1}, rows.shared);
+}
+
 // It checks every row, unless the caller has, and groups the rows by model. Only then does the bank
 // change.
 void Policy::learn_rows(const Observations& rows) {
@@ -40,6 +51,7 @@ void Policy::learn_rows(const Observations& rows) {
     require_size("shared", rows.shared.cols, models_.shared_dim(), "features");
   }
   if (n == 0) return;
+  if (!vacancies_.empty() && is_self_tuned() && may_tune_on(rows)) compact();
 
   if (positions.size == 1) {
     GroupedBatch grouped(batch, name, slot_at(positions[0]));

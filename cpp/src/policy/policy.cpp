@@ -1,6 +1,8 @@
 // A policy's life: construction, the changes other than learning, and saving.
 #include "policy/policy.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace linucb::detail {
@@ -12,9 +14,17 @@ bool starts_young(Method method, const Shape& shape) {
 }
 
 ModelBank blank_models(Method method, const Shape& shape, const Settings& settings,
-                       std::shared_ptr<const Prior> prior) {
-  return {Storage(std::move(prior), starts_young(method, shape)), shape.models(),
-          shape.shared_dim.value_or(0), settings, shape.arms.has_value()};
+                       const SharedPrior& prior) {
+  return {Storage(prior, starts_young(method, shape)), shape.models(), shape.shared_dim.value_or(0),
+          settings, tuning_of(method, shape, settings, prior->given())};
+}
+
+SharedPrior first_prior(Method method, const Shape& shape, const Settings& settings,
+                        const PriorSettings& given) {
+  const Tuning tuning = tuning_of(method, shape, settings, given);
+  if (tuning.is_self_tuned()) return tuning.cold_prior(shape.dim);
+  if (given.precision) return std::make_shared<Prior>(shape.dim, std::nullopt, given);
+  return std::make_shared<Prior>(shape.dim, first_ridge(shape.dim, settings), given);
 }
 
 // The bank is allocated only once its sizes have been checked, also against a saved state.
@@ -28,8 +38,8 @@ ModelBank checked_models(Method method, const Shape& shape, const Settings& sett
     }
     ModelBank::require_fit(*saved, shape.dim, shape.models(), shared_dim);
   }
-  ModelBank models = blank_models(method, shape, settings,
-                                  std::make_shared<Prior>(shape.dim, settings.ridge, prior));
+  ModelBank models =
+      blank_models(method, shape, settings, first_prior(method, shape, settings, prior));
   if (saved != nullptr) models.prepare_to_load(*saved);
   return models;
 }
@@ -55,7 +65,7 @@ Policy::Policy(Method method, const Shape& shape, const Settings& settings,
                const PriorSettings& prior, const SavedSizes* saved)
     : method_(method),
       shape_(shape),
-      settings_(resolve(method, shape, settings, prior)),
+      settings_((saved != nullptr ? resolve_again : resolve)(method, shape, settings, prior)),
       models_(checked_models(method, shape, settings_, prior, saved)) {}
 
 Policy::Policy(const Policy& source, Index member, Index count)
@@ -101,13 +111,60 @@ std::vector<double> Policy::shared_theta() const {
   return {theta.begin(), theta.end()};
 }
 
+const Prior& Policy::prior() const {
+  return shape_.arms || shape_.members ? models_.prior() : models_.prior(0);
+}
+
+// Calls use(prior) for that of each member, or for the only one.
+template <class Use>
+void Policy::for_priors(const Use& use) const {
+  if (!shape_.members || !models_.tuning()) return use(prior());
+  for (Index i = 0; i < size(); ++i) use(models_.prior(i));
+}
+
+double Policy::ridge() const {
+  double least = HUGE_VAL;
+  for_priors([&](const Prior& prior) { least = std::min(least, prior.ridge()); });
+  return least;
+}
+
+std::optional<double> Policy::theta_bound() const {
+  if (!settings_.rule) return std::nullopt;
+  double most = 1;
+  for_priors([&](const Prior& prior) { most = std::max(most, prior.rise()); });
+  return most * settings_.theta_bound.value_or(1);
+}
+
+std::optional<double> Policy::noise() const {
+  return method_ == Method::thompson && is_self_tuned() ? prior().fit()->radius : settings_.noise;
+}
+
+std::vector<double> Policy::prior_means() const {
+  std::vector<double> all;
+  for_priors(
+      [&](const Prior& prior) { all.insert(all.end(), prior.mean().begin(), prior.mean().end()); });
+  return all;
+}
+
+std::vector<double> Policy::prior_precisions() const {
+  const Index count = array_size(shape_.members.value_or(1), dim() * dim());
+  require_memory("the result", 8 * static_cast<double>(count));
+  std::vector<double> all;
+  all.reserve(count);
+  for_priors([&](const Prior& prior) {
+    const std::vector<double> own = prior.precision();
+    all.insert(all.end(), own.begin(), own.end());
+  });
+  return all;
+}
+
 Settings Policy::assigned(const Settings& source) const {
-  return resolve(method_, shape_, with_assignable(settings_, source), prior().given());
+  return resolve_again(method_, shape_, with_assignable(settings_, source), prior().given());
 }
 
 void Policy::assign(const Settings& changes) {
   settings_ = assigned(with_changes(settings_, changes));
-  if (settings_.alpha) models_.set_radius({settings_, prior()});  // a rule cannot be assigned
+  if (settings_.alpha) models_.set_radius(Radius(settings_));  // a rule cannot be assigned
 }
 
 void Policy::forget(double keep) {
@@ -143,6 +200,7 @@ void Policy::compact() noexcept {
 void Policy::merge(const Policy& other, std::vector<Index> sources, std::vector<Index> targets,
                    const std::function<void()>& before_commit) {
   Lineage lineage = lineage_.joined(other.lineage_);
+  if (models_.tuning()) compact();
   for (Index& source : sources) source = other.slot_at(source);
   for (Index& target : targets) target = slot_at(target);
   ModelBank merged = models_.merged(other.models_, sources, targets);
@@ -163,7 +221,7 @@ void Policy::copy_models(const std::vector<Index>& sources, const std::vector<In
 void Policy::reset() {
   const Settings settings = assigned(initial_settings_);
   *this = Policy(method_, initial_shape_, settings,
-                 blank_models(method_, initial_shape_, settings, models_.storage().prior()));
+                 blank_models(method_, initial_shape_, settings, models_.first_prior()));
 }
 
 Policy Policy::member(Index i, std::uint64_t serial) const {
@@ -175,6 +233,7 @@ Policy Policy::member(Index i, std::uint64_t serial) const {
 }
 
 Policy Policy::widened(Index dim) const {
+  if (models_.tuning()) fail("a policy that tunes itself cannot be widened");
   Shape shape = shape_;
   shape.dim = require_between("dim", dim, this->dim(), limit::max_dim);
   Policy wider(method_, shape, settings_, prior().given());
@@ -193,7 +252,7 @@ State Policy::state() const {
   state.lineage = lineage_.save();
   state.initial_settings = assigned(initial_settings_);
   state.initial_members = initial_shape_.members;
-  state.ridge = prior().ridge();
+  state.ridge = models_.first_prior()->ridge();
   state.prior = prior().given();
   return state;
 }
@@ -208,7 +267,7 @@ void Policy::finish_loading(const State& state) {
   }
   if (shape_.arms) initial_shape_.arms = length(state.initial_arms);
   initial_settings_ = assigned(state.initial_settings);
-  models_.finish_loading(state.discount_phase);
+  models_.finish_loading(state);
   lineage_ = Lineage::load(state.lineage);
   // A state without a lineage gets an origin from its content, which is the same at each loading.
   const std::optional<std::uint64_t> origin = lineage_.empty() ? models_.hash() : std::nullopt;

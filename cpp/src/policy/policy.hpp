@@ -36,7 +36,8 @@ class Policy {
   Index dim() const { return shape_.dim; }
   Index size() const { return models_.size() - vacancies_.size(); }  // the number of models
   const Settings& settings() const { return settings_; }             // resolved
-  const Prior& prior() const { return models_.prior(); }
+  bool is_self_tuned() const { return models_.tuning().is_self_tuned(); }
+  const Prior& prior() const;  // the present one; for a vector, that of a blank member
   // The bank has a model in each slot, and a removed arm may have left one vacant.
   const ModelBank& models() const { return models_; }
   // Not for a vector, whose models may be interleaved: use `models().storage()`.
@@ -46,7 +47,15 @@ class Policy {
   std::vector<double> radii() const;
   std::vector<double> thetas() const;  // size × d, row-major
   std::vector<double> shared_theta() const;
-  double ridge() const { return prior().ridge(); }
+  // The present values of the settings that may be tuned. Of a vector's members, the first two give
+  // the least and the largest, and the last two each one's in turn.
+  double ridge() const;
+  std::optional<double> theta_bound() const;
+  std::optional<double> noise() const;
+  std::vector<double> prior_means() const;
+  std::vector<double> prior_precisions() const;
+  // False if learning these rows, which may be unchecked, is sure to bring no tuning.
+  bool may_tune_on(const Observations& rows) const;
   // Whether it makes the same choice again if it has learned nothing in between.
   bool is_deterministic() const { return exploration().is_argmax(); }
   // False if the next decision among feature vectors must first visit every model.
@@ -108,10 +117,12 @@ class Policy {
   Exploration exploration() const { return {method_, settings_}; }
   Settings assigned(const Settings& source) const;
   std::vector<Index> slots() const;
+  template <class Use>
+  void for_priors(const Use& use) const;
   void learn_rows(const Observations& rows);
 
   bool may_interleave() const {
-    return is_deterministic() && !models_.discount() && !decides_for_some_;
+    return is_deterministic() && !models_.discount() && !is_self_tuned() && !decides_for_some_;
   }
   bool decide_interleaved(const Decisions& decisions, Index* out);
   Index decide_among_vectors(const Decisions& decisions, const Results& results);

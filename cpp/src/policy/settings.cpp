@@ -5,6 +5,8 @@
 namespace linucb::detail {
 namespace {
 
+constexpr double default_delta = 0.01;
+
 // The limits keep every radius, and every product with the prior, finite.
 double checked_bound(const char* name, std::optional<double> bound) {
   return require_between(name, bound.value_or(1), limit::min_scale, limit::max_scale);
@@ -20,8 +22,8 @@ const char* rule_setting(const Settings& s) {
 
 void resolve_rule(Settings& s) {
   if (s.alpha) fail("give alpha for a fixed radius or noise for one with a guarantee, not both");
-  s.theta_bound = checked_bound("theta_bound", s.theta_bound);
-  s.delta = s.delta.value_or(0.01);
+  checked_bound("theta_bound", s.theta_bound);
+  s.delta = s.delta.value_or(default_delta);
   if (!(*s.delta > 0 && *s.delta < 1)) fail("delta must be above 0 and below 1, got ", *s.delta);
   s.rule = s.rule.value_or(Rule::mixture);
   if (s.rule == Rule::worst_case) {
@@ -31,16 +33,20 @@ void resolve_rule(Settings& s) {
   }
 }
 
+bool has_prior(const Settings& s, const PriorSettings& prior) {
+  return s.ridge || prior.mean || prior.precision;
+}
+
+}  // namespace
+
 // With a noise R and a bound S on ‖θ*‖, it is dR²/S²: each entry of θ then has the prior variance
 // S²/d.
-double default_ridge(Index dim, const Settings& s) {
-  if (!s.noise) return 1;
+double first_ridge(Index dim, const Settings& s) {
+  if (s.ridge || !s.noise) return s.ridge.value_or(1);
   if (s.noise == 0) fail("noise=0 needs a ridge, since the default would be 0");
   const double bound = s.theta_bound.value_or(1);
   return static_cast<double>(dim) * (*s.noise * *s.noise) / (bound * bound);
 }
-
-}  // namespace
 
 Settings resolve(Method method, const Shape& shape, Settings s, const PriorSettings& prior) {
   require_dim("dim", shape.dim);
@@ -54,28 +60,61 @@ Settings resolve(Method method, const Shape& shape, Settings s, const PriorSetti
   }
   if (s.epsilon == 0) s.epsilon.reset();
   if (s.noise) require_between("noise", *s.noise, 0.0, limit::max_scale);
+  const bool is_self_tuned = !s.alpha && !s.noise && !has_prior(s, prior);
   if (method == Method::thompson) {
-    if (s.alpha || rule_setting(s) != nullptr || s.ties != Ties::first) {
+    if (s.alpha || rule_setting(s) != nullptr || s.ties == Ties::random) {
       fail("Thompson sampling takes only the settings noise, ridge, seed, discount and epsilon");
     }
   } else if (s.noise) {
-    if (shape.shared_dim) fail("HybridLinUCB has a fixed radius: it takes alpha, and not noise");
+    if (shape.shared_dim)
+      fail("HybridLinUCB has no radius with a guarantee: it takes alpha, and not noise");
     resolve_rule(s);
   } else if (const char* name = rule_setting(s)) {
     fail(name, " applies only together with noise; a fixed radius is set by alpha");
-  } else {
+  } else if (!is_self_tuned) {
     s.alpha = require_between("alpha", s.alpha.value_or(1), 0.0, limit::max_value);
   }
+  if (method == Method::ucb) s.ties = s.ties.value_or(is_self_tuned ? Ties::random : Ties::first);
+  if (is_self_tuned) return s;
   if (!prior.precision) {
-    if (!s.ridge) s.ridge = default_ridge(shape.dim, s);
-    require_between("ridge", *s.ridge, limit::min_ridge, limit::max_value);
+    const double ridge =
+        require_between("ridge", first_ridge(shape.dim, s), limit::min_ridge, limit::max_value);
+    if (!s.noise || s.theta_bound) s.ridge = ridge;  // or else it follows a bound that may rise
   }
   if (method == Method::thompson) s.noise = s.noise.value_or(1);
   return s;
 }
 
+Settings resolve_again(Method method, const Shape& shape, Settings s, const PriorSettings& prior) {
+  if (method != Method::ucb || !s.alpha || s.noise || has_prior(s, prior)) {
+    return resolve(method, shape, s, prior);
+  }
+  const double alpha = require_between("alpha", *s.alpha, 0.0, limit::max_value);
+  s.alpha.reset();
+  s = resolve(method, shape, s, prior);
+  s.alpha = alpha;
+  return s;
+}
+
+Tuning tuning_of(Method method, const Shape& shape, const Settings& s, const PriorSettings& prior) {
+  Tuning tuning;
+  tuning.is_pooled = shape.arms.has_value();
+  tuning.is_coupled = shape.shared_dim.has_value();
+  tuning.samples = method == Method::thompson;
+  tuning.has_discount = s.discount.has_value();
+  tuning.ridge_follows = !s.ridge && !prior.precision;
+  tuning.noise = s.noise.value_or(0);
+  tuning.delta = s.delta.value_or(default_delta);
+  if (!s.noise && tuning.ridge_follows) {
+    tuning.kind = Tuning::Kind::self_tuned;
+  } else if (s.noise && !s.theta_bound && (s.rule || tuning.ridge_follows)) {
+    tuning.kind = Tuning::Kind::rising_bound;
+  }
+  return tuning;
+}
+
 Settings with_changes(Settings settings, const Settings& changes) {
-  if (changes.alpha && !settings.alpha) {
+  if (changes.alpha && settings.noise) {
     fail("alpha cannot be set: this policy takes its radius from noise");
   }
   Settings::for_each_field([&](const char* /*name*/, auto member) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "linucb/settings.hpp"
+#include "model/tuning.hpp"
 
 namespace linucb::detail {
 
@@ -22,9 +23,18 @@ struct Shape {
 };
 
 // Checks the settings, and fills in the defaults of those that apply. Elsewhere, "resolved"
-// settings are the result. A discount of 1 and an ε of 0 are left empty. Prior checks the prior's
-// arrays.
+// settings are the result. A discount of 1 and an ε of 0 are left empty, and so is whatever the
+// policy tunes. Prior checks the prior's arrays.
 Settings resolve(Method method, const Shape& shape, Settings settings, const PriorSettings& prior);
+// The same, for settings that were resolved before they were changed or saved. An `alpha` without a
+// ridge or a precision was then assigned to a self-tuned policy, which stays one.
+Settings resolve_again(Method method, const Shape& shape, Settings settings,
+                       const PriorSettings& prior);
+// What a policy with these resolved settings tunes.
+Tuning tuning_of(Method method, const Shape& shape, const Settings& settings,
+                 const PriorSettings& prior);
+// Its ridge before any data, if it is not self-tuned and has no precision.
+double first_ridge(Index dim, const Settings& settings);
 
 // These two return settings that must be resolved again.
 

@@ -26,6 +26,7 @@ struct PerArmScorer {
 
   Index size() const { return subset != nullptr ? subset->positions.size : models.size(); }
   Index position(Index i) const { return subset != nullptr ? subset->positions[i] : i; }
+  double radius(Index i) const { return models.radii()[slot(i)]; }
   double cost() const { return table.mean != nullptr ? 0 : (1 + call_rows) * row_cost(); }
   void score(Index first, Index count, double* out) const;
 

@@ -16,8 +16,9 @@ namespace linucb::detail {
 class NormBound {
  public:
   NormBound() = default;
-  // For an estimator that has only learned and forgotten since it was new.
-  explicit NormBound(const Prior& prior) : norm_(prior.max_width()), measured_(0) {}
+  // For an estimator that has only learned and forgotten since it was new or rebuilt.
+  explicit NormBound(const Estimator& estimator)
+      : norm_(estimator.prior().max_width()), measured_(0), origin_(estimator.movement().origin) {}
 
   // The bound for a young model, whose W is the prior's.
   static double of_prior(const Prior& prior) {

@@ -4,14 +4,14 @@
 
 namespace linucb::detail {
 
-SampledArms::SampledArms(const PerArmScorer& scorer, double noise, const Allowed& allowed)
+SampledArms::SampledArms(const PerArmScorer& scorer, const Allowed& allowed)
     : means_(scorer.size()), deviations_(scorer.size()), positions_(scorer.size()) {
   score_all(scorer.of(Quantity::mean), means_.data());
   score_all(scorer.of(Quantity::width), deviations_.data());
   for (Index i = 0; i < scorer.size(); ++i) {
     if (!allowed(scorer.position(i))) continue;
     means_[size_] = means_[i];
-    deviations_[size_] = noise * deviations_[i];
+    deviations_[size_] = scorer.radius(i) * deviations_[i];
     positions_[size_++] = static_cast<std::uint32_t>(scorer.position(i));
   }
 }

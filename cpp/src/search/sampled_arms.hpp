@@ -8,11 +8,11 @@
 namespace linucb::detail {
 
 // Thompson sampling with a model for each arm, for one decision. An arm's score is
-// mean + noise·width·ξ. The means and widths are computed once, however many draws follow.
+// mean + radius·width·ξ. The means and widths are computed once, however many draws follow.
 class SampledArms {
  public:
   // `allowed` is for all the arms, of which the scorer may have a subset.
-  SampledArms(const PerArmScorer& scorer, double noise, const Allowed& allowed);
+  SampledArms(const PerArmScorer& scorer, const Allowed& allowed);
 
   // One draw, with the stream's next normal for each allowed arm in turn.
   void rank(Random& random, Ranking& ranking) const;

@@ -90,7 +90,8 @@ void Search::rank(const PerArmScorer& scorer, Ranking& ranking) {
 void Search::catch_up(const ModelBank& models) {
   segments_.resize(models.size());
   rents_.resize(models.size());
-  bounds_.resize(models.size(), NormBound(models.prior()));
+  make_room(bounds_, models.size() - length(bounds_));
+  while (length(bounds_) < models.size()) bounds_.emplace_back(models[length(bounds_)]);
   if (std::exchange(epoch_, models.epoch()) == models.epoch()) return;
   std::fill(bounds_.begin(), bounds_.end(), NormBound());
 }

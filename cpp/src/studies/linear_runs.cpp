@@ -20,11 +20,13 @@ struct Run {
   double potential = 0;
   // ‖θ* − θ̂‖² in the norm of V, as a running sum, once it has been measured.
   double square_distance = unknown;
+  SharedPrior prior{};  // under which it was measured
 
   // The running sum has rounding errors, so a distance that it puts outside the radius is measured.
   void check_coverage(const ModelBank& models, Index i) {
     const double radius = models.radii()[i];
-    if (!covered || square_distance <= radius * radius) return;
+    if (!covered || (square_distance <= radius * radius && prior.get() == &models.prior(i))) return;
+    prior = models.storage().prior(i);
     const double distance = models.storage().with_estimator(
         i, [&](const Estimator& model) { return model.distance(episode.bandit().theta()); });
     covered = within(distance, radius);

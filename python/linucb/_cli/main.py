@@ -66,11 +66,12 @@ def _parser() -> _Parser:
     add(
         "--rules",
         nargs="+",
-        default=[*RULES, "alpha=1", "ts"],
+        default=["default", *RULES, "alpha=1", "ts"],
         metavar="RULE",
-        help="of mixture, log_det, worst_case, alpha=NUMBER and ts, Thompson sampling (all)",
+        help="of default, which tunes itself; mixture, log_det, worst_case and alpha=NUMBER; and "
+        "ts, Thompson sampling (all)",
     )
-    add("--ridge", type=float, help="for every policy (1 for alpha, else dim*noise^2/|theta|^2)")
+    add("--ridge", type=float, help="for all but default (1 for alpha, else dim*noise^2/|theta|^2)")
     add("--delta", type=float, help="the failure probability of the three rules (0.01)")
     add("--discount", type=float, help="for every policy, to forget old rewards (1)")
 

@@ -163,6 +163,8 @@ def _policy(rule: str, bandit: AnyBandit, truth: _Truth, args: Namespace) -> Any
     if isinstance(bandit, ContextualBandit):
         ucb = partial(DisjointLinUCB, bandit.dim, bandit.arms)
         thompson = partial(DisjointLinTS, bandit.dim, bandit.arms)
+    if rule == "default":
+        return ucb(discount=args.discount)
     settings = {"ridge": args.ridge, "discount": args.discount}
     if rule == "ts":
         if args.ridge is None:  # the ridge that the rules default to
@@ -175,7 +177,9 @@ def _policy(rule: str, bandit: AnyBandit, truth: _Truth, args: Namespace) -> Any
             raise ValueError(f"--rules: alpha must be a number, got {rule!r}") from None
         return ucb(alpha=alpha, **settings)
     if rule not in RULES:
-        raise ValueError(f"--rules takes {', '.join(RULES)}, alpha=NUMBER and ts, got {rule!r}")
+        raise ValueError(
+            f"--rules takes default, {', '.join(RULES)}, alpha=NUMBER and ts, got {rule!r}"
+        )
     if rule == "worst_case":
         settings["arm_bound"] = truth.arm_bound
     return ucb(

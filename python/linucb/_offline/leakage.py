@@ -43,13 +43,17 @@ def _fitted_twin(policy: OurPolicy, log: Log, weights: Floats) -> Any:
 
 
 def _is_same_model(twin: Any, policy: OurPolicy) -> bool:
-    """Compare θ̂ and a Gram matrix. Without noise, any long log would teach the same θ̂."""
-    theta, arm = twin.theta, None
-    if isinstance(policy, PerArmPolicy):
-        theta = theta[twin._compiled.positions(list(policy.arms))]
-        arm = policy.arms[policy.rounds.argmax()]
-    pairs = (theta, policy.theta), (twin._compiled.gram(arm), policy._compiled.gram(arm))
+    """Compare the sums of one model. A self-tuned twin has them too, though not the same prior."""
+    arm = policy.arms[policy.rounds.argmax()] if isinstance(policy, PerArmPolicy) else None
+    pairs = zip(_sums(twin, arm), _sums(policy, arm), strict=True)
     return all(np.linalg.norm(a - b) < 1e-6 * np.linalg.norm(b) for a, b in pairs)
+
+
+def _sums(policy: OurPolicy, arm: Any) -> tuple[Floats, Floats]:
+    """Return Σcxxᵀ and Σcxy: V − P and Vθ̂ − Pμ."""
+    core = policy._compiled
+    gram, precision = core.gram(arm), core.prior_precisions()
+    return gram - precision, gram @ core.theta(arm) - precision @ core.prior_means()[0]
 
 
 def _played(policy: Any, log: Log, rows: Rows) -> list[Any]:

@@ -119,6 +119,7 @@ class Policy(KnownColumns):
 
         The prior is counted once, and `other` is left as it is. With a `discount`, its rows count
         as the newest. A copy, or a policy that was merged before, is refused. O(d³) for each model.
+        Two policies that tune themselves can always be merged, and the result is refitted.
         """
         self._merge_checked(other, add_arms=True)
 
@@ -130,9 +131,10 @@ class Policy(KnownColumns):
         self._remember_columns(columns)
 
     def forget(self, keep: float) -> None:
-        """Scale all past observations by `keep` in [0, 1], and leave the prior as it is.
+        """Scale all past observations by `keep` in [0, 1], and leave a given prior as it is.
 
-        O(d³) for each model. It ends the guarantee that holds over all rounds.
+        O(d³) for each model. It ends the guarantee that holds over all rounds. A policy that tunes
+        itself refits.
         """
         self._compiled.forget(_input.number(keep, "keep"))
 

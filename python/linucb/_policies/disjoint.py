@@ -81,6 +81,8 @@ class DisjointPolicy(PerArmPolicy):
 class DisjointLinUCB(DisjointPolicy, UpperBound):
     """One LinUCB model for each arm, deciding on a context.
 
+    With no settings it tunes itself, as LinUCB does. All arms have one prior.
+
     Args:
         dim: The number of features of a context, d.
         arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
@@ -104,7 +106,7 @@ class DisjointLinUCB(DisjointPolicy, UpperBound):
         epsilon: float | None = None,
         prior_mean: ArrayLike | None = None,
         prior_precision: ArrayLike | None = None,
-        ties: Ties = "first",
+        ties: Ties | None = None,
         rule: Rule | None = None,
         theta_bound: float | None = None,
         arm_bound: float | None = None,
@@ -148,7 +150,8 @@ class DisjointLinUCB(DisjointPolicy, UpperBound):
 class DisjointLinTS(DisjointPolicy):
     """Thompson sampling with one model for each arm, deciding on a context.
 
-    A decision scores each arm as mean + noise·width·ξ, with a new standard normal ξ.
+    A decision scores each arm as mean + noise·width·ξ, with a new standard normal ξ. With no
+    settings it tunes itself, as LinTS does. All arms have one prior.
 
     Args:
         dim: The number of features of a context, d.

@@ -18,7 +18,8 @@ from .settings import UpperBound
 class HybridLinUCB(PerArmPolicy, UpperBound):
     """reward = ⟨shared, θ₀⟩ + ⟨context, θₐ⟩: a part for all arms and one for each (Li et al. 2010).
 
-    Its calls are DisjointLinUCB's, with `shared` after `context`.
+    Its calls are DisjointLinUCB's, with `shared` after `context`. With neither `alpha` nor `ridge`
+    it tunes itself. Given one of them, the other is 1.
 
     Args:
         dim: The number of features of a context, d.
@@ -37,12 +38,12 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         shared_dim: int,
         arms: int | Iterable[Label],
         *,
-        alpha: float = 1.0,
-        ridge: float = 1.0,
+        alpha: float | None = None,
+        ridge: float | None = None,
         seed: int | None = None,
         discount: float = 1.0,
         epsilon: float | None = None,
-        ties: Ties = "first",
+        ties: Ties | None = None,
     ) -> None:
         self._construct(locals())
 

@@ -181,14 +181,17 @@ class LinearPolicy(FeaturePolicy):
 class LinUCB(LinearPolicy, UpperBound):
     """Plays the arm with the largest ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹ = (P + Σxxᵀ)⁻¹.
 
-    Give `alpha` for a fixed radius, or `noise` for a radius with a guarantee. A radius setting
-    that would have no effect is a ValueError. Each setting can be read back under its own name.
+    With none of `alpha`, `noise`, `ridge` and a prior it tunes itself: it fits its prior and its
+    radius to what it has learned, in any units. Give `alpha` for the textbook policy, or `noise`
+    for a radius with a guarantee. A radius setting that would have no effect is a ValueError. Each
+    setting can be read back under its own name.
 
     Args:
         dim: The number of features, d, at most 8,192. For an intercept, add a column of ones.
         noise: R, the sub-Gaussian scale of the noise. `noise=0` needs a `ridge`.
-        alpha: The fixed radius, at least 0. It is 1 by default, and can be assigned later.
-        ridge: λ, for the prior precision P = λI. It is 1 by default, or with `noise`
+        alpha: The fixed radius, at least 0. It is 1 if only a ridge or a prior is given. Assigning
+            it later fixes the radius, while a prior that is fitted goes on being so.
+        ridge: λ, for the prior precision P = λI. It is 1 with `alpha`, and with `noise`
             dim·noise²/theta_bound².
         seed: Fixes the random stream, which by default is seeded by the system.
         discount: γ in (0, 1]. The policy forgets by itself, and remembers about 1/(1 − γ) rows.
@@ -196,9 +199,11 @@ class LinUCB(LinearPolicy, UpperBound):
             and can be assigned later.
         prior_mean: μ, (d,): the estimate before any data, 0 by default.
         prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
-        ties: Which arm wins an exact tie: the "first", or a "random" one.
+        ties: Which arm wins an exact tie: the "first", or a "random" one. The default is "random"
+            if the policy tunes itself, and else "first".
         rule: How the radius follows from `noise`: "mixture" by default, "log_det" or "worst_case".
-        theta_bound: With `noise`, a bound on ‖θ* − μ‖, 1 by default.
+        theta_bound: With `noise`, a bound on ‖θ* − μ‖. If left out it starts at 1, and rises when
+            the data refute it.
         arm_bound: With "worst_case", a bound on ‖x‖, 1 by default. A longer row is refused.
         delta: With `noise`, the chance that the guarantee fails, 0.01 by default.
     """
@@ -217,7 +222,7 @@ class LinUCB(LinearPolicy, UpperBound):
         epsilon: float | None = None,
         prior_mean: ArrayLike | None = None,
         prior_precision: ArrayLike | None = None,
-        ties: Ties = "first",
+        ties: Ties | None = None,
         rule: Rule | None = None,
         theta_bound: float | None = None,
         arm_bound: float | None = None,
@@ -278,13 +283,15 @@ class LinUCB(LinearPolicy, UpperBound):
 class LinTS(LinearPolicy):
     """Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
 
-    Each setting can be read back under its own name.
+    With none of `noise`, `ridge` and a prior it tunes itself: it fits its prior and its noise to
+    what it has learned, in any units. Each setting can be read back under its own name.
 
     Args:
         dim: The number of features, d, at most 8,192. For an intercept, add a column of ones.
-        noise: The standard deviation of the noise, which scales the draws. It is 1 by default.
-        ridge: λ, for the prior precision P = λI. It is 1 by default, or with `noise` dim·noise²,
-            which suits a θ* of length about 1.
+        noise: The standard deviation of the noise, which scales the draws. It is 1 if only a ridge
+            or a prior is given.
+        ridge: λ, for the prior precision P = λI. With `noise` it is dim·noise²/S², for a bound S on
+            ‖θ* − μ‖ that starts at 1 and rises when the data refute it. With only a mean it is 1.
         seed: Fixes the draws, which by default are seeded by the system.
         discount: γ in (0, 1]. The policy forgets by itself, and remembers about 1/(1 − γ) rows.
         epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,

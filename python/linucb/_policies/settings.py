@@ -55,23 +55,36 @@ class Settings(Native):
         return core
 
     @property
+    def _is_self_tuned(self) -> bool:
+        return self._compiled.is_self_tuned()
+
+    def _of_priors(self, each: Floats) -> Floats:
+        """Return a reading, given its value for each fitted prior along the first axis."""
+        return cast(Floats, each[0])
+
+    @property
     def ridge(self) -> float:
-        """λ, the prior's precision; or the least eigenvalue of `prior_precision`."""
+        """λ, the present prior's precision; or the least eigenvalue of `prior_precision`."""
         return self._compiled.ridge()
 
     @property
     def noise(self) -> float | None:
-        """R, the sub-Gaussian scale of the noise."""
-        return self._compiled.settings().get("noise")
+        """R, the sub-Gaussian scale of the noise. Self-tuned Thompson sampling has fitted one."""
+        return self._compiled.noise()
 
     @property
     def prior_mean(self) -> Floats | None:
-        """μ, (d,): the estimate before any data, if it was given."""
+        """μ, (d,): the estimate before any data, if it was given or is fitted."""
+        if self._is_self_tuned:
+            return self._of_priors(self._compiled.prior_means())
         return copy.copy(self._compiled.settings().get("prior_mean"))
 
     @property
     def prior_precision(self) -> Floats | None:
-        """P, (d, d), or its diagonal, (d,), if it was given in place of `ridge`."""
+        """P, (d, d), if it is fitted. If it was given in place of `ridge`, it is as given."""
+        if self._is_self_tuned:
+            dim = self._compiled.dim
+            return self._of_priors(self._compiled.prior_precisions().reshape(-1, dim, dim))
         return copy.copy(self._compiled.settings().get("prior_precision"))
 
     @property
@@ -101,7 +114,7 @@ class UpperBound(Settings):
 
     @property
     def alpha(self) -> float | None:
-        """The fixed radius, or None if the radius follows from `noise`. It can be assigned."""
+        """The fixed radius, or None if it is fitted or follows from `noise`. It can be assigned."""
         return self._compiled.settings().get("alpha")
 
     @alpha.setter
@@ -111,7 +124,7 @@ class UpperBound(Settings):
     @property
     def ties(self) -> Ties:
         """Which arm wins an exact tie: the "first", or a "random" one."""
-        return cast(Ties, self._compiled.settings().get("ties", "first"))
+        return cast(Ties, self._compiled.settings()["ties"])
 
     @property
     def rule(self) -> Rule | None:
@@ -120,8 +133,8 @@ class UpperBound(Settings):
 
     @property
     def theta_bound(self) -> float | None:
-        """S, a rule's bound on ‖θ* − μ‖."""
-        return self._compiled.settings().get("theta_bound")
+        """S, a rule's present bound on ‖θ* − μ‖."""
+        return self._compiled.theta_bound()
 
     @property
     def arm_bound(self) -> float | None:

@@ -23,7 +23,8 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
 
     A call has m rows: one for each number in `members`, which may repeat, or by default for each
     member. If `members` is one number, the call has LinUCB's own arguments and result. From 32
-    features on, a member with a short history holds its rows in place of a model.
+    features on, a member with a short history holds its rows in place of a model. With no settings,
+    each member tunes itself to its own rows.
 
     Args:
         dim: The number of features, d.
@@ -48,7 +49,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         epsilon: float | None = None,
         prior_mean: ArrayLike | None = None,
         prior_precision: ArrayLike | None = None,
-        ties: Ties = "first",
+        ties: Ties | None = None,
         rule: Rule | None = None,
         theta_bound: float | None = None,
         arm_bound: float | None = None,
@@ -60,6 +61,9 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
     def n(self) -> int:
         """The number of members."""
         return self._compiled.size()
+
+    def _of_priors(self, each: Floats) -> Floats:
+        return each
 
     def _read_members(self, members: Any) -> tuple[Any, bool]:
         if members is None:

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Floats, Label, Ties
-from ._model import Model, finite
+from ._model import Model, Prior, finite
 from ._per_arm import PerArmUCB
 from ._policy import Arms, Mask, Request
+from ._self_tuning import best_strength, completed, explained, freedom_of, typical_fit
+from ._summary import Summary
 
 
 class HybridLinUCB(PerArmUCB):
@@ -22,15 +24,17 @@ class HybridLinUCB(PerArmUCB):
     CₐᵀVₐ⁻¹Cₐ from V₀, and CₐᵀVₐ⁻¹bₐ from b₀. With n contexts, results gain a first axis.
     """
 
+    _is_hybrid = True
+
     def __init__(
         self,
         dim: int,
         shared_dim: int,
         arms: int | Iterable[Label],
         *,
-        alpha: float = 1.0,
-        ridge: float = 1.0,
-        ties: Ties = "first",
+        alpha: float | None = None,
+        ridge: float | None = None,
+        ties: Ties | None = None,
         seed: int | None = None,
         discount: float = 1.0,
         epsilon: float | None = None,
@@ -48,7 +52,10 @@ class HybridLinUCB(PerArmUCB):
         )
 
     def _add_first_models(self) -> None:
-        self._shared = Model(np.zeros(self.shared_dim), self._spectrum[0] * np.eye(self.shared_dim))
+        prior = Prior(np.zeros(self.shared_dim), self._prior.spectrum[0] * np.eye(self.shared_dim))
+        if self._is_self_tuned:
+            prior = typical_fit(Summary.of_none(self.shared_dim)).prior()
+        self._shared = Model(prior)
         self._cross: dict[Label, Floats] = {}
         super()._add_first_models()
 
@@ -63,16 +70,31 @@ class HybridLinUCB(PerArmUCB):
         super().remove_arm(label)
         del self._cross[label]
 
+    def _blank_coupling(self) -> Floats:
+        """Return B₀. The centre row of a fitted prior has the shared features' centre too."""
+        blank, fit = np.zeros((self.dim, self.shared_dim)), self._prior.fit
+        if fit is not None and fit.intercept is not None:
+            blank[fit.intercept] = self._shared.prior.fit.centre / fit.centre[fit.intercept]
+        return blank
+
     def _coupling(self, label: Label) -> Any:
-        """Return Vₐ⁻¹Cₐ."""
-        return np.linalg.solve(self._models[label].gram, self._cross[label])
+        """Return Bₐ = Vₐ⁻¹(Cₐ + PB₀)."""
+        cross = self._cross[label] + self._prior.precision @ self._blank_coupling()
+        return np.linalg.solve(self._models[label].gram, cross)
 
     def _eliminated(self, labels: Iterable[Label]) -> Model:
         """Return the shared block, with these arms eliminated."""
-        shared = copy.copy(self._shared)
+        blank = np.c_[self._blank_coupling(), self._prior.mean]
+        taken = np.zeros((self.shared_dim + 1, self.shared_dim + 1))  # from the sums over (s, y)
         for label in labels:
-            shared.gram = shared.gram - self._cross[label].T @ self._coupling(label)
-            shared.b = shared.b - self._cross[label].T @ self._models[label].theta
+            model = self._models[label]
+            cross = np.c_[self._cross[label], model.b] + self._prior.precision @ blank
+            taken += cross.T @ np.linalg.solve(model.gram, cross)
+            taken -= blank.T @ self._prior.precision @ blank
+        shared = copy.copy(self._shared)
+        shared.moments = shared.moments - taken[:-1, :-1]
+        shared.b = shared.b - taken[:-1, -1]
+        shared.squares -= taken[-1, -1]
         return shared
 
     @property
@@ -167,9 +189,33 @@ class HybridLinUCB(PerArmUCB):
         self._shared.learn(s, reward, weight)
         self._cross[key] += weight * np.outer(x, s)
 
-    def forget(self, keep: float) -> None:
-        """Scale all observations."""
-        super().forget(keep)
+    def _is_stale_after(self, key: Any, row: Floats, reward: float) -> bool:
+        is_stale = super()._is_stale_after(key, row[: self.dim], reward)
+        return is_stale or self._shared.prior.fit.is_refuted_by(row[self.dim :])
+
+    def _refit(self, keys: Iterable[Any]) -> None:
+        """Fit the shared part's prior beside typical arms, and then the arms' to what it leaves."""
+        each = [model.summary for model in self._models.values()]
+        rows, common = sum(each, Summary.of_none(self.dim)), self._shared.summary
+        own = typical_fit(rows)
+        shared, freedom = typical_fit(common, centred_by=own), freedom_of(common, own)
+        self._set_prior(None, own.prior())
+        self._shared.prior = shared.prior()
+        left = self._eliminated(self.arms)
+        multiple, squares = best_strength(shared, [left], left.squares, freedom, self._kind)
+        self._shared.prior = shared.with_precisions(multiple * shared.precisions, common).prior()
+
+        theta, blank = self.shared_theta, self._blank_coupling()
+        models = [copy.copy(model) for model in self._models.values()]
+        for model, label in zip(models, self.arms, strict=True):
+            model.b = model.b - (self._cross[label] - model.moments @ blank) @ theta
+        total = squares + explained(own, models, np.ones((1, self.dim)))[0].item()
+        multiple, squares = best_strength(own, models, total, freedom, self._kind)
+        noise = np.sqrt(squares / (freedom or 1))
+        self._set_prior(None, completed(own, each, rows, multiple, noise, self._kind).prior())
+
+    def _forget(self, keep: float) -> None:
+        super()._forget(keep)
         self._shared.forget(keep)
         self._cross = {label: keep * cross for label, cross in self._cross.items()}
 

@@ -114,7 +114,7 @@ class LinTS(Linear, ThompsonSettings):
 
     def _sample(self, model: Model, stream: Stream) -> Floats:
         offset = np.linalg.solve(model.cholesky.T, stream.normals(self.dim))
-        return np.asarray(model.theta + self.noise * offset)
+        return np.asarray(model.theta + self._radius(model) * offset)
 
     def _score(self, model: Model, rows: Floats, stream: Stream) -> Any:
         return (rows * self._sample(model, stream)).sum(axis=-1)

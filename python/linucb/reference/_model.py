@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import copy
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Floats
+from ._summary import Summary
 
 
 def finite(name: str, values: ArrayLike, dim: int | None = None) -> Floats:
@@ -20,23 +24,48 @@ def finite(name: str, values: ArrayLike, dim: int | None = None) -> Floats:
     return array
 
 
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What a model believes before any data: the mean μ and the precision P."""
+
+    mean: Floats
+    precision: Floats
+    doublings: int = 0  # of a theta_bound that rises
+    fit: Any = None  # the Fit that a self-tuned policy made it from
+
+    @cached_property
+    def spectrum(self) -> Any:
+        """The eigenvalues of P, in ascending order."""
+        return np.linalg.eigvalsh(self.precision)
+
+
 class Model:
-    """V = P + Σcxxᵀ and b = Σcxy, over rows x with rewards y and weights c.
+    """G = Σcxxᵀ and b = Σcxy, over rows x with rewards y and weights c, and a prior."""
 
-    The prior has the mean μ and the precision P.
-    """
-
-    def __init__(self, prior_mean: Floats, prior_precision: Floats) -> None:
-        self.prior_mean, self.prior_precision = prior_mean, prior_precision
-        self.gram = prior_precision
-        self.b: Floats = np.zeros(len(prior_mean))
+    def __init__(self, prior: Prior) -> None:
+        dim = len(prior.mean)
+        self.prior = prior
+        self.moments: Floats = np.zeros((dim, dim))
+        self.b: Floats = np.zeros(dim)
+        self.squares = 0.0  # Σcy²
         self.rounds = 0
         self.total_weight = 0.0
+        self.summary = Summary.of_none(dim)
+
+    @property
+    def gram(self) -> Floats:
+        """V = P + G."""
+        return self.prior.precision + self.moments
+
+    @property
+    def pull(self) -> Floats:
+        """Σcx(y − ⟨x, μ⟩)."""
+        return self.b - self.moments @ self.prior.mean
 
     @property
     def theta(self) -> Any:
         """θ̂ = V⁻¹(Pμ + b)."""
-        return np.linalg.solve(self.gram, self.prior_precision @ self.prior_mean + self.b)
+        return self.prior.mean + np.linalg.solve(self.gram, self.pull)
 
     @property
     def cholesky(self) -> Any:
@@ -46,7 +75,7 @@ class Model:
     @property
     def log_det_ratio(self) -> float:
         """log det V − log det P."""
-        ratio = np.linalg.solve(self.prior_precision, self.gram)
+        ratio = np.linalg.solve(self.prior.precision, self.gram)
         return max(0.0, float(np.linalg.slogdet(ratio)[1]))
 
     def mean(self, x: Floats) -> Any:
@@ -57,22 +86,34 @@ class Model:
         """Return ‖L⁻¹x‖ along the last axis. Unlike BLAS, `einsum` rounds equal rows alike."""
         return np.linalg.norm(np.einsum("ij,...j->...i", np.linalg.inv(self.cholesky), x), axis=-1)
 
+    def under(self, prior: Prior) -> Model:
+        """Return the model of the same rows with another prior."""
+        model = copy.copy(self)
+        model.prior = prior
+        return model
+
     def learn(self, x: Floats, reward: float, weight: float) -> None:
         """Add one row."""
-        self.gram = self.gram + weight * np.outer(x, x)
+        self.moments = self.moments + weight * np.outer(x, x)
         self.b = self.b + weight * reward * x
+        self.squares += weight * reward**2
         self.rounds += 1
         self.total_weight += weight
+        self.summary += Summary.of_row(x, reward, weight)
 
     def merge(self, other: Model) -> None:
-        """Add the rows of a model with the same prior: V ← V + V′ − P and b ← b + b′."""
-        self.gram = self.gram + other.gram - self.prior_precision
+        """Add the rows of another model."""
+        self.moments = self.moments + other.moments
         self.b = self.b + other.b
+        self.squares += other.squares
         self.rounds += other.rounds
         self.total_weight += other.total_weight
+        self.summary += other.summary
 
     def forget(self, keep: float) -> None:
-        """Scale the rows by k: V ← kV + (1 − k)P and b ← kb."""
-        self.gram = keep * self.gram + (1 - keep) * self.prior_precision
+        """Scale the rows' weights."""
+        self.moments = keep * self.moments
         self.b = keep * self.b
+        self.squares *= keep
         self.total_weight *= keep
+        self.summary = self.summary.scaled(keep)

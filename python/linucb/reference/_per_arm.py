@@ -25,6 +25,7 @@ class PerArm(ManyModels):
     """
 
     arms: Any
+    _is_named = True
 
     def __post_init__(self) -> None:
         self._first_arms = list(self.arms if isinstance(self.arms, Iterable) else range(self.arms))
@@ -56,11 +57,12 @@ class PerArm(ManyModels):
         recent = other.copy()
         for label in set(other.arms) - set(labels):
             recent.remove_arm(label)
-        recent.forget(self._share_merged(other, rows))
-        self.forget(self._share_kept(self._rows, rows))
+        recent._forget(self._share_merged(other, rows))
+        self._forget(self._share_kept(self._rows, rows))
         self._take_in(recent)
         self._rows += rows
         self._origins |= other._origins
+        self._tune_all(other)
 
     def _take_in(self, other: Any) -> None:
         for label, model in other._models.items():
@@ -71,7 +73,7 @@ class PerArm(ManyModels):
     def _apply_discount(self, key: Any) -> None:
         """Forget if that is due. The arms count their rows together, and forget together."""
         if (keep := self._share_kept(self._rows, 1)) < 1:
-            self.forget(keep)
+            self._forget(keep)
         self._rows += 1
 
     def _contexts(self, context: ArrayLike, per_arm: bool) -> list[Floats]:
@@ -200,5 +202,6 @@ class DisjointLinTS(Disjoint, ThompsonSettings):
     def _request(
         self, context: Any, available: Mask = None, exclude: Arms = None, per_arm: bool = False
     ) -> Request:
-        deviations = self.noise * self.width(context, per_arm=per_arm)
+        noises = [self._radius(model) for model in self._models.values()]
+        deviations = noises * self.width(context, per_arm=per_arm)
         return self._request_of(self.mean(context, per_arm=per_arm), available, exclude, deviations)

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from .._types import Bools, Floats, Ints
 from ._choice import Decision
-from ._model import Model, finite
-from ._settings import Settings, ThompsonSettings
+from ._model import finite
+from ._settings import ThompsonSettings
 from ._stream import Stream, key_for
+from ._tuning import Tuned
 from ._upgrade import upgraded
 
 P = TypeVar("P", bound="Policy")
@@ -48,7 +49,7 @@ def allowed_arms(m: int, n_arms: int, available: Mask, exclude: Iterable[int]) -
     return allowed
 
 
-class Policy(Settings):
+class Policy(Tuned):
     """Models by member number or label, and a random stream for each member."""
 
     _request: Callable[..., Request]  # a subclass makes it from the arguments of its `select`
@@ -65,8 +66,10 @@ class Policy(Settings):
         """Return to the state at construction."""
         self._require_changeable()
         vars(self).update(self._initial)
-        self._models: dict[Any, Model] = {}
+        self._start_tuning()
+        self._models = {}
         self._add_first_models()
+        self._show_priors()
         self._origins: frozenset[int] = frozenset()  # random numbers that stand for its rows
         self._start_streams()
 
@@ -200,10 +203,21 @@ class Policy(Settings):
             raise ValueError("weight must be at least 0")
         if unknown := set(keys) - self._models.keys():
             raise KeyError(unknown.pop())
+        rows_before = {key: self._models[key].rounds for key in keys}
+        stale = set()
         for key, row, y, c in zip(keys, rows, rewards, weights, strict=True):
             self._origins = self._origins or frozenset([key_for(None)])
             self._learn_row(key, row, y, c)
+            if self._is_self_tuned and c > 0 and self._is_stale_after(key, row, y):
+                stale.add(key)
             self._apply_discount(key)
+
+        # A batch is tuned once, at its end.
+        if stale:
+            self._refit(stale)
+        for key in sorted(rows_before, key=list(self._models).index) if self._bound_rises else ():
+            self._test_bound(key, rows_before[key])
+        self._show_priors()
 
     def _learn_row(self, key: Any, row: Floats, reward: float, weight: float) -> None:
         self._models[key].learn(row, reward, weight)
@@ -219,6 +233,10 @@ class Policy(Settings):
         self._require_changeable()
         if not 0 <= keep <= 1:
             raise ValueError(f"keep must be between 0 and 1, got {keep}")
+        self._forget(keep)
+        self._tune_all()
+
+    def _forget(self, keep: float) -> None:
         for model in self._models.values():
             model.forget(keep)
 
@@ -233,6 +251,7 @@ class Policy(Settings):
             theirs.forget(self._share_merged(other, theirs.rounds))
             model.merge(theirs)
         self._origins |= other._origins
+        self._tune_all(other)
 
     def _require_mergeable(self, other: Policy) -> None:
         if isinstance(other, ThompsonSettings) != isinstance(self, ThompsonSettings):
@@ -240,8 +259,11 @@ class Policy(Settings):
         self._require_changeable()
         if self._origins & other._origins:
             raise ValueError("other shares rows with this policy, which would count them twice")
-        same_mean = np.array_equal(other._mu, self._mu)
-        if not (same_mean and np.array_equal(other._precision, self._precision)):
+        own, theirs = self._first_prior, other._first_prior
+        is_same = np.array_equal(own.mean, theirs.mean) and np.array_equal(
+            own.precision, theirs.precision
+        )
+        if not is_same or other._is_self_tuned != self._is_self_tuned:
             raise ValueError("other must have the same dim and prior")
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Floats, Rule, Ties
-from ._model import Model, finite
+from ._model import Model, Prior, finite
+from ._rising_bound import surcharge_for
 
 
 @dataclass(eq=False, repr=False)
 class Settings:
-    """The settings of every policy."""
+    """The settings of every policy. Those that it tunes read as their present values."""
 
     dim: int
     _: KW_ONLY
@@ -27,6 +28,7 @@ class Settings:
     seed: int | None = None
 
     ties = "first"  # a keyword of the UCB policies alone
+    _is_self_tuned = _bound_rises = _ridge_follows = False
 
     def __post_init__(self) -> None:
         self.epsilon = self.epsilon or 0.0
@@ -36,23 +38,31 @@ class Settings:
         if not 0 < self.discount <= 1:
             raise ValueError(f"discount must be above 0 and at most 1, got {self.discount}")
 
-        self._mu: Floats = np.zeros(self.dim)
+        mean = np.zeros(self.dim)
         if self.prior_mean is not None:
-            self._mu = finite("prior_mean", self.prior_mean, self.dim).reshape(self.dim).copy()
-            self.prior_mean = self._mu.copy()
+            mean = finite("prior_mean", self.prior_mean, self.dim).reshape(self.dim).copy()
+            self.prior_mean = mean.copy()
         if self.prior_precision is None:
-            self.ridge = 1.0 if self.ridge is None else self.ridge
-            self._precision = _precision_matrix(np.full(self.dim, float(self.ridge)), "ridge")
+            self.ridge = 1.0 if self.ridge is None else float(self.ridge)
+            precision = _precision_matrix(np.full(self.dim, self.ridge), "ridge")
         elif self.ridge is None:
             self.prior_precision = finite("prior_precision", self.prior_precision, self.dim).copy()
-            self._precision = _precision_matrix(self.prior_precision, "prior_precision")
+            precision = _precision_matrix(self.prior_precision, "prior_precision")
         else:
             raise ValueError("give ridge or prior_precision, not both")
-        self._spectrum = np.linalg.eigvalsh(self._precision)  # of P, in ascending order
-        self.ridge = float(self.ridge or self._spectrum[0])
+        self._first_prior = Prior(mean, precision)
+        self.ridge = self.ridge or float(self._first_prior.spectrum[0])
 
-    def _blank_model(self) -> Model:
-        return Model(self._mu, self._precision)
+    def _note_what_is_left_out(self, alpha: Any, noise: Any, theta_bound: Any) -> None:
+        """Decide what the policy tunes, and give a ridge that is left out its first value."""
+        lacks_ridge = self.ridge is None and self.prior_precision is None
+        self._is_self_tuned = lacks_ridge and all(
+            v is None for v in (alpha, noise, self.prior_mean)
+        )
+        self._ridge_follows = lacks_ridge and noise is not None
+        self._bound_rises = noise is not None and theta_bound is None
+        if self._ridge_follows:
+            self.ridge = self.dim * noise**2 / (theta_bound or 1) ** 2
 
     def _share_kept(self, rows: Any, more: Any) -> Any:
         """Return the share of its first `rows` observations that a policy keeps after `more`.
@@ -76,11 +86,14 @@ class ThompsonSettings(Settings):
     noise: Any = None
 
     def __post_init__(self) -> None:
-        if self.noise is None:
-            self.noise = 1.0
-        elif self.ridge is None and self.prior_precision is None:
-            self.ridge = self.dim * self.noise**2
+        self._note_what_is_left_out(None, self.noise, None)
+        self._bound_rises = self._ridge_follows  # since nothing else depends on the bound
+        self.noise = 1.0 if self.noise is None else self.noise
         super().__post_init__()
+
+    def _radius(self, model: Model) -> float:
+        """Return the noise that scales this model's draws."""
+        return _fitted_radius(model) if self._is_self_tuned else float(self.noise)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -93,13 +106,17 @@ class UCBSettings(Settings):
     theta_bound: Any = None
     arm_bound: Any = None
     delta: Any = None
-    ties: Ties = "first"
+    ties: Ties | None = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
+        self._note_what_is_left_out(self.alpha, self.noise, self.theta_bound)
+        if self.ties is None:
+            self.ties = "random" if self._is_self_tuned else "first"
         if self.noise is None:
             if (self.rule, self.theta_bound, self.arm_bound, self.delta) != (None,) * 4:
                 raise ValueError("rule, theta_bound, arm_bound and delta apply only with noise")
-            self.alpha = 1.0 if self.alpha is None else self.alpha
+            if self.alpha is None and not self._is_self_tuned:
+                self.alpha = 1.0
         elif self.alpha is None:
             self.rule = self.rule or "mixture"
         else:
@@ -111,25 +128,30 @@ class UCBSettings(Settings):
         self.theta_bound = 1.0 if self.theta_bound is None else self.theta_bound
         self.arm_bound = 1.0 if self.arm_bound is None else self.arm_bound
         self.delta = 0.01 if self.delta is None else self.delta
-        if self.noise is not None and self.ridge is None and self.prior_precision is None:
-            self.ridge = self.dim * self.noise**2 / self.theta_bound**2
         super().__post_init__()
 
     def _radius(self, model: Model) -> float:
-        """Return √β: `alpha`, or what the rule gives for this model."""
+        """Return √β: `alpha`, what was fitted, or what the rule gives for this model."""
         if self.noise is None:
-            return float(self.alpha or 0)
-        growth = model.log_det_ratio
+            return _fitted_radius(model) if self.alpha is None else float(self.alpha)
+        prior, growth = model.prior, model.log_det_ratio
         if self.rule == "worst_case":
             mass = model.total_weight * self.arm_bound**2
-            growth = self.dim * np.log1p(mass / (self.dim * self._spectrum[0]))
-        bias = np.sqrt(self._spectrum[-1]) * self.theta_bound
-        spread = self.noise * np.sqrt(growth + 2 * np.log(1 / self.delta))
+            growth = self.dim * np.log1p(mass / (self.dim * prior.spectrum[0]))
+        bound = 2.0**prior.doublings if self._bound_rises else self.theta_bound
+        bias = np.sqrt(prior.spectrum[-1]) * bound
+        confidence = 2 * np.log(1 / self.delta) + surcharge_for(prior.doublings)
+        spread = self.noise * np.sqrt(growth + confidence)
         return float(np.hypot(bias, spread) if self.rule == "mixture" else bias + spread)
 
     def _ucb(self, model: Model, x: Floats) -> Any:
         """Return mean + radius·width along the last axis."""
         return model.mean(x) + self._radius(model) * model.width(x)
+
+
+def _fitted_radius(model: Model) -> float:
+    fit = model.prior.fit
+    return float(fit.trial_radius if model.summary.rows < fit.trial_rows else fit.radius)
 
 
 def _precision_matrix(given: Floats, name: str) -> Floats:

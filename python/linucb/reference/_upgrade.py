@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from ._model import Model
+from ._model import Model, Prior
 from ._stream import Stream
 
 Attributes = dict[str, Any]
 
 _REPLACED = (
     *("_position", "_epsilon", "_first_epsilon", "_was_given_epsilon", "_first_alpha"),
-    *("gram", "_b", "rounds", "_weight", "_p", "_largest", "_period", "_keep"),
+    *("gram", "_b", "rounds", "_weight", "_mu", "_p", "_largest", "_period", "_keep"),
     *("_blank", "_members", "_models", "_shared"),
 )
-_PRIOR = ("_mu", "_precision", "_spectrum")
+_PRIOR = ("_prior", "_first_prior")
 
 
 def upgraded(old: Attributes, cls: type) -> Attributes:
@@ -46,13 +46,11 @@ def upgraded(old: Attributes, cls: type) -> Attributes:
 def _linear(old: Attributes) -> Attributes:
     mean = old.get("_mu", np.zeros(old["dim"]))
     precision = old.get("_p", old["ridge"] * np.eye(old["dim"]))
-    model = Model(mean, precision)
-    model.gram, model.b = old["gram"], old["_b"]
+    model = Model(Prior(mean, precision))
+    model.moments, model.b = old["gram"] - precision, old["_b"]
     model.rounds, model.total_weight = old["rounds"], old["_weight"]
     return {
-        "_mu": mean,
-        "_precision": precision,
-        "_spectrum": np.linalg.eigvalsh(precision),
+        **dict.fromkeys(_PRIOR, model.prior),
         "_models": {0: model},
         "_initial": {"alpha": old["_first_alpha"]} if "_first_alpha" in old else {},
     }

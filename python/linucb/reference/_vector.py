@@ -49,6 +49,7 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
         self._models |= {self.n + i: self._blank_model() for i in range(count)}
         self._streams += self._new_streams()[self.n :]
         self.n += count
+        self._show_priors()
 
     @property
     def radius(self) -> Floats:
@@ -67,6 +68,7 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
         number, member = range(self.n)[i], self._blank_member.copy()
         member.alpha, member.epsilon = self.alpha, self.epsilon
         member._models = {0: copy.deepcopy(self._models[number])}
+        member._show_priors()
         member._origins = frozenset(draw(origin, number) for origin in self._origins)
         key = draw(draw(self._key, number), 2**62 + member.rounds)
         member._reseed(None if self.seed is None else draw(key, self._members_copied))

@@ -35,14 +35,17 @@ class Facade {
  public:
   Index dim() const;
   // With the defaults filled in. `discount` is empty if it is 1, `epsilon` if it is 0, and `ridge`
-  // if the prior has a precision.
+  // if the prior has a precision. Whatever the policy tunes is empty too.
   const Settings& settings() const;
-  // λ, or the least eigenvalue of the prior's precision.
+  // The present values, tuned or not. The ridge is λ, or the least eigenvalue of the precision. A
+  // vector gives its members' least ridge and largest bound, and the prior of a blank member.
   double ridge() const;
+  std::optional<double> theta_bound() const;
+  std::optional<double> noise() const;
   PriorSettings prior() const;
   void set_epsilon(double epsilon);
 
-  // Scales all past observations by `keep` in [0, 1], and leaves the prior.
+  // Scales all past observations by `keep` in [0, 1], and leaves a prior that was given.
   void forget(double keep);
   // Back to the state at construction, its arms and a seed's random stream included.
   void reset();

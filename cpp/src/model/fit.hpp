@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "linucb/view.hpp"
+
+namespace linucb::detail {
+
+// What a self-tuned policy has made of its rows at one refit: a prior, a radius, and the signs that
+// the next refit is due. docs/tuning.md gives the rule, and self_tuning.cpp carries it out.
+//
+// The prior is d rows. Feature j has the unit row eⱼ, with the reward 0 and the weight pⱼ. But the
+// intercept, a feature that has always had one value, has the row `centre` with the reward `level`.
+struct Fit {
+  static constexpr Index none = -1;
+
+  std::vector<double> precisions;  // p
+  std::vector<double> centre;      // the mean row, or zeros if the features are not centred
+  std::vector<double> spreads;     // how far each feature strays from it; 0 if it never has
+  Index intercept = none;
+  double level = 0;
+  double unit = 1;  // the spread that is assumed for a feature that has none
+
+  // For Thompson sampling, a radius is the noise by which the draws are scaled.
+  double radius = 0;
+  double trial_radius = 0, trial_rows = 0;  // of a named arm that has fewer rows than that
+
+  double due = 1;                            // the number of rows at the next refit
+  double least_reward = 0, most_reward = 0;  // one outside them brings that forward
+
+  Index dim() const { return static_cast<Index>(precisions.size()); }
+  double radius_after(double rows) const { return rows < trial_rows ? trial_radius : radius; }
+
+  // Whether a row shows that the features' units are not what they seemed.
+  bool is_refuted_by(const VectorView& x) const;
+  // Whether rows that suit the other fit would be lost in the rounding of this one's prior.
+  bool is_far_from(const Fit& other) const;
+
+  static Index saved_size(Index dim);
+  void save(std::vector<double>& out) const;
+  // Throws if no fit could have saved these values.
+  static Fit load(Span<const double> saved, Index dim);
+};
+
+}  // namespace linucb::detail

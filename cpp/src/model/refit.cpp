@@ -1,0 +1,227 @@
+// How a bank tunes itself: when, and by which steps. It works in place, so on a copy. A "group" is
+// the models that have one prior: all the named arms, or one member.
+#include <algorithm>
+#include <cmath>
+
+#include "base/sparse.hpp"
+#include "base/threads.hpp"
+#include "kernels/costs.hpp"
+#include "model/bank.hpp"
+#include "model/self_tuning.hpp"
+
+namespace linucb::detail {
+namespace {
+
+SharedPrior share(Fit fit) { return std::make_shared<const Prior>(std::move(fit)); }
+
+double refit_cost(Index d) { return static_cast<double>(4 * d + 100) * update_cost(d); }
+
+Summary summary_of(Span<const Estimator> models, Index dim) {
+  Summary sum(dim);
+  for (const Estimator& model : models) sum.add(model.summary());
+  return sum;
+}
+
+Summary summary_of(const Batch& batch, const Rows& rows) {
+  Summary sum(rows.matrix.cols);
+  sum.add(batch, rows);
+  return sum;
+}
+
+double noise_of(const Strength& strength, double freedom) {
+  return freedom > 0 ? std::sqrt(strength.squares / freedom) : 0;
+}
+
+}  // namespace
+
+SharedPrior Tuning::cold_prior(Index dim) const {
+  const Summary none(dim);
+  return share(completed(*this, typical_fit(none), {}, none, 1, 0));
+}
+
+Span<Estimator> ModelBank::group_of(Index model) {
+  return tuning_.is_pooled ? Span<Estimator>(storage_.estimators)
+                           : Span(&storage_.estimators[model], 1);
+}
+
+bool ModelBank::is_due(Index model, const Batch& batch, const Rows& rows,
+                       const MatrixView& shared) const {
+  if (!tuning_.is_self_tuned()) {
+    const double before = totals(model).rows;
+    return Tuning::tests_between(before, before + static_cast<double>(rows.count));
+  }
+  const Fit& fit = *prior(model).fit();
+  double count = tuning_.is_pooled ? pooled_rows_ : (*this)[model].summary().rows();
+  const RowReader x(rows.matrix);
+  for (Index at = 0; at < rows.count; ++at) {
+    const Index i = rows[at];
+    if (batch.weight(i) == 0) continue;
+    const double y = batch.rewards[i];
+    if (++count >= fit.due || y < fit.least_reward || y > fit.most_reward) return true;
+    if (fit.is_refuted_by(x(i))) return true;
+    if (coupling_ && coupling_->shared.prior().fit()->is_refuted_by(RowReader(shared)(i)))
+      return true;
+  }
+  return false;
+}
+
+std::vector<ModelBank::Due> ModelBank::due_among(GroupedBatch& rows,
+                                                 const MatrixView& shared) const {
+  std::vector<Due> due;
+  const Span<Group> groups = rows.groups();
+  const Rows all{rows.batch.x, 0, rows.size()};
+  const bool together = tuning_.is_pooled && tuning_.is_self_tuned();
+  for (Index i = 0; i < (together ? 1 : groups.size); ++i) {
+    const Rows& own = together ? all : groups[i].rows;
+    const Index model = groups[i].model;
+    if (is_due(model, rows.batch, own, shared)) due.push_back({i, own, totals(model).rows});
+  }
+  return due;
+}
+
+void ModelBank::set_prior(Index model, const SharedPrior& prior, const SharedPrior& of_shared) {
+  if (tuning_.is_pooled) storage_.set_prior(prior);
+  if (coupling_) {
+    const Span<Estimator> arms = group_of(model);
+    return coupling_->rebuild(arms, coupling_->evidence(arms), prior, of_shared);
+  }
+  const Index first = tuning_.is_pooled ? 0 : model;
+  parallel_for(tuning_.is_pooled ? size() : 1, refit_cost(dim()), [&](Index i) {
+    Estimator own = storage_.take(first + i);
+    if (own.is_young() || !own.prior().equals(*prior)) {
+      const Evidence rows = evidence_of(own);
+      own.rebuild(prior, rows.batch());
+    } else {
+      own.adopt(prior);
+    }
+    storage_.put(first + i, std::move(own));
+  });
+}
+
+// Rows that a model learns under a prior in quite other units are lost in its rounding.
+void ModelBank::make_ready_for(Index model, Summary rows, Summary shared_rows) {
+  const Span<Estimator> group = group_of(model);
+  const Summary earlier = summary_of(group, dim());
+  rows.add(earlier);
+  Fit fit = typical_fit(rows);
+  const bool is_cheap = earlier.rows() == 0 || (!tuning_.is_pooled && group[0].is_young());
+  const bool is_far = (tuning_.is_pooled ? prior() : prior(model)).fit()->is_far_from(fit);
+  if (!coupling_) {
+    if (is_cheap || is_far) set_prior(model, share(std::move(fit)));
+    return;
+  }
+  shared_rows.add(coupling_->shared.summary());
+  Fit shared_fit = typical_shared_fit(shared_rows, fit);
+  if (is_cheap || is_far || coupling_->shared.prior().fit()->is_far_from(shared_fit)) {
+    set_prior(model, share(std::move(fit)), share(std::move(shared_fit)));
+  }
+}
+
+void ModelBank::make_ready_for(Index model, const Batch& batch, const Rows& rows,
+                               const MatrixView& shared) {
+  if (!tuning_.is_self_tuned()) return;
+  make_ready_for(model, summary_of(batch, rows),
+                 coupling_ ? summary_of(batch, {shared, 0, rows.count}) : Summary());
+}
+
+void ModelBank::align_priors(ModelBank& other, Index model) {
+  const auto prior_of = [&](const ModelBank& bank) {
+    return tuning_.is_pooled ? bank.storage_.prior() : bank.storage_.prior(model);
+  };
+  if (!tuning_.is_pooled && other.totals(model).rows == 0) return;
+  if (tuning_.is_self_tuned()) {
+    make_ready_for(model, summary_of(other.group_of(model), dim()),
+                   coupling_ ? other.coupling_->shared.summary() : Summary());
+  } else if (tuning_ && prior_of(other)->doublings() > prior_of(*this)->doublings()) {
+    set_prior(model, tuning_.raised(*first_prior_, prior_of(other)->doublings()));
+  }
+  other.set_prior(model, prior_of(*this), coupling_ ? coupling_->shared.shared_prior() : nullptr);
+}
+
+void ModelBank::tune(Index model, double rows_before) {
+  if (tuning_.is_self_tuned()) return coupling_ ? refit_coupled() : refit(model);
+  const Scratch<> estimate(dim());
+  theta(model, estimate.data());
+  const int doublings = storage_.with_estimator(model, [&](const Estimator& own) {
+    return tuning_.doublings_for(own, estimate.data(), rows_before);
+  });
+  if (doublings > prior(model).doublings())
+    set_prior(model, tuning_.raised(*first_prior_, doublings));
+}
+
+void ModelBank::refit(Index model) {
+  const Span<Estimator> group = group_of(model);
+  const Summary rows = summary_of(group, dim());
+  const Prior typical(typical_fit(rows));
+  std::vector<Evidence> evidence(group.size);
+  StrengthSearch search(typical, group.size, true);
+  parallel_for(group.size, refit_cost(dim()), [&](Index i) {
+    evidence[i] = evidence_of(group[i]);
+    search.take(i, evidence[i].x, evidence[i].errors(typical));
+  });
+  const Fit& fit = *typical.fit();
+  const double freedom = freedom_of(rows, fit);
+  const Strength best = search.best(rows.squares_about(fit.level), freedom, tuning_.is_pooled);
+
+  const SharedPrior prior =
+      share(completed(tuning_, fit, group, rows, best.multiple, noise_of(best, freedom)));
+  parallel_for(group.size, refit_cost(dim()),
+               [&](Index i) { group[i].rebuild(prior, evidence[i].batch()); });
+  if (!tuning_.is_pooled) return;
+  storage_.set_prior(prior);
+  pooled_rows_ = rows.rows();
+}
+
+// The shared part's prior is fitted first, beside arms with a typical one. Then the arms' prior is
+// fitted to what the shared part leaves.
+void ModelBank::refit_coupled() {
+  const Span<Estimator> arms = group_of(0);
+  Estimator& shared = coupling_->shared;
+  const Summary rows = summary_of(arms, dim());
+  const SharedPrior typical = share(typical_fit(rows));
+  const Fit& fit = *typical->fit();
+  const SharedPrior shared_typical = share(typical_shared_fit(shared.summary(), fit));
+  const double freedom = freedom_of(shared.summary(), fit);
+  const CoupledEvidence evidence = coupling_->evidence(arms);
+  coupling_->rebuild(arms, evidence, typical, shared_typical);
+
+  const Evidence common = evidence_of(shared);
+  StrengthSearch first(*shared_typical, 1, false);
+  first.take(0, common.x, common.y);
+  const Strength of_shared = first.best(coupling_->unexplained, freedom, true);
+  const SharedPrior shared_prior =
+      share(strengthened(*shared_typical->fit(), of_shared.multiple, shared.summary()));
+  shared.rebuild(shared_prior, common.batch());
+
+  const auto theta = Eigen::VectorXd::Map(shared.model(), shared_dim());
+  const Eigen::VectorXd at_centre =
+      Eigen::MatrixXd::Map(coupling_->blank_regression.data(), dim(), shared_dim()) * theta;
+  StrengthSearch second(*typical, arms.size, false);
+  parallel_for(arms.size, refit_cost(dim()), [&](Index i) {
+    const Evidence& own = evidence.arms[i];
+    const Eigen::VectorXd explained =
+        own.shared.transpose() * theta - own.x.transpose() * at_centre;
+    second.take(i, own.x, own.errors(*typical) - explained);
+  });
+  const Strength best = second.best(of_shared.squares + second.explained(1), freedom, true);
+
+  storage_.set_prior(
+      share(completed(tuning_, fit, arms, rows, best.multiple, noise_of(best, freedom))));
+  coupling_->rebuild(arms, evidence, storage_.prior(), shared_prior);
+  pooled_rows_ = rows.rows();
+}
+
+void ModelBank::tune_all() {
+  if (tuning_.is_pooled && tuning_.is_self_tuned()) return tune(0);
+  for_groups(size(), [&](Index i) {
+    if (totals(i).rows > 0) tune(i);
+  });
+}
+
+// Named arms take turns, since each may change the prior of all.
+void ModelBank::for_groups(Index count, const std::function<void(Index)>& body) const {
+  const bool in_turn = tuning_.is_pooled || !tuning_.is_self_tuned();
+  parallel_for(count, in_turn ? 0 : refit_cost(dim()), body);
+}
+
+}  // namespace linucb::detail

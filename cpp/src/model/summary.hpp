@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "base/memory.hpp"
+#include "kernels/kernels.hpp"
+
+namespace linucb::detail {
+
+// What a self-tuned model knows of its rows besides V and θ̂: where each feature and the reward lie,
+// and how widely they vary. It does not depend on the order of the rows, so shards add up to the
+// summary of one fit. Rows of weight 0 are left out.
+class Summary {
+ public:
+  struct Column {
+    double low, high;  // which forgetting leaves as they are
+    double mean;
+    double magnitude;  // the mean of those absolute values that are not 0
+
+    bool is_constant() const { return low == high; }
+  };
+
+  // Without a dimension it holds no memory, and can take no row.
+  Summary() = default;
+  explicit Summary(Index dim) : values_(saved_size(dim)) { clear(); }
+  // Throws if no summary could have saved these values.
+  explicit Summary(Span<const double> saved);
+
+  static Index saved_size(Index dim) { return sums + statistics * (dim + 1); }
+  const std::vector<double>& saved() const { return values_; }
+
+  explicit operator bool() const { return !values_.empty(); }
+  Index dim() const { return (length(values_) - sums) / statistics - 1; }
+  double rows() const { return *this ? values_[rows_at] : 0; }
+  double count() const { return values_[count_at]; }  // what forgetting has left of the rows
+  double weight() const { return values_[weight_at]; }
+  double mean_weight() const { return weight() > 0 && count() > 0 ? weight() / count() : 1; }
+  Column feature(Index j) const;
+  Column reward() const;
+  // Σc(y − level)².
+  double squares_about(double level) const;
+
+  // These allocate nothing.
+  void add(const VectorView& x, double y, double weight);
+  void add(const Batch& batch, const Rows& rows);
+  void add(const Summary& more);
+  void scale(double keep);
+
+ private:
+  // The values are these sums, and then each statistic for every feature and the reward.
+  static constexpr Index rows_at = 0, count_at = 1, weight_at = 2, mean_at = 3, squares_at = 4;
+  static constexpr Index lows = 0, highs = 1, totals = 2, sizes = 3, nonzeros = 4;
+  static constexpr Index sums = 5, statistics = 5;
+
+  Index start(Index statistic) const { return sums + statistic * (dim() + 1); }
+  void add_rewards(double weight, double mean, double squares);
+  void clear();
+
+  std::vector<double> values_;
+};
+
+}  // namespace linucb::detail

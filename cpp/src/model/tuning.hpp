@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "model/estimator.hpp"
+
+namespace linucb::detail {
+
+// What a bank changes by itself as it learns, and what it must know of its policy to do that.
+struct Tuning {
+  enum class Kind : std::uint8_t {
+    none,
+    rising_bound,  // theta_bound, and perhaps the ridge with it: see rising_bound.cpp
+    self_tuned,    // the prior and the radius: see self_tuning.hpp
+  };
+
+  Kind kind = Kind::none;
+  bool is_pooled = false;  // whether all the models have one prior, as named arms do
+  bool is_coupled = false;
+  bool samples = false;  // whether it is Thompson sampling
+  bool has_discount = false;
+  // For a rising bound.
+  bool ridge_follows = false;
+  double noise = 0, delta = 0;
+
+  explicit operator bool() const { return kind != Kind::none; }
+  bool is_self_tuned() const { return kind == Kind::self_tuned; }
+  // The prior of a self-tuned model that has no rows.
+  std::shared_ptr<const Prior> cold_prior(Index dim) const;
+
+  // Whether a rising bound is tested as a model's rows go from one count to another. That is so at
+  // each power of two, and halfway to the next.
+  static bool tests_between(double before, double after) {
+    const auto last = static_cast<std::int64_t>(after);
+    return 2 * (static_cast<std::int64_t>(before) ^ last) > last;
+  }
+  // How often the bound must have doubled, for this model with this θ̂. It had `before` rows.
+  int doublings_for(const Estimator& model, const double* theta, double before) const;
+  // The prior that goes with that many doublings.
+  std::shared_ptr<const Prior> raised(const Prior& prior, int doublings) const;
+};
+
+}  // namespace linucb::detail

@@ -1,0 +1,58 @@
+"""A theta_bound that was left out starts at 1, and is doubled when the data refute it.
+
+docs/tuning.md states the test, and what it guarantees.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ._model import Model
+
+
+def surcharge_for(doublings: Any) -> Any:
+    """Return what the share 1/(k(k + 1)) of δ adds to 2 log(1/δ), after k doublings."""
+    return 2 * np.log(np.maximum(1, doublings * (doublings + 1)))
+
+
+def tests_between(before: int, after: int) -> bool:
+    """Return whether the bound is tested: at each power of two, and halfway to the next."""
+    return 2 * (before ^ after) > after
+
+
+def doublings_for(model: Model, noise: float, delta: float, before: int) -> int:
+    """Return how often the bound must have doubled. The model had `before` rows."""
+    dim, doublings = len(model.b), model.prior.doublings
+    bound, threshold = 2.0**doublings, -2 * math.log(delta)
+    variance = max(noise**2, 2.0**-40 * model.squares)
+    is_routine = model.rounds.bit_length() > before.bit_length() and model.rounds >= 64 * dim
+    if not is_routine and _gain_from_stretching(model, bound) <= threshold * variance:
+        return doublings
+    if not model.pull.any() or not variance:
+        return doublings
+
+    values, vectors = np.linalg.eigh(model.moments)
+    is_taught = values > 1e-14 * values[-1]
+    values, along = values[is_taught, None], (model.pull @ vectors)[is_taught, None]
+
+    # What the best θ within the bound explains is the least of these, by Lagrange duality.
+    ridges = np.linalg.norm(model.pull) / bound * 2 ** (-np.arange(80) / 2)
+    within = np.min((along**2 / (values + ridges)).sum(axis=0) + ridges * bound**2)
+
+    k = np.arange(doublings + 1, min(doublings + 61, 160))
+    ridges = dim * variance / 4.0**k
+    gains = ((along**2 / (values + ridges)).sum(axis=0) - within) / variance
+    evidence = gains - np.log1p(values / ridges).sum(axis=0) - surcharge_for(k)
+    return int(k[evidence.argmax()]) + 1 if (evidence > threshold).any() else doublings
+
+
+def _gain_from_stretching(model: Model, bound: float) -> float:
+    """Return by how much the squares fall as θ̂ − μ is stretched from the bound to its best."""
+    u = model.theta - model.prior.mean
+    taught = u @ model.moments @ u
+    if taught <= 0:
+        return 0
+    return float(taught * max(0, u @ model.pull / taught - bound / np.linalg.norm(u)) ** 2)
