@@ -215,6 +215,7 @@ void Estimator::rebuild(SharedPrior prior, const Batch& evidence) {
   prior_ = std::move(prior);
   totals_.check_overflow({}, prior_->ridge());
   movement_ = {};
+  movement_.is_from_rebuild = true;
   link_ = {};
   if (is_young()) return stays_young(0, {}) ? mature_if_inflated() : mature();
   std::fill(model_.begin(), model_.end(), 0.0);
@@ -248,10 +249,6 @@ void Estimator::remember(const Batch& batch, const Rows& rows) {
 void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
   if (is_young() && !stays_young(more.weight > 0 ? rows.count : 0, more)) mature();
   count(more);
-  if (prior_->fit()) {
-    start_summary();
-    summary_.add(batch, rows);
-  }
   if (is_young()) return remember(batch, rows);
   if (try_block(rows.count, [&] { return Moments(batch, rows); })) return;
   if (rows.count >= compress_from(dim_)) return learn_compressed(batch, rows);

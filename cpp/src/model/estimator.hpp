@@ -26,6 +26,8 @@ struct Movement {
   double surprise = 0;     // Σ c·error²/(1 + c·width²), the squared innovations
   double kept = 1;         // the product of the factors by which V has been scaled
   double growth = 1;       // by which the rounding of blocks and merges may have raised a width
+  bool is_from_rebuild =
+      false;  // whether these count all that has happened since W was the prior's
   std::uint64_t origin = new_origin();  // readings from different origins cannot be compared
 
   static std::uint64_t new_origin();
@@ -135,8 +137,11 @@ class Estimator {
   Step rotate(const VectorView& x, double y, double weight, double* gain = nullptr);
   void count(const Totals& more) { totals_.add(more); }
   void count(const Estimator& merged);
-  void summarise(const VectorView& x, double y, double weight) {
-    if (summary_) summary_.add(x, y, weight);
+  // Adds rows that it is about to learn to its summary, if it keeps one. See Summary::add.
+  void summarise(const Batch& batch, const Rows& rows, const VectorView& shares = {}) {
+    if (!prior_->fit()) return;
+    start_summary();
+    summary_.add(batch, rows, shares);
   }
   // V ← kV, prior included, and θ̂ stays.
   void scale(double keep);

@@ -1,6 +1,7 @@
 // The prior of a Fit, P = D + qmmᵀ. Here m is the centre, q is the intercept's entry of the
 // precisions, and D holds the others, with 0 for the intercept. P is as ill conditioned as the
-// features are far from the origin, so it is never formed, and no step below subtracts.
+// features are far from the origin, so it is never formed.
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -83,6 +84,19 @@ void Prior::write_centred(double* model) const {
     }
     gain[i] = left * m[i] / pivot;
     left *= kept;
+  }
+}
+
+void Prior::widths(const Rows& rows, double* out) const {
+  const auto centre = Eigen::ArrayXd::Map(fit_->centre.data(), dim_);
+  Eigen::ArrayXd variances = Eigen::ArrayXd::Map(fit_->precisions.data(), dim_).inverse();
+  const double of_intercept = is_centred() ? std::exchange(variances[fit_->intercept], 0) : 0;
+  Eigen::ArrayXd x(dim_);
+  for (Index i = 0; i < rows.count; ++i) {
+    copy(rows.matrix.row(rows[i]), x.data());
+    const double ones = is_centred() ? x[fit_->intercept] / centre[fit_->intercept] : 0;
+    const double of_slopes = ((x - ones * centre).square() * variances).sum();
+    out[i] = std::sqrt(of_slopes + of_intercept * ones * ones);
   }
 }
 

@@ -35,6 +35,7 @@ class GroupedBatch {
   }
 
   Batch batch;
+  VectorView shares{};  // if a discount has scaled the weights, by how much each
 
  private:
   Group only_;

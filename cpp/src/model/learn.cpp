@@ -132,23 +132,25 @@ void ModelBank::learn_row(const GroupedBatch& rows, const MatrixView& shared, In
   const Index model = rows.model_of(i);
   Estimator& own = storage_.estimators[model];
   const Totals more = row_totals(batch, i, "x");
+  own.summarise(batch, {batch.x, i, 1}, rows.shares);
   if (!coupling_) return own.learn(batch, {batch.x, i, 1}, more);
 
   const double weight = batch.weight(i);
   own.count(more);
-  coupling_->shared.count(row_totals({shared, batch.rewards, batch.weights}, i, "shared"));
+  const Batch common{shared, batch.rewards, batch.weights};
+  coupling_->shared.count(row_totals(common, i, "shared"));
+  coupling_->shared.summarise(common, {shared, i, 1}, rows.shares);
   const RowReader x(batch.x);
   const RowReader s(shared);
-  if (weight == 0) return;
-  own.summarise(x(i), batch.rewards[i], weight);
-  coupling_->shared.summarise(s(i), batch.rewards[i], weight);
-  coupling_->resolve_and_rotate(model, own, x(i), s(i), batch.rewards[i], weight);
+  if (weight > 0) coupling_->resolve_and_rotate(model, own, x(i), s(i), batch.rewards[i], weight);
 }
 
 void ModelBank::learn_without_forgetting(GroupedBatch& rows, const MatrixView& shared) {
   const Span<Group> groups = rows.groups();
   const auto learn_group = [&](Index i) {
-    storage_.estimators[groups[i].model].learn(rows.batch, groups[i].rows, groups[i].totals);
+    Estimator& own = storage_.estimators[groups[i].model];
+    own.summarise(rows.batch, groups[i].rows, rows.shares);
+    own.learn(rows.batch, groups[i].rows, groups[i].totals);
   };
   if (coupling_) {  // in the order of the rows, since each changes the shared part
     for (Index i = 0; i < rows.size(); ++i) learn_row(rows, shared, i);
@@ -177,8 +179,10 @@ void ModelBank::learn_and_forget_in_turn(GroupedBatch& rows, const MatrixView& s
 void ModelBank::forget_and_reweight(GroupedBatch& rows, Buffer<double>& weights) {
   const Batch given = rows.batch;
   const bool pooled = discount_.is_pooled();
-  weights.resize(rows.size());
-  rows.batch.weights = weights;
+  weights.resize(2 * rows.size());
+  double* shares = &weights[rows.size()];
+  rows.batch.weights = {weights.data(), rows.size()};
+  rows.shares = {shares, rows.size()};
   if (pooled) forget_in_place(discount_.keep(discount_.pooled_due(rows.size())));
 
   for (Group& group : rows.groups()) {
@@ -188,7 +192,8 @@ void ModelBank::forget_and_reweight(GroupedBatch& rows, Buffer<double>& weights)
     group.totals = {};
     for (Index j = 0; j < group.rows.count; ++j) {
       const Index i = group.rows[j];
-      weights[i] = given.weight(i) * discount_.keep(times - discount_.due(own, pooled ? i : j));
+      shares[i] = discount_.keep(times - discount_.due(own, pooled ? i : j));
+      weights[i] = given.weight(i) * shares[i];
       group.totals.add(row_totals(rows.batch, i, "x"));
     }
   }
@@ -260,7 +265,9 @@ void ModelBank::learn_each_in_place(const Batch& batch, const CheckedRows& each)
     Estimator& own = storage_.estimators[i];
     const Step step = weight > 0 ? own.rotate(x, batch.rewards[i], weight) : Step{};
     own.count(each.totals[i]);
-    own.summarise(x, batch.rewards[i], weight);
+    const double reward = batch.rewards[i];
+    const Batch row = Batch::of_row(x, reward, weight);
+    own.summarise(row, {row.x, 0, 1});
     if (discount_ && discount_.is_due(own.totals())) own.forget(discount_.keep());
     if (each.steps != nullptr) each.steps[i] = step;
     renew_radius(i);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/kernels.hpp"
 #include "linucb/settings.hpp"
 #include "linucb/view.hpp"
 #include "model/fit.hpp"
@@ -51,6 +52,8 @@ class Prior {
   // For those rows A, these turn each of `count` vectors x into A⁻ᵀx, and back.
   void whiten(double* vectors, Index count) const;
   void colour(double* vectors, Index count) const;
+  // Each row's ‖A⁻ᵀx‖, for a fitted prior.
+  void widths(const Rows& rows, double* out) const;
   // log det V − log det P for a model.
   double log_det_ratio(const double* model, Index stride) const;
   bool equals(const Prior& other) const;  // in μ and P

@@ -161,7 +161,8 @@ void ModelBank::refit(Index model) {
   });
   const Fit& fit = *typical.fit();
   const double freedom = freedom_of(rows, fit);
-  const Strength best = search.best(rows.squares_about(fit.level), freedom, tuning_.is_pooled);
+  const double total = has_varied(rows, fit) ? rows.squares_about(fit.level) : 0;
+  const Strength best = search.best(total, freedom, tuning_.is_pooled);
 
   const SharedPrior prior =
       share(completed(tuning_, fit, group, rows, best.multiple, noise_of(best, freedom)));
@@ -188,7 +189,8 @@ void ModelBank::refit_coupled() {
   const Evidence common = evidence_of(shared);
   StrengthSearch first(*shared_typical, 1, false);
   first.take(0, common.x, common.y);
-  const Strength of_shared = first.best(coupling_->unexplained, freedom, true);
+  const Strength of_shared =
+      first.best(has_varied(rows, fit) ? coupling_->unexplained : 0, freedom, true);
   const SharedPrior shared_prior =
       share(strengthened(*shared_typical->fit(), of_shared.multiple, shared.summary()));
   shared.rebuild(shared_prior, common.batch());
@@ -203,7 +205,8 @@ void ModelBank::refit_coupled() {
         own.shared.transpose() * theta - own.x.transpose() * at_centre;
     second.take(i, own.x, own.errors(*typical) - explained);
   });
-  const Strength best = second.best(of_shared.squares + second.explained(1), freedom, true);
+  const Strength best = second.best(
+      of_shared.squares > 0 ? of_shared.squares + second.explained(1) : 0, freedom, true);
 
   storage_.set_prior(
       share(completed(tuning_, fit, arms, rows, best.multiple, noise_of(best, freedom))));

@@ -189,6 +189,11 @@ Strength StrengthSearch::best(double total, double freedom, bool is_named) const
   return best;
 }
 
+bool has_varied(const Summary& rows, const Fit& fit) {
+  return rows.squares_about(fit.level) >
+         rows.weight() * std::pow(limit::least_spread * fit.level, 2);
+}
+
 double freedom_of(const Summary& rows, const Fit& fit) {
   return fit.intercept == Fit::none ? rows.count() : std::max(rows.count() - 1, rows.count() / 2);
 }
@@ -208,10 +213,9 @@ Fit completed(const Tuning& tuning, Fit fit, Span<const Estimator> models, const
   }
   const Summary::Column reward = rows.reward();
   const double root_weight = std::sqrt(rows.mean_weight());
-  if (!(noise > limit::least_spread * std::abs(fit.level) * root_weight)) {
+  if (noise == 0) {
     // The rewards have not varied. All means are then equal, and any radius plays the widest arm.
     noise = (fit.level != 0 ? std::abs(fit.level) : 1) * root_weight;
-    multiple = 1;
   }
   const double usual = max_noise * reward.magnitude * root_weight;
   if (usual > 0 && noise > usual) {

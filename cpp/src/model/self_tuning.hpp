@@ -45,6 +45,8 @@ class StrengthSearch {
   std::vector<Model> models_;
 };
 
+// Whether the rewards differ from the fit's level by more than rounding.
+bool has_varied(const Summary& rows, const Fit& fit);
 // The degrees of freedom that these rows leave for the noise.
 double freedom_of(const Summary& rows, const Fit& fit);
 // A typical fit at this multiple of its precision, the intercept's included.

@@ -53,7 +53,7 @@ void Summary::add_rewards(double weight, double mean, double squares) {
   values_[weight_at] += weight;
 }
 
-void Summary::add(const VectorView& x, double y, double weight) {
+void Summary::add(const VectorView& x, double y, double weight, double share) {
   if (weight == 0) return;
   const Index n = x.size + 1;
   const Scratch<> row(n);
@@ -69,15 +69,16 @@ void Summary::add(const VectorView& x, double y, double weight) {
     own[nonzeros * n + j] += value != 0 ? weight : 0;
   }
   values_[rows_at] += 1;
-  values_[count_at] += 1;
+  values_[count_at] += share;
   add_rewards(weight, y, 0);
 }
 
-void Summary::add(const Batch& batch, const Rows& rows) {
+void Summary::add(const Batch& batch, const Rows& rows, const VectorView& shares) {
   const RowReader x(rows.matrix);
   for (Index i = 0; i < rows.count; ++i) {
     poll_at_row(i);
-    add(x(rows[i]), batch.rewards[rows[i]], batch.weight(rows[i]));
+    const Index row = rows[i];
+    add(x(row), batch.rewards[row], batch.weight(row), shares.size > 0 ? shares[row] : 1);
   }
 }
 

@@ -41,8 +41,9 @@ class Summary {
   double squares_about(double level) const;
 
   // These allocate nothing.
-  void add(const VectorView& x, double y, double weight);
-  void add(const Batch& batch, const Rows& rows);
+  // A row that is already in part forgotten counts as the share of it that is left.
+  void add(const VectorView& x, double y, double weight, double share = 1);
+  void add(const Batch& batch, const Rows& rows, const VectorView& shares = {});
   void add(const Summary& more);
   void scale(double keep);
 

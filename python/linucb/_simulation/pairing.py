@@ -28,7 +28,7 @@ def _is_one_of(policy: Any, *names: str) -> bool:
 
 
 def policy_has_bound(policy: Any) -> bool:
-    """Whether the regret bound can hold: the policy has no `epsilon`, `discount` or fitted prior."""
+    """Whether the regret bound can hold: it has no `epsilon`, `discount` or fitted prior."""
     discount = getattr(policy, "discount", 1)
     forgets = isinstance(discount, Real) and float(discount) < 1
     return not (_explores(policy) or forgets or getattr(policy, "_is_self_tuned", False))

@@ -13,7 +13,14 @@ from .._types import Floats, Label, Ties
 from ._model import Model, Prior, finite
 from ._per_arm import PerArmUCB
 from ._policy import Arms, Mask, Request
-from ._self_tuning import best_strength, completed, explained, freedom_of, typical_fit
+from ._self_tuning import (
+    best_strength,
+    completed,
+    explained,
+    freedom_of,
+    squared_errors,
+    typical_fit,
+)
 from ._summary import Summary
 
 
@@ -202,14 +209,15 @@ class HybridLinUCB(PerArmUCB):
         self._set_prior(None, own.prior())
         self._shared.prior = shared.prior()
         left = self._eliminated(self.arms)
-        multiple, squares = best_strength(shared, [left], left.squares, freedom, self._kind)
+        total = left.squares if squared_errors(rows, own) else 0
+        multiple, squares = best_strength(shared, [left], total, freedom, self._kind)
         self._shared.prior = shared.with_precisions(multiple * shared.precisions, common).prior()
 
         theta, blank = self.shared_theta, self._blank_coupling()
         models = [copy.copy(model) for model in self._models.values()]
         for model, label in zip(models, self.arms, strict=True):
             model.b = model.b - (self._cross[label] - model.moments @ blank) @ theta
-        total = squares + explained(own, models, np.ones((1, self.dim)))[0].item()
+        total = squares and squares + explained(own, models, np.ones((1, self.dim)))[0].item()
         multiple, squares = best_strength(own, models, total, freedom, self._kind)
         noise = np.sqrt(squares / (freedom or 1))
         self._set_prior(None, completed(own, each, rows, multiple, noise, self._kind).prior())

@@ -107,6 +107,12 @@ def typical_fit(rows: Summary, centred_by: Fit | None = None) -> Fit:
     return fit.with_precisions(rows.mean_weight * precisions, rows)
 
 
+def squared_errors(rows: Summary, fit: Fit) -> float:
+    """Return Σc(y − level)², or 0 if that is only rounding."""
+    total = rows.squares + rows.weight * (rows.mean_reward - fit.level) ** 2
+    return total if total > rows.weight * (_LEAST_SPREAD * fit.level) ** 2 else 0
+
+
 def freedom_of(rows: Summary, fit: Fit) -> float:
     """Return the degrees of freedom that these rows leave for the noise."""
     return rows.count if fit.intercept is None else max(rows.count - 1, rows.count / 2)
@@ -167,8 +173,7 @@ def completed(
         return replace(fit, radius=float(kind.samples))
 
     root_weight = math.sqrt(rows.mean_weight)
-    if noise <= _LEAST_SPREAD * abs(fit.level) * root_weight:  # the rewards have not varied
-        noise, multiple = (abs(fit.level) or 1) * root_weight, 1
+    noise = noise or (abs(fit.level) or 1) * root_weight  # while the rewards have not varied
     if noise > (usual := 2 * magnitude * root_weight) > 0:  # a few huge rewards make up the noise
         noise, multiple = usual**2 / noise, min(multiple, 1)
 
@@ -197,7 +202,6 @@ def fitted(models: Sequence[Model], dim: int, kind: Kind) -> Fit:
     each = [model.summary for model in models]
     rows = sum(each, Summary.of_none(dim))
     fit = typical_fit(rows)
-    total = rows.squares + rows.weight * (rows.mean_reward - fit.level) ** 2
-    freedom = freedom_of(rows, fit)
+    total, freedom = squared_errors(rows, fit), freedom_of(rows, fit)
     multiple, squares = best_strength(fit, models, total, freedom, kind)
     return completed(fit, each, rows, multiple, math.sqrt(squares / (freedom or 1)), kind)

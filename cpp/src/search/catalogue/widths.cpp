@@ -32,9 +32,32 @@ Widths::Widths(const Segment& segment, const Estimator& estimator, double max_wi
       followed_(estimator.movement()) {
   segment.measure({segment.features, 0, segment.size()}, bounds_.data());
   for (double& bound : bounds_) bound *= max_width;
-  // After many rows these bounds are far from tight, which an age beyond any gain's stands for.
-  const bool loose = 4 * estimator.totals().weight > static_cast<double>(estimator.dim());
+  const Movement& moved = estimator.movement();
+  const bool is_fitted = estimator.prior().fit().has_value();
+  const bool has_few_rows = 16 * estimator.totals().rows <= static_cast<double>(estimator.dim());
+  if (moved.is_from_rebuild && is_fitted && has_few_rows && moved.kept == 1 && moved.growth == 1) {
+    bound_by_prior(estimator);
+  }
+  // After many rows, or under a fitted prior, these bounds are far from tight. An age beyond any
+  // gain's stands for that.
+  const double weight = estimator.totals().weight;
+  const bool loose = is_fitted ? weight > 0 : 4 * weight > static_cast<double>(estimator.dim());
   stamps_.assign(segment.size(), now() - (loose ? 1U << 30U : 0));
+}
+
+// A fitted prior is far from λI, so its own widths are much the better bound, and take O(d) each.
+// After more than about d/16 rows they too rule out few arms.
+void Widths::bound_by_prior(const Estimator& estimator) {
+  const Index d = estimator.dim();
+  const double allowance = rounding_allowance(d, estimator.movement().steps + 2) *
+                           std::max(segment_.max_norm, limit::tiny_norm) *
+                           estimator.prior().max_width();
+  const Scratch<> widths(segment_.size());
+  const double cycles = static_cast<double>(segment_.size() * d);
+  share_out({segment_.features, 0, segment_.size()}, cycles,
+            [&](const Rows& some) { estimator.prior().widths(some, &widths[some.first]); });
+  for (Index i = 0; i < segment_.size(); ++i)
+    bounds_[i] = std::min(bounds_[i], widths[i] + allowance);
 }
 
 bool Widths::can_use_gains(const Segment& segment, const Prior& prior) {

@@ -61,6 +61,7 @@ class Widths {
   bool can_catch_up(Index row) const { return gains_ && age(row) <= gains_->span(); }
   void catch_up(Span<std::uint32_t>& rows, const Estimator& estimator);
   void bound_in_float32(Span<const std::uint32_t> rows, const Estimator& estimator);
+  void bound_by_prior(const Estimator& estimator);
   void widen(double keep, double growth, double prior_width);
 
   const Segment& segment_;
