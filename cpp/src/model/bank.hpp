@@ -142,6 +142,8 @@ class ModelBank {
   void take_in(const ModelBank& other, Span<const Index> sources);
 
   // Tuning, in refit.cpp. `model` stands for all that share its prior. None renews the radii.
+  bool needs_tuning(Index model, const Batch& batch, const Rows& rows, const Totals& more,
+                    const MatrixView& shared) const;
   std::vector<Due> due_among(GroupedBatch& rows, const MatrixView& shared) const;
   // Before due rows are learned, and after.
   void make_ready_for(Index model, const Batch& batch, const Rows& rows, const MatrixView& shared);

@@ -208,8 +208,11 @@ void ModelBank::learn_each(const Batch& batch, const CheckedRows& each) {
     return use(own, Rows{own.x, 0, 1});
   };
   const auto is_member_due = [&](Index i) {
-    if (!tuning_.is_self_tuned()) return Tuning::tests_between(totals(i).rows, totals(i).rows + 1);
-    return with_row(i, [&](const Batch& own, const Rows& row) { return is_due(i, own, row, {}); });
+    const double rows = totals(i).rows;
+    if (!tuning_.is_self_tuned() && !Tuning::tests_between(rows, rows + 1)) return false;
+    return with_row(i, [&](const Batch& own, const Rows& row) {
+      return needs_tuning(i, own, row, each.totals[i], {});
+    });
   };
   const auto require_resolved = [&](const ModelBank& bank, Index i) {
     if (!is_in_doubt(totals(i), each.totals[i], bank.prior(i)) || batch.weight(i) == 0) return;

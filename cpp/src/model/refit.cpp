@@ -65,6 +65,22 @@ bool ModelBank::is_due(Index model, const Batch& batch, const Rows& rows,
   return false;
 }
 
+// A bound passes most tests. A model that learns on a copy sends no gains to the search, which
+// costs that dearly. So a few rows are tried on a copy first, and then as a rule learned in place.
+bool ModelBank::needs_tuning(Index model, const Batch& batch, const Rows& rows, const Totals& more,
+                             const MatrixView& shared) const {
+  if (!is_due(model, batch, rows, shared)) return false;
+  const bool forgets =
+      discount_ && discount_.due(totals(model), tuning_.is_pooled ? batch.x.rows : rows.count) > 0;
+  if (tuning_.is_self_tuned() || forgets || storage_.is_young(model) ||
+      rows.count >= block_from(dim())) {
+    return true;
+  }
+  Estimator trial = storage_.with_estimator(model, [](const Estimator& own) { return own; });
+  trial.learn(batch, rows, more);
+  return tuning_.doublings_for(trial, trial.model(), totals(model).rows) > prior(model).doublings();
+}
+
 std::vector<ModelBank::Due> ModelBank::due_among(GroupedBatch& rows,
                                                  const MatrixView& shared) const {
   std::vector<Due> due;
@@ -72,9 +88,10 @@ std::vector<ModelBank::Due> ModelBank::due_among(GroupedBatch& rows,
   const Rows all{rows.batch.x, 0, rows.size()};
   const bool together = tuning_.is_pooled && tuning_.is_self_tuned();
   for (Index i = 0; i < (together ? 1 : groups.size); ++i) {
-    const Rows& own = together ? all : groups[i].rows;
-    const Index model = groups[i].model;
-    if (is_due(model, rows.batch, own, shared)) due.push_back({i, own, totals(model).rows});
+    const auto& [model, own, more] = groups[i];
+    if (needs_tuning(model, rows.batch, together ? all : own, more, shared)) {
+      due.push_back({i, together ? all : own, totals(model).rows});
+    }
   }
   return due;
 }
