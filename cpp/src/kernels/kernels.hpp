@@ -31,12 +31,20 @@ struct Panels {
   }
 };
 
+// A fitted prior's widths in O(d): they are ‖z‖, where zⱼ = scalesⱼ·(xⱼ − offsetsⱼ·x[intercept]).
+struct Whitening {
+  const double* scales = nullptr;
+  const double* offsets = nullptr;
+  Index intercept = 0;  // any feature, if the offsets are 0
+};
+
 // A model in the parts that score a row x: mean = ⟨x, θ⟩ and width² = ‖Wx‖² − ‖Gx‖².
 struct Factors {
   const double* theta;
   const double* model = nullptr;  // whose W it is; null if only means are wanted
   bool diagonal = false;          // whether W is
   Panels gains{};                 // Gᵀ. Only a young model has one; any other has θ in `model`.
+  Whitening whitening{};  // which a young model may have in place of W. It counts as diagonal.
 
   bool is_young() const { return gains.cols > 0; }
 };

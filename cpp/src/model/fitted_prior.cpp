@@ -1,7 +1,6 @@
 // The prior of a Fit, P = D + qmmᵀ. Here m is the centre, q is the intercept's entry of the
 // precisions, and D holds the others, with 0 for the intercept. P is as ill conditioned as the
 // features are far from the origin, so it is never formed.
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -54,9 +53,12 @@ Prior::Prior(Fit fitted)
   take_diagonal();
   if (!is_centred()) return;
   const std::vector<double>& m = fit_->centre;
-  mean_[fit_->intercept] = fit_->level / m[fit_->intercept];
-  double left = std::exchange(diagonal_[fit_->intercept], 0);  // of q, by the earlier features
-  max_eigenvalue_ += left * squared_norm(m);                   // a bound, which is all it must be
+  const Index one = fit_->intercept;
+  mean_[one] = fit_->level / m[one];
+  scales_[one] /= m[one];
+  for (Index j = 0; j < dim_; ++j) offsets_[j] = j == one ? 0 : m[j] / m[one];
+  double left = std::exchange(diagonal_[one], 0);  // of q, by the earlier features
+  max_eigenvalue_ += left * squared_norm(m);       // a bound, which is all it must be
   for (Index j = 0; j < dim_; ++j) {
     const double pivot = diagonal_[j] + left * m[j] * m[j];
     roots_[j] = std::sqrt(pivot);
@@ -84,19 +86,6 @@ void Prior::write_centred(double* model) const {
     }
     gain[i] = left * m[i] / pivot;
     left *= kept;
-  }
-}
-
-void Prior::widths(const Rows& rows, double* out) const {
-  const auto centre = Eigen::ArrayXd::Map(fit_->centre.data(), dim_);
-  Eigen::ArrayXd variances = Eigen::ArrayXd::Map(fit_->precisions.data(), dim_).inverse();
-  const double of_intercept = is_centred() ? std::exchange(variances[fit_->intercept], 0) : 0;
-  Eigen::ArrayXd x(dim_);
-  for (Index i = 0; i < rows.count; ++i) {
-    copy(rows.matrix.row(rows[i]), x.data());
-    const double ones = is_centred() ? x[fit_->intercept] / centre[fit_->intercept] : 0;
-    const double of_slopes = ((x - ones * centre).square() * variances).sum();
-    out[i] = std::sqrt(of_slopes + of_intercept * ones * ones);
   }
 }
 

@@ -105,11 +105,6 @@ Factors factorised(const MatrixXd& p) {
   return factors;
 }
 
-// The weights of the rows of a prior that has no dense factor.
-auto weights(const Prior& prior, const std::vector<double>& diagonal) {
-  return VectorXd::Map((prior.fit() ? prior.fit()->precisions : diagonal).data(), prior.dim());
-}
-
 }  // namespace
 
 Prior::Prior(Index dim, std::optional<double> ridge, PriorSettings given)
@@ -126,6 +121,9 @@ Prior::Prior(Index dim, std::optional<double> ridge, PriorSettings given)
 void Prior::take_diagonal() {
   const auto diagonal = VectorXd::Map(diagonal_.data(), dim_);
   for (Index j = 0; j < dim_; ++j) roots_[j] = std::sqrt(diagonal[j]);
+  scales_.reserve(dim_);
+  for (const double root : roots_) scales_.push_back(1 / root);
+  offsets_.resize(dim_);
   ridge_ = diagonal.minCoeff();
   max_eigenvalue_ = diagonal.maxCoeff();
   max_width_ = 1 / std::sqrt(ridge_);
@@ -182,25 +180,28 @@ void Prior::rows(double share, const RowSink& sink) const {
   }
 }
 
+Whitening Prior::whitening() const {
+  return {scales_.data(), offsets_.data(), is_centred() ? fit_->intercept : 0};
+}
+
 void Prior::whiten(double* vectors, Index count) const {
-  auto x = MatrixXd::Map(vectors, dim_, count);
-  if (!lower_.empty()) return void(x = MatrixXd::Map(inverse_.data(), dim_, dim_) * x);
-  if (is_centred()) {
-    const Eigen::RowVectorXd ones = x.row(fit_->intercept) / fit_->centre[fit_->intercept];
-    x.noalias() -= VectorXd::Map(fit_->centre.data(), dim_) * ones;
-    x.row(fit_->intercept) = ones;
+  auto all = MatrixXd::Map(vectors, dim_, count);
+  if (!lower_.empty()) return void(all = MatrixXd::Map(inverse_.data(), dim_, dim_) * all);
+  const Whitening by = whitening();
+  for (auto x : all.colwise()) {
+    const double one = x[by.intercept];
+    x = (x - one * VectorXd::Map(by.offsets, dim_)).cwiseProduct(VectorXd::Map(by.scales, dim_));
   }
-  x = VectorXd(weights(*this, diagonal_).cwiseSqrt().cwiseInverse()).asDiagonal() * x;
 }
 
 void Prior::colour(double* vectors, Index count) const {
-  auto x = MatrixXd::Map(vectors, dim_, count);
-  if (!lower_.empty()) return void(x = MatrixXd::Map(lower_.data(), dim_, dim_) * x);
-  x = VectorXd(weights(*this, diagonal_).cwiseSqrt()).asDiagonal() * x;
-  if (!is_centred()) return;
-  const Eigen::RowVectorXd ones = x.row(fit_->intercept);
-  x.row(fit_->intercept).setZero();
-  x.noalias() += VectorXd::Map(fit_->centre.data(), dim_) * ones;
+  auto all = MatrixXd::Map(vectors, dim_, count);
+  if (!lower_.empty()) return void(all = MatrixXd::Map(lower_.data(), dim_, dim_) * all);
+  const Whitening by = whitening();
+  for (auto z : all.colwise()) {
+    const double one = z[by.intercept] / by.scales[by.intercept];
+    z = z.cwiseQuotient(VectorXd::Map(by.scales, dim_)) + one * VectorXd::Map(by.offsets, dim_);
+  }
 }
 
 std::vector<double> Prior::precision() const {

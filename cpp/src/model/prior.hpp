@@ -52,8 +52,7 @@ class Prior {
   // For those rows A, these turn each of `count` vectors x into A⁻ᵀx, and back.
   void whiten(double* vectors, Index count) const;
   void colour(double* vectors, Index count) const;
-  // Each row's ‖A⁻ᵀx‖, for a fitted prior.
-  void widths(const Rows& rows, double* out) const;
+  Whitening whitening() const;  // the same for the kernels, if the prior is fitted
   // log det V − log det P for a model.
   double log_det_ratio(const double* model, Index stride) const;
   bool equals(const Prior& other) const;  // in μ and P
@@ -72,6 +71,7 @@ class Prior {
   std::vector<double> mean_;
   std::vector<double> diagonal_, roots_;  // of P, or of D if it is centred; and of L₀
   std::vector<double> lower_, inverse_;   // L₀ and L₀⁻¹, column-major; empty unless P was given so
+  std::vector<double> scales_, offsets_;  // as in Whitening, unless P was given as a matrix
   double ridge_ = 0, max_eigenvalue_ = 0, max_width_ = 0;
   int doublings_ = 0;
   double rise_ = 1, surcharge_ = 0;

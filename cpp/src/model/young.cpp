@@ -15,6 +15,16 @@ using Eigen::VectorXd;
 // whitened = Wx and out = WᵀWx, of which the first has room for the padded dimension.
 void whiten_and_colour(const Factors& factors, Index d, const double* x, double* whitened,
                        double* out) {
+  if (const auto [scales, offsets, intercept] = factors.whitening; scales != nullptr) {
+    double moved = 0;
+    for (Index j = 0; j < d; ++j) {
+      whitened[j] = scales[j] * (x[j] - offsets[j] * x[intercept]);
+      out[j] = scales[j] * whitened[j];
+      moved += offsets[j] * out[j];
+    }
+    out[intercept] -= moved;
+    return;
+  }
   if (!factors.diagonal) {
     kernels().whiten(factors.model, d, x, whitened);
     return kernels().colour(factors.model, d, whitened, out);
@@ -37,20 +47,25 @@ void add_gains(const Panels& gains, Index d, const double* y, double* out) {
 
 }  // namespace
 
-YoungModel::YoungModel(const Estimator& blank, const Estimator& young)
-    : own_prior_(&young.prior() == &blank.prior() ? 0 : model_size(blank.dim())),
+YoungModel::YoungModel(const Estimator& blank, const Estimator& young, bool needs_factor)
+    : writes_prior_(&young.prior() != &blank.prior() &&
+                    (needs_factor || !young.prior().fit() || young.history().empty())),
+      own_prior_(writes_prior_ ? model_size(blank.dim()) : 0),
       theta_(young.history().empty() ? 0 : padded(blank.dim())),
-      gains_((padded(blank.dim()) + panel) * padded(length(young.history()))) {
+      gains_((padded(blank.dim()) + panel) * padded(length(young.history()))),
+      factors_{blank.model(), blank.model(), young.prior().is_diagonal()} {
   const Index d = blank.dim();
+  const Prior& prior = young.prior();
   const History& history = young.history();
-  const double* prior = blank.model();
-  if (&young.prior() != &blank.prior()) {
+  if (writes_prior_) {
     std::fill_n(own_prior_.data(), model_size(d), 0.0);
-    young.prior().write(own_prior_.data());
-    prior = own_prior_.data();
+    prior.write(own_prior_.data());
+    factors_.theta = factors_.model = own_prior_.data();
   }
-  factors_ = {prior, prior, young.prior().is_diagonal()};
   if (history.empty()) return;
+  if (prior.fit()) {
+    factors_ = {nullptr, needs_factor ? factors_.model : nullptr, true, {}, prior.whitening()};
+  }
   const Index end = padded(d);
   const Index n = padded(length(history));
   poll(static_cast<double>(n) * (young_cost(d, n) + (factors_.diagonal ? 0 : update_cost(d))));
@@ -71,7 +86,7 @@ YoungModel::YoungModel(const Estimator& blank, const Estimator& young)
     for (Index top = 0; top < d; top += panel) {
       Column::Map(&gains(top, i)) = scale * Column::Map(&twice[top]);
     }
-    const double mean = VectorXd::Map(x.get(), d).dot(VectorXd::Map(prior, d));
+    const double mean = VectorXd::Map(x.get(), d).dot(VectorXd::Map(prior.mean().data(), d));
     gains(end, i) = scale * (reward - mean);
   }
 
@@ -87,7 +102,7 @@ YoungModel::YoungModel(const Estimator& blank, const Estimator& young)
     log_det_ratio_ += 2 * std::log(std::max(1.0, factor(i, i)));
     once[i] = gains(end, i);
   }
-  std::copy_n(prior, end, theta_.data());
+  std::fill(std::copy_n(prior.mean().data(), d, theta_.data()), theta_.data() + end, 0.0);
   add_gains(gains, d, once.data(), theta_.data());
   factors_.theta = theta_.data();
   factors_.gains = gains;

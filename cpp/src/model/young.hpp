@@ -35,20 +35,22 @@ constexpr Index min_young_dim = 32;
 // With more rows, reading W takes less time than working out G.
 constexpr Index max_young_rows(Index d) { return std::min<Index>(d / 4, 128); }
 
-// θ̂ and G for one reading of a young model. It takes O(t²d), and O(td²) if P is not diagonal.
+// θ̂ and G for one reading of a young model. It takes O(t²d), and O(td²) if P is a full matrix.
 class YoungModel {
  public:
-  // `blank` is a mature model with no rows. It spares writing out the prior, if it has the same.
-  YoungModel(const Estimator& blank, const Estimator& young);
+  // `blank` is a mature model with no rows. It spares writing out the prior, if it has the same. A
+  // fitted prior is written out only if the caller needs a W, and otherwise gives its Whitening.
+  YoungModel(const Estimator& blank, const Estimator& young, bool needs_factor = false);
 
   const Factors& factors() const { return factors_; }
   double log_det_ratio() const { return log_det_ratio_; }
 
  private:
+  bool writes_prior_;
   Scratch<> own_prior_;  // as a model
   Scratch<> theta_;
   Scratch<> gains_;  // Gᵀ, and in one more panel the innovations C⁻¹√c(y − ⟨x, μ⟩)
-  Factors factors_{};
+  Factors factors_;
   double log_det_ratio_ = 0;
 };
 

@@ -183,8 +183,9 @@ void AmongVectors::decide_in_blocks(Span<const Plan> plans, const Estimator* bla
                       widest_tile * update_cost(models_.dim());
   // Each decision of a block holds its contracted model, or its young one.
   const Index d = models_.dim();
-  const Index young =
-      d * max_young_rows(d) + (models_.tuning().is_self_tuned() ? model_size(d) : 0);
+  const bool writes_priors =
+      models_.tuning() && (arms.is_crossed() || !models_.tuning().is_self_tuned());
+  const Index young = d * max_young_rows(d) + (writes_priors ? model_size(d) : 0);
   const Index held = (arms.is_crossed() ? model_size(arms.matrix.cols) : 1) +
                      (models_.storage().blank ? young : 0);
   const Index most = std::clamp<Index>(max_block_values / held, 1, RowBlock::max_size);

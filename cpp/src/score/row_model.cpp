@@ -7,7 +7,7 @@ namespace linucb::detail {
 RowModel::RowModel(const Storage& storage, const Estimator& estimator, const Arms& arms,
                    bool with_widths) {
   if (estimator.is_young()) {
-    factors_ = young_.emplace(*storage.blank, estimator).factors();
+    factors_ = young_.emplace(*storage.blank, estimator, arms.is_crossed()).factors();
   } else {
     factors_ = {estimator.model(), estimator.model(), with_widths && estimator.is_blank()};
   }

@@ -3,6 +3,23 @@
 
 #include "kernels/generic/score.hpp"
 
+// squares = ‖z‖².
+template <int N>
+LINUCB_INLINE void whitened_squares(const Whitening& whitening, Index d, const double* tile,
+                                    Doubles (&squares)[N]) {
+  Doubles ones[N];
+  for (int v = 0; v < N; ++v) ones[v] = load(tile + (whitening.intercept * N + v) * lanes);
+  for (Index j = 0; j < d; ++j) {
+    const auto offset = splat<Doubles>(-whitening.offsets[j]);
+    const auto scale = splat<Doubles>(whitening.scales[j]);
+    LINUCB_UNROLL
+    for (int v = 0; v < N; ++v) {
+      const Doubles z = scale * madd(offset, ones[v], load(tile + (j * N + v) * lanes));
+      squares[v] = madd(z, z, squares[v]);
+    }
+  }
+}
+
 // squares −= ‖Gx‖².
 template <int N>
 LINUCB_INLINE void subtract_overlaps(const Panels& gains, Index d, const double* tile,
@@ -35,11 +52,15 @@ template <int N>
 [[gnu::noinline]] void score_young_tile(const Factors& model, Index d, const double* tile,
                                         const Scores& out) {
   const auto no_feed = [](Index /*begin*/, Index /*end*/) {};
-  score_tile<N>(model.model, d, tile, no_feed, {out.mean, out.width, 0, model.diagonal});
+  Doubles squares[N] = {};
+  if (model.whitening.scales != nullptr) {
+    whitened_squares(model.whitening, d, tile, squares);
+  } else {
+    score_tile<N>(model.model, d, tile, no_feed, {out.mean, out.width, 0, model.diagonal});
+    for (int v = 0; v < N; ++v)
+      squares[v] = load(out.width + v * lanes) * load(out.width + v * lanes);
+  }
   score_tile<N>(model.theta, d, tile, no_feed, {out.mean});
-  Doubles squares[N];
-  for (int v = 0; v < N; ++v)
-    squares[v] = load(out.width + v * lanes) * load(out.width + v * lanes);
   subtract_overlaps(model.gains, d, tile, squares);
   for (int v = 0; v < N; ++v) store(out.width + v * lanes, root(larger(Doubles{}, squares[v])));
 }

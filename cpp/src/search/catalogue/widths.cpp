@@ -52,10 +52,13 @@ void Widths::bound_by_prior(const Estimator& estimator) {
   const double allowance = rounding_allowance(d, estimator.movement().steps + 2) *
                            std::max(segment_.max_norm, limit::tiny_norm) *
                            estimator.prior().max_width();
-  const Scratch<> widths(segment_.size());
-  const double cycles = static_cast<double>(segment_.size() * d);
-  share_out({segment_.features, 0, segment_.size()}, cycles,
-            [&](const Rows& some) { estimator.prior().widths(some, &widths[some.first]); });
+  const Factors prior{estimator.model(), nullptr, true, {}, estimator.prior().whitening()};
+  const Scratch<> means(padded(segment_.size()));
+  const Scratch<> widths(padded(segment_.size()));
+  const double cycles = static_cast<double>(segment_.size()) * young_cost(d, 0);
+  share_out({segment_.features, 0, segment_.size()}, cycles, [&](const Rows& some) {
+    kernels().score_young(prior, some, {&means[some.first], &widths[some.first]});
+  });
   for (Index i = 0; i < segment_.size(); ++i)
     bounds_[i] = std::min(bounds_[i], widths[i] + allowance);
 }
