@@ -18,8 +18,10 @@ def against_plain(
 ) -> Iterator[Row]:
     def study(bandit: Any) -> Any:
         if isinstance(bandit, LinearBandit):
-            return partial(simulate, LinUCB(bandit.dim), bandit, rounds, runs)
-        return partial(simulate, DisjointLinUCB(bandit.dim, bandit.arms), bandit, rounds, runs)
+            return partial(simulate, LinUCB(bandit.dim, alpha=1), bandit, rounds, runs)
+        return partial(
+            simulate, DisjointLinUCB(bandit.dim, bandit.arms, alpha=1), bandit, rounds, runs
+        )
 
     base, *others = best_times(*map(study, [plain, *kinds.values()]))
     for name, seconds in zip(kinds, others, strict=True):

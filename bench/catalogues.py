@@ -63,7 +63,7 @@ def against_scans(name: str, arms: Array, step: Callable[[LinUCB, Array, int], o
     """1,000 rounds on an ArmSet against the same on the plain array."""
 
     def play(wrap: Callable[[Array], object]) -> list[int]:
-        policy, given, chosen = LinUCB(arms.shape[1]), wrap(arms), []
+        policy, given, chosen = LinUCB(arms.shape[1], alpha=1), wrap(arms), []
         for t in range(1000):
             chosen.append(policy.select(given))
             step(policy, arms[chosen[-1]], t)
@@ -117,7 +117,7 @@ def plot(rng: Rng, path: str, d: int = 32, rounds: int = 10_000) -> Iterator[Row
 
     counts, lines = [10**e * m for e in range(1, 6) for m in (1, 3)] + [10**6], []
     for n in counts:
-        arms, policy = sphere(rng, n, d), LinUCB(d)
+        arms, policy = sphere(rng, n, d), LinUCB(d, alpha=1)
         row = run(rng, "sphere", arms, 0.1, rounds)
         scan = best_times(partial(policy.ucb, arms))[0]
         lines.append([row.theirs, scan, row.ours])

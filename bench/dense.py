@@ -11,7 +11,7 @@ from linucb import LinUCB
 
 
 def trained(rng: Rng, d: int) -> LinUCB:
-    policy = LinUCB(d)
+    policy = LinUCB(d, alpha=1)
     policy.update(sphere(rng, 4 * d, d), rng.normal(size=4 * d))
     return policy
 
@@ -29,7 +29,12 @@ def score(rng: Rng, n: int, d: int) -> Row:
 
 
 def learn(rng: Rng, d: int, rounds: int = 2000) -> Row:
-    policy, rows, inverse, theta = LinUCB(d), list(sphere(rng, rounds, d)), np.eye(d), np.zeros(d)
+    policy, rows, inverse, theta = (
+        LinUCB(d, alpha=1),
+        list(sphere(rng, rounds, d)),
+        np.eye(d),
+        np.zeros(d),
+    )
 
     def ours() -> None:
         for x in rows:
@@ -46,7 +51,7 @@ def learn(rng: Rng, d: int, rounds: int = 2000) -> Row:
 
 def online_round(rng: Rng, n: int, d: int) -> Row:
     rounds = int(np.clip(10**8 // (n * d * d), 3, 2000))
-    policy, arms, rewards = LinUCB(d), sphere(rng, n, d), rng.normal(size=rounds).tolist()
+    policy, arms, rewards = LinUCB(d, alpha=1), sphere(rng, n, d), rng.normal(size=rounds).tolist()
 
     def ours() -> None:
         for reward in rewards:

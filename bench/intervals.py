@@ -104,7 +104,7 @@ def judged(case: Case) -> dict[str, float]:
         results = {method: evaluate(case.policy, *log, method) for method in METHODS}
         found["warned"] = bool(caught)
         caught.clear()
-        replay(DisjointLinUCB(log[0].shape[1], case.arms), *log)
+        replay(DisjointLinUCB(log[0].shape[1], case.arms, alpha=1), *log)
         found["replay warned"] = bool(caught)
     intervals = {method: result.interval for method, result in results.items()}
     intervals["wilson"] = wilson(results["snips"].value, results["snips"].effective_rows)

@@ -124,13 +124,13 @@ def many_changes(changes: int = 10**6, live: int = 10_000, d: int = 32) -> str:
 
 
 def batch(n: int = 2_000_000, d: int = 16) -> str:
-    rows, policy = np.random.default_rng(0).normal(size=(n, d)), LinUCB(d)
+    rows, policy = np.random.default_rng(0).normal(size=(n, d)), LinUCB(d, alpha=1)
     growth = peak_growth(lambda: policy.update(rows, rows[:, 0]))
     return f"a batch of {n:,} x {d}: the peak grew by {growth / 1e6:.1f} MB"
 
 
 def sparse_batch(n: int, d: int = 512, arms: int = 10) -> str:
-    rng, policy = np.random.default_rng(0), DisjointLinUCB(d, arms)
+    rng, policy = np.random.default_rng(0), DisjointLinUCB(d, arms, alpha=1)
     rows = sparse.csr_array(
         (np.ones(8 * n), rng.integers(d, size=8 * n), np.arange(n + 1) * 8), (n, d)
     )
@@ -159,7 +159,7 @@ def many_members(n: int, d: int = 16) -> str:
 
 
 def saving(k: int, d: int) -> str:
-    policy = DisjointLinUCB(d, k)
+    policy = DisjointLinUCB(d, k, alpha=1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "policy.npz")
         peaks = [peak_growth(lambda: policy.save(path)), peak_growth(lambda: load(path))]
@@ -171,7 +171,7 @@ def saving(k: int, d: int) -> str:
 
 
 def working_memory(k: int = 500_000, d: int = 4) -> str:
-    policy, contexts = DisjointLinUCB(d, k), np.random.default_rng(0).normal(size=(100, d))
+    policy, contexts = DisjointLinUCB(d, k, alpha=1), np.random.default_rng(0).normal(size=(100, d))
     before = resident()
     policy.top_k(contexts, 5)
     return f"a batch of decisions on {k:,} arms: {(resident() - before) / 1e6:.1f} MB is kept"
@@ -179,7 +179,7 @@ def working_memory(k: int = 500_000, d: int = 4) -> str:
 
 def many_arms(k: int, d: int) -> str:
     before, kept = resident(), []
-    seconds = timed(lambda: kept.append(DisjointLinUCB(d, k)))
+    seconds = timed(lambda: kept.append(DisjointLinUCB(d, k, alpha=1)))
     each = (resident() - before) / (k * d * d)
     return (
         f"DisjointLinUCB({d}, {k:,}): built in {duration(seconds)}, {each:.1f} bytes for each Kd²"
@@ -187,13 +187,13 @@ def many_arms(k: int, d: int) -> str:
 
 
 def long_run(rounds: int = 10**8) -> str:
-    seconds = timed(lambda: simulate(LinUCB(5), LinearBandit.random(10, 5), rounds))
+    seconds = timed(lambda: simulate(LinUCB(5, alpha=1), LinearBandit.random(10, 5), rounds))
     peak = resident("VmHWM") / 1e6
     return f"one run of {rounds:,} rounds: {duration(seconds)}, the process peaks at {peak:.0f} MB"
 
 
 def many_calls(calls: int = 10**7) -> str:
-    policy, per_arm, arms = LinUCB(4), DisjointLinUCB(4, ["a", "b"]), np.eye(4)
+    policy, per_arm, arms = LinUCB(4, alpha=1), DisjointLinUCB(4, ["a", "b"], alpha=1), np.eye(4)
     good = [
         lambda: policy.update(arms[policy.select(arms, exclude=[0])], 1),
         lambda: per_arm.update(per_arm.select(arms[0]), arms[0], 1),
@@ -216,7 +216,7 @@ def many_calls(calls: int = 10**7) -> str:
 
 
 def forgetting(rounds: int = 10**6, d: int = 8) -> str:
-    policy, rows = DisjointLinUCB(d, 3), np.random.default_rng(0).normal(size=(1000, d))
+    policy, rows = DisjointLinUCB(d, 3, alpha=1), np.random.default_rng(0).normal(size=(1000, d))
     policy.update([0, 1], rows[:2], [1, 1])
     rows[:, -1] = 0
 

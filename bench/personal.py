@@ -32,7 +32,7 @@ def crossed(rng: Rng, items: Array, p: int, rounds: int = 1000) -> Row:
 
 def one_hot(rng: Rng, k: int, d: int, ones: int, rounds: int = 40) -> Row:
     """A disjoint round on a context that is mostly zeros. Rewards of 0 make every arm play."""
-    policy = DisjointLinUCB(d, k)
+    policy = DisjointLinUCB(d, k, alpha=1)
     columns = [rng.choice(d, ones, replace=False) for _ in range(rounds)]
     contexts = [np.bincount(used, minlength=d) * 1.0 for used in columns]
     inverse, thetas, choices = np.tile(np.eye(d), (k, 1, 1)), np.zeros((k, d)), []
@@ -51,7 +51,7 @@ def one_hot(rng: Rng, k: int, d: int, ones: int, rounds: int = 40) -> Row:
 
 def one_member(rng: Rng, n: int, d: int = 16, rounds: int = 2000) -> Iterator[Row]:
     """A round for one member of a large vector, against the same in a vector of ten."""
-    arms, vectors = sphere(rng, 100, d), [VectorLinUCB(d, n), VectorLinUCB(d, 10)]
+    arms, vectors = sphere(rng, 100, d), [VectorLinUCB(d, n, alpha=1), VectorLinUCB(d, 10, alpha=1)]
 
     def play(vector: VectorLinUCB, members: list[int]) -> None:
         for member in members:

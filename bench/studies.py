@@ -16,7 +16,7 @@ def simulation(rng: Rng, n: int, d: int, runs: int = 200, rounds: int = 1000) ->
 
     def ours(count: int = 1, length: int = rounds) -> Array:
         with threads(count):
-            return simulate(LinUCB(d), bandit, length, runs=runs).regret[:, -1]
+            return simulate(LinUCB(d, alpha=1), bandit, length, runs=runs).regret[:, -1]
 
     theirs = partial(baselines.simulation, rng, arms, theta, 0.1, rounds, runs)
     np.testing.assert_allclose(ours().mean(), theirs().mean(), rtol=0.5)
@@ -29,7 +29,7 @@ def simulation(rng: Rng, n: int, d: int, runs: int = 200, rounds: int = 1000) ->
 
 def vector(rng: Rng, policies: int, n: int, d: int, steps: int = 20) -> Row:
     arms, rewards = sphere(rng, n, d), rng.normal(size=(steps, policies))
-    fast, plain = VectorLinUCB(d, policies), baselines.Vectorised(policies, arms)
+    fast, plain = VectorLinUCB(d, policies, alpha=1), baselines.Vectorised(policies, arms)
     for _ in range(3):  # past the first round's near-ties, so that both then choose alike
         start = rng.integers(n, size=policies)
         fast.update(arms[start], rewards[0])
@@ -49,7 +49,11 @@ def vector(rng: Rng, policies: int, n: int, d: int, steps: int = 20) -> Row:
 
 
 def disjoint(rng: Rng, k: int, d: int, rounds: int = 500, batch: int = 10_000) -> Iterator[Row]:
-    policy, rows, rewards = DisjointLinUCB(d, k), sphere(rng, 8 * k, d), rng.normal(size=8 * k)
+    policy, rows, rewards = (
+        DisjointLinUCB(d, k, alpha=1),
+        sphere(rng, 8 * k, d),
+        rng.normal(size=8 * k),
+    )
     policy.update(np.arange(8 * k) // 8, rows, rewards)
     rows, rewards = rows.reshape(k, 8, d), rewards.reshape(k, 8)
     inverse = np.linalg.inv(np.eye(d) + rows.transpose(0, 2, 1) @ rows)
@@ -73,7 +77,11 @@ def disjoint(rng: Rng, k: int, d: int, rounds: int = 500, batch: int = 10_000) -
 
 def disjoint_tied(rng: Rng, k: int, d: int, rounds: int = 500) -> Row:
     """Well-trained arms with equal means: screening rules none out."""
-    policy, rows, contexts = DisjointLinUCB(d, k), sphere(rng, 5 * d * k, d), sphere(rng, rounds, d)
+    policy, rows, contexts = (
+        DisjointLinUCB(d, k, alpha=1),
+        sphere(rng, 5 * d * k, d),
+        sphere(rng, rounds, d),
+    )
     policy.update(np.arange(len(rows)) // (5 * d), rows, np.zeros(len(rows)))
     rows = rows.reshape(k, 5 * d, d)
     stacked = np.linalg.inv(np.eye(d) + rows.transpose(0, 2, 1) @ rows).reshape(k * d, d)

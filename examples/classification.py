@@ -6,6 +6,7 @@ python examples/classification.py data.csv --label kind --sep ";" --decimal , --
 """
 
 import argparse
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ import labelled_csv
 from linucb import ContextualBandit, DisjointLinUCB, simulate
 
 
-def final_reward(bandit: ContextualBandit, **settings: float) -> float:
+def final_reward(bandit: ContextualBandit, **settings: Any) -> float:
     """The mean reward in the last tenth of a run that has as many rounds as there are rows."""
     policy, rounds = DisjointLinUCB(bandit.dim, bandit.arms, **settings), len(bandit.contexts)
     start = rounds * 9 // 10
@@ -30,7 +31,7 @@ def digits() -> pd.DataFrame:
 
 parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
 labelled_csv.add_flags(parser)
-parser.add_argument("--alpha", type=float, default=0.5, help="how much to explore (0.5)")
+parser.add_argument("--alpha", type=float, help="a fixed radius (the policy tunes itself)")
 args = parser.parse_args()
 try:
     table, label = (labelled_csv.read(args), args.label) if args.csv else (digits(), "target")

@@ -38,7 +38,7 @@ def population_model(rows: int = 50_000) -> linucb.LinUCB:
     world = World(seed=1)
     world.add_users(2000)
     users, items = world.rng.integers(2000, size=rows), world.new_items(rows)
-    model = linucb.LinUCB(DIM)
+    model = linucb.LinUCB(DIM, ridge=1)
     model.update(items, world.clicks(users, items))
     return model
 

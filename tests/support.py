@@ -21,8 +21,8 @@ from skips import skip_on_this_platform
 ROOT = Path(__file__).parent.parent
 RADII = [
     {"alpha": 0.7},
-    {"noise": 0.3},
-    {"noise": 0.3, "rule": "log_det", "ridge": 0.5, "delta": 0.1},
+    {"noise": 0.3, "theta_bound": 1.0},
+    {"noise": 0.3, "rule": "log_det", "ridge": 0.5, "theta_bound": 1.0, "delta": 0.1},
     {"noise": 0.3, "rule": "worst_case", "theta_bound": 2.0},
 ]
 
@@ -48,6 +48,16 @@ def prior(rng, d, shape="matrix"):
     root = rng.normal(size=(d, d))
     precisions = {"diagonal": rng.uniform(0.2, 5, d), "matrix": root @ root.T / d + 0.2 * np.eye(d)}
     return {"prior_mean": sphere(rng, d), "prior_precision": precisions.get(shape)}
+
+
+def textbook(settings):
+    """These settings, with a ridge of 1 if the policy would otherwise tune itself."""
+    names = "alpha", "noise", "ridge", "prior_mean", "prior_precision"
+    return (
+        settings
+        if any(settings.get(name) is not None for name in names)
+        else settings | {"ridge": 1}
+    )
 
 
 def trained_pair(rng, d, rows=30, kind="LinUCB", **settings):
@@ -167,7 +177,7 @@ class Player:
     def new(self, **settings):
         if not self.kind.endswith("TS"):
             settings.setdefault("ties", "random")
-        return getattr(linucb, self.kind)(*self.sizes, **{"seed": 5} | settings)
+        return getattr(linucb, self.kind)(*self.sizes, **textbook({"seed": 5} | settings))
 
     def decide(self, policy, x):
         """A choice on features made from x, (4, 3). The first two arms tie."""

@@ -73,7 +73,7 @@ def test_other_bandits(flags, shown, capsys):
     assert main([*QUICK, *flags.split()]) == 0
     printed = capsys.readouterr().out
     assert shown in printed
-    assert all("100%" in line for line in printed.splitlines()[2:5])
+    assert all("100%" in line for line in printed.splitlines()[3:6])
 
 
 def test_a_count_of_one_is_in_the_singular(capsys):
@@ -117,13 +117,13 @@ def test_each_kind_of_bandit_is_the_library_s(flags, make, capsys):
     assert main([*QUICK, *flags.split(), "--discount", "0.99", "--csv", "a.csv"]) == 0
     bandit = make()
     if isinstance(bandit, linucb.LinearBandit):
-        policy = linucb.LinUCB(4, discount=0.99)
+        policy = linucb.LinUCB(4, discount=0.99, alpha=1)
     else:
-        policy = linucb.DisjointLinUCB(4, bandit.arms, discount=0.99)
+        policy = linucb.DisjointLinUCB(4, bandit.arms, discount=0.99, alpha=1)
     rows = csv.DictReader(Path("a.csv").read_text().splitlines())
     written = [float(row["regret"]) for row in rows if row["rule"] == "alpha=1"]
     assert written == pytest.approx(linucb.simulate(policy, bandit, 60, runs=3).regret.mean(axis=0))
-    assert len(capsys.readouterr().out.splitlines()) == 7
+    assert len(capsys.readouterr().out.splitlines()) == 8
 
 
 @pytest.mark.parametrize(

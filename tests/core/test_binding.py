@@ -26,23 +26,29 @@ LINEAR = [
     ("update", [], {"reward": Y, "x": ROWS}),
 ]
 ROUNDS = [
-    *((lambda: LinUCB(3), *call) for call in [*LINEAR, ("ucb", [ROWS], {}), ("ucb", [X], {})]),
+    *(
+        (lambda: LinUCB(3, seed=0), *call)
+        for call in [*LINEAR, ("ucb", [ROWS], {}), ("ucb", [X], {})]
+    ),
     *((lambda: LinTS(3, seed=0), *call) for call in LINEAR),
-    (lambda: VectorLinUCB(3, 4), "select", [ROWS], {}),
-    (lambda: VectorLinUCB(3, 4), "update", [ROWS, Y], {"weight": np.ones(4)}),
-    (lambda: DisjointLinUCB(3, 4), "select", [X], {"available": MASK, "exclude": (0,)}),
-    (lambda: DisjointLinUCB(3, 4), "select", [ROWS], {"per_arm": True}),
-    (lambda: DisjointLinUCB(3, 4), "top_k", [ROWS, 2], {}),
-    (lambda: DisjointLinUCB(3, ["a", "b"]), "choose", [X], {}),
+    (lambda: VectorLinUCB(3, 4, seed=0), "select", [ROWS], {}),
+    (lambda: VectorLinUCB(3, 4, seed=0), "update", [ROWS, Y], {"weight": np.ones(4)}),
+    (lambda: DisjointLinUCB(3, 4, seed=0), "select", [X], {"available": MASK, "exclude": (0,)}),
+    (lambda: DisjointLinUCB(3, 4, seed=0), "select", [ROWS], {"per_arm": True}),
+    (lambda: DisjointLinUCB(3, 4, seed=0), "top_k", [ROWS, 2], {}),
+    (lambda: DisjointLinUCB(3, ["a", "b"], seed=0), "choose", [X], {}),
     (lambda: DisjointLinTS(3, 4, seed=0, epsilon=0.5), "select", [X], {}),
     (lambda: DisjointLinTS(3, 4, seed=0), "choose", [X], {"draws": 9}),
-    (lambda: VectorLinUCB(3, 4), "choose", [ROWS], {"members": 2}),
-    *((lambda: DisjointLinUCB(3, 4), name, [ROWS], {}) for name in ("ucb", "mean", "width")),
-    (lambda: DisjointLinUCB(3, 4), "probabilities", [X], {}),
-    (lambda: DisjointLinUCB(3, ["a", 1]), "update", ["a", X, 1], {}),
-    (lambda: DisjointLinUCB(3, ["a", 1]), "update", [["a", 1, 1, 1], ROWS, Y], {}),
-    (lambda: HybridLinUCB(3, 2, 4), "select", [X, SHARED], {"exclude": [2]}),
-    (lambda: HybridLinUCB(3, 2, 4), "update", [np.int64(1), X, SHARED[1], True], {}),
+    (lambda: VectorLinUCB(3, 4, seed=0), "choose", [ROWS], {"members": 2}),
+    *(
+        (lambda: DisjointLinUCB(3, 4, seed=0), name, [ROWS], {})
+        for name in ("ucb", "mean", "width")
+    ),
+    (lambda: DisjointLinUCB(3, 4, seed=0), "probabilities", [X], {}),
+    (lambda: DisjointLinUCB(3, ["a", 1], seed=0), "update", ["a", X, 1], {}),
+    (lambda: DisjointLinUCB(3, ["a", 1], seed=0), "update", [["a", 1, 1, 1], ROWS, Y], {}),
+    (lambda: HybridLinUCB(3, 2, 4, seed=0), "select", [X, SHARED], {"exclude": [2]}),
+    (lambda: HybridLinUCB(3, 2, 4, seed=0), "update", [np.int64(1), X, SHARED[1], True], {}),
 ]
 
 
@@ -139,10 +145,10 @@ def test_a_bad_flat_list_is_refused_by_name(last, error, message):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: LinUCB(3).select(), "missing 1 required"),
-        (lambda: LinUCB(3).select(ROWS, MASK), "takes 2 positional"),
-        (lambda: LinUCB(3).select(ROWS, arms=ROWS), "multiple values"),
-        (lambda: LinUCB(3).select(LinUCB(3)), "arms must be real numbers"),
+        (lambda: LinUCB(3, alpha=1).select(), "missing 1 required"),
+        (lambda: LinUCB(3, alpha=1).select(ROWS, MASK), "takes 2 positional"),
+        (lambda: LinUCB(3, alpha=1).select(ROWS, arms=ROWS), "multiple values"),
+        (lambda: LinUCB(3, alpha=1).select(LinUCB(3, alpha=1)), "arms must be real numbers"),
     ],
 )
 def test_arguments_that_do_not_fit_are_type_errors(call, message):
@@ -151,7 +157,11 @@ def test_arguments_that_do_not_fit_are_type_errors(call, message):
 
 
 def test_calls_keep_no_reference():
-    policy, labelled, arms = LinUCB(3), DisjointLinUCB(3, ["a", "b"]), ArmSet(ROWS)
+    policy, labelled, arms = (
+        LinUCB(3, alpha=1),
+        DisjointLinUCB(3, ["a", "b"], alpha=1),
+        ArmSet(ROWS),
+    )
     listed = X.tolist()
     watched = [
         listed,
@@ -186,7 +196,7 @@ def test_calls_keep_no_reference():
         repr,
         lambda policy: policy.theta,
         lambda policy: policy.forget(0.5),
-        lambda policy: LinUCB(3).merge(policy),
+        lambda policy: LinUCB(3, alpha=1).merge(policy),
         lambda policy: linucb.simulate(policy, linucb.LinearBandit.random(3, 3), 5),
     ],
 )
@@ -195,7 +205,7 @@ def test_nothing_runs_before_init(call):
         call(LinUCB.__new__(LinUCB))
 
 
-@pytest.mark.parametrize("call", [LinUCB(3).select, pickle.dumps])
+@pytest.mark.parametrize("call", [LinUCB(3, alpha=1).select, pickle.dumps])
 def test_an_arm_set_is_not_read_before_init(call):
     with pytest.raises(AttributeError, match="'ArmSet' object has no attribute"):
         call(ArmSet.__new__(ArmSet))

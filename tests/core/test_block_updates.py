@@ -30,7 +30,7 @@ def test_every_length_of_batch_equals_the_reference(rng, d, dtype):
 @pytest.mark.parametrize(("n", "compressed"), [(60, 0), (500, 500)])
 def test_collinear_rows_are_learned_by_rotations(rng, n, compressed):
     x = 1e3 * rng.normal(size=(n, 3)) @ rng.normal(size=(3, 20))
-    y, batch, rows = rng.normal(size=n), LinUCB(20), LinUCB(20)
+    y, batch, rows = rng.normal(size=n), LinUCB(20, alpha=1), LinUCB(20, alpha=1)
     with counted() as work:
         batch.update(x, y)
     for row, reward in zip(x, y, strict=True):
@@ -43,7 +43,7 @@ def test_collinear_rows_are_learned_by_rotations(rng, n, compressed):
 def test_columns_of_any_scale_are_no_reason_to_give_way(rng):
     scales = 10.0 ** rng.uniform(-4, 4, 12)
     x, y = rng.normal(size=(400, 12)), rng.normal(size=400)
-    scaled, plain = LinUCB(12, prior_precision=scales**2), LinUCB(12)
+    scaled, plain = LinUCB(12, prior_precision=scales**2), LinUCB(12, alpha=1)
     with counted() as work:
         scaled.update(x * scales, y)
     plain.update(x, y)

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import ArmSet, Crossed, DisjointLinUCB, LinTS, LinUCB, VectorLinUCB
-from support import close, counted, prior, refused, sphere
+from support import close, counted, prior, refused, sphere, textbook
 
 K = 1500
 
@@ -41,7 +41,7 @@ def population(rng, rows, **settings):
     """Members that are blank, young, just mature and long trained. Every third has no click."""
     d = rows.shape[1]
     lengths = np.repeat([0, 1, d // 4, d // 4 + 1, 6 * d], [6, 3, 3, 3, 3])
-    members, vector = np.repeat(np.arange(18), lengths), VectorLinUCB(d, 18, **settings)
+    members, vector = np.repeat(np.arange(18), lengths), VectorLinUCB(d, 18, **textbook(settings))
     modest = rows[np.linalg.norm(rows, axis=1) < 10]
     clicks = (rng.random(len(members)) < 0.3) & (members % 3 > 0)
     vector.update(modest[rng.integers(len(modest), size=len(members))], clicks, members=members)
@@ -126,7 +126,7 @@ def test_young_members_share_the_widths_of_a_prior_from_the_population(rng):
 
 
 def test_blank_members_share_one_scan(rng):
-    vector, rows = VectorLinUCB(40, 500, ties="random"), ROWS["one-hot"](rng, K, 40)
+    vector, rows = VectorLinUCB(40, 500, ties="random", alpha=1), ROWS["one-hot"](rng, K, 40)
     with counted() as work:
         chosen = vector.select(rows)
     assert (work.means, work.ceilings) == (K, 0)
@@ -212,7 +212,7 @@ def test_few_named_arms_are_scored(rng):
 
 def test_named_arms_that_all_tie_are_scanned(rng):
     with counted() as work:
-        chosen = DisjointLinUCB(26, 150).select(sphere(rng, 100, 26))
+        chosen = DisjointLinUCB(26, 150, alpha=1).select(sphere(rng, 100, 26))
     assert_array_equal(chosen, 0)
     assert (work.ceilings, work.batch_choices) == (0, 100)
 
@@ -245,7 +245,7 @@ def test_a_stack_of_fresh_candidates_equals_the_scan(rng, d, kind):
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 def test_widths_in_float32_rule_out_what_the_linear_bound_cannot(rng, dtype):
     rows = np.c_[sphere(rng, 2500, 120), np.zeros(2500)].astype(dtype)  # one direction stays wide
-    policy = LinUCB(121)
+    policy = LinUCB(121, alpha=1)
     policy.update(rows[500:], rng.normal(size=2000))
     with counted() as work:
         slate = policy.top_k(rows[:500], 10)

@@ -36,11 +36,11 @@ def play(policy, arm_set, rounds=3):
 
 def test_policies_past_the_budget_search_without_state(rng, in_use):
     arm_set = ArmSet(sphere(rng, K, D))
-    first = play(LinUCB(D), arm_set)
+    first = play(LinUCB(D, alpha=1), arm_set)
     each = in_use()
     assert 32 * K < each < 40 * K
     allow(each * 5 // 2)
-    policies = [play(LinUCB(D), arm_set) for _ in range(6)]
+    policies = [play(LinUCB(D, alpha=1), arm_set) for _ in range(6)]
     assert in_use() == 3 * each
     with counted() as work:
         policies[-1].select(arm_set)
@@ -55,7 +55,7 @@ def test_policies_past_the_budget_search_without_state(rng, in_use):
 
 def test_a_lower_budget_takes_effect_at_each_policy_s_next_choice(rng, in_use):
     arm_set = ArmSet(sphere(rng, K, D))
-    policy = play(LinUCB(D), arm_set)
+    policy = play(LinUCB(D, alpha=1), arm_set)
     linucb.set_cache_budget(0)
     assert (linucb.get_cache_budget(), in_use() > 0) == (0, True)
     play(policy, arm_set, 30)
@@ -63,7 +63,7 @@ def test_a_lower_budget_takes_effect_at_each_policy_s_next_choice(rng, in_use):
 
 
 def test_a_vector_shares_the_budget_between_threads(rng, in_use):
-    arms, vector = sphere(rng, K, D), VectorLinUCB(D, 40)
+    arms, vector = sphere(rng, K, D), VectorLinUCB(D, 40, alpha=1)
     arm_set = ArmSet(arms)
     allow(1_000_000)
     for _ in range(30):  # in which the members mature, and come to keep state
@@ -75,7 +75,7 @@ def test_a_vector_shares_the_budget_between_threads(rng, in_use):
 
 def test_state_is_built_only_for_a_mature_model_that_comes_back(rng, in_use):
     arms, members = sphere(rng, K, D), np.arange(600) % 20
-    arm_set, policy, vector = ArmSet(arms), LinUCB(D), VectorLinUCB(D, 21)
+    arm_set, policy, vector = ArmSet(arms), LinUCB(D, alpha=1), VectorLinUCB(D, 21, alpha=1)
     vector.update(arms[:600], arms[:600, 0], members=members)
     vector.update(arms[0], 1, members=20)
     policy.top_k(Crossed(np.ones((30, 1)), arm_set), 10)
@@ -91,7 +91,7 @@ def test_state_is_built_only_for_a_mature_model_that_comes_back(rng, in_use):
 
 
 def test_the_state_for_a_set_that_is_gone_is_freed(rng, in_use):
-    policy = play(LinUCB(D), ArmSet(sphere(rng, K, D)))
+    policy = play(LinUCB(D, alpha=1), ArmSet(sphere(rng, K, D)))
     each = in_use()
     allow(0)
     for _ in range(3):

@@ -24,7 +24,7 @@ def ranked(scores, mask, k):
 def per_arm(rng, hybrid, module=linucb, arms=K):
     """A policy in which each arm has learned three rows."""
     sizes = [D, 3] if hybrid else [D]
-    policy = getattr(module, "HybridLinUCB" if hybrid else "DisjointLinUCB")(*sizes, arms)
+    policy = getattr(module, "HybridLinUCB" if hybrid else "DisjointLinUCB")(*sizes, arms, alpha=1)
     features = [sphere(rng, 3 * arms, size) for size in sizes]
     policy.update(np.arange(3 * arms) % arms, *features, rng.normal(size=3 * arms))
     return policy
@@ -62,9 +62,9 @@ def test_a_bad_row_is_an_error_even_if_its_arm_is_not_available(rng):
     arms, mask = sphere(rng, K, D), np.arange(K) < 10
     arms[-1, 0] = np.nan
     with pytest.raises(ValueError, match=f"row {K - 1}"):
-        LinUCB(D).select(arms, available=mask)
+        LinUCB(D, alpha=1).select(arms, available=mask)
     with pytest.raises(ValueError, match="finite"):
-        DisjointLinUCB(D, K).select(arms, available=mask, per_arm=True)
+        DisjointLinUCB(D, K, alpha=1).select(arms, available=mask, per_arm=True)
 
 
 def test_river_scores_only_a_short_offer(rng):

@@ -61,7 +61,7 @@ def test_screening_rules_out_most_rows(rng, dtype, cls, settings):
 
 
 def test_a_plain_batch_of_decisions_needs_no_ranking(rng):
-    policy, x = DisjointLinUCB(D, 7), sphere(rng, 500, D)
+    policy, x = DisjointLinUCB(D, 7, alpha=1), sphere(rng, 500, D)
     policy.update(np.arange(500) % 7, x, x[:, 0])
     with counted() as plain:
         best = policy.select(x)

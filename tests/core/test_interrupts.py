@@ -121,10 +121,10 @@ def test_a_stopped_call_changes_nothing(name, count, threads):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: LinUCB(2000).ucb(rows(30 * N, 2000)),
-        lambda: DisjointLinUCB(2000, 2).width(rows(10 * N, 2000)),
-        lambda: replay(DisjointLinUCB(2000, 2), rows(N, 2000), ARMS % 2, ones(N), 0.5),
-        lambda: simulate(LinUCB(4), LinearBandit.random(10, 4), 10**12),
+        lambda: LinUCB(2000, alpha=1).ucb(rows(30 * N, 2000)),
+        lambda: DisjointLinUCB(2000, 2, alpha=1).width(rows(10 * N, 2000)),
+        lambda: replay(DisjointLinUCB(2000, 2, alpha=1), rows(N, 2000), ARMS % 2, ones(N), 0.5),
+        lambda: simulate(LinUCB(4, alpha=1), LinearBandit.random(10, 4), 10**12),
     ],
 )
 def test_calls_that_would_take_many_minutes_stop(call):
@@ -136,7 +136,7 @@ def test_an_arm_set_can_be_built_again_after_a_stop(rng):
     features = rng.normal(size=(N // 2, 16))
     with pytest.raises(KeyboardInterrupt), signalled(ctrl_c):
         ArmSet(features)
-    assert LinUCB(16).select(ArmSet(features)) == np.linalg.norm(features, axis=1).argmax()
+    assert LinUCB(16, alpha=1).select(ArmSet(features)) == np.linalg.norm(features, axis=1).argmax()
 
 
 def test_a_handler_may_use_the_policy():

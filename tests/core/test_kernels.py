@@ -52,7 +52,11 @@ def test_incremental_equals_batch_equals_the_reference(d, n):
     rng = np.random.default_rng(d * n)
     x = np.asarray(sphere(rng, n, d), [float, np.float32][n % 2], "CF"[d % 2])
     y, weights = rng.normal(size=n), rng.choice([0, 0.3, 1, 2], size=n) if d % 3 else np.ones(n)
-    batch, single, reference = linucb.LinUCB(d), linucb.LinUCB(d), linucb.reference.LinUCB(d)
+    batch, single, reference = (
+        linucb.LinUCB(d, alpha=1),
+        linucb.LinUCB(d, alpha=1),
+        linucb.reference.LinUCB(d, alpha=1),
+    )
     batch.update(x, y, weight=weights if d % 3 else None)
     reference.update(x, y, weight=weights)
     for row, reward, weight in zip(x, y, weights, strict=True):

@@ -70,14 +70,17 @@ def never(*arguments):
 )
 def test_results_beyond_the_memory_are_refused_at_once(change):
     with pytest.raises(ValueError, match=r"the results would need \S+ GB of memory"):
-        simulate(**{"policy": LinUCB(2), "bandit": BANDIT, "rounds": 200, "runs": 10**10} | change)
+        simulate(
+            **{"policy": LinUCB(2, alpha=1), "bandit": BANDIT, "rounds": 200, "runs": 10**10}
+            | change
+        )
 
 
 def test_python_does_not_copy_the_traces_of_the_core(threads):
     threads(2)
     tracemalloc.start()
     try:
-        simulate(LinUCB(2), BANDIT, 200, 5000)
+        simulate(LinUCB(2, alpha=1), BANDIT, 200, 5000)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -88,16 +91,16 @@ def test_python_does_not_copy_the_traces_of_the_core(threads):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda huge: linucb.DisjointLinUCB(2, huge),
-        lambda huge: linucb.HybridLinUCB(2, 2, iter(huge)),
-        lambda huge: linucb.DisjointLinUCB(2, 2).select([1, 1], exclude=huge),
-        lambda huge: linucb.DisjointLinUCB(2, 2).update(huge, [[1, 1]], [1]),
-        lambda huge: LinUCB(2).select([[1, 1]], exclude=huge),
-        lambda huge: LinUCB(2).update([[1, 1]], huge),
+        lambda huge: linucb.DisjointLinUCB(2, huge, alpha=1),
+        lambda huge: linucb.HybridLinUCB(2, 2, iter(huge), alpha=1),
+        lambda huge: linucb.DisjointLinUCB(2, 2, alpha=1).select([1, 1], exclude=huge),
+        lambda huge: linucb.DisjointLinUCB(2, 2, alpha=1).update(huge, [[1, 1]], [1]),
+        lambda huge: LinUCB(2, alpha=1).select([[1, 1]], exclude=huge),
+        lambda huge: LinUCB(2, alpha=1).update([[1, 1]], huge),
         lambda huge: linucb.ArmSet([huge]),
         lambda huge: contextualbandits.LinUCB(huge.stop),
-        lambda huge: simulate(LinUCB(2), BANDIT, 10, checkpoints=huge),
-        lambda huge: simulate(LinUCB(2), BANDIT, 10**15, checkpoints=huge[1:]),
+        lambda huge: simulate(LinUCB(2, alpha=1), BANDIT, 10, checkpoints=huge),
+        lambda huge: simulate(LinUCB(2, alpha=1), BANDIT, 10**15, checkpoints=huge[1:]),
     ],
 )
 def test_a_huge_range_is_refused_before_it_is_listed(call, size):

@@ -82,7 +82,7 @@ def test_top_k_with_everything_changing(rng, catalogue):
         if t == 300:
             policy.forget(0.01)
         if t == 400:
-            other = LinUCB(D)
+            other = LinUCB(D, alpha=1)
             other.update(np.eye(D), 50 * rng.normal(size=D), weight=100)
             policy.merge(other)
         if t == 500:

@@ -85,7 +85,8 @@ def test_the_draws_of_a_batch_count_as_work():
 def test_a_forked_child_works_even_if_a_thread_was_busy():
     code = """
         import os, threading, numpy as np, linucb
-        arms, policy = np.random.default_rng(0).normal(size=(100_000, 16)), linucb.LinUCB(16)
+        arms = np.random.default_rng(0).normal(size=(100_000, 16))
+        policy = linucb.LinUCB(16, alpha=1)
         expected = policy.select(arms)
         def busy():
             while True:
@@ -129,7 +130,11 @@ def test_eight_threads_lose_no_update_that_releases_the_gil(rng, case):
 
 def test_eight_threads_with_calls_that_release_the_gil(rng):
     arms = sphere(rng, 20_000, 16)
-    arm_set, policy, other = linucb.ArmSet(arms), linucb.LinUCB(16), linucb.LinUCB(16)
+    arm_set, policy, other = (
+        linucb.ArmSet(arms),
+        linucb.LinUCB(16, alpha=1),
+        linucb.LinUCB(16, alpha=1),
+    )
 
     def work(seed):
         played = []
@@ -192,11 +197,11 @@ def test_a_thread_may_change_what_a_call_is_reading():
     """Without the GIL, a list's items and a policy's core could be freed during the call."""
     code = """
         import threading, numpy as np, linucb
-        arms, policy, excluded = np.eye(3).repeat(400, axis=0), linucb.LinUCB(3), []
+        arms, policy, excluded = np.eye(3).repeat(400, axis=0), linucb.LinUCB(3, alpha=1), []
         def change():
             while True:
                 excluded[:] = range(1000)
-                policy.__init__(3)
+                policy.__init__(3, alpha=1)
                 excluded.clear()
         threading.Thread(target=change, daemon=True).start()
         print(*{policy.select(arms, exclude=excluded) for _ in range(3000)})
@@ -221,7 +226,7 @@ def test_threads_change_no_choice_of_a_batch(rng, threads, case):
 def test_ties_are_counted_across_threads(threads):
     threads(2)
     policy, arms = (
-        linucb.LinUCB(8, ties="random"),
+        linucb.LinUCB(8, ties="random", alpha=1),
         np.tile(np.eye(8) * [2, 2, 1, 1, 1, 1, 1, 1], (50_000, 1)),
     )
     assert policy.choose(arms)[1] == policy.choose(linucb.ArmSet(arms))[1] == 1 / 100_000

@@ -77,9 +77,9 @@ def test_a_log(name, judge):
     x, y = (pd.concat([part] * 6, ignore_index=True) for part in (X, Y))
     actions = pd.Series("a", x.index)
     log = {"contexts": x, "actions": actions, "rewards": y, "propensities": y * 0 + 1}
-    judge(DisjointLinUCB(3, ["a"]), **log)
+    judge(DisjointLinUCB(3, ["a"], alpha=1), **log)
     with pytest.raises(ValueError, match=f"{name} .*must have the same labels"):
-        judge(DisjointLinUCB(3, ["a"]), **log | {name: log[name][::-1]})
+        judge(DisjointLinUCB(3, ["a"], alpha=1), **log | {name: log[name][::-1]})
 
 
 def offered(policy, arms, available, **options):
@@ -108,13 +108,19 @@ OFFERS = {
 def test_a_mask_is_read_by_the_labels_of_the_offer(form, labels):
     arms, mask = form(X.set_axis(labels)), MASK.set_axis(labels)
     masks = pd.DataFrame([mask[::-1]])
-    for policy in LinUCB(3), LinTS(3), VectorLinUCB(3, 1):
+    for policy in LinUCB(3, alpha=1), LinTS(3, ridge=1), VectorLinUCB(3, 1, alpha=1):
         assert offered(policy, arms, mask) == offered(policy, arms, mask[::-1]) == [0, 2, 3]
-    assert VectorLinUCB(3, 1).probabilities(arms, available=~masks).tolist() == [[0, 1, 0, 0]]
-    assert offered(LinUCB(3), form(X.set_axis(labels).iloc[[3, 1, 0, 0]]), mask) == [0, 2, 3]
+    assert VectorLinUCB(3, 1, alpha=1).probabilities(arms, available=~masks).tolist() == [
+        [0, 1, 0, 0]
+    ]
+    assert offered(LinUCB(3, alpha=1), form(X.set_axis(labels).iloc[[3, 1, 0, 0]]), mask) == [
+        0,
+        2,
+        3,
+    ]
     for wrong in mask.iloc[[0, 1, 2, 2]], mask.set_axis([5, 6, 7, 8]):
         with pytest.raises(ValueError, match="arms and available must have the same labels"):
-            LinUCB(3).select(arms, available=wrong)
+            LinUCB(3, alpha=1).select(arms, available=wrong)
 
 
 def test_a_mask_may_cover_a_whole_catalogue():
@@ -125,23 +131,23 @@ def test_rows_that_are_added_without_labels_agree_with_any():
     plain, mask = X.to_numpy(), MASK.set_axis(MASK.index + 2**60)
     x = X.set_axis(mask.index)
     for arms in ArmSet(x[:2]).extended(plain[2:]), ArmSet(plain[:2]).extended(x[2:]):
-        assert offered(LinUCB(3), arms, mask) == [0, 2, 3]
+        assert offered(LinUCB(3, alpha=1), arms, mask) == [0, 2, 3]
         with pytest.raises(ValueError, match="same labels"):
-            LinUCB(3).select(arms, available=mask.iloc[[1, 0, 3, 2]])
+            LinUCB(3, alpha=1).select(arms, available=mask.iloc[[1, 0, 3, 2]])
 
 
 def test_a_default_index_goes_on_counting():
     x, mask = X.reset_index(drop=True), MASK.reset_index(drop=True)
     arms = ArmSet(x[:2]).extended(x[:1]).extended(x[:1].to_numpy())
-    assert offered(LinUCB(3), arms, mask) == [0, 2, 3]
+    assert offered(LinUCB(3, alpha=1), arms, mask) == [0, 2, 3]
     with pytest.raises(ValueError, match="same labels"):
-        LinUCB(3).select(arms, available=mask[::-1])
+        LinUCB(3, alpha=1).select(arms, available=mask[::-1])
 
 
 def test_an_index_is_not_taken_for_row_numbers():
     x = X.set_axis([3, 2, 1, 0])
     for call in (
-        lambda rows: LinUCB(3).select(x, exclude=rows),
+        lambda rows: LinUCB(3, alpha=1).select(x, exclude=rows),
         ArmSet(x).without,
         ArmSet(x).__getitem__,
     ):
@@ -199,7 +205,7 @@ def test_the_dtype_of_an_index_does_not_matter(dtype):
 
 
 def test_features_and_decisions_are_not_compared_with_arms():
-    policy, mask = DisjointLinUCB(3, list("wvu")), pd.Series(True, list("wvu"))
+    policy, mask = DisjointLinUCB(3, list("wvu"), alpha=1), pd.Series(True, list("wvu"))
     policy.select(X.iloc[0], available=mask)
     policy.select(X[:3].set_axis(list("uvw")), available=mask)
     policy.select([X.iloc[0], X.iloc[1], X.iloc[2]], per_arm=True)
@@ -208,7 +214,7 @@ def test_features_and_decisions_are_not_compared_with_arms():
 @pytest.mark.parametrize("arms", [ARMS, IDS, list("pqrs")])
 @pytest.mark.parametrize("call", ["probabilities", "ucb", "mean", "width"])
 def test_rows_for_each_arm_are_read_by_label(arms, call):
-    x, shared, policy = X.set_axis(arms), SHARED.set_axis(arms), HybridLinUCB(3, 2, arms)
+    x, shared, policy = X.set_axis(arms), SHARED.set_axis(arms), HybridLinUCB(3, 2, arms, alpha=1)
     policy.update(arms, X, SHARED, Y)
     method = getattr(policy, call)
     expected = method(X.to_numpy(), SHARED.to_numpy(), per_arm=True)
@@ -221,7 +227,7 @@ def test_rows_for_each_arm_are_read_by_label(arms, call):
 
 
 def test_available_is_read_by_the_labels_of_named_arms():
-    policy, x = DisjointLinUCB(3, [2, 0, 1]), np.ones((1, 3))
+    policy, x = DisjointLinUCB(3, [2, 0, 1], alpha=1), np.ones((1, 3))
     mask = pd.Series([False, False, True], [1, 0, 2])
     text = pd.DataFrame([mask]).rename(columns=str)
     for given in mask, [mask], text, pa.Table.from_pandas(text, preserve_index=False):
@@ -233,7 +239,7 @@ def test_available_is_read_by_the_labels_of_named_arms():
 @pytest.mark.parametrize("arms", [list("xyz"), [0, 1, 2]])
 @pytest.mark.parametrize("gone", [0, 2])
 def test_a_mask_from_before_the_arms_changed_is_refused(arms, gone):
-    policy, mask = DisjointLinUCB(1, arms), pd.Series([True, False, True], arms)
+    policy, mask = DisjointLinUCB(1, arms, alpha=1), pd.Series([True, False, True], arms)
     policy.remove_arm(arms[gone])
     policy.add_arm(3)
     with pytest.raises(ValueError, match="`arms` and available must have the same labels"):
@@ -243,17 +249,17 @@ def test_a_mask_from_before_the_arms_changed_is_refused(arms, gone):
 @pytest.mark.parametrize("arms", [list("xyz"), [101, 205, 2]])
 def test_default_labels_on_one_side_are_positions(arms):
     flags = [False, True, False]
-    assert DisjointLinUCB(1, arms).select([1], available=pd.Series(flags)) == arms[1]
-    assert DisjointLinUCB(1, 3).select([1], available=pd.Series(flags, arms)) == 1
+    assert DisjointLinUCB(1, arms, alpha=1).select([1], available=pd.Series(flags)) == arms[1]
+    assert DisjointLinUCB(1, 3, alpha=1).select([1], available=pd.Series(flags, arms)) == 1
 
 
 def test_numbered_arms_leave_two_other_sets_of_labels_to_agree():
     with pytest.raises(ValueError, match="available and context must have the same labels"):
-        DisjointLinUCB(3, 4).select(X, available=MASK[::-1], per_arm=True)
+        DisjointLinUCB(3, 4, alpha=1).select(X, available=MASK[::-1], per_arm=True)
 
 
 def test_each_decision_of_a_batch_may_have_other_arms():
-    policy, tables, masks = LinUCB(3), [X, X[::-1]], [~MASK, ~MASK[::-1]]
+    policy, tables, masks = LinUCB(3, alpha=1), [X, X[::-1]], [~MASK, ~MASK[::-1]]
     assert policy.select(tables, available=masks).tolist() == [1, 2]
     assert policy.select(np.array(tables), available=masks).tolist() == [1, 2]
     assert policy.select([X, X], available=~MASK).tolist() == [1, 1]
@@ -261,11 +267,11 @@ def test_each_decision_of_a_batch_may_have_other_arms():
         with pytest.raises(ValueError, match="arms and available must have the same labels"):
             policy.select(tables, available=wrong)
     with pytest.raises(ValueError, match="the entries of available must have the same labels"):
-        VectorLinUCB(3, 2).select(X.to_numpy(), available=masks)
+        VectorLinUCB(3, 2, alpha=1).select(X.to_numpy(), available=masks)
 
 
 def test_a_named_tuple_is_a_row_with_column_names():
-    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
+    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2, alpha=1)
     policy.update(next(frame.itertuples(index=False)), 1)
     assert policy.mean(list(frame.itertuples(index=False))) == pytest.approx([0.5, 0])
     with pytest.raises(ValueError, match="put them in that order"):
@@ -273,19 +279,19 @@ def test_a_named_tuple_is_a_row_with_column_names():
 
 
 def test_fields_that_pandas_has_renamed_are_no_names():
-    frame, policy = pd.DataFrame(np.eye(2), columns=["age", "net pay"]), LinUCB(2)
+    frame, policy = pd.DataFrame(np.eye(2), columns=["age", "net pay"]), LinUCB(2, alpha=1)
     policy.update(frame, [1, 0])
     assert policy.mean(next(frame.itertuples(index=False))) == pytest.approx(0.5)
 
 
 def test_a_stored_index_of_text_is_refused_by_name():
     with pytest.raises(TypeError, match="string column '__index_level_0__'"):
-        LinUCB(1).select(pa.table(pd.DataFrame({"u": [1, 2]}, index=["hat", "cap"])))
+        LinUCB(1, alpha=1).select(pa.table(pd.DataFrame({"u": [1, 2]}, index=["hat", "cap"])))
 
 
 def test_integer_labels_are_not_made_strings():
     arms = range(10**18, 10**18 + 20_000)
-    policy, mask = DisjointLinUCB(1, arms), pd.Series(True, arms)
+    policy, mask = DisjointLinUCB(1, arms, alpha=1), pd.Series(True, arms)
     tracemalloc.start()
     try:
         policy.select([1], available=mask)

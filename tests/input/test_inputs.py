@@ -66,7 +66,7 @@ def test_memory_maps(rng, tmp_path):
 
 @pytest.mark.parametrize("reward", [1, True, np.float32(1), np.int8(1), np.array(1.0), np.True_])
 def test_any_real_number_is_a_reward(reward):
-    policy = LinUCB(1)
+    policy = LinUCB(1, alpha=1)
     policy.update([1], reward)
     assert policy.theta == pytest.approx([0.5])
 
@@ -94,7 +94,7 @@ def test_any_real_number_is_a_reward(reward):
     ],
 )
 def test_bad_arrays_are_refused_by_name(arms, error, message):
-    policy = LinUCB(3)
+    policy = LinUCB(3, alpha=1)
     for call in (policy.select, policy.ucb, policy.width):
         with pytest.raises(error, match=f"^arms .*{message}"):
             call(arms)
@@ -108,7 +108,7 @@ def test_bad_arrays_are_refused_by_name(arms, error, message):
 def test_the_row_of_a_nan_is_named(rng, bad, dtype, count, row):
     arms = rng.normal(size=(count, 17)).astype(dtype)
     arms[row, 16] = bad
-    for policy in (LinUCB(17), LinUCB(17, alpha=0), trained_pair(rng, 17, alpha=0.01)[0]):
+    for policy in (LinUCB(17, alpha=1), LinUCB(17, alpha=0), trained_pair(rng, 17, alpha=0.01)[0]):
         hidden = np.arange(count) != row
         calls = [policy.select, policy.mean, policy.ucb, ArmSet]
         calls += [lambda x, p=policy, h=hidden: p.top_k(x, 2, available=h)]
@@ -147,13 +147,17 @@ def test_columns_are_never_misread(player, names):
 def test_columns_are_checked_in_decisions_rows_and_merges():
     frame, shared = pd.DataFrame(BITS, columns=list("abc")), pd.DataFrame(BITS, columns=list("pqr"))
     renamed = frame.rename(columns={"c": "z"})
-    policy, other, hybrid = DisjointLinUCB(3, 4), DisjointLinUCB(3, 4), HybridLinUCB(3, 3, 4)
+    policy, other, hybrid = (
+        DisjointLinUCB(3, 4, alpha=1),
+        DisjointLinUCB(3, 4, alpha=1),
+        HybridLinUCB(3, 3, 4, alpha=1),
+    )
     with pytest.raises(KeyError):
         policy.update(9, renamed.iloc[0], 1)  # a failed call teaches no names
     policy.update(0, frame.iloc[0], 1)
     other.update(0, renamed.iloc[0], 1)
     hybrid.update(range(4), frame, shared, np.ones(4))
-    linear = LinUCB(3)
+    linear = LinUCB(3, alpha=1)
     linear.update(frame, np.ones(4))
     assert_array_equal(linear.ucb(ArmSet(frame)), linear.ucb(BITS))
     for call in (
@@ -169,7 +173,10 @@ def test_columns_are_checked_in_decisions_rows_and_merges():
 
 
 def test_arrow_tables_and_columns():
-    frame, policy = pd.DataFrame(BITS, columns=list("abc")), DisjointLinUCB(3, pa.array(["x", "y"]))
+    frame, policy = (
+        pd.DataFrame(BITS, columns=list("abc")),
+        DisjointLinUCB(3, pa.array(["x", "y"]), alpha=1),
+    )
     table = pa.Table.from_pandas(frame.assign(arm=list("xyyx"), reward=BITS[:, 0]))
     plain = policy.copy()
     policy.update(table["arm"], table.select(list("abc")), table["reward"])
@@ -185,7 +192,7 @@ def test_an_error_in_index_is_not_hidden():
             raise ZeroDivisionError
 
     with pytest.raises(ZeroDivisionError):
-        LinUCB(3).top_k(BITS, Broken())
+        LinUCB(3, alpha=1).top_k(BITS, Broken())
 
 
 def test_an_explicit_native_byte_order_is_read_in_place():
@@ -201,7 +208,7 @@ def test_an_error_in_array_is_not_renamed():
             raise ValueError("the file is closed")
 
     with pytest.raises(ValueError, match=r"^the file is closed"):
-        LinUCB(3).select(Broken())
+        LinUCB(3, alpha=1).select(Broken())
 
 
 @pytest.mark.parametrize("nested", [False, True])
@@ -212,11 +219,11 @@ def test_an_interrupt_in_len_is_not_lost(nested):
 
     arms = [Interrupted([1, 2, 3])] if nested else Interrupted([[1, 2, 3]])
     with pytest.raises(KeyboardInterrupt):
-        LinUCB(3).select(arms)
+        LinUCB(3, alpha=1).select(arms)
 
 
 @pytest.mark.parametrize(
     "exclude", [[0, 1], (1, 0, 0), {0, 1}, range(2), np.array([0, 1], np.uint8), np.arange(2)[::-1]]
 )
 def test_exclude_takes_any_collection(exclude):
-    assert LinUCB(3).select(np.eye(3), exclude=exclude) == 2
+    assert LinUCB(3, alpha=1).select(np.eye(3), exclude=exclude) == 2

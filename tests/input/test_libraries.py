@@ -87,12 +87,17 @@ def test_tables_give_the_plain_result(rng, form):
 @pytest.mark.filterwarnings("ignore::linucb.LogWarning")  # of so short a log
 def test_columns_give_the_plain_result(form):
     arms, y, mask = [7, 5, 5, 9], Y.tolist(), MASK.tolist()
-    policy, plain = DisjointLinUCB(3, form([9, 7, 5, 3])), DisjointLinUCB(3, [9, 7, 5, 3])
+    policy, plain = (
+        DisjointLinUCB(3, form([9, 7, 5, 3]), alpha=1),
+        DisjointLinUCB(3, [9, 7, 5, 3], alpha=1),
+    )
     policy.update(form(arms), X, form(y), weight=form(arms))
     plain.update(arms, X, y, weight=arms)
     assert state(policy) == state(plain)
     assert policy.top_k(X[0], 4, available=form(mask), exclude=form([9, 7])).tolist() == [3]
-    assert LinUCB(3).top_k(X, 4, available=form(mask), exclude=form([3, 1])).tolist() == [0]
+    assert LinUCB(3, alpha=1).top_k(X, 4, available=form(mask), exclude=form([3, 1])).tolist() == [
+        0
+    ]
     logged = plain.select(X).tolist()
     value = replay(plain, X, logged, y, 0.25).value
     assert replay(plain, X, form(logged), form(y), 0.25).value == value
@@ -110,14 +115,14 @@ def test_unsigned_labels_keep_all_their_bits(form):
     ids = np.array([2**64 - 1, 7, 2**63 + 5, 7], np.uint64)
     assert ContextualBandit.from_labels(X, form(ids)).arms == [7, 2**63 + 5, 2**64 - 1]
     with pytest.raises(ValueError, match="each entry of exclude must fit in 64 bits"):
-        LinUCB(3).select(X, exclude=form(ids))
+        LinUCB(3, alpha=1).select(X, exclude=form(ids))
 
 
 @each(COLUMNS | TENSORS)
 def test_booleans_are_not_row_numbers_or_labels(form):
-    flags, policy = form(MASK.tolist()), DisjointLinUCB(3, 4)
+    flags, policy = form(MASK.tolist()), DisjointLinUCB(3, 4, alpha=1)
     for call in (
-        lambda: LinUCB(3).select(X, exclude=flags),
+        lambda: LinUCB(3, alpha=1).select(X, exclude=flags),
         lambda: policy.select(X, exclude=flags),
         lambda: policy.update(flags, X, Y),
         lambda: policy.update(flags[0], X[0], 1),
@@ -138,7 +143,7 @@ def test_scalars_are_numbers_and_labels():
 
 @each(COLUMNS)
 def test_a_null_in_a_column_is_refused_with_its_row(form):
-    policy = DisjointLinUCB(3, 4)
+    policy = DisjointLinUCB(3, 4, alpha=1)
     numbers, flags = form([1, 2, None, 3]), form([True, True, None, False])
     for name, call in [
         ("reward", lambda: policy.update(0, X, numbers)),
@@ -147,7 +152,7 @@ def test_a_null_in_a_column_is_refused_with_its_row(form):
         ("actions", lambda: replay(policy, X, numbers, Y, 0.25)),
         ("available", lambda: policy.select(X, available=flags)),
         ("exclude", lambda: policy.select(X, exclude=numbers)),
-        ("exclude", lambda: LinUCB(3).select(X, exclude=numbers)),
+        ("exclude", lambda: LinUCB(3, alpha=1).select(X, exclude=numbers)),
     ]:
         with pytest.raises(ValueError, match=f"^{name} .* row 2"):
             call()
@@ -168,14 +173,14 @@ HOLED_TABLES = {
 
 @each(HOLED_TABLES)
 def test_a_null_in_a_table_is_refused_with_its_row(form):
-    for call in (LinUCB(2).select, DisjointLinUCB(2, 3).ucb, ArmSet):
+    for call in (LinUCB(2, alpha=1).select, DisjointLinUCB(2, 3, alpha=1).ucb, ArmSet):
         with pytest.raises(ValueError, match=r"no missing values, got .* in row 2, column 1"):
             call(form())
 
 
 def test_a_nullable_table_is_a_mask():
     available = pd.DataFrame(np.eye(4, dtype=bool)[::-1]).astype({1: "boolean"})
-    assert DisjointLinUCB(3, 4).select(X, available=available).tolist() == [3, 2, 1, 0]
+    assert DisjointLinUCB(3, 4, alpha=1).select(X, available=available).tolist() == [3, 2, 1, 0]
 
 
 @pytest.mark.parametrize("dtype", [bool, "boolean", "Int64", "category", "bool[pyarrow]"])
@@ -220,7 +225,7 @@ WITHOUT_METADATA = {
 @each(WITH_METADATA | WITHOUT_METADATA)
 def test_a_stored_index_is_not_a_feature(form, tmp_path):
     table = form(pd.DataFrame({"a": Y}, index=[4, 9, 2, 0]), str(tmp_path / "table"))
-    for call in ArmSet, LinUCB(2).select, lambda x: LinUCB(2).update(x, Y):
+    for call in ArmSet, LinUCB(2, alpha=1).select, lambda x: LinUCB(2, alpha=1).update(x, Y):
         with pytest.raises(ValueError, match=r"pandas' row index as the column .*; drop it"):
             call(table)
 
@@ -256,7 +261,10 @@ def test_every_kind_of_number_in_polars(dtype):
 
 
 def test_the_default_columns_of_polars_are_no_names():
-    policy, masks = DisjointLinUCB(3, list("wxyz")), polars().DataFrame(np.eye(4, dtype=bool))
+    policy, masks = (
+        DisjointLinUCB(3, list("wxyz"), alpha=1),
+        polars().DataFrame(np.eye(4, dtype=bool)),
+    )
     policy.update("w", pd.DataFrame(columns(X)), Y)
     assert policy.select(polars().DataFrame(X), available=masks).tolist() == list("wxyz")
 
@@ -275,7 +283,10 @@ def test_arrow_does_not_make_numbers_of_times(column):
 @pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]"])
 def test_nanoseconds_are_not_labels_or_row_numbers(dtype):
     times = np.arange(2).astype(dtype)
-    for call in lambda: DisjointLinUCB(3, times), lambda: LinUCB(3).select(X, exclude=times):
+    for call in (
+        lambda: DisjointLinUCB(3, times, alpha=1),
+        lambda: LinUCB(3, alpha=1).select(X, exclude=times),
+    ):
         with pytest.raises(TypeError, match=r"an integer, got (datetime|timedelta)64"):
             call()
 
@@ -290,7 +301,7 @@ def test_the_narrow_numbers_of_jax(dtype):
 
 @each({name: TABLES[name] for name in ("nullable", "categorical", "dictionaries")})
 def test_an_interrupt_in_any_call_that_reads_input_comes_out(form):
-    policy, table = LinUCB(3), form(X)
+    policy, table = LinUCB(3, alpha=1), form(X)
     available = pd.Series(MASK, index=list("pqrs"), dtype="boolean")
     policy.select(table, available=available)
     for due in itertools.count():
@@ -317,9 +328,9 @@ def test_an_interrupt_in_any_call_that_reads_input_comes_out(form):
 
 
 def test_a_tensor_of_one_element_is_an_integer():
-    policy, tensor = LinUCB(3), torch().tensor
+    policy, tensor = LinUCB(3, alpha=1), torch().tensor
     assert_array_equal(policy.top_k(X, tensor([2]), exclude=list(tensor(MASK).nonzero())), [1, 2])
-    per_arm = DisjointLinUCB(3, 2)
+    per_arm = DisjointLinUCB(3, 2, alpha=1)
     per_arm.update(tensor([1]), X[0], 1)
     assert per_arm.rounds.tolist() == [0, 1]
     with pytest.raises(TypeError, match="k must be an integer"):
@@ -327,7 +338,7 @@ def test_a_tensor_of_one_element_is_an_integer():
 
 
 def test_a_deque_is_checked_as_a_list_is():
-    policy, frame = LinUCB(3), pd.DataFrame(X, columns=list("abc"))
+    policy, frame = LinUCB(3, alpha=1), pd.DataFrame(X, columns=list("abc"))
     policy.update(frame, Y)
     assert_array_equal(policy.ucb(collections.deque(X)), policy.ucb(X))
     with pytest.raises(ValueError, match="columns"):
@@ -335,12 +346,14 @@ def test_a_deque_is_checked_as_a_list_is():
     with pytest.raises(TypeError, match="masked"):
         policy.ucb(collections.deque(np.ma.masked_equal(X, 0)))
     masks = collections.deque([pd.Series([True, False], index=["y", "x"])])
-    assert DisjointLinUCB(3, ["x", "y"]).select(X[:1], available=masks).tolist() == ["y"]
+    assert DisjointLinUCB(3, ["x", "y"], alpha=1).select(X[:1], available=masks).tolist() == ["y"]
 
 
 def test_a_float_index_is_compared_with_integer_arms():
     with pytest.raises(ValueError, match="same labels in the same order"):
-        DisjointLinUCB(3, 2).select(X[0], available=pd.Series([True, False], index=[1.0, 0.0]))
+        DisjointLinUCB(3, 2, alpha=1).select(
+            X[0], available=pd.Series([True, False], index=[1.0, 0.0])
+        )
 
 
 def test_columns_that_are_not_numbers_name_their_cause():

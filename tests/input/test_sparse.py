@@ -65,7 +65,7 @@ def test_every_call(rng, d, share, discount):
     def rows(*shape):
         return mostly_zero(rng, *shape, d, share=share)
 
-    settings = {"seed": 1, "discount": discount}
+    settings = {"seed": 1, "discount": discount, "ridge": 1}
     for n in (1, 7, 700):
         y, weight, mask = rng.normal(size=n), rng.choice([0, 1, 2], n), rng.random(300) < 0.05
         for policy in (LinUCB(d, ties="random", **settings), LinTS(d, **settings)):
@@ -101,7 +101,10 @@ def test_one_row_replay_and_the_reference(rng):
         rng.integers(3, size=200),
     )
     rows = sparse.csr_array(x)
-    results = [linucb.replay(DisjointLinUCB(8, 3), given, actions, y, 1 / 3) for given in (rows, x)]
+    results = [
+        linucb.replay(DisjointLinUCB(8, 3, alpha=1), given, actions, y, 1 / 3)
+        for given in (rows, x)
+    ]
     assert state(results[0].policy) == state(results[1].policy)
     assert results[0].policy.select(rows[5]) == results[0].policy.select(x[5])
     pair = trained_pair(rng, 8)
@@ -113,7 +116,8 @@ def test_one_row_replay_and_the_reference(rng):
 def test_a_row_of_a_sparse_matrix_is_one_row():
     x = np.array([[0, 2.0, 1], [1, 0, 0]])
     pairs = [
-        [make() for _ in range(2)] for make in (lambda: LinUCB(3), lambda: DisjointLinUCB(3, 2))
+        [make() for _ in range(2)]
+        for make in (lambda: LinUCB(3, alpha=1), lambda: DisjointLinUCB(3, 2, alpha=1))
     ]
     for i, rows in enumerate((sparse.csr_matrix(x), x)):
         linear, per_arm = (pair[i] for pair in pairs)
@@ -127,7 +131,7 @@ def test_python_hands_a_batch_over_without_making_it_dense(rng):
     """tracemalloc sees only Python and NumPy. test_allocation.cpp has the core's part."""
     n, d = 20_000, 200
     rows = sparse.csr_array((np.ones(n), rng.integers(d, size=n), np.arange(n + 1)), (n, d))
-    policy, labels, y = DisjointLinUCB(d, 2), np.arange(n) % 2, np.ones(n)
+    policy, labels, y = DisjointLinUCB(d, 2, alpha=1), np.arange(n) % 2, np.ones(n)
     tracemalloc.start()
     with counted() as work:
         policy.update(labels, rows, y)
@@ -143,7 +147,7 @@ def test_python_hands_a_batch_over_without_making_it_dense(rng):
 @pytest.mark.parametrize("arms", [1, 4, 11])
 def test_one_context_skips_its_zeros(rng, d, arms):
     """A batch is scored in tiles, which skip nothing."""
-    policy = DisjointLinUCB(d, arms)
+    policy = DisjointLinUCB(d, arms, alpha=1)
     policy.update(rng.integers(arms, size=90), rng.normal(size=(90, d)), rng.normal(size=90))
     contexts = np.r_[mostly_zero(rng, 21, d, share=0.08), np.eye(d)[[0, -1]], np.zeros((1, d))]
     for name in ("mean", "width", "ucb", "select"):
@@ -159,7 +163,7 @@ def test_one_context_skips_its_zeros(rng, d, arms):
 def test_learning_skips_zeros_too(rng, d):
     """A zero that is replaced by 1e-300 is not skipped, and changes no normal number."""
     x, y = mostly_zero(rng, 30, d, share=0.03), rng.normal(size=30)
-    pair, counts = [LinUCB(d), LinUCB(d)], []
+    pair, counts = [LinUCB(d, alpha=1), LinUCB(d, alpha=1)], []
     for policy, rows in zip(pair, (x, np.where(x == 0, 1e-300, x)), strict=True):
         with counted() as work:
             policy.update(rows, y)

@@ -130,7 +130,7 @@ def test_an_arrow_tables_printed_data_are_not_taken_as_column_names(tmp_path):
 def test_a_crossed_still_unpickles():
     offer = opened("format-3/Crossed", "pickle")
     close(np.asarray(offer), np.kron([1, 2], ROWS), 0)
-    assert linucb.LinUCB(6).top_k(offer, 4).tolist() == [2, 3, 0]
+    assert linucb.LinUCB(6, alpha=1).top_k(offer, 4).tolist() == [2, 3, 0]
 
 
 class OwnPolicy(linucb.LinUCB):

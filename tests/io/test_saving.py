@@ -139,7 +139,7 @@ def test_a_prior_is_saved_once_and_in_its_own_shape(path):
 def test_an_absent_setting_or_field_has_its_default(path):
     def drop(members):
         header = members["header"]
-        del header["columns"], header["settings"]["ridge"], header["state"]["discount_phase"]
+        del header["columns"], header["settings"]["alpha"], header["state"]["discount_phase"]
         del header["state"]["initial_settings"]
         del header["state"]["couplings"], members["state/couplings"]
 

@@ -162,7 +162,7 @@ def test_equal_rewards_leave_an_interval(rng, method, reward):
 def test_blocks_change_nothing_and_bound_the_memory(rng, method, monkeypatch):
     n, k = 20_000, 200
     log = rng.normal(size=(n, 2)), rng.integers(k, size=n), rng.random(n), np.full(n, 1 / k)
-    policy = DisjointLinUCB(2, k, epsilon=0.5)
+    policy = DisjointLinUCB(2, k, epsilon=0.5, alpha=1)
     whole = evaluate(policy, *log, method)
     monkeypatch.setattr(blocks, "_BLOCK", 10_000)
     tracemalloc.start()

@@ -115,7 +115,7 @@ def test_replay_needs_every_arm_in_every_row(rng):
     x, actions, y, p = click_log(rng, 2000, 1)
     actions[:200], p[:200] = rng.integers(3, size=200), 1 / 3
     with pytest.raises(LogError, match=r"1/propensity averages 3\.9, although there are 4 arms"):
-        replay(DisjointLinUCB(2, K), x, actions, y, p)
+        replay(DisjointLinUCB(2, K, alpha=1), x, actions, y, p)
 
 
 def test_a_few_rows_of_propensity_1_cost_little(rng):
@@ -165,7 +165,7 @@ def test_one_number_for_actions_that_follow_each_feature_a_little(rng, judge):
     greedy = (x @ rng.normal(size=(64, 10))).argmax(axis=1)
     actions, _ = drawn(rng, 0.3 * np.eye(10)[greedy] + 0.07)
     with pytest.raises(LogError, match="the actions follow the contexts"):
-        judge(DisjointLinUCB(64, 10, epsilon=1), x, actions, actions == greedy, 0.1)
+        judge(DisjointLinUCB(64, 10, epsilon=1, alpha=1), x, actions, actions == greedy, 0.1)
 
 
 def test_an_excess_of_weight_that_is_not_proved_gives_no_lift():
@@ -217,7 +217,7 @@ def test_a_policy_that_learned_from_the_log(rng, judge, form):
 @pytest.mark.parametrize(("discount", "is_weighted"), [(0.99, False), (1, True)])
 def test_a_policy_that_learned_from_the_log_with_unequal_weights(rng, discount, is_weighted):
     x, actions, y, p = log = click_log(rng, 500, 0.5)
-    policy = DisjointLinUCB(2, [9, 3, 2, 1], discount=discount)
+    policy = DisjointLinUCB(2, [9, 3, 2, 1], discount=discount, alpha=1)
     policy.remove_arm(9)
     policy.add_arm(0)
     policy.update(actions, x, y, weight=1 / p if is_weighted else 1)

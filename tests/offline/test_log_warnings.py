@@ -40,7 +40,7 @@ def test_honest_logs_are_quiet(rng, epsilon):
     for _ in range(300):
         log = click_log(rng, 2000, epsilon)
         found = causes(evaluate, favouring(1), *log, "snips")
-        warned += bool(found + causes(replay, DisjointLinUCB(2, K), *log))
+        warned += bool(found + causes(replay, DisjointLinUCB(2, K, alpha=1), *log))
     assert warned < 3
 
 

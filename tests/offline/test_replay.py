@@ -26,7 +26,10 @@ def test_it_equals_a_loop_over_the_reference(rng):
     contexts, _, rewards, *_ = skewed_log(rng, 600)
     actions = rng.integers(3, size=600)
     labels, frame = np.array(["p", "q", "r"]), pd.DataFrame(contexts, columns=["x", "one"])
-    policy, reference = DisjointLinUCB(2, labels), linucb.reference.DisjointLinUCB(2, labels)
+    policy, reference = (
+        DisjointLinUCB(2, labels, alpha=1),
+        linucb.reference.DisjointLinUCB(2, labels, alpha=1),
+    )
     before, kept = state(policy), []
     logged = pd.Series(labels[actions], dtype="category")
     result = replay(policy, frame, logged, pd.Series(rewards), 1 / 3)
@@ -69,7 +72,7 @@ def test_the_policy_may_have_the_logger_s_seed():
 @pytest.mark.parametrize("clicks", [0, 1, 2, 99, 100])
 def test_the_interval_for_clicks_is_clopper_and_pearsons(clicks):
     log = np.ones((100, 1)), np.zeros(100, int), np.arange(100) < clicks
-    interval = replay(DisjointLinUCB(1, 1), *log, 1).interval
+    interval = replay(DisjointLinUCB(1, 1, alpha=1), *log, 1).interval
     close(interval, stats.binomtest(clicks, 100).proportion_ci(), 1e-9)
 
 
@@ -89,7 +92,9 @@ def test_the_interval_covers_the_mean_of_the_choices_made(rng):
     hits = 0
     for seed in range(1000):
         contexts, actions, rewards, chances, means = skewed_log(rng, 2000)
-        result = replay(DisjointLinUCB(2, 3), contexts, actions, rewards, chances, seed=seed)
+        result = replay(
+            DisjointLinUCB(2, 3, alpha=1), contexts, actions, rewards, chances, seed=seed
+        )
         low, high = result.interval
         hits += low <= means[result.rows, actions[result.rows]].mean() <= high
     assert 930 <= hits <= 975
@@ -98,7 +103,7 @@ def test_the_interval_covers_the_mean_of_the_choices_made(rng):
 def test_min_propensity_sets_the_share_kept(rng):
     *log, _ = skewed_log(rng, 40_000)
     for given, share in [(None, 0.15), (0.05, 0.05)]:
-        kept = replay(DisjointLinUCB(2, 3), *log, min_propensity=given).rows
+        kept = replay(DisjointLinUCB(2, 3, alpha=1), *log, min_propensity=given).rows
         assert len(kept) == pytest.approx(40_000 * share, rel=0.07)
 
 
@@ -106,10 +111,12 @@ def test_min_propensity_allows_for_choices_that_the_log_does_not_show():
     """Beside an arm of chance 0.7, one of three others has at most 0.1."""
     log = np.zeros((20, 1)), np.zeros(20, int), np.zeros(20), 0.7
     with pytest.warns(linucb.LogWarning):
-        default, given = (replay(DisjointLinUCB(1, 4), *log, min_propensity=m) for m in (None, 0.1))
+        default, given = (
+            replay(DisjointLinUCB(1, 4, alpha=1), *log, min_propensity=m) for m in (None, 0.1)
+        )
     assert_array_equal(default.rows, given.rows)
     with pytest.raises(linucb.LogError, match=r"a chance of at most 0\.1; lower it"):
-        replay(DisjointLinUCB(1, 4), *log, min_propensity=0.7)
+        replay(DisjointLinUCB(1, 4, alpha=1), *log, min_propensity=0.7)
 
 
 @pytest.mark.filterwarnings("ignore::linucb.LogWarning")

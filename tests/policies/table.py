@@ -14,7 +14,7 @@ import pytest
 from scipy import sparse
 
 import linucb
-from support import RADII, prior, sphere
+from support import RADII, prior, sphere, textbook
 
 COMMON = {"ridge", "discount", "epsilon", "seed"}
 THOMPSON = COMMON | {"noise", "prior_mean", "prior_precision"}
@@ -53,7 +53,10 @@ RULES = ["alpha", "noise", "log_det", "worst_case"]
 PRIORS = ["prior mean", "prior diagonal", "prior matrix"]
 EVERYTHING = "noise + prior matrix + discount 0.99 + epsilon + random ties"
 RANDOM = ["epsilon", "random ties", "epsilon + random ties"]
-ROWS = [*RULES, *PRIORS, *RANDOM, "ridge", "discount 0.99", EVERYTHING]
+FIXED = [*RULES, *PRIORS, *RANDOM, "ridge", "discount 0.99", EVERYTHING]
+# The priors of these change at a refit, so what they have learned is not all that they depend on.
+TUNED = ["self-tuned", "self-tuned + discount 0.99 + epsilon", "rising", "rising + prior matrix"]
+ROWS = [*FIXED, *TUNED]
 
 
 def named_settings(dim):
@@ -62,6 +65,8 @@ def named_settings(dim):
         **{name: prior(np.random.default_rng(1), dim, name.split()[1]) for name in PRIORS},
         **{f"discount {gamma}": {"discount": gamma} for gamma in DISCOUNTS},
         "ridge": {"ridge": 0.3},
+        "self-tuned": {},
+        "rising": {"noise": 0.05},
         "epsilon": {"epsilon": 0.4},
         "random ties": {"ties": "random"},
     }
@@ -124,7 +129,9 @@ class Case:
         return (self.dim, self.batch) if self.kind in VECTOR else (self.dim,)
 
     def new(self, module=linucb, **changes):
-        return getattr(module, self.kind)(*self.sizes, **self.settings | changes)
+        settings = self.settings | changes
+        given = settings if "self-tuned" in self.row else textbook(settings)
+        return getattr(module, self.kind)(*self.sizes, **given)
 
     def trained(self, module=linucb, rows=20, **changes):
         policy = self.new(module, **changes)

@@ -37,9 +37,9 @@ def test_it_is_an_immutable_copy(rng, dtype):
     with pytest.raises(ValueError, match="WRITEABLE"):
         row.flags.writeable = True
     with pytest.raises(ValueError, match="arms must have 4 features, got 3"):
-        LinUCB(4).select(arm_set)
+        LinUCB(4, alpha=1).select(arm_set)
     with pytest.raises(ValueError, match="no arm is left"):
-        LinUCB(3).select(ArmSet(original[:0]))
+        LinUCB(3, alpha=1).select(ArmSet(original[:0]))
 
 
 VIEWS = {
@@ -144,7 +144,7 @@ def test_branches_share_one_policy_s_search_state(rng):
 
 
 def test_a_retired_row_still_counts(rng):
-    arms, policy = sphere(rng, 90, 4), LinUCB(4)
+    arms, policy = sphere(rng, 90, 4), LinUCB(4, alpha=1)
     policy.update(arms[:9], arms[:9, 0])
     best = policy.select(arms)
     before = grown(arms, 50)
@@ -162,7 +162,7 @@ def test_a_retired_row_still_counts(rng):
 @pytest.mark.parametrize("count", [20, 400])
 def test_a_vector_and_the_reference_skip_retired_rows(rng, count):
     arms, x = sphere(rng, count, 4), sphere(rng, 8, 4)
-    vector, plain = VectorLinUCB(4, 8), reference.LinUCB(4)
+    vector, plain = VectorLinUCB(4, 8, alpha=1), reference.LinUCB(4, alpha=1)
     vector.update(x, np.ones(8))
     plain.update(x[0], 1)
     gone = vector.select(arms)
@@ -246,7 +246,7 @@ def test_a_bad_change_is_a_clear_error(change, given, error, message):
 
 
 def test_column_names_are_checked_and_kept():
-    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
+    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2, alpha=1)
     for swapped in (frame[["v", "u"]], ArmSet(frame[["v", "u"]])):
         with pytest.raises(ValueError, match=r"columns that the set has.*put them in that order"):
             ArmSet(frame).extended(swapped)
@@ -269,7 +269,7 @@ def test_column_names_are_checked_and_kept():
     ],
 )
 def test_a_policy_learns_the_column_names_with_the_rows(pick, reward):
-    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
+    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2, alpha=1)
     policy.update(pick(ArmSet(frame)), reward)
     assert policy.mean(frame) == pytest.approx([0.5, 0])
     swapped = ArmSet(frame[["v", "u"]])
@@ -284,7 +284,7 @@ def test_named_rows_reach_a_subclass_s_update_once_and_a_member_with_their_weigh
             super().update(x, 2 * reward, weight=3)
 
     arms = ArmSet(pd.DataFrame(np.eye(2), columns=["u", "v"]))
-    policy, users = Doubling(2), VectorLinUCB(2, 2)
+    policy, users = Doubling(2, alpha=1), VectorLinUCB(2, 2, alpha=1)
     for i in 0, 1:  # the first row brings the names, and the second finds them known
         policy.update(arms[i], 1)
         users.update(arms[i], 1, weight=3, members=i)
@@ -306,7 +306,7 @@ def test_what_is_made_from_named_rows_is_plain():
 def test_a_bandit_takes_an_extended_set_but_no_retired_rows(rng):
     arms, theta = sphere(rng, 100, 3), sphere(rng, 3)
     plain, extended = (
-        simulate(LinUCB(3), LinearBandit(given, theta), 50, runs=8).regret
+        simulate(LinUCB(3, alpha=1), LinearBandit(given, theta), 50, runs=8).regret
         for given in (arms, grown(arms, 60))
     )
     assert_array_equal(extended, plain)

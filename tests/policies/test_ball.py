@@ -35,7 +35,7 @@ def test_no_direction_is_better(rng, d, rows, alpha):
 
 @pytest.mark.parametrize("nudge", [0, 1e-300, 1e-14, 1e-7])
 def test_the_hard_case_and_its_neighbours(rng, nudge):
-    policy = LinUCB(2)
+    policy = LinUCB(2, alpha=1)
     policy.update(np.diag([np.sqrt(3), 1e-9]), [0.4 / np.sqrt(3), nudge * 1e9])
     assert_best(policy, rng)
     # V = diag(4, 1) and θ̂ = (0.1, 0): the longest θ has ‖θ‖² = 1 + 0.1²·4/3.

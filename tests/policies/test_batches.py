@@ -9,6 +9,7 @@ import linucb
 from policies.table import (
     DISCOUNTS,
     EVERYTHING,
+    FIXED,
     FOR_MEMBERS,
     LINEAR,
     NAMED,
@@ -158,7 +159,7 @@ def test_no_rows(rng, case):
 
 
 @each(
-    policies(dim=6),
+    policies(rows=FIXED, dim=6),
     policies(rows=[f"noise + prior matrix + discount {gamma}" for gamma in DISCOUNTS], dim=6),
 )
 def test_rows(rng, case):

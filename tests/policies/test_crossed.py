@@ -131,7 +131,7 @@ def test_random_ties_and_draws_are_those_of_the_formed_matrix(rng):
 
 
 def test_members_of_a_vector_take_it(rng):
-    vector, offer = VectorLinUCB(6, 20), Crossed(sphere(rng, 2), sphere(rng, 9, 3))
+    vector, offer = VectorLinUCB(6, 20, alpha=1), Crossed(sphere(rng, 2), sphere(rng, 9, 3))
     vector.update(sphere(rng, 20, 6), rng.normal(size=20))
     close(vector.ucb(offer), vector.ucb(offer[:]))
     assert_array_equal(vector.select(offer), vector.ucb(offer).argmax(axis=1))
@@ -141,17 +141,19 @@ def test_members_of_a_vector_take_it(rng):
 def test_retired_rows_stay_retired_wherever_it_goes():
     offer = Crossed([1, 2], ArmSet([[1.0], [3.0], [2.0]]).without([1]))
     assert offer.retired.tolist() == ArmSet(offer).retired.tolist() == [1]
-    assert LinUCB(2).select(offer) == linucb.reference.LinUCB(2).select(offer) == 2
+    assert (
+        LinUCB(2, alpha=1).select(offer) == linucb.reference.LinUCB(2, alpha=1).select(offer) == 2
+    )
     with pytest.raises(ValueError, match="retired rows"):
         ArmSet([[1, 1]]).extended(offer)
     with pytest.raises(ValueError, match="retired rows"):
         LinearBandit(offer, [1, 1])
     for call in (
-        lambda: LinUCB(2).select([offer, offer]),
-        lambda: VectorLinUCB(2, 2).select([offer, offer]),
-        lambda: VectorLinUCB(2, 2).top_k([offer[:], ArmSet(offer)], 2),
-        lambda: linucb.DisjointLinUCB(2, 3).select(offer, per_arm=True),
-        lambda: LinUCB(2).select(linucb.reference.Crossed([1], ArmSet(offer))),
+        lambda: LinUCB(2, alpha=1).select([offer, offer]),
+        lambda: VectorLinUCB(2, 2, alpha=1).select([offer, offer]),
+        lambda: VectorLinUCB(2, 2, alpha=1).top_k([offer[:], ArmSet(offer)], 2),
+        lambda: linucb.DisjointLinUCB(2, 3, alpha=1).select(offer, per_arm=True),
+        lambda: LinUCB(2, alpha=1).select(linucb.reference.Crossed([1], ArmSet(offer))),
     ):
         with pytest.raises(ValueError, match="retired rows, which this call would offer again"):
             call()
@@ -181,7 +183,7 @@ FRAME = pd.DataFrame([[1.0, 0, 2], [0, 3, 1]], columns=list("abc"))
     ],
 )
 def test_the_names_of_the_user_and_the_items_are_learned(held, pick, reward, tmp_path):
-    policy, plain = linucb.LinUCB(6), linucb.LinUCB(6)
+    policy, plain = linucb.LinUCB(6, alpha=1), linucb.LinUCB(6, alpha=1)
     offer, unnamed = Crossed(USER, held(FRAME)), Crossed(USER.to_numpy(), FRAME.to_numpy())
     policy.update(pick(offer), reward)
     plain.update(pick(unnamed), reward)

@@ -52,17 +52,24 @@ def test_it_is_indexed_as_the_formed_array_is(rng, held_as, index):
 
 def test_retired_items_are_offered_to_no_user():
     offer = Crossed(np.ones((2, 1)), ArmSet([[3.0], [2.0], [1.0]]).without([0]))
-    assert LinUCB(1).top_k(pickle.loads(pickle.dumps(offer)), 3).tolist() == [[1, 2], [1, 2]]
+    assert LinUCB(1, alpha=1).top_k(pickle.loads(pickle.dumps(offer)), 3).tolist() == [
+        [1, 2],
+        [1, 2],
+    ]
     assert repr(offer) == "<Crossed of 2 users and 3 arms, dim=1×1>"
 
 
 @pytest.mark.parametrize(
     ("policy", "users", "message"),
     [
-        (LinUCB(4), [[1, 2], [3, np.nan]], "users must be finite, got NaN in row 1, column 1"),
-        (LinUCB(4), [[1, 2], [3, 1e50]], "too large"),
-        (LinUCB(6), [[1, 2], [3, 4]], "must have 6 features, got 4"),
-        (VectorLinUCB(4, 3), [[1, 2], [3, 4]], "users must have 3 rows"),
+        (
+            LinUCB(4, alpha=1),
+            [[1, 2], [3, np.nan]],
+            "users must be finite, got NaN in row 1, column 1",
+        ),
+        (LinUCB(4, alpha=1), [[1, 2], [3, 1e50]], "too large"),
+        (LinUCB(6, alpha=1), [[1, 2], [3, 4]], "must have 6 features, got 4"),
+        (VectorLinUCB(4, 3, alpha=1), [[1, 2], [3, 4]], "users must have 3 rows"),
     ],
 )
 def test_users_that_do_not_fit_are_refused(policy, users, message):
@@ -71,7 +78,7 @@ def test_users_that_do_not_fit_are_refused(policy, users, message):
 
 
 def test_the_labels_of_users_and_items_count():
-    policy, offer = VectorLinUCB(4, 2), Crossed(USERS, ITEMS)
+    policy, offer = VectorLinUCB(4, 2, alpha=1), Crossed(USERS, ITEMS)
     in_stock = pd.DataFrame([[1, 0, 0], [0, 1, 0]], USERS.index, ["z", "y", "x"]).astype(bool)
     best = policy.select(offer, available=in_stock)
     assert best.tolist() == [2, 1]
@@ -107,7 +114,7 @@ def test_a_log_takes_the_users_and_the_items_apart():
         ([Crossed([1, 2], items)] * 2, "retired"),
     ):
         with pytest.raises(ValueError, match=cause):
-            linucb.evaluate(LinUCB(4), contexts, [1, 2], [0, 1], 1 / 3)
+            linucb.evaluate(LinUCB(4, alpha=1), contexts, [1, 2], [0, 1], 1 / 3)
 
 
 @each(policies(LINEAR + VECTOR, ["alpha", EVERYTHING], dim=6))
@@ -124,7 +131,7 @@ def test_pairs_teach_the_bits_of_the_formed_rows(rng, case, n):
 
 def test_each_member_learns_its_own_pair(rng):
     users, items, y = rng.normal(size=(16, 2)), rng.normal(size=(16, 2)), rng.normal(size=16)
-    policy, expected = VectorLinUCB(4, 16), VectorLinUCB(4, 16)
+    policy, expected = VectorLinUCB(4, 16, alpha=1), VectorLinUCB(4, 16, alpha=1)
     policy.select(np.eye(4))  # which interleaves them
     policy.update(Crossed.pairs(users, items), y)
     expected.update(formed(users, items), y)
@@ -155,7 +162,7 @@ def test_pairs_that_do_not_fit_are_refused():
 
 def test_pairs_keep_their_labels():
     shown, clicks = ITEMS[:2].set_axis(USERS.index), pd.Series({"ann": 1, "bo": 0})
-    policy, pairs = LinUCB(4), pickle.loads(pickle.dumps(Crossed.pairs(USERS, shown)))
+    policy, pairs = LinUCB(4, alpha=1), pickle.loads(pickle.dumps(Crossed.pairs(USERS, shown)))
     with refused(policy, ValueError, "same labels"):
         policy.update(pairs, clicks[::-1])
     with refused(policy, ValueError, "same labels"):

@@ -33,8 +33,8 @@ def test_it_is_forget_at_each_multiple(rng, case, gamma):
 
 
 def test_each_member_counts_its_own_rows(rng):
-    vector = VectorLinUCB(D, 9, discount=0.98, noise=0.2)
-    singles = [LinUCB(D, discount=0.98, noise=0.2) for _ in range(9)]
+    vector = VectorLinUCB(D, 9, discount=0.98, noise=0.2, theta_bound=1)
+    singles = [LinUCB(D, discount=0.98, noise=0.2, theta_bound=1) for _ in range(9)]
     arms = sphere(rng, 7, D)
     for n in (None, 5, None, None, 300, 20, None):
         members = None if n is None else rng.integers(8, size=n)
@@ -50,7 +50,7 @@ def test_each_member_counts_its_own_rows(rng):
 @pytest.mark.parametrize("make", [DisjointLinUCB, lambda d, k, **s: HybridLinUCB(d, 1, k, **s)])
 def test_the_rows_of_removed_and_merged_arms_count(make):
     """m is 5. Arm 0 learns one row, so its estimate falls only when the policy forgets."""
-    policy, other = make(1, 3, discount=0.99), make(1, 3)
+    policy, other = make(1, 3, discount=0.99, alpha=1), make(1, 3, alpha=1)
     shared = [[0]] * isinstance(policy, HybridLinUCB)
     for arm in (0, 1, 1):
         policy.update(arm, [1], *shared, 1)
@@ -81,7 +81,9 @@ def test_merged_rows_count_as_the_newest(rng, case):
 @pytest.mark.parametrize("kind", ["DisjointLinUCB", "HybridLinUCB"])
 def test_a_merge_ages_the_arms_that_it_does_not_name(kind):
     shared = [[0]] * (kind == "HybridLinUCB")
-    central, news = (getattr(linucb, kind)(1, *[1] * len(shared), [a], discount=0.5) for a in "ab")
+    central, news = (
+        getattr(linucb, kind)(1, *[1] * len(shared), [a], discount=0.5, alpha=1) for a in "ab"
+    )
     central.update("a", [1], *shared, 9)
     for _ in range(2):
         news.update("b", [1], *shared, 7)
@@ -100,9 +102,9 @@ def test_a_shard_with_another_discount_is_merged_as_the_reference_does(case, the
 
 @pytest.mark.parametrize("theirs", [0.99, 1])
 def test_a_policy_that_is_fed_by_merges_remembers_as_many_rows_as_it_promises(theirs):
-    central, direct = LinUCB(1, discount=0.99), LinUCB(1, discount=0.99)
+    central, direct = LinUCB(1, discount=0.99, alpha=1), LinUCB(1, discount=0.99, alpha=1)
     for reward in (0, 0, 1):
-        news = LinUCB(1, discount=theirs)
+        news = LinUCB(1, discount=theirs, alpha=1)
         for policy in (news, direct):
             policy.update(np.ones((1000, 1)), np.full(1000, reward))
         central.merge(news)

@@ -20,7 +20,7 @@ def reloaded(policy):
 
 
 def shard():
-    policy = LinUCB(1)
+    policy = LinUCB(1, alpha=1)
     policy.update([1], 1)
     return policy
 
@@ -65,7 +65,7 @@ def test_a_refused_update_leaves_a_policy_blank():
 
 
 def test_the_members_of_a_vector_merge_once_each():
-    vector, pooled = VectorLinUCB(1, 3), LinUCB(1)
+    vector, pooled = VectorLinUCB(1, 3, alpha=1), LinUCB(1, alpha=1)
     vector.update(np.ones((3, 1)), [1, 2, 5])
     for member in vector:
         pooled.merge(member)
@@ -73,7 +73,7 @@ def test_the_members_of_a_vector_merge_once_each():
     with refused(pooled, ValueError, "shares rows"):
         pooled.merge(vector[1])
     shard()  # so that the two vectors' origins are not one run
-    central = VectorLinUCB(1, 3)
+    central = VectorLinUCB(1, 3, alpha=1)
     central.update(np.ones((3, 1)), np.ones(3))
     central.merge(vector)
     with refused(pooled, ValueError, "shares rows"):

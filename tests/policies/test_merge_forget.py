@@ -7,11 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import linucb
-from policies.table import ROWS, each, policies
+from policies.table import FIXED, each, policies
 from support import close, model_arrays, state, unrelated_copy
 
 PROBE = np.array([0.3, -1, 0.5])
-UNDISCOUNTED = policies(rows=[row for row in ROWS if "discount" not in row])
+UNDISCOUNTED = policies(rows=[row for row in FIXED if "discount" not in row])
 
 
 @each(UNDISCOUNTED)
@@ -51,7 +51,7 @@ def test_forgetting_is_weighting(rng, case):
     close(case.readings(policy), case.readings(weighted))
 
 
-@each(policies())
+@each(policies(rows=FIXED))
 def test_keeping_all_changes_nothing_and_keeping_none_gives_the_prior(rng, case):
     policy, blank, offer = case.trained(), case.new(), case.offer(rng)
     assert (blank.theta == case.settings.get("prior_mean", 0)).all()
@@ -74,7 +74,10 @@ def test_forgetting_leaves_an_untrained_model_to_the_bit(case):
 
 
 def test_a_merge_takes_the_union_by_label():
-    first, second = linucb.DisjointLinUCB(1, ["a", "b"]), linucb.DisjointLinUCB(1, ["c", "a"])
+    first, second = (
+        linucb.DisjointLinUCB(1, ["a", "b"], alpha=1),
+        linucb.DisjointLinUCB(1, ["c", "a"], alpha=1),
+    )
     first.update(["a", "b"], [[1], [1]], [3, 4])
     second.update(["a", "c"], [[1], [1]], [6, 10])
     first.merge(second)
@@ -124,7 +127,9 @@ def test_merge_can_skip_the_arms_that_it_lacks(rng, kind):
     labels, x, y = rng.choice(list("abc"), 30), rng.normal(size=(30, 3)), rng.normal(size=30)
     thetas = []
     for module in (linucb, linucb.reference):
-        own, other = (getattr(module, kind)(3, *[2] * len(shared), [*a]) for a in ("cdb", "abc"))
+        own, other = (
+            getattr(module, kind)(3, *[2] * len(shared), [*a], alpha=1) for a in ("cdb", "abc")
+        )
         other.update(labels, x, *shared, y)
         by_hand = own.copy()
         own.merge(other, add_arms=False)

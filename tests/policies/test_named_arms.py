@@ -49,7 +49,7 @@ def test_labels(labels, kind):
 
 
 def test_arms_come_and_go():
-    policy = DisjointLinUCB(1, [])
+    policy = DisjointLinUCB(1, [], alpha=1)
     with pytest.raises(ValueError, match="no arm is left"):
         policy.select([1])
     for label in (2, 0, "c", 1):
@@ -95,7 +95,7 @@ def test_fill_pads_short_rows(rng, kind, arms, fill, dtype, k):
 
 
 def test_fill_with_few_arms_available():
-    policy, masks = linucb.DisjointLinUCB(1, 100), np.arange(100) < [[0], [2]]
+    policy, masks = linucb.DisjointLinUCB(1, 100, alpha=1), np.arange(100) < [[0], [2]]
     assert policy.top_k([[1], [1]], 3, available=masks, fill=-1).tolist() == [[-1] * 3, [0, 1, -1]]
 
 
@@ -111,17 +111,17 @@ def test_fill_with_few_arms_available():
 @pytest.mark.parametrize("cls", [DisjointLinUCB, HybridLinUCB])
 def test_labels_come_back_whole_and_without_much_padding(cls, labels, dtype):
     hybrid = cls is HybridLinUCB
-    policy = cls(1, *[1] * hybrid, labels)
+    policy = cls(1, *[1] * hybrid, labels, alpha=1)
     best = policy.top_k([1], *[np.ones((len(labels), 1))] * hybrid, len(labels))
     assert (best.tolist(), best.dtype) == (labels, dtype)
 
 
 def test_an_array_of_labels_can_hold_any_arm():
-    assert DisjointLinUCB(3, ["a", "longer"]).select([[1, 1, 1]]).dtype == "U6"
+    assert DisjointLinUCB(3, ["a", "longer"], alpha=1).select([[1, 1, 1]]).dtype == "U6"
 
 
 def test_a_label_keeps_its_trailing_nul():
-    policy = DisjointLinUCB(1, ["a\0", "a"])
+    policy = DisjointLinUCB(1, ["a\0", "a"], alpha=1)
     assert policy.select([[1]]).tolist() == policy.top_k([1], 1).tolist() == ["a\0"]
 
 
@@ -145,7 +145,7 @@ def test_labels_may_be_any_uint64():
 
 
 def test_a_slate_s_rewards_may_be_labelled_with_its_arms():
-    policy, clicks = DisjointLinUCB(1, ["x", "y", "z"]), pd.Series({"x": 0, "z": 1})
+    policy, clicks = DisjointLinUCB(1, ["x", "y", "z"], alpha=1), pd.Series({"x": 0, "z": 1})
     with refused(policy, ValueError, "arm and reward must have the same labels"):
         policy.update(["z", "x"], [1], clicks)
     policy.update(["x", "z"], [1], clicks)

@@ -72,7 +72,7 @@ def test_choose_is_select_with_the_chance_that_probabilities_gave(rng, case):
 
 
 def test_epsilon_applies_to_each_place_in_turn():
-    policy, arms = LinUCB(1, epsilon=0.6, seed=0), np.array([[3.0], [2], [1]])
+    policy, arms = LinUCB(1, epsilon=0.6, seed=0, alpha=1), np.array([[3.0], [2], [1]])
     slates = np.array([policy.top_k(arms, 2) for _ in range(20_000)])
     after = np.array([[0, 0.7, 0.3], [0.7, 0, 0.3], [0.7, 0.3, 0]])
     assert fits(slates @ [3, 1], (np.array([[0.6], [0.2], [0.2]]) * after).ravel())
@@ -96,7 +96,10 @@ def test_only_arms_on_offer_are_explored(rng, left):
 
 
 def test_random_ties_are_uniform_and_only_exact():
-    policy, arms = LinUCB(1, ties="random", seed=0), np.array([[1], [1 - 1e-15], [1], [1.0]])
+    policy, arms = (
+        LinUCB(1, ties="random", seed=0, alpha=1),
+        np.array([[1], [1 - 1e-15], [1], [1.0]]),
+    )
     counts = np.bincount([policy.select(arms) for _ in range(6000)])
     assert counts[1] == 0
     assert np.abs(counts[[0, 2, 3]] - 2000).max() < 150

@@ -280,7 +280,7 @@ def test_the_worst_case_rule_refuses_long_rows():
 
 
 def test_overflow_is_caught_across_calls_and_the_largest_input_works():
-    policy = LinUCB(2)
+    policy = LinUCB(2, alpha=1)
     policy.update([9e74, 1], 9e74)
     with pytest.raises(ValueError, match="overflow"):
         policy.update([9e74, 1], 1)

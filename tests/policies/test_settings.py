@@ -17,12 +17,15 @@ WITH_ALPHA = [kind for kind in KEYWORDS if "alpha" in KEYWORDS[kind]]
 
 def plain(kinds=KEYWORDS, **sizes):
     """A case for each class, with no settings but the seed."""
-    return [dataclasses.replace(case, row=()) for case in policies(kinds, ["ridge"], **sizes)]
+    return [
+        dataclasses.replace(case, row=("self-tuned",))
+        for case in policies(kinds, ["ridge"], **sizes)
+    ]
 
 
 @each(plain())
-def test_defaults(case):
-    policy = case.new(seed=None)
+def test_the_defaults_beside_a_ridge(case):
+    policy = case.new(seed=None, ridge=1)
     defaults = {"alpha": 1, "ridge": 1, "discount": 1, "epsilon": 0, "ties": "first"}
     defaults["noise"] = 1 if case.kind.endswith("TS") else None
     for name in KEYWORDS[case.kind]:
@@ -180,6 +183,6 @@ def test_nothing_else_can_be_assigned(case):
 
 
 def test_repr():
-    assert repr(LinTS(3)) == "<LinTS(dim=3, noise=1, ridge=1) after 0 rows>"
-    assert "arms=[0, 1, ... 1,000 in all], alpha=1" in repr(DisjointLinUCB(3, 1000))
+    assert repr(LinTS(3, ridge=1)) == "<LinTS(dim=3, noise=1, ridge=1) after 0 rows>"
+    assert "arms=[0, 1, ... 1,000 in all], alpha=1" in repr(DisjointLinUCB(3, 1000, alpha=1))
     assert "prior_precision=<array of shape (3, 3)>" in repr(LinTS(3, prior_precision=np.eye(3)))

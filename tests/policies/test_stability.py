@@ -95,7 +95,7 @@ def test_nearly_equal_columns_on_either_side_of_the_limit_for_blocks(rng, gap, b
 @pytest.mark.parametrize("pool", [20, 40], ids=["row by row", "by blocks"])
 def test_ten_million_updates_agree_with_qr(rng, pool):
     d, passes = 8, 10**7 // pool
-    policy, rows = LinUCB(d), sphere(rng, 5000, pool, d)
+    policy, rows = LinUCB(d, alpha=1), sphere(rng, 5000, pool, d)
     rewards = rows @ sphere(rng, d) + 0.1 * rng.normal(size=(5000, pool))
     for i in range(passes):
         policy.update(rows[i % 5000], rewards[i % 5000])
@@ -112,7 +112,7 @@ def test_ten_million_updates_agree_with_qr(rng, pool):
 def test_one_huge_row_repeated_first_stays_accurate(rng, scale, ridge):
     x = scale * np.r_[np.tile(rng.normal(size=4), (20, 1)), rng.normal(size=(200, 4))]
     y = x[:, 0] + scale * rng.normal(size=len(x))
-    by_rows, batch = LinUCB(4, ridge=ridge), LinUCB(4)
+    by_rows, batch = LinUCB(4, ridge=ridge), LinUCB(4, alpha=1)
     for row, reward in zip(x, y, strict=True):
         by_rows.update(row, reward)
     batch.update(x, y)
@@ -131,7 +131,7 @@ def timestamps(rng, scale, fault):
 
 
 def merge_rows(policy, x, y):
-    other = LinUCB(3)
+    other = LinUCB(3, alpha=1)
     other.update(x, y)
     policy.merge(other)
 
@@ -144,18 +144,21 @@ def every_member(vector, x, y):
 
 # How to build a policy, to teach it a batch, and to read its means; and the size of a batch.
 LEARNERS = {
-    **{f"batches of {n}": (lambda: LinUCB(3), LinUCB.update, LinUCB.mean, n) for n in (1, 10, 150)},
-    "merged": (lambda: LinUCB(3), merge_rows, LinUCB.mean, 1),
-    "discount": (lambda: LinUCB(3, discount=1 - 1e-12), LinUCB.update, LinUCB.mean, 10),
-    "vector": (lambda: VectorLinUCB(3, 16), every_member, lambda p, x: p.mean(x)[5], 1),
+    **{
+        f"batches of {n}": (lambda: LinUCB(3, alpha=1), LinUCB.update, LinUCB.mean, n)
+        for n in (1, 10, 150)
+    },
+    "merged": (lambda: LinUCB(3, alpha=1), merge_rows, LinUCB.mean, 1),
+    "discount": (lambda: LinUCB(3, discount=1 - 1e-12, alpha=1), LinUCB.update, LinUCB.mean, 10),
+    "vector": (lambda: VectorLinUCB(3, 16, alpha=1), every_member, lambda p, x: p.mean(x)[5], 1),
     "named": (
-        lambda: DisjointLinUCB(3, 2),
+        lambda: DisjointLinUCB(3, 2, alpha=1),
         lambda p, x, y: p.update([1] * len(x), x, y),
         lambda p, x: p.mean(x)[:, 1],
         10,
     ),
     "hybrid": (
-        lambda: HybridLinUCB(2, 1, 1),
+        lambda: HybridLinUCB(2, 1, 1, alpha=1),
         lambda p, x, y: p.update(0, x[:, 1:], x[:, :1], y),
         lambda p, x: p.mean(x[:, 1:], x[:, None, :1])[:, 0],
         10,
@@ -190,14 +193,14 @@ def test_timestamps_are_learned_or_refused_and_never_mislearned(rng, scale, faul
 def test_collinear_milliseconds_are_learned_for_thousands_of_rows(rng):
     start, duration = np.floor(rng.uniform([1.7e12, 0], [1.703e12, 6e5], (2000, 2))).T
     x, y = np.c_[start, duration, start + duration, np.ones(2000)], rng.normal(size=2000)
-    policy = LinUCB(4)
+    policy = LinUCB(4, alpha=1)
     for row, reward in zip(x, y, strict=True):
         policy.update(row, reward)
     assert policy.mean(x[0]) == pytest.approx(exact(x, y, 1, x[0])[0], abs=1e-4)
 
 
 def test_a_new_value_in_one_huge_column_does_not_hide_a_repeat_in_two_others():
-    policy = LinUCB(3)
+    policy = LinUCB(3, alpha=1)
     policy.update([1.7e18, 1.71e18, 1.72e18], 1)
     with refused(policy, ValueError, "rounding would swamp"):
         policy.update([1.7e18, 1.71e18, 1.73e18], 0)

@@ -57,7 +57,7 @@ def test_a_subclass_with_its_own_select_has_no_chances_of_ours(name):
     for cls in Second, Counted:
         with pytest.raises(TypeError, match=f"{cls.__name__} overrides select"):
             getattr(cls(1), name)([[1], [0]])
-    assert getattr(Complete(1), name)([[1], [0]])[1] == 1
+    assert getattr(Complete(1, alpha=1), name)([[1], [0]])[1] == 1
 
 
 @pytest.mark.parametrize("name", ["epsilon", "discount", "alpha"])
@@ -125,7 +125,7 @@ def pickled(protocol):
 @pytest.mark.parametrize("cls", [Shop, SlottedShop, Market, SlottedMarket])
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled(0), pickled(5)])
 def test_a_set_or_a_bandit_keeps_its_attributes(cls, duplicate):
-    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2)
+    frame, policy = pd.DataFrame(np.eye(2), columns=["u", "v"]), LinUCB(2, alpha=1)
     original = cls(["new"], features=frame)
     twin, shallow = duplicate(original), duplicate is copy.copy
     assert (type(twin), twin.tags, twin.tags is original.tags) == (cls, ["new"], shallow)

@@ -26,7 +26,12 @@ def test_the_scores_of_named_arms_follow_the_posterior():
 
 @pytest.mark.parametrize("make", [LinTS, reference.LinTS, lambda d, **s: DisjointLinTS(d, 2, **s)])
 def test_the_default_ridge_follows_a_noise_that_is_given(make):
-    settings = [{}, {"noise": 1}, {"noise": 0.5}, {"noise": 0.5, "ridge": 3}]
+    settings = [
+        {"prior_mean": np.zeros(8)},
+        {"noise": 1},
+        {"noise": 0.5},
+        {"noise": 0.5, "ridge": 3},
+    ]
     assert [make(8, **given).ridge for given in settings] == [1, 8, 2, 3]
     with pytest.raises(ValueError, match="ridge"):
         make(8, noise=0)

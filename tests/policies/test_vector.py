@@ -11,13 +11,13 @@ from numpy.testing import assert_array_equal
 
 import linucb
 from linucb import LinUCB, VectorLinUCB
-from support import RADII, counted, prior, sphere, state
+from support import RADII, counted, prior, sphere, state, textbook
 
 N, D = 12, 4
 
 
 def trained(rng, **settings):
-    vector = VectorLinUCB(D, N, **settings)
+    vector = VectorLinUCB(D, N, **textbook(settings))
     vector.update(sphere(rng, N, D), rng.normal(size=N))
     return vector
 
@@ -55,9 +55,14 @@ def test_small_policies_on_common_arms_equal_separate_ones(rng, settings, d):
 
 @pytest.mark.parametrize("module", [linucb, linucb.reference])
 def test_a_change_to_a_member_s_copy_is_refused_since_it_would_be_lost(module):
-    vector = module.VectorLinUCB(1, 2)
+    vector = module.VectorLinUCB(1, 2, alpha=1)
     vector.update([1], 3, members=0)
-    changes = {"update": ([1], 1), "merge": (module.LinUCB(1),), "forget": (0.5,), "reset": ()}
+    changes = {
+        "update": ([1], 1),
+        "merge": (module.LinUCB(1, alpha=1),),
+        "forget": (0.5,),
+        "reset": (),
+    }
     for name, arguments in changes.items():
         with pytest.raises(ValueError, match="read-only copy"):
             getattr(vector[0], name)(*arguments)
@@ -117,7 +122,10 @@ def test_interleaved_members_learn_without_being_separated(rng):
 
 
 def test_a_call_touches_only_its_members(rng):
-    vector, arms = VectorLinUCB(D, 100_000, discount=0.9, ties="random"), sphere(rng, 10, D)
+    vector, arms = (
+        VectorLinUCB(D, 100_000, discount=0.9, ties="random", alpha=1),
+        sphere(rng, 10, D),
+    )
     with counted() as first:
         vector.select(arms, members=0)
     assert first.gil_releases == 1  # it sizes the search's state

@@ -10,7 +10,7 @@ from scipy import sparse
 
 import linucb
 from linucb import Crossed, LinUCB, VectorLinUCB
-from support import close, counted, prior, refused, rewritten, sphere, state
+from support import close, counted, prior, refused, rewritten, sphere, state, textbook
 
 D, MOST = 44, 11  # the rows that a member of this width keeps
 SETTINGS = {
@@ -35,7 +35,7 @@ def readings(vector, arms):
 
 def taught(lengths, module=linucb, seed=0, **settings):
     rng, members = np.random.default_rng(seed), np.repeat(np.arange(len(lengths)), lengths)
-    vector, n = module.VectorLinUCB(D, len(lengths), **settings), len(members)
+    vector, n = module.VectorLinUCB(D, len(lengths), **textbook(settings)), len(members)
     vector.update(
         sphere(rng, n, D), rng.normal(size=n), weight=rng.uniform(0.5, 2, n), members=members
     )
@@ -73,7 +73,12 @@ def test_every_form_of_offer_is_scored_alike(rng, settings):
 
 
 def test_a_copy_of_a_member_has_the_bits_of_a_policy_that_learned_its_rows(rng):
-    x, y, vector, policy = sphere(rng, 7, D), rng.normal(size=7), VectorLinUCB(D, 2), LinUCB(D)
+    x, y, vector, policy = (
+        sphere(rng, 7, D),
+        rng.normal(size=7),
+        VectorLinUCB(D, 2, alpha=1),
+        LinUCB(D, alpha=1),
+    )
     vector.update(x, y, members=1)
     policy.update(x, y)
     assert_array_equal(vector[1].cholesky, policy.cholesky)
@@ -84,7 +89,7 @@ def test_a_copy_of_a_member_has_the_bits_of_a_policy_that_learned_its_rows(rng):
 @pytest.mark.parametrize("scale", [1, 10, 70, 1e3, 1e6])
 def test_large_and_repeated_rows_cost_no_accuracy(rng, scale):
     x = scale * sphere(rng, 3, D)[[0, 1, 0, 0, 2, 1, 0, 2, 0, 0]]
-    y, vector, policy = rng.normal(size=10), VectorLinUCB(D, 1), LinUCB(D)
+    y, vector, policy = rng.normal(size=10), VectorLinUCB(D, 1, alpha=1), LinUCB(D, alpha=1)
     for row, reward in zip(x, y, strict=True):
         vector.update([row], [reward])
         policy.update(row, reward)
@@ -133,7 +138,7 @@ def test_files_and_pickles_keep_the_form_and_the_bits(rng):
 
 
 def test_memory_and_files_follow_the_rows(rng):
-    vector, file = VectorLinUCB(2048, 100_000), io.BytesIO()  # 1.7 TB if all were mature
+    vector, file = VectorLinUCB(2048, 100_000, alpha=1), io.BytesIO()  # 1.7 TB if all were mature
     vector.update(sphere(rng, 50, 2048), np.ones(50), members=np.arange(50) // 5)
     vector.save(file)
     assert file.tell() < 50 * 2050 * 8 + 100_000 * 60
@@ -172,7 +177,7 @@ def test_an_impossible_history_is_refused(tmp_path, name, change, message):
 
 
 def test_only_a_vector_s_file_may_have_histories(tmp_path):
-    linucb.DisjointLinUCB(D, 3).save(path := tmp_path / "policy.npz")
+    linucb.DisjointLinUCB(D, 3, alpha=1).save(path := tmp_path / "policy.npz")
     young = {"state/history_lengths": np.zeros(3, np.int64)}
     young |= {"state/factors": np.empty(0), "state/thetas": np.empty(0)}
     with pytest.raises(ValueError, match="no model of this policy can have a history"):

@@ -102,7 +102,7 @@ def test_a_reading_is_none_where_the_theory_does_not_apply(kind, settings, apply
 def test_one_run_without_a_reading_takes_it_from_all(module, odd_run, threads):
     threads(1)  # so that the runs come in three pieces
     bandits = [KINDS["changes" if run == odd_run else "bernoulli"] for run in range(20)]
-    result = simulate(module.LinUCB(DIM), bandits.__getitem__, 5, runs=20)
+    result = simulate(module.LinUCB(DIM, alpha=1), bandits.__getitem__, 5, runs=20)
     assert result.bound is result.covered is None
     assert result.potential.all()
 
@@ -131,18 +131,18 @@ def test_rounds_count_from_one():
 @pytest.mark.parametrize("delay", [20, 21, 2**63 - 1])
 def test_a_reward_later_than_the_run_is_never_learned(delay):
     bandit = LinearBandit.random(5, DIM, delay=delay)
-    assert not simulate(LinUCB(DIM), bandit, 20, runs=9).log_det_ratio.any()
+    assert not simulate(LinUCB(DIM, alpha=1), bandit, 20, runs=9).log_det_ratio.any()
     with pytest.raises(ValueError, match=r"would need \S+ GB of memory"):
-        simulate(LinUCB(DIM), LinearBandit.random(5, DIM, delay=10**14), 10**15)
+        simulate(LinUCB(DIM, alpha=1), LinearBandit.random(5, DIM, delay=10**14), 10**15)
 
 
 def test_the_choice_before_the_first_reward_is_made_once_unless_it_is_random():
     bandit = LinearBandit.random(3000, DIM, delay=50)
     with counted() as work:
-        regret = simulate(LinUCB(DIM), bandit, 50).regret[0]
+        regret = simulate(LinUCB(DIM, alpha=1), bandit, 50).regret[0]
     assert work.widths <= 3000
     close(regret, regret[0] * np.arange(1, 51))
-    assert np.ptp(np.diff(simulate(LinUCB(DIM, epsilon=0.5), bandit, 50).regret[0])) > 0.1
+    assert np.ptp(np.diff(simulate(LinUCB(DIM, epsilon=0.5, alpha=1), bandit, 50).regret[0])) > 0.1
 
 
 def test_random_clicks_have_unit_vectors_and_means_across_the_range():
@@ -167,7 +167,7 @@ def test_labels_pay_as_their_table_of_means():
     assert bandit.arms == ["a", "b", "c"]
     assert_array_equal(bandit.means, LABELS[:, None] == np.array(bandit.arms))
     results = [
-        simulate(DisjointLinUCB(DIM, 3), b, 99, runs=3)
+        simulate(DisjointLinUCB(DIM, 3, alpha=1), b, 99, runs=3)
         for b in (bandit, ContextualBandit(CONTEXTS, bandit.means))
     ]
     assert_same_readings(*results)
@@ -332,8 +332,8 @@ def test_names_that_contradict_the_positions_are_refused():
     assert bandit.arms == [*"cab"]
     for arms in "abc", "caz", "xyz":
         with pytest.raises(ValueError, match="the arms of the bandit's means, in their order"):
-            simulate(DisjointLinUCB(DIM, [*arms]), bandit, 5)
-    policy = DisjointLinUCB(DIM, bandit.arms)
+            simulate(DisjointLinUCB(DIM, [*arms], alpha=1), bandit, 5)
+    policy = DisjointLinUCB(DIM, bandit.arms, alpha=1)
     policy.update("a", frame.iloc[:, ::-1], MEANS[:, 0])
     with pytest.raises(ValueError, match="the bandit must have the columns"):
         simulate(policy, bandit, 5)
@@ -357,7 +357,7 @@ def test_a_bandit_must_have_the_columns_that_the_policy_learned(columns, cure, m
     def regret(names):
         return simulate(policy, make(names), 20).regret
 
-    policy = Own(DIM) if in_python else LinUCB(DIM)
+    policy = Own(DIM) if in_python else LinUCB(DIM, alpha=1)
     policy.update(pd.DataFrame(CONTEXTS, columns=[*"wxyz"]), MEANS[:, 0])
     assert_array_equal(regret([*"wxyz"]), regret(None))
     with pytest.raises(ValueError, match=f"the bandit must have the columns .* {cure}"):
@@ -368,14 +368,16 @@ def test_a_bandit_must_have_the_columns_that_the_policy_learned(columns, cure, m
     ("arms", "columns"), [([*"baz"], [*"abc"]), ([2, 0, 1], [0, 1, 2]), (3, [1, 2, 3])]
 )
 def test_a_name_in_another_place_is_refused(arms, columns):
-    policy = DisjointLinUCB(DIM, arms)
+    policy = DisjointLinUCB(DIM, arms, alpha=1)
     policy.update(policy.arms[0], CONTEXTS[0], 1)
     table = ContextualBandit(CONTEXTS, pd.DataFrame(MEANS, columns=columns))
     for bandit in (table, ContextualBandit.from_labels(CONTEXTS[:3], columns)):
         assert bandit.arms == columns
         with pytest.raises(ValueError, match="in their order"):
             simulate(policy, bandit, 5)
-        blank = (simulate(DisjointLinUCB(DIM, named), bandit, 20) for named in (3, columns))
+        blank = (
+            simulate(DisjointLinUCB(DIM, named, alpha=1), bandit, 20) for named in (3, columns)
+        )
         assert_same_readings(*blank)
 
 

@@ -95,7 +95,7 @@ def test_the_band_of_the_runs(results, ax):
 
 @pytest.mark.parametrize("runs", [2, 3, 30, 5000])
 def test_the_band_of_the_mean_is_student_s_interval(runs, ax):
-    result = simulate(LinTS(DIM), BANDIT, 20, runs, checkpoints=[10, 20])
+    result = simulate(LinTS(DIM, ridge=1), BANDIT, 20, runs, checkpoints=[10, 20])
     result.plot(ax, band="mean")
     expected = scipy.stats.ttest_1samp(result.regret, 0).confidence_interval(0.95)
     close(edges(ax.collections[0]), np.array(expected), 1e-9)
@@ -104,7 +104,7 @@ def test_the_band_of_the_mean_is_student_s_interval(runs, ax):
 
 def test_no_band_has_no_note(results, ax):
     results.plot(ax, band=None)
-    simulate(LinTS(DIM), BANDIT, 20).plot(ax, band="mean")
+    simulate(LinTS(DIM, ridge=1), BANDIT, 20).plot(ax, band="mean")
     assert (len(ax.lines), len(ax.collections), len(ax.texts)) == (4, 0, 0)
 
 
@@ -175,7 +175,7 @@ def test_it_draws_the_bounds_that_there_are(results, ax):
         "0.3, bound",
     ]
     with pytest.raises(ValueError, match="none of these results has a bound"):
-        compare({"ts": LinTS(DIM)}, BANDIT, 5).plot(ax, bound=True)
+        compare({"ts": LinTS(DIM, ridge=1)}, BANDIT, 5).plot(ax, bound=True)
 
 
 @pytest.mark.parametrize("band", ["sd", True, ["runs"]])
@@ -188,26 +188,29 @@ def test_a_bad_band_draws_nothing(results, ax, band):
 @pytest.mark.parametrize(
     ("last", "error", "message"),
     [
-        (LinUCB(DIM + 1), ValueError, r"5 features, as policies\['last'\] has"),
-        (DisjointLinUCB(DIM, 3), TypeError, r"policies\['last'\] must have one model"),
+        (LinUCB(DIM + 1, alpha=1), ValueError, r"5 features, as policies\['last'\] has"),
+        (DisjointLinUCB(DIM, 3, alpha=1), TypeError, r"policies\['last'\] must have one model"),
         (LinUCB, TypeError, r"policies\['last'\] must have select"),
     ],
 )
 def test_every_policy_is_checked_before_any_plays(last, error, message):
     with pytest.raises(error, match=message):
-        compare({"endless": LinUCB(DIM), "last": last}, BANDIT, 10**15)
+        compare({"endless": LinUCB(DIM, alpha=1), "last": last}, BANDIT, 10**15)
 
 
 @pytest.mark.parametrize(
     ("make", "policy"),
     [
-        (lambda rng: LinearBandit(np.eye(2), rng.random(2)), LinUCB(2)),
-        (lambda rng: LinearBandit(rng.random((3, 2)), [1, 0]), LinUCB(2)),
-        (lambda rng: LinearBandit.ball(rng.random(2)), LinUCB(2)),
-        (lambda rng: ContextualBandit(np.eye(2), rng.random((2, 3))), DisjointLinUCB(2, 3)),
+        (lambda rng: LinearBandit(np.eye(2), rng.random(2)), LinUCB(2, alpha=1)),
+        (lambda rng: LinearBandit(rng.random((3, 2)), [1, 0]), LinUCB(2, alpha=1)),
+        (lambda rng: LinearBandit.ball(rng.random(2)), LinUCB(2, alpha=1)),
+        (
+            lambda rng: ContextualBandit(np.eye(2), rng.random((2, 3))),
+            DisjointLinUCB(2, 3, alpha=1),
+        ),
         (
             lambda rng: ContextualBandit.from_labels(np.eye(9), rng.permutation(9)),
-            DisjointLinUCB(9, 9),
+            DisjointLinUCB(9, 9, alpha=1),
         ),
     ],
 )
@@ -226,14 +229,14 @@ def test_bad_policies():
     with pytest.raises(TypeError, match="use compare"):
         simulate(POLICIES, BANDIT, 5)
     with pytest.raises(TypeError, match="a dict from names to policies, got list"):
-        compare([LinUCB(DIM)], BANDIT, 5)
+        compare([LinUCB(DIM, alpha=1)], BANDIT, 5)
     with pytest.raises(ValueError, match="at least one"):
         compare({}, BANDIT, 5)
 
 
 def test_small_regrets_keep_their_digits():
     bandit = LinearBandit(np.eye(2), [0, 0.00123], noise=0)
-    assert str(compare({"first": LinUCB(2)}, bandit, 1)).split()[7:9] == ["0.0012", "0.0"]
+    assert str(compare({"first": LinUCB(2, alpha=1)}, bandit, 1)).split()[7:9] == ["0.0012", "0.0"]
 
 
 def test_one_checkpoint_shows_as_a_marker_and_a_bar(ax):

@@ -49,7 +49,9 @@ def executor(request):
             yield pool
 
 
-@pytest.mark.parametrize("policy", [LinUCB(4, noise=0.1), LinTS(4), linucb.reference.LinUCB(4)])
+@pytest.mark.parametrize(
+    "policy", [LinUCB(4, noise=0.1), LinTS(4, ridge=1), linucb.reference.LinUCB(4, alpha=1)]
+)
 @pytest.mark.parametrize(
     "bandit",
     [
@@ -90,12 +92,18 @@ def test_subinterpreters_are_refused(monkeypatch):
     kind = getattr(concurrent.futures, "InterpreterPoolExecutor", Interpreters)
     monkeypatch.setattr(concurrent.futures, "InterpreterPoolExecutor", kind, raising=False)
     with kind(1) as pool, pytest.raises(TypeError, match=r"subinterpreter.*ProcessPoolExecutor"):
-        simulate(LinUCB(4), LinearBandit.random(5, 4), 10, executor=pool)
+        simulate(LinUCB(4, alpha=1), LinearBandit.random(5, 4), 10, executor=pool)
 
 
 def test_a_workers_error_comes_back(executor):
     with pytest.raises(ValueError, match="must have 3 features"):
-        simulate(LinUCB(3), lambda run: LinearBandit.random(5, 3 + run), 10, 4, executor=executor)
+        simulate(
+            LinUCB(3, alpha=1),
+            lambda run: LinearBandit.random(5, 3 + run),
+            10,
+            4,
+            executor=executor,
+        )
 
 
 def test_large_arms_are_sent_for_each_of_a_few_tasks_and_not_for_each_run():
@@ -110,7 +118,7 @@ def test_large_arms_are_sent_for_each_of_a_few_tasks_and_not_for_each_run():
             return future
 
     bandit, wire = LinearBandit.random(10_000, 8), Wire()
-    assert simulate(LinUCB(8), bandit, 2, runs=100, executor=wire).regret.shape == (100, 2)
+    assert simulate(LinUCB(8, alpha=1), bandit, 2, runs=100, executor=wire).regret.shape == (100, 2)
     assert wire.sent < 16.1 * bandit.arms[:].nbytes
 
 
@@ -127,9 +135,9 @@ def test_a_cluster_with_no_workers_yet_gets_a_task_for_each_run(monkeypatch):
             return submit(*call)
 
         monkeypatch.setattr(executor, "submit", counting)
-        there = simulate(LinUCB(8), bandit, 5, runs=6, executor=executor)
+        there = simulate(LinUCB(8, alpha=1), bandit, 5, runs=6, executor=executor)
     assert len(tasks) == 6
-    assert_array_equal(there.regret, simulate(LinUCB(8), bandit, 5, runs=6).regret)
+    assert_array_equal(there.regret, simulate(LinUCB(8, alpha=1), bandit, 5, runs=6).regret)
 
 
 def test_a_dask_worker_starts_with_one_thread(monkeypatch):

@@ -99,7 +99,7 @@ def test_policies_meet_the_same_noise_and_offers():
     assert results[0].bound is results[0].covered is results[0].potential is None
 
 
-@pytest.mark.parametrize("policy", [LinUCB(5, ties="random"), LinTS(5)])
+@pytest.mark.parametrize("policy", [LinUCB(5, ties="random", alpha=1), LinTS(5, ridge=1)])
 def test_a_seed_fixes_each_run_for_any_threads(policy, threads):
     results = []
     for n, runs in [(1, 50), (2, 50), (5, 37)]:
@@ -150,11 +150,11 @@ def test_a_policy_that_ignores_its_radius_has_no_bound():
 
 
 def test_one_run_is_named_in_the_singular():
-    assert "of 1 run:" in repr(simulate(LinUCB(5), BANDITS["fixed"], 1))
+    assert "of 1 run:" in repr(simulate(LinUCB(5, alpha=1), BANDITS["fixed"], 1))
 
 
 def test_checkpoints():
-    policy, bandit = LinUCB(5), BANDITS["fixed"]
+    policy, bandit = LinUCB(5, alpha=1), BANDITS["fixed"]
     every = simulate(policy, bandit, 150, runs=2)
     assert_array_equal(every.checkpoints, np.arange(1, 151))
     some = simulate(policy, bandit, 150, runs=2, checkpoints=[3, 70])
@@ -176,8 +176,8 @@ def test_checkpoints():
         ({"seed": None}, TypeError, "seed must be an integer"),
         ({"checkpoints": [5, 5]}, ValueError, "checkpoints must increase"),
         ({"checkpoints": [11]}, ValueError, "up to rounds=10"),
-        ({"policy": LinUCB(4)}, ValueError, "must have 4 features"),
-        ({"policy": linucb.DisjointLinUCB(5, 2)}, TypeError, "policy must have"),
+        ({"policy": LinUCB(4, alpha=1)}, ValueError, "must have 4 features"),
+        ({"policy": linucb.DisjointLinUCB(5, 2, alpha=1)}, TypeError, "policy must have"),
         ({"policy": Recorder(30)}, ValueError, "the chosen arm must be between 0 and 29"),
         ({"policy": Recorder(0), "bandit": BANDITS["ball"]}, TypeError, "best_direction"),
         ({"bandit": np.eye(5)}, TypeError, "bandit must be a LinearBandit"),
@@ -188,7 +188,9 @@ def test_checkpoints():
 )
 def test_bad_arguments(change, error, message):
     with pytest.raises(error, match=message):
-        simulate(**{"policy": LinUCB(5), "bandit": BANDITS["fixed"], "rounds": 10} | change)
+        simulate(
+            **{"policy": LinUCB(5, alpha=1), "bandit": BANDITS["fixed"], "rounds": 10} | change
+        )
 
 
 def test_bandits():
@@ -207,7 +209,7 @@ def test_bandits():
 def test_plot_and_progress(capsys):
     result = simulate(LinUCB(5, noise=0.3), BANDITS["fixed"], 100, runs=4, progress=True)
     assert "400/400" in capsys.readouterr().err
-    sampled = simulate(LinTS(5), BANDITS["fixed"], 100)
+    sampled = simulate(LinTS(5, ridge=1), BANDITS["fixed"], 100)
     assert capsys.readouterr().err == ""
     plt.figure()
     ax = sampled.plot(result.plot(label="ucb", bound=True), "ts")

@@ -87,7 +87,7 @@ def test_a_generator_that_is_taken_up_during_a_run_gets_its_state_back():
             return 0
 
     before = OUTSIDE.getstate()
-    first_choices(Borrowing(LinTS(4)))
+    first_choices(Borrowing(LinTS(4, ridge=1)))
     assert OUTSIDE.getstate() == before
 
 
@@ -100,7 +100,7 @@ def test_a_policy_that_is_taken_up_during_a_run_keeps_its_seed(module, seed, mon
             return 0
 
     monkeypatch.setattr(own_policies, "served", module.LinTS(4, seed=seed), raising=False)
-    first_choices(Consulting(LinTS(4)))
+    first_choices(Consulting(LinTS(4, ridge=1)))
     assert own_policies.served.seed == seed
 
 

@@ -180,7 +180,7 @@ void ModelBank::forget(double keep) {
   ModelBank next = *this;
   next.separate();
   next.forget_in_place(keep);
-  if (tuning_.is_self_tuned()) next.tune_all();
+  if (tuning_.is_self_tuned() && keep < 1) next.tune_all();
   next.set_radius(radius_);
   poll_before_commit();
   *this = std::move(next);

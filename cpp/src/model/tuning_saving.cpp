@@ -1,4 +1,5 @@
 // What a bank has tuned, as the one array `tuning` of a State. docs/saving.md gives its layout.
+#include <algorithm>
 #include <utility>
 
 #include "model/bank.hpp"
@@ -46,8 +47,9 @@ class Reader {
 void ModelBank::save_tuning(Span<const Index> models, std::vector<double>& out) const {
   if (!tuning_) return;
   if (!tuning_.is_self_tuned()) {
-    if (tuning_.is_pooled) return out.push_back(prior().doublings());
-    for (const Index i : models) out.push_back(prior(i).doublings());
+    if (tuning_.is_pooled) out.push_back(prior().doublings());
+    for (Index i = 0; !tuning_.is_pooled && i < size(); ++i) out.push_back(prior(i).doublings());
+    if (std::all_of(out.begin(), out.end(), [](double doublings) { return doublings == 0; })) out = {};
     return;
   }
   out.push_back(pooled_rows_);

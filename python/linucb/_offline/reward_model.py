@@ -65,7 +65,7 @@ class NamedArms:
     def blank(self) -> Any:
         dims = [part.dim for part in (self._x, *self._shared)]
         cls: Any = HybridLinUCB if self._shared else DisjointLinUCB
-        return cls(*dims, self._arms)
+        return cls(*dims, self._arms, ridge=1)
 
     def played(self, rows: Rows, actions: Ints) -> tuple[Any, ...]:
         return actions, self._x.of(rows), *(part.of(rows, actions) for part in self._shared)
@@ -82,7 +82,7 @@ class StackedArms:
         self.dim = self._x.dim
 
     def blank(self) -> Any:
-        return LinUCB(self.dim)
+        return LinUCB(self.dim, ridge=1)
 
     def played(self, rows: Rows, actions: Ints) -> tuple[Any, ...]:
         return (self._x.of(rows, actions),)
@@ -100,7 +100,7 @@ class CrossedArms:
         self.dim = self._users.dim * self._items.shape[1]
 
     def blank(self) -> Any:
-        return LinUCB(self.dim)
+        return LinUCB(self.dim, ridge=1)
 
     def played(self, rows: Rows, actions: Ints) -> tuple[Any, ...]:
         products = self._users.of(rows)[:, :, None] * self._items[actions, None, :]

@@ -161,7 +161,7 @@ class LinearPolicy(FeaturePolicy):
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row, (d,) with a number, or a batch, (n, d) or `Crossed.pairs` with (n,).
 
-        `weight` ≥ 0, a number or (n,), is a precision: a weight of 2 counts a row twice.
+        `weight` ≥ 0, a number or (n,), is a precision: a row of weight 2 is the mean of two.
         """
         self._read_and_learn(x, reward, weight)
 

@@ -234,7 +234,8 @@ class Policy(Tuned):
         if not 0 <= keep <= 1:
             raise ValueError(f"keep must be between 0 and 1, got {keep}")
         self._forget(keep)
-        self._tune_all()
+        if keep < 1:
+            self._tune_all()
 
     def _forget(self, keep: float) -> None:
         for model in self._models.values():

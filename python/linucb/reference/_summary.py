@@ -54,6 +54,7 @@ class Summary:
         """Return what forgetting leaves. The ranges stay, unless nothing is kept."""
         if keep == 0:
             return Summary.of_none(len(self.low) - 1)
+        keep *= keep * self.weight >= 1e-200  # so that nothing becomes a denormal
         left = keep * self.count, keep * self.weight, self.mean_reward, keep * self.squares
         return Summary(self.low, self.high, keep * self.sums, self.rows, *left)
 
