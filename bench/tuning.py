@@ -7,18 +7,18 @@
 A regret is a share of what choosing at random loses, and is the mean over the runs.
 """
 
-import harness  # isort: skip
-
 import argparse
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from itertools import product
 from typing import Any
 
+from harness import Array, duration, sphere, threads, timed  # isort: split
+
 import numpy as np
 
-from harness import Array, duration, timed
 from linucb import DisjointLinTS, DisjointLinUCB, LinUCB
 from tuning_tasks import AWKWARD, EVERYDAY, Make, Task
 
@@ -61,6 +61,7 @@ class Bayesian:
     def __init__(self, task: Task, seed: int) -> None:
         import bayesianbandits as bb
 
+        warnings.filterwarnings("ignore", "Posterior approximation did not converge")
         learner = bb.BayesianGLM if task.is_binary else bb.NormalInverseGammaRegressor
         arms = [bb.Arm(arm, learner=learner()) for arm in range(task.means.shape[1])]
         self.agent = bb.ContextualAgent(arms, bb.ThompsonSampling(), random_seed=seed)
@@ -120,18 +121,18 @@ def pause(dim: int, rounds: int) -> None:
     """The slowest update of a run on one thread, as the best of three runs."""
     rng = np.random.default_rng(0)
     for arms in (1, 10):
-        x = np.c_[harness.sphere(rng, arms * rounds, dim - 1), np.ones(arms * rounds)]
+        x = np.c_[sphere(rng, arms * rounds, dim - 1), np.ones(arms * rounds)]
         y = x[:, 0] + 0.1 * rng.normal(size=len(x))
         seconds = []
         for _ in range(3):
             policy = LinUCB(dim) if arms == 1 else DisjointLinUCB(dim, arms)
             rows = zip(*[np.arange(len(x)) % arms] * (arms > 1), x, y, strict=True)
-            with harness.threads(1):
+            with threads(1):
                 seconds.append([timed(partial(policy.update, *row)) for row in rows])
         each = np.min(seconds, axis=0)
         print(
-            f"{type(policy).__name__}, d = {dim}, {arms} x {rounds:,} rows: the longest update takes "
-            f"{duration(each.max())}, and the median {duration(np.median(each))}"
+            f"{type(policy).__name__}, d = {dim}, {arms} x {rounds:,} rows: the longest update "
+            f"takes {duration(each.max())}, and the median {duration(np.median(each))}"
         )
 
 

@@ -58,7 +58,9 @@ def coverage(axes: Any, rounds: int) -> None:
     bandit, length = LinearBandit.random(20, 2, 1.0), rounds // 10
 
     def escapes(**settings: Any) -> float:
-        return 1 - simulate(LinUCB(2, **settings), bandit, length, 2000).covered.mean()
+        return (
+            1 - simulate(LinUCB(2, theta_bound=1, **settings), bandit, length, 2000).covered.mean()
+        )
 
     deltas, assumed = np.linspace(0.02, 0.5, 7), np.linspace(0.3, 1.2, 10)
     for rule in RULES:
@@ -74,9 +76,8 @@ def rivals(axes: Any, rounds: int) -> None:
     for ax, noise in zip(axes, (0.1, 1.0), strict=True):
         policies: dict[str, Any] = {rule: LinUCB(DIM, noise=noise, rule=rule) for rule in RULES}
         policies["alpha=1"] = LinUCB(DIM, alpha=1)
-        ridge = policies["mixture"].ridge
-        policies["alpha=2R"] = LinUCB(DIM, alpha=2 * noise, ridge=ridge)
-        policies["LinTS"] = LinTS(DIM, noise=noise)
+        policies["self-tuned"] = LinUCB(DIM)
+        policies["self-tuned LinTS"] = LinTS(DIM)
         results = compare(policies, bandits(DIM, noise), rounds, RUNS)
         results.plot(ax, band="mean", markersize=4)
         for name, result in results.items():

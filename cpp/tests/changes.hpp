@@ -124,6 +124,7 @@ template <class Visit>
 void for_discounted_changes(Index dim, const Visit& visit) {
   using namespace linucb;
   Settings settings;
+  settings.alpha = 1;
   settings.discount = 0.98;
   const Matrix x = sphere(2 * dim + 40, dim);
   std::vector<Index> models(x.rows());
@@ -155,6 +156,7 @@ void for_young_and_block_changes(std::vector<Index>& out, const Visit& visit) {
   Settings settings;
   settings.noise = settings.epsilon = 0.3;
   settings.seed = 1;
+  settings.theta_bound = 1;
   const Matrix x = sphere(200, dim);
   const std::vector<Index> whose{0, 0, 0, 0, 0, 0, 0, 0, 1};
   const VectorLinUCB blank(dim, members, settings);
@@ -180,25 +182,52 @@ void for_young_and_block_changes(std::vector<Index>& out, const Visit& visit) {
   visit("named arms in a block", disjoint, select);
 }
 
+// A row that refutes theta_bound, for each way in which models share a prior.
+template <class Visit>
+void for_rises(Index dim, const Visit& visit) {
+  using namespace linucb;
+  Settings settings;
+  settings.noise = 0.1;
+  const Matrix x = sphere(3, dim);
+  const Vector huge = Vector::Constant(3, 100);
+  DisjointLinUCB disjoint(dim, 3, settings);
+  disjoint.update(1, x.row(1), 0.1);
+  const auto rise = [&](DisjointLinUCB& p) { p.update(0, x.row(0), 100); };
+  visit("a rise for all arms", disjoint, rise);
+  DisjointLinUCB risen(dim, 3, settings);
+  rise(risen);
+  CHECK(risen.theta_bound() > 1);
+  visit("a rise by a merge", disjoint, [&](DisjointLinUCB& p) { p.merge(risen); });
+  visit("a rise for each member", VectorLinUCB(dim, 3, settings),
+        [&](VectorLinUCB& p) { p.update(x, huge); });
+}
+
+template <class Visit>
+void for_each_class(linucb::Settings settings, const Sizes& sizes, std::vector<Index>& out,
+                    const Visit& visit) {
+  using namespace linucb;
+  const auto [dim, models, rows] = sizes;
+  settings.seed = 1;
+  for_linear_changes("LinTS", LinTS(dim, settings), sizes, out, visit);
+  const Matrix x = sphere(rows, dim);
+  for_per_arm_changes("DisjointLinTS", DisjointLinTS(dim, models, settings), x, out, visit);
+  if (settings.ridge) for_vector_changes(settings, sizes, out, visit);
+  settings.ties = Ties::random;
+  for_vector_changes(settings, sizes, out, visit);
+  for_linear_changes("LinUCB", LinUCB(dim, settings), sizes, out, visit);
+  const Matrix shared = sphere(rows, 4);
+  for_per_arm_changes("disjoint", DisjointLinUCB(dim, models, settings), x, out, visit);
+  for_per_arm_changes("hybrid", HybridLinUCB(dim, 4, models, settings), x, out, visit, shared);
+}
+
 // Calls visit(name, policy, change). A change writes what it returns to `out`.
 template <class Visit>
 void for_each_change(const Sizes& sizes, std::vector<Index>& out, const Visit& visit) {
-  using namespace linucb;
-  const auto [dim, models, rows] = sizes;
-  out.resize(models);
-  Settings seeded;
-  seeded.seed = 1;
-  for_linear_changes("LinTS", LinTS(dim, seeded), sizes, out, visit);
-  const Matrix x = sphere(rows, dim);
-  for_per_arm_changes("DisjointLinTS", DisjointLinTS(dim, models, seeded), x, out, visit);
-  for_vector_changes(seeded, sizes, out, visit);
-  seeded.ties = Ties::random;
-  for_vector_changes(seeded, sizes, out, visit);
-  for_linear_changes("LinUCB", LinUCB(dim, seeded), sizes, out, visit);
-  const Matrix shared = sphere(rows, 4);
-  for_per_arm_changes("disjoint", DisjointLinUCB(dim, models, seeded), x, out, visit);
-  for_per_arm_changes("hybrid", HybridLinUCB(dim, 4, models, seeded), x, out, visit, shared);
-  for_discounted_changes(dim, visit);
+  out.resize(sizes.models);
+  for_each_class(textbook(), sizes, out, visit);
+  for_each_class({}, {3, 3, 44}, out, visit);  // self-tuned, and small since a refit has many steps
+  for_rises(sizes.dim, visit);
+  for_discounted_changes(sizes.dim, visit);
   for_young_and_block_changes(out, visit);
 }
 

@@ -15,6 +15,13 @@ using linucb::Index;
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Vector = Eigen::VectorXd;
 
+// The settings of a policy that does not tune itself: a ridge of 1, and an alpha or a noise of 1.
+inline linucb::Settings textbook() {
+  linucb::Settings settings;
+  settings.ridge = 1;
+  return settings;
+}
+
 // Whether two Settings or two States are equal in every field that a file holds.
 template <class Struct>
 bool same_fields(const Struct& a, const Struct& b) {

@@ -39,27 +39,29 @@ using namespace linucb;
 
 template <class Round>
 long allocations_in_steady_state(const Round& round) {
-  for (int t = 0; t < 2000; ++t) round();
+  for (int t = 0; t < 2048; ++t) round();  // the last refit before 4,096 rows
   const long before = allocations;
   for (int t = 0; t < 2000; ++t) round();
   return allocations - before;
 }
 
 TEST_CASE("the count works") {
-  CHECK(allocations_in_steady_state([] { CHECK(LinUCB(3).gram().size() == 9); }) >= 3 * 2000L);
+  CHECK(allocations_in_steady_state([] { CHECK(LinUCB(3, textbook()).gram().size() == 9); }) >=
+        3 * 2000L);
 }
 
 TEST_CASE("rounds allocate nothing") {
   set_num_threads(2);
-  Settings settings;
+  Settings settings = textbook();
   settings.noise = 0.1;
+  settings.theta_bound = 1;
   const Matrix few = sphere(10, 16);
   const Matrix many = sphere(40'000, 16);
   const ArmSet set(many);
   const std::vector<Index> exclude{1, 2};
   for (const Arms& arms : {Arms(few), Arms(many.topRows(3000)), Arms(set)}) {
     LinUCB ucb(16, settings);
-    LinTS sampler(16);
+    LinTS sampler(16, textbook());
     CHECK(allocations_in_steady_state([&] {
             const VectorView x = arms.matrix.row(ucb.select(arms, {{}, exclude}));
             ucb.update(x, x[0]);
@@ -67,14 +69,16 @@ TEST_CASE("rounds allocate nothing") {
           }) == 0);
   }
   DisjointLinUCB disjoint(16, 5, settings);
-  HybridLinUCB hybrid(16, 16, 10);
-  VectorLinUCB vector(16, 10);
+  HybridLinUCB hybrid(16, 16, 10, textbook());
+  VectorLinUCB vector(16, 10, textbook());
+  DisjointLinUCB self_tuned(16, 5);
   settings.discount = 0.9;
   LinUCB drifting(16, settings);
   const Vector user = normals(2, 1);
   std::vector<Index> chosen(10);
   CHECK(allocations_in_steady_state([&] {
           disjoint.update(disjoint.select(few.row(0)), few.row(0), 1);
+          self_tuned.update(self_tuned.select(few.row(0)), few.row(0), 1);
           hybrid.select(Contexts::one(few.row(0)).with_shared(few), {chosen.data(), 1});
           hybrid.update(chosen[0], few.row(0), few.row(chosen[0]), 1);
           vector.select(few, chosen);
@@ -90,15 +94,15 @@ std::size_t bytes_of_small_calls(Index k) {
   const std::vector<Index> arms{3, 5};
   Eigen::ArrayX<bool> flags = Eigen::ArrayX<bool>::Zero(k);
   flags[3] = flags[5] = true;
-  LabelledPolicy labelled(Method::ucb, {4}, Labels(k), {});
-  const LabelledPolicy one_arm(Method::ucb, {4}, Labels(1), {});
+  LabelledPolicy labelled(Method::ucb, {4}, Labels(k), textbook());
+  const LabelledPolicy one_arm(Method::ucb, {4}, Labels(1), textbook());
   Request slate(Contexts::one(x.row(0)), k);
   slate.wanted = Wanted::slate;
   slate.k = 2;
   slate.filter.available = {flags.data(), k};
   slate.mask_axes = {1, k};
   Answer answer;
-  VectorLinUCB vector(4, k);
+  VectorLinUCB vector(4, k, textbook());
   std::vector<Index> chosen(2);
   vector.select(x, chosen, false, {}, arms);  // the first choice sizes the search's bounds
   const std::size_t before = allocated_bytes;
@@ -121,7 +125,7 @@ TEST_CASE("small calls allocate little") {
 std::size_t bytes_of_sparse_calls(Index n) {
   const Eigen::SparseMatrix<double, Eigen::RowMajor> rows = Matrix::Identity(n, 100).sparseView();
   const Vector rewards = Vector::Ones(n);
-  LinUCB policy(100);
+  LinUCB policy(100, textbook());
   const std::size_t before = allocated_bytes;
   policy.update(rows, rewards);
   policy.select(rows);

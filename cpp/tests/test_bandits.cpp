@@ -26,7 +26,7 @@ TEST_CASE("late clicks that change") {
   const std::vector<double> later = LinearBandit::random_bernoulli(1, dim, 1).theta();
   const LinearBandit bandit =
       LinearBandit::random_bernoulli(12, dim, 0).with(late_clicks, {{100, later}});
-  LinUCB policy(dim);
+  LinUCB policy(dim, textbook());
   const Traces traces = on_threads(policy, bandit);
   CHECK(traces.covered.empty());
   CHECK(bandit.noise() == 0.5);
@@ -69,8 +69,8 @@ TEST_CASE("bad bandits are refused") {
   const ContextualBandit bandit = ContextualBandit::from_labels(rows, labels, 3);
   CHECK_REFUSED(ContextualBandit::from_labels(rows, labels, 2));
   CHECK_REFUSED(ContextualEpisode(bandit, 0, 0).pull(3));
-  CHECK_REFUSED(simulate(DisjointLinUCB(dim, 2), bandit, {{rounds}}));
-  CHECK_REFUSED(simulate(DisjointLinUCB(dim + 1, 3), bandit, {{rounds}}));
+  CHECK_REFUSED(simulate(DisjointLinUCB(dim, 2, textbook()), bandit, {{rounds}}));
+  CHECK_REFUSED(simulate(DisjointLinUCB(dim + 1, 3, textbook()), bandit, {{rounds}}));
   CHECK_REFUSED(LinearBandit::random(12, dim, 0.1, 0).with(late_clicks));
 }
 

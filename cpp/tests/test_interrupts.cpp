@@ -64,14 +64,14 @@ TEST_CASE("a long block update stops and changes nothing") {
   const auto update = [&](auto& policy) { policy.update(x, x.col(0)); };
   const Interrupter interrupter{4 * Watch::slice};
   set_num_threads(1);
-  CHECK(require_all_or_nothing("LinUCB", LinUCB(128), update, out, interrupter) >= 2);
-  CHECK(require_all_or_nothing("LinTS", LinTS(128), update, out, interrupter) >= 2);
+  CHECK(require_all_or_nothing("LinUCB", LinUCB(128, textbook()), update, out, interrupter) >= 2);
+  CHECK(require_all_or_nothing("LinTS", LinTS(128, textbook()), update, out, interrupter) >= 2);
   const std::vector<Index> arms(x.rows(), 1);
   const auto update_arm = [&](DisjointLinUCB& policy) { policy.update(arms, x, x.col(0)); };
-  CHECK(require_all_or_nothing("disjoint", DisjointLinUCB(128, 2), update_arm, out, interrupter) >=
-        2);
+  CHECK(require_all_or_nothing("disjoint", DisjointLinUCB(128, 2, textbook()), update_arm, out,
+                               interrupter) >= 2);
   set_num_threads(2);
-  require_all_or_nothing("on two threads", LinUCB(128), update, out, interrupter);
+  require_all_or_nothing("on two threads", LinUCB(128, textbook()), update, out, interrupter);
 }
 
 TEST_CASE("a long batch can stop while its rows are checked") {
@@ -216,13 +216,13 @@ TEST_CASE("loops on copies check only once in a period") {
   const Matrix x = sphere(rounds, 4);
   const std::vector<Index> actions(rounds, 0);
   const Vector rewards = Vector::Ones(rounds);
-  LinTS policy(4);
+  LinTS policy(4, textbook());
 
   Index checks = 0;
   const Watch watch([&] { ++checks; }, /*seconds=*/1e6, /*cycles=*/0);
   simulate(policy, LinearBandit(ArmSet(x), rewards.head(4), 0.1), {{rounds}});
-  simulate(DisjointLinUCB(4, 2), ContextualBandit(x, x.leftCols(2)), {{rounds}});
-  replay(DisjointLinUCB(4, 1), {x, actions, rewards, 1.0});
+  simulate(DisjointLinUCB(4, 2, textbook()), ContextualBandit(x, x.leftCols(2)), {{rounds}});
+  replay(DisjointLinUCB(4, 1, textbook()), {x, actions, rewards, 1.0});
   CHECK(checks == 0);
   policy.update(x, rewards);
   CHECK(checks > 0);

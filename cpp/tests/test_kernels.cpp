@@ -24,7 +24,7 @@ TEST_CASE("scores match a dense factorisation") {
   for (const Index d : dims) {
     const Matrix x = sphere(3 * d + 140, d);
     const Vector y = normals(x.rows(), 1);
-    LinUCB policy(d);
+    LinUCB policy(d, textbook());
     for (Index i = 0; i < 5; ++i) policy.update(x.row(i), y[i]);
     policy.update(x.bottomRows(x.rows() - 5), y.tail(x.rows() - 5));
     const Eigen::LLT<Matrix> factor(Matrix::Identity(d, d) + x.transpose() * x);
@@ -47,7 +47,7 @@ TEST_CASE("scores match a dense factorisation") {
 TEST_CASE("screening finds the best") {
   set_num_threads(1);  // the counts are the calling thread's
   for (const Index d : {9, 16, 19}) {
-    LinUCB policy(d);
+    LinUCB policy(d, textbook());
     const Matrix x = sphere(500, d);
     policy.update(x, x.col(0));
     const Matrix arms = sphere(9001, d);
@@ -67,9 +67,9 @@ TEST_CASE("screening finds the best") {
 TEST_CASE("models side by side equal single ones") {
   constexpr Index n = 11;
   for (const Index d : dims) {
-    VectorLinUCB vector(d, n);
-    DisjointLinUCB disjoint(d, n);
-    std::vector<LinUCB> singles(n, LinUCB(d));
+    VectorLinUCB vector(d, n, textbook());
+    DisjointLinUCB disjoint(d, n, textbook());
+    std::vector<LinUCB> singles(n, LinUCB(d, textbook()));
     std::vector<Index> chosen(n);
     for (const Index count : {1, 5, 13, 26}) {
       const Matrix arms = normals(count, d);

@@ -12,7 +12,7 @@ bool near(const Vector& values, const Vector& expected) {
 }
 
 Settings exploring() {
-  Settings settings;
+  Settings settings = textbook();
   settings.epsilon = 0.5;
   settings.seed = 1;
   return settings;
@@ -74,25 +74,25 @@ TEST_CASE("replay keeps the matching rows") {
   const std::vector<double> rewards{9, -5, 9, 1};
   const std::vector<Index> kept{1, 3};
   Log log{contexts, actions, rewards, 0.5};
-  const ReplayResult result = replay(DisjointLinUCB(1, 2), log);
+  const ReplayResult result = replay(DisjointLinUCB(1, 2, textbook()), log);
   CHECK(result.rows == kept);
   CHECK(result.value == -2);
   CHECK(result.low < -5);
   CHECK(result.high > 1);
 
   const Matrix shared = Matrix::Zero(8, 1);
-  CHECK_REFUSED(replay(HybridLinUCB(1, 1, 2), log));
+  CHECK_REFUSED(replay(HybridLinUCB(1, 1, 2, textbook()), log));
   log.shared = shared;
-  CHECK(replay(HybridLinUCB(1, 1, 2), log).rows == kept);
+  CHECK(replay(HybridLinUCB(1, 1, 2, textbook()), log).rows == kept);
 
   const Matrix items = Matrix::Identity(2, 2);
   const Matrix stacked = items.replicate(4, 1);
-  CHECK(replay(LinUCB(2), {stacked, actions, rewards, 0.5}).policy.theta() ==
+  CHECK(replay(LinUCB(2, textbook()), {stacked, actions, rewards, 0.5}).policy.theta() ==
         result.policy.theta());
-  CHECK_REFUSED(replay(VectorLinUCB(2, 1), {stacked, actions, rewards, 0.5}));
+  CHECK_REFUSED(replay(VectorLinUCB(2, 1, textbook()), {stacked, actions, rewards, 0.5}));
   log = {contexts, actions, rewards, 0.5};
   log.items = items;
-  CHECK(replay(LinUCB(2), log).rows == kept);
+  CHECK(replay(LinUCB(2, textbook()), log).rows == kept);
 }
 
 TEST_CASE("replay refuses a log that cannot support it") {
@@ -101,7 +101,9 @@ TEST_CASE("replay refuses a log that cannot support it") {
   const std::vector<double> halves(400, 0.5);
   std::vector<Index> actions(400, 0);
   const auto kept = [&](auto propensities, std::optional<double> least = {}) {
-    return replay(DisjointLinUCB(1, 2), {contexts, actions, rewards, propensities, least}).rows;
+    return replay(DisjointLinUCB(1, 2, textbook()),
+                  {contexts, actions, rewards, propensities, least})
+        .rows;
   };
   CHECK_THROWS_AS(kept(0.5), LogError);
   CHECK_THROWS_AS(kept(1.0), LogError);
@@ -116,7 +118,8 @@ TEST_CASE("replay refuses a log that cannot support it") {
 TEST_CASE("the interval without clicks is not empty") {
   const Matrix contexts = Matrix::Ones(100, 1);
   const std::vector<Index> actions(100, 0);
-  const auto result = replay(DisjointLinTS(1, 1), {contexts, actions, std::vector(100, 0.0), 1.0});
+  const auto result =
+      replay(DisjointLinTS(1, 1, textbook()), {contexts, actions, std::vector(100, 0.0), 1.0});
   CHECK(result.low == 0);
   CHECK(std::abs(std::pow(1 - result.high, 100) - 0.025) < 1e-9);
 }

@@ -18,7 +18,7 @@ Vector scores_of(const LinUCB& policy, const Arms& arms) {
 }
 
 LinUCB trained(Index d) {
-  LinUCB policy(d);
+  LinUCB policy(d, textbook());
   const Matrix x = sphere(3 * d, d);
   policy.update(x, x.col(0));
   return policy;
@@ -34,7 +34,7 @@ TEST_CASE("a prior comes from any array") {
   CHECK(policy.theta() == std::vector<double>{1, 2, 3, 4});
   CHECK(std::abs(policy.width(row) - std::sqrt(row.dot(precision.llt().solve(row)))) < 1e-12);
   CHECK(same(policy, LinUCB(4, policy.settings(), policy.prior())));
-  CHECK_REFUSED(policy.restore(LinUCB(4).state()));
+  CHECK_REFUSED(policy.restore(LinUCB(4, textbook()).state()));
 
   PriorSettings diagonal;
   diagonal.precision = precision.diagonal();
@@ -92,9 +92,9 @@ TEST_CASE("members may repeat") {
   set_num_threads(4);
   const ArmSet set(sphere(20'000, 8));
   const std::vector<Index> members{2, 0, 2, 2, 3, 0, 2, 3};
-  VectorLinUCB vector(8, 2);
+  VectorLinUCB vector(8, 2, textbook());
   vector.grow(2);
-  std::vector<LinUCB> singles(4, LinUCB(8));
+  std::vector<LinUCB> singles(4, LinUCB(8, textbook()));
   for (int round = 0; round < 20; ++round) {
     const std::vector<Index> slates = vector.top_k(set, 2, false, {}, members);
     for (Index row = 0; row < 8; ++row) CHECK(slates[2 * row] == singles[members[row]].select(set));
@@ -109,18 +109,18 @@ TEST_CASE("members may repeat") {
   CHECK(scores[0] == singles[3].mean(set[0]));
   CHECK(scores[1] == singles[3].width(set[0]));
   CHECK_REFUSED(vector[4]);
-  VectorLinUCB restored(8, 4);
+  VectorLinUCB restored(8, 4, textbook());
   restored.restore(vector.state());
   restored.reset();
   CHECK(restored.size() == 2);
 }
 
 TEST_CASE("slates are filled and arms skipped") {
-  DisjointLinUCB policy(1, 2);
+  DisjointLinUCB policy(1, 2, textbook());
   const Matrix contexts = Matrix::Ones(2, 1);
   CHECK(policy.top_k(Contexts::many(contexts), 3, {}, -1) ==
         std::vector<Index>{0, 1, -1, 0, 1, -1});
-  policy.merge(DisjointLinUCB(1, 5), false);
+  policy.merge(DisjointLinUCB(1, 5, textbook()), false);
   CHECK(policy.arms().size() == 2);
 }
 

@@ -14,8 +14,25 @@ bool near(const std::vector<double>& a, const std::vector<double>& b) {
          (Vector::Map(a.data(), size) - Vector::Map(b.data(), size)).norm() < 1e-10;
 }
 
-TEST_CASE("bad input throws and changes nothing") {
+TEST_CASE("a policy with no settings tunes itself, and its state suits no other") {
+  const Matrix x = sphere(200, 3);
+  const Vector y = 1000 * x.col(0);
   LinUCB policy(3);
+  policy.update(x, y);
+  CHECK((!policy.settings().alpha && policy.settings().ties == Ties::random));
+  LinUCB fixed(3, {}, policy.prior());
+  fixed.update(x, y);
+  CHECK(Vector::Map(fixed.gram().data(), 9).isApprox(Vector::Map(policy.gram().data(), 9), 1e-12));
+
+  LinUCB restored(3);
+  restored.restore(policy.state());
+  CHECK(same(restored, policy));
+  CHECK_REFUSED(restored.restore(LinUCB(3, textbook()).state()));
+  CHECK_REFUSED(LinUCB(3, textbook()).restore(policy.state()));
+}
+
+TEST_CASE("bad input throws and changes nothing") {
+  LinUCB policy(3, textbook());
   Matrix x = sphere(200, 3);
   policy.update(x, x.col(0));
   const LinUCB before = policy;
@@ -25,9 +42,9 @@ TEST_CASE("bad input throws and changes nothing") {
   CHECK_REFUSED(policy.select(x));
   CHECK_REFUSED(policy.select(x.leftCols(2)));
   CHECK_REFUSED(policy.ucb(x.topRows(3), small));
-  CHECK_REFUSED(policy.restore(LinUCB(4).state()));
-  CHECK_REFUSED(DisjointLinUCB(3, 2).update(2, x.row(0), 1));
-  CHECK_REFUSED(HybridLinUCB(3, 1, 2).top_k(Contexts::one(x.row(0)), 1));
+  CHECK_REFUSED(policy.restore(LinUCB(4, textbook()).state()));
+  CHECK_REFUSED(DisjointLinUCB(3, 2, textbook()).update(2, x.row(0), 1));
+  CHECK_REFUSED(HybridLinUCB(3, 1, 2, textbook()).top_k(Contexts::one(x.row(0)), 1));
   CHECK(same(policy, before));
 }
 
@@ -36,7 +53,7 @@ TEST_CASE("merging forgetting and restoring agree") {
   const Matrix x = normals(40, 5);
   const Matrix shared = normals(40, 3);
   const Vector y = normals(40, 1);
-  HybridLinUCB whole(5, 3, labels);
+  HybridLinUCB whole(5, 3, labels, textbook());
   std::vector<HybridLinUCB> halves(2, whole);
   for (Index i = 0; i < 40; ++i) {
     whole.update(i % 2, x.row(i), shared.row(i), y[i], 0.25);
@@ -54,14 +71,15 @@ TEST_CASE("a state fits only its own arms and ridge") {
   const std::vector<Label> reversed{"b", "a"};
   Settings other_ridge;
   other_ridge.ridge = 2;
-  DisjointLinUCB policy(3, labels);
+  DisjointLinUCB policy(3, labels, textbook());
   policy.update(0, normals(1, 3).row(0), 1);
   const DisjointLinUCB before = policy;
-  CHECK_REFUSED(policy.restore(DisjointLinUCB(3, reversed).state()));
+  CHECK_REFUSED(policy.restore(DisjointLinUCB(3, reversed, textbook()).state()));
   CHECK_REFUSED(policy.restore(DisjointLinUCB(3, labels, other_ridge).state()));
-  CHECK_REFUSED(HybridLinUCB(3, 1, labels).restore(HybridLinUCB(3, 1, 2).state()));
-  CHECK_REFUSED(LinTS(3, other_ridge).restore(LinTS(3).state()));
-  CHECK_REFUSED(VectorLinUCB(3, 2).restore(policy.state()));
+  CHECK_REFUSED(
+      HybridLinUCB(3, 1, labels, textbook()).restore(HybridLinUCB(3, 1, 2, textbook()).state()));
+  CHECK_REFUSED(LinTS(3, other_ridge).restore(LinTS(3, textbook()).state()));
+  CHECK_REFUSED(VectorLinUCB(3, 2, textbook()).restore(policy.state()));
   CHECK(same(policy, before));
 
   const State state = policy.state();
@@ -74,9 +92,9 @@ TEST_CASE("a state fits only its own arms and ridge") {
 TEST_CASE("the facades agree on one model") {
   const Matrix x = normals(8, 3);
   const VectorView row = x.row(7);
-  LinUCB one(3);
-  LinTS sampler(3);
-  DisjointLinUCB arms(3, 2);
+  LinUCB one(3, textbook());
+  LinTS sampler(3, textbook());
+  DisjointLinUCB arms(3, 2, textbook());
   one.update(row, 2, 0.5);
   sampler.update(row, 2, 0.5);
   arms.update(1, row, 2, 0.5);
@@ -97,12 +115,12 @@ TEST_CASE("the facades agree on one model") {
   CHECK(one.log_det_ratio() > 0);
   CHECK(!sampler.settings().alpha);
   one.reset();
-  CHECK(same(one, LinUCB(3)));
-  CHECK(VectorLinUCB(3, 2)[1].gram() == one.gram());
+  CHECK(same(one, LinUCB(3, textbook())));
+  CHECK(VectorLinUCB(3, 2, textbook())[1].gram() == one.gram());
 }
 
 TEST_CASE("the best direction beats a sample") {
-  LinUCB policy(4);
+  LinUCB policy(4, textbook());
   policy.update(normals(6, 4), normals(6, 1).col(0));
   Vector best(4);
   Vector theta(4);
@@ -117,7 +135,7 @@ TEST_CASE("the best direction beats a sample") {
 TEST_CASE("threads change nothing") {
   const Matrix arms = sphere(60'000, 16);
   const ArmSet set(arms);
-  LinUCB trained(16);
+  LinUCB trained(16, textbook());
   trained.update(arms.topRows(50), arms.col(0).head(50));
   const Plan plan{{10, 300}, 20, 1, 0};
   const auto work = [&] {
@@ -131,7 +149,8 @@ TEST_CASE("threads change nothing") {
     for (const Index n : {10, 300}) {
       results.push_back(simulate(trained, LinearBandit::random(n, 16, 0.1, 0), plan).regret.back());
     }
-    results.push_back(simulate(LinTS(16), LinearBandit::ball(own.theta(), 1), plan).regret.back());
+    results.push_back(
+        simulate(LinTS(16, textbook()), LinearBandit::ball(own.theta(), 1), plan).regret.back());
     return results;
   };
   set_num_threads(1);
@@ -152,7 +171,7 @@ TEST_CASE("a set changes and keeps its rows") {
   CHECK(Matrix::Map(static_cast<const double*>(set.features().values.data), 100, 4) == arms);
   CHECK(&set.features() == &set.features());
   std::vector<Index> out(2);
-  CHECK_REFUSED(VectorLinUCB(4, 2).select(set, out, true));
+  CHECK_REFUSED(VectorLinUCB(4, 2, textbook()).select(set, out, true));
 }
 
 TEST_CASE("a float32 set refuses the rows that it would round") {

@@ -41,7 +41,7 @@ class Player {
             scan(RowScorer{model, radius, Quantity::ucb, set.features()}, ranking);
           }));
     CHECK(best == ranked(k, set, filter, [&](Ranking& ranking) {
-            NormBound norm(estimator.prior());
+            NormBound norm(estimator);
             screen_segment({model, radius, 0, &estimator, &norm}, *set.catalogue(), segment(set),
                            ranking);
           }));
@@ -147,7 +147,7 @@ TEST_CASE("the norm bound follows forgetting") {
   const ArmSet set(Matrix(Matrix::Identity(3, 3)));
   for (const double keep : {0.9, 1e-3, 1e-8, 0.0}) {
     Estimator estimator = Player(set, 2).estimator;
-    NormBound norm(estimator.prior());
+    NormBound norm(estimator);
     for (Index i = 0; i < 300; ++i) estimator.rotate(set[i % 3], 0, 1);
     estimator.count({300, 300, 300});
     norm.charge(estimator, 1e9);

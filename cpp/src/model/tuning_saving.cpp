@@ -49,7 +49,8 @@ void ModelBank::save_tuning(Span<const Index> models, std::vector<double>& out) 
   if (!tuning_.is_self_tuned()) {
     if (tuning_.is_pooled) out.push_back(prior().doublings());
     for (Index i = 0; !tuning_.is_pooled && i < size(); ++i) out.push_back(prior(i).doublings());
-    if (std::all_of(out.begin(), out.end(), [](double doublings) { return doublings == 0; })) out = {};
+    if (std::all_of(out.begin(), out.end(), [](double doublings) { return doublings == 0; }))
+      out = {};
     return;
   }
   out.push_back(pooled_rows_);
