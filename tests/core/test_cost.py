@@ -102,7 +102,7 @@ def test_removed_arms_leave_no_trace(rng, hybrid):
 
 
 def test_merging_beside_vacant_slots(rng):
-    policy, other = per_arm(rng, False), DisjointLinUCB(D, [5, "new", 9])
+    policy, other = per_arm(rng, False), DisjointLinUCB(D, [5, "new", 9], alpha=1)
     other.update([5, "new", 9], sphere(rng, 3, D), np.ones(3))
     twin = policy.copy()
     for each in (policy, twin):

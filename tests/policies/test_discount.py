@@ -63,7 +63,7 @@ def test_the_rows_of_removed_and_merged_arms_count(make):
     close(policy.theta[0], [0.99**5 / (1 + 0.99**5)])
     policy.update(2, [1], *shared, 1)
     policy.reset()
-    assert state(policy) == state(make(1, 3, discount=0.99))
+    assert state(policy) == state(make(1, 3, discount=0.99, alpha=1))
 
 
 @each(policies(rows=["noise + prior matrix + discount 0.99"], batch=1))

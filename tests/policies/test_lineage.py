@@ -111,7 +111,7 @@ def test_a_released_file_is_merged_once(path):
 
 
 def test_the_shards_of_one_process_take_no_room_in_any_order(rng):
-    shards, central = [shard() for _ in range(2 * MAX_RUNS)], LinUCB(1)
+    shards, central = [shard() for _ in range(2 * MAX_RUNS)], LinUCB(1, alpha=1)
     for i in rng.permutation(len(shards)):
         central.merge(shards[i])
     assert central.rounds == len(shards)
@@ -122,7 +122,7 @@ def test_the_shards_of_one_process_take_no_room_in_any_order(rng):
 
 
 def test_past_its_bound_it_still_takes_new_shards_and_no_old_one():
-    central, merged, sizes = LinUCB(1), [], []
+    central, merged, sizes = LinUCB(1, alpha=1), [], []
     for count in (MAX_RUNS + 10, 100):
         for _ in range(count):
             shard()  # so that no two that are merged have consecutive origins

@@ -82,6 +82,15 @@ def test_a_large_ridge_hides_no_evidence(rng):
     assert taught(LinUCB(2, noise=0.1), rng, theta, 128, scales=scales).theta_bound >= 1e6
 
 
+@pytest.mark.parametrize("module", [linucb, reference])
+@pytest.mark.parametrize(("before", "after"), [(2, 3), (5, 6), (16, 24), (1024, 2047), (9, 11)])
+def test_it_is_tested_at_each_power_of_two_and_halfway(module, before, after):
+    policy = module.LinUCB(2, noise=1)
+    policy.update(np.tile([1, 0], (before, 1)), np.zeros(before))
+    policy.update(np.tile([0, 1], (after - before, 1)), np.full(after - before, 100))
+    assert (policy.theta_bound > 100) == (after != 11)
+
+
 def test_named_arms_have_one_bound_and_members_each_their_own():
     named, vector = DisjointLinUCB(1, 3, noise=1), VectorLinUCB(1, 3, noise=1)
     named.update(0, [1], 10)

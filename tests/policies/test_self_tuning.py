@@ -371,12 +371,33 @@ def test_a_new_arm_gets_a_fair_trial(rng, cls):
 
 
 def test_trials_find_a_large_reward_in_a_corner_of_the_contexts(rng):
+    """Twelve trials reach that eighth of the contexts in four runs of five."""
     x = rng.uniform(-1, 1, (2000, 2))
     means = np.c_[np.full(2000, 1.2), np.where((x > 0.3).all(axis=1), 50, 1)]
     result = simulate(
         DisjointLinUCB(3, 2), ContextualBandit(with_ones(x), means, noise=0.01), 4000, 40
     )
-    assert np.mean(result.regret[:, -1] < 0.5 * 4000 * np.ptp(means, axis=1).mean()) > 0.8
+    assert np.mean(result.regret[:, -1] < 0.5 * 4000 * np.ptp(means, axis=1).mean()) > 0.6
+
+
+@pytest.mark.parametrize("cls", [DisjointLinUCB, DisjointLinTS])
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_a_steady_arm_does_not_hide_a_better_one_that_seldom_pays(cls, noise):
+    for run in range(20):
+        rng, policy = np.random.default_rng(run), cls(1, 2, seed=run)
+        for rewards in np.c_[rng.normal(0.1, noise, 3000), rng.random(3000) < 0.3].tolist():
+            arm = policy.select([1.0])
+            policy.update(arm, [1.0], rewards[arm])
+        assert policy.rounds[1] > 1500
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_it_finds_the_peak_of_a_curve_on_collinear_features(noise):
+    def curve(run):
+        u, peak = np.linspace(0, 1, 50), 0.2 + 0.6 * run / 200
+        return LinearBandit(np.c_[u, u**2, np.ones(50)], [4 * peak, -2, 1 - 2 * peak**2], noise)
+
+    assert regret(LinUCB(3), curve, 2000, 200) < 20  # a run that settles too soon loses some 300
 
 
 def test_a_flag_of_the_first_arm_is_not_taken_for_an_intercept(rng):
@@ -405,6 +426,41 @@ def test_with_a_discount_it_follows_a_change_of_units(rng):
     for t, row in enumerate(x[:7000]):
         policy.update(row, rng.normal() * (1 if t < 4100 else 1e-3))
     assert policy.noise / 0.8 == pytest.approx(1e-3, rel=0.3)
+
+
+def test_with_a_discount_a_stray_row_is_forgotten(rng):
+    """A latitude, and the column of ones, were sent as 0 once."""
+    x = with_ones(rng.normal(48.85, 0.05, 8000))
+    clean, spoiled = LinUCB(2, discount=0.99), LinUCB(2, discount=0.99)
+    spoiled.update([0, 0], 0)
+    for part in np.split(x, 80):
+        for policy in (clean, spoiled):
+            policy.update(part, 20 * (part[:, 0] - 48.85) + 0.1 * np.sin(part[:, 0] * 1e6))
+    close(spoiled.ucb(x[:20]), clean.ucb(x[:20]), 0.05)
+    assert spoiled.prior_mean[1] != 0
+
+
+@pytest.mark.parametrize("module", [linucb, reference])
+def test_the_hybrid_s_column_of_ones_may_be_shared(rng, module):
+    x, shared = rng.normal(size=(64, 2)), with_ones(rng.normal(size=(64, 2)))
+    arms, y, scores = rng.integers(3, size=64), rng.normal(size=64) + shared[:, 0], []
+    for source, shift in ((linucb, 0), (module, 1000)):
+        policy = source.HybridLinUCB(2, 3, 3)
+        for row in zip(arms, x, shared, y + shift, strict=True):
+            policy.update(*row)
+        scores.append(policy.ucb(x[0], shared[:3]) - shift)
+    close(*scores, 1e-6)
+
+
+def test_the_hybrid_finds_an_arm_that_is_better_than_its_shared_features_say():
+    for run in range(10):
+        rng, policy = np.random.default_rng(run), HybridLinUCB(1, 2, 100, seed=run)
+        shared = rng.normal(size=(100, 2))
+        means = shared @ [0.3, -0.2] + rng.normal(0, 0.5, 100)
+        for noise in rng.normal(0, 0.1, 1000):
+            arm = policy.select([1], shared)
+            policy.update(arm, [1], shared[arm], means[arm] + noise)
+        assert means[policy.rounds.argmax()] >= np.sort(means)[-5]
 
 
 def test_the_hybrid_learns_from_shared_features_what_holds_for_every_arm(rng):

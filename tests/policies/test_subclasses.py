@@ -29,7 +29,7 @@ def test_assigning_epsilon_changes_the_policy(rng, case, module):
 @each(policies(rows=["epsilon"]))
 def test_it_plays_as_its_base_and_beta_follows_its_radius(case):
     cls = type("Own", (getattr(linucb, case.kind),), {"radius": 2.0})
-    policy = cls(*case.sizes, **case.settings).copy()
+    policy = cls(*case.sizes, **case.settings, ridge=1).copy()
     assert type(policy) is cls
     assert case.play(policy, 3) == case.play(case.new(), 3)
     if "rule" in KEYWORDS[case.kind]:

@@ -108,7 +108,7 @@ def test_merging_and_forgetting_in_every_pair_of_forms(rng):
     close(*(readings(vector, arms) for vector in pair))
     pair[0].forget(0)
     assert kept_rows(pair[0])[:2] == [0, 0]
-    close(pair[0].width(arms), np.full((6, 9), pair[0].ridge ** -0.5))
+    close(pair[0].width(arms), [np.full(9, member.ridge**-0.5) for member in pair[0]])
 
 
 def test_a_copy_that_learns_leaves_the_original(rng):

@@ -88,8 +88,7 @@ bool ModelBank::has_young() const {
 
 double ModelBank::radius_of(Index i) const {
   if (radius_.has_rule()) return radius_.by_rule(prior(i), totals(i), log_det_ratio(i));
-  return radius_.fixed() ? *radius_.fixed()
-                         : prior(i).fit()->radius_after((*this)[i].summary().rows());
+  return radius_.fixed() ? *radius_.fixed() : prior(i).fit()->radius_for((*this)[i].summary());
 }
 
 void ModelBank::set_radius(const Radius& radius) {

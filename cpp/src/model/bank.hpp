@@ -154,6 +154,7 @@ class ModelBank {
   void set_prior(Index model, const SharedPrior& prior, const SharedPrior& of_shared = nullptr);
   void for_groups(Index count, const std::function<void(Index)>& body) const;
   Span<Estimator> group_of(Index model);
+  const SharedPrior& prior_of_group(Index model) const;
   void make_ready_for(Index model, Summary rows, Summary shared_rows);
   void refit(Index model);
   void refit_coupled();

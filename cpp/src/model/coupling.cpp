@@ -49,7 +49,9 @@ void Coupling::rotate(Index arm, Estimator& own, const VectorView& x, const Vect
       VectorXd::Map(gain.data(), dim) * VectorXd::Map(left.data(), m).transpose();
   const double weight_left = weight / (1 + step.variance);
   shared.rotate({left.data(), m}, step.error, weight_left);
-  unexplained = std::max(0.0, unexplained + weight_left * step.error * step.error);
+  const Index one = shared.prior().whitening().intercept;  // the only entry of μ that may not be 0
+  const double error = step.error - left[one] * shared.prior().mean()[one];
+  unexplained = std::max(0.0, unexplained + weight_left * error * error);
 }
 
 void Coupling::add_prior(Index arm, Estimator& own, double share) {

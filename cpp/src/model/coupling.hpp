@@ -19,7 +19,7 @@ struct Coupling {
   Estimator shared;
   std::vector<Buffer<double>> regressions{};  // each Bₐᵀ: shared_dim × d, row-major
   Buffer<double> blank_regression{};  // that of an arm with no rows: 0, unless the prior is centred
-  double unexplained = 0;             // Σcy² of the rows that the shared estimator has been given
+  double unexplained = 0;  // Σc(y − ⟨s, μ⟩)² of the rows that the shared estimator has been given
 
   // out = s − Bₐᵀx.
   void residual(Index arm, const VectorView& x, const VectorView& s, double* out) const;

@@ -9,8 +9,8 @@ namespace linucb::detail {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// The shared part has learned what each arm's regression left of that arm's rows, and of its
-// prior's. Without those, it holds what no arm's features can explain, under any prior.
+// The shared part has learned the errors of each arm's regression, on that arm's rows and on the
+// rows of its prior. Those depend on the arms' prior, so they are taken out. The rest does not.
 CoupledEvidence Coupling::evidence(Span<const Estimator> arms) const {
   const Index m = shared.dim();
   const auto first = MatrixXd::Map(blank_regression.data(), dim, m);
@@ -31,11 +31,14 @@ CoupledEvidence Coupling::evidence(Span<const Estimator> arms) const {
     MatrixXd x(dim, r + dim);
     x << rows.x, MatrixXd::Identity(dim, dim);
     prior.colour(&x(0, r), dim);
-    left_over += outer_square(errors - moved.transpose() * x);
+    errors -= moved.transpose() * x;
+    errors.row(m) -= VectorXd::Map(shared.prior().mean().data(), m).transpose() * errors.topRows(m);
+    left_over += outer_square(errors);
     rows.shared += first.transpose() * rows.x;
   }
   all.rest = evidence_without(shared, left_over);
-  all.unexplained = std::max(0.0, unexplained - left_over(m, m));
+  all.unexplained =
+      std::max(0.0, unexplained - left_over(m, m) - all.rest.errors(shared.prior()).squaredNorm());
   return all;
 }
 
@@ -53,7 +56,7 @@ void Coupling::centre_on(const Prior& own) {
 void Coupling::rebuild(Span<Estimator> arms, const CoupledEvidence& rows, const SharedPrior& own,
                        const SharedPrior& of_shared) {
   shared.rebuild(of_shared, rows.rest.batch());
-  unexplained = rows.unexplained;
+  unexplained = rows.unexplained + rows.rest.errors(*of_shared).squaredNorm();
   centre_on(*own);
   for (Index a = 0; a < arms.size; ++a) {
     const Evidence& evidence = rows.arms[a];

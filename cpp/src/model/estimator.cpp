@@ -182,7 +182,8 @@ bool Estimator::stays_young(Index rows, const Totals& more) const {
           totals_.features + more.features <= limit::max_young_inflation * prior_->ridge());
 }
 
-// Σc·xᵀP⁻¹x over the history, or that bound on it.
+// By how much the rounding errors of a young model grow: Σc·xᵀP⁻¹x, or under a given prior
+// Σc‖x‖²/λ.
 double Estimator::inflation() const {
   const Scratch<> z(dim_);
   double sum = 0;

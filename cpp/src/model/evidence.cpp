@@ -86,7 +86,6 @@ Evidence evidence_of(const Estimator& arm, const MatrixXd& regression) {
   return {MatrixXd(arm.dim(), 0), VectorXd(), MatrixXd(regression.cols(), 0)};
 }
 
-// The shared part's prior has the mean 0.
 Evidence evidence_without(const Estimator& shared, const MatrixXd& less) {
   const Index m = shared.dim();
   Sums sums = sums_of(shared, MatrixXd(m, 0));

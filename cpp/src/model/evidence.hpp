@@ -23,7 +23,7 @@ struct Evidence {
 struct CoupledEvidence {
   std::vector<Evidence> arms;
   Evidence rest{};         // rows of shared features alone
-  double unexplained = 0;  // the squared rewards that the arms' rows leave out
+  double unexplained = 0;  // the squared errors that none of these rows holds
 };
 
 // It takes O(d³), or for a young model O(td). What the rounding of V hides is left out.
@@ -31,7 +31,7 @@ Evidence evidence_of(const Estimator& model);
 // For an arm of the hybrid model, with its Bᵀ less that of a blank arm. The result's `shared` is
 // likewise less what a blank arm predicts.
 Evidence evidence_of(const Estimator& arm, const Eigen::MatrixXd& regression);
-// For the shared part of that model, without some rows (s, y) whose Gram matrix is `less`.
+// For the shared part of that model, without some rows (s, y − ⟨s, μ⟩) whose Gram matrix is `less`.
 Evidence evidence_without(const Estimator& shared, const Eigen::MatrixXd& less);
 
 // AAᵀ, by the kernels.

@@ -1,6 +1,7 @@
 #include "model/fit.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/errors.hpp"
@@ -9,19 +10,20 @@
 namespace linucb::detail {
 namespace {
 
-constexpr std::array saved_numbers{&Fit::level,        &Fit::unit,       &Fit::radius,
-                                   &Fit::trial_radius, &Fit::trial_rows, &Fit::due,
-                                   &Fit::least_reward, &Fit::most_reward};
+constexpr std::array saved_numbers{&Fit::level,        &Fit::unit,         &Fit::radius,
+                                   &Fit::trial_radius, &Fit::trial_rows,   &Fit::long_trial_rows,
+                                   &Fit::due,          &Fit::least_reward, &Fit::most_reward};
 constexpr std::array saved_vectors{&Fit::precisions, &Fit::centre, &Fit::spreads};
 
 }  // namespace
 
 bool Fit::is_refuted_by(const VectorView& x) const {
-  if (intercept != none && x[intercept] != centre[intercept]) return true;
   for (Index j = 0; j < x.size; ++j) {
     const double step = std::abs(x[j] - centre[j]);
     if (step <= limit::max_misfit * spreads[j]) continue;
-    if (spreads[j] > 0 || step > limit::max_misfit * unit || step * limit::max_misfit < unit) {
+    if (spreads[j] > 0) return true;
+    if (step <= 8 * limit::least_spread * std::abs(centre[j])) continue;  // a constant's rounding
+    if (j == intercept || step > limit::max_misfit * unit || step * limit::max_misfit < unit) {
       return true;
     }
   }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
-#include "linucb/view.hpp"
+#include "model/summary.hpp"
 
 namespace linucb::detail {
 
@@ -24,13 +23,18 @@ struct Fit {
 
   // For Thompson sampling, a radius is the noise by which the draws are scaled.
   double radius = 0;
-  double trial_radius = 0, trial_rows = 0;  // of a named arm that has fewer rows than that
+  // A named arm is on trial until it has `trial_rows`, or `long_trial_rows` if they all had one
+  // reward.
+  double trial_radius = 0, trial_rows = 0, long_trial_rows = 0;
 
   double due = 1;                            // the number of rows at the next refit
   double least_reward = 0, most_reward = 0;  // one outside them brings that forward
 
   Index dim() const { return static_cast<Index>(precisions.size()); }
-  double radius_after(double rows) const { return rows < trial_rows ? trial_radius : radius; }
+  double radius_for(const Summary& own) const {
+    if (own.rows() >= long_trial_rows) return radius;
+    return own.rows() < trial_rows || !own.has_two_rewards() ? trial_radius : radius;
+  }
 
   // Whether a row shows that the features' units are not what they seemed.
   bool is_refuted_by(const VectorView& x) const;

@@ -82,8 +82,7 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
     for_due([&](Index model, const Due& own) {
       bank.make_ready_for(model, rows.batch, own.rows, shared);
     });
-    if (tuning_.is_pooled && tuning_.is_self_tuned())
-      bank.pooled_rows_ += count_weighty(rows.batch);
+    if (tuning_.refits_all_at_once()) bank.pooled_rows_ += count_weighty(rows.batch);
     Buffer<double> weights;
     if (reweights) bank.forget_and_reweight(rows, weights);
     if (forgettings > 0 && !reweights) {

@@ -1,12 +1,13 @@
-// How a bank tunes itself: when, and by which steps. It works in place, so on a copy. A "group" is
-// the models that have one prior: all the named arms, or one member.
+// How a bank tunes itself: when, and by which steps. These calls may fail half done, so callers
+// make them on a copy. A "group" is the models that have one prior: all the named arms, or one
+// member.
 #include <algorithm>
-#include <cmath>
 
 #include "base/sparse.hpp"
 #include "base/threads.hpp"
 #include "kernels/costs.hpp"
 #include "model/bank.hpp"
+#include "model/evidence.hpp"
 #include "model/self_tuning.hpp"
 
 namespace linucb::detail {
@@ -28,20 +29,20 @@ Summary summary_of(const Batch& batch, const Rows& rows) {
   return sum;
 }
 
-double noise_of(const Strength& strength, double freedom) {
-  return freedom > 0 ? std::sqrt(strength.squares / freedom) : 0;
-}
-
 }  // namespace
 
 SharedPrior Tuning::cold_prior(Index dim) const {
   const Summary none(dim);
-  return share(completed(*this, typical_fit(none), {}, none, 1, 0));
+  return share(completed(*this, typical_fit(none), {}, none, {}));
 }
 
 Span<Estimator> ModelBank::group_of(Index model) {
   return tuning_.is_pooled ? Span<Estimator>(storage_.estimators)
                            : Span(&storage_.estimators[model], 1);
+}
+
+const SharedPrior& ModelBank::prior_of_group(Index model) const {
+  return tuning_.is_pooled ? storage_.prior() : storage_.prior(model);
 }
 
 bool ModelBank::is_due(Index model, const Batch& batch, const Rows& rows,
@@ -65,8 +66,9 @@ bool ModelBank::is_due(Index model, const Batch& batch, const Rows& rows,
   return false;
 }
 
-// A bound passes most tests. A model that learns on a copy sends no gains to the search, which
-// costs that dearly. So a few rows are tried on a copy first, and then as a rule learned in place.
+// A bound passes most tests. But a tuning is made on a copy, which sends the search no Gains, and
+// the search is then far slower. So a few rows are first tried alone, and as a rule learned in
+// place.
 bool ModelBank::needs_tuning(Index model, const Batch& batch, const Rows& rows, const Totals& more,
                              const MatrixView& shared) const {
   if (!is_due(model, batch, rows, shared)) return false;
@@ -86,7 +88,7 @@ std::vector<ModelBank::Due> ModelBank::due_among(GroupedBatch& rows,
   std::vector<Due> due;
   const Span<Group> groups = rows.groups();
   const Rows all{rows.batch.x, 0, rows.size()};
-  const bool together = tuning_.is_pooled && tuning_.is_self_tuned();
+  const bool together = tuning_.refits_all_at_once();
   for (Index i = 0; i < (together ? 1 : groups.size); ++i) {
     const auto& [model, own, more] = groups[i];
     if (needs_tuning(model, rows.batch, together ? all : own, more, shared)) {
@@ -105,11 +107,12 @@ void ModelBank::set_prior(Index model, const SharedPrior& prior, const SharedPri
   const Index first = tuning_.is_pooled ? 0 : model;
   parallel_for(tuning_.is_pooled ? size() : 1, refit_cost(dim()), [&](Index i) {
     Estimator own = storage_.take(first + i);
-    if (own.is_young() || !own.prior().equals(*prior)) {
-      const Evidence rows = evidence_of(own);
-      own.rebuild(prior, rows.batch());
-    } else {
+    if (own.is_young()) {
+      own.rebuild(prior, {});
+    } else if (own.prior().equals(*prior)) {
       own.adopt(prior);
+    } else {
+      own.rebuild(prior, evidence_of(own).batch());
     }
     storage_.put(first + i, std::move(own));
   });
@@ -122,7 +125,7 @@ void ModelBank::make_ready_for(Index model, Summary rows, Summary shared_rows) {
   rows.add(earlier);
   Fit fit = typical_fit(rows);
   const bool is_cheap = earlier.rows() == 0 || (!tuning_.is_pooled && group[0].is_young());
-  const bool is_far = (tuning_.is_pooled ? prior() : prior(model)).fit()->is_far_from(fit);
+  const bool is_far = prior_of_group(model)->fit()->is_far_from(fit);
   if (!coupling_) {
     if (is_cheap || is_far) set_prior(model, share(std::move(fit)));
     return;
@@ -142,17 +145,16 @@ void ModelBank::make_ready_for(Index model, const Batch& batch, const Rows& rows
 }
 
 void ModelBank::align_priors(ModelBank& other, Index model) {
-  const auto prior_of = [&](const ModelBank& bank) {
-    return tuning_.is_pooled ? bank.storage_.prior() : bank.storage_.prior(model);
-  };
   if (!tuning_.is_pooled && other.totals(model).rows == 0) return;
   if (tuning_.is_self_tuned()) {
     make_ready_for(model, summary_of(other.group_of(model), dim()),
                    coupling_ ? other.coupling_->shared.summary() : Summary());
-  } else if (tuning_ && prior_of(other)->doublings() > prior_of(*this)->doublings()) {
-    set_prior(model, tuning_.raised(*first_prior_, prior_of(other)->doublings()));
+  } else if (tuning_ &&
+             other.prior_of_group(model)->doublings() > prior_of_group(model)->doublings()) {
+    set_prior(model, tuning_.raised(*first_prior_, other.prior_of_group(model)->doublings()));
   }
-  other.set_prior(model, prior_of(*this), coupling_ ? coupling_->shared.shared_prior() : nullptr);
+  other.set_prior(model, prior_of_group(model),
+                  coupling_ ? coupling_->shared.shared_prior() : nullptr);
 }
 
 void ModelBank::tune(Index model, double rows_before) {
@@ -177,12 +179,12 @@ void ModelBank::refit(Index model) {
     search.take(i, evidence[i].x, evidence[i].errors(typical));
   });
   const Fit& fit = *typical.fit();
-  const double freedom = freedom_of(rows, fit);
   const double total = has_varied(rows, fit) ? rows.squares_about(fit.level) : 0;
-  const Strength best = search.best(total, freedom, tuning_.is_pooled);
+  const Strength best = search.best(total, freedom_of(rows, fit), tuning_.is_pooled);
+  const Strength safe = tuning_.is_pooled ? search.for_named_arms(best, group)
+                                          : search.for_one_model(best, rows.count());
 
-  const SharedPrior prior =
-      share(completed(tuning_, fit, group, rows, best.multiple, noise_of(best, freedom)));
+  const SharedPrior prior = share(completed(tuning_, fit, group, rows, safe));
   parallel_for(group.size, refit_cost(dim()),
                [&](Index i) { group[i].rebuild(prior, evidence[i].batch()); });
   if (!tuning_.is_pooled) return;
@@ -199,15 +201,16 @@ void ModelBank::refit_coupled() {
   const SharedPrior typical = share(typical_fit(rows));
   const Fit& fit = *typical->fit();
   const SharedPrior shared_typical = share(typical_shared_fit(shared.summary(), fit));
-  const double freedom = freedom_of(shared.summary(), fit);
+  const Fit& with_level = typical->is_centred() ? fit : *shared_typical->fit();
+  const double freedom = freedom_of(shared.summary(), with_level);
   const CoupledEvidence evidence = coupling_->evidence(arms);
   coupling_->rebuild(arms, evidence, typical, shared_typical);
 
   const Evidence common = evidence_of(shared);
   StrengthSearch first(*shared_typical, 1, false);
-  first.take(0, common.x, common.y);
+  first.take(0, common.x, common.errors(*shared_typical));
   const Strength of_shared =
-      first.best(has_varied(rows, fit) ? coupling_->unexplained : 0, freedom, true);
+      first.best(has_varied(rows, with_level) ? coupling_->unexplained : 0, freedom, true);
   const SharedPrior shared_prior =
       share(strengthened(*shared_typical->fit(), of_shared.multiple, shared.summary()));
   shared.rebuild(shared_prior, common.batch());
@@ -225,20 +228,20 @@ void ModelBank::refit_coupled() {
   const Strength best = second.best(
       of_shared.squares > 0 ? of_shared.squares + second.explained(1) : 0, freedom, true);
 
-  storage_.set_prior(
-      share(completed(tuning_, fit, arms, rows, best.multiple, noise_of(best, freedom))));
+  storage_.set_prior(share(completed(tuning_, fit, arms, rows, best)));
   coupling_->rebuild(arms, evidence, storage_.prior(), shared_prior);
   pooled_rows_ = rows.rows();
 }
 
 void ModelBank::tune_all() {
-  if (tuning_.is_pooled && tuning_.is_self_tuned()) return tune(0);
+  if (tuning_.refits_all_at_once()) return tune(0);
   for_groups(size(), [&](Index i) {
     if (totals(i).rows > 0) tune(i);
   });
 }
 
-// Named arms take turns, since each may change the prior of all.
+// Only self-tuned members are tuned at once. A rise of the bound may change the prior of all the
+// named arms, or a vector of interleaved members.
 void ModelBank::for_groups(Index count, const std::function<void(Index)>& body) const {
   const bool in_turn = tuning_.is_pooled || !tuning_.is_self_tuned();
   parallel_for(count, in_turn ? 0 : refit_cost(dim()), body);

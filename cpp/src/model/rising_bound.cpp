@@ -1,4 +1,5 @@
-// A theta_bound that was left out starts at S = 1, and is doubled when the data refute it.
+// A theta_bound that was left out starts at S = 1, and rises by a power of two when the data refute
+// it.
 //
 // The bound 2ᵏ has the ridge λₖ = dR²/4ᵏ, and a share δₖ of δ. Its mixture of likelihoods is a
 // martingale, which exceeds the likelihood of θ* by a factor of 1/δₖ with a chance of at most δₖ.

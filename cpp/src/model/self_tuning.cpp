@@ -3,27 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/ridge_path.hpp"
-
 namespace linucb::detail {
 namespace {
 
-// In rows of the mean weight. A slope's is for a feature whose spread is 1/√d.
+// The typical precisions, for rows of weight 1 and features whose spread is 1/√d.
 constexpr double slope_precision = 0.5, intercept_precision = 0.25;
-constexpr double log_multiple_deviation = 2;  // of the normal prior on the log of the multiple
-// The multiples are powers of √2 within these. One model for all arms must go lower: with little
-// noise, only a weak prior gets it to try the directions in which it has never played.
-constexpr int weakest_shared = -38, weakest_named = -10, strongest = 22;
 
-constexpr double max_spread = 4;    // in magnitudes of the feature, so that outliers do not set it
-constexpr double max_noise = 2;     // in magnitudes of the reward, likewise
-constexpr double max_lift = 4;      // of a small spread, towards those of the other features
-constexpr double trial_ranges = 3;  // the radius of an arm on trial, in ranges of the reward
+// So that outliers do not set it, a feature's spread is at most this many of its magnitudes, and of
+// its deviations. The noise is likewise held to magnitudes of the reward.
+constexpr double max_magnitudes = 4, max_deviations = 8, max_noise = 2;
+constexpr double max_lift = 4;   // of a small spread, towards those of the other features
+constexpr Index spare_arms = 8;  // beyond the shared features, that show how much arms differ
 
 // The radius for a noise of 1, after this many rows.
 double boldness(const Tuning& tuning, double count) {
   if (tuning.samples) return tuning.is_pooled ? 0.5 : 0.8;
-  return (tuning.is_pooled ? 0.57 : 0.95) * std::sqrt(std::log(count + 1000));
+  return (tuning.is_pooled ? 0.57 : 0.9) * std::sqrt(std::log(count + 1000));
 }
 
 // The last feature that has always been 1, or else the largest that has been constant.
@@ -32,7 +27,8 @@ Index intercept_of(const Summary& rows) {
   double best = limit::min_scale;
   for (Index j = 0; j < rows.dim(); ++j) {
     const Summary::Column column = rows.feature(j);
-    const double merit = column.low == 1 ? HUGE_VAL : std::abs(column.low);
+    const double merit =
+        std::abs(column.mean - 1) <= limit::least_spread ? HUGE_VAL : std::abs(column.mean);
     if (!column.is_constant() || merit < best) continue;
     found = j;
     best = merit;
@@ -67,9 +63,13 @@ Fit in_units_of(const Summary& rows, bool is_centred, Index intercept) {
   Fit fit{std::vector<double>(d), std::vector<double>(d), std::vector<double>(d), intercept};
   double unit = HUGE_VAL;
   for (Index j = 0; j < d; ++j) {
-    const auto [low, high, mean, magnitude] = rows.feature(j);
-    const double spread = is_centred ? (high - low) / 4 : std::max(high, -low) / 2;
-    fit.spreads[j] = std::min(spread, max_spread * magnitude);
+    const Summary::Column column = rows.feature(j);
+    const auto [low, high, mean, magnitude, deviation] = column;
+    double spread = std::max(high, -low) / 2;
+    if (is_centred) {
+      spread = column.is_constant() ? 0 : std::min((high - low) / 4, max_deviations * deviation);
+    }
+    fit.spreads[j] = std::min(spread, max_magnitudes * magnitude);
     fit.centre[j] = is_centred ? mean : 0;
     const double size = fit.spreads[j] > 0 ? fit.spreads[j] : std::abs(fit.centre[j]);
     if (size > 0) unit = std::min(unit, size);
@@ -105,13 +105,28 @@ double deviation_between(Span<const Estimator> arms, double level) {
   return std::sqrt(squares / count);
 }
 
-// The noise says nothing of the contexts in which an arm has never been played. So each arm is
-// played log₂n times, as long as all those trials take no more than 2√n rows.
-double trial_rows(const Tuning& tuning, const Fit& fit, double count, Index arms) {
+// The noise says nothing of the contexts in which an arm has never been played, nor of a rare
+// reward that it has never paid. All the trials together take a few times √n rows.
+void plan_trials(const Tuning& tuning, Span<const Estimator> arms, const Summary& rows, Fit& fit) {
   const bool has_contexts = *std::max_element(fit.spreads.begin(), fit.spreads.end()) > 0;
-  const double rows = std::min(std::log2(count), 2 * std::sqrt(count) / static_cast<double>(arms));
-  if (tuning.is_coupled) return std::floor(std::max(0.0, rows));  // the shared part speaks for it
-  return has_contexts ? std::max(1.0, rows) : 1;
+  const double share = std::sqrt(rows.count()) / static_cast<double>(arms.size);
+  double least = 1;
+  fit.trial_rows = has_contexts ? std::min(std::log2(rows.count()), 2 * share) : 0;
+  fit.long_trial_rows = 3 * share;
+  if (tuning.shared_dim > 0) {  // once enough arms are known, the shared part speaks for the rest
+    const auto is_tried = [](const Estimator& arm) { return arm.summary().rows() > 0; };
+    least =
+        std::count_if(arms.begin(), arms.end(), is_tried) < tuning.shared_dim + spare_arms ? 1 : 0;
+    fit.trial_rows = std::floor(fit.trial_rows);
+    fit.long_trial_rows = std::floor(fit.long_trial_rows);
+  }
+  fit.trial_rows = std::max(fit.trial_rows, least);
+  fit.long_trial_rows = std::max(fit.long_trial_rows, least);
+
+  // An arm with k rows is about 1/√k wide, so this puts any arm on trial first.
+  const double range = (rows.reward().high - rows.reward().low) * std::sqrt(rows.mean_weight());
+  const double ranges = std::max(3.0, 2 * std::sqrt(fit.long_trial_rows));
+  fit.trial_radius = std::clamp(ranges * range, fit.radius, limit::max_value);
 }
 
 // Without a discount, refits fall on powers of two, and so at the same counts for any history.
@@ -133,60 +148,7 @@ Fit typical_fit(const Summary& rows) {
 }
 
 Fit typical_shared_fit(const Summary& rows, const Fit& own) {
-  return in_units_of(rows, own.intercept != Fit::none, Fit::none);
-}
-
-struct StrengthSearch::Model {
-  double squares = 0;  // of its errors
-  RidgePath path;
-};
-
-StrengthSearch::StrengthSearch(const Prior& typical, Index models, bool spares_intercept)
-    : typical_(typical), spares_intercept_(spares_intercept), models_(models) {}
-StrengthSearch::~StrengthSearch() = default;
-
-// An intercept whose column is u is integrated out by multiplying the rest by (I + uuᵀ)^(−1/2).
-void StrengthSearch::take(Index model, Eigen::MatrixXd x, Eigen::VectorXd errors) {
-  typical_.whiten(x.data(), x.cols());
-  Eigen::MatrixXd z = x.transpose();
-  const double squares = errors.squaredNorm();
-  if (spares_intercept_ && typical_.is_centred()) {
-    const Eigen::VectorXd u = z.col(typical_.fit()->intercept);
-    const double root = std::sqrt(1 + u.squaredNorm());
-    const Eigen::VectorXd taken = u / (root * (1 + root));
-    z.col(typical_.fit()->intercept).setZero();
-    z -= taken * (u.transpose() * z);
-    errors -= taken * u.dot(errors);
-  }
-  models_[model] = {squares, {z, errors}};
-}
-
-double StrengthSearch::explained(double multiple) const {
-  double sum = 0;
-  for (const Model& model : models_) sum += model.squares - model.path.at(multiple).squares;
-  return sum;
-}
-
-// The cost is −2 log of the marginal likelihood, with the noise profiled out, and of the prior.
-Strength StrengthSearch::best(double total, double freedom, bool is_named) const {
-  Strength best;
-  double least = HUGE_VAL;
-  for (int k = is_named ? weakest_named : weakest_shared; total > 0 && k <= strongest; ++k) {
-    const double multiple = std::exp2(k / 2.0);
-    double squares = total;
-    double cost = std::pow(std::log(multiple) / log_multiple_deviation, 2);
-    for (const Model& model : models_) {
-      if (model.path.is_empty()) continue;
-      const RidgePath::Point point = model.path.at(multiple);
-      squares -= model.squares - point.squares;
-      cost += point.log_det;
-    }
-    squares = std::max(squares, limit::least_unexplained * total);
-    cost += freedom * std::log(squares);
-    if (cost < least) best = {multiple, squares};
-    least = std::min(least, cost);
-  }
-  return best;
+  return own.intercept != Fit::none ? in_units_of(rows, true, Fit::none) : typical_fit(rows);
 }
 
 bool has_varied(const Summary& rows, const Fit& fit) {
@@ -205,19 +167,21 @@ Fit strengthened(Fit fit, double multiple, const Summary& rows) {
 }
 
 Fit completed(const Tuning& tuning, Fit fit, Span<const Estimator> models, const Summary& rows,
-              double multiple, double noise) {
+              const Strength& strength) {
   schedule(tuning, rows, fit);
   if (rows.weight() == 0) {  // with a radius of 0 all arms tie, so a cold batch is spread over them
     fit.radius = tuning.samples ? 1 : 0;
     return fit;
   }
-  const Summary::Column reward = rows.reward();
+  double multiple = strength.multiple;
+  double noise = strength.noise;
+  const bool is_coupled = tuning.shared_dim > 0;
   const double root_weight = std::sqrt(rows.mean_weight());
   if (noise == 0) {
     // The rewards have not varied. All means are then equal, and any radius plays the widest arm.
     noise = (fit.level != 0 ? std::abs(fit.level) : 1) * root_weight;
   }
-  const double usual = max_noise * reward.magnitude * root_weight;
+  const double usual = max_noise * rows.reward().magnitude * root_weight;
   if (usual > 0 && noise > usual) {
     // A few huge rewards make up the noise. Exploring by it would spend most rounds on poor arms.
     noise = usual * (usual / noise);
@@ -226,8 +190,8 @@ Fit completed(const Tuning& tuning, Fit fit, Span<const Estimator> models, const
 
   for (Index j = 0; j < fit.dim(); ++j) {
     double& precision = fit.precisions[j];
-    if (j != fit.intercept || tuning.is_coupled) precision *= multiple;
-    if (j == fit.intercept && tuning.is_pooled && !tuning.is_coupled) {
+    if (j != fit.intercept || is_coupled) precision *= multiple;
+    if (j == fit.intercept && tuning.is_pooled && !is_coupled) {
       loosen(precision, noise, deviation_between(models, fit.level));
     } else if (j != fit.intercept && !tuning.is_pooled && fit.spreads[j] == 0) {
       // The intercept may be just a flag of the arms played so far, and this one that of the rest.
@@ -237,11 +201,7 @@ Fit completed(const Tuning& tuning, Fit fit, Span<const Estimator> models, const
   keep_within_limits(fit, rows);
 
   fit.radius = std::min(boldness(tuning, rows.count()) * noise, limit::max_value);
-  if (tuning.is_pooled) {
-    const double range = (reward.high - reward.low) * root_weight;
-    fit.trial_radius = std::clamp(trial_ranges * range, fit.radius, limit::max_value);
-    fit.trial_rows = trial_rows(tuning, fit, rows.count(), models.size);
-  }
+  if (tuning.is_pooled) plan_trials(tuning, models, rows, fit);
   return fit;
 }
 

@@ -9,13 +9,12 @@
 
 namespace linucb::detail {
 
-// No sum of checked rows exceeds twice `max_total`. With no rows, the ranges are infinite.
+// With no rows, the ranges are infinite.
 Summary::Summary(Span<const double> saved) : values_(saved.begin(), saved.end()) {
   for (Index at = 0; at < saved.size; ++at) {
-    const bool is_range = at >= start(lows) && at < start(totals);
-    const bool has_sign = at == mean_at || (at >= start(lows) && at < start(sizes));
+    const bool has_sign = at >= start(lows) && at < start(squares);
     const double size = has_sign ? std::abs(saved[at]) : saved[at];
-    if (size >= 0 && (is_range || size < limit::max_ratio)) continue;
+    if (size >= 0 && ((has_sign && at < start(means)) || size < limit::max_ratio)) continue;
     fail("impossible state: a summary of the rows holds a NaN, or a huge or negative value");
   }
 }
@@ -28,49 +27,40 @@ void Summary::clear() {
 
 Summary::Column Summary::feature(Index j) const {
   if (weight() == 0) return {};
-  const auto read = [&](Index statistic) { return values_[start(statistic) + j]; };
-  const double mean = std::min(std::max(read(totals) / weight(), read(lows)), read(highs));
-  return {read(lows), read(highs), mean, read(nonzeros) > 0 ? read(sizes) / read(nonzeros) : 0};
-}
-
-Summary::Column Summary::reward() const {
-  Column column = feature(dim());
-  column.mean = values_[mean_at];
-  return column;
+  const double nonzero = read(nonzeros, j);
+  if (nonzero == 0) return {};
+  return {read(lows, j), read(highs, j), read(means, j), read(sizes, j) / nonzero,
+          std::sqrt(read(squares, j) / nonzero)};
 }
 
 double Summary::squares_about(double level) const {
-  const double offset = values_[mean_at] - level;
-  return values_[squares_at] + weight() * offset * offset;
+  const double offset = read(means, dim()) - level;
+  return read(squares, dim()) + weight() * offset * offset;
 }
 
-// Chan's update of a mean and the squares about it, which loses nothing to a large mean.
-void Summary::add_rewards(double weight, double mean, double squares) {
-  const double share = weight / (this->weight() + weight);
-  const double step = mean - values_[mean_at];
-  values_[squares_at] += squares + this->weight() * share * step * step;
-  values_[mean_at] += share * step;
-  values_[weight_at] += weight;
-}
-
+// The means and the squares follow Welford's update, which loses nothing to a large mean.
 void Summary::add(const VectorView& x, double y, double weight, double share) {
   if (weight == 0) return;
   const Index n = x.size + 1;
   const Scratch<> row(n);
   copy(x, row.data());
   row[n - 1] = y;
+  const double pull = weight / (this->weight() + weight);
+  const double surprise = this->weight() * pull;
   double* __restrict own = &values_[sums];
   for (Index j = 0; j < n; ++j) {
     const double value = row[j];
+    const double step = value - own[means * n + j];
     own[lows * n + j] = std::min(own[lows * n + j], value);
     own[highs * n + j] = std::max(own[highs * n + j], value);
-    own[totals * n + j] += weight * value;
+    own[means * n + j] += pull * step;
+    own[squares * n + j] += surprise * step * step;
     own[sizes * n + j] += weight * std::abs(value);
     own[nonzeros * n + j] += value != 0 ? weight : 0;
   }
   values_[rows_at] += 1;
   values_[count_at] += share;
-  add_rewards(weight, y, 0);
+  values_[weight_at] += weight;
 }
 
 void Summary::add(const Batch& batch, const Rows& rows, const VectorView& shares) {
@@ -84,29 +74,28 @@ void Summary::add(const Batch& batch, const Rows& rows, const VectorView& shares
 
 void Summary::add(const Summary& more) {
   if (more.rows() == 0) return;
-  const std::vector<double>& theirs = more.values_;
-  const Index first_high = start(highs);
-  const Index first_sum = start(totals);
-  for (Index at = sums; at < length(values_); ++at) {
-    double& own = values_[at];
-    if (at >= first_sum) {
-      own += theirs[at];
-    } else {
-      own = at < first_high ? std::min(own, theirs[at]) : std::max(own, theirs[at]);
-    }
+  const Index n = dim() + 1;
+  const double pull = more.weight() > 0 ? more.weight() / (weight() + more.weight()) : 0;
+  const double surprise = weight() * pull;
+  double* own = &values_[sums];
+  const double* theirs = &more.values_[sums];
+  for (Index j = 0; j < n; ++j) {
+    const double step = theirs[means * n + j] - own[means * n + j];
+    own[lows * n + j] = std::min(own[lows * n + j], theirs[lows * n + j]);
+    own[highs * n + j] = std::max(own[highs * n + j], theirs[highs * n + j]);
+    own[means * n + j] += pull * step;
+    own[squares * n + j] += surprise * step * step;
   }
-  values_[rows_at] += more.rows();
-  values_[count_at] += more.count();
-  if (more.weight() > 0) add_rewards(more.weight(), theirs[mean_at], theirs[squares_at]);
+  for (Index at = squares * n; at < statistics * n; ++at) own[at] += theirs[at];
+  for (Index at = 0; at < sums; ++at) values_[at] += more.values_[at];
 }
 
 void Summary::scale(double keep) {
   if (!*this) return;
   if (keep == 0) return clear();
-  for (const Index at : {count_at, weight_at, squares_at})
-    values_[at] = flushed(keep * values_[at]);
-  for (Index at = start(totals); at < length(values_); ++at) {
-    values_[at] = flushed(keep * values_[at]);
+  for (const Index at : {count_at, weight_at}) values_[at] = flushed(keep * values_[at]);
+  for (Index at = start(means); at < length(values_); ++at) {
+    values_[at] = flushed((at < start(squares) ? 1 : keep) * values_[at]);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "base/memory.hpp"
@@ -16,8 +17,9 @@ class Summary {
     double low, high;  // which forgetting leaves as they are
     double mean;
     double magnitude;  // the mean of those absolute values that are not 0
+    double deviation;  // the standard one, over the root of the share of values that are not 0
 
-    bool is_constant() const { return low == high; }
+    bool is_constant() const { return deviation <= limit::least_spread * std::abs(mean); }
   };
 
   // Without a dimension it holds no memory, and can take no row.
@@ -36,7 +38,8 @@ class Summary {
   double weight() const { return values_[weight_at]; }
   double mean_weight() const { return weight() > 0 && count() > 0 ? weight() / count() : 1; }
   Column feature(Index j) const;
-  Column reward() const;
+  Column reward() const { return feature(dim()); }
+  bool has_two_rewards() const { return read(lows, dim()) < read(highs, dim()); }
   // Σc(y − level)².
   double squares_about(double level) const;
 
@@ -49,12 +52,13 @@ class Summary {
 
  private:
   // The values are these sums, and then each statistic for every feature and the reward.
-  static constexpr Index rows_at = 0, count_at = 1, weight_at = 2, mean_at = 3, squares_at = 4;
-  static constexpr Index lows = 0, highs = 1, totals = 2, sizes = 3, nonzeros = 4;
-  static constexpr Index sums = 5, statistics = 5;
+  static constexpr Index rows_at = 0, count_at = 1, weight_at = 2, sums = 3;
+  // The last three are Σc(v − mean)², Σc|v|, and Σc where v is not 0.
+  static constexpr Index lows = 0, highs = 1, means = 2, squares = 3, sizes = 4, nonzeros = 5;
+  static constexpr Index statistics = 6;
 
   Index start(Index statistic) const { return sums + statistic * (dim() + 1); }
-  void add_rewards(double weight, double mean, double squares);
+  double read(Index statistic, Index j) const { return values_[start(statistic) + j]; }
   void clear();
 
   std::vector<double> values_;

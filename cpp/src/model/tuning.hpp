@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 
@@ -17,8 +19,8 @@ struct Tuning {
 
   Kind kind = Kind::none;
   bool is_pooled = false;  // whether all the models have one prior, as named arms do
-  bool is_coupled = false;
-  bool samples = false;  // whether it is Thompson sampling
+  Index shared_dim = 0;    // of the hybrid model
+  bool samples = false;    // whether it is Thompson sampling
   bool has_discount = false;
   // For a rising bound.
   bool ridge_follows = false;
@@ -26,14 +28,17 @@ struct Tuning {
 
   explicit operator bool() const { return kind != Kind::none; }
   bool is_self_tuned() const { return kind == Kind::self_tuned; }
+  bool refits_all_at_once() const { return is_pooled && is_self_tuned(); }
   // The prior of a self-tuned model that has no rows.
   std::shared_ptr<const Prior> cold_prior(Index dim) const;
 
   // Whether a rising bound is tested as a model's rows go from one count to another. That is so at
-  // each power of two, and halfway to the next.
+  // each power of two, and halfway to the next: wherever the count's two highest bits change.
   static bool tests_between(double before, double after) {
     const auto last = static_cast<std::int64_t>(after);
-    return 2 * (static_cast<std::int64_t>(before) ^ last) > last;
+    const std::int64_t changed = static_cast<std::int64_t>(before) ^ last;
+    // The first condition follows from the second, and as a rule spares its logarithm.
+    return changed > last / 4 && changed >> std::max(0, std::ilogb(after) - 1) != 0;
   }
   // How often the bound must have doubled, for this model with this θ̂. It had `before` rows.
   int doublings_for(const Estimator& model, const double* theta, double before) const;

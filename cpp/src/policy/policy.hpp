@@ -47,13 +47,12 @@ class Policy {
   std::vector<double> radii() const;
   std::vector<double> thetas() const;  // size × d, row-major
   std::vector<double> shared_theta() const;
-  // The present values of the settings that may be tuned. Of a vector's members, the first two give
-  // the least and the largest, and the last two each one's in turn.
-  double ridge() const;
-  std::optional<double> theta_bound() const;
+  // The present values of the settings that may be tuned.
+  double ridge() const;                       // the least of a vector's members
+  std::optional<double> theta_bound() const;  // their largest
   std::optional<double> noise() const;
-  std::vector<double> prior_means() const;
-  std::vector<double> prior_precisions() const;
+  std::vector<double> prior_means() const;       // each member's in turn
+  std::vector<double> prior_precisions() const;  // likewise
   // False if learning these rows, which may be unchecked, is sure to bring no tuning.
   bool may_tune_on(const Observations& rows) const;
   // Whether it makes the same choice again if it has learned nothing in between.

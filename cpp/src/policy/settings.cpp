@@ -99,7 +99,7 @@ Settings resolve_again(Method method, const Shape& shape, Settings s, const Prio
 Tuning tuning_of(Method method, const Shape& shape, const Settings& s, const PriorSettings& prior) {
   Tuning tuning;
   tuning.is_pooled = shape.arms.has_value();
-  tuning.is_coupled = shape.shared_dim.has_value();
+  tuning.shared_dim = shape.shared_dim.value_or(0);
   tuning.samples = method == Method::thompson;
   tuning.has_discount = s.discount.has_value();
   tuning.ridge_follows = !s.ridge && !prior.precision;

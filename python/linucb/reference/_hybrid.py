@@ -10,17 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Floats, Label, Ties
+from ._fit import typical_fit
 from ._model import Model, Prior, finite
 from ._per_arm import PerArmUCB
 from ._policy import Arms, Mask, Request
-from ._self_tuning import (
-    best_strength,
-    completed,
-    explained,
-    freedom_of,
-    squared_errors,
-    typical_fit,
-)
+from ._self_tuning import best_strength, completed, explained, freedom_of, squared_errors
 from ._summary import Summary
 
 
@@ -30,8 +24,6 @@ class HybridLinUCB(PerArmUCB):
     Arm a has Vₐ and bₐ, and Cₐ = Σxsᵀ. The shared block has V₀ and b₀. Eliminating arm a takes
     CₐᵀVₐ⁻¹Cₐ from V₀, and CₐᵀVₐ⁻¹bₐ from b₀. With n contexts, results gain a first axis.
     """
-
-    _is_hybrid = True
 
     def __init__(
         self,
@@ -205,11 +197,14 @@ class HybridLinUCB(PerArmUCB):
         each = [model.summary for model in self._models.values()]
         rows, common = sum(each, Summary.of_none(self.dim)), self._shared.summary
         own = typical_fit(rows)
-        shared, freedom = typical_fit(common, centred_by=own), freedom_of(common, own)
+        shared = typical_fit(common, beside=own)
+        with_level = shared if own.intercept is None else own
+        freedom = freedom_of(common, with_level)
         self._set_prior(None, own.prior())
         self._shared.prior = shared.prior()
         left = self._eliminated(self.arms)
-        total = left.squares if squared_errors(rows, own) else 0
+        total = float(left.squares - left.prior.mean @ (left.b + left.pull))
+        total *= squared_errors(rows, with_level) > 0
         multiple, squares = best_strength(shared, [left], total, freedom, self._kind)
         self._shared.prior = shared.with_precisions(multiple * shared.precisions, common).prior()
 

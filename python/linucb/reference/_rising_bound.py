@@ -1,4 +1,4 @@
-"""A theta_bound that was left out starts at 1, and is doubled when the data refute it.
+"""A theta_bound that was left out starts at 1, and rises by a power of two when the data refute it.
 
 docs/tuning.md states the test, and what it guarantees.
 """
@@ -20,7 +20,8 @@ def surcharge_for(doublings: Any) -> Any:
 
 def tests_between(before: int, after: int) -> bool:
     """Return whether the bound is tested: at each power of two, and halfway to the next."""
-    return 2 * (before ^ after) > after
+    low_bits = max(0, after.bit_length() - 2)
+    return before >> low_bits != after >> low_bits
 
 
 def doublings_for(model: Model, noise: float, delta: float, before: int) -> int:

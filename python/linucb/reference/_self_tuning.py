@@ -7,17 +7,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._types import Floats
-from ._model import Model, Prior
+from ._fit import LEAST_SPREAD, Fit, typical_fit
+from ._model import Model
 from ._summary import Summary
 
-_MISFIT = 2.0**12  # a feature over its assumed spread, or the reverse, that brings a refit
-_LEAST_SPREAD = 2.0**-33  # as a share of a mean. Less is rounding.
 _LEAST_SHARE = 2.0**-40  # of the squared rewards that is noise, and of a precision that is loosened
 
 
@@ -25,92 +24,15 @@ class Kind(NamedTuple):
     """What the rule must know of a policy."""
 
     is_named: bool
-    is_hybrid: bool
+    shared_dim: int
     samples: bool
     has_discount: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A prior of d rows, with a radius and the signs that the next refit is due.
-
-    Feature j has the unit row eⱼ with the reward 0. The intercept has `centre`, with `level`.
-    """
-
-    precisions: Floats  # the weights of those rows
-    centre: Floats
-    spreads: Floats  # 0 for a feature that has never varied, whose spread is taken to be `unit`
-    unit: float
-    intercept: int | None
-    level: float
-    radius: float = 0
-    trial_radius: float = 0
-    trial_rows: float = 0
-    due: float = 1  # the number of rows at the next refit
-    reward_limits: tuple[float, float] = (0, 0)
-
-    @property
-    def root(self) -> Floats:
-        """A, with P = AᵀA."""
-        rows = np.eye(len(self.centre))
-        if self.intercept is not None:
-            rows[self.intercept] = self.centre
-        return np.sqrt(self.precisions)[:, None] * rows
-
-    def prior(self) -> Prior:
-        """Return the prior as μ and P."""
-        mean = np.zeros(len(self.centre))
-        if self.intercept is not None:
-            mean[self.intercept] = self.level / self.centre[self.intercept]
-        return Prior(mean, self.root.T @ self.root, fit=self)
-
-    def is_refuted_by(self, x: Floats) -> bool:
-        """Return whether a row shows that the features' units are not what they seemed."""
-        steps, is_new = abs(x - self.centre), self.spreads == 0
-        is_huge = steps > _MISFIT * np.where(is_new, self.unit, self.spreads)
-        is_tiny = is_new & (steps > 0) & (steps * _MISFIT < self.unit)
-        has_moved = self.intercept is not None and steps[self.intercept] > 0
-        return bool(has_moved or is_huge.any() or is_tiny.any())
-
-    def with_precisions(self, precisions: Floats, rows: Summary) -> Fit:
-        """Return this fit, with no slope so free that the rounding of x − centre would matter."""
-        is_slope = np.arange(len(precisions)) != self.intercept
-        least = rows.mean_weight * (_LEAST_SPREAD * self.centre * is_slope) ** 2
-        return replace(self, precisions=np.clip(np.maximum(precisions, least), 1e-100, 1e100))
-
-
-def typical_fit(rows: Summary, centred_by: Fit | None = None) -> Fit:
-    """Return a prior of typical strength in the units of these rows.
-
-    The hybrid's shared features have no intercept, and are centred if the arms' own are.
-    """
-    low, high, mean, magnitude = rows.columns()[:, :-1]
-    merits = np.where(low == high, np.where(low == 1, np.inf, abs(low)), 0)
-    best = len(merits) - 1 - int(merits[::-1].argmax())
-    intercept = best if merits[best] >= 1e-50 and centred_by is None else None
-    is_centred = (intercept if centred_by is None else centred_by.intercept) is not None
-
-    centre = mean if is_centred else 0 * mean
-    spreads = (high - low) / 4 if is_centred else np.maximum(high, -low) / 2
-    spreads = np.minimum(spreads, 4 * magnitude)
-    sizes = np.where(spreads > 0, spreads, abs(centre))
-    unit = float(sizes[sizes > 0].min()) if sizes.any() else 1.0
-    if not is_centred and spreads.any():
-        spreads = np.clip(np.exp(np.log(spreads[spreads > 0]).mean()), spreads, 4 * spreads)
-
-    precisions = 0.5 * len(spreads) * np.where(spreads > 0, spreads, unit) ** 2
-    if intercept is not None:
-        precisions[intercept] = 0.25
-    fit = Fit(
-        precisions, centre, spreads, unit, intercept, 0 if intercept is None else rows.mean_reward
-    )
-    return fit.with_precisions(rows.mean_weight * precisions, rows)
-
-
 def squared_errors(rows: Summary, fit: Fit) -> float:
     """Return Σc(y − level)², or 0 if that is only rounding."""
-    total = rows.squares + rows.weight * (rows.mean_reward - fit.level) ** 2
-    return total if total > rows.weight * (_LEAST_SPREAD * fit.level) ** 2 else 0
+    total = rows.squares_about(fit.level)
+    return total if total > rows.weight * (LEAST_SPREAD * fit.level) ** 2 else 0
 
 
 def freedom_of(rows: Summary, fit: Fit) -> float:
@@ -151,7 +73,7 @@ def best_strength(
 
 
 def _is_scaled(fit: Fit, kind: Kind) -> Any:
-    return (np.arange(len(fit.centre)) != fit.intercept) | kind.is_hybrid
+    return (np.arange(len(fit.centre)) != fit.intercept) | (kind.shared_dim > 0)
 
 
 def _loosened(precisions: Any, noise: float, deviation: float) -> Any:
@@ -163,7 +85,7 @@ def completed(
     fit: Fit, each: Sequence[Summary], rows: Summary, multiple: float, noise: float, kind: Kind
 ) -> Fit:
     """Return the whole fit for models with `each` of these summaries, which add up to `rows`."""
-    low, high, _, magnitude = rows.columns()[:, -1]
+    low, high, _, magnitude, _ = rows.columns()[:, -1]
     count = math.floor(rows.count + 0.5)
     wait = max(count, 1) if kind.has_discount else 2 ** count.bit_length() - count
     fit = replace(
@@ -181,20 +103,63 @@ def completed(
     if not kind.is_named:
         is_unseen = (fit.spreads == 0) & _is_scaled(fit, kind)
         p[is_unseen] = _loosened(p[is_unseen], noise, abs(fit.level) / fit.unit)
-    elif fit.intercept is not None and not kind.is_hybrid:
+    elif fit.intercept is not None and not kind.shared_dim:
         between = np.mean([(own.mean_reward - fit.level) ** 2 for own in each if own.weight])
         p[fit.intercept] = _loosened(p[fit.intercept], noise, math.sqrt(between))
 
     if kind.samples:
         radius = (0.5 if kind.is_named else 0.8) * noise
     else:
-        radius = (0.57 if kind.is_named else 0.95) * math.sqrt(math.log(rows.count + 1000)) * noise
+        radius = (0.57 if kind.is_named else 0.9) * math.sqrt(math.log(rows.count + 1000)) * noise
     fit = replace(fit.with_precisions(p, rows), radius=radius)
-    if not kind.is_named:
-        return fit
-    trial = min(math.log2(rows.count), 2 * math.sqrt(rows.count) / len(each))
-    trial = math.floor(trial) if kind.is_hybrid else max(1, trial * fit.spreads.any())
-    return replace(fit, trial_radius=max(radius, 3 * (high - low) * root_weight), trial_rows=trial)
+    return _with_trials(fit, each, rows, kind) if kind.is_named else fit
+
+
+def _with_trials(fit: Fit, each: Sequence[Summary], rows: Summary, kind: Kind) -> Fit:
+    share = math.sqrt(rows.count) / len(each)
+    trials = np.array([min(math.log2(rows.count), 2 * share) * fit.spreads.any(), 3 * share])
+    least = 1
+    if kind.shared_dim:
+        trials, least = np.floor(trials), sum(own.rows > 0 for own in each) < kind.shared_dim + 8
+    short, long = np.maximum(trials, least)
+    low, high = rows.columns()[:2, -1]
+    radius = max(3, 2 * math.sqrt(long)) * (high - low) * math.sqrt(rows.mean_weight)
+    return replace(
+        fit, trial_radius=max(fit.radius, radius), trial_rows=short, long_trial_rows=long
+    )
+
+
+def _for_one_model(fit: Fit, model: Model, multiple: float, noise: float, kind: Kind) -> Any:
+    """Return the multiple and the noise that keep the directions never tried wide."""
+    step = math.sqrt(2)
+
+    def slopes(at: float) -> Any:
+        """Return how Q rises with log λ above this multiple, and log det falls below it."""
+        each = np.where(_is_scaled(fit, kind), at * np.array([[1 / step], [1], [step]]), 1)
+        taken, log_det = explained(fit, [model], each)
+        return np.array([taken[1] - taken[2], log_det[0] - log_det[1]]) / math.log(step)
+
+    penalty, learned = slopes(multiple)
+    if learned < 0.01:
+        return multiple, noise
+    if multiple == 2.0**-19:
+        noise = max(noise, math.sqrt(max(0, penalty) / learned))
+    least = multiple / math.sqrt(model.summary.count / (8 * learned))
+    while multiple / step >= least and slopes(multiple / step)[1] <= 1.2 * learned:
+        multiple /= step
+    return multiple, noise
+
+
+def _noise_of_arms(fit: Fit, models: Sequence[Model], multiple: float, kind: Kind) -> float:
+    """Return the root of the mean of the arms' own variances."""
+    variances, each = [], np.where(_is_scaled(fit, kind), multiple, 1)[None]
+    for model in models:
+        if (own := model.summary).count >= 1.9:
+            left = max(0, own.squares_about(fit.level) - explained(fit, [model], each)[0].item())
+            variances.append(
+                min(left / own.count, own.squares_about(own.mean_reward) / (own.count - 1))
+            )
+    return math.sqrt(np.mean(variances or 0))
 
 
 def fitted(models: Sequence[Model], dim: int, kind: Kind) -> Fit:
@@ -204,4 +169,9 @@ def fitted(models: Sequence[Model], dim: int, kind: Kind) -> Fit:
     fit = typical_fit(rows)
     total, freedom = squared_errors(rows, fit), freedom_of(rows, fit)
     multiple, squares = best_strength(fit, models, total, freedom, kind)
-    return completed(fit, each, rows, multiple, math.sqrt(squares / (freedom or 1)), kind)
+    noise = math.sqrt(squares / (freedom or 1))
+    if noise and kind.is_named:
+        noise = max(noise, _noise_of_arms(fit, models, multiple, kind))
+    elif noise:
+        multiple, noise = _for_one_model(fit, models[0], multiple, noise, kind)
+    return completed(fit, each, rows, multiple, noise, kind)

@@ -93,7 +93,11 @@ class ThompsonSettings(Settings):
 
     def _radius(self, model: Model) -> float:
         """Return the noise that scales this model's draws."""
-        return _fitted_radius(model) if self._is_self_tuned else float(self.noise)
+        return (
+            float(model.prior.fit.radius_for(model.summary))
+            if self._is_self_tuned
+            else float(self.noise)
+        )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -133,7 +137,11 @@ class UCBSettings(Settings):
     def _radius(self, model: Model) -> float:
         """Return √β: `alpha`, what was fitted, or what the rule gives for this model."""
         if self.noise is None:
-            return _fitted_radius(model) if self.alpha is None else float(self.alpha)
+            return (
+                float(model.prior.fit.radius_for(model.summary))
+                if self.alpha is None
+                else float(self.alpha)
+            )
         prior, growth = model.prior, model.log_det_ratio
         if self.rule == "worst_case":
             mass = model.total_weight * self.arm_bound**2
@@ -147,11 +155,6 @@ class UCBSettings(Settings):
     def _ucb(self, model: Model, x: Floats) -> Any:
         """Return mean + radius·width along the last axis."""
         return model.mean(x) + self._radius(model) * model.width(x)
-
-
-def _fitted_radius(model: Model) -> float:
-    fit = model.prior.fit
-    return float(fit.trial_radius if model.summary.rows < fit.trial_rows else fit.radius)
 
 
 def _precision_matrix(given: Floats, name: str) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,17 +16,17 @@ class Summary:
 
     low: Floats
     high: Floats
-    sums: Floats  # three rows: Σcv, Σc|v|, and Σc where v is not 0
+    mean: Floats
+    sums: Floats  # three rows: Σc(v − mean)², Σc|v|, and Σc where v is not 0
     rows: int = 0
     count: float = 0  # what forgetting has left of the rows
     weight: float = 0
-    mean_reward: float = 0
-    squares: float = 0  # Σc(y − mean_reward)²
 
     @staticmethod
     def of_none(dim: int) -> Summary:
         """Return the summary of no rows."""
-        return Summary(np.full(dim + 1, np.inf), np.full(dim + 1, -np.inf), np.zeros((3, dim + 1)))
+        zeros = np.zeros(dim + 1)
+        return Summary(zeros + np.inf, zeros - np.inf, zeros, np.zeros((3, dim + 1)))
 
     @staticmethod
     def of_row(x: Floats, reward: float, weight: float) -> Summary:
@@ -34,39 +34,46 @@ class Summary:
         if weight == 0:
             return Summary.of_none(len(x))
         v = np.append(x, reward)
-        return Summary(v, v, weight * np.array([v, abs(v), v != 0]), 1, 1, weight, reward)
+        return Summary(v, v, v, weight * np.array([0 * v, abs(v), v != 0]), 1, 1, weight)
 
     def __add__(self, other: Summary) -> Summary:
-        weight, step = self.weight + other.weight, other.mean_reward - self.mean_reward
-        share = other.weight / weight if weight else 0
-        return Summary(
-            np.minimum(self.low, other.low),
-            np.maximum(self.high, other.high),
-            self.sums + other.sums,
-            self.rows + other.rows,
-            self.count + other.count,
-            weight,
-            self.mean_reward + share * step,
-            self.squares + other.squares + self.weight * share * step**2,
-        )
+        weight, step = self.weight + other.weight, other.mean - self.mean
+        pull = other.weight / weight if weight else 0
+        sums = self.sums + other.sums
+        sums[0] += self.weight * pull * step**2
+        ranges = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        rows, count = self.rows + other.rows, self.count + other.count
+        return Summary(*ranges, self.mean + pull * step, sums, rows, count, weight)
 
     def scaled(self, keep: float) -> Summary:
         """Return what forgetting leaves. The ranges stay, unless nothing is kept."""
         if keep == 0:
             return Summary.of_none(len(self.low) - 1)
         keep *= keep * self.weight >= 1e-200  # so that nothing becomes a denormal
-        left = keep * self.count, keep * self.weight, self.mean_reward, keep * self.squares
-        return Summary(self.low, self.high, keep * self.sums, self.rows, *left)
+        return replace(
+            self, sums=keep * self.sums, count=keep * self.count, weight=keep * self.weight
+        )
 
     @property
     def mean_weight(self) -> float:
         """The weight of an average row."""
         return self.weight / self.count if self.weight else 1.0
 
+    @property
+    def mean_reward(self) -> float:
+        """The weighted mean of the rewards."""
+        return float(self.mean[-1])
+
+    def squares_about(self, level: float) -> float:
+        """Return Σc(y − level)²."""
+        return float(self.sums[0, -1] + self.weight * (self.mean_reward - level) ** 2)
+
     def columns(self) -> Any:
-        """Return each one's lowest, highest and mean value, and its mean size where it is not 0."""
-        if not self.weight:
-            return np.zeros((4, len(self.low)))
-        total, size, nonzero = self.sums
-        mean = np.clip(total / self.weight, self.low, self.high)
-        return np.array([self.low, self.high, mean, size / np.where(nonzero > 0, nonzero, 1)])
+        """Return each one's lowest, highest and mean value, its magnitude and its deviation.
+
+        The last two are means over the weight of those values that are not 0.
+        """
+        squares, sizes, nonzero = self.sums
+        share = 1 / np.where(nonzero > 0, nonzero, 1)
+        each = [self.low, self.high, self.mean, sizes * share, np.sqrt(squares * share)]
+        return np.where(nonzero > 0, each, 0)

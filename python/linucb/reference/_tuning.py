@@ -19,12 +19,12 @@ class Tuned(Settings):
     """Named arms have one prior. Any other model has its own."""
 
     _models: dict[Any, Model]
-    _is_named = _is_hybrid = False
+    _is_named = False
 
     @property
     def _kind(self) -> Kind:
         samples = isinstance(self, ThompsonSettings)
-        return Kind(self._is_named, self._is_hybrid, samples, self.discount < 1)
+        return Kind(self._is_named, getattr(self, "shared_dim", 0), samples, self.discount < 1)
 
     def _start_tuning(self) -> None:
         """Give new models the prior that they have before any data."""
