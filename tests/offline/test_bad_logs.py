@@ -57,7 +57,7 @@ REPLAY = [
     ({"policy": LinUCB(1)}, ValueError, r"must have shape \(n, K, d\); or"),
 ]
 
-GOOD = {"policy": DisjointLinUCB(1, 2), "contexts": [[1], [1]], "rewards": [1, 1]}
+GOOD = {"policy": DisjointLinUCB(1, 2, alpha=1), "contexts": [[1], [1]], "rewards": [1, 1]}
 
 
 @pytest.mark.parametrize(("change", "error", "message"), BOTH + EVALUATE)

@@ -29,6 +29,9 @@ inline double overlap_cost(Index d, Index gains) {
 }
 inline double update_cost(Index d) { return update_rows * score_cost(d) + update_overhead; }
 
+// Recovering a model's rows, fitting a prior to them, and building the model again.
+inline double refit_cost(Index d) { return static_cast<double>(4 * d + 100) * update_cost(d); }
+
 // A scan of this many arms.
 inline double choice_cost(Index d, Index arms) {
   return static_cast<double>(arms) * score_cost(d) + choice_overhead;

@@ -37,7 +37,7 @@ class ModelBank {
   Index dim() const { return prior().dim(); }
   Index shared_dim() const { return coupling_ ? coupling_->shared.dim() : 0; }
   Index size() const { return length(radii_); }
-  // A count of the changes to models other than by learning and forgetting.
+  // A count of the changes to models other than by learning, forgetting and tuning.
   Index epoch() const { return epoch_; }
   // The prior of a new model, and that of model i. `first_prior` is the one before any tuning.
   const Prior& prior() const { return *storage_.prior(); }
@@ -69,7 +69,7 @@ class ModelBank {
   void learn_each(const Batch& batch, const CheckedRows& each);
 
   // Whether the bank will tune itself on learning these rows of a model. Their values may be
-  // unchecked. It must then have no vacant slot.
+  // unchecked. A refit counts every model, so no slot may then be vacant.
   bool is_due(Index model, const Batch& batch, const Rows& rows, const MatrixView& shared) const;
 
   // Merging, in merge.cpp.
@@ -119,6 +119,7 @@ class ModelBank {
   void require_room_to_mature(Index count) const;
   void add_blank();
   void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
+  void commit_learned(Span<const Index> models, ModelBank&& copies);
   void require_learnable(Index i, const Totals& more) const {
     totals(i).check_overflow(more, prior(i).ridge());
     radius_.require_covered(more);
@@ -141,23 +142,24 @@ class ModelBank {
   void forget_before_merging(ModelBank& other, Index pooled_rows);
   void take_in(const ModelBank& other, Span<const Index> sources);
 
-  // Tuning, in refit.cpp. `model` stands for all that share its prior. None renews the radii.
+  // Tuning, in tune.cpp. `model` stands for all that share its prior. None renews the radii.
   bool needs_tuning(Index model, const Batch& batch, const Rows& rows, const Totals& more,
                     const MatrixView& shared) const;
   std::vector<Due> due_among(GroupedBatch& rows, const MatrixView& shared) const;
-  // Before due rows are learned, and after.
-  void make_ready_for(Index model, const Batch& batch, const Rows& rows, const MatrixView& shared);
   void tune(Index model, double rows_before = 0);
   void tune_all();
+  void for_groups(Index count, const std::function<void(Index)>& body) const;
+
+  // Its steps, in refit.cpp. The first comes before due rows are learned.
+  void make_ready_for(Index model, const Batch& batch, const Rows& rows, const MatrixView& shared);
+  void make_ready_for(Index model, Summary rows, Summary shared_rows);
   // Gives this model and the other bank's one prior, so that they can be merged.
   void align_priors(ModelBank& other, Index model);
   void set_prior(Index model, const SharedPrior& prior, const SharedPrior& of_shared = nullptr);
-  void for_groups(Index count, const std::function<void(Index)>& body) const;
-  Span<Estimator> group_of(Index model);
-  const SharedPrior& prior_of_group(Index model) const;
-  void make_ready_for(Index model, Summary rows, Summary shared_rows);
   void refit(Index model);
   void refit_coupled();
+  Span<Estimator> group_of(Index model);
+  const SharedPrior& prior_of_group(Index model) const;
 
   // In tuning_saving.cpp.
   void save_tuning(Span<const Index> models, std::vector<double>& out) const;

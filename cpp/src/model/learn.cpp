@@ -14,6 +14,7 @@ bool is_in_doubt(const Totals& own, const Totals& more, const Prior& prior) {
   return Resolution::is_in_doubt(2 * (own.features + more.features), prior);
 }
 
+// The rows whose weight is above 0.
 double count_weighty(const Batch& batch) {
   Index count = 0;
   for (Index i = 0; i < batch.x.rows; ++i) count += batch.weight(i) > 0 ? 1 : 0;
@@ -113,17 +114,21 @@ void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
   }
   for (Index i = 0; !changes_all && i < groups.size; ++i) groups[i].model = i;  // among the copies
   apply(*copies);
-  if (!changes_all && &copies->prior() != &prior()) {  // a rise of the bound that all arms share
-    const std::vector<Index> others = all_but(copied, size());
-    ModelBank rest(*this, others);
-    rest.set_prior(0, copies->storage_.prior());
-    rest.set_radius(radius_);
-    poll_before_commit();
-    put_back(others, std::move(rest));
-  } else {
-    poll_before_commit();
+  commit_learned(copied, std::move(*copies));
+}
+
+// If the copies of some named arms have raised the bound, the other arms follow.
+void ModelBank::commit_learned(Span<const Index> models, ModelBank&& copies) {
+  std::vector<Index> others;
+  std::optional<ModelBank> rest;
+  if (models.size < size() && &copies.prior() != &prior()) {
+    others = all_but(models, size());
+    rest.emplace(*this, others).set_prior(0, copies.storage_.prior());
+    rest->set_radius(radius_);
   }
-  put_back(copied, std::move(*copies));
+  poll_before_commit();
+  if (rest) put_back(others, std::move(*rest));
+  put_back(models, std::move(copies));
 }
 
 void ModelBank::learn_row(const GroupedBatch& rows, const MatrixView& shared, Index i) {
@@ -263,11 +268,11 @@ void ModelBank::learn_each_in_place(const Batch& batch, const CheckedRows& each)
   parallel_for(size(), update_cost(dim()), [&](Index i) {
     const RowReader rows(batch.x);
     const VectorView x = rows(each.row_of(i));
+    const double reward = batch.rewards[i];
     const double weight = batch.weight(i);
     Estimator& own = storage_.estimators[i];
-    const Step step = weight > 0 ? own.rotate(x, batch.rewards[i], weight) : Step{};
+    const Step step = weight > 0 ? own.rotate(x, reward, weight) : Step{};
     own.count(each.totals[i]);
-    const double reward = batch.rewards[i];
     const Batch row = Batch::of_row(x, reward, weight);
     own.summarise(row, {row.x, 0, 1});
     if (discount_ && discount_.is_due(own.totals())) own.forget(discount_.keep());
