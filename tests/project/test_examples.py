@@ -291,6 +291,13 @@ def test_the_benchmark_checks_its_answers_on_batches(rng, tmp_path):
     assert table.count("two threads give") == 7
 
 
+def test_the_study_of_tuning_finds_that_units_change_nothing():
+    lines = run("bench/tuning.py", "awkward", "--rounds", 300, "--runs", 2).splitlines()
+    plain, in_other_units = (line.split()[-3:] for line in lines[1:3])
+    assert plain[0] == in_other_units[0] < in_other_units[2]
+    assert run("bench/tuning.py", "pause", "--dim", 5, "--rounds", 9).count("longest") == 2
+
+
 def test_the_study_of_intervals_knows_each_policy_s_value(rng, tmp_path):
     x = np.repeat([-1, 1], 50) + 0.01 * rng.normal(size=100)
     signs = (x > 0) ^ (np.arange(100) % 10 == 0)  # a tenth are wrong

@@ -53,9 +53,11 @@ bool is_brief(const Policy& policy, const Observations& rows) {
   if (discount && discount.is_pooled()) {
     forgettings = static_cast<double>(discount.pooled_due(n)) * models_or_one(policy);
   }
-  const double tuned = policy.shape().arms ? models_or_one(policy) : static_cast<double>(n);
-  const bool is_brief_to_tune = are_few(policy, update_rows * tuned * side(policy));
-  if (!is_brief_to_tune && policy.may_tune_on(rows)) return false;
+  if (policy.models().tuning()) {
+    const double models = policy.shape().arms ? models_or_one(policy) : static_cast<double>(n);
+    const bool is_long = !are_few(policy, update_rows * models * side(policy));
+    if (is_long && policy.may_tune_on(rows)) return false;
+  }
   return are_few(policy, update_rows * (static_cast<double>(n) + forgettings * side(policy)));
 }
 

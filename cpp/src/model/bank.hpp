@@ -119,6 +119,7 @@ class ModelBank {
   void require_room_to_mature(Index count) const;
   void add_blank();
   void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
+  bool try_plain_row(const Batch& batch, const Group& group);
   void commit_learned(Span<const Index> models, ModelBank&& copies);
   void require_learnable(Index i, const Totals& more) const {
     totals(i).check_overflow(more, prior(i).ridge());

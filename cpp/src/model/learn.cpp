@@ -50,8 +50,27 @@ Index ModelBank::count_forgettings(GroupedBatch& rows) const {
   return count;
 }
 
+// The usual call has one row, which needs no copy and brings no forgetting or tuning. It skips the
+// planning below, which takes a twentieth of a small round. Any other call gives false.
+bool ModelBank::try_plain_row(const Batch& batch, const Group& group) {
+  const auto& [i, row, more] = group;
+  if (batch.x.rows != 1 || discount_ || coupling_ || storage_.interleaved) return false;
+  Estimator& own = storage_.estimators[i];
+  if (own.is_young() || is_in_doubt(own.totals(), more, own.prior())) return false;
+  require_learnable(i, more);
+  if (tuning_ && is_due(i, batch, row, {})) return false;
+  Workspace::of_this_thread();  // which must not be allocated once a model has changed
+  const Unwatched unwatched;
+  own.summarise(batch, row);
+  own.learn(batch, row, more);
+  pooled_rows_ += tuning_.refits_all_at_once() && more.weight > 0 ? 1 : 0;
+  renew_radius(i);
+  return true;
+}
+
 void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
   const Span<Group> groups = rows.groups();
+  if (try_plain_row(rows.batch, groups[0])) return;
   bool allocates = false;
   bool may_refuse = false;
   Index maturing = 0;
