@@ -415,10 +415,29 @@ def test_outliers_in_a_feature_leave_its_prior_near_the_clean_one(rng):
 
 def test_a_few_huge_rewards_do_not_set_the_radius(rng):
     x, y = with_ones(rng.normal(size=(4000, 3))), rng.normal(1, 0.3, 4000)
-    clean, spoiled = LinUCB(4), LinUCB(4)
+    clean, spoiled, expected = LinUCB(4), LinUCB(4), reference.LinUCB(4)
     clean.update(x, y)
-    spoiled.update(x, y * np.where(np.arange(4000) % 1000, 1, 1000))
+    for policy in (spoiled, expected):
+        policy.update(x, y * np.where(np.arange(4000) % 1000, 1, 1000))
+    assert spoiled.radius == pytest.approx(expected.radius)
     assert spoiled.radius < 3 * clean.radius
+
+
+@pytest.mark.parametrize("module", [linucb, reference])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_rare_clicks_less_a_cost_are_no_outliers(rng, module, sign):
+    arms, clicks, radii = rng.integers(3, size=1000), rng.random(1000) < 0.01, []
+    for costs in ([0, 0, 0], [0.001] * 3, [0.001, 0.002, 0.003]):
+        policy = module.DisjointLinUCB(1, 3)
+        policy.update(arms, np.ones((1000, 1)), sign * (clicks - np.array(costs)[arms]))
+        radii.append(policy.radius.min())
+    assert_allclose(radii, radii[0], rtol=1e-3)
+
+
+def test_huge_rewards_set_the_radius_once_they_are_many(rng):
+    policy, y = LinTS(1), rng.uniform(0, 0.001, 30_000) + (rng.random(30_000) < 0.01)
+    policy.update(np.ones((30_000, 1)), y)
+    assert policy.noise / 0.8 == pytest.approx(y.std(), rel=0.01)
 
 
 def test_with_a_discount_it_follows_a_change_of_units(rng):
@@ -484,9 +503,12 @@ def test_a_simulation_gives_it_no_bound():
         assert simulate(module.LinUCB(3), bandit, 30).bound is None
 
 
-def test_it_is_not_judged_on_the_rows_that_it_learned_one_by_one(rng):
-    (x, y), actions, policy = customers(rng, 300), rng.integers(2, size=300), DisjointLinUCB(5, 2)
-    for row in zip(actions, x, y, strict=True):
+@pytest.mark.parametrize("settings", [{}, {"alpha": 0}])
+def test_it_is_not_judged_on_the_rows_that_it_learned_one_by_one(rng, settings):
+    """The arm with the most rows has no reward."""
+    (x, y), actions = customers(rng, 300), (rng.random(300) < 0.4).astype(int)
+    policy = DisjointLinUCB(5, 2, **settings)
+    for row in zip(actions, x, y * actions, strict=True):
         policy.update(*row)
     with pytest.raises(LogError, match="these very rows"):
-        evaluate(policy, x, actions, y, 0.5)
+        evaluate(policy, x, actions, y * actions, np.where(actions, 0.4, 0.6))

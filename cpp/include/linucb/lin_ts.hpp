@@ -5,8 +5,8 @@
 namespace linucb {
 
 // Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
-// It takes the settings `noise` (1), `ridge` (1), `seed`, `discount` and `epsilon`. Its other calls
-// are in LinearFacade.
+// It takes the settings `noise`, `ridge`, `seed`, `discount` and `epsilon`. With no noise, ridge or
+// prior it tunes itself. Its other calls are in LinearFacade.
 class LinTS : public detail::LinearFacade {
  public:
   explicit LinTS(Index dim, const Settings& settings = {}, const PriorSettings& prior = {});

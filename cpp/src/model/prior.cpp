@@ -243,10 +243,13 @@ bool Prior::equals(const Prior& other) const {
 void Prior::require_same(const Prior& other) const {
   if (other.dim_ != dim_) fail("other must have dim=", dim_, ", got ", other.dim_);
   if (fit_.has_value() != other.fit_.has_value()) {
-    fail("other must have the same prior, but only one of the two policies tunes itself");
+    fail(
+        "other must have the same prior, but only one of the two policies tunes itself; give both "
+        "the same settings");
   }
   if (is_ridge() && other.is_ridge() && other.ridge_ != ridge_) {
-    fail("other must have the same ridge, ", ridge_, ", got ", other.ridge_);
+    fail("other must have the same ridge, ", ridge_, ", got ", other.ridge_,
+         "; one that follows theta_bound counts as it was at first");
   }
   if (other.diagonal_ != diagonal_ || other.lower_ != lower_) {
     fail("other must have the same prior, but its prior_precision differs");

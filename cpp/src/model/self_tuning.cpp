@@ -10,8 +10,10 @@ namespace {
 constexpr double slope_precision = 0.5, intercept_precision = 0.25;
 
 // So that outliers do not set it, a feature's spread is at most this many of its magnitudes, and of
-// its deviations. The noise is likewise held to magnitudes of the reward.
-constexpr double max_magnitudes = 4, max_deviations = 8, max_noise = 2;
+// its deviations.
+constexpr double max_magnitudes = 4, max_deviations = 8;
+// A noise of more magnitudes of the reward than this comes from outliers, unless they are so many.
+constexpr double max_noise = 6, max_outliers = 100;
 constexpr double max_lift = 4;   // of a small spread, towards those of the other features
 constexpr Index spare_arms = 8;  // beyond the shared features, that show how much arms differ
 
@@ -91,6 +93,19 @@ Fit in_units_of(const Summary& rows, bool is_centred, Index intercept) {
 void loosen(double& precision, double noise, double deviation) {
   const double ratio = noise / deviation;
   precision = std::clamp(ratio * ratio, limit::least_loosened * precision, precision);
+}
+
+// The size of an ordinary reward. A click less a cost is measured from what no click pays.
+double reward_magnitude(Span<const Estimator> models, const Summary& rows) {
+  double weights = 0;
+  double distances = 0;
+  for (const Estimator& model : models) {
+    const auto [weight, distance] = model.summary().beside_usual_reward();
+    weights += weight;
+    distances += distance;
+  }
+  const bool has_rest = weights > limit::least_spread * rows.weight();
+  return std::max(rows.reward().magnitude, has_rest ? distances / weights : 0);
 }
 
 // How far the arms' mean rewards lie from the level.
@@ -181,10 +196,11 @@ Fit completed(const Tuning& tuning, Fit fit, Span<const Estimator> models, const
     // The rewards have not varied. All means are then equal, and any radius plays the widest arm.
     noise = (fit.level != 0 ? std::abs(fit.level) : 1) * root_weight;
   }
-  const double usual = max_noise * rows.reward().magnitude * root_weight;
-  if (usual > 0 && noise > usual) {
-    // A few huge rewards make up the noise. Exploring by it would spend most rounds on poor arms.
-    noise = usual * (usual / noise);
+  // A few huge rewards may make up the noise. Exploring by it would spend most rounds on poor arms.
+  // Their number is about n·share².
+  const double share = reward_magnitude(models, rows) * root_weight / noise;
+  if (share > 0 && share * max_noise < 1 && rows.count() * share * share < max_outliers) {
+    noise *= 4 * share * share;
     multiple = std::min(multiple, 1.0);
   }
 

@@ -33,6 +33,24 @@ Summary::Column Summary::feature(Index j) const {
           std::sqrt(read(squares, j) / nonzero)};
 }
 
+std::pair<double, double> Summary::beside_usual_reward() const {
+  for (const auto& [at, statistic] : {std::pair(lowest_at, lows), std::pair(highest_at, highs)}) {
+    if (values_[at] <= 0.6 * weight()) continue;
+    const double distance = std::abs(read(means, dim()) - read(statistic, dim()));
+    return {std::max(0.0, weight() - values_[at]), weight() * distance};
+  }
+  return {};
+}
+
+// It comes before the ranges take in the same rewards.
+void Summary::add_extremes(double low, double at_low, double high, double at_high) {
+  const double own_low = read(lows, dim());
+  const double own_high = read(highs, dim());
+  values_[lowest_at] = (own_low <= low ? values_[lowest_at] : 0) + (low <= own_low ? at_low : 0);
+  values_[highest_at] =
+      (own_high >= high ? values_[highest_at] : 0) + (high >= own_high ? at_high : 0);
+}
+
 double Summary::squares_about(double level) const {
   const double offset = read(means, dim()) - level;
   return read(squares, dim()) + weight() * offset * offset;
@@ -45,6 +63,7 @@ void Summary::add(const VectorView& x, double y, double weight, double share) {
   const Scratch<> row(n);
   copy(x, row.data());
   row[n - 1] = y;
+  add_extremes(y, weight, y, weight);
   const double pull = weight / (this->weight() + weight);
   const double surprise = this->weight() * pull;
   double* __restrict own = &values_[sums];
@@ -75,6 +94,8 @@ void Summary::add(const Batch& batch, const Rows& rows, const VectorView& shares
 void Summary::add(const Summary& more) {
   if (more.rows() == 0) return;
   const Index n = dim() + 1;
+  add_extremes(more.read(lows, dim()), more.values_[lowest_at], more.read(highs, dim()),
+               more.values_[highest_at]);
   const double pull = more.weight() > 0 ? more.weight() / (weight() + more.weight()) : 0;
   const double surprise = weight() * pull;
   double* own = &values_[sums];
@@ -87,13 +108,13 @@ void Summary::add(const Summary& more) {
     own[squares * n + j] += surprise * step * step;
   }
   for (Index at = squares * n; at < statistics * n; ++at) own[at] += theirs[at];
-  for (Index at = 0; at < sums; ++at) values_[at] += more.values_[at];
+  for (const Index at : {rows_at, count_at, weight_at}) values_[at] += more.values_[at];
 }
 
 void Summary::scale(double keep) {
   if (!*this) return;
   if (keep == 0) return clear();
-  for (const Index at : {count_at, weight_at}) values_[at] = flushed(keep * values_[at]);
+  for (Index at = count_at; at < sums; ++at) values_[at] = flushed(keep * values_[at]);
   for (Index at = start(means); at < length(values_); ++at) {
     values_[at] = flushed((at < start(squares) ? 1 : keep) * values_[at]);
   }

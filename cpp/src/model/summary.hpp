@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "base/memory.hpp"
@@ -40,6 +41,9 @@ class Summary {
   Column feature(Index j) const;
   Column reward() const { return feature(dim()); }
   bool has_two_rewards() const { return read(lows, dim()) < read(highs, dim()); }
+  // If most of the weight has one reward, the lowest or the highest: the rest of the weight, and
+  // its Σc|y − that reward|. Otherwise zeros.
+  std::pair<double, double> beside_usual_reward() const;
   // Σc(y − level)².
   double squares_about(double level) const;
 
@@ -52,13 +56,16 @@ class Summary {
 
  private:
   // The values are these sums, and then each statistic for every feature and the reward.
-  static constexpr Index rows_at = 0, count_at = 1, weight_at = 2, sums = 3;
+  static constexpr Index rows_at = 0, count_at = 1, weight_at = 2;
+  // The weights of the rows with the lowest reward, and with the highest.
+  static constexpr Index lowest_at = 3, highest_at = 4, sums = 5;
   // The last three are Σc(v − mean)², Σc|v|, and Σc where v is not 0.
   static constexpr Index lows = 0, highs = 1, means = 2, squares = 3, sizes = 4, nonzeros = 5;
   static constexpr Index statistics = 6;
 
   Index start(Index statistic) const { return sums + statistic * (dim() + 1); }
   double read(Index statistic, Index j) const { return values_[start(statistic) + j]; }
+  void add_extremes(double low, double at_low, double high, double at_high);
   void clear();
 
   std::vector<double> values_;

@@ -22,8 +22,11 @@ def require_new_rows(policy: OurPolicy, log: Log) -> None:
         return
     if len(np.union1d(log.contexts[:100], policy.theta)) < _MIN_DISTINCT:
         return
+    arm = None
+    if isinstance(policy, PerArmPolicy):  # one whose rewards are not all 0
+        arm = policy.arms[np.bincount(log.actions, abs(log.rewards), k).argmax()]
     weightings = [np.ones(n)] if log.propensities is None else [np.ones(n), 1 / log.propensities]
-    if any(_is_same_model(_fitted_twin(policy, log, weights), policy) for weights in weightings):
+    if any(_has_same_sums(_fitted_twin(policy, log, each), policy, arm) for each in weightings):
         raise LogError(
             "the policy has learned from these very rows, so it would look better than it is; fit "
             "it on the earlier rows of the log, and judge it on the later ones"
@@ -42,9 +45,8 @@ def _fitted_twin(policy: OurPolicy, log: Log, weights: Floats) -> Any:
     return twin
 
 
-def _is_same_model(twin: Any, policy: OurPolicy) -> bool:
+def _has_same_sums(twin: Any, policy: OurPolicy, arm: Any) -> bool:
     """Compare the sums of one model. A self-tuned twin has them too, though not the same prior."""
-    arm = policy.arms[policy.rounds.argmax()] if isinstance(policy, PerArmPolicy) else None
     pairs = zip(_sums(twin, arm), _sums(policy, arm), strict=True)
     return all(np.linalg.norm(a - b) < 1e-6 * np.linalg.norm(b) for a, b in pairs)
 

@@ -119,7 +119,7 @@ class Policy(KnownColumns):
 
         The prior is counted once, and `other` is left as it is. With a `discount`, its rows count
         as the newest. A copy, or a policy that was merged before, is refused. O(d³) for each model.
-        Two policies that tune themselves can always be merged, and the result is refitted.
+        Self-tuned policies count as having the same prior, and the result is refitted.
         """
         self._merge_checked(other, add_arms=True)
 

@@ -22,7 +22,7 @@ class SimulationResult:
             the runs that are covered. It is None with an `epsilon`, a `discount`, a `delay` or
             `changes`, and for a policy of your own that exceeds it in such a run.
         potential: Σ min(1, width²) over the arms, each as it was learned, (runs, c).
-        log_det_ratio: log det V − d log λ, (runs, c).
+        log_det_ratio: log det V − log det P, (runs, c).
         covered: Whether θ* was inside the ellipsoid at every choice, (runs,). It is None with
             `changes`.
     """

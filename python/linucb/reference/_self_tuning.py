@@ -96,8 +96,12 @@ def completed(
 
     root_weight = math.sqrt(rows.mean_weight)
     noise = noise or (abs(fit.level) or 1) * root_weight  # while the rewards have not varied
-    if noise > (usual := 2 * magnitude * root_weight) > 0:  # a few huge rewards make up the noise
-        noise, multiple = usual**2 / noise, min(multiple, 1)
+    weights, distances = np.sum([own.beside_usual_reward() for own in each], axis=0)
+    if weights > LEAST_SPREAD * rows.weight:
+        magnitude = max(magnitude, distances / weights)
+    share = magnitude * root_weight / noise
+    if 0 < share < 1 / 6 and rows.count * share**2 < 100:  # a few huge rewards make up the noise
+        noise, multiple = 4 * share**2 * noise, min(multiple, 1)
 
     p = fit.precisions * np.where(_is_scaled(fit, kind), multiple, 1)
     if not kind.is_named:

@@ -18,6 +18,7 @@ class Summary:
     high: Floats
     mean: Floats
     sums: Floats  # three rows: Σc(v − mean)², Σc|v|, and Σc where v is not 0
+    extremes: Floats  # the weights of the rows with the lowest reward, and with the highest
     rows: int = 0
     count: float = 0  # what forgetting has left of the rows
     weight: float = 0
@@ -26,7 +27,7 @@ class Summary:
     def of_none(dim: int) -> Summary:
         """Return the summary of no rows."""
         zeros = np.zeros(dim + 1)
-        return Summary(zeros + np.inf, zeros - np.inf, zeros, np.zeros((3, dim + 1)))
+        return Summary(zeros + np.inf, zeros - np.inf, zeros, np.zeros((3, dim + 1)), np.zeros(2))
 
     @staticmethod
     def of_row(x: Floats, reward: float, weight: float) -> Summary:
@@ -34,7 +35,8 @@ class Summary:
         if weight == 0:
             return Summary.of_none(len(x))
         v = np.append(x, reward)
-        return Summary(v, v, v, weight * np.array([0 * v, abs(v), v != 0]), 1, 1, weight)
+        sums = weight * np.array([0 * v, abs(v), v != 0])
+        return Summary(v, v, v, sums, np.full(2, weight), 1, 1, weight)
 
     def __add__(self, other: Summary) -> Summary:
         weight, step = self.weight + other.weight, other.mean - self.mean
@@ -43,7 +45,11 @@ class Summary:
         sums[0] += self.weight * pull * step**2
         ranges = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         rows, count = self.rows + other.rows, self.count + other.count
-        return Summary(*ranges, self.mean + pull * step, sums, rows, count, weight)
+        ends = np.array(ranges)[:, -1]
+        own, theirs = (
+            part.extremes * (ends == [part.low[-1], part.high[-1]]) for part in (self, other)
+        )
+        return Summary(*ranges, self.mean + pull * step, sums, own + theirs, rows, count, weight)
 
     def scaled(self, keep: float) -> Summary:
         """Return what forgetting leaves. The ranges stay, unless nothing is kept."""
@@ -51,7 +57,11 @@ class Summary:
             return Summary.of_none(len(self.low) - 1)
         keep *= keep * self.weight >= 1e-200  # so that nothing becomes a denormal
         return replace(
-            self, sums=keep * self.sums, count=keep * self.count, weight=keep * self.weight
+            self,
+            sums=keep * self.sums,
+            extremes=keep * self.extremes,
+            count=keep * self.count,
+            weight=keep * self.weight,
         )
 
     @property
@@ -67,6 +77,13 @@ class Summary:
     def squares_about(self, level: float) -> float:
         """Return Σc(y − level)²."""
         return float(self.sums[0, -1] + self.weight * (self.mean_reward - level) ** 2)
+
+    def beside_usual_reward(self) -> tuple[float, float]:
+        """If most rows have one extreme reward, return the rest's Σc and Σc|y − that reward|."""
+        for weight, reward in zip(self.extremes, (self.low[-1], self.high[-1]), strict=True):
+            if weight > 0.6 * self.weight:
+                return max(0, self.weight - weight), self.weight * abs(self.mean_reward - reward)
+        return 0, 0
 
     def columns(self) -> Any:
         """Return each one's lowest, highest and mean value, its magnitude and its deviation.
