@@ -193,7 +193,7 @@ def test_forks_beside_long_calls():
         import os, signal, threading, numpy as np, linucb
         linucb.set_num_threads(2)
         x = np.broadcast_to(np.linspace(0, 1, 200), (10**6, 200))
-        ours, theirs, children = linucb.LinUCB(200), linucb.LinUCB(200), []
+        ours, theirs, children = linucb.LinUCB(200, alpha=1), linucb.LinUCB(200, alpha=1), []
         ours.update(x[0], 1)
         def handler(number, frame):
             if linucb._core.take_counts()["widths"]:
