@@ -9,23 +9,13 @@ namespace linucb::bindings {
 namespace {
 
 // Types, which bind_arguments finds.
-handle ndarray, float32, int64, bool_, formed_rows, arm_set;
+handle ndarray, float32, int64, bool_, formed_rows, arm_set, label_lists;
 PyMemberDescrObject* native_slot;
 
 bool has_type(handle value, handle type) { return py::type::handle_of(value).is(type); }
 
 bool is_sequence(handle value) {
   return PyList_CheckExact(value.ptr()) || PyTuple_CheckExact(value.ptr());
-}
-
-// Whether this is an aligned, C-contiguous ndarray of T.
-template <class T>
-bool is_contiguous_array(handle value) {
-  if (!has_type(value, ndarray) || !py::isinstance<py::array_t<T, py::array::c_style>>(value))
-    return false;
-  const auto address =
-      reinterpret_cast<std::uintptr_t>(py::reinterpret_borrow<py::array>(value).data());
-  return address % alignof(T) == 0;
 }
 
 Axes axes_of(Span<const Index> shape) {
@@ -142,7 +132,10 @@ bool read(handle given, Label& label) {
   if (Index integer = 0; read(given, integer)) {
     label = std::int64_t{integer};
   } else if (PyUnicode_Check(given.ptr())) {
-    label = std::string(py::reinterpret_borrow<py::str>(given));
+    Py_ssize_t size = 0;
+    const char* text = PyUnicode_AsUTF8AndSize(given.ptr(), &size);
+    if (text == nullptr) throw py::error_already_set();
+    label.emplace<std::string>(text, size);
   } else {
     return read(given, label.emplace<LargeInteger>());
   }
@@ -155,10 +148,37 @@ bool read(handle given, LabelList& labels) {
     labels.integers.clear();
     return read_items(given, labels.mixed);
   }
-  Span<const Index> integers;
-  if (!read(given, integers)) return false;
-  labels.integers.assign(integers.begin(), integers.end());
+  if (Span<const Index> integers; read(given, integers)) {
+    labels.integers.assign(integers.begin(), integers.end());
+    return true;
+  }
+  if (!has_type(given, ndarray)) return false;
+  const auto array = py::reinterpret_borrow<py::array>(given);
+  const char kind = array.dtype().kind();
+  const bool holds_labels = array.ndim() == 1 && (kind == 'U' || kind == 'O' || kind == 'u');
+  return holds_labels && read(object(array.attr("tolist")()), labels);
+}
+
+bool read(handle given, LabelLists& lists) {
+  if (!has_type(given, label_lists)) return read(given, lists.labels);
+  lists = given.cast<const LabelLists&>();
   return true;
+}
+
+bool read(handle given, ModelNames& names) {
+  if (read(given, names.one)) return true;
+  names.one.reset();
+  return read(given, names.each);
+}
+
+bool read(handle given, NamedParts::Offsets& offsets) {
+  if (!PyDict_CheckExact(given.ptr())) return false;
+  const py::scoped_critical_section lock(given);
+  const auto all = py::reinterpret_borrow<py::dict>(given);
+  return std::all_of(all.begin(), all.end(), [&](const auto& entry) {
+    return read(entry.first, offsets.arms.mixed.emplace_back()) &&
+           read(entry.second, offsets.values.emplace_back());
+  });
 }
 
 bool read(handle given, Array& array) {
@@ -191,11 +211,25 @@ bool read(handle given, VectorView& vector) {
   return true;
 }
 
+template <class T>
+bool read(handle given, Contiguous<T>& out) {
+  if (!has_type(given, ndarray) || !py::isinstance<py::array_t<T, py::array::c_style>>(given)) {
+    return false;
+  }
+  const auto array = py::reinterpret_borrow<py::array>(given);
+  if (reinterpret_cast<std::uintptr_t>(array.data()) % alignof(T) != 0) return false;
+  out = {{static_cast<const T*>(array.data()), array.size()},
+         axes_of({array.shape(), array.ndim()})};
+  return out.axes.ndim > 0;
+}
+template bool read(handle given, Contiguous<bool>& out);
+template bool read(handle given, Contiguous<double>& out);
+
 bool read(handle given, Span<const Index>& integers) {
-  if (!is_contiguous_array<Index>(given)) return false;
-  const auto array = py::reinterpret_borrow<py::array_t<Index>>(given);
-  integers = {array.data(), array.size()};
-  return array.ndim() == 1;
+  Contiguous<Index> array;
+  if (!read(given, array) || array.axes.ndim != 1) return false;
+  integers = array.values;
+  return true;
 }
 
 bool read(handle given, Features& features) {
@@ -210,13 +244,6 @@ bool read(handle given, Features& features) {
     features.axes = {3, features.users.rows, features.matrix().rows};
   }
   return true;
-}
-
-bool read(handle given, Mask& mask) {
-  if (!is_contiguous_array<bool>(given)) return false;
-  const auto array = py::reinterpret_borrow<py::array_t<bool>>(given);
-  mask = {{array.data(), array.size()}, axes_of({array.shape(), array.ndim()})};
-  return mask.axes.ndim > 0;
 }
 
 object native_of(handle value) {
@@ -244,6 +271,10 @@ void bind_arguments(py::module_& module) {
           .def_property_readonly("ndim", [](const FormedRows& self) { return self.shape.size(); })
           .def("__len__", [](const FormedRows& self) { return self.shape[0]; })
           .release();
+  const auto lists = [](handle labels, Span<const Index> starts, bool are_positions) {
+    return LabelLists{native<LabelList>(labels), {starts.begin(), starts.end()}, are_positions};
+  };
+  label_lists = py::class_<LabelLists>(module, "Lists").def(py::init(lists)).release();
 
   module.def("set_native_slot", [](object slot) {
     native_slot = reinterpret_cast<PyMemberDescrObject*>(slot.release().ptr());

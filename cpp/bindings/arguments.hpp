@@ -39,9 +39,10 @@ struct Features : Array {
   MatrixView users;  // of a Crossed that has one for each decision
 };
 
-// A contiguous ndarray of booleans.
-struct Mask {
-  Span<const bool> flags;
+// An aligned, C-contiguous ndarray with at least one axis.
+template <class T>
+struct Contiguous {
+  Span<const T> values;
   Axes axes;
 };
 
@@ -64,10 +65,15 @@ bool read(handle given, Index& integer);
 bool read(handle given, double& number);
 bool read(handle given, LargeInteger& integer);
 bool read(handle given, Label& label);
-bool read(handle given, LabelList& labels);  // a list, a tuple or a contiguous int64 vector
+// A list, a tuple, a contiguous int64 vector, or a vector of strings, objects or unsigned integers.
+bool read(handle given, LabelList& labels);
+bool read(handle given, LabelLists& lists);  // the same, or a Lists
+bool read(handle given, ModelNames& names);
+bool read(handle given, NamedParts::Offsets& offsets);  // a dict
 bool read(handle given, Array& array);
 bool read(handle given, Features& features);
-bool read(handle given, Mask& mask);
+template <class T>
+bool read(handle given, Contiguous<T>& out);  // of bool or double
 
 // An ordinary pybind11 function takes these three, each from an ndarray or FormedRows.
 bool read(handle given, MatrixView& matrix);

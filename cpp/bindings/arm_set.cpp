@@ -1,4 +1,5 @@
-#include "arms/catalogue.hpp"
+#include <numeric>
+
 #include "bindings.hpp"
 
 namespace linucb::bindings {
@@ -12,9 +13,19 @@ auto run(Index numbers, const Work& work) {
   return work();
 }
 
-ArmSet extended(const ArmSet& self, const MatrixView& features) {
-  const Index rows = features.rows + self.catalogue()->rows_to_merge();
-  return run(rows * self.dim(), [&] { return self.extended(features); });
+using GivenIds = std::optional<std::vector<Label>>;
+
+ArmSet construct(const MatrixView& features, GivenIds ids) {
+  const ReleasedGil released;
+  return ArmSet(Catalogue::of(features, std::move(ids)));
+}
+
+ArmSet extended(const ArmSet& self, const MatrixView& features, GivenIds ids) {
+  const Catalogue& catalogue = *self.catalogue();
+  return run(catalogue.rows_to_copy(features.rows) * self.dim(), [&] {
+    return ids || catalogue.has_ids() ? ArmSet(catalogue.extended(features, std::move(ids)))
+                                      : self.extended(features);
+  });
 }
 
 std::vector<Index> row_numbers(handle given) {
@@ -25,12 +36,27 @@ std::vector<Index> row_numbers(handle given) {
 
 ArmSet without(const ArmSet& self, handle given) {
   const std::vector<Index> rows = row_numbers(given);
-  return run(length(rows), [&] { return self.without(rows); });
+  return run(self.catalogue()->rows_to_copy(length(rows)) * self.dim(),
+             [&] { return self.without(rows); });
 }
 
 object view(handle self) {
-  const auto& segments = self.cast<ArmSet&>().catalogue()->segments;
-  return segments.size() == 1 ? view_of(segments[0]->features, self) : object(py::none());
+  const ArmSet& set = self.cast<ArmSet&>();
+  return set.catalogue()->is_contiguous() ? view_of(set.features(), self) : object(py::none());
+}
+
+object ids(const ArmSet& self) {
+  Output<Index> all;
+  Index* const first = all.allocate(1, self.size());
+  std::iota(first, first + self.size(), 0);
+  all.axes = {1, self.size()};
+  return to_python(all, ArmNames(&self).label(all.values, {}));
+}
+
+py::array positions(const ArmSet& self, handle ids) {
+  std::vector<Index> found;
+  ArmNames(&self).positions(native<LabelList>(ids), "ids", found);
+  return to_array(std::move(found));
 }
 
 py::array gather(const ArmSet& self, handle given) {
@@ -45,9 +71,12 @@ py::array gather(const ArmSet& self, handle given) {
 
 void bind_arm_set(py::module_& module) {
   py::class_<ArmSet>(module, "ArmSet")
-      .def(py::init<const MatrixView&>(), WithoutGil())
+      .def(py::init(&construct), py::arg("features"), py::arg("ids") = py::none())
       .def("shape", [](const ArmSet& self) { return std::pair(self.size(), self.dim()); })
       .def("retired", [](const ArmSet& self) { return to_array(self.retired()); })
+      .def("is_float32", [](const ArmSet& self) { return self.catalogue()->is_float32(); })
+      .def("ids", ids)
+      .def("positions", positions)
       .def("extended", extended)
       .def("without", without)
       .def("view", view)

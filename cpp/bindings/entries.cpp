@@ -7,41 +7,21 @@
 namespace linucb::bindings {
 namespace {
 
-// Members or named arms: one for all the rows of a call, or one for each.
-struct ModelNames {
-  std::optional<Label> one;
-  std::optional<LabelList> each;
-  std::vector<Index> space;
-
-  bool read_from(handle given) {
-    if (read(given, one)) return true;
-    one.reset();
-    return read(given, each);
-  }
-
-  // Arms come and go, so this needs the policy's lock.
-  Models in(const LabelledPolicy& policy) {
-    if (one) return {policy.position(*one, "members")};
-    return each ? Models{{}, policy.positions(*each, "members", space)} : Models{};
-  }
-};
-
 // A Request for `decide` or `score`, with the arguments that it borrows.
 struct Offer {
   Request request;
   Features features;
   Array shared;
-  std::optional<LabelList> members;
+  ModelNames members;
 
   bool read_from(const Arguments& given) {
     if (!is_given(given.features) || !read(given.features, features)) return false;
     if (is_given(given.shared) && !read(given.shared, shared)) return false;
     if (is_given(given.per_arm) && !PyBool_Check(given.per_arm.ptr())) return false;
-    if (!read(given.models, request.members.one)) {
-      request.members.one.reset();
-      if (!read(given.models, members) || !members->mixed.empty()) return false;
-      request.members.each = members->integers;
-    }
+    if (is_given(given.models) && !read(given.models, members)) return false;
+    // Members come and go, so their positions need the policy's lock. The cost needs their number.
+    if (members.one) request.members.one = 0;
+    if (members.each) request.members.each.emplace(nullptr, members.each->size());
     request.features = features.arms;
     request.axes = features.axes;
     request.users = features.users;
@@ -51,26 +31,6 @@ struct Offer {
     return true;
   }
 };
-
-// The labels at the places that `arms` holds: strings of one width, uint64, or else objects.
-object labels_to_python(Output<Index>& arms, const LabelTable& table) {
-  if (arms.axes.ndim == 0) return py::cast(table.labels[arms.values[0]]);
-  std::string dtype = table.is_unsigned ? "u8" : "O";
-  if (table.width) dtype = "U" + std::to_string(std::max<Index>(1, *table.width));
-  const object labels = py::module_::import("numpy").attr("array")(table.labels, dtype);
-  return labels.attr("take")(to_python(arms));
-}
-
-Arguments arguments_of(handle features, const py::kwargs& keywords) {
-  Arguments given{};
-  given.features = features;
-  for (const auto [name, value] : keywords) {
-    const auto argument = argument_named(name.cast<std::string_view>());
-    if (argument == nullptr) fail_not_native();
-    given.*argument = value;
-  }
-  return given;
-}
 
 object required(object result) {
   if (!result) fail_not_native();
@@ -87,42 +47,69 @@ handle Arguments::* argument_named(std::string_view name) {
       {"available", &A::available}, {"exclude", &A::exclude},  {"among", &A::among},
       {"shared", &A::shared},       {"per_arm", &A::per_arm},  {"k", &A::k},
       {"fill", &A::fill},           {"draws", &A::draws},      {"out", &A::out},
-      {"reward", &A::reward},       {"weight", &A::weight}};
+      {"reward", &A::reward},       {"offset", &A::offset},    {"epsilon", &A::epsilon},
+      {"weight", &A::weight}};
   const auto found = all.find(name);
   return found != all.end() ? found->second : nullptr;
+}
+
+bool read_filter(const Arguments& given, Request& request, NamedParts& parts) {
+  if (!read(given.exclude, parts.exclude) || !read(given.among, parts.among) ||
+      !read(given.fill, parts.fill) || !read(given.epsilon, request.filter.epsilon)) {
+    return false;
+  }
+  if (parts.among) {  // for the cost
+    request.filter.among.emplace(nullptr, parts.among->labels.size());
+    request.filter.among_starts = parts.among->starts;
+  }
+  const auto read_into = [](handle argument, auto array, auto& values, Axes& axes) {
+    if (!read(argument, array)) return false;
+    values = array.values;
+    axes = array.axes;
+    return true;
+  };
+  if (is_given(given.available) && !read_into(given.available, Contiguous<bool>(),
+                                              request.filter.available, request.mask_axes)) {
+    return false;
+  }
+  return !is_given(given.offset) ||
+         read_into(given.offset, Contiguous<double>(), request.filter.offset,
+                   request.offset_axes) ||
+         read(given.offset, parts.offset);
+}
+
+Arguments arguments_of(handle features, const py::kwargs& keywords) {
+  Arguments given{};
+  given.features = features;
+  for (const auto [name, value] : keywords) {
+    const auto argument = argument_named(name.cast<std::string_view>());
+    if (argument == nullptr) fail_not_native();
+    given.*argument = value;
+  }
+  return given;
 }
 
 object decide(SharedPolicy& self, Wanted wanted, const Arguments& given) {
   Offer offer;
   Request& request = offer.request;
-  std::optional<Mask> available;
-  std::optional<LabelList> exclude;
-  std::optional<Label> fill;
+  NamedParts parts;
   std::optional<Index> draws;
-  if (!offer.read_from(given) || !read(given.available, available) ||
-      !read(given.exclude, exclude) || !read(given.fill, fill) || !read(given.draws, draws)) {
+  if (!offer.read_from(given) || !read_filter(given, request, parts) || !read(given.draws, draws)) {
     return {};
   }
-  if (wanted == Wanted::slate && !(given.k && read(given.k, request.k))) return {};
-  if (wanted == Wanted::arm_and_chance || wanted == Wanted::chances)
-    request.draws = draws.value_or(default_draws);
+  request.is_slate = is_given(given.k);
+  if (request.is_slate && !read(given.k, request.k)) return {};
+  if (wanted != Wanted::arm) request.draws = draws.value_or(default_draws);
   request.wanted = wanted;
-  if (available) {
-    request.filter.available = available->flags;
-    request.mask_axes = available->axes;
-  }
 
   Answer answer;
-  std::vector<Index> space;
   const std::optional<LabelTable> table = with_policy(self, request, [&](LabelledPolicy& policy) {
-    if (exclude) request.filter.exclude = policy.positions(*exclude, "exclude", space);
-    if (fill) request.fill = policy.arms().size();
-    policy.policy().decide(request, answer);
-    return policy.has_named_arms() ? policy.label(answer.arms.values, fill) : std::nullopt;
+    request.members = policy.positions(offer.members);
+    return policy.decide(request, parts, answer);
   });
-  if (wanted == Wanted::chances) return to_python(answer.chances);
-  object arms = table ? labels_to_python(answer.arms, *table) : to_python(answer.arms);
-  return wanted == Wanted::arm_and_chance ? py::make_tuple(arms, to_python(answer.chances)) : arms;
+  if (wanted == Wanted::arm) return to_python(answer.arms, table);
+  if (wanted != Wanted::arm_and_chance) return to_python(answer.chances);
+  return py::make_tuple(to_python(answer.arms, table), to_python(answer.chances));
 }
 
 // Python has checked `out`, if it is given.
@@ -130,7 +117,7 @@ object score(SharedPolicy& self, Quantity quantity, const Arguments& given) {
   Offer offer;
   std::optional<LabelList> among;
   if (!offer.read_from(given) || !read(given.among, among)) return {};
-  if (among) offer.request.among = among->integers;  // for the cost, until the positions are known
+  if (among) offer.request.scored = among->integers;  // for the cost, until the positions are known
   std::optional<Output<double>> scores(std::in_place);
   if (is_given(given.out)) {
     auto out = py::reinterpret_borrow<py::array_t<double>>(given.out);
@@ -138,7 +125,8 @@ object score(SharedPolicy& self, Quantity quantity, const Arguments& given) {
   }
   std::vector<Index> space;
   with_policy(self, offer.request, [&](const LabelledPolicy& policy) {
-    if (among) offer.request.among = policy.positions(*among, "among", space);
+    offer.request.members = policy.positions(offer.members);
+    if (among) offer.request.scored = ArmNames(policy.labels()).positions(*among, "among", space);
     policy.policy().score(quantity, offer.request, *scores);
   });
   return is_given(given.out) ? py::reinterpret_borrow<object>(given.out) : to_python(*scores);
@@ -148,7 +136,7 @@ object learn(SharedPolicy& self, const Arguments& given) {
   Array x, rewards, weights, shared;
   ModelNames models;
   if (!given.features || !read(given.features, x) || !given.reward ||
-      !read(given.reward, rewards) || !models.read_from(given.models)) {
+      !read(given.reward, rewards) || !read(given.models, models)) {
     return {};
   }
   if (self.shape.arms && models.each && x.axes.ndim == 1 && rewards.axes.ndim == 1) {
@@ -170,10 +158,7 @@ object learn(SharedPolicy& self, const Arguments& given) {
     rows.shared = shared.matrix();
   }
   self.require_changeable();
-  with_policy(self, rows, [&](LabelledPolicy& policy) {
-    rows.models = models.in(policy);
-    policy.policy().learn(rows);
-  });
+  with_policy(self, rows, [&](LabelledPolicy& policy) { policy.learn(rows, models); });
   return py::none();
 }
 
@@ -181,8 +166,8 @@ void bind_entries(py::module_& module, PolicyClass& cls) {
   py::enum_<Wanted>(module, "Wanted")
       .value("arm", Wanted::arm)
       .value("arm_and_chance", Wanted::arm_and_chance)
-      .value("slate", Wanted::slate)
-      .value("chances", Wanted::chances);
+      .value("chances", Wanted::chances)
+      .value("chances_among", Wanted::chances_among);
   py::enum_<Quantity>(module, "Quantity")
       .value("mean", Quantity::mean)
       .value("width", Quantity::width)

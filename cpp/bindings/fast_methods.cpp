@@ -40,6 +40,10 @@ object decide_for(SharedPolicy& self, const Arguments& given) {
   return decide(self, Result, given);
 }
 
+object top_k(SharedPolicy& self, const Arguments& given) {
+  return is_given(given.k) ? decide(self, Wanted::arm, given) : object();
+}
+
 // Only Python can check `out`.
 template <Quantity Result>
 object score_for(SharedPolicy& self, const Arguments& given) {
@@ -107,7 +111,7 @@ object make_fast_method(object cls, const object& function, const py::tuple& nam
   const std::map<std::string, object (*)(PythonMethod*)> installers{
       {"select", install<decide_for<Wanted::arm>>},
       {"choose", install<decide_for<Wanted::arm_and_chance>>},
-      {"top_k", install<decide_for<Wanted::slate>>},
+      {"top_k", install<top_k>},
       {"probabilities", install<decide_for<Wanted::chances>>},
       {"ucb", install<score_for<Quantity::ucb>>},
       {"mean", install<score_for<Quantity::mean>>},

@@ -11,6 +11,7 @@ namespace {
 
 using namespace py::literals;
 using Arm = const std::optional<Label>&;
+using CountOrLabels = std::optional<std::variant<Index, std::vector<Label>>>;
 using Lengths = std::pair<decltype(SavedSizes::arrays), std::vector<Index>>;  // a SavedSizes
 
 // Python's names for `saved_arrays`, in the same order.
@@ -21,8 +22,8 @@ std::unique_ptr<SharedPolicy> share(LabelledPolicy policy) {
 }
 
 std::unique_ptr<SharedPolicy> construct(Method method, const py::dict& keywords, Index dim,
-                                        std::optional<Index> n, std::optional<Index> shared_dim,
-                                        std::optional<std::variant<Index, std::vector<Label>>> arms,
+                                        const CountOrLabels& n, std::optional<Index> shared_dim,
+                                        const CountOrLabels& arms,
                                         const std::optional<Lengths>& lengths) {
   py::dict rest = keywords.attr("copy")();
   const auto settings = from_dict<Settings>(rest);
@@ -32,9 +33,13 @@ std::unique_ptr<SharedPolicy> construct(Method method, const py::dict& keywords,
   }
   std::optional<ReleasedGil> released;
   if (n || arms || prior.precision || dim > 256) released.emplace();
+  Shape shape{dim, {}, {}, shared_dim, n && !std::holds_alternative<Index>(*n)};
   std::optional<Labels> labels;
-  if (arms) labels = std::visit([](const auto& names) { return Labels(names); }, *arms);
-  const Shape shape{dim, n, {}, shared_dim};
+  if (arms || shape.is_open) {
+    labels = std::visit([](const auto& names) { return Labels(names); }, arms ? *arms : *n);
+  } else if (n) {
+    shape.members = std::get<Index>(*n);
+  }
   std::optional<SavedSizes> saved;
   if (lengths) saved = {lengths->first, lengths->second};
   return share({method, shape, std::move(labels), settings, prior, saved ? &*saved : nullptr});
@@ -84,7 +89,7 @@ auto as_matrix(Flat flat) {
 const Estimator& model_of(const LabelledPolicy& p, Arm arm) {
   if (p.policy().shape().members || p.has_named_arms() != arm.has_value())
     fail("there is no such model");
-  return p.policy().estimator(arm ? p.arms().position(*arm) : 0);
+  return p.policy().estimator(arm ? p.labels().position(*arm) : 0);
 }
 
 std::vector<double> theta(const LabelledPolicy& p, Arm arm) {
@@ -96,14 +101,15 @@ std::vector<double> gram(const LabelledPolicy& p, Arm arm) { return model_of(p, 
 
 Label arm_at(const LabelledPolicy& p, Index position) {
   require_positions({&position, 1}, p.policy().shape());
-  return p.arms()[position];
+  return p.labels()[position];
 }
 
 object positions(SharedPolicy& self, handle given) {
   const auto arms = native<LabelList>(given);
   std::vector<Index> found;
-  with_policy(self, Effort::unbounded,
-              [&](const LabelledPolicy& p) { p.positions(arms, "arms", found); });
+  with_policy(self, Effort::unbounded, [&](const LabelledPolicy& p) {
+    ArmNames(p.labels()).positions(arms, "arms", found);
+  });
   return to_array(std::move(found));
 }
 
@@ -135,6 +141,10 @@ void reset(SharedPolicy& self) {
   locked(&LabelledPolicy::reset, Effort::quadratic)(self);
 }
 
+void remove_members(SharedPolicy& self, handle ids) {
+  locked(&LabelledPolicy::remove_members, Effort::quadratic)(self, native<LabelList>(ids));
+}
+
 void merge(SharedPolicy& self, SharedPolicy& other, bool add_arms) {
   self.require_changeable();
   // A copy, so that no thread holds two locks.
@@ -143,8 +153,8 @@ void merge(SharedPolicy& self, SharedPolicy& other, bool add_arms) {
   locked(&LabelledPolicy::merge, Effort::unbounded)(self, theirs, add_arms);
 }
 
-std::unique_ptr<SharedPolicy> member(SharedPolicy& self, Index i) {
-  Policy copy = locked(&Policy::member)(self, i, self.members_copied++);
+std::unique_ptr<SharedPolicy> member(SharedPolicy& self, const Label& name) {
+  Policy copy = locked(&LabelledPolicy::member)(self, name, self.members_copied++);
   return std::make_unique<SharedPolicy>(LabelledPolicy(std::move(copy)), true);
 }
 
@@ -165,7 +175,7 @@ py::tuple state(SharedPolicy& self) {
     return std::pair(p.policy().shape(), p.state());
   });
   py::dict sizes("dim"_a = shape.dim);
-  if (shape.members) sizes["n"] = *shape.members;
+  if (shape.members) sizes["n"] = shape.is_open ? py::cast(fields.arms) : py::cast(*shape.members);
   if (shape.shared_dim) sizes["shared_dim"] = *shape.shared_dim;
   if (shape.arms) sizes["arms"] = fields.arms;
   return py::make_tuple(sizes, to_dict(std::move(fields)));
@@ -193,6 +203,7 @@ PolicyClass bind_policy(py::module_& module) {
   cls.def_property_readonly("dim", [](const SharedPolicy& self) { return self.shape.dim; });
   cls.def_property_readonly(
       "shared_dim", [](const SharedPolicy& self) { return self.shape.shared_dim.value_or(0); });
+  cls.def_property_readonly("is_open", [](const SharedPolicy& self) { return self.shape.is_open; });
   cls.def("address", [](SharedPolicy& self) { return py::capsule(&self); });
   cls.def("settings", settings).def("assign", assign);
 
@@ -216,10 +227,14 @@ PolicyClass bind_policy(py::module_& module) {
       .def("best_direction", locked(best_direction, Effort::cubic))
       .def("sample", locked(sample, Effort::quadratic));
 
-  const auto arms = +[](const LabelledPolicy& p) { return p.arms().list(); };
+  const auto arms = +[](const LabelledPolicy& p) { return p.labels().list(); };
   const auto remove_arm =
-      +[](LabelledPolicy& p, const Label& arm) { p.remove_arm(p.arms().position(arm)); };
+      +[](LabelledPolicy& p, const Label& arm) { p.remove(p.labels().position(arm)); };
+  const auto has_label =
+      +[](const LabelledPolicy& p, const Label& id) { return p.labels().contains(id); };
   cls.def("arms", locked(arms))
+      .def("has_label", locked(has_label))
+      .def("remove_members", remove_members)
       .def("arm_at", locked(arm_at))
       .def("positions", positions)
       .def("add_arm", locked(&LabelledPolicy::add_arm))

@@ -25,15 +25,22 @@ py::array_t<T> to_array(Vector values, std::vector<Index> shape = {}) {
   return py::array_t<T>(shape, owned.release()->data(), owner);
 }
 
+inline std::vector<Index> shape_of(const Axes& axes) {
+  const Index lengths[] = {axes.first, axes.second, axes.third};
+  return {lengths, lengths + axes.ndim};
+}
+
 // An array, or a number if the result has no axes.
 template <class T>
 object to_python(Output<T>& result) {
-  const auto [ndim, first, second] = result.axes;
-  if (ndim == 0) return py::cast(result.values[0]);
-  std::vector<Index> shape = ndim == 1 ? std::vector{first} : std::vector{first, second};
-  if (result.values.size <= max_copied) return copy_to_array<T>(result.values, std::move(shape));
-  return to_array(std::move(result.owned), std::move(shape));
+  if (result.axes.ndim == 0) return py::cast(result.values[0]);
+  if (result.values.size <= max_copied)
+    return copy_to_array<T>(result.values, shape_of(result.axes));
+  return to_array(std::move(result.owned), shape_of(result.axes));
 }
+
+// The same for arms that ArmNames::label has labelled.
+object to_python(Output<Index>& arms, const std::optional<LabelTable>& table);
 
 // A view of a row-major matrix, which keeps the matrix's owner alive.
 inline py::array view_of(const MatrixView& rows, handle owner) {

@@ -1,5 +1,5 @@
 // Bandits, simulations and replay. The Python layer gives them their public form.
-#include "bindings.hpp"
+#include "entries.hpp"
 #include "linucb/replay.hpp"
 #include "linucb/simulate.hpp"
 #include "studies/interval.hpp"
@@ -92,10 +92,16 @@ void check_outcomes(Index rows, Index arms, Positions actions, VectorView reward
 py::tuple replay_log(SharedPolicy& self, const MatrixView& contexts,
                      const std::optional<MatrixView>& shared, handle items, Positions actions,
                      VectorView rewards, VectorView propensities,
-                     std::optional<double> min_propensity, std::uint64_t seed) {
+                     std::optional<double> min_propensity, std::uint64_t seed,
+                     const py::kwargs& offers) {
   Log log{contexts, actions, rewards, propensities, min_propensity, shared.value_or(MatrixView())};
   const auto offer = native<std::optional<Features>>(items);
   if (offer) log.items = offer->arms;
+  Request request;
+  NamedParts parts;
+  if (!read_filter(arguments_of({}, offers), request, parts)) fail_not_native();
+  ArmNames(nullptr).resolve(parts, request);
+  log.offers = request.filter;
   const auto replay = [&](LabelledPolicy& p) { return replay_into(p.policy(), log, seed); };
   auto [value, low, high, rows] = with_policy(self, Effort::unbounded, replay);
   return py::make_tuple(value, low, high, to_array(std::move(rows)));

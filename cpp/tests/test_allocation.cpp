@@ -97,7 +97,7 @@ std::size_t bytes_of_small_calls(Index k) {
   LabelledPolicy labelled(Method::ucb, {4}, Labels(k), textbook());
   const LabelledPolicy one_arm(Method::ucb, {4}, Labels(1), textbook());
   Request slate(Contexts::one(x.row(0)), k);
-  slate.wanted = Wanted::slate;
+  slate.is_slate = true;
   slate.k = 2;
   slate.filter.available = {flags.data(), k};
   slate.mask_axes = {1, k};

@@ -13,7 +13,7 @@ using namespace linucb::detail;
 template <class Rank>
 std::vector<Index> ranked(Index k, const ArmSet& set, const Filter& filter, const Rank& rank) {
   Ranking ranking(k, set.size(), filter, nullptr);
-  ranking.focus(0, set.size(), set.catalogue()->retired.get());
+  ranking.focus(set.catalogue()->numbering());
   rank(ranking);
   std::vector<Index> best;
   for (const Ranking::Entry& entry : ranking.finish()) best.push_back(entry.arm);

@@ -72,24 +72,34 @@ class FormedRows:
 
 _Rows = _Reals | FormedRows
 
+class Lists:
+    """Each decision's list of arms, `arms[starts[i]:starts[i + 1]]`; with no starts, one list."""
+
+    def __init__(self, arms: _Labels, starts: Ints, are_positions: bool) -> None: ...
+
 class ArmSet:
-    def __init__(self, features: _Rows) -> None: ...
+    """A set knows its arms by position. With IDs, that counts the items that are left."""
+
+    def __init__(self, features: _Rows, ids: list[Label] | None = None) -> None: ...
     def shape(self) -> tuple[int, int]: ...
+    def is_float32(self) -> bool: ...
     def retired(self) -> Ints: ...
-    def extended(self, features: _Rows) -> ArmSet: ...
-    def without(self, rows: _Numbers) -> ArmSet: ...
+    def ids(self) -> NDArray[Any]: ...
+    def positions(self, ids: _Labels) -> Ints: ...
+    def extended(self, features: _Rows, ids: list[Label] | None) -> ArmSet: ...
+    def without(self, positions: _Numbers) -> ArmSet: ...
     def view(self) -> _Reals | None: ...  # None unless the rows lie in one place
-    def gather(self, rows: _Numbers) -> _Reals: ...  # flat
+    def gather(self, positions: _Numbers) -> _Reals: ...  # flat
 
 class Method(enum.Enum):
     ucb = 0
     thompson = 1
 
 class Wanted(enum.Enum):
-    arm = 0  # select
+    arm = 0  # select, or with k top_k
     arm_and_chance = 1  # choose
-    slate = 2  # top_k
-    chances = 3  # probabilities
+    chances = 2  # probabilities
+    chances_among = 3  # the same for the arms of `among` alone, by position, and padded with zeros
 
 class Quantity(enum.Enum):
     mean = 0
@@ -104,7 +114,7 @@ class Policy:
         method: Method,
         settings: Mapping[str, Any],
         dim: int,
-        n: int | None = None,
+        n: int | Sequence[Label] | None = None,  # IDs make a vector open
         shared_dim: int | None = None,
         arms: int | Sequence[Label] | None = None,
         # If it is to be loaded: the lengths of `model_arrays`, and the state's history_lengths.
@@ -114,6 +124,8 @@ class Policy:
     def dim(self) -> int: ...
     @property
     def shared_dim(self) -> int: ...
+    @property
+    def is_open(self) -> bool: ...  # whether it is a vector whose members are IDs
 
     # The three entries. Each returns what the public method does, labels and shapes included.
     def decide(
@@ -123,9 +135,12 @@ class Policy:
         *,
         shared: _Rows | None = None,
         per_arm: bool = False,
-        members: int | _Numbers | None = None,
+        members: Label | _Labels | None = None,
         available: Bools | None = None,
-        exclude: _Labels | None = None,
+        among: _Labels | Lists | None = None,
+        exclude: _Labels | Lists | None = None,
+        offset: Floats | dict[Label, float] | None = None,
+        epsilon: float | None = None,
         k: int | None = None,
         fill: Label | None = None,
         draws: int | None = None,
@@ -137,7 +152,7 @@ class Policy:
         *,
         shared: _Rows | None = None,
         per_arm: bool = False,
-        members: int | _Numbers | None = None,
+        members: Label | _Labels | None = None,
         among: _Labels | None = None,  # the named arms to score, for one shared context
         out: Floats | None = None,
     ) -> Any: ...
@@ -165,7 +180,8 @@ class Policy:
     def prior_means(self) -> Floats: ...
     def prior_precisions(self) -> Floats: ...
     def size(self) -> int: ...  # the number of models: members or named arms, or else 1
-    def arms(self) -> list[Label]: ...
+    def arms(self) -> list[Label]: ...  # or the members of an open vector
+    def has_label(self, label: Label) -> bool: ...
     def arm_at(self, position: int) -> Label: ...
     def positions(self, arms: _Labels) -> Ints: ...
     def rounds(self) -> Ints: ...
@@ -184,6 +200,7 @@ class Policy:
     # Changes
     def add_arm(self, arm: Label) -> None: ...
     def remove_arm(self, arm: Label) -> None: ...
+    def remove_members(self, ids: _Labels) -> None: ...
     def copy_arms(self, sources: Sequence[int], targets: Sequence[int]) -> None: ...
     def grow(self, count: int) -> None: ...
     def merge(self, other: Policy, add_arms: bool) -> None: ...
@@ -194,7 +211,7 @@ class Policy:
 
     # Copies and saving
     def copy(self) -> Policy: ...
-    def member(self, number: int) -> Policy: ...
+    def member(self, name: Label) -> Policy: ...
     def widened(self, dim: int) -> Policy: ...
     def state(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the sizes, under the constructor's names, and the saved fields."""
@@ -296,6 +313,7 @@ def replay(
     propensities: _Reals,
     min_propensity: float | None,
     seed: int,
+    **offers: Any,  # the filters of `Policy.decide`, by position
 ) -> tuple[float, float, float, Ints]: ...
 def interval(
     rewards: _Reals,

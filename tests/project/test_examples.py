@@ -213,8 +213,8 @@ def test_drift(example):
     assert forgetting_after < 0.02 < 0.3 < plain_after
 
 
-def test_recommender(example):
-    cold, copied, tempered = decimals(example("recommender"))
+def test_population_prior(example):
+    cold, copied, tempered = decimals(example("population_prior"))
     assert copied + 0.02 < cold < tempered - 0.02
 
 

@@ -18,8 +18,8 @@ class ArmSet {
  public:
   explicit ArmSet(const MatrixView& features);
 
-  Index size() const { return size_; }  // retired rows count
-  Index dim() const { return first_rows_.cols; }
+  Index size() const { return matrix_.rows; }  // retired rows count
+  Index dim() const { return matrix_.cols; }
   VectorView operator[](Index i) const;
   // Row-major, in the precision that was first given. An extended set makes this copy of its rows
   // on the first call, and keeps it.
@@ -32,17 +32,14 @@ class ArmSet {
   [[nodiscard]] ArmSet without(Span<const Index> rows) const;
   std::vector<Index> retired() const;  // sorted
 
+  explicit ArmSet(std::shared_ptr<const detail::Catalogue> catalogue);
   const std::shared_ptr<const detail::Catalogue>& catalogue() const { return catalogue_; }
 
  private:
   friend struct Arms;
 
-  explicit ArmSet(std::shared_ptr<const detail::Catalogue> catalogue);
-  bool is_contiguous() const { return size_ == first_rows_.rows; }
-
   std::shared_ptr<const detail::Catalogue> catalogue_;
-  MatrixView first_rows_;
-  Index size_;
+  MatrixView matrix_;  // the rows if they lie in one place, and else their shape alone
 };
 
 // The argument of a call that takes a matrix, an ArmSet or a Crossed.
@@ -51,9 +48,7 @@ struct Arms {
   const ArmSet* set = nullptr;
   VectorView user{};  // for a Crossed, of which those two hold the items
 
-  Arms(const ArmSet& arms)
-      : matrix(arms.is_contiguous() ? arms.first_rows_ : MatrixView({}, arms.size(), arms.dim())),
-        set(&arms) {}
+  Arms(const ArmSet& arms) : matrix(arms.matrix_), set(&arms) {}
   template <class A, class = std::enable_if_t<std::is_convertible_v<const A&, MatrixView>>>
   Arms(const A& arms) : matrix(arms) {}
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
@@ -12,10 +13,6 @@
 
 namespace linucb {
 
-namespace detail {
-class LabelledPolicy;
-}
-
 // An integer from 2⁶³ to 2⁶⁴ − 1, such as a hashed ID.
 enum class LargeInteger : std::uint64_t {};
 
@@ -24,6 +21,42 @@ using Label = std::variant<std::int64_t, std::string, LargeInteger>;
 struct UnknownLabel : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
+
+namespace detail {
+
+class LabelledPolicy;
+
+// A label as a message shows it.
+std::string shown(const Label& label);
+
+// Labels are returned as strings of one width, unless the longest exceeds both this and four times
+// their mean length.
+constexpr Index max_padded_label = 256;
+
+// A count of some labels by their kind, which tells what array can hold them all.
+class LabelKinds {
+ public:
+  struct Array {
+    enum class Of : std::uint8_t { int64, uint64, strings, objects } of;
+    Index width = 0;  // of the strings, in characters
+  };
+
+  // The number of labels of this one's kind. Once it has been read, reading it cannot fail.
+  Index& operator[](const Label& label) { return counts_[kind_of(label)]; }
+  // The first kind of array that holds each label whole, and `extra` too.
+  Array array(const std::optional<Label>& extra) const;
+
+ private:
+  // A string's length in characters, or one of the markers below. An array of strings of one width
+  // pads them with NULs, so it cannot hold one that ends in a NUL.
+  static Index kind_of(const Label& label);
+  static constexpr Index ends_in_nul = -1, negative_integer = -2, small_integer = -3,
+                         large_integer = -4;
+
+  std::map<Index, Index> counts_;  // a count may be 0
+};
+
+}  // namespace detail
 
 // The map between IDs and positions: the names of a policy's arms, in order of insertion. Policies
 // take and return positions. Adding or removing one label takes O(1), amortised.
@@ -37,8 +70,10 @@ class Labels {
   const Label& operator[](Index position) const { return labels_[vacancies_.slot_at(position)]; }
   std::vector<Label> list() const;
   bool contains(const Label& label) const { return slots_.count(label) != 0; }
+  std::optional<Index> find(const Label& label) const;
   // Throws UnknownLabel.
   Index position(const Label& label) const;
+  const detail::LabelKinds& kinds() const { return kinds_; }
 
   void add(const Label& label);
   // Removing the label that was just added cannot fail.
@@ -47,16 +82,10 @@ class Labels {
  private:
   friend class detail::LabelledPolicy;
 
-  // A string's length in characters, or one of the markers below. An array of strings of one width
-  // pads them with NULs, so it cannot hold one that ends in a NUL.
-  static Index width_of(const Label& label);
-  static constexpr Index ends_in_nul = -1, negative_integer = -2, small_integer = -3,
-                         large_integer = -4;
-
   std::vector<Label> labels_;  // by slot
   std::unordered_map<Label, Index> slots_;
   detail::Vacancies vacancies_;
-  std::map<Index, Index> widths_;  // the number of labels of each width; a count may be 0
+  detail::LabelKinds kinds_;
 };
 
 }  // namespace linucb

@@ -26,10 +26,12 @@ struct Log {
   Span<const Index> actions;  // positions
   VectorView rewards;
   std::variant<VectorView, double> propensities;  // the chance of each action, or of every one
-  // At most any arm's chance in any row; by default the most that the propensities allow.
+  // At most the chance of any arm on offer in any row; by default the most that the propensities
+  // allow.
   std::optional<double> min_propensity{};
   MatrixView shared{};
   std::optional<Arms> items{};
+  Filter offers{};  // the arms that the policy may choose, as for a batch of the n rows
 };
 
 template <class Policy>

@@ -9,8 +9,7 @@ namespace linucb {
 // n independent LinUCB policies, such as one for each user.
 //
 // A call has m rows: one for each of `members`, or by default for each policy. `arms` is one K × d
-// matrix for all the rows or, with `stacked`, m such matrices one below another. A filter's
-// `available` has K flags, or K for each row.
+// matrix for all the rows or, with `stacked`, m such matrices one below another.
 class VectorLinUCB : public detail::Facade {
  public:
   VectorLinUCB(Index dim, Index n, const Settings& settings = {}, const PriorSettings& prior = {});
@@ -26,10 +25,17 @@ class VectorLinUCB : public detail::Facade {
 
   void select(const Arms& arms, Span<Index> out, bool stacked = false, const Filter& filter = {},
               const Members& members = {});
-  // k arms for each row, best first. If fewer are left, every row gets that many; but that is an
-  // error if each row has its own flags.
+  // k arms for each row, best first. If fewer are left, the rest are `fill`. Without it every
+  // row gets that many, which is an error if each row has its own flags or lists.
   std::vector<Index> top_k(const Arms& arms, Index k, bool stacked = false,
-                           const Filter& filter = {}, const Members& members = {});
+                           const Filter& filter = {}, const Members& members = {},
+                           std::optional<Index> fill = {});
+  // What `top_k` would give, with its chances; and K chances for each place of each row.
+  Slates choose_slate(const Arms& arms, const Places& places, bool stacked = false,
+                      const Filter& filter = {}, const Members& members = {});
+  std::vector<double> slate_probabilities(const Arms& arms, const Places& places,
+                                          bool stacked = false, const Filter& filter = {},
+                                          const Members& members = {});
   // What `select` would pick, and the chance of each pick.
   void choose(const Arms& arms, Span<Index> out, Span<double> probabilities, bool stacked = false,
               const Filter& filter = {}, const Members& members = {});

@@ -186,10 +186,17 @@ struct MatrixView {
   }
 };
 
-// Which arms may be chosen. By default, all.
+// Which of K arms may be chosen, and at what price. By default, all, and for nothing. An arm must
+// pass each part that is given. In a batch of m decisions, `available` and `offset` have K values
+// for all, or K for each.
 struct Filter {
-  Span<const bool> available;  // a flag for each arm
-  Span<const Index> exclude;   // positions
+  Span<const bool> available{};
+  Span<const Index> exclude{};               // positions
+  std::optional<Span<const Index>> among{};  // positions, each once; the cost follows their number
+  Span<const double> offset{};               // is added to the scores
+  std::optional<double> epsilon{};           // in place of the policy's own
+  // With m + 1 starts, decision i has a list of its own: entries starts[i] to starts[i + 1] − 1.
+  Span<const Index> exclude_starts{}, among_starts{};
 };
 
 // The members of a vector that a call is for, which may repeat. By default, all.

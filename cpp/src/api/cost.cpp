@@ -27,23 +27,36 @@ bool is_brief(const Policy& policy, Effort effort) {
 }
 
 bool is_brief(const Policy& policy, const Request& request) {
-  const auto draws = static_cast<double>(policy.method() == Method::thompson ? request.draws : 1);
   const Axes& axes = request.axes;
-  if (policy.shape().arms) {
-    const Index m = axes.ndim == (request.per_arm ? 3 : 2) ? axes.first : 1;
-    const double arms =
-        request.among ? static_cast<double>(request.among->size) : models_or_one(policy);
-    return are_few(policy, static_cast<double>(m + call_rows) * arms * draws);
-  }
-  const Arms& arms = request.features;
+  const Arms& features = request.features;
   const auto& [one, each] = request.members;
-  const Index m = axes.ndim == 3 ? axes.first : each ? each->size : one ? 1 : policy.size();
-  Index rows = axes.ndim == 3 ? axes.second : arms.matrix.rows;
+  Index m = axes.ndim == 3 ? axes.first : each ? each->size : one ? 1 : policy.size();
+  Index arms = axes.ndim == 3 ? axes.second : features.matrix.rows;
+  if (policy.shape().arms) {
+    m = axes.ndim == (request.per_arm ? 3 : 2) ? axes.first : 1;
+    arms = request.scored ? request.scored->size : std::max<Index>(1, policy.size());
+  }
+  const auto decisions = static_cast<double>(m);
+  // A value of a table of chances counts as one product.
+  double pairs = 0;
+  if (request.wanted != Wanted::arm) {
+    const auto k = static_cast<double>(request.k);
+    const auto width = static_cast<double>(request.wanted == Wanted::chances ? arms : 0);
+    pairs = decisions * k * (k + width) / (side(policy) * side(policy));
+  }
+  if (const Members& among = request.filter.among) {
+    arms = among->size / std::max<Index>(1, request.filter.among_starts.size - 1);
+  }
+
+  const auto draws = static_cast<double>(policy.method() == Method::thompson ? request.draws : 1);
+  if (policy.shape().arms) {
+    return are_few(policy, pairs + (decisions + call_rows) * static_cast<double>(arms) * draws);
+  }
   // A crossed item costs 1/p² of a row. The contraction's QR takes pq³ products, or 2q/p rows.
-  if (const Index p = arms.user.size; p > 0) rows = rows / (p * p) + 2 * arms.matrix.cols / p;
-  const double catching_up = policy.is_ready_to_decide() ? 0 : models_or_one(policy);
-  return are_few(
-      policy, static_cast<double>(m) * static_cast<double>(rows + call_rows) * draws + catching_up);
+  if (const Index p = features.user.size; p > 0)
+    arms = arms / (p * p) + 2 * features.matrix.cols / p;
+  if (!policy.is_ready_to_decide()) pairs += models_or_one(policy);
+  return are_few(policy, pairs + decisions * static_cast<double>(arms + call_rows) * draws);
 }
 
 bool is_brief(const Policy& policy, const Observations& rows) {

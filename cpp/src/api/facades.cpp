@@ -12,19 +12,12 @@ using namespace detail;
 
 namespace {
 
-// A request with a filter, whose mask has K flags, or K for each of m decisions.
-Request filtered(Request request, const Filter& filter, Index m, Index arms) {
-  request.filter = filter;
-  if (filter.available.data == nullptr) return request;
-  const bool each = m != 1 && filter.available.size == m * arms;
-  request.mask_axes = each ? Axes{2, m, arms} : Axes{1, filter.available.size};
-  return request;
+Request request_for(const Arms& arms, const Filter& filter) {
+  return Request(arms).filtered(filter, 1, 0);
 }
 
-Request request_for(const Arms& arms, const Filter& filter) { return filtered(arms, filter, 1, 0); }
-
 Request request_for(const Policy& policy, const Contexts& contexts, const Filter& filter = {}) {
-  return filtered({contexts, policy.size()}, filter, contexts.count, policy.size());
+  return Request(contexts, policy.size()).filtered(filter, contexts.count, policy.size());
 }
 
 Request request_for(const Policy& vector, const Arms& arms, bool stacked, const Members& members,
@@ -34,7 +27,7 @@ Request request_for(const Policy& vector, const Arms& arms, bool stacked, const 
   const Index each = stacked ? arms.matrix.rows / std::max<Index>(1, m) : arms.matrix.rows;
   if (stacked) request.axes = {3, m, each};
   request.members.each = members;
-  return filtered(request, filter, m, each);
+  return request.filtered(filter, m, each);
 }
 
 void decide(Policy& policy, Request request, Wanted wanted, Answer&& answer, Index draws = 1) {
@@ -43,19 +36,25 @@ void decide(Policy& policy, Request request, Wanted wanted, Answer&& answer, Ind
   policy.decide(request, answer);
 }
 
-std::vector<Index> slates(Policy& policy, Request request, Index k,
-                          std::optional<Index> fill = {}) {
-  request.wanted = Wanted::slate;
-  request.k = k;
-  request.fill = fill;
-  const Decisions decisions(request, policy.shape());
+// The results are allocated first, so that nothing can fail once the streams have moved on.
+Slates slates(Policy& policy, Request request, Wanted wanted, const Places& places,
+              Index draws = 1) {
+  request.wanted = wanted;
+  request.is_slate = true;
+  request.k = places.k;
+  request.fill = places.fill;
+  request.draws = draws;
+  const Vacancies none;
+  const Decisions decisions(request, policy.shape(), none);
   const Index size = array_size(decisions.size(), decisions.places());
-  require_memory("the result", sizeof(Index) * static_cast<double>(size));
-  std::vector<Index> best(size);  // now, so that nothing can fail once the streams have moved on
-  Answer answer{Span<Index>(best)};
+  const Index each = wanted == Wanted::chances ? decisions.arms() : wanted == Wanted::arm ? 0 : 1;
+  require_memory("the result", 8 * static_cast<double>(size) * static_cast<double>(1 + each));
+  Slates found{std::vector<Index>(size), std::vector<double>(size * each)};
+  Answer answer{Span<Index>(found.arms), Span<double>(found.probabilities)};
   policy.decide(request, answer);
-  best.resize(answer.arms.values.size);
-  return best;
+  found.arms.resize(answer.arms.values.size);
+  found.probabilities.resize(answer.chances.values.size);
+  return found;
 }
 
 void score(const Policy& policy, Quantity quantity, const Request& request, Span<double> out) {
@@ -124,8 +123,17 @@ Index LinearFacade::select(const Arms& arms, const Filter& filter) {
   decide(core(), request_for(arms, filter), Wanted::arm, {Span(&best, 1)});
   return best;
 }
-std::vector<Index> LinearFacade::top_k(const Arms& arms, Index k, const Filter& filter) {
-  return slates(core(), request_for(arms, filter), k);
+std::vector<Index> LinearFacade::top_k(const Arms& arms, Index k, const Filter& filter,
+                                       std::optional<Index> fill) {
+  return slates(core(), request_for(arms, filter), Wanted::arm, {k, fill}).arms;
+}
+Slates LinearFacade::choose_slate(const Arms& arms, const Places& places, const Filter& filter,
+                                  Index draws) {
+  return slates(core(), request_for(arms, filter), Wanted::arm_and_chance, places, draws);
+}
+std::vector<double> LinearFacade::slate_probabilities(const Arms& arms, const Places& places,
+                                                      const Filter& filter, Index draws) {
+  return slates(core(), request_for(arms, filter), Wanted::chances, places, draws).probabilities;
 }
 Choice LinearFacade::choose(const Arms& arms, const Filter& filter, Index draws) {
   Choice choice{};
@@ -178,7 +186,7 @@ VectorLinUCB::VectorLinUCB(Index dim, Index n, const Settings& settings, const P
     : Facade({Method::ucb, {dim, n}, {}, settings, prior}) {}
 Index VectorLinUCB::size() const { return core().size(); }
 const LinUCB VectorLinUCB::operator[](Index i) const {  // NOLINT(*-const-return-type)
-  return LinUCB(LabelledPolicy(core().member(i, 0)));
+  return LinUCB(LabelledPolicy(core().member(i, i, 0)));
 }
 std::vector<double> VectorLinUCB::theta() const { return core().thetas(); }
 std::vector<double> VectorLinUCB::radius() const { return core().radii(); }
@@ -188,8 +196,21 @@ void VectorLinUCB::select(const Arms& arms, Span<Index> out, bool stacked, const
   decide(core(), request_for(core(), arms, stacked, members, filter), Wanted::arm, {out});
 }
 std::vector<Index> VectorLinUCB::top_k(const Arms& arms, Index k, bool stacked,
-                                       const Filter& filter, const Members& members) {
-  return slates(core(), request_for(core(), arms, stacked, members, filter), k);
+                                       const Filter& filter, const Members& members,
+                                       std::optional<Index> fill) {
+  return slates(core(), request_for(core(), arms, stacked, members, filter), Wanted::arm, {k, fill})
+      .arms;
+}
+Slates VectorLinUCB::choose_slate(const Arms& arms, const Places& places, bool stacked,
+                                  const Filter& filter, const Members& members) {
+  const Request request = request_for(core(), arms, stacked, members, filter);
+  return slates(core(), request, Wanted::arm_and_chance, places);
+}
+std::vector<double> VectorLinUCB::slate_probabilities(const Arms& arms, const Places& places,
+                                                      bool stacked, const Filter& filter,
+                                                      const Members& members) {
+  const Request request = request_for(core(), arms, stacked, members, filter);
+  return slates(core(), request, Wanted::chances, places).probabilities;
 }
 void VectorLinUCB::choose(const Arms& arms, Span<Index> out, Span<double> probabilities,
                           bool stacked, const Filter& filter, const Members& members) {
@@ -219,13 +240,13 @@ void VectorLinUCB::update(const MatrixView& x, const VectorView& rewards, const 
 void VectorLinUCB::grow(Index count) { core().grow(count); }
 void VectorLinUCB::merge(const VectorLinUCB& other) { labelled().merge(other.labelled()); }
 
-const Labels& PerArmFacade::arms() const { return labelled().arms(); }
+const Labels& PerArmFacade::arms() const { return labelled().labels(); }
 std::vector<Index> PerArmFacade::rounds() const { return core().rounds(); }
 const std::vector<double>& PerArmFacade::radius() const { return core().models().radii(); }
 std::vector<double> PerArmFacade::theta() const { return core().thetas(); }
 void PerArmFacade::add_arm(const Label& label) { labelled().add_arm(label); }
 void PerArmFacade::remove_arm(Index arm) {
-  labelled().remove_arm(arm);
+  labelled().remove(arm);
   core().compact();
 }
 
@@ -234,7 +255,18 @@ void PerArmFacade::select(const Contexts& contexts, Span<Index> out, const Filte
 }
 std::vector<Index> PerArmFacade::top_k(const Contexts& contexts, Index k, const Filter& filter,
                                        std::optional<Index> fill) {
-  return slates(core(), request_for(core(), contexts, filter), k, fill);
+  return slates(core(), request_for(core(), contexts, filter), Wanted::arm, {k, fill}).arms;
+}
+Slates PerArmFacade::choose_slate(const Contexts& contexts, const Places& places,
+                                  const Filter& filter, Index draws) {
+  return slates(core(), request_for(core(), contexts, filter), Wanted::arm_and_chance, places,
+                draws);
+}
+std::vector<double> PerArmFacade::slate_probabilities(const Contexts& contexts,
+                                                      const Places& places, const Filter& filter,
+                                                      Index draws) {
+  const Request request = request_for(core(), contexts, filter);
+  return slates(core(), request, Wanted::chances, places, draws).probabilities;
 }
 void PerArmFacade::choose(const Contexts& contexts, Span<Index> out, Span<double> probabilities,
                           const Filter& filter, Index draws) {

@@ -1,139 +1,153 @@
 #include "api/labelled_policy.hpp"
 
-#include "base/interrupt.hpp"
+#include <algorithm>
 
 namespace linucb::detail {
+namespace {
 
-LabelledPolicy::LabelledPolicy(Method method, Shape shape, std::optional<Labels> arms,
+Shape with_count(Shape shape, const std::optional<Labels>& labels) {
+  if (labels) (shape.is_open ? shape.members : shape.arms) = labels->size();
+  return shape;
+}
+
+}  // namespace
+
+LabelledPolicy::LabelledPolicy(Method method, Shape shape, std::optional<Labels> labels,
                                const Settings& settings, const PriorSettings& prior,
                                const SavedSizes* saved)
-    : arms_(arms ? std::move(*arms) : Labels()),
-      initial_arms_(arms_.list()),
-      policy_(method,
-              {shape.dim, shape.members, arms ? std::optional(arms_.size()) : std::nullopt,
-               shape.shared_dim},
-              settings, prior, saved) {}
-
-Index LabelledPolicy::position(const Label& label, const char* name) const {
-  if (has_named_arms()) return arms_.position(label);
-  if (!std::holds_alternative<std::int64_t>(label)) fail(name, " must hold integers");
-  return std::get<std::int64_t>(label);
+    : policy_(method, with_count(shape, labels), settings, prior, saved) {
+  if (labels) labels_ = *std::move(labels);
+  if (has_named_arms()) initial_arms_ = labels_.list();
 }
 
-Span<const Index> LabelledPolicy::positions(const LabelList& labels, const char* name,
-                                            std::vector<Index>& space) const {
-  if (!has_named_arms() && labels.mixed.empty()) return labels.integers;
+Models LabelledPolicy::positions(ModelNames& names) const {
+  auto& [one, each, space] = names;
+  if (!one && !each) return {};
+  if (!is_open()) {
+    const ArmNames known = has_named_arms() ? ArmNames(labels_) : ArmNames(nullptr);
+    if (one) return {known.position(*one, "members")};
+    return {{}, known.positions(*each, "members", space)};
+  }
+  const auto position = [&](const Label& id) { return labels_.find(id).value_or(blank_member); };
+  if (one) return {position(*one)};
   space.clear();
-  space.reserve(labels.integers.size() + labels.mixed.size());
-  const auto add = [&](const Label& label) {
-    poll_at_row(length(space));
-    space.push_back(position(label, name));
-  };
-  for (const std::int64_t label : labels.integers) add(label);
-  for (const Label& label : labels.mixed) add(label);
-  return space;
+  each->for_each([&](const Label& id) { space.push_back(position(id)); });
+  return {{}, space};
 }
 
-std::optional<LabelTable> LabelledPolicy::label(Span<Index> positions,
-                                                const std::optional<Label>& fill) const {
-  const auto label_at = [&](Index i) -> const Label& {
-    return i < arms_.size() ? arms_[i] : *fill;
-  };
-  if (are_all(Labels::negative_integer, Labels::small_integer, fill)) {
-    for (Index& i : positions) i = std::get<std::int64_t>(label_at(i));
-    return std::nullopt;
-  }
-  // A short result gets an entry for each of its positions. A long one shares a table of all arms.
-  LabelTable table{
-      {}, common_width(fill), are_all(Labels::small_integer, Labels::large_integer, fill)};
-  const Index count = arms_.size() + (fill ? 1 : 0);
-  for (Index i = 0; i < std::min(positions.size, count); ++i) {
-    table.labels.push_back(label_at(positions.size < count ? std::exchange(positions[i], i) : i));
-  }
-  return table;
-}
-
-bool LabelledPolicy::are_all(Index kind, Index other_kind, const std::optional<Label>& fill) const {
-  const auto fits = [&](Index width) { return width == kind || width == other_kind; };
-  for (const auto& [width, count] : arms_.widths_) {
-    if (count > 0 && !fits(width)) return false;
-  }
-  return !fill || fits(Labels::width_of(*fill));
-}
-
-std::optional<Index> LabelledPolicy::common_width(const std::optional<Label>& fill) const {
-  Index widest = fill ? Labels::width_of(*fill) : 0;
-  Index characters = 0;
-  if (widest < 0 || arms_.size() == 0) return std::nullopt;
-  for (const auto& [width, count] : arms_.widths_) {
-    if (count == 0) continue;
-    if (width < 0) return std::nullopt;
-    widest = std::max(widest, width);
-    characters += width * count;
-  }
-  const bool is_wasteful = widest > max_padded_label && widest * arms_.size() > 4 * characters;
-  return is_wasteful ? std::nullopt : std::optional(widest);
-}
-
-void LabelledPolicy::add_arm(const Label& label) {
-  arms_.add(label);
+std::optional<LabelTable> LabelledPolicy::decide(Request& request, NamedParts& parts,
+                                                 Answer& answer) {
+  const ArmNames names = arm_names(request);
+  names.resolve(parts, request);
   try {
-    policy_.grow(1);
+    policy_.decide(request, answer);
+  } catch (const RepeatedArm& arm) {
+    if (names.are_positions()) throw;
+    fail("among must list each arm once, but ", shown(names[arm.position]), " is repeated");
+  }
+  const bool wants_arms = request.wanted == Wanted::arm || request.wanted == Wanted::arm_and_chance;
+  return wants_arms ? names.label(answer.arms.values, parts.fill) : std::nullopt;
+}
+
+void LabelledPolicy::learn(Observations& rows, ModelNames& names) {
+  rows.models = positions(names);
+  if (!is_open() || rows.batch.x.rows == 0) return policy_.learn(rows);
+  Labels joining;
+  const auto place = [&](const Label& id, Index& position) {
+    if (position != blank_member) return;
+    if (!joining.contains(id)) joining.add(id);
+    position = labels_.size() + joining.position(id);
+  };
+  if (names.one) place(*names.one, *rows.models.one);
+  Index* next = names.space.data();
+  if (names.each) names.each->for_each([&](const Label& id) { place(id, *next++); });
+  if (joining.size() == 0) return policy_.learn(rows);
+  policy_.learn(rows, joining.size(), [&] { add_labels(joining.list()); });
+}
+
+void LabelledPolicy::add_labels(const std::vector<Label>& added) {
+  const Index before = labels_.size();
+  try {
+    for (const Label& label : added) labels_.add(label);
   } catch (...) {
-    arms_.remove(arms_.size() - 1);
+    while (labels_.size() > before) labels_.remove(labels_.size() - 1);
     throw;
   }
 }
 
-void LabelledPolicy::remove_arm(Index position) {
-  arms_.vacancies_.make_room();
+void LabelledPolicy::add_arm(const Label& label) {
+  labels_.add(label);
+  try {
+    policy_.grow(1);
+  } catch (...) {
+    labels_.remove(labels_.size() - 1);
+    throw;
+  }
+}
+
+void LabelledPolicy::remove(Index position) {
+  labels_.vacancies_.make_room(1);
   policy_.remove(position);
-  arms_.remove(position);
+  labels_.remove(position);
+}
+
+// In the order of their positions, so that each vacancy comes after the earlier ones.
+void LabelledPolicy::remove_members(const LabelList& ids) {
+  if (!is_open()) fail("this vector's members are numbered; leave out n for members that can go");
+  std::vector<Index> positions;
+  ids.for_each([&](const Label& id) {
+    const std::optional<Index> found = labels_.find(id);
+    if (!found) throw UnknownLabel("there is no member " + shown(id) + " that has learned");
+    positions.push_back(*found);
+  });
+  std::sort(positions.begin(), positions.end());
+  const auto twice = std::adjacent_find(positions.begin(), positions.end());
+  if (twice != positions.end())
+    fail("ids must be distinct, but ", shown(labels_[*twice]), " is repeated");
+  labels_.vacancies_.make_room(ids.size());
+  policy_.make_room_to_remove(ids.size());
+  for (Index i = 0; i < length(positions); ++i) remove(positions[i] - i);
+}
+
+Policy LabelledPolicy::member(const Label& name, std::uint64_t serial) const {
+  ModelNames names{name, {}, {}};
+  const Index position = *positions(names).one;
+  return policy_.member(position, is_open() ? static_cast<Index>(Ids::hash(name) / 2) : position,
+                        serial);
 }
 
 void LabelledPolicy::merge(const LabelledPolicy& other, bool add_arms) {
-  if (!has_named_arms()) require_size("other", other.policy_.size(), policy_.size(), "policies");
+  if (is_open() != other.is_open()) fail("the members of both vectors must be IDs, or of neither");
+  if (!has_labels()) require_size("other", other.policy_.size(), policy_.size(), "policies");
   std::vector<Index> sources;
   std::vector<Index> targets;
   std::vector<Label> added;
   for (Index i = 0; i < other.policy_.size(); ++i) {
-    const bool is_new = has_named_arms() && !arms_.contains(other.arms_[i]);
-    if (is_new && !add_arms) continue;
+    const std::optional<Index> own = has_labels() ? labels_.find(other.labels_[i]) : i;
+    if (!own && !add_arms) continue;
     sources.push_back(i);
-    if (is_new) {
-      targets.push_back(arms_.size() + length(added));
-      added.push_back(other.arms_[i]);
-    } else {
-      targets.push_back(has_named_arms() ? arms_.position(other.arms_[i]) : i);
-    }
+    targets.push_back(own.value_or(labels_.size() + length(added)));
+    if (!own) added.push_back(other.labels_[i]);
   }
-  const auto add_labels = [&, before = arms_.size()] {
-    try {
-      for (const Label& label : added) arms_.add(label);
-    } catch (...) {
-      while (arms_.size() > before) arms_.remove(arms_.size() - 1);
-      throw;
-    }
-  };
-  policy_.merge(other.policy_, std::move(sources), std::move(targets), add_labels);
+  policy_.merge(other.policy_, std::move(sources), std::move(targets), [&] { add_labels(added); });
 }
 
 void LabelledPolicy::reset() {
   Labels initial(initial_arms_);
   policy_.reset();
-  arms_ = std::move(initial);
+  labels_ = std::move(initial);
 }
 
 LabelledPolicy LabelledPolicy::widened(Index dim) const {
   LabelledPolicy wider(policy_.widened(dim));
-  wider.arms_ = arms_;
+  wider.labels_ = labels_;
   wider.initial_arms_ = initial_arms_;
   return wider;
 }
 
 State LabelledPolicy::state() const {
   State state = policy_.state();
-  state.arms = arms_.list();
+  state.arms = labels_.list();
   state.initial_arms = initial_arms_;
   return state;
 }
@@ -144,14 +158,14 @@ void LabelledPolicy::restore(const State& state) {
   if (!prior.given().precision && !prior.fit() && state.ridge != prior.ridge()) {
     fail("state must be of a policy with the same ridge, ", prior.ridge(), ", got ", state.ridge);
   }
-  if (state.arms != arms_.list()) {
+  if (state.arms != labels_.list()) {
     fail("state must be of a policy with the same arms, in the same order");
   }
   SavedSizes sizes{{}, state.history_lengths};
   for (Index i = 0; i < length(saved_arrays); ++i) sizes.arrays[i] = length(state.*saved_arrays[i]);
   LabelledPolicy restored(
       Policy(policy_.method(), policy_.shape(), policy_.settings(), prior.given(), &sizes));
-  restored.arms_ = arms_;
+  restored.labels_ = labels_;
   for (const SavedArray array : saved_arrays) restored.policy_.load_piece(array, 0, state.*array);
   restored.finish_loading(state);
   *this = std::move(restored);

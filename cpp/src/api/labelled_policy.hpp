@@ -3,59 +3,55 @@
 #include <optional>
 #include <vector>
 
-#include "linucb/labels.hpp"
+#include "api/arm_names.hpp"
 #include "policy/policy.hpp"
 
 namespace linucb::detail {
 
-// Labels are returned as strings of one width, unless the longest exceeds both this and four times
-// their mean length.
-constexpr Index max_padded_label = 256;
-
-// Labels, or numbers of members or rows, as a caller gave them.
-struct LabelList {
-  std::vector<Index> integers;  // the labels, if all fit
-  std::vector<Label> mixed;     // the labels, if any is a string or a LargeInteger
+// The members or named arms that a call is for, as a caller gave them: one for all its rows, or one
+// for each.
+struct ModelNames {
+  std::optional<Label> one;
+  std::optional<LabelList> each;
+  std::vector<Index> space;  // for the positions of `each`
 };
 
-// The labels of some chosen arms, for a caller that makes an array of them.
-struct LabelTable {
-  std::vector<Label> labels;
-  // The characters in an array of strings that can hold any of the policy's labels whole, if there
-  // is one that wastes little room.
-  std::optional<Index> width;
-  bool is_unsigned;  // whether uint64 can hold any of them
-};
-
-// A Policy with the labels of its arms, if they are named. It is the one place in which labels meet
-// positions, and it keeps the two in step. A call that throws changes nothing.
+// A Policy with the labels of its models, if those are named arms or the members of an open vector.
+// It keeps labels and positions in step. A call that throws changes nothing.
 class LabelledPolicy {
  public:
-  // `shape.arms` is taken from `arms`. The other arguments are Policy's.
-  LabelledPolicy(Method method, Shape shape, std::optional<Labels> arms, const Settings& settings,
+  // With `labels`, the shape's count of arms, or of an open vector's members, is taken from them.
+  // The other arguments are Policy's.
+  LabelledPolicy(Method method, Shape shape, std::optional<Labels> labels, const Settings& settings,
                  const PriorSettings& prior = {}, const SavedSizes* saved = nullptr);
-  // A policy whose arms are feature vectors.
+  // A policy without labels.
   explicit LabelledPolicy(Policy policy) : policy_(std::move(policy)) {}
 
-  // For every call that leaves the named arms as they are.
+  // For every call that leaves the labels as they are.
   Policy& policy() { return policy_; }
   const Policy& policy() const { return policy_; }
-  const Labels& arms() const { return arms_; }
+  const Labels& labels() const { return labels_; }
   bool has_named_arms() const { return policy_.shape().arms.has_value(); }
 
-  // Without named arms, a position is the integer itself. `name` is what an error calls the
-  // argument.
-  Index position(const Label& label, const char* name) const;
-  // The result lies in `labels` or in `space`.
-  Span<const Index> positions(const LabelList& labels, const char* name,
-                              std::vector<Index>& space) const;
-  // Replaces each position by its label, if all labels fit in an Index; and else by its place in
-  // the table that is returned. The position after the last arm stands for `fill`.
-  std::optional<LabelTable> label(Span<Index> positions, const std::optional<Label>& fill) const;
+  // What a request knows its arms by.
+  ArmNames arm_names(const Request& request) const {
+    return has_named_arms() ? ArmNames(labels_) : ArmNames(request.features.set);
+  }
+  // An open vector gives `blank_member` for an ID that it lacks.
+  Models positions(ModelNames& names) const;
+
+  // The entries that take labels. See ArmNames::label for the first one's result.
+  std::optional<LabelTable> decide(Request& request, NamedParts& parts, Answer& answer);
+  // An open vector gains the members that it lacks.
+  void learn(Observations& rows, ModelNames& names);
 
   void add_arm(const Label& label);
-  void remove_arm(Index position);
-  // Members are joined by position, and arms by label.
+  // Of named arms, or of an open vector's members.
+  void remove(Index position);
+  void remove_members(const LabelList& ids);
+  // See Policy::member.
+  Policy member(const Label& name, std::uint64_t serial) const;
+  // Models are joined by label, or without those by position.
   void merge(const LabelledPolicy& other, bool add_arms = true);
   void reset();
   LabelledPolicy widened(Index dim) const;
@@ -66,11 +62,11 @@ class LabelledPolicy {
   void finish_loading(const State& state);
 
  private:
-  // Whether every label, and `fill`, has one of these markers of Labels::width_of.
-  bool are_all(Index kind, Index other_kind, const std::optional<Label>& fill) const;
-  std::optional<Index> common_width(const std::optional<Label>& fill) const;
+  bool is_open() const { return policy_.shape().is_open; }
+  bool has_labels() const { return has_named_arms() || is_open(); }
+  void add_labels(const std::vector<Label>& added);
 
-  Labels arms_;
+  Labels labels_;
   std::vector<Label> initial_arms_;
   Policy policy_;
 };

@@ -1,3 +1,4 @@
+// How a catalogue is read, and how others are derived from it.
 #include "arms/catalogue.hpp"
 
 #include <array>
@@ -5,13 +6,12 @@
 #include <limits>
 
 #include "base/errors.hpp"
-#include "linucb/arm_set.hpp"
+#include "base/interrupt.hpp"
 
-namespace linucb {
-
-using namespace detail;
-
+namespace linucb::detail {
 namespace {
+
+using SharedCatalogue = std::shared_ptr<const Catalogue>;
 
 // A segment joins those after it if it has fewer than `min_rows`, or than `ratio` times their rows.
 constexpr Index min_rows = 32, ratio = 4;
@@ -22,35 +22,41 @@ void require_rows(const char* name, Index rows) {
   require_between<Index>(name, rows, 0, std::numeric_limits<std::int32_t>::max());
 }
 
-VectorView row_of(const Catalogue& catalogue, Index i) {
+const Segment& segment_with(const Catalogue& catalogue, Index row) {
   auto segment = catalogue.segments.begin();
-  while (i >= (*segment)->end()) ++segment;
-  return (*segment)->features.row(i - (*segment)->first);
+  while (row >= (*segment)->end()) ++segment;
+  return **segment;
 }
+
+// The live row that has this ID. Only the last row that was given an ID can be live.
+std::optional<Index> row_with(const Catalogue& catalogue, const Label& id) {
+  const std::uint64_t hash = Ids::hash(id);
+  for (auto segment = catalogue.segments.rbegin(); segment != catalogue.segments.rend();
+       ++segment) {
+    const Index found = (*segment)->ids.find(id, hash);
+    if (found < 0) continue;
+    const Index row = (*segment)->first + found;
+    return catalogue.numbering().is_retired(row) ? std::nullopt : std::optional(row);
+  }
+  return std::nullopt;
+}
+
+// The IDs of new rows, which are counted in `kinds`.
+Ids new_ids(std::vector<Label> given, Index rows, LabelKinds& kinds) {
+  require_size("ids", length(given), rows, "IDs, one for each row of features");
+  Ids ids(std::move(given));
+  if (ids.repeated() != nullptr)
+    fail("ids must be distinct, but ", shown(*ids.repeated()), " is repeated");
+  for (const Label& id : ids.list()) ++kinds[id];
+  return ids;
+}
+
+// Merging.
 
 // Segments begin, ..., end − 1.
 struct Run {
   Index begin, end;
 };
-
-std::vector<MatrixView> matrices_of(const Catalogue& catalogue, Run run) {
-  std::vector<MatrixView> matrices(run.end - run.begin);
-  for (Index i = 0; i < length(matrices); ++i)
-    matrices[i] = catalogue.segments[run.begin + i]->features;
-  return matrices;
-}
-
-std::shared_ptr<const Catalogue> new_catalogue(const MatrixView& features) {
-  require_dim("the number of columns of features", features.cols);
-  require_rows("the number of rows of features", features.rows);
-  const auto segment = std::make_shared<Segment>(0, Span(&features, 1), features.values.is_float32);
-  auto catalogue = std::make_shared<Catalogue>(Catalogue{{segment}, nullptr});
-  if (PackedArms::suits(segment->features)) {
-    catalogue->packing.resize(PackedArms::room(segment->features));
-    catalogue->packed = PackedArms::pack(segment->features, catalogue->packing.data());
-  }
-  return catalogue;
-}
 
 // The last of these segments, and those before it that are not much larger than all that follow
 // them. It is empty unless there are at least `least`.
@@ -58,7 +64,7 @@ Run mergeable(const Catalogue& catalogue, Run among, Index least) {
   Index begin = among.end - 1;
   for (; begin > among.begin; --begin) {
     const Index later = catalogue.segments[among.end - 1]->end() - catalogue.segments[begin]->first;
-    const Index size = catalogue.segments[begin - 1]->size();
+    const Index size = catalogue.segments[begin - 1]->rows.rows;
     if (size >= min_rows && size >= ratio * later) break;
   }
   return {among.end - begin >= least ? begin : among.end, among.end};
@@ -70,7 +76,7 @@ Run mergeable(const Catalogue& catalogue, Run among, Index least) {
 std::array<Run, 2> runs_to_merge(const Catalogue& catalogue) {
   const Index count = length(catalogue.segments);
   Index large = count - 1;  // the last large segment
-  while (large >= 0 && catalogue.segments[large]->size() < large_rows) --large;
+  while (large >= 0 && catalogue.segments[large]->rows.rows < large_rows) --large;
   return {mergeable(catalogue, {large + 1, count}, 2), mergeable(catalogue, {0, large}, large_run)};
 }
 
@@ -79,81 +85,174 @@ SharedSegment merged(const Catalogue& catalogue, Run run) {
   SharedSegment& known = catalogue.segments[run.end - 1]->merged;
   SharedSegment result = std::atomic_load(&known);
   if (result && result->first == first) return result;
-  result = std::make_shared<Segment>(first, matrices_of(catalogue, run), catalogue.is_float32());
+  std::vector<MatrixView> parts;
+  std::vector<Label> ids;
+  if (catalogue.has_ids()) ids.reserve(catalogue.segments[run.end - 1]->end() - first);
+  for (const SharedSegment& part : Span(&catalogue.segments[run.begin], run.end - run.begin)) {
+    parts.push_back(part->rows);
+    ids.insert(ids.end(), part->ids.list().begin(), part->ids.list().end());
+  }
+  result = std::make_shared<Segment>(first, parts, catalogue.is_float32(),
+                                     catalogue.has_ids() ? Ids(std::move(ids)) : Ids());
   std::atomic_store(&known, result);
   return result;
 }
 
+// Tidying: taking the retired rows out of the search.
+
+Index count_searched_in_vain(const Catalogue& catalogue) {
+  return catalogue.searched() - catalogue.live();
+}
+
+SharedCatalogue tidy(const Catalogue& catalogue) {
+  if (catalogue.has_ids()) {
+    std::vector<Label> ids(catalogue.size());
+    for (Index i = 0; i < length(ids); ++i) ids[i] = catalogue.id_at(i);
+    Buffer<char> storage;
+    return Catalogue::of(catalogue.stack(storage), std::move(ids));
+  }
+  Catalogue thinned{catalogue.segments, catalogue.retired};
+  for (SharedSegment& segment : thinned.segments) {
+    Buffer<std::uint32_t> live = catalogue.retired->live_rows(segment->first, segment->end());
+    if (length(live) == segment->size()) continue;
+    segment = std::make_shared<Segment>(*segment, std::move(live));
+  }
+  return std::make_shared<const Catalogue>(std::move(thinned));
+}
+
+// What a change starts from: the catalogue, or once a third of what it searches is retired, a tidy
+// one. Its branches all share that, and their search state with it.
+const Catalogue& start_of_change(const Catalogue& catalogue) {
+  if (2 * count_searched_in_vain(catalogue) <= catalogue.live()) return catalogue;
+  SharedCatalogue known = std::atomic_load(&catalogue.tidied);
+  if (known) return *known;
+  const SharedCatalogue own = tidy(catalogue);
+  return std::atomic_compare_exchange_strong(&catalogue.tidied, &known, own) ? *own : *known;
+}
+
+// Ends a change by retiring these distinct rows. One that leaves over half of the searched rows
+// retired has been large, and so pays for a tidying of its own.
+SharedCatalogue end_of_change(Catalogue next, Span<const Index> rows) {
+  if (rows.size > 0) {
+    next.retired =
+        std::make_shared<Retired>(next.retired ? next.retired->with(rows) : Retired().with(rows));
+  }
+  for (Index i = 0; next.has_ids() && i < rows.size; ++i) {
+    const Segment& segment = segment_with(next, rows[i]);
+    --(*next.id_kinds)[segment.ids.list()[rows[i] - segment.first]];
+  }
+  if (count_searched_in_vain(next) > next.live()) return tidy(next);
+  return std::make_shared<const Catalogue>(std::move(next));
+}
+
 }  // namespace
 
-Index Catalogue::rows_to_merge() const {
-  Index rows = 0;
-  for (const auto [begin, end] : runs_to_merge(*this)) {
-    if (begin < end) rows += segments[end - 1]->end() - segments[begin]->first;
+SharedCatalogue Catalogue::of(const MatrixView& features, std::optional<std::vector<Label>> ids) {
+  require_dim("the number of columns of features", features.cols);
+  require_rows("the number of rows of features", features.rows);
+  auto catalogue = std::make_shared<Catalogue>();
+  Ids own = ids ? new_ids(*std::move(ids), features.rows, catalogue->id_kinds.emplace()) : Ids();
+  const Segment& segment = *catalogue->segments.emplace_back(
+      std::make_shared<Segment>(0, Span(&features, 1), features.values.is_float32, std::move(own)));
+  if (PackedArms::suits(segment.rows)) {
+    catalogue->packing.resize(PackedArms::room(segment.rows));
+    catalogue->packed = PackedArms::pack(segment.rows, catalogue->packing.data());
   }
-  return rows;
+  return catalogue;
 }
 
-void Catalogue::gather(Span<const Index> rows, void* out) const {
-  const std::size_t bytes = dim() * (is_float32() ? sizeof(float) : sizeof(double));
-  for (Index i = 0; i < rows.size; ++i) {
-    const Index row = require_between<Index>("a row number", rows[i], 0, size() - 1);
-    std::memcpy(static_cast<char*>(out) + i * bytes, row_of(*this, row).values.data, bytes);
-  }
-}
-
-ArmSet::ArmSet(const MatrixView& features) : ArmSet(new_catalogue(features)) {}
-
-ArmSet::ArmSet(std::shared_ptr<const Catalogue> catalogue)
-    : catalogue_(std::move(catalogue)),
-      first_rows_(catalogue_->segments[0]->features),
-      size_(catalogue_->size()) {}
-
-VectorView ArmSet::operator[](Index i) const { return row_of(*catalogue_, i); }
-
-const MatrixView& ArmSet::features() const {
-  if (is_contiguous()) return first_rows_;
-  auto known = std::atomic_load(&catalogue_->stacked);
-  if (known) return known->features;
-  const auto own = std::make_shared<Catalogue::Stacked>();
-  own->features = stack(matrices_of(*catalogue_, {0, length(catalogue_->segments)}),
-                        catalogue_->is_float32(), own->storage);
-  const bool first = std::atomic_compare_exchange_strong(&catalogue_->stacked, &known, {own});
-  return first ? own->features : known->features;
-}
-
-ArmSet ArmSet::extended(const MatrixView& features) const {
+SharedCatalogue Catalogue::extended(const MatrixView& features,
+                                    std::optional<std::vector<Label>> ids) const {
   require_size("features", features.cols, dim(), "columns");
-  if (features.rows == 0) return *this;
-  require_rows("the number of rows of the extended set", size() + features.rows);
-  Catalogue next{{}, catalogue_->retired};
+  if (has_ids() && !ids) fail("this set has IDs, so its new rows need ids too");
+  if (ids && !has_ids()) fail("this set has no IDs, so its new rows cannot; build it with ids");
+  const Catalogue& start = start_of_change(*this);
+  require_rows("the number of rows of the extended set", start.rows() + features.rows);
+  Catalogue next{{}, start.retired, start.id_kinds};
+  Ids own = ids ? new_ids(*std::move(ids), features.rows, *next.id_kinds) : Ids();
+  std::vector<Index> replaced;
+  for (const Label& id : own.list()) {
+    if (const std::optional<Index> row = row_with(start, id)) replaced.push_back(*row);
+  }
+
   std::vector<SharedSegment>& list = next.segments;
-  list.reserve(catalogue_->segments.size() + 1);
-  list = catalogue_->segments;
-  list.push_back(std::make_shared<Segment>(size(), Span(&features, 1), catalogue_->is_float32()));
-  for (const Run run : runs_to_merge(*catalogue_)) {
+  list.reserve(start.segments.size() + 1);
+  list = start.segments;
+  list.push_back(
+      std::make_shared<Segment>(start.rows(), Span(&features, 1), is_float32(), std::move(own)));
+  for (const Run run : runs_to_merge(start)) {
     if (run.begin == run.end) continue;
-    list[run.begin] = merged(*catalogue_, run);
+    list[run.begin] = merged(start, run);
     list.erase(list.begin() + run.begin + 1, list.begin() + run.end);
   }
-  return ArmSet(std::make_shared<const Catalogue>(std::move(next)));
+  return end_of_change(std::move(next), replaced);
 }
 
-ArmSet ArmSet::without(Span<const Index> rows) const {
-  for (const Index row : rows) {
-    if (row < 0 || row >= size()) {
-      fail("rows must hold row numbers of this set, which has ", size(), " rows, got ", row);
+SharedCatalogue Catalogue::without(Span<const Index> positions) const {
+  for (const Index i : positions) {
+    if (i < 0 || i >= size()) {
+      fail("rows must hold row numbers of this set, which has ", size(), " rows, got ", i);
     }
   }
-  if (rows.size == 0) return *this;
-  const auto& before = catalogue_->retired;
-  auto retired = std::make_shared<Retired>(before ? before->with(rows) : Retired().with(rows));
-  return ArmSet(
-      std::make_shared<const Catalogue>(Catalogue{catalogue_->segments, std::move(retired)}));
+  const Catalogue& start = start_of_change(*this);
+  Catalogue next{start.segments, start.retired, start.id_kinds};
+  if (!has_ids()) return end_of_change(std::move(next), positions);
+
+  std::vector<Index> rows(positions.begin(), positions.end());
+  std::sort(rows.begin(), rows.end());
+  if (const auto twice = std::adjacent_find(rows.begin(), rows.end()); twice != rows.end()) {
+    fail("ids must be distinct, but ", shown(id_at(*twice)), " is repeated");
+  }
+  for (Index& row : rows) row = start.numbering().row_at(row);
+  return end_of_change(std::move(next), rows);
 }
 
-std::vector<Index> ArmSet::retired() const {
-  return catalogue_->retired ? catalogue_->retired->list() : std::vector<Index>();
+Index Catalogue::searched() const {
+  Index sum = 0;
+  for (const SharedSegment& segment : segments) sum += segment->size();
+  return sum;
 }
 
-}  // namespace linucb
+Index Catalogue::rows_to_copy(Index count) const {
+  Index sum = 2 * (count_searched_in_vain(*this) + count) > live() ? live() : 0;
+  for (const auto [begin, end] : runs_to_merge(*this)) {
+    if (begin < end) sum += segments[end - 1]->end() - segments[begin]->first;
+  }
+  return count + sum;
+}
+
+VectorView Catalogue::row_at(Index position) const {
+  const Index row = numbering().row_at(position);
+  const Segment& segment = segment_with(*this, row);
+  return segment.rows.row(row - segment.first);
+}
+
+const Label& Catalogue::id_at(Index position) const {
+  const Index row = numbering().row_at(position);
+  const Segment& segment = segment_with(*this, row);
+  return segment.ids.list()[row - segment.first];
+}
+
+std::optional<Index> Catalogue::position_of(const Label& id) const {
+  const std::optional<Index> row = row_with(*this, id);
+  return row ? std::optional(numbering().position_of(*row)) : row;
+}
+
+void Catalogue::gather(Span<const Index> positions, void* out) const {
+  const std::size_t bytes = dim() * (is_float32() ? sizeof(float) : sizeof(double));
+  for (Index i = 0; i < positions.size; ++i) {
+    poll_at_row(i);
+    const Index position = require_between<Index>("a row number", positions[i], 0, size() - 1);
+    std::memcpy(static_cast<char*>(out) + i * bytes, row_at(position).values.data, bytes);
+  }
+}
+
+MatrixView Catalogue::stack(Buffer<char>& storage) const {
+  storage.resize(size() * dim() * (is_float32() ? sizeof(float) : sizeof(double)));
+  gather(all_but({}, size()), storage.data());
+  MatrixView all = segments[0]->rows.slice(0, size());
+  all.values.data = storage.data();
+  return all;
+}
+
+}  // namespace linucb::detail

@@ -3,24 +3,72 @@
 #include <algorithm>
 
 namespace linucb::detail {
+namespace {
+
+// The last of `size` blocks of `bits` rows that has at most `position` live rows before it.
+// `counts` has the retired rows before each. There is no branch on the data.
+template <class Count>
+Index block_with(Index position, const Count* counts, Index size, Index bits) {
+  Index first = 0;
+  for (; size > 1; size -= size / 2) {
+    const Index middle = first + size / 2;
+    first = middle * bits - counts[middle] <= position ? middle : first;
+  }
+  return first;
+}
+
+}  // namespace
 
 const Retired::Page& Retired::page(Index number) const {
   static constexpr Page zeros{};
   return number < length(pages_) && pages_[number] ? *pages_[number] : zeros;
 }
 
+Index Retired::live_before(Index row) const {
+  const Index number = std::min(row / page_bits, length(pages_));
+  const Page& own = page(number);
+  const Index word = row % page_bits / 64;
+  const std::uint64_t earlier = own.words[word] & ((std::uint64_t{1} << (row % 64)) - 1);
+  return row - counts_[number] - own.counts[word] - __builtin_popcountll(earlier);
+}
+
+Index Retired::live_row(Index position) const {
+  const Index number = block_with(position, counts_.data(), length(counts_), page_bits);
+  if (number == length(pages_)) return position + count();
+  position -= number * page_bits - counts_[number];
+  const Page& own = page(number);
+  const Index word = block_with(position, own.counts.data(), page_words, 64);
+  // Each retired row up to the one that is sought moves it on by one.
+  Index bit = position - (word * 64 - own.counts[word]);
+  for (auto bits = own.words[word]; bits != 0 && __builtin_ctzll(bits) <= bit; bits &= bits - 1) {
+    ++bit;
+  }
+  return number * page_bits + word * 64 + bit;
+}
+
 Retired Retired::with(Span<const Index> rows) const {
   Retired more = *this;
+  // The pages that differ from this set's are copies, which no other set has yet.
+  const auto is_copied = [&](Index number) { return &more.page(number) != &page(number); };
+  const auto copy = [&](Index number) -> Page& { return const_cast<Page&>(more.page(number)); };
   for (const Index row : rows) {
     if (more(row)) continue;
     const Index number = row / page_bits;
-    if (&more.page(number) == &page(number)) {
+    if (!is_copied(number)) {
       more.pages_.resize(std::max(length(more.pages_), number + 1));
       more.pages_[number] = std::make_shared<Page>(page(number));
     }
-    // The page was copied above, and no other set has it yet.
-    const_cast<Page&>(more.page(number))[row % page_bits / 64] |= std::uint64_t{1} << (row % 64);
-    ++more.count_;
+    copy(number).words[row % page_bits / 64] |= std::uint64_t{1} << (row % 64);
+  }
+  more.counts_.resize(more.pages_.size() + 1);
+  for (Index number = 0; number < length(more.pages_); ++number) {
+    if (is_copied(number)) {
+      auto& [words, counts] = copy(number);
+      for (Index i = 0; i < page_words; ++i) {
+        counts[i + 1] = counts[i] + (words[i] != 0 ? __builtin_popcountll(words[i]) : 0);
+      }
+    }
+    more.counts_[number + 1] = more.counts_[number] + more.page(number).counts.back();
   }
   return more;
 }
@@ -33,7 +81,7 @@ bool Retired::covers(const Retired& other, Index begin, Index end) const {
     if (&own == &theirs) continue;
     const Index words = (std::min(end - first, page_bits) + 63) / 64;
     for (Index i = std::max<Index>(0, begin - first) / 64; i < words; ++i) {
-      missing |= theirs[i] & ~own[i];
+      missing |= theirs.words[i] & ~own.words[i];
     }
   }
   return missing == 0;
@@ -41,21 +89,22 @@ bool Retired::covers(const Retired& other, Index begin, Index end) const {
 
 std::vector<Index> Retired::list() const {
   std::vector<Index> rows;
-  rows.reserve(count_);
+  rows.reserve(count());
   for_each([&](Index row) { rows.push_back(row); });
   return rows;
 }
 
-Index Retired::list_others(Index begin, Index end, std::uint32_t* out) const {
-  Index count = 0;
+Buffer<std::uint32_t> Retired::live_rows(Index begin, Index end) const {
+  Buffer<std::uint32_t> rows;
+  rows.reserve(live_before(end) - live_before(begin));
   for (Index first = begin / 64 * 64; first < end; first += 64) {
-    std::uint64_t word = ~page(first / page_bits)[first % page_bits / 64];
+    std::uint64_t word = ~page(first / page_bits).words[first % page_bits / 64];
     for (; word != 0; word &= word - 1) {
       const Index row = first + __builtin_ctzll(word);
-      if (row >= begin && row < end) out[count++] = static_cast<std::uint32_t>(row - begin);
+      if (row >= begin && row < end) rows.push_back(static_cast<std::uint32_t>(row - begin));
     }
   }
-  return count;
+  return rows;
 }
 
 }  // namespace linucb::detail

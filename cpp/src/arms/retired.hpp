@@ -9,15 +9,20 @@
 
 namespace linucb::detail {
 
-// An immutable set of row numbers, as bits. Sets share the pages in which they do not differ.
+// An immutable set of row numbers, as bits. Sets share the pages in which they do not differ. The
+// rows that it lacks are the live ones.
 class Retired {
  public:
-  Index count() const { return count_; }
+  Index count() const { return counts_.back(); }
   bool operator()(Index row) const {
     const auto at = static_cast<std::size_t>(row);
     if (at / page_bits >= pages_.size() || !pages_[at / page_bits]) return false;
-    return (((*pages_[at / page_bits])[at % page_bits / 64] >> (at % 64)) & 1U) != 0;
+    return ((pages_[at / page_bits]->words[at % page_bits / 64] >> (at % 64)) & 1U) != 0;
   }
+  // The number of live rows before this one, in O(1).
+  Index live_before(Index row) const;
+  // The live row that has this many before it, in O(log K).
+  Index live_row(Index position) const;
 
   Retired with(Span<const Index> rows) const;
   // Whether it has all that the other has of rows begin, ..., end − 1. Rows just outside may count.
@@ -26,22 +31,25 @@ class Retired {
   // Calls visit(row) for each, in order.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (Index first = 0, left = count_; left > 0; first += 64) {
-      std::uint64_t word = page(first / page_bits)[first % page_bits / 64];
+    for (Index first = 0, left = count(); left > 0; first += 64) {
+      std::uint64_t word = page(first / page_bits).words[first % page_bits / 64];
       for (; word != 0; word &= word - 1, --left) visit(first + __builtin_ctzll(word));
     }
   }
-  // Writes the rows from begin to end − 1 that it lacks, less `begin`, and returns how many.
-  Index list_others(Index begin, Index end, std::uint32_t* out) const;
+  // The live rows from begin to end − 1, less `begin`.
+  Buffer<std::uint32_t> live_rows(Index begin, Index end) const;
 
  private:
-  static constexpr Index page_bits = 1 << 15;
-  using Page = std::array<std::uint64_t, page_bits / 64>;
+  static constexpr Index page_bits = 1 << 14, page_words = page_bits / 64;
+  struct Page {
+    std::array<std::uint64_t, page_words> words;
+    std::array<std::uint16_t, page_words + 1> counts;  // of the bits that are set before each word
+  };
 
   const Page& page(Index number) const;
 
   std::vector<std::shared_ptr<const Page>> pages_;  // null for a page of zeros
-  Index count_ = 0;
+  std::vector<Index> counts_{0};                    // of the rows before each page, and of all
 };
 
 }  // namespace linucb::detail

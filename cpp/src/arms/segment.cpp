@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "arms/centre.hpp"
 #include "base/errors.hpp"
@@ -46,14 +47,44 @@ MatrixView stack_as(Span<const MatrixView> parts, Buffer<char>& storage) {
   return {first, n, d};
 }
 
-}  // namespace
-
+// Copies matrices of one width, one below another, and returns the row-major result.
 MatrixView stack(Span<const MatrixView> parts, bool is_float32, Buffer<char>& storage) {
   return is_float32 ? stack_as<float>(parts, storage) : stack_as<double>(parts, storage);
 }
 
-Segment::Segment(Index first_row, Span<const MatrixView> parts, bool is_float32)
-    : first(first_row), features(stack(parts, is_float32, storage)) {
+// Copies some rows of a row-major matrix, and returns the result.
+MatrixView gather(const MatrixView& rows, Span<const std::uint32_t> picks, Buffer<char>& storage) {
+  const Index bytes = rows.cols * (rows.values.is_float32 ? sizeof(float) : sizeof(double));
+  storage.resize(picks.size * bytes);
+  for (Index i = 0; i < picks.size; ++i) {
+    poll(static_cast<double>(rows.cols));
+    std::memcpy(&storage[i * bytes], rows.row(picks[i]).values.data, bytes);
+  }
+  MatrixView copies = rows.slice(0, picks.size);
+  copies.values.data = storage.data();
+  return copies;
+}
+
+}  // namespace
+
+Segment::Segment(Index first_row, Span<const MatrixView> parts, bool is_float32, Ids row_ids)
+    : first(first_row),
+      rows(stack(parts, is_float32, *storage)),
+      ids(std::move(row_ids)),
+      features(rows) {
+  prepare(parts[0]);
+}
+
+Segment::Segment(const Segment& whole, Buffer<std::uint32_t> kept)
+    : first(whole.first),
+      storage(whole.storage),
+      rows(whole.rows),
+      picks(std::move(kept)),
+      features(gather(rows, picks, copies)) {
+  prepare(features);
+}
+
+void Segment::prepare(const MatrixView& given) {
   const bool searched = size() >= min_searched;
   Buffer<double> lengths(searched && features.cols >= min_coded_dim ? size() : 0);
   double block[block_rows];
@@ -62,7 +93,7 @@ Segment::Segment(Index first_row, Span<const MatrixView> parts, bool is_float32)
     double* out = lengths.empty() ? block : &lengths[i];
     measure({features, i, count}, out);
     const double longest = kernels().highest(out, out, count, 0);
-    if (!std::isfinite(longest)) fail_not_finite("features", parts[0]);
+    if (!std::isfinite(longest)) fail_not_finite("features", given);
     max_norm = std::max(max_norm, longest);
   }
   if (!searched) return;
@@ -74,15 +105,15 @@ Segment::Segment(Index first_row, Span<const MatrixView> parts, bool is_float32)
   norms = std::move(lengths);
 }
 
-void Segment::measure(const Rows& rows, double* out) const {
+void Segment::measure(const Rows& some, double* out) const {
   if (codes) {
-    for (Index i = 0; i < rows.count; ++i) out[i] = norms[rows[i]];
+    for (Index i = 0; i < some.count; ++i) out[i] = norms[some[i]];
     return;
   }
-  squared_norms(rows, out);
+  squared_norms(some, out);
   // The floor covers the rounding of a width whose squares underflow.
   constexpr double least = limit::tiny_norm * limit::tiny_norm;
-  for (Index i = 0; i < rows.count; ++i) out[i] = std::sqrt(out[i] + least);
+  for (Index i = 0; i < some.count; ++i) out[i] = std::sqrt(out[i] + least);
 }
 
 }  // namespace linucb::detail

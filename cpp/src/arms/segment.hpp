@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "arms/codes.hpp"
+#include "arms/ids.hpp"
 
 namespace linucb::detail {
 
@@ -21,18 +22,32 @@ struct Duplicates {
   Buffer<std::uint32_t> firsts;  // the rows that are not the next of another
 };
 
-// Consecutive rows of a catalogue, with what is known of them whatever the policy. It counts its
-// own rows from 0. Once it is made, only `merged` changes.
+// Consecutive rows of a catalogue, with what a search knows of them whatever the policy. A thinned
+// segment leaves rows that are retired out of the search, and keeps them only to be read. Once a
+// segment is made, only `merged` changes.
 struct Segment {
   // The rows of `parts`, one below another, in float32 if `is_float32`. Only the first part may
   // hold a row that is not finite, which is an error.
-  Segment(Index first_row, Span<const MatrixView> parts, bool is_float32);
+  Segment(Index first_row, Span<const MatrixView> parts, bool is_float32, Ids row_ids = {});
+  // A thinned segment, which shares the rows of `whole`. `kept` are counted from its first.
+  Segment(const Segment& whole, Buffer<std::uint32_t> kept);
 
   // A smaller segment is always scanned, so it gets no codes and no list of duplicates.
   static constexpr Index min_searched = 32;
 
+  Index end() const { return first + rows.rows; }
+
+  Index first;  // the catalogue's number for its row 0
+  std::shared_ptr<Buffer<char>> storage = std::make_shared<Buffer<char>>();
+  MatrixView rows;
+  Ids ids;  // empty unless the catalogue has them
+
+  // All that follows is of the rows that are searched, which are counted from 0.
+
   Index size() const { return features.rows; }
-  Index end() const { return first + size(); }
+  bool is_thinned() const { return size() < rows.rows; }
+  // The catalogue's number for one of them.
+  Index row_of(Index i) const { return first + (is_thinned() ? picks[i] : i); }
   // The rows that do not repeat an earlier one.
   Rows distinct() const {
     const Buffer<std::uint32_t>& firsts = duplicates.firsts;
@@ -40,10 +55,10 @@ struct Segment {
                           : Rows{features, 0, length(firsts), firsts.data()};
   }
   // out[i] = ‖x‖ for row i.
-  void measure(const Rows& rows, double* out) const;
+  void measure(const Rows& some, double* out) const;
 
-  Index first;  // the catalogue's number for its row 0
-  Buffer<char> storage;
+  Buffer<std::uint32_t> picks;  // which of `rows` they are, if it is thinned
+  Buffer<char> copies;          // their memory, in that case
   MatrixView features;
   double max_norm = 0;  // max ‖x‖
   Duplicates duplicates;
@@ -54,9 +69,10 @@ struct Segment {
 
   // This segment, merged with some before it. Sets that branch from one share that work.
   mutable std::shared_ptr<const Segment> merged;
-};
 
-// Copies matrices of one width, one below another, and returns the row-major result.
-MatrixView stack(Span<const MatrixView> parts, bool is_float32, Buffer<char>& storage);
+ private:
+  // Fills in what is known of `features`. An error names the row of `given` that is not finite.
+  void prepare(const MatrixView& given);
+};
 
 }  // namespace linucb::detail

@@ -84,6 +84,8 @@ class ModelBank {
   void set_radius(const Radius& radius);
   void forget(double keep);
   void replace(Span<const Index> targets, ModelBank&& copies) noexcept;
+  // The same for copies that have only learned since they were made, so that the epoch stays.
+  void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
   // After this, `replace` can add this many models.
   void make_room_for(Index more);
   void add(Index count);
@@ -118,7 +120,6 @@ class ModelBank {
   double bytes(Index count, bool young = false) const;
   void require_room_to_mature(Index count) const;
   void add_blank();
-  void put_back(Span<const Index> models, ModelBank&& copies) noexcept;
   bool try_plain_row(const Batch& batch, const Group& group);
   void commit_learned(Span<const Index> models, ModelBank&& copies);
   void require_learnable(Index i, const Totals& more) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arms/catalogue.hpp"
+#include "score/mask.hpp"
 #include "score/row_bound.hpp"
 #include "score/row_model.hpp"
 
@@ -116,10 +117,10 @@ void AmongVectors::plan_member(Span<Plan> plans) {
   const bool has_lists = pays_for_shortlists(member);
   std::optional<double> max_width;
   if (!has_lists) max_width = HUGE_VAL;
-  const bool screens = min_block_ > 0 || decisions_.arms() > RowBound::few_rows;
+  const bool screens = min_block_ > 0 || decisions_.offered() > RowBound::few_rows;
   if (!has_lists && screens && has_norm_bound(member) && models_.radii()[member] != 0) {
     NormBound& norm = search_.bounds()[member];
-    const auto pairs = static_cast<double>(plans.size) * static_cast<double>(decisions_.arms());
+    const auto pairs = static_cast<double>(plans.size) * static_cast<double>(decisions_.offered());
     norm.charge(models_[member], pairs * dot_cost(models_.dim()));
     max_width = norm.value_for(models_[member], pairs * score_cost(models_.dim()));
   }
@@ -134,7 +135,8 @@ AmongVectors::Route AmongVectors::route_of(Index row) const {
   const Index member = decisions_.member(row);
   const Estimator& estimator = models_[member];
   const bool is_blank = exploration_.method == Method::ucb && estimator.totals().rows == 0;
-  const Index few = count_if_few(decisions_.filter(row).available);
+  const Filter filter = decisions_.filters.of(row);
+  const Index few = filter.among ? filter.among->size : count_if_few(filter.available);
   const auto arms = static_cast<double>(decisions_.arms());
   const Index d = decisions_.request.features.matrix.cols;
   // A block spends `passing_cost` cycles on each arm that passes its bound. About `passing` allowed
@@ -165,7 +167,6 @@ void AmongVectors::rank(const Plan& plan, Random& random, Ranking& ranking) {
 void AmongVectors::finish(const Plan& plan, Decision& decision) {
   const Index found =
       decision.finish([&](Random& random, Ranking& ranking) { rank(plan, random, ranking); });
-  if (decisions_.has_mask_each()) decision.fill_or_require(found);
   if (plan.row == 0) found_ = found;
 }
 
@@ -224,8 +225,10 @@ void AmongVectors::decide_for_blank(Span<const Plan> plans) {
 
   parallel_for(plans.size, choice_overhead + static_cast<double>(n), [&](Index i) {
     Decision decision(exploration_, decisions_, results_, plans[i].row, numbers_for(plans[i]));
-    decision.ranking.focus(0, n,
-                           arms.set != nullptr ? arms.set->catalogue()->retired.get() : nullptr);
+    // The scores are by position, which in a set with IDs no retired row has.
+    if (arms.set != nullptr && !arms.set->catalogue()->has_ids()) {
+      decision.ranking.focus(arms.set->catalogue()->numbering());
+    }
     for (Index first = 0; first < n; first += block_rows) {
       decision.ranking.offer_block(&scores[first], first, std::min(block_rows, n - first), nullptr,
                                    false);

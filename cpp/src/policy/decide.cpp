@@ -16,50 +16,73 @@ namespace {
 
 // Whether all that each decision wants is the first arm with the highest upper bound, of all arms.
 // A kernel can then make a block of decisions at once.
-bool is_plain_argmax(const Decisions& decisions, const Policy& policy) {
+bool is_plain_argmax(const Decisions& decisions, const Exploration& exploration) {
   const Request& request = decisions.request;
-  const bool wants_arms = request.wanted == Wanted::arm || request.wanted == Wanted::slate;
-  return wants_arms && request.k == 1 && decisions.allows_all() && decisions.arms() > 0 &&
-         policy.is_deterministic();
+  return request.wanted == Wanted::arm && request.k == 1 && decisions.filters.are_none() &&
+         decisions.arms() > 0 && exploration.is_argmax();
+}
+
+Chances allocate_chances(const Decisions& decisions, Output<double>& out) {
+  const Wanted wanted = decisions.request.wanted;
+  Chances chances;
+  if (wanted == Wanted::chances) chances = {nullptr, decisions.arms(), Chances::Of::all};
+  if (wanted == Wanted::chances_among) {
+    if (!decisions.request.filter.among) fail("these chances need among");
+    chances = {nullptr, decisions.offered(), Chances::Of::among};
+  }
+  chances.out = out.allocate(decisions.size(), array_size(decisions.places(), chances.width));
+  return chances;
+}
+
+// Each of m rows keeps its first `kept` of `each` values.
+template <class T>
+void pack_rows(Output<T>& rows, Index m, Index each, Index kept) {
+  T* const values = rows.values.data;
+  for (Index row = 1; kept < each && row < m; ++row) {
+    std::copy_n(values + row * each, kept, values + row * kept);
+  }
+  rows.values.size = m * kept;
 }
 
 }  // namespace
 
+Exploration Policy::exploration(const Request& request) const {
+  Exploration own = exploration();
+  if (request.filter.epsilon) own.epsilon = checked_epsilon(*request.filter.epsilon);
+  return own;
+}
+
 void Policy::decide(const Request& request, Answer& answer) {
   // `score` takes a lone feature vector. Here it would be a choice among one arm.
   if (!shape_.arms && request.axes.ndim == 1) fail("arms must have shape (K, d) or (m, K, d)");
-  const Decisions decisions(request, shape_);
+  const Decisions decisions(request, shape_, vacancies_);
   const Index m = decisions.size();
-  const bool is_slate = request.wanted == Wanted::slate;
-  if (is_slate && shape_.arms && decisions.is_batch() && !request.fill) {
+  if (request.is_slate && shape_.arms && decisions.is_batch() && !request.fill) {
     require_between<Index>("k, for a batch,", request.k, 1, decisions.arms());
   }
-
   Results results{answer.arms.allocate(m, decisions.places()), decisions.places(), {}};
-  if (request.wanted == Wanted::arm_and_chance) {
-    results.chances = {answer.chances.allocate(m, 1), request.draws};
-    answer.chances.axes = decisions.result_axes();
-  } else if (request.wanted == Wanted::chances) {
-    results.chances = {answer.chances.allocate(m, decisions.arms()), request.draws, true};
-    answer.chances.axes = decisions.result_axes(decisions.arms());
-  }
+  if (request.wanted != Wanted::arm) results.chances = allocate_chances(decisions, answer.chances);
 
-  if (!is_deterministic()) streams_.start_if_unseeded();
+  const bool draws = !exploration(request).is_argmax();
+  if (draws) streams_.start_if_unseeded();
   const Index found = shape_.arms ? decide_among_named(decisions, results)
                                   : decide_among_vectors(decisions, results);
-  if (found == 0 && !is_slate) {
-    fail("no arm is left to choose: there are none, or available and exclude rule out all");
+  if (found == 0 && !request.is_slate) {
+    fail("no arm is left to choose: there are none, or among, available and exclude rule out all");
   }
-  if (found > 0 && !is_deterministic() && request.wanted != Wanted::chances) {
-    for (Index row = 0; row < m; ++row)
-      ++streams_[shape_.arms ? 0 : decisions.member(row)].position;
+  const bool is_table = results.chances.of != Chances::Of::chosen;
+  for (Index row = 0; draws && found > 0 && !is_table && row < m; ++row) {
+    ++streams_[shape_.arms ? 0 : decisions.member(row)].position;
   }
-  // If every slate has fewer arms than places, pack the rows to that length.
-  for (Index row = 1; found < results.places && row < m; ++row) {
-    std::copy_n(results.arms + row * results.places, found, results.arms + row * found);
-  }
-  answer.arms.values.size = m * found;
-  answer.arms.axes = is_slate ? decisions.result_axes(found) : decisions.result_axes();
+
+  // Every slate may have fewer arms than places.
+  pack_rows(answer.arms, m, results.places, found);
+  answer.arms.axes =
+      request.is_slate ? decisions.result_axes().with(found) : decisions.result_axes();
+  if (request.wanted == Wanted::arm) return;
+  const Index width = results.chances.width;
+  pack_rows(answer.chances, m, results.places * width, found * width);
+  answer.chances.axes = is_table ? answer.arms.axes.with(width) : answer.arms.axes;
 }
 
 // Returns how many arms each decision has. That is the same for all, or an error.
@@ -69,7 +92,8 @@ Index Policy::decide_among_vectors(const Decisions& decisions, const Results& re
   decides_for_some_ = decides_for_some_ || m < size();
   models_.separate();
   search_.follow(models_);
-  return AmongVectors(exploration(), models_, search_, streams_, decisions, results).decide();
+  const Exploration own = exploration(decisions.request);
+  return AmongVectors(own, models_, search_, streams_, decisions, results).decide();
 }
 
 // Decides for all the members at once, with one in each vector lane. Returns false, having decided
@@ -77,7 +101,8 @@ Index Policy::decide_among_vectors(const Decisions& decisions, const Results& re
 bool Policy::decide_interleaved(const Decisions& decisions, Index* out) {
   const Arms& arms = decisions.request.features;
   const bool for_all = !decisions.is_stacked() && !decisions.request.members.each;
-  if (!for_all || !is_plain_argmax(decisions, *this) || !may_interleave()) return false;
+  if (!for_all || !is_plain_argmax(decisions, exploration(decisions.request)) || !may_interleave())
+    return false;
   if (!InterleavedModels::fills_lanes(size()) || arms.is_crossed() ||
       !PackedArms::suits(arms.matrix)) {
     return false;
@@ -100,31 +125,34 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   const Request& request = decisions.request;
   const Contexts contexts = decisions.contexts();
   const Index m = decisions.size();
+  if (m == 0) return results.places;
   const auto drawing_cost = [&](Index arms) {  // of one decision
     const Index draws = method_ == Method::thompson ? request.draws : 0;
     return static_cast<double>(draws) * (choice_overhead + static_cast<double>(arms) * normal_cost);
   };
 
-  // If few arms are available they are listed, and no other model is visited. But a block is faster
+  // If few arms are on offer they are listed, and no other model is visited. But a block is faster
   // than a list for each decision, unless those are very short.
-  const Index few = count_if_few(request.filter.available);
+  const Filters& filters = decisions.filters;
+  const Members& among = request.filter.among;
+  const Index few = among ? among->size : count_if_few(request.filter.available);
   const double listed_cost = static_cast<double>(few) * (1 + call_rows) * score_cost(dim());
   constexpr double masked_arm_cost = 8;  // cycles, in a block
   const bool lists_pay =
-      few >= 0 && (!decisions.has_mask_each() ||
-                   listed_cost < masked_arm_cost * static_cast<double>(m * size()));
+      few >= 0 &&
+      (!filters.offer_each() || listed_cost < masked_arm_cost * static_cast<double>(m * size()));
   if (!lists_pay && method_ == Method::ucb && ModelBlock::suits(models_, contexts, request.k) &&
       decide_in_blocks(decisions, results)) {
     return results.places;
   }
-  const bool lists = few >= 0 && are_safe(contexts.rows) && are_safe(contexts.shared);
-  std::optional<Listed> available;
+  const bool lists = among || (few >= 0 && are_safe(contexts.rows) && are_safe(contexts.shared));
+  std::optional<Listed> offered;
   std::optional<ListedArms> listed;
   if (!lists) {
     compact();
     search_.follow(models_);
-  } else if (m == 1 || !decisions.has_mask_each()) {
-    listed.emplace(*this, available.emplace(request.filter.available, few).positions());
+  } else if (m == 1 || !filters.offer_each()) {
+    listed.emplace(*this, offered.emplace(filters.of(0), few).positions());
   }
   const PerArmScorer all{models_, contexts, Quantity::ucb, listed ? listed->subset() : nullptr};
 
@@ -133,12 +161,12 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
     found = decide_one(all, decisions, results);
   } else if (lists && !listed) {
     parallel_for(m, choice_cost(dim(), few / m) + drawing_cost(few / m), [&](Index row) {
-      const Span<const bool> mask = decisions.filter(row).available;
-      const Listed own(mask, count_flags(mask, size()));
+      const Filter filter = filters.of(row);
+      const Listed own(filter, among ? 0 : count_flags(filter.available, size()));
       const ListedArms arms(*this, own.positions());
       decide_one({models_, contexts, Quantity::ucb, arms.subset(), row}, decisions, results);
     });
-  } else if (is_plain_argmax(decisions, *this)) {
+  } else if (is_plain_argmax(decisions, exploration(decisions.request))) {
     all.for_decisions([&](const PerArmScorer& block, Index count) {
       Index* out = results.arms + block.decision;
       if (!kernels().best_models(block.table, models_.radii(), count, out)) block.fail_not_finite();
@@ -168,12 +196,13 @@ bool Policy::decide_in_blocks(const Decisions& decisions, const Results& results
         ScratchObjects<Decision> own(count);
         for (Index i = 0; i < count; ++i) {
           const Random numbers = exploration().numbers_for(streams_[0], first + i);
-          rankings[i] = &own.add(exploration(), decisions, results, first + i, numbers).ranking;
+          rankings[i] =
+              &own.add(exploration(decisions.request), decisions, results, first + i, numbers)
+                   .ranking;
         }
         block.rank(first, {rankings.data(), count});
-        for (Index i = 0; i < count; ++i) {
-          own[i].fill_or_require(own[i].finish([](Random& /*random*/, Ranking& /*ranking*/) {}));
-        }
+        for (Index i = 0; i < count; ++i)
+          own[i].finish([](Random& /*random*/, Ranking& /*ranking*/) {});
       });
   block.charge_bounds();
   return true;
@@ -183,7 +212,7 @@ bool Policy::decide_in_blocks(const Decisions& decisions, const Results& results
 Index Policy::decide_one(const PerArmScorer& scorer, const Decisions& decisions,
                          const Results& results) {
   const Index row = scorer.decision;
-  Decision decision(exploration(), decisions, results, row,
+  Decision decision(exploration(decisions.request), decisions, results, row,
                     exploration().numbers_for(streams_[0], row));
   std::optional<SampledArms> sampled;
   if (method_ == Method::thompson) {
@@ -193,8 +222,7 @@ Index Policy::decide_one(const PerArmScorer& scorer, const Decisions& decisions,
     sampled ? sampled->rank(random, ranking) : search_.rank(scorer, ranking);
   };
   search(decision.random, decision.ranking);
-  const Index found = decision.finish(search);
-  return decisions.is_batch() || decisions.request.fill ? decision.fill_or_require(found) : found;
+  return decision.finish(search);
 }
 
 }  // namespace linucb::detail

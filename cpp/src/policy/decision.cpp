@@ -9,15 +9,15 @@ constexpr Index max_tries(Index n) { return max_unlisted_tries + 64 * n; }
 
 }  // namespace
 
-Index Decision::fill_or_require(Index found) const {
+Index Decision::come_up_short(Index found) const {
   const Request& request = decisions_.request;
   if (request.fill) {
     std::fill(out_ + found, out_ + request.k, *request.fill);
-  } else if (found < request.k) {
-    fail("row ", row_, " of the batch has ", found, " arms left to choose from, but needs ",
-         request.k);
+    return request.k;
   }
-  return request.k;
+  if (!decisions_.needs_k()) return found;
+  fail("row ", row_, " of the batch has ", found, " arms left to choose from, but needs ",
+       request.k, "; give fill to pad it");
 }
 
 // A uniform arm is found by rejection: first among all n, which needs no list, and after some
@@ -25,7 +25,6 @@ Index Decision::fill_or_require(Index found) const {
 void Decision::explore(Span<const Ranking::Entry> best) const {
   // One draw is the key of a branch, which breaks the ties and, far beyond those, has ε's coins.
   Random coins{random.at(random.position), Random::remote};
-  const double epsilon = exploration_.settings.epsilon.value();
   const Allowed& allowed = ranking.allowed();
   ArmNumbers placed(best.size);
   std::vector<Index> listed;
@@ -43,7 +42,8 @@ void Decision::explore(Span<const Ranking::Entry> best) const {
   };
   for (Index place = 0, next = 0; place < best.size; ++place) {
     while (placed.contains(best[next].arm)) ++next;
-    out_[place] = coins.uniform() < epsilon ? uniform_arm(best[next].arm) : best[next].arm;
+    out_[place] =
+        coins.uniform() < exploration_.epsilon ? uniform_arm(best[next].arm) : best[next].arm;
     placed.insert(out_[place]);
   }
 }

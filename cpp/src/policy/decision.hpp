@@ -22,31 +22,27 @@ class Decision {
   Decision(const Exploration& exploration, const Decisions& decisions, const Results& results,
            Index row, const Random& numbers)
       : random(numbers),
-        ranking(decisions.request.k, decisions.arms(), decisions.filter(row),
-                exploration.settings.ties == Ties::random ? &random : nullptr),
+        ranking(decisions.request.k, decisions.arms(), decisions.filters.of(row),
+                exploration.has_random_ties ? &random : nullptr, decisions.filters.offsets(row)),
         exploration_(exploration),
         decisions_(decisions),
+        results_(results),
         row_(row),
         start_(numbers),
-        out_(results.arms + row * results.places),
-        chances_(results.chances.of_row(row, decisions.arms())) {
-    if (!ranking.ties_by_position() && chances_.out != nullptr) ranking.note_ties();
+        out_(results.arms + row * results.places) {
+    if (exploration.has_random_ties && results.chances.out != nullptr) ranking.note_ties();
   }
 
-  // Writes the arms and their chances, and returns how many arms there are. For Thompson sampling's
-  // chances, search(random, ranking) must fill another ranking by a new draw.
+  // Writes the arms and their chances, and returns how many places the decision has. For Thompson
+  // sampling's chances, search(random, ranking) must fill another ranking by a new draw.
   template <class Search>
   Index finish(const Search& search) {
     const Span<const Ranking::Entry> best = ranking.finish();
-    if (best.size == 0) return 0;
     for (Index i = 0; i < best.size; ++i) out_[i] = best[i].arm;
-    if (exploration_.settings.epsilon) explore(best);
-    if (chances_.out != nullptr) report(search);
-    return best.size;
+    if (exploration_.epsilon > 0) explore(best);
+    if (results_.chances.out != nullptr) report(best, search);
+    return best.size == decisions_.request.k ? best.size : come_up_short(best.size);
   }
-  // If it found fewer than the k arms that were asked for, this pads them if the request says how,
-  // and else throws. It returns k.
-  Index fill_or_require(Index found) const;
 
   Random random;  // for the search's draws
   Ranking ranking;
@@ -54,29 +50,39 @@ class Decision {
  private:
   // Fills each place in turn: with chance ε uniformly from the arms left, else with the best left.
   void explore(Span<const Ranking::Entry> best) const;
+  // Pads a slate of fewer than k arms if the request says how. Else it leaves the slate short,
+  // unless the others of its batch may be longer, which is an error.
+  Index come_up_short(Index found) const;
 
   // Thompson sampling's first draw is the decision's own. The draws are exchangeable, so given
-  // their shares, its winner is a sample from exactly those.
+  // their orders, its slate is a sample from exactly those.
   template <class Search>
-  [[gnu::noinline]] void report(const Search& search) {
-    Propensities propensities(chances_, ranking.allowed(), out_[0]);
-    for (const Index arm : ranking.leaders()) propensities.vote(arm);
+  [[gnu::noinline]] void report(Span<const Ranking::Entry> best, const Search& search) {
+    Chances own = results_.chances;
+    own.out += row_ * results_.places * own.width;
+    std::fill_n(own.out, results_.places * own.width, 0.0);
+    if (best.size == 0) return;
+    Propensities propensities(own, ranking.allowed(), {out_, best.size}, exploration_.epsilon);
+    propensities.count(best, ranking.tied());
     Random more = start_.branch(start_.position);
-    for (Index draw = 1; exploration_.method == Method::thompson && draw < chances_.draws; ++draw) {
-      poll(choice_overhead + static_cast<double>(decisions_.arms()));
-      Ranking again(1, decisions_.arms(), decisions_.filter(row_), nullptr);
+    const Index draws = exploration_.method == Method::thompson ? decisions_.request.draws : 1;
+    const Filter filter = decisions_.filters.of(row_);
+    for (Index draw = 1; draw < draws; ++draw) {
+      poll(choice_overhead + static_cast<double>(decisions_.offered()));
+      Ranking again(best.size, decisions_.arms(), filter, nullptr,
+                    decisions_.filters.offsets(row_));
       search(more, again);
-      for (const Ranking::Entry& winner : again.finish()) propensities.vote(winner.arm);
+      propensities.count(again.finish(), nullptr);
     }
-    propensities.finish(exploration_.settings.epsilon.value_or(0));
+    propensities.finish();
   }
 
   const Exploration exploration_;
   const Decisions& decisions_;
+  const Results& results_;
   const Index row_;
   const Random start_;
   Index* const out_;
-  const Chances chances_;
 };
 
 }  // namespace linucb::detail

@@ -6,12 +6,6 @@
 namespace linucb::detail {
 namespace {
 
-// Throws unless an argument has a first axis with an entry for each of m decisions.
-void require_row_each(const char* name, const Axes& axes, Index m, const char* unit) {
-  if (axes.first != m)
-    fail(name, " must have ", m, " rows, a row for each ", unit, ", got ", axes.first);
-}
-
 // Throws unless a matrix has a row for each of K named arms in each of m decisions.
 void require_row_for_each_arm(const char* name, const MatrixView& matrix, const Axes& axes, Index m,
                               Index arms) {
@@ -29,20 +23,34 @@ Request::Request(const Contexts& contexts, Index arms)
   if (shared.cols > 0) shared_axes = stack;
 }
 
+Request& Request::filtered(const Filter& given, Index m, Index arms) {
+  const auto axes_of = [&](auto values) {
+    if (values.data == nullptr) return Axes{};
+    return m != 1 && values.size == m * arms ? Axes{2, m, arms} : Axes{1, values.size};
+  };
+  filter = given;
+  mask_axes = axes_of(given.available);
+  offset_axes = axes_of(given.offset);
+  return *this;
+}
+
 void require_positions(Span<const Index> positions, const Shape& shape) {
   const Index count = shape.models();
   for (const Index i : positions) {
-    if (i >= 0 && i < count) continue;
+    if (i >= -shape.blanks() && i < count) continue;
     if (shape.arms) fail("an arm's position must be between 0 and ", count - 1, ", got ", i);
     fail("members must hold numbers from 0 to ", count - 1, ", got ", i);
   }
 }
 
-Decisions::Decisions(const Request& given, const Shape& shape) : request(given) {
+Decisions::Decisions(const Request& given, const Shape& shape, const Vacancies& vacancies)
+    : request(given),
+      open_(shape.is_open ? &vacancies : nullptr),
+      is_named_(shape.arms.has_value()) {
   require_positive("k", request.k);
   require_positive("draws", request.draws);
   shape.arms ? check_contexts(shape) : check_feature_vectors(shape);
-  if (request.mask_axes.ndim > 0) check_mask(shape.arms.has_value());
+  filters.check(size_, arms_, is_batch_, is_named_);
 }
 
 Arms Decisions::arms_of(Index row) const {
@@ -70,7 +78,7 @@ void Decisions::check_feature_vectors(const Shape& shape) {
   if (one) require_positions({&*one, 1}, shape);
   if (each) require_positions(*each, shape);
 
-  if (one || !(each || shape.members)) only_member_ = one.value_or(0);
+  if (one || !(each || shape.members)) only_member_ = slot_at(one.value_or(0));
   is_batch_ = is_stacked() || !only_member_;
   if (is_batch_) size_ = only_member_ ? request.axes.first : each ? each->size : *shape.members;
   arms_ = is_stacked() ? request.axes.second : features.matrix.rows;
@@ -111,15 +119,6 @@ void Decisions::check_contexts(const Shape& shape) {
   require_size("shared", request.shared_axes.ndim, is_batch_ ? 3 : 2, "dimensions");
   if (is_batch_) require_row_each("shared", request.shared_axes, size_, "context");
   require_row_for_each_arm("shared", request.shared, request.shared_axes, size_, arms_);
-}
-
-void Decisions::check_mask(bool named) const {
-  const Axes& axes = request.mask_axes;
-  require_between<Index>("the ndim of available", axes.ndim, 1, is_batch_ ? 2 : 1);
-  if (has_mask_each()) require_row_each("available", axes, size_, named ? "context" : "decision");
-  const Index flags = has_mask_each() ? axes.second : axes.first;
-  if (named) require_all_arms("available", flags, arms_);
-  require_size("available", flags, arms_, "flags, one for each arm");
 }
 
 }  // namespace linucb::detail

@@ -11,13 +11,12 @@ namespace linucb::detail {
 
 struct Exploration {
   Method method;
-  const Settings& settings;  // resolved
+  bool has_random_ties;
+  double epsilon;
 
   // Whether the choice is always the first arm with the highest upper bound. It then needs no
   // random stream, and a kernel may make it without a Decision.
-  bool is_argmax() const {
-    return method == Method::ucb && settings.ties == Ties::first && !settings.epsilon;
-  }
+  bool is_argmax() const { return method == Method::ucb && !has_random_ties && epsilon == 0; }
 
   // Each decision has one position of its stream, so that those of a batch may be made in any
   // order. Thompson sampling needs many numbers, and takes them from the branch there.

@@ -1,4 +1,6 @@
 // Policy::learn, which sees every reward that a policy ever learns from.
+#include <algorithm>
+
 #include "policy/policy.hpp"
 
 namespace linucb::detail {
@@ -8,6 +10,31 @@ void Policy::learn(const Observations& rows) {
   Lineage begun(Lineage::new_origin());
   learn_rows(rows);
   lineage_ = std::move(begun);
+}
+
+// The members learn as a small vector of copies, so that none has joined if the call is stopped.
+void Policy::learn(const Observations& rows, Index added,
+                   const std::function<void()>& before_commit) {
+  const Span<const Index> positions =
+      rows.models.one ? Span(&*rows.models.one, 1) : *rows.models.each;
+  std::vector<Index> slots(positions.begin(), positions.end());
+  std::sort(slots.begin(), slots.end());
+  slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+  std::vector<Index> among_copies(positions.size);
+  for (Index i = 0; i < positions.size; ++i) {
+    among_copies[i] = std::lower_bound(slots.begin(), slots.end(), positions[i]) - slots.begin();
+  }
+  for (Index& slot : slots) slot = slot_at(slot);
+
+  Policy copies(method_, {dim(), length(slots)}, settings_, ModelBank(models_, slots));
+  copies.lineage_ = lineage_;
+  copies.learn({rows.batch, rows.models.one ? Models{0} : Models{{}, among_copies}});
+  models_.make_room_for(added);
+  streams_.make_room(added);
+  before_commit();
+  models_.put_back(slots, std::move(copies.models_));
+  lineage_ = std::move(copies.lineage_);
+  note_growth(added);
 }
 
 bool Policy::may_tune_on(const Observations& rows) const {
@@ -33,7 +60,7 @@ void Policy::learn_rows(const Observations& rows) {
   if (shape_.arms && !one && !each) fail("arm must be a label, or have one for each row");
   if (shape_.members && !one && !each) {
     require_size(name, n, size(), "rows, one for each policy");
-    if (models_.has_young()) return learn_rows({batch, {{}, slots()}});
+    if (shape_.is_open || models_.has_young()) return learn_rows({batch, {{}, all_but({}, n)}});
     require_shapes(batch, dim(), name);
     const Scratch<Totals> totals(n);
     row_totals(batch, name, totals.data());
@@ -51,7 +78,7 @@ void Policy::learn_rows(const Observations& rows) {
     require_size("shared", rows.shared.cols, models_.shared_dim(), "features");
   }
   if (n == 0) return;
-  if (!vacancies_.empty() && is_self_tuned() && may_tune_on(rows)) compact();
+  if (shape_.arms && !vacancies_.empty() && is_self_tuned() && may_tune_on(rows)) compact();
 
   if (positions.size == 1) {
     GroupedBatch grouped(batch, name, slot_at(positions[0]));

@@ -15,8 +15,9 @@ bool starts_young(Method method, const Shape& shape) {
 
 ModelBank blank_models(Method method, const Shape& shape, const Settings& settings,
                        const SharedPrior& prior) {
-  return {Storage(prior, starts_young(method, shape)), shape.models(), shape.shared_dim.value_or(0),
-          settings, tuning_of(method, shape, settings, prior->given())};
+  return {Storage(prior, starts_young(method, shape)), shape.models() + shape.blanks(),
+          shape.shared_dim.value_or(0), settings,
+          tuning_of(method, shape, settings, prior->given())};
 }
 
 SharedPrior first_prior(Method method, const Shape& shape, const Settings& settings,
@@ -30,13 +31,13 @@ SharedPrior first_prior(Method method, const Shape& shape, const Settings& setti
 // The bank is allocated only once its sizes have been checked, also against a saved state.
 ModelBank checked_models(Method method, const Shape& shape, const Settings& settings,
                          const PriorSettings& prior, const SavedSizes* saved) {
-  if (shape.members) require_positive("n", *shape.members);
+  if (shape.members && !shape.is_open) require_positive("n", *shape.members);
   const Index shared_dim = shape.shared_dim ? require_dim("shared_dim", *shape.shared_dim) : 0;
   if (saved != nullptr) {
     if (!saved->history_lengths.empty() && !starts_young(method, shape)) {
       fail("impossible state: no model of this policy can have a history");
     }
-    ModelBank::require_fit(*saved, shape.dim, shape.models(), shared_dim);
+    ModelBank::require_fit(*saved, shape.dim, shape.models() + shape.blanks(), shared_dim);
   }
   ModelBank models =
       blank_models(method, shape, settings, first_prior(method, shape, settings, prior));
@@ -46,7 +47,7 @@ ModelBank checked_models(Method method, const Shape& shape, const Settings& sett
 
 ModelBank copies_of(const Policy& source, Index member, Index count) {
   require_positions({&member, 1}, source.shape());
-  ModelBank copies(source.models(), std::vector(count, member));
+  ModelBank copies(source.models(), std::vector(count, source.slot_at(member)));
   copies.mature();
   return copies;
 }
@@ -72,10 +73,11 @@ Policy::Policy(const Policy& source, Index member, Index count)
     : Policy(source.method_, {source.dim(), count > 1 ? std::optional(count) : std::nullopt},
              unseeded(source.settings_), copies_of(source, member, count)) {
   initial_settings_ = source.initial_settings_;
-  lineage_ = source.shape_.members ? source.lineage_.of_member(member) : source.lineage_;
+  if (!source.shape_.members) lineage_ = source.lineage_;
 }
 
 void Policy::reseed(std::uint64_t seed) {
+  if (shape_.is_open) compact();  // since a stream follows from its slot
   settings_.seed = seed;
   streams_.reseed(seed);
 }
@@ -119,13 +121,13 @@ const Prior& Policy::prior() const {
 template <class Use>
 void Policy::for_priors(const Use& use) const {
   if (!shape_.members || !models_.tuning()) return use(prior());
-  for (Index i = 0; i < size(); ++i) use(models_.prior(i));
+  for (Index i = 0; i < size(); ++i) use(models_.prior(slot_at(i)));
 }
 
 double Policy::ridge() const {
   double least = HUGE_VAL;
   for_priors([&](const Prior& prior) { least = std::min(least, prior.ridge()); });
-  return least;
+  return std::isinf(least) ? prior().ridge() : least;  // of a vector that has no members yet
 }
 
 std::optional<double> Policy::theta_bound() const {
@@ -174,19 +176,25 @@ void Policy::forget(double keep) {
 
 void Policy::grow(Index count) {
   models_.make_room_for(require_between<Index>("count", count, 0, limit::max_members - size()));
+  if (shape_.is_open) fail("this vector's members are IDs, which join it as they learn");
   if (shape_.members) streams_.make_room(count);
   models_.add(count);
-  (shape_.members ? shape_.members : shape_.arms) = size();
-  if (shape_.members) streams_.grow(size());
+  note_growth(count);
+}
+
+// Follows the bank, which has gained models. The streams have room for them.
+void Policy::note_growth(Index added) noexcept {
+  if (shape_.members || shape_.arms) (shape_.members ? shape_.members : shape_.arms) = size();
+  if (shape_.members) shape_.is_open ? streams_.branch_from_blank(added) : streams_.grow(size());
 }
 
 void Policy::remove(Index position) {
   require_positions({&position, 1}, shape_);
   const Index slot = slot_at(position);
   vacancies_.add(slot);
-  shape_.arms = size();
+  (shape_.members ? shape_.members : shape_.arms) = size();
   // A discount reaches vacant slots too, and forgetting in one would move a shared part.
-  if (models_.discount()) models_.clear(slot);
+  if (shape_.arms && models_.discount()) models_.clear(slot);
   if (vacancies_.are_many_of(models_.size())) compact();
 }
 
@@ -194,20 +202,24 @@ void Policy::compact() noexcept {
   if (vacancies_.empty()) return;
   models_.erase(vacancies_.slots());
   search_.erase(vacancies_.slots());
+  streams_.erase(vacancies_.slots());
   vacancies_.clear();
 }
 
 void Policy::merge(const Policy& other, std::vector<Index> sources, std::vector<Index> targets,
                    const std::function<void()>& before_commit) {
   Lineage lineage = lineage_.joined(other.lineage_);
-  if (models_.tuning()) compact();
+  if (shape_.arms && models_.tuning()) compact();
+  const Index added =
+      std::count_if(targets.begin(), targets.end(), [&](Index i) { return i >= size(); });
+  if (shape_.members) streams_.make_room(added);
   for (Index& source : sources) source = other.slot_at(source);
   for (Index& target : targets) target = slot_at(target);
   ModelBank merged = models_.merged(other.models_, sources, targets);
   before_commit();
   models_.replace(targets, std::move(merged));
   lineage_ = std::move(lineage);
-  if (shape_.arms) shape_.arms = size();
+  note_growth(added);
 }
 
 void Policy::copy_models(const std::vector<Index>& sources, const std::vector<Index>& targets) {
@@ -224,10 +236,11 @@ void Policy::reset() {
                  blank_models(method_, initial_shape_, settings, models_.first_prior()));
 }
 
-Policy Policy::member(Index i, std::uint64_t serial) const {
+Policy Policy::member(Index i, Index identity, std::uint64_t serial) const {
   Policy copy(*this, i, 1);
+  copy.lineage_ = i != blank_member ? lineage_.of_member(identity) : Lineage();
   if (!settings_.seed) return copy;
-  const auto rows = static_cast<std::uint64_t>(models_.totals(i).rows);
+  const auto rows = static_cast<std::uint64_t>(models_.totals(slot_at(i)).rows);
   copy.reseed(Random::seeded(settings_.seed).branch(i).branch(Random::remote + rows).at(serial));
   return copy;
 }
@@ -247,11 +260,11 @@ Policy Policy::widened(Index dim) const {
 
 State Policy::state() const {
   State state;
-  models_.save(slots(), state);
-  state.streams = streams_.save();
+  models_.save(all_but(vacancies_.slots(), models_.size()), state);
+  state.streams = streams_.save(vacancies_.slots());
   state.lineage = lineage_.save();
   state.initial_settings = assigned(initial_settings_);
-  state.initial_members = initial_shape_.members;
+  if (!shape_.is_open) state.initial_members = initial_shape_.members;
   state.ridge = models_.first_prior()->ridge();
   state.prior = prior().given();
   return state;
@@ -266,6 +279,9 @@ void Policy::finish_loading(const State& state) {
     initial_shape_.members = n;
   }
   if (shape_.arms) initial_shape_.arms = length(state.initial_arms);
+  if (shape_.is_open) initial_shape_.members = 0;
+  if (shape_.is_open && models_.totals(0).rows != 0)
+    fail("impossible state: the blank member has rows");
   initial_settings_ = assigned(state.initial_settings);
   models_.finish_loading(state);
   lineage_ = Lineage::load(state.lineage);

@@ -28,21 +28,25 @@ class Policy {
   void decide(const Request& request, Answer& answer);
   void score(Quantity quantity, const Request& request, Output<double>& scores) const;
   void learn(const Observations& rows);
+  // For an open vector, some of whose rows are for `added` new members, numbered from size(). The
+  // last step that may throw is before_commit().
+  void learn(const Observations& rows, Index added, const std::function<void()>& before_commit);
 
   // Readings.
 
   Method method() const { return method_; }
   const Shape& shape() const { return shape_; }
   Index dim() const { return shape_.dim; }
-  Index size() const { return models_.size() - vacancies_.size(); }  // the number of models
-  const Settings& settings() const { return settings_; }             // resolved
+  // The number of models that have positions.
+  Index size() const { return models_.size() - vacancies_.size() - shape_.blanks(); }
+  const Settings& settings() const { return settings_; }  // resolved
   bool is_self_tuned() const { return models_.tuning().is_self_tuned(); }
   const Prior& prior() const;  // the present one; for a vector, that of a blank member
-  // The bank has a model in each slot, and a removed arm may have left one vacant.
+  // The bank has a model in each slot, and a removed arm or member may have left one vacant.
   const ModelBank& models() const { return models_; }
   // Not for a vector, whose models may be interleaved: use `models().storage()`.
   const Estimator& estimator(Index position) const { return models_[slot_at(position)]; }
-  Index slot_at(Index position) const { return vacancies_.slot_at(position); }
+  Index slot_at(Index position) const { return vacancies_.slot_at(position + shape_.blanks()); }
   std::vector<Index> rounds() const;
   std::vector<double> radii() const;
   std::vector<double> thetas() const;  // size × d, row-major
@@ -82,8 +86,10 @@ class Policy {
   void forget(double keep);
   // Adds blank members, or named arms.
   void grow(Index count);
-  // Removes a named arm in O(1), amortised.
+  // Removes a named arm or an open vector's member in O(1), amortised. After `make_room_to_remove`,
+  // so many valid removals cannot fail.
   void remove(Index position);
+  void make_room_to_remove(Index count) { vacancies_.make_room(count); }
   // Erases the vacant slots.
   void compact() noexcept;
   // Model targets[i] takes in the other's model sources[i]. Targets past the end are new models, in
@@ -96,8 +102,8 @@ class Policy {
   void clear_cache() { search_ = {}; }
   // A copy of one member. If the vector has a seed, the copy has one too, which is new for each
   // `serial` and each row that the member learns. So copies that are made for one choice each do
-  // not repeat their draws.
-  Policy member(Index i, std::uint64_t serial) const;
+  // not repeat their draws. `identity` is a number that is this member's for good.
+  Policy member(Index i, Index identity, std::uint64_t serial) const;
   // A copy with more features, as if they had been 0 in every row so far.
   Policy widened(Index dim) const;
 
@@ -113,7 +119,11 @@ class Policy {
 
  private:
   Policy(Method method, const Shape& shape, const Settings& resolved, ModelBank models);
-  Exploration exploration() const { return {method_, settings_}; }
+  Exploration exploration() const {
+    return {method_, settings_.ties == Ties::random, settings_.epsilon.value_or(0)};
+  }
+  Exploration exploration(const Request& request) const;
+  void note_growth(Index added) noexcept;
   Settings assigned(const Settings& source) const;
   std::vector<Index> slots() const;
   template <class Use>
@@ -121,7 +131,8 @@ class Policy {
   void learn_rows(const Observations& rows);
 
   bool may_interleave() const {
-    return is_deterministic() && !models_.discount() && !is_self_tuned() && !decides_for_some_;
+    return is_deterministic() && !models_.discount() && !is_self_tuned() && !decides_for_some_ &&
+           !shape_.is_open;
   }
   bool decide_interleaved(const Decisions& decisions, Index* out);
   Index decide_among_vectors(const Decisions& decisions, const Results& results);
@@ -136,7 +147,7 @@ class Policy {
   ModelBank models_;
   Vacancies vacancies_;
   Search search_;
-  Streams streams_{shape_.members, settings_.seed};
+  Streams streams_{shape_, settings_.seed};
   Lineage lineage_;
   // Whether any call has decided for only some members. From then on the models are never
   // interleaved, since each change of layout takes O(n).

@@ -2,21 +2,84 @@
 
 #include <algorithm>
 
+#include "base/interrupt.hpp"
+
 namespace linucb::detail {
 
-Propensities::Propensities(const Chances& chances, const Allowed& allowed, Index chosen)
-    : chances_(chances), allowed_(allowed), chosen_(chosen) {
-  std::fill_n(chances.out, chances.of_all ? allowed.arms() : 1, 0.0);
+Propensities::Propensities(const Chances& chances, const Allowed& allowed, Span<const Index> slate,
+                           double epsilon)
+    : chances_(chances), allowed_(allowed), slate_(slate), tails_(k_), excess_(array_size(k_, k_)) {
+  fill_table(epsilon);
 }
 
-void Propensities::finish(double epsilon) {
-  const Index arms = epsilon > 0 ? std::max<Index>(1, allowed_.count()) : 1;
-  const double uniform = epsilon / static_cast<double>(arms);
-  const Span<double> out(chances_.out, chances_.of_all ? allowed_.arms() : 1);
-  for (double& chance : out) chance = (1 - epsilon) * (chance / votes_) + uniform;
-  if (!chances_.of_all || epsilon == 0 || allowed_.all()) return;
-  for (Index arm = 0; arm < out.size; ++arm) {
-    if (!allowed_(arm)) out[arm] = 0;
+// best[r] is the chance that the best arm left has rank r. The other arms that have been placed are
+// then equally likely to be any of those that are worse.
+void Propensities::fill_table(double epsilon) {
+  const auto arms = static_cast<double>(epsilon > 0 ? std::max(k_, allowed_.count()) : k_);
+  const Scratch<> best(k_);
+  std::fill_n(best.data(), k_, 0.0);
+  best[0] = 1;
+  for (Index place = 0; place < k_; ++place) {
+    poll(static_cast<double>(20 * place));
+    const double left = arms - static_cast<double>(place);
+    const double uniform = epsilon / left;
+    double* const row = &excess_[place * k_];
+    double behind = 0;  // the chance that an arm is left, and that a better one is too
+    for (Index r = 0; r <= place; ++r) {
+      row[r] = (1 - epsilon + uniform) * best[r] + uniform * behind;
+      behind += best[r] * (left - 1) / std::max(1.0, arms - static_cast<double>(r + 1));
+    }
+    tails_[place] = uniform * behind;
+    for (Index r = 0; r <= place; ++r) row[r] -= tails_[place];
+
+    double passed = 0;  // the chance that this place takes the best arm, and all before r are gone
+    for (Index r = 0; place + 1 < k_ && r <= place + 1; ++r) {
+      const double from_r_on = arms - static_cast<double>(r);
+      const double stops = passed * (left - 1) / from_r_on;
+      passed *= static_cast<double>(place + 1 - r) / from_r_on;
+      passed += (1 - epsilon + uniform) * best[r];
+      best[r] = uniform * (left - 1) * best[r] + stops;
+    }
+  }
+}
+
+double* Propensities::cell(Index place, Index arm) const {
+  double* const row = chances_.out + place * chances_.width;
+  if (chances_.of == Chances::Of::chosen) return arm == slate_[place] ? row : nullptr;
+  if (chances_.of == Chances::Of::all) return row + arm;
+  const Span<const Index> among = *allowed_.among();
+  return row + (std::lower_bound(among.begin(), among.end(), arm) - among.begin());
+}
+
+void Propensities::count(Span<const Ranking::Entry> best, const std::vector<Index>* tied) {
+  ++orders_;
+  for (Index first = 0, end = 1; first < std::min(k_, best.size); first = end++) {
+    while (tied != nullptr && end < best.size && best[end].score == best[first].score) ++end;
+    const auto more = tied != nullptr && end == best.size ? Span(tied->data(), length(*tied))
+                                                          : Span<const Index>();
+    const auto size = static_cast<double>(end - first + more.size);
+    poll(static_cast<double>(k_) * size);
+    for (Index place = first; place < k_; ++place) {
+      double sum = 0;
+      for (Index r = first; r < std::min(end, place + 1); ++r) sum += excess_[place * k_ + r];
+      const auto add = [&](Index arm) {
+        if (double* chance = cell(place, arm)) *chance += sum / size;
+      };
+      for (Index r = first; r < end; ++r) add(best[r].arm);
+      for (const Index arm : more) add(arm);
+    }
+  }
+}
+
+void Propensities::finish() {
+  const bool is_one = chances_.of == Chances::Of::chosen;
+  const std::vector<Index> all = is_one ? std::vector<Index>() : allowed_.list();
+  for (Index place = 0; place < k_; ++place) {
+    poll(static_cast<double>(4 * all.size()));
+    for (const Index arm : is_one ? Span(&slate_[place], 1) : Span<const Index>(all)) {
+      double& chance = *cell(place, arm);
+      chance = std::clamp(tails_[place] + chance / orders_, 0.0, 1.0);
+    }
   }
 }
 

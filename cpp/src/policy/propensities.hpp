@@ -1,41 +1,52 @@
 #pragma once
 
-#include "search/allowed.hpp"
+#include "search/ranking.hpp"
 
 namespace linucb::detail {
 
-// Where decisions write the chance of their choice or, if `of_all`, the chance of each arm.
+// Where decisions write their chances: for each place, those of `width` arms.
 struct Chances {
-  double* out = nullptr;  // null if none is wanted
-  Index draws = 1;        // of Thompson sampling, whose chances are the shares of that many
-  bool of_all = false;
+  enum class Of : std::uint8_t {
+    chosen,  // the arm in that place
+    all,     // each arm, by position
+    among,   // each arm of `among`, in the order of their positions
+  };
 
-  // For one of several decisions among n arms.
-  Chances of_row(Index row, Index n) const {
-    return {out != nullptr ? out + row * (of_all ? n : 1) : nullptr, draws, of_all};
-  }
+  double* out = nullptr;  // null if none is wanted
+  Index width = 1;
+  Of of = Of::chosen;
 };
 
-// The chances of one decision. Without ε each vote would be chosen equally often: a vote is an arm
-// that ties for the best score, or the winner of a draw. So, with m arms allowed,
+// The chance that an arm stands in a place of one decision's slate.
 //
-//   chance = (1 − ε)·(its share of the votes) + ε/m.
+// Given an order of the arms, that chance follows from the arm's rank and ε alone. The order is
+// random in two ways: arms that tie share their ranks evenly, and Thompson sampling has an order
+// for each draw. docs/mathematics.md derives the table of ranks and places.
 class Propensities {
  public:
-  Propensities(const Chances& chances, const Allowed& allowed, Index chosen);
+  // `chances.out` holds zeros. The slate has at least one arm, and `allowed` has no focus.
+  Propensities(const Chances& chances, const Allowed& allowed, Span<const Index> slate,
+               double epsilon);
 
-  void vote(Index arm) {
-    ++votes_;
-    if (chances_.of_all || arm == chosen_) chances_.out[chances_.of_all ? arm : 0] += 1;
-  }
+  // Counts the order of a finished ranking, whose best arms these are. `tied` are the others that
+  // tie with the last. It is null if ties go by position.
+  void count(Span<const Ranking::Entry> best, const std::vector<Index>* tied);
   // Turns the counts into chances.
-  void finish(double epsilon);
+  void finish();
 
  private:
+  void fill_table(double epsilon);
+  // Null if the chance of this arm is not wanted.
+  double* cell(Index place, Index arm) const;
+
   const Chances& chances_;
   const Allowed& allowed_;
-  Index chosen_;
-  double votes_ = 0;
+  const Span<const Index> slate_;
+  const Index k_ = slate_.size;
+  // An arm whose rank is beyond a place gets there by ε alone, with the chance tails_[place]. One
+  // of rank r ≤ place has excess_[place·k + r] more.
+  Scratch<> tails_, excess_;
+  double orders_ = 0;
 };
 
 }  // namespace linucb::detail

@@ -13,12 +13,27 @@
 
 namespace linucb::detail {
 
-// The number of an array's axes, and the lengths of the first two. A view has lost them, since the
+// The number of an array's axes, and the length of each. A view has lost them, since the
 // matrices of a stack lie one below another in it.
 struct Axes {
   Index ndim = 0;
-  Index first = 0, second = 0;
+  Index first = 0, second = 0, third = 0;
+
+  // These axes, and then one of this length.
+  Axes with(Index size) const {
+    Axes more = *this;
+    (ndim == 0 ? more.first : ndim == 1 ? more.second : more.third) = size;
+    ++more.ndim;
+    return more;
+  }
 };
+
+// Throws unless an argument has a first axis with an entry for each of m decisions.
+inline void require_row_each(const char* name, const Axes& axes, Index m, const char* unit) {
+  if (axes.first != m) {
+    fail(name, " must have ", m, " rows, a row for each ", unit, ", got ", axes.first);
+  }
+}
 
 // The positions of the models that a call is for: one for all its rows, or one for each row. With
 // neither, it is for a policy's only model, or for each member of a vector in turn.
@@ -27,12 +42,13 @@ struct Models {
   Members each{};
 };
 
-// What `decide` gives for each decision.
+// What `decide` gives for each place of each decision.
 enum class Wanted : std::uint8_t {
   arm,             // the arm to play
   arm_and_chance,  // that arm, and the chance that it had
-  slate,           // k arms, best first
-  chances,         // the chance of each arm; no random stream moves
+  // For these two no random stream moves.
+  chances,        // the chance of each arm
+  chances_among,  // of each arm of `among`, by position, with zeros up to the longest list's length
 };
 
 // m ≥ 0 decisions to make or to score. A batch gives the answers of its
@@ -44,7 +60,7 @@ enum class Wanted : std::uint8_t {
 //   a context               (d,)            (m, d)
 //   a context for each arm  (K, d)          (m, K, d)
 //   shared                  (K, shared_dim) (m, K, shared_dim)
-//   filter.available        (K,)            (K,) or (m, K)
+//   a mask, or offsets      (K,)            (K,) or (m, K)
 struct Request {
   Arms features = MatrixView();  // feature vectors, or the contexts of named arms
   Axes axes;
@@ -57,18 +73,23 @@ struct Request {
   // For `decide`.
   Wanted wanted = Wanted::arm;
   Filter filter;
-  Axes mask_axes;
+  Axes mask_axes, offset_axes;
+  Span<const Index> offset_arms;  // if only some arms have offsets: their positions, sorted
+  bool is_slate = false;          // whether results have an axis for the places
   Index k = 1;
-  std::optional<Index> fill;  // pads a slate that has fewer than k arms
+  std::optional<Index> fill;  // pads a decision that has fewer than k arms
   Index draws = 1;            // Thompson sampling's chances are the shares of this many
 
   // For `score`: the named arms to score, by default all.
-  Members among;
+  Members scored;
 
   Request() = default;
   Request(const Arms& arms) : features(arms), axes{2, arms.matrix.rows} {}
   // For a policy with this many named arms.
   Request(const Contexts& contexts, Index arms);
+
+  // Takes a filter, whose mask and offsets have K values, or K for each of m decisions.
+  Request& filtered(const Filter& given, Index m, Index arms);
 };
 
 // Where one of a call's results goes: to an array that the caller has, or else to one of its own.

@@ -6,11 +6,11 @@
 namespace linucb::detail {
 
 void Policy::score(Quantity quantity, const Request& request, Output<double>& scores) const {
-  const Decisions decisions(request, shape_);
+  const Decisions decisions(request, shape_, vacancies_);
   if (shape_.arms) return score_named(quantity, decisions, scores);
   const Index k = decisions.arms();
   double* out = scores.allocate(decisions.size(), k);
-  scores.axes = request.axes.ndim == 1 ? Axes{} : decisions.result_axes(k);
+  scores.axes = request.axes.ndim == 1 ? Axes{} : decisions.result_axes().with(k);
   decisions.for_each(decisions.size(), decisions.scan_cost(), [&](Index row) {
     const Index i = decisions.member(row);
     const Arms arms = decisions.arms_of(row);
@@ -23,10 +23,10 @@ void Policy::score(Quantity quantity, const Request& request, Output<double>& sc
 
 void Policy::score_named(Quantity quantity, const Decisions& decisions,
                          Output<double>& scores) const {
-  const Members& among = decisions.request.among;
+  const Members& among = decisions.request.scored;
   const Index k = among ? among->size : size();
   double* out = scores.allocate(decisions.size(), k);
-  scores.axes = decisions.result_axes(k);
+  scores.axes = decisions.result_axes().with(k);
 
   const bool lists = among || !vacancies_.empty();
   const Scratch<std::uint32_t> positions(lists ? k : 0);

@@ -39,6 +39,12 @@ bool has_prior(const Settings& s, const PriorSettings& prior) {
 
 }  // namespace
 
+double checked_epsilon(double epsilon) {
+  if (!(epsilon >= 0 && epsilon <= 1))
+    fail("epsilon must be between 0 and 1, got ", Shown{epsilon});
+  return epsilon;
+}
+
 // With a noise R and a bound S on ‖θ*‖, it is dR²/S²: each entry of θ then has the prior variance
 // S²/d.
 double first_ridge(Index dim, const Settings& s) {
@@ -55,10 +61,7 @@ Settings resolve(Method method, const Shape& shape, Settings s, const PriorSetti
     fail("discount must be above 0 and at most 1, got ", Shown{*s.discount});
   }
   if (s.discount == 1) s.discount.reset();
-  if (s.epsilon && !(*s.epsilon >= 0 && *s.epsilon <= 1)) {
-    fail("epsilon must be between 0 and 1, got ", Shown{*s.epsilon});
-  }
-  if (s.epsilon == 0) s.epsilon.reset();
+  if (s.epsilon && checked_epsilon(*s.epsilon) == 0) s.epsilon.reset();
   if (s.noise) require_between("noise", *s.noise, 0.0, limit::max_scale);
   const bool is_self_tuned = !s.alpha && !s.noise && !has_prior(s, prior);
   if (method == Method::thompson) {

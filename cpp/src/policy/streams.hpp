@@ -8,6 +8,7 @@
 #include "base/memory.hpp"
 #include "base/platform.hpp"
 #include "linucb/detail/random.hpp"
+#include "policy/settings.hpp"
 
 namespace linucb::detail {
 
@@ -17,8 +18,9 @@ namespace linucb::detail {
 // object in one process, so a copy or a forked child starts its own when it first draws.
 class Streams {
  public:
-  Streams(std::optional<Index> members, std::optional<std::uint64_t> seed)
-      : streams_(members.value_or(1)), is_vector_(members.has_value()) {
+  Streams(const Shape& shape, std::optional<std::uint64_t> seed)
+      : streams_(shape.members.value_or(1) + shape.blanks()),
+        is_vector_(shape.members.has_value()) {
     if (seed) reseed(*seed);
   }
 
@@ -41,12 +43,24 @@ class Streams {
   void grow(Index members) {
     while (length(streams_) < members) streams_.push_back(source_.branch(streams_.size()));
   }
+  // An open vector's new member branches from the blank one, since the members' slots are reused.
+  void branch_from_blank(Index count) {
+    Random& blank = streams_[0];
+    for (Index i = 0; i < count; ++i)
+      streams_.push_back(blank.branch(Random::remote + blank.position++));
+  }
+  void erase(Span<const Index> members) noexcept {
+    if (is_vector_) erase_at(streams_, members);
+  }
 
-  // Each stream's key and position, or nothing without a seed.
-  std::vector<std::uint64_t> save() const {
+  // Each stream's key and position, or nothing without a seed. Those of `vacant` members are left
+  // out.
+  std::vector<std::uint64_t> save(Span<const Index> vacant) const {
     std::vector<std::uint64_t> words;
     if (!is_seeded_) return words;
-    for (const auto& [key, position] : streams_) words.insert(words.end(), {key, position});
+    std::vector<Random> kept = streams_;
+    if (is_vector_) erase_at(kept, vacant);
+    for (const auto& [key, position] : kept) words.insert(words.end(), {key, position});
     return words;
   }
   void load(const std::vector<std::uint64_t>& words) {

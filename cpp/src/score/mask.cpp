@@ -31,7 +31,13 @@ Index count_flags(Span<const bool> flags, Index most) {
 }
 
 // Another thread may have changed the flags since they were counted.
-Listed::Listed(Span<const bool> flags, Index count) : positions_(count) {
+Listed::Listed(const Filter& filter, Index count)
+    : positions_(filter.among ? filter.among->size : count) {
+  if (filter.among) {
+    for (const Index arm : *filter.among) positions_[size_++] = static_cast<std::uint32_t>(arm);
+    return;
+  }
+  const Span<const bool> flags = filter.available;
   const std::uint8_t* bytes = bytes_of(flags);
   for (Index first = 0; first < flags.size && size_ < count; first += 8) {
     std::uint64_t word = 1;

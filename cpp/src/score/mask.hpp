@@ -1,4 +1,4 @@
-// Scoring only the arms that a mask allows.
+// Scoring only the arms that a mask or a list offers.
 #pragma once
 
 #include <cstdint>
@@ -7,23 +7,25 @@
 
 namespace linucb::detail {
 
+// It pays to list the arms on offer, and to visit no other, if they are one in so many.
+constexpr Index few_ratio = 8;
+
 // The number of flags that are set. The count may stop once it is above `most`.
 Index count_flags(Span<const bool> flags, Index most);
 
-// The number of flags that are set, if they are so few that it pays to list those arms and to
-// visit no other; and else −1.
+// The number of flags that are set, if it pays to list those arms; and else −1.
 inline Index count_if_few(Span<const bool> flags) {
-  constexpr Index min_arms = 32, ratio = 8;
+  constexpr Index min_arms = 32;
   if (flags.size < min_arms || flags.size > UINT32_MAX) return -1;
-  const Index count = count_flags(flags, flags.size / ratio);
-  return count <= flags.size / ratio ? count : -1;
+  const Index count = count_flags(flags, flags.size / few_ratio);
+  return count <= flags.size / few_ratio ? count : -1;
 }
 
-// The positions of the flags that are set, in working memory.
+// The positions of the arms that a filter offers, in working memory: its `among`, or else the flags
+// that are set in its mask, of which there are `count`.
 class Listed {
  public:
-  // `count` of the flags are set.
-  Listed(Span<const bool> flags, Index count);
+  Listed(const Filter& filter, Index count);
 
   Span<const std::uint32_t> positions() const { return {positions_.data(), size_}; }
 

@@ -18,8 +18,16 @@ RowModel::RowModel(const Storage& storage, const Estimator& estimator, const Arm
 void score_arms(const Factors& model, Quantity quantity, double radius, const Arms& arms,
                 double* out) {
   if (arms.set == nullptr) return score_all(RowScorer{model, radius, quantity, arms.matrix}, out);
-  for (const SharedSegment& part : arms.set->catalogue()->segments) {
-    score_all(RowScorer{model, radius, quantity, part->features}, out + part->first);
+  const Catalogue& catalogue = *arms.set->catalogue();
+  const Numbering all = catalogue.numbering();
+  for (const SharedSegment& part : catalogue.segments) {
+    const RowScorer scorer{model, radius, quantity, part->rows};
+    if (all.skips_retired) {
+      const Buffer<std::uint32_t> live = all.retired->live_rows(part->first, part->end());
+      score_all(ListedRowScorer{scorer, live}, out + all.position_of(part->first));
+    } else {
+      score_all(scorer, out + part->first);
+    }
   }
 }
 

@@ -32,7 +32,7 @@ class RowModel {
   Factors factors_{};
 };
 
-// A number for each row of a matrix or a set, those that are retired included.
+// A number for each position of a matrix or a set. Without IDs, a retired row has one too.
 void score_arms(const Factors& model, Quantity quantity, double radius, const Arms& arms,
                 double* out);
 

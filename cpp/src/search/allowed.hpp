@@ -1,40 +1,47 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
-#include "arms/retired.hpp"
+#include "arms/numbering.hpp"
 #include "search/arm_numbers.hpp"
 
 namespace linucb::detail {
 
-// Which of n arms a filter allows, in O(1) for each. Its mask, if it has one, has n flags.
+// Which of n arms one decision's filter allows. Its mask has n flags, and its `among` is sorted.
 class Allowed {
  public:
-  Allowed(const Filter& filter, Index n) : available_(filter.available), n_(n) {
+  Allowed(const Filter& filter, Index n)
+      : available_(filter.available), among_(filter.among), n_(n), focus_{0, n} {
     if (filter.exclude.size > 0) exclude(filter.exclude);
   }
 
-  // From now on it is asked of arms first, ..., first + count − 1 alone, numbered from 0. It allows
-  // none of `retired`, which may be null.
-  void focus(Index first, Index count, const Retired* retired) {
-    first_ = first;
-    count_ = count;
-    retired_ = retired;
-  }
-  // Back to all n. The retired ones stay out.
-  void unfocus() { focus(0, n_, retired_); }
-  Index first() const { return first_; }
+  // From now on it is asked of these rows alone, and allows none that is retired.
+  void focus(const Numbering& rows) { focus_ = rows; }
+  // Back to all n arms, by their positions. The retired ones stay out.
+  void unfocus() { focus_ = {0, n_, focus_.skips_retired ? nullptr : focus_.retired}; }
+  // The position of the arm that a row of the focus stands for.
+  Index position(Index i) const { return focus_.position_of(focus_.row_of(i)); }
 
-  Span<const bool> mask() const {
-    return available_.data != nullptr ? Span(available_.data + first_, count_) : available_;
+  bool all() const { return !is_narrowed() && !excluded_ && focus_.retired == nullptr; }
+  bool is_narrowed() const { return available_.data != nullptr || among_; }
+  bool operator()(Index i) const {
+    const Index row = focus_.row_of(i);
+    if (focus_.is_retired(row)) return false;
+    const Index arm = focus_.position_of(row);
+    if (excluded_ && excluded_->contains(arm)) return false;
+    if (among_ && !std::binary_search(among_->begin(), among_->end(), arm)) return false;
+    return is_available(arm);  // last, so that a mask's flags need no branch
   }
-  bool all() const { return available_.data == nullptr && !excluded_ && retired_ == nullptr; }
-  bool operator()(Index arm) const {
-    const Index i = first_ + arm;
-    if ((excluded_ && excluded_->contains(i)) || is_retired(i)) return false;
-    return is_available(i);  // last, so that a mask's flags need no branch
-  }
+
+  // How many arms of the focus `among` or the mask offers, if they are so few that it pays to visit
+  // no other; and else −1.
+  Index count_if_few() const;
+  // Writes the live rows of those arms, as the focus counts them, and returns how many there are.
+  // `out` has room for `count` rows: what `count_if_few` gave, or the length of `among`.
+  Index list_few(Index count, std::uint32_t* out) const;
+  const std::optional<Span<const Index>>& among() const { return among_; }
 
   // These three cover all n arms, so they need `unfocus` first.
   Index arms() const { return n_; }
@@ -44,17 +51,18 @@ class Allowed {
  private:
   void exclude(Span<const Index> arms);
   // As a byte, since NumPy's booleans need not be 0 or 1.
-  bool is_available(Index i) const {
+  bool is_available(Index arm) const {
     const auto* flags = reinterpret_cast<const unsigned char*>(available_.data);
-    return flags == nullptr || flags[i] != 0;
+    return flags == nullptr || flags[arm] != 0;
   }
-  bool is_retired(Index i) const { return retired_ != nullptr && (*retired_)(i); }
+  Span<const Index> among_in_focus() const;
+  Span<const bool> mask_in_focus() const;
 
   Span<const bool> available_;
+  std::optional<Span<const Index>> among_;
   std::optional<ArmNumbers> excluded_;
   Index n_;
-  Index first_ = 0, count_ = n_;
-  const Retired* retired_ = nullptr;
+  Numbering focus_;
 };
 
 }  // namespace linucb::detail

@@ -31,7 +31,7 @@ Contenders::Contenders(const RowScorer& scorer, double max_width, Ranking& ranki
 void Contenders::add(Span<const std::uint32_t> rows, const double* ceilings) {
   for (Index i = 0, n = 0; i < rows.size; i += n) {
     n = std::min(rows.size - i, due_ - count_);
-    if (ranking_.allowed().all()) {
+    if (ranking_.goes_by_scores()) {
       std::copy_n(&rows[i], n, &rows_[count_]);
       std::transform(ceilings + i, ceilings + i + n, &ceilings_[count_],
                      [](double c) { return kept(c); });
@@ -128,7 +128,9 @@ void Contenders::tighten() {
     const double norm = std::sqrt(norms[i]);
     if (!is_in_rough_range(norm)) continue;
     const double width = rough_width(squares[i], frobenius * norm, d);
-    ceilings_[i] = std::min(ceilings_[i], means[i] + mean_error * norm + scorer_.radius * width);
+    const double bound = means[i] + mean_error * norm + scorer_.radius * width;
+    const bool is_allowed = ceilings_[i] < DBL_MAX;  // as far as `add` has looked
+    ceilings_[i] = std::min(ceilings_[i], is_allowed ? ranking_.ceiling(bound, rows_[i]) : bound);
   }
   rule_out();
 }

@@ -23,7 +23,14 @@ class Contenders {
   void add(Index row, double ceiling) {
     rows_[count_] = static_cast<std::uint32_t>(row);
     ceilings_[count_] = kept(ceiling);
-    count_ += static_cast<Index>(ceilings_[count_] == DBL_MAX || ranking_.allowed()(row));
+    const bool is_unbounded = ceilings_[count_] == DBL_MAX;
+    const bool is_kept = is_unbounded || ranking_.allowed()(row);
+    if (ranking_.has_offsets() && !is_unbounded) {
+      if (!is_kept) return;
+      ceilings_[count_] = ranking_.ceiling(ceiling, row);
+      if (ceilings_[count_] < ranking_.threshold()) return;
+    }
+    count_ += static_cast<Index>(is_kept);
     if (count_ == due_) make_room();
   }
   void add(Span<const std::uint32_t> rows, const double* ceilings);

@@ -22,18 +22,22 @@ void Ranking::insert(const Entry& entry) {
   }
 }
 
-void Ranking::note_tie(const Entry& entry) {
-  if (entry.score > only_.score) tied_->clear();
-  if (entry.score != only_.score) return;
-  if (tied_->empty()) tied_->push_back(only_.arm);
-  tied_->push_back(entry.arm);
+// The ranking is full.
+bool Ranking::enter_noting_ties(const Entry& entry) {
+  const Entry worst = heap_[0];
+  const bool entered = enter(entry);
+  if (heap_[0].score != worst.score) ties_with_last_->clear();
+  const Entry& left_out = entered ? worst : entry;
+  if (left_out.score == heap_[0].score) ties_with_last_->push_back(left_out.arm);
+  return entered;
 }
 
-Span<const Index> Ranking::leaders() {
-  if (!tied_ || tied_->empty()) return {&heap_[0].arm, 1};
-  if (!std::is_sorted(tied_->begin(), tied_->end())) std::sort(tied_->begin(), tied_->end());
-  tied_->erase(std::unique(tied_->begin(), tied_->end()), tied_->end());
-  return *tied_;
+const std::vector<Index>* Ranking::tied() {
+  if (!ties_with_last_) return nullptr;
+  std::vector<Index>& arms = *ties_with_last_;
+  if (!std::is_sorted(arms.begin(), arms.end())) std::sort(arms.begin(), arms.end());
+  arms.erase(std::unique(arms.begin(), arms.end()), arms.end());
+  return &arms;
 }
 
 void Ranking::offer_block(const double* scores, Index first, Index count,
@@ -41,7 +45,7 @@ void Ranking::offer_block(const double* scores, Index first, Index count,
   const auto arm_at = [=](Index i) -> Index {
     return picks != nullptr ? picks[first + i] : first + i;
   };
-  if (capacity_ == 1 && allowed_.all() && ties_by_position() && picks == nullptr && !shared) {
+  if (capacity_ == 1 && goes_by_scores() && ties_by_position() && picks == nullptr && !shared) {
     const Index best = kernels().argmax(scores, count);
     offer(scores[best], first + best);
     return;
@@ -54,7 +58,7 @@ void Ranking::offer_block(const double* scores, Index first, Index count,
   }
   const double top = kernels().highest(scores, scores, count, 0);
   if (top < threshold()) return;
-  const double floor = capacity_ == 1 && allowed_.all() ? top : threshold();
+  const double floor = capacity_ == 1 && goes_by_scores() ? top : threshold();
   std::uint32_t found[block_rows];
   const Index hits = kernels().reaching(scores, scores, count, 0, floor, found);
   const auto lock = shared ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();

@@ -10,11 +10,14 @@
 
 #include "linucb/detail/random.hpp"
 #include "search/allowed.hpp"
+#include "search/offsets.hpp"
 
 namespace linucb::detail {
 
 // The k best arms offered so far. Equal scores are ordered by position or, given a random stream,
 // by a hash of it. The order is total, so the result does not depend on how the arms were visited.
+//
+// It adds each arm's offset to the score that a search offers.
 class Ranking {
  public:
   struct Entry {
@@ -27,39 +30,40 @@ class Ranking {
     }
   };
 
-  Ranking(Index k, Index n, const Filter& filter, const Random* ties)
-      : allowed_(filter, n), ties_(ties), capacity_(std::max<Index>(1, std::min(k, n))) {
+  Ranking(Index k, Index n, const Filter& filter, const Random* ties, const Offsets& offsets = {})
+      : allowed_(filter, n),
+        offsets_(offsets),
+        ties_(ties),
+        capacity_(std::max<Index>(1, std::min(k, n))) {
     if (capacity_ > 1) heap_ = many_.emplace(capacity_).data();
   }
 
-  // See Allowed::focus. Only `finish` gives the arms their numbers among all n.
-  void focus(Index first, Index count, const Retired* retired) {
-    allowed_.focus(first, count, retired);
-  }
+  // See Allowed::focus. Only `finish` gives the arms their positions.
+  void focus(const Numbering& rows) { allowed_.focus(rows); }
 
-  // From now on it notes the arms that tie with the best. It must have k = 1 and a random stream.
-  void note_ties() { tied_.emplace(); }
+  // From now on it notes the arms that tie with its last one. It must have a random stream.
+  void note_ties() { ties_with_last_.emplace(); }
 
   Index capacity() const { return capacity_; }
   bool ties_by_position() const { return ties_ == nullptr; }
   const Allowed& allowed() const { return allowed_; }
+  bool has_offsets() const { return static_cast<bool>(offsets_); }
+  // Whether the scores alone decide which arms enter.
+  bool goes_by_scores() const { return allowed_.all() && !offsets_; }
   // No arm with a lower score can enter. It may be read while another thread offers.
   double threshold() const { return threshold_.load(std::memory_order_relaxed); }
+  // A bound on the score of an allowed arm, lowered by all that its offset is short of the largest.
+  // The arm cannot enter if the result is below the threshold.
+  double ceiling(double bound, Index arm) const {
+    return offsets_ ? offsets_.ceiling(bound, allowed_.position(arm)) : bound;
+  }
 
   // Whether the arm entered. It must be allowed, and not be in the ranking already.
   bool offer(double score, Index arm) {
-    arm += allowed_.first();
-    const Entry entry{score, ties_ != nullptr ? ties_->branch(ties_->position).at(arm) : arm, arm};
-    if (tied_ && size_ > 0) note_tie(entry);
-    if (size_ == capacity_ && !(entry < heap_[0])) return false;
-    if (capacity_ == 1) {
-      heap_[0] = entry;
-      size_ = 1;
-    } else {
-      insert(entry);
-    }
-    if (size_ == capacity_) threshold_.store(heap_[0].score, std::memory_order_relaxed);
-    return true;
+    arm = allowed_.position(arm);
+    const Entry entry{offsets_ ? score + offsets_[arm] : score,
+                      ties_ != nullptr ? ties_->branch(ties_->position).at(arm) : arm, arm};
+    return ties_with_last_ && size_ == capacity_ ? enter_noting_ties(entry) : enter(entry);
   }
 
   // Offers those that are allowed of arms first, ..., first + count − 1, or of the arms that those
@@ -68,7 +72,7 @@ class Ranking {
                    bool shared);
 
   bool holds(Index arm) const {
-    arm += allowed_.first();
+    arm = allowed_.position(arm);
     return std::any_of(heap_, heap_ + size_, [=](const Entry& entry) { return entry.arm == arm; });
   }
 
@@ -78,16 +82,30 @@ class Ranking {
     capacity_ > max_sorted ? std::sort(heap_, heap_ + size_) : std::reverse(heap_, heap_ + size_);
     return {heap_, size_};
   }
-  // After `finish`: the best arm, and any that were noted to tie with it.
-  Span<const Index> leaders();
+  // After `finish`: the other arms that tie with the last, or null if it has not noted them.
+  const std::vector<Index>* tied();
 
  private:
   static constexpr Index max_sorted = 32;
 
+  bool enter(const Entry& entry) {
+    if (size_ == capacity_ && !(entry < heap_[0])) return false;
+    if (capacity_ == 1) {
+      heap_[0] = entry;
+      size_ = 1;
+    } else {
+      insert(entry);
+    }
+    if (size_ < capacity_) return true;
+    const double last = heap_[0].score;
+    threshold_.store(offsets_ ? offsets_.lowered(last) : last, std::memory_order_relaxed);
+    return true;
+  }
+  bool enter_noting_ties(const Entry& entry);
   void insert(const Entry& entry);
-  void note_tie(const Entry& entry);
 
   Allowed allowed_;
+  const Offsets offsets_;
   const Random* ties_;
   Index capacity_;
   Index size_ = 0;
@@ -96,8 +114,8 @@ class Ranking {
   Entry only_{};
   std::optional<Scratch<Entry>> many_;
   Entry* heap_ = &only_;  // the worst on top
-  // Empty unless several arms have the best score. A search may offer one of them again.
-  std::optional<std::vector<Index>> tied_;
+  // Arms that are left out with the score of the worst. A search may offer one of them again.
+  std::optional<std::vector<Index>> ties_with_last_;
 };
 
 }  // namespace linucb::detail

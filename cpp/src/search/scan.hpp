@@ -1,6 +1,5 @@
 #pragma once
 
-#include "score/mask.hpp"
 #include "score/per_arm.hpp"
 #include "search/objective.hpp"
 #include "search/ranking.hpp"
@@ -19,10 +18,11 @@ void scan(const Scorer& scorer, Ranking& ranking, const std::uint32_t* picks = n
   });
 }
 
-// A scan of the rows that the ranking's mask allows, of which there are `count`.
-inline void scan_available(const RowScorer& scorer, Index count, Ranking& ranking) {
-  const Listed listed(ranking.allowed().mask(), count);
-  scan(ListedRowScorer{scorer, listed.positions()}, ranking, listed.positions().data);
+// A scan of the rows that are on offer, of which there are `count`: see Allowed::list_few.
+inline void scan_offered(const RowScorer& scorer, Index count, Ranking& ranking) {
+  const Scratch<std::uint32_t> picks(count);
+  count = ranking.allowed().list_few(count, picks.data());
+  if (count > 0) scan(ListedRowScorer{scorer, {picks.data(), count}}, ranking, picks.data());
 }
 
 // A scan in which a row gets a width only if a LinearBound says that it could enter the ranking,

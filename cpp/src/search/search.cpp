@@ -2,47 +2,45 @@
 
 #include <algorithm>
 
+#include "score/mask.hpp"
 #include "score/row_bound.hpp"
 #include "search/catalogue/segment_search.hpp"
 
 namespace linucb::detail {
 namespace {
 
-// How many arms are available, if it is faster to score those alone; and else −1.
-Index count_to_list(const Ranking& ranking) {
-  const Span<const bool> mask = ranking.allowed().mask();
-  return mask.data != nullptr ? count_if_few(mask) : -1;
-}
-
-// Calls rank(segment, few) for each segment, with the ranking's focus on it. `few` is as above.
+// Calls rank(segment, few) for each segment, with the ranking's focus on it. `few` is the number of
+// arms on offer there, if it is faster to score those alone; and else −1.
 template <class Rank>
 void for_segments(const Catalogue& catalogue, Ranking& ranking, const Rank& rank) {
+  const Allowed& allowed = ranking.allowed();
   for (const SharedSegment& segment : catalogue.segments) {
-    ranking.focus(segment->first, segment->size(), catalogue.retired.get());
-    rank(segment, segment->max_norm < limit::safe_norm ? count_to_list(ranking) : -1);
+    ranking.focus(catalogue.numbering(*segment));
+    const bool may_list = allowed.is_narrowed() && segment->max_norm < limit::safe_norm;
+    rank(segment, may_list ? allowed.count_if_few() : -1);
   }
 }
 
-void rank_segment(const Objective& objective, const Catalogue& catalogue, const Segment& segment,
-                  Index few, Ranking& ranking) {
-  if (few >= 0) return scan_available(objective.scorer(segment.features), few, ranking);
-  screen_segment(objective, catalogue, segment, ranking);
+void rank_segment(const Objective& objective, const Segment& segment, Index few, Ranking& ranking) {
+  if (few >= 0) return scan_offered(objective.scorer(segment.features), few, ranking);
+  screen_segment(objective, segment, ranking);
 }
 
 }  // namespace
 
 void rank_rows(const Objective& objective, const Arms& arms, Ranking& ranking) {
   if (arms.set != nullptr) {
-    const Catalogue& catalogue = *arms.set->catalogue();
-    return for_segments(catalogue, ranking, [&](const SharedSegment& segment, Index few) {
-      rank_segment(objective, catalogue, *segment, few, ranking);
-    });
+    return for_segments(*arms.set->catalogue(), ranking,
+                        [&](const SharedSegment& segment, Index few) {
+                          rank_segment(objective, *segment, few, ranking);
+                        });
   }
-  if (ranking.allowed().mask().data != nullptr) {
+  if (const Allowed& allowed = ranking.allowed(); allowed.is_narrowed()) {
     const RowScorer scorer = objective.scorer(arms.matrix);
+    if (allowed.among()) return scan_offered(scorer, allowed.among()->size, ranking);
     const bool pays = scorer.cost() >= RowBound::min_gain * safety_cost(arms.matrix);
-    const Index few = pays ? count_to_list(ranking) : -1;
-    if (few >= 0 && are_safe(arms.matrix)) return scan_available(scorer, few, ranking);
+    const Index few = pays ? allowed.count_if_few() : -1;
+    if (few >= 0 && are_safe(arms.matrix)) return scan_offered(scorer, few, ranking);
   }
   screen_rows(objective, arms.matrix, ranking);
 }
@@ -71,8 +69,8 @@ void Search::rank(Index model, const Objective& objective, const Catalogue& cata
                   Ranking& ranking) {
   std::unique_ptr<SegmentSearch>& own = segments_[model];
   for_segments(catalogue, ranking, [&](const SharedSegment& segment, Index few) {
-    if (!SegmentSearch::suits(*segment, catalogue.size(), ranking.capacity())) {
-      return rank_segment(objective, catalogue, *segment, few, ranking);
+    if (!SegmentSearch::suits(*segment, catalogue.live(), ranking.capacity())) {
+      return rank_segment(objective, *segment, few, ranking);
     }
     if (!own) own = std::make_unique<SegmentSearch>();
     own->rank(objective, catalogue, segment, few, ranking);

@@ -12,7 +12,7 @@ namespace linucb::detail {
 class SegmentSearch;
 
 // Fills one ranking by the cheapest exact method that keeps no state: a scan, a scan of the few
-// arms that are available, or a screened scan. For crossed arms, the objective is of the items.
+// arms that are on offer, or a screened scan. For crossed arms, the objective is of the items.
 void rank_rows(const Objective& objective, const Arms& arms, Ranking& ranking);
 
 // The search state of one bank's models: a bound on each ‖W‖₂, and shortlists for those models that

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "arms/catalogue.hpp"
 #include "base/sparse.hpp"
 #include "linucb/crossed.hpp"
 #include "studies/interval.hpp"
@@ -60,18 +61,37 @@ Layout require_features(const Log& log, const Policy& policy) {
   return layout;
 }
 
-// p_min is at most each propensity p, and at most (1 − p)/(K − 1), since the row's other arms share
-// 1 − p. That bound holds even if the logger's rarest choice was never made.
-double min_propensity_of(const Log& log, Index arms) {
-  if (log.items && log.items->set != nullptr) arms -= length(log.items->set->retired());
+// The log's filter, checked. It borrows the log.
+struct Offers {
+  Offers(const Log& log, const Layout& layout) {
+    request.filtered(log.offers, layout.rows, layout.arms);
+    filters.check(layout.rows, layout.arms, true, false);
+  }
+
+  Request request;
+  Filters filters{request};
+};
+
+// p_min is at most each propensity p. It is also at most 1 − p over the number of the row's other
+// arms on offer, since they share that. That bound holds even if the logger's rarest choice was
+// never made.
+double min_propensity_of(const Log& log, const Filters& offers, Index arms) {
+  const ArmSet* set = log.items ? log.items->set : nullptr;
   const VectorView propensities = propensities_of(log);
   double least = 1;
   double room = 1;
-  for (Index i = 0; i < propensities.size; ++i) {
+  for (Index i = 0, offered = 0; i < propensities.size; ++i) {
+    poll_at_row(i);
+    Allowed allowed(offers.of(i), arms);
+    if (set != nullptr) allowed.focus(set->catalogue()->numbering());
+    allowed.unfocus();
+    if (i == 0 || offers.differ()) offered = allowed.count();
+    if (offered == 0) fail("no arm is left to choose in row ", i, " of the log");
+    const Index others = offered - (allowed(log.actions[i]) ? 1 : 0);
     least = std::min(least, propensities[i]);
-    if (arms > 1) room = std::min(room, (1 - propensities[i]) / static_cast<double>(arms - 1));
+    if (others > 0) room = std::min(room, (1 - propensities[i]) / static_cast<double>(others));
     if (room == 0) {
-      refuse("replay needs every arm to have a chance in every row, but row ", i,
+      refuse("replay needs every arm on offer to have a chance, but row ", i,
              " has a propensity of 1; log with an epsilon, or leave out the contexts in which the "
              "logger did not explore");
     }
@@ -133,6 +153,11 @@ class SampledLog {
 
  protected:
   Index next_row() const { return sampled_[next_]; }
+  // Has the policy choose among the next row's arms on offer.
+  void choose(Policy& policy, Request request) {
+    select(policy, request.filtered(filter_of_row(log_.offers, next_row(), arms_), 1, arms_),
+           {&arm_, 1});
+  }
   Index kept_row() const { return kept_.back(); }
   // Of a matrix that has a row for each row of the log and each arm.
   MatrixView offered_in(const MatrixView& stack) const {
@@ -162,7 +187,7 @@ struct PerArmLog : SampledLog {
   void decide(Policy& policy) {
     Contexts context{log_.contexts.slice(next_row(), 1)};
     if (is_hybrid()) context.shared = offered_in(log_.shared);
-    select(policy, {context, policy.size()}, {&arm_, 1});
+    choose(policy, {context, policy.size()});
   }
   void learn(Policy& policy) const {
     const MatrixView shared = is_hybrid() ? played_in(log_.shared) : MatrixView();
@@ -171,16 +196,14 @@ struct PerArmLog : SampledLog {
 };
 
 struct StackedLog : SampledLog {
-  void decide(Policy& policy) { select(policy, Arms(offered_in(log_.contexts)), {&arm_, 1}); }
+  void decide(Policy& policy) { choose(policy, Arms(offered_in(log_.contexts))); }
   void learn(Policy& policy) const { learn_row(policy, 0, played_in(log_.contexts)); }
 };
 
 struct CrossedLog : SampledLog {
   RowReader users{log_.contexts};
 
-  void decide(Policy& policy) {
-    select(policy, Arms(Crossed(users(next_row()), *log_.items)), {&arm_, 1});
-  }
+  void decide(Policy& policy) { choose(policy, Arms(Crossed(users(next_row()), *log_.items))); }
   void learn(Policy& policy) const {
     learn_row(policy, 0, MatrixView::of_row(Crossed(users(kept_row()), *log_.items)[arm_]));
   }
@@ -219,9 +242,10 @@ void detail::require_outcomes(const Log& log, Index rows, Index arms) {
 }
 
 Replayed detail::replay_into(Policy& policy, const Log& log, std::uint64_t seed) {
-  const auto [rows, arms] = require_features(log, policy);
+  const Layout layout = require_features(log, policy);
+  const auto [rows, arms] = layout;
   require_outcomes(log, rows, arms);
-  const double least = min_propensity_of(log, arms);
+  const double least = min_propensity_of(log, Offers(log, layout).filters, arms);
   // With the logger's own seed, the policy would repeat the random choices that were logged.
   if (const auto own = policy.settings().seed)
     policy.reseed(Random::seeded(own).at(Random::remote + 1));

@@ -21,6 +21,7 @@ from .arrays import (
 )
 from .columns import Names, checked_columns, column_labels, column_names, crossed_names
 from .errors import counted, place, wrong_shape, wrong_type
+from .filters import FILTERS, Lists, Naming, read_filters
 from .libraries import (
     arm_index_of,
     index_of,
@@ -30,10 +31,11 @@ from .libraries import (
     is_sparse,
     is_table,
     library,
+    new_index,
     optional,
     scalar,
     scalars,
     to_list,
 )
-from .sequences import count_or_labels, integers, items, labels, row_numbers
+from .sequences import count_or_labels, index_labels, integers, items, labels, row_numbers
 from .values import flag, integer, is_scalar, label, number, one_of, seed

@@ -5,6 +5,7 @@ NumPy's own conversion of them is at times slow, refused or wrong. None of them 
 
 import functools
 import importlib
+import importlib.util
 import re
 import sys
 from typing import Any
@@ -80,6 +81,13 @@ def arm_index_of(value: Any) -> Any:
     if hasattr(type(value), "_item_index") and len(value.shape) == 3:
         return value._item_index
     return index_of(value)
+
+
+def new_index(labels: list[Any]) -> Any:
+    """Return a pandas Index of these labels, or None without pandas, whose objects it is for."""
+    if importlib.util.find_spec("pandas") is None:
+        return None
+    return importlib.import_module("pandas").Index(labels, dtype=object if None in labels else None)
 
 
 def is_missing(value: Any) -> bool:

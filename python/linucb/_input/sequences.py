@@ -67,6 +67,12 @@ def _label_list(values: Any, name: str) -> list[Label]:
     return [label(value, name) for value in given]
 
 
+def index_labels(index: Any) -> list[Label | None]:
+    """Return a pandas index as strings and integers, with None for a label that is missing."""
+    name = "to be saved, the index of features (or else pickle the set)"
+    return [None if libraries.is_missing(one) else label(one, name) for one in index.tolist()]
+
+
 def count_or_labels(arms: Any, name: str) -> int | list[Label]:
     """Return the `arms` argument of a constructor: a count, or a list of labels."""
     if isinstance(arms, set | frozenset):

@@ -1,5 +1,6 @@
 """From each row's weight and reward to a policy's value. docs/mathematics.md has the formulas."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +50,26 @@ class Estimate:
         if is_ips and self.rewards.min() >= 0 and self.rewards.max() <= 1:
             return min(low, 1 - self.unseen), min(high, 1.0)
         return low, high
+
+
+def mean_of_places(places: list[Estimate]) -> Estimate:
+    """Return the mean reward of a place. The slate is the independent unit, so its errors add."""
+    if len(places) == 1:
+        return places[0]
+
+    def mean(values: Iterable[float]) -> float:
+        return float(np.mean(list(values)))
+
+    lows, highs = zip(*(one.replaced or (one.value, one.value) for one in places), strict=True)
+    return Estimate(
+        mean(one.value for one in places),
+        np.mean([one.errors for one in places], axis=0),
+        np.concatenate([one.rewards for one in places]),
+        mean(one.unseen for one in places),
+        (mean(lows), mean(highs)) if any(one.replaced for one in places) else None,
+        mean(one.unit for one in places),
+        mean(one.stretch for one in places),
+    )
 
 
 def effective_rows(w: Floats) -> float:

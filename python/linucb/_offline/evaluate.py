@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,16 +10,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _input
+from .._types import Arms, Label, Offset
 from . import estimators
+from .actions import is_of_slates
 from .blocks import blocks
 from .leakage import require_new_rows
 from .log_warnings import warn_if_vague
-from .logs import KINDS, Log, OurPolicy, read_log
-from .reward_model import cross_fit
-from .targets import policy_target, table_target
-from .weights import Choices, require_logged_arms, require_overlap, weigh
+from .logs import Log, OurPolicy, Place, read_log
+from .reward_model import Predictions, cross_fit, own_predictions
+from .targets import Target, policy_target, table_target
+from .weights import (
+    Choices,
+    Weights,
+    in_one_slate,
+    noting,
+    require_logged_arms,
+    require_overlap,
+    weigh,
+)
 
 _METHODS = ["dr", "snips", "ips", "direct"]
+_WITH_MODEL = ("dr", "direct")
 # The limit on a weight, and on a weight times a reward, so that no sum overflows.
 _MAX_TERM = 1e60
 
@@ -28,11 +40,13 @@ class EvaluationResult:
     """What `evaluate` found.
 
     Attributes:
-        value: The policy's mean reward, as it is now and not learning.
+        value: The policy's mean reward, as it is now and not learning. That of a slate is the
+            total of its places.
         interval: A confidence interval for it, (low, high). None for the direct method.
         logged: The log's own mean reward.
         lift_interval: A confidence interval for value − logged, or None likewise.
-        effective_rows: (Σw)²/Σw², for the weights w. None without propensities.
+        effective_rows: (Σw)²/Σw², for the weights w, or each slate's mean weight. None without
+            propensities.
     """
 
     value: float
@@ -52,6 +66,11 @@ def evaluate(
     *,
     level: float = 0.95,
     available: ArrayLike | None = None,
+    among: Arms | None = None,
+    exclude: Arms | None = None,
+    offset: Offset | None = None,
+    members: Label | Iterable[Label] | None = None,
+    predictions: ArrayLike | None = None,
     shared: ArrayLike | None = None,
     arms: ArrayLike | None = None,
     seed: int = 0,
@@ -62,63 +81,92 @@ def evaluate(
     little comes with a LogWarning.
 
     Args:
-        policy: Any policy but a vector, which is left untouched; or any other's probabilities,
-            (n, K).
-        contexts: (n, d) for named arms. For one parameter vector, each row's arms, (n, K, d); or
-            users, (n, p), together with `arms`. With probabilities, "ips" and "snips" take None.
-        actions: (n,): labels for named arms, and else numbers from 0.
-        rewards: (n,).
-        propensities: The chance that the logger had of each action, (n,), or one number for a
-            uniform log. Only "direct" does without.
+        policy: Any of ours, which is left untouched; or any other's probabilities, (n, K), or for
+            slates (n, k, K).
+        contexts: (n, d) for named arms. For feature vectors, each row's arms, (n, K, d); or users,
+            (n, p), together with `arms`; or None, if `arms` are the same for all. Probabilities
+            need none, unless a reward model is to be fitted.
+        actions: (n,), or (n, k) for slates: labels, IDs, or else numbers from 0.
+        rewards: Shaped as `actions`. A place's reward must depend on its own arm and place alone.
+        propensities: The chance that the logger had of each action in its place, or one number for
+            a uniform log. It is 0 for padding. Only "direct" does without.
         method: Doubly robust, self-normalised or plain inverse propensity scoring, or the reward
             model alone.
         level: The confidence level of the intervals.
-        available: Booleans for the arms that the policy may choose, (n, K) or (K,).
+        available, among, exclude, offset: The arms that the policy may choose, and their offsets,
+            as for a batch of n decisions. Pass each row's pool as `among`.
+        members: For a vector, the member who decides in each row.
+        predictions: A reward model of your own, (n, K) or (n, k, K), that was fitted on other rows.
         shared: The hybrid model's shared features, (n, K, shared_dim).
-        arms: The items that are crossed with each user, (K, q) or an ArmSet.
+        arms: The items, (K, q) or an ArmSet. They are crossed with each row's user, if it has one.
         seed: For the folds of the reward model, and for Thompson sampling's draws.
     """
+    given = dict(locals())
     level = _checked_options(method, propensities, level)
     rng = np.random.default_rng(_input.seed(0 if seed is None else seed))
-    _require_policy_or_table(policy)
-    needs_model = method in ("dr", "direct")
-    if contexts is None and (needs_model or isinstance(policy, OurPolicy)):
-        raise TypeError("contexts may be None only for probabilities, with 'ips' or 'snips'")
-    columns = contexts, actions, rewards, propensities
-    log = read_log(policy, *columns, shared=shared, arms=arms, available=available)
+    _require_fitting_arguments(policy, method, given)
+    log = read_log(policy, given)
     _refuse_overflow(log)
     if log.table is None:
-        choices = Choices(policy_target(policy, log, rng), log)
+        target = policy_target(policy, log, rng)
         require_new_rows(policy, log)
     else:
-        choices = Choices(table_target(log.table, log.available), log)
+        target = table_target(log.table, log)
+    places = [Choices(Place(log, number)) for number in range(log.places)]
+    model = _visit_rows(noting(target, log, places), log, method, rng)
 
-    if needs_model:
-        model = cross_fit(choices, log, rng)
-    else:
-        for block in blocks(log.shape[0], max(log.shape[1], log.width)):
-            choices(block)
-    logger = estimators.plain_mean(log.rewards)
+    # Estimates are of a place's mean reward, which has the range of the rewards.
+    k, rewards = log.places, log.outcomes.rewards
+    logger = estimators.mean_of_places([estimators.plain_mean(one.place.rewards) for one in places])
     if method == "direct":
-        value, rows = float(model.expected.mean()), _checked_for_model(choices, log)
+        assert model is not None
+        value, rows = k * float(model.expected.mean()), _checked_for_model(places, log)
         if rows is not None:
-            warn_if_vague(rows, value, None, log.rewards)
-        return EvaluationResult(value, None, logger.value, None, rows)
+            warn_if_vague(rows, value, None, rewards)
+        return EvaluationResult(value, None, k * logger.value, None, rows)
 
-    require_overlap(choices)
-    w, unseen, missing = weigh(choices, log, has_interval=True)
-    if method == "dr":
-        estimate = estimators.doubly_robust(w, log.rewards, unseen, missing, *model)
-    else:
+    for place in places:
+        require_overlap(place)
+    weights = in_one_slate([weigh(place, has_interval=True) for place in places])
+    pairs = zip(places, weights, strict=True)
+    estimate = estimators.mean_of_places([_estimate(method, *pair, model) for pair in pairs])
+    low, high = estimate.interval(level)
+    value = float(np.clip(estimate.value, low, high))  # it may lie beyond what a reward can be
+    rows = _effective_rows(weights)
+    warn_if_vague(rows, value, (low, high), estimate.rewards, level, k)
+    least, most = estimators.lift_interval(estimate, (low, high), logger, level)
+    return EvaluationResult(
+        k * value, (k * low, k * high), k * logger.value, (k * least, k * most), rows
+    )
+
+
+def _visit_rows(
+    target: Target, log: Log, method: str, rng: np.random.Generator
+) -> Predictions | None:
+    """Ask the target for each row once, and return the reward model if the method has one."""
+    if log.predictions is not None:
+        return own_predictions(target, log, log.predictions)
+    if method in _WITH_MODEL:
+        return cross_fit(target, log, rng)
+    for block in blocks(log.shape[0], log.table_width):
+        target(block)
+    return None
+
+
+def _estimate(
+    method: str, choices: Choices, weights: Weights, model: Predictions | None
+) -> estimators.Estimate:
+    """Return the estimate for one place."""
+    w, unseen, missing = weights
+    if model is None:
         estimator = estimators.snips if method == "snips" else estimators.ips
-        estimate = estimator(w, log.rewards, unseen)
+        return estimator(w, choices.rewards, unseen)
+    expected, logged = (part[:, choices.place.number] * choices.is_filled for part in model)
+    return estimators.doubly_robust(w, choices.rewards, unseen, missing, expected, logged)
 
-    interval = estimate.interval(level)
-    value = float(np.clip(estimate.value, *interval))  # it may lie beyond what a reward can be
-    rows = estimators.effective_rows(w)
-    warn_if_vague(rows, value, interval, estimate.rewards, level)
-    lift = estimators.lift_interval(estimate, interval, logger, level)
-    return EvaluationResult(value, interval, logger.value, lift, rows)
+
+def _effective_rows(places: list[Weights]) -> float:
+    return estimators.effective_rows(np.mean([place.w for place in places], axis=0))
 
 
 def _checked_options(method: Any, propensities: Any, level: Any) -> float:
@@ -133,18 +181,35 @@ def _checked_options(method: Any, propensities: Any, level: Any) -> float:
     return number
 
 
-def _require_policy_or_table(policy: Any) -> None:
+def _require_fitting_arguments(policy: Any, method: str, given: Mapping[str, Any]) -> None:
     cure = "pass its probabilities as an (n, K) array"
     if isinstance(policy, OurPolicy):
-        if policy._overrides("select", "probabilities"):
-            raise TypeError(f"policy overrides select or probabilities; {cure}")
+        call = "top_k" if is_of_slates(given["actions"]) else "select"
+        if policy._overrides("select", call, "probabilities"):
+            raise TypeError(f"policy overrides {call} or probabilities; {cure}")
     elif hasattr(policy, "probabilities") or not hasattr(policy, "__len__"):
-        raise TypeError(f"policy must be {KINDS}, got {type(policy).__name__}; else {cure}")
+        raise TypeError(
+            f"policy must be one of linucb's own, got {type(policy).__name__}; else {cure}"
+        )
+    elif given["offset"] is not None:
+        raise ValueError("offset cannot change a table of probabilities; leave it out")
+    has_predictions = given["predictions"] is not None
+    if has_predictions and method not in _WITH_MODEL:
+        raise ValueError(f"predictions apply only to 'dr' and 'direct', got method={method!r}")
+    needs_features = isinstance(policy, OurPolicy) or (
+        method in _WITH_MODEL and not has_predictions
+    )
+    if needs_features and given["contexts"] is None and given["arms"] is None:
+        raise TypeError(
+            "contexts may be None only together with arms, or for probabilities with 'ips', "
+            "'snips' or predictions"
+        )
 
 
 def _refuse_overflow(log: Log) -> None:
-    largest = max(1, abs(log.rewards).max())
-    least = 1 if log.propensities is None else log.propensities.min()
+    _, rewards, propensities, _ = log.outcomes
+    largest = max(1, abs(rewards).max())
+    least = 1 if propensities is None else propensities.min()
     if largest > _MAX_TERM * least:
         raise ValueError(
             f"a reward of {largest:.3g} over a propensity of {least:.3g} could overflow; rescale "
@@ -152,15 +217,16 @@ def _refuse_overflow(log: Log) -> None:
         )
 
 
-def _checked_for_model(choices: Choices, log: Log) -> float | None:
+def _checked_for_model(places: list[Choices], log: Log) -> float | None:
     """Check the log for the direct method, and return its effective rows if it has propensities.
 
     A model of the arms' features can speak of an arm that was not logged. One for each arm cannot.
     """
-    if log.has_named_arms:
-        require_overlap(choices)
-    if log.propensities is not None:
-        return estimators.effective_rows(weigh(choices, log, has_interval=False).w)
-    if log.has_named_arms:
-        require_logged_arms(choices)
+    is_per_arm = log.has_named_arms and log.predictions is None
+    for place in places if is_per_arm else ():
+        require_overlap(place)
+    if log.outcomes.propensities is not None:
+        return _effective_rows([weigh(place, has_interval=False) for place in places])
+    for place in places if is_per_arm else ():
+        require_logged_arms(place)
     return None

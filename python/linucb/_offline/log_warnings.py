@@ -15,14 +15,23 @@ class LogWarning(UserWarning):
 
 
 def warn_if_vague(
-    rows: float, value: float, interval: Interval | None, rewards: Floats, level: float = 0.95
+    rows: float,
+    value: float,
+    interval: Interval | None,
+    rewards: Floats,
+    level: float = 0.95,
+    places: int = 1,
 ) -> None:
-    """Warn of too few effective rows, or of an interval that so few would have matched."""
+    """Warn of too few effective rows, or of an interval that so few would have matched.
+
+    The value and the interval are of the mean of a slate's `places`.
+    """
     if rows < _MIN_ROWS:
         fault = f"too few effective rows: the answer rests on {rows:.3g}, and needs {_MIN_ROWS}"
     elif interval and np.ptp(interval) > np.ptp(_of_few_rows(value, rewards).interval(level)):
+        low, high = (places * end for end in interval)
         fault = (
-            f"the interval, {interval[0]:.3g} to {interval[1]:.3g}, says less than {_MIN_ROWS} "
+            f"the interval, {low:.3g} to {high:.3g}, says less than {_MIN_ROWS} "
             "rows would: the logger seldom or never took some of the policy's actions"
         )
     else:

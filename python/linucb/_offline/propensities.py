@@ -12,7 +12,7 @@ from .._core import LogError
 from .._types import Floats, Ints
 from .blocks import LogArray
 from .evidence import PROOF, ROUNDING, exceeds_one, has_positive_mean
-from .logs import Log
+from .logs import Place
 from .segments import Segments, own_stream, sampled_rows
 
 FALSE_PROPENSITIES = "the propensities are not the logger's chances"
@@ -29,25 +29,28 @@ def rarest_chance(propensities: Floats, arms: int) -> float:
     return float(min(propensities.min(), implied))
 
 
-def require_true_propensities(log: Log, p: Floats, segments: Segments) -> None:
+def require_true_propensities(place: Place, segments: Segments) -> None:
     """Raise a LogError if the logged actions are more predictable than their propensities say."""
+    log, p = place.log, place.propensities
     n, k = log.shape
-    inverse = 1 / np.maximum(p, 1 / (n * k))  # a capped weight still has a mean of at most 1
-    actions = log.actions[segments.rows]
+    # A capped weight still has a mean of at most 1. That of a padded place is next to nothing.
+    inverse = np.where(place.is_shown, 1 / np.maximum(p, 1 / (n * k)), 1e-9)
+    actions = place.actions[segments.rows]
     is_uniform = abs(k * p - 1).max() <= ROUNDING
     stacks = [one for one in (log.contexts, log.shared) if one is not None and one.ndim == 3]
     if exceeds_one(inverse / k):
         sign = f"1/propensity averages {inverse.mean():.4g}, although there are only {k} arms"
-    elif not log.lists_action_first and _follows_segments(segments, actions, inverse, k):
+    elif not place.lists_action_first and _follows_segments(segments, actions, inverse, k):
         sign = "some arms are far more common than they allow, in all contexts or in some"
     elif is_uniform and _follows_contexts(segments.features, actions, k):
         sign = "they are uniform, but the actions follow the contexts"
-    elif any(_follows_features(stack, log.actions, inverse) for stack in stacks):
+    elif any(_follows_features(stack, place.actions, inverse) for stack in stacks):
         sign = "the actions follow the arms' features more closely than they allow"
     else:
         return
     raise LogError(
-        f"{FALSE_PROPENSITIES}: {sign}; {HOW_TO_LOG}. In a slate, each place has its own chance."
+        f"{FALSE_PROPENSITIES}: {sign}; {HOW_TO_LOG}. In a slate, each place has its own chance, "
+        "which choose returns if it is given k."
     )
 
 

@@ -6,18 +6,18 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core, _input
-from .._policies.arms import retired_in
+from .._policies.arms import ids_in
 from .._policies.linear import LinearPolicy
 from .._policies.per_arm import PerArmPolicy
-from .._types import Floats, Ints
+from .._types import Arms, Ints, Offset
+from .actions import is_of_slates
 from .evidence import PROOF, ROUNDING, falls_short
 from .leakage import require_new_rows
 from .log_warnings import warn_if_vague
-from .logs import KINDS, Log, OurPolicy, read_log
+from .logs import Place, read_log
 from .propensities import FALSE_PROPENSITIES, HOW_TO_LOG, rarest_chance, require_true_propensities
 from .segments import Segments
 
@@ -49,6 +49,10 @@ def replay(
     *,
     min_propensity: float | None = None,
     seed: int = 0,
+    available: ArrayLike | None = None,
+    among: Arms | None = None,
+    exclude: Arms | None = None,
+    offset: Offset | None = None,
     shared: ArrayLike | None = None,
     arms: ArrayLike | None = None,
 ) -> ReplayResult:
@@ -62,18 +66,26 @@ def replay(
         policy: Any policy but a vector. It is left untouched.
         contexts: (n, d) for named arms. For one parameter vector, each row's arms, (n, K, d); or
             users, (n, p), together with `arms`.
-        actions: (n,): labels for named arms, and else numbers from 0.
+        actions: (n,): labels, IDs, or else numbers from 0.
         rewards: (n,).
         propensities: The chance that the logger had of each action, (n,), or one number for a
             uniform log. A matching row is kept with probability min_propensity/propensity.
-        min_propensity: At most every arm's propensity in every context. By default the most that
-            the log's propensities allow.
+        min_propensity: At most the propensity of every arm on offer. By default the most that the
+            log's propensities allow.
         seed: Fixes which of the matching rows are kept.
+        available, among, exclude, offset: The arms that the policy may choose, and their offsets,
+            as for a batch of n decisions.
         shared: The hybrid model's shared features, (n, K, shared_dim).
         arms: The items that are crossed with each user, (K, q) or an ArmSet.
     """
-    if not isinstance(policy, OurPolicy):
-        raise TypeError(f"policy must be {KINDS}, got {type(policy).__name__}")
+    given = dict(locals())
+    if not isinstance(policy, LinearPolicy | PerArmPolicy):
+        kinds = "a LinUCB, LinTS, DisjointLinUCB, DisjointLinTS or HybridLinUCB"
+        raise TypeError(f"policy must be {kinds}, got {type(policy).__name__}")
+    if is_of_slates(actions):
+        raise ValueError("actions must have shape (n,): replay takes no slates, but evaluate does")
+    if contexts is None:
+        raise TypeError("replay needs contexts; for items without users, pass a column of ones")
     if not policy._runs_in_core():
         raise TypeError(
             "policy overrides select or update, which replay's compiled loop cannot call"
@@ -81,39 +93,51 @@ def replay(
     if propensities is None:
         raise ValueError("replay needs the propensities, which are 1 / K for a uniform log")
     trained = policy.copy()
-    log = read_log(trained, contexts, actions, rewards, propensities, shared=shared, arms=arms)
-    assert log.propensities is not None
+    log = read_log(trained, given)
+    place = Place(log, 0)
     least = None if min_propensity is None else _input.number(min_propensity, "min_propensity")
     require_new_rows(policy, log)
-    require_true_propensities(log, log.propensities, Segments(log))
-    _require_every_arm(policy, log, log.propensities, least)
+    require_true_propensities(place, Segments(place))
+    _require_every_arm(policy, place, least)
 
     features = log.contexts.whole(), None if log.shared is None else log.shared.whole(), log.items
-    outcomes = log.actions, log.rewards, log.propensities
+    outcomes = place.actions, place.rewards, place.propensities
     value, low, high, rows = _core.replay(
-        trained._compiled, *features, *outcomes, least, _input.seed(seed)
+        trained._compiled,
+        *features,
+        *outcomes,
+        least,
+        _input.seed(seed),
+        **log.offers.keywords(slice(None)),
     )
     trained._remember_columns(log.columns)
-    warn_if_vague(len(rows), value, (low, high), log.rewards)
+    warn_if_vague(len(rows), value, (low, high), place.rewards)
     return ReplayResult(value, (low, high), rows, trained)
 
 
-def _require_every_arm(policy: OurPolicy, log: Log, p: Floats, given: float | None) -> None:
-    """Raise a LogError if the log refutes that every arm has a chance in every row."""
-    (n, k), retired = log.shape, retired_in(log.items)
-    least, live = rarest_chance(p, k), max(1, k - len(retired))
+def _require_every_arm(policy: Any, place: Place, given: float | None) -> None:
+    """Raise a LogError if the log refutes that every arm on offer has a chance in its row."""
+    log, p = place.log, place.propensities
+    offered, rows_of_arm = log.offers.counts
+    least = rarest_chance(p, int(offered.max()))
     if given is not None and 0 < given < least:
         least = given
-    unlogged = np.setdiff1d(log.unlogged_arms, retired)
-    if len(unlogged) and n * least > PROOF + math.log(k):
-        arm = policy.arms[unlogged[0]] if isinstance(policy, PerArmPolicy) else int(unlogged[0])
+    unlogged = place.unlogged_arms
+    overdue = unlogged[rows_of_arm[unlogged] * least > PROOF + math.log(log.shape[1])]
+    if len(overdue):
+        labels = policy.arms if isinstance(policy, PerArmPolicy) else ids_in(log.items)
+        arm = int(overdue[0]) if labels is None else _input.to_list(labels)[overdue[0]]
         raise _core.LogError(
             f"the logger could not take the arm {arm!r}: the log never shows it, although "
             "min_propensity gives every arm a chance; remove that arm, or log with an epsilon"
         )
-    if falls_short(1 / (live * p), of=1 - ROUNDING, largest=1 / (live * least), threshold=PROOF):
+    # The weights of the policy that spreads evenly over the arms on offer.
+    inverse = log.offers.allow(slice(None), place.actions[:, None])[:, 0] / p
+    largest = 1 / (offered.min() * least)
+    if falls_short(inverse / offered, of=1 - ROUNDING, largest=largest, threshold=PROOF):
         raise _core.LogError(
-            f"1/propensity averages {np.mean(1 / p):.4g}, although there are {live} arms: either "
-            "the logger could not take some of them, so log with an epsilon and keep only the rows "
-            f"that offered every arm; or {FALSE_PROPENSITIES}, so {HOW_TO_LOG}"
+            f"1/propensity averages {inverse.mean():.4g}, although there are {offered.mean():.4g} "
+            "arms: either the logger could not take some of them, so log with an epsilon and pass "
+            f"the arms that were on offer as available or among; or {FALSE_PROPENSITIES}, so "
+            f"{HOW_TO_LOG}"
         )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .._policies.crossed import Crossed
 from .._policies.disjoint import DisjointLinUCB
 from .._policies.hybrid import HybridLinUCB
 from .._policies.linear import LinUCB
@@ -21,9 +22,9 @@ _SAMPLE = 2**21  # values from which the columns are standardised
 
 
 class Predictions(NamedTuple):
-    """What the reward model says of each row of a log."""
+    """What the reward model says of each row and place of a log. Each is (n, k)."""
 
-    expected: Floats  # Σₐπ(a|x)m(x, a)
+    expected: Floats  # Σₐπ(a|x)m(x, a), which is 0 for a place that the policy leaves empty
     logged: Floats  # m(x, action)
 
 
@@ -32,7 +33,8 @@ class Standardised:
 
     def __init__(self, array: LogArray) -> None:
         step = 1 + math.prod(array.shape) // _SAMPLE
-        sample = array[slice(None, None, step)].reshape(-1, array.shape[-1]).astype(float)
+        sample = array[slice(None, None, step)].astype(float)
+        sample = sample.reshape(math.prod(sample.shape[:-1]), array.shape[-1])
         self._array, self.dim = array, array.shape[-1] + 1
         # The intercept is a last column of zeros, which a mean of −1 turns into ones.
         self._mean = np.append(sample.mean(axis=0), -1)
@@ -51,7 +53,8 @@ class Standardised:
 
 
 # Each form of the model has `dim`, its most features; `blank`, which returns an untrained policy;
-# `played`, the arguments of its `update` before the rewards; and `means`, m(x, a) for every arm.
+# `played`, the arguments of its `update` before the rewards; and `means`, m(x, a) for the arms in
+# each row of a table, or for every arm.
 
 
 class NamedArms:
@@ -70,8 +73,10 @@ class NamedArms:
     def played(self, rows: Rows, actions: Ints) -> tuple[Any, ...]:
         return actions, self._x.of(rows), *(part.of(rows, actions) for part in self._shared)
 
-    def means(self, model: Any, rows: Rows) -> Any:
-        return model.mean(self._x.of(rows), *(part.of(rows) for part in self._shared))
+    def means(self, model: Any, rows: Rows, arms: Ints | None) -> Any:
+        return _columns(
+            model.mean(self._x.of(rows), *(part.of(rows) for part in self._shared)), arms
+        )
 
 
 class StackedArms:
@@ -87,8 +92,8 @@ class StackedArms:
     def played(self, rows: Rows, actions: Ints) -> tuple[Any, ...]:
         return (self._x.of(rows, actions),)
 
-    def means(self, model: Any, rows: Rows) -> Any:
-        return self._x.of(rows) @ model.theta
+    def means(self, model: Any, rows: Rows, arms: Ints | None) -> Any:
+        return _columns(self._x.of(rows) @ model.theta, arms)
 
 
 class CrossedArms:
@@ -103,11 +108,18 @@ class CrossedArms:
         return LinUCB(self.dim, ridge=1)
 
     def played(self, rows: Rows, actions: Ints) -> tuple[Any, ...]:
-        products = self._users.of(rows)[:, :, None] * self._items[actions, None, :]
-        return (products.reshape(-1, self.dim),)
+        return (Crossed.pairs(self._users.of(rows), self._items[actions]),)
 
-    def means(self, model: Any, rows: Rows) -> Any:
-        return self._users.of(rows) @ model.theta.reshape(self._users.dim, -1) @ self._items.T
+    def means(self, model: Any, rows: Rows, arms: Ints | None) -> Any:
+        tastes = self._users.of(rows) @ model.theta.reshape(self._users.dim, -1)
+        if arms is None:
+            return tastes @ self._items.T
+        return np.transpose([np.einsum("ij,ij->i", tastes, self._items[each]) for each in arms.T])
+
+
+def _columns(table: Any, arms: Ints | None) -> Any:
+    """Return the values of some arms in each row, from a table whose last axis has all."""
+    return table if arms is None else np.take_along_axis(table, arms, axis=-1)
 
 
 def _form_for(log: Log) -> NamedArms | StackedArms | CrossedArms:
@@ -119,27 +131,54 @@ def _form_for(log: Log) -> NamedArms | StackedArms | CrossedArms:
 def cross_fit(target: Target, log: Log, rng: np.random.Generator) -> Predictions:
     """Return the model's predictions. The target is asked for each row once.
 
-    Each row's m is fitted on the other folds. It is then drawn towards the mean reward as far as
-    that makes it more accurate, so a model that has learned only noise does no harm.
+    Each row's m is fitted on the other folds, from all their places. In each place it is then
+    drawn towards that place's mean reward, as far as that makes it more accurate. So a model that
+    has learned only noise does no harm.
     """
-    form, width = _form_for(log), max(log.width, log.shape[1])
+    form, (actions, rewards, _, is_shown) = _form_for(log), log.outcomes
     if form.dim > _core.max_dim:
         raise ValueError(
             f"the reward model would have {form.dim} features with its intercept, and may have "
             f"{_core.max_dim}; use method='snips'"
         )
-    y = log.rewards - log.rewards.mean()
+    y = rewards - rewards[is_shown].mean()
     low, high = y.min(), y.max()
     folds = rng.permutation(len(y)) % _FOLDS
-    expected, predicted = np.empty((2, len(y)))
+    expected, predicted, filled = np.empty((3, *y.shape))
     for fold in range(_FOLDS):
         model = form.blank()
-        for rows in blocks(np.flatnonzero(folds != fold), log.width):
-            model.update(*form.played(rows, log.actions[rows]), y[rows])
-        for rows in blocks(np.flatnonzero(folds == fold), width):
-            pi, m = target(rows), np.clip(form.means(model, rows), low, high)
-            predicted[rows] = m[np.arange(len(m)), log.actions[rows]]
-            expected[rows] = np.einsum("ij,ij->i", pi, m)
-    slope = np.clip(predicted @ y / (predicted @ predicted or 1), 0, 1)  # of y on the predictions
-    mean = log.rewards.mean()
-    return Predictions(mean + slope * expected, mean + slope * predicted)
+        for place in range(log.places):
+            for rows in blocks(np.flatnonzero((folds != fold) & is_shown[:, place]), log.width):
+                model.update(*form.played(rows, actions[rows, place]), y[rows, place])
+        for rows in blocks(
+            np.flatnonzero(folds == fold), max(log.table_width, log.has_named_arms * log.shape[1])
+        ):
+            pi, pools = target(rows)
+            m = np.clip(form.means(model, rows, pools), low, high)
+            logged = (
+                _columns(m, actions[rows])
+                if pools is None
+                else form.means(model, rows, actions[rows])
+            )
+            predicted[rows] = np.clip(logged, low, high)
+            expected[rows], filled[rows] = np.einsum("ijk,ik->ij", pi, m), pi.any(axis=2)
+
+    # The line of each place's rewards on its predictions. A place may have k times the mean effect.
+    counts = np.maximum(is_shown.sum(axis=0), 1)
+    means, centres = (part.sum(axis=0, where=is_shown) / counts for part in (rewards, predicted))
+    predicted -= centres
+    squares = (predicted**2).sum(axis=0, where=is_shown)
+    products = (predicted * (rewards - means)).sum(axis=0, where=is_shown)
+    slopes = np.clip(products / np.where(squares, squares, 1), 0, log.places)
+    return Predictions(filled * (means + slopes * (expected - centres)), means + slopes * predicted)
+
+
+def own_predictions(target: Target, log: Log, model: LogArray) -> Predictions:
+    """Return the predictions of the user's own model. The target is asked for each row once."""
+    expected, predicted = np.empty((2, log.shape[0], log.places))
+    for rows in blocks(log.shape[0], log.table_width):
+        pi, pools = target(rows)
+        m = model[rows].reshape(len(pi), -1, log.shape[1])
+        predicted[rows] = _columns(m, log.outcomes.actions[rows, :, None])[..., 0]
+        expected[rows] = (pi * _columns(m, None if pools is None else pools[:, None])).sum(axis=2)
+    return Predictions(expected, predicted)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._types import Ints
-from .logs import Log
+from .logs import Place
 
 _SAMPLE = 2**19  # values of a log's features that are searched
 _FAR = 1.5  # mean absolute deviations, beyond which a feature is very low or very high
@@ -32,10 +32,11 @@ class Segments:
         sizes: The number of rows in each segment.
     """
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, place: Place) -> None:
+        log = place.log
         dim = 0 if log.contexts is None or log.is_stacked else log.contexts.shape[1]
         rows = sampled_rows(log.shape[0], dim)
-        self.rows = rows[np.argsort(log.actions[rows])]
+        self.rows = rows[np.argsort(place.actions[rows])]
         x = np.empty((dim, len(rows)))
         if dim:
             x[:] = log.contexts[self.rows].T

@@ -3,61 +3,94 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _input
+from .._core import Wanted
 from .._policies.crossed import Crossed
 from .._policies.disjoint import DisjointLinTS
 from .._policies.linear import LinTS
-from .._types import Bools
+from .._types import Floats, Ints
 from .blocks import LogArray, Rows, blocks
 from .logs import Log, OurPolicy
-
-Target = Callable[[Rows], _input.Array]  # returns π(a | x) for each of these rows and each arm
 
 _DRAWS = 100  # for each row. Any number leaves an estimate unbiased, and more gain little.
 _SUM_TOLERANCE = 2e-3  # of a row of probabilities, which may have been rounded
 
 
-def table_target(table: LogArray, available: Bools | None) -> Target:
+class Chances(NamedTuple):
+    """π(a, place | x) in some rows. A place that the policy has no arm left for has only zeros."""
+
+    table: _input.Array  # (rows, places, columns)
+    arms: Ints | None  # the arm of each row's columns, or -1; None if they are all the arms
+
+    def of(self, actions: Ints) -> Floats:
+        """Return the chance of one arm in each row and place."""
+        if self.arms is None:
+            return np.take_along_axis(self.table, actions[..., None], axis=2)[..., 0]
+        chances: Floats = np.sum(self.table, axis=2, where=self.arms[:, None] == actions[..., None])
+        return chances
+
+
+Target = Callable[[Rows], Chances]
+
+
+def table_target(table: LogArray, log: Log) -> Target:
     """Return the target for a table of probabilities, once each of its rows has been checked."""
-    for rows in blocks(*table.shape):
-        pi = table[rows]
+
+    def chances(rows: Rows) -> Chances:
+        return Chances(table[rows].reshape(-1, log.places, log.shape[1]), None)
+
+    for rows in blocks(log.shape[0], log.places * log.shape[1]):
+        pi = chances(rows).table
+        sums = pi.sum(axis=2)
+        is_padding = np.logical_and.accumulate(sums[:, ::-1] == 0, axis=1)[:, ::-1] & log.has_slates
         faults = {
-            "has a negative probability": (pi < 0).any(axis=1),
-            "has probabilities that do not add up to 1": abs(pi.sum(axis=1) - 1) > _SUM_TOLERANCE,
+            "has a negative probability": pi < 0,
+            "has probabilities that do not add up to 1": (abs(sums - 1) > _SUM_TOLERANCE)
+            & ~is_padding,
         }
-        if available is not None:
-            is_barred = (pi * ~available[rows]).any(axis=1)
+        if not log.offers.are_all:
+            is_barred = pi.any(axis=1) & ~log.offers.allow(rows)
             faults["gives a chance to an arm that is not available"] = is_barred
         for fault, found in faults.items():
             if found.any():
-                raise ValueError(f"policy {fault}, in row {table.row_number(rows, found.argmax())}")
-    return table.__getitem__
+                row = table.row_number(rows, np.argwhere(found)[0, 0])
+                raise ValueError(f"policy {fault}, in row {row}")
+    return chances
 
 
 def policy_target(policy: OurPolicy, log: Log, rng: np.random.Generator) -> Target:
     """Return the target for a copy of one of our policies, whose random draws follow `rng`."""
-    dim = log.contexts.shape[-1] * (1 if log.items is None else log.items.shape[1])
+    dim = log.contexts.shape[-1] if log.items is None else log.crossed_dim
     if dim != policy.dim:
-        name = "contexts" if log.items is None else "contexts crossed with arms"
+        name = (
+            "contexts"
+            if log.items is None
+            else "contexts crossed with arms"
+            if log.has_users
+            else "arms"
+        )
         raise ValueError(f"{name} must have {policy.dim} features, got {dim}")
-    frozen: Any = policy._wrap(policy._compiled.copy())
-    samples = isinstance(policy, LinTS | DisjointLinTS)
+    frozen, samples = policy._compiled.copy(), isinstance(policy, LinTS | DisjointLinTS)
+    wanted = Wanted.chances if log.offers.among is None else Wanted.chances_among
 
-    def chances(*features: Any, available: Bools | None) -> Any:
-        if not samples:
-            return frozen.probabilities(*features, available=available)
-        # `probabilities` leaves the stream where it is, so it would repeat its draws.
-        frozen._compiled.reseed(int(rng.integers(2**63)))
-        return frozen.probabilities(*features, available=available, draws=_DRAWS)
-
-    def probabilities(rows: Rows) -> Any:
-        x, mask = log.contexts[rows], None if log.available is None else log.available[rows]
+    def chances(rows: Rows) -> Chances:
+        features: Any = log.contexts[rows]
+        given = log.offers.keywords(rows)
         if log.shared is not None:
-            return chances(x, log.shared[rows], available=mask)
-        return chances(x if log.items is None else Crossed(x, log.items), available=mask)
+            given["shared"] = log.shared[rows]
+        if log.members is not None:
+            given["members"] = log.members[rows]
+        elif log.items is not None and not log.has_users:  # a decision for each row, by one model
+            given["members"] = np.zeros(len(features), np.int64)
+        if log.items is not None:
+            features = Crossed(features, log.items) if log.has_users else log.items
+        if samples:  # the stream stays where it is, so it would repeat its draws
+            frozen.reseed(int(rng.integers(2**63)))
+        table = frozen.decide(wanted, features, k=log.places, fill=0, draws=_DRAWS, **given)
+        return Chances(table, log.offers.pools(rows))
 
-    return probabilities
+    return chances

@@ -5,47 +5,72 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _input
 from .._core import LogError
 from .._types import Floats
 from .blocks import Rows
 from .evidence import PROOF, ROUNDING, SUSPICION, exceeds_one, falls_short, has_positive_mean
-from .logs import Log
+from .logs import Log, Place
 from .propensities import FALSE_PROPENSITIES, HOW_TO_LOG, rarest_chance, require_true_propensities
 from .segments import Segments
-from .targets import Target
+from .targets import Chances, Target
 
 _GAP = "the policy wants actions that the logger could not take"
-_GAP_CURE = "log with an epsilon, or rule those actions out with available"
+_GAP_CURE = "log with an epsilon, or rule those actions out with available or among"
 _MAX_GAP = 0.1  # that an interval may be widened for
 _MAX_GAP_OF_MODEL = 0.01  # for the direct method, which has no interval
 
 
 class Choices:
-    """A target that takes note of its probabilities. Each row must be asked for once.
+    """What the policy chooses in one place.
 
     Attributes:
-        logged: π(action | x) for each row.
+        logged: π(action | x) for each row. It is 1 where the policy leaves the place empty.
+        is_filled: Whether it has an arm for the place, in each row.
         least: The least π(a | x).
         largest: The largest π(a | x).
-        unlogged: Σπ(a | x) over the rows, for each arm that the log never shows.
+        unlogged: Σπ(a | x) over the rows, for each arm that the place never shows.
         unlogged_rows: For each of those arms, the number of rows with π(a | x) > 0.
     """
 
-    def __init__(self, target: Target, log: Log) -> None:
-        self._target, self._actions, self._arms = target, log.actions, log.unlogged_arms
-        self.logged, self.least, self.largest = np.empty(log.shape[0]), 1.0, 0.0
+    def __init__(self, place: Place) -> None:
+        self.place, self._arms = place, place.unlogged_arms
+        n = len(place.actions)
+        self.logged, self.is_filled = np.empty(n), np.empty(n, bool)
+        self.least, self.largest = 1.0, 0.0
         self.unlogged, self.unlogged_rows = np.zeros((2, len(self._arms)))
 
-    def __call__(self, rows: Rows) -> _input.Array:
-        pi = self._target(rows)
-        self.logged[rows] = pi[np.arange(len(pi)), self._actions[rows]]
+    @property
+    def rewards(self) -> Floats:
+        """The log's rewards, but for the places that are left empty, which are known to earn 0."""
+        return self.place.rewards * self.is_filled
+
+    def note(self, rows: Rows, chances: Chances, logged: Floats) -> None:
+        """Take note of a block of rows, given the chances of their actions in this place."""
+        pi = chances.table[:, self.place.number]
+        self.is_filled[rows] = pi.any(axis=1) if self.place.log.has_slates else True
+        self.logged[rows] = np.where(self.is_filled[rows], logged * self.place.is_shown[rows], 1)
         if self.least > 0:
-            self.least = min(self.least, float(pi.min()))
-        self.largest = max(self.largest, float(pi.max()))
-        self.unlogged += pi[:, self._arms].sum(axis=0)
-        self.unlogged_rows += (pi[:, self._arms] > 0).sum(axis=0)
-        return pi
+            self.least = min(self.least, float(pi.min(initial=1)))
+        self.largest = max(self.largest, float(pi.max(initial=0)))
+        if chances.arms is None:
+            self.unlogged += pi[:, self._arms].sum(axis=0)
+            self.unlogged_rows += (pi[:, self._arms] > 0).sum(axis=0)
+        elif len(self._arms):
+            wanted, count = chances.arms[pi > 0], self.place.log.shape[1]
+            self.unlogged += np.bincount(wanted, pi[pi > 0], count)[self._arms]
+            self.unlogged_rows += np.bincount(wanted, minlength=count)[self._arms]
+
+
+def noting(target: Target, log: Log, places: list[Choices]) -> Target:
+    """Return a target that tells each place of its chances. Each row must be asked for once."""
+
+    def chances(rows: Rows) -> Chances:
+        block = target(rows)
+        for place, logged in zip(places, block.of(log.outcomes.actions[rows]).T, strict=True):
+            place.note(rows, block, logged)
+        return block
+
+    return chances
 
 
 class Weights(NamedTuple):
@@ -58,9 +83,12 @@ class Weights(NamedTuple):
 
 def require_overlap(choices: Choices) -> None:
     """Raise a LogError if no row shows what the policy would earn."""
-    if not choices.logged.any():
+    if choices.is_filled.any() and not choices.logged[choices.is_filled].any():
+        action = (
+            f"action of place {choices.place.number}" if choices.place.log.has_slates else "action"
+        )
         raise LogError(
-            "no overlap: the policy would not have taken the logged action in any of the "
+            f"no overlap: the policy would not have taken the logged {action} in any of the "
             f"{len(choices.logged):,} rows; log more rows, and explore more with an epsilon"
         )
 
@@ -71,12 +99,12 @@ def require_logged_arms(choices: Choices) -> None:
     _require_at_most(share, _MAX_GAP_OF_MODEL, "are arms that the log never shows")
 
 
-def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
+def weigh(choices: Choices, *, has_interval: bool) -> Weights:
     """Return the weights, or raise a LogError if they refute the log."""
-    p = log.propensities
-    assert p is not None
-    (n, k), w, segments = log.shape, choices.logged / p, Segments(log)
-    require_true_propensities(log, p, segments)
+    place, segments = choices.place, Segments(choices.place)
+    require_true_propensities(place, segments)
+    p = np.where(choices.is_filled, place.propensities, 1)
+    (n, k), w = place.log.shape, choices.logged / p
     if exceeds_one(w):
         raise LogError(
             f"the weights average {w.mean():.4g}, not 1: {FALSE_PROPENSITIES}, or the policy has "
@@ -88,7 +116,7 @@ def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
     largest = choices.largest / p.min()  # of the weights that the propensities allow
     missing = max(
         _on_unlogged_arms(choices, k, rarest, 2 * SUSPICION),
-        _on_arms_not_offered(choices, w, p, log),
+        _on_arms_not_offered(choices, w, p),
         _on_an_unseen_heavy_row(choices.logged, p, w.max()),
         _shortfall(w, largest, segments),
     )
@@ -99,6 +127,21 @@ def weigh(choices: Choices, log: Log, *, has_interval: bool) -> Weights:
         w /= w.mean()
     unseen = max(1, w.max(), min(n - w.sum(), largest), missing)
     return Weights(w, float(unseen), float(missing))
+
+
+def in_one_slate(places: list[Weights]) -> list[Weights]:
+    """Return the weights of all places, with the imagined rows scaled to one imagined slate.
+
+    It is as heavy as the heaviest slate in the log, as one place's own imagined row, and as all
+    that the places lack. But those rows seldom fall in the same slate, so it need not be their sum.
+    """
+    totals, each = np.sum([place.w for place in places], axis=0), [place.unseen for place in places]
+    lack = len(totals) * len(places) - totals.sum()
+    missing = sum(place.missing for place in places)
+    ratio = min(1, max(totals.max(), *each, lack, missing) / sum(each))
+    return [
+        place._replace(unseen=max(1.0, ratio * place.unseen, place.missing)) for place in places
+    ]
 
 
 def _require_small_gap(
@@ -139,14 +182,13 @@ def _on_unlogged_arms(choices: Choices, arms: int, rarest: float, threshold: flo
     return float(choices.unlogged[is_overdue].sum())
 
 
-def _on_arms_not_offered(choices: Choices, w: Floats, p: Floats, log: Log) -> float:
+def _on_arms_not_offered(choices: Choices, w: Floats, p: Floats) -> float:
     """Return the weight that is lost if the logger had fewer arms than the policy has.
 
     E[1/p] is the number of arms that had a chance in a row. Once that shows a gap, whatever the
     weights lack is put down to it. Each absent arm costs at least the policy's least chance.
     """
-    n, k = log.shape
-    arms = k if log.available is None else np.count_nonzero(log.available) / n
+    n, arms = len(w), np.where(choices.is_filled, choices.place.log.offers.counts[0], 1).mean()
     uniform = 1 / (arms * p)  # the weights of a policy that spreads evenly
     if not falls_short(uniform, of=1 - ROUNDING, largest=uniform.max(), threshold=SUSPICION):
         return 0.0

@@ -1,58 +1,23 @@
-"""A catalogue of arms, and the rows that are taken from one."""
+"""A catalogue of arms."""
 
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Iterable, Iterator
-from typing import Any, cast
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core, _input
-from .._types import Ints
+from .._io import npz
+from .._io.upgrade import FORMAT
+from .._types import Ints, Label
 from .native import Native, added_attributes, set_attributes
+from .rows import check_subscript, named_rows, picked_rows
 
 Rows = NDArray[np.floating[Any]]
-
-
-class NamedRows(np.ndarray[Any, Any]):
-    """Rows that carry their arms' column names to `update`. Other results have none."""
-
-    _columns: _input.Names = ()
-    _row_index = None  # by which `_input` knows our own arms
-
-    def __getitem__(self, index: Any) -> Any:
-        part = np.asarray(self)[index]
-        return (
-            named_rows(part, self._columns) if self.ndim > 1 and type(index) is not tuple else part
-        )
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return np.asarray(array)[()]
-
-    def __reduce__(self) -> Any:
-        return np.asarray(self).__reduce__()
-
-    def __repr__(self) -> str:
-        return repr(np.asarray(self))
-
-
-def named_rows(rows: Any, columns: _input.Names) -> Any:
-    """Return whole rows with their column names."""
-    named = rows.view(NamedRows)
-    named._columns = columns
-    return named
-
-
-def check_subscript(index: Any, labels: Any) -> None:
-    """Raise if `index`, which is read by position along an axis with `labels`, has other labels."""
-    if type(index) is int or labels is None:
-        return
-    if _input.is_series(index) and index.dtype.kind == "b":
-        _input.require_agreement([("the arms", labels), ("the mask", index.index)])
-    elif _input.is_index(index) and index.dtype.kind != "b":
-        _input.row_numbers(index, "the subscript", labels)
 
 
 class ArmSet(Native):
@@ -61,33 +26,43 @@ class ArmSet(Native):
     `select` and `top_k` give the plain array's answers on it without scoring most arms. It is
     immutable, and any number of policies and threads may share it. float32 stays float32.
     `extended` and `without` return sets that share its storage, and a policy's search state.
+
+    With `ids`, K distinct strings or integers, the set has no row numbers. Every call takes and
+    returns IDs, and `len`, masks and scores cover the items that are left, in the order of `ids`.
     """
 
-    __slots__ = ("_columns", "_compiled", "_row_index", "_rows")
+    __slots__ = ("_columns", "_compiled", "_has_ids", "_ids", "_row_index", "_rows")
     _compiled: _core.ArmSet
     _columns: _input.Names
-    _row_index: Any  # a DataFrame's index, for `_input.align`
+    _has_ids: bool
+    _row_index: Any  # a DataFrame's index, for `_input.align`; None with IDs
     _rows: Rows | None  # the cached result of `_whole`
+    _ids: NDArray[Any] | None  # the cached IDs
 
-    def __init__(self, features: ArrayLike) -> None:
-        if isinstance(features, ArmSet):
-            core, columns = features._compiled, features._columns
-        else:
-            given = _input.read_features(features, "features", "(K, d)")
-            core, columns = _core.ArmSet(given.values), given.columns
-            if len(retired := retired_in(features)):
-                core = core.without(retired)
-        self._become(self._wrap(core, columns, _input.index_of(features)))
+    def __init__(self, features: ArrayLike, ids: Iterable[Label] | None = None) -> None:
+        if isinstance(features, ArmSet) and ids is None:
+            self._become(features)
+            return
+        given = _input.read_features(features, "features", "(K, d)")
+        own_ids, retired = _read_ids(ids, features), retired_in(features)
+        if own_ids is not None and len(retired):
+            raise ValueError("features has retired rows, which a set with ids would bring back")
+        core = _core.ArmSet(given.values, own_ids).without(retired)
+        index = _input.index_of(features) if own_ids is None else None
+        self._become(self._wrap(core, given.columns, index, own_ids is not None))
 
     @staticmethod
-    def _wrap(core: _core.ArmSet, columns: _input.Names = (), index: Any = None) -> ArmSet:
+    def _wrap(
+        core: _core.ArmSet, columns: _input.Names = (), index: Any = None, has_ids: bool = False
+    ) -> ArmSet:
         """Return a plain ArmSet around a compiled one."""
         arms = ArmSet.__new__(ArmSet)
         arms._linucb = None if columns else core  # None sends calls to Python, to check the names
         arms._compiled = core
         arms._columns = columns
+        arms._has_ids = has_ids
         arms._row_index = index
-        arms._rows = None
+        arms._rows = arms._ids = None
         return arms
 
     def _become(self, other: ArmSet) -> None:
@@ -96,55 +71,96 @@ class ArmSet(Native):
 
     def _unnamed(self) -> ArmSet:
         """Return the set without its column names, as the core takes it."""
-        return self._wrap(self._compiled) if self._columns else self
+        return self._wrap(self._compiled, has_ids=self._has_ids) if self._columns else self
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """(K, d). Retired rows count."""
+        """(K, d). Retired rows count, but items whose IDs were removed do not."""
         return self._compiled.shape()
 
     @property
     def retired(self) -> Ints:
-        """The rows that are never chosen, sorted."""
+        """The rows that are never chosen, sorted. A set with IDs has none."""
         return self._compiled.retired()
 
-    def extended(self, features: ArrayLike) -> ArmSet:
+    @property
+    def ids(self) -> NDArray[Any] | None:
+        """The IDs, read-only, in the order in which they last got features; or None."""
+        if not self._has_ids:
+            return None
+        if (ids := self._ids) is None:
+            ids = self._compiled.ids()
+            ids.flags.writeable = False
+            object.__setattr__(self, "_ids", ids)
+        return ids.view()
+
+    def extended(self, features: ArrayLike, ids: Iterable[Label] | None = None) -> ArmSet:
         """Return an ArmSet with these rows too, (m, d), which are numbered from `len(self)`.
 
-        The amortised cost follows m, and not the size of the set, but a pandas index is copied.
-        A float32 set that would have to round the rows is first copied as float64.
+        A set with IDs needs their `ids`. One that it has already gets the new features, and moves
+        to the end of `ids`. The amortised cost follows m, and not the size of the set, but a pandas
+        index is copied. A float32 set that would have to round the rows is first copied as float64.
         """
         rows: Any = features
-        columns, index = self._columns, None
-        if not (_core.is_native_array(rows) and rows.ndim == 2):
+        columns, index, new_ids = self._columns, None, None
+        if ids is not None or not (_core.is_native_array(rows) and rows.ndim == 2):
             if len(retired_in(features)):
                 raise ValueError("features has retired rows, which adding it would bring back")
             given = _input.read_features(_input.dense(rows), "features", "(m, d)", self.shape[1])
             columns = _input.checked_columns(given.columns, columns, "features", "the set has")
-            rows, index = given.values, _input.index_of(features)
-        core = self._wide_enough_for(rows).extended(rows)
-        index = _input.joined_index(self._row_index, len(self), index, len(rows))
-        return self._wrap(core, columns, index)
+            rows, new_ids = given.values, _read_ids(ids, features)
+            index = None if self._has_ids else _input.index_of(features)
+        core = self._wide_enough_for(rows).extended(rows, new_ids)
+        if index is not None or self._row_index is not None:
+            index = _input.joined_index(self._row_index, len(self), index, len(rows))
+        return self._wrap(core, columns, index, self._has_ids)
 
     def _wide_enough_for(self, rows: Rows) -> _core.ArmSet:
         """Return the compiled set, or a float64 copy of it if it would round these rows."""
-        if rows.dtype == np.float32 or self._compiled.gather([]).dtype == np.float64:
+        if rows.dtype == np.float32 or not self._compiled.is_float32():
             return self._compiled
         with np.errstate(over="ignore"):
             if np.array_equal(rows.astype(np.float32), rows):
                 return self._compiled
-        return _core.ArmSet(ArmSet.__array__(self, np.float64)).without(self._compiled.retired())
+        wide = _core.ArmSet(ArmSet.__array__(self, np.float64), self._id_list())
+        return wide.without(self._compiled.retired())
 
-    def without(self, rows: Iterable[int]) -> ArmSet:
-        """Return an ArmSet with these rows retired: they keep their numbers, but go unchosen."""
-        core = self._compiled.without(_input.row_numbers(rows, "rows", self._row_index))
-        return self._wrap(core, self._columns, self._row_index)
+    def without(self, rows: Iterable[Label]) -> ArmSet:
+        """Return an ArmSet without the items of these IDs.
+
+        A set that has none retires these rows: they keep their numbers, but go unchosen.
+        """
+        if self._has_ids:
+            positions: Any = self._compiled.positions(_input.labels(rows, "ids"))
+        else:
+            positions = _input.row_numbers(rows, "rows", self._row_index)
+        core = self._compiled.without(positions)
+        return self._wrap(core, self._columns, self._row_index, self._has_ids)
+
+    def _id_list(self) -> list[Label] | None:
+        return self._compiled.ids().tolist() if self._has_ids else None
 
     def __len__(self) -> int:
         return len(self._rows) if self._rows is not None else self.shape[0]
 
+    def __contains__(self, item: Label) -> bool:
+        """Return whether a set with IDs has this one."""
+        if not self._has_ids:
+            raise TypeError("only a set with ids can tell whether it has an item")
+        try:
+            self._compiled.positions([_input.label(item, "the ID")])
+        except KeyError:
+            return False
+        return True
+
     def __getitem__(self, index: Any) -> Rows:
-        """Return one arm, (d,), or those of an index array, (n, d)."""
+        """Return one arm, (d,), or those of an array of row numbers or of IDs, (n, d)."""
+        if self._has_ids:
+            index = self._by_position(index)
+        return self._at(index)
+
+    def _at(self, index: Any) -> Rows:
+        """Return the rows that a subscript picks by their positions."""
         whole = self._rows if self._rows is not None else self._whole()
         rows = whole[index] if whole is not None else self._gathered(index)
         if not self._columns or type(index) is tuple:  # which may pick columns
@@ -152,8 +168,30 @@ class ArmSet(Native):
         check_subscript(index, self._row_index)
         return cast(Rows, named_rows(rows, self._columns))
 
+    def _by_position(self, index: Any) -> Any:
+        """Return a subscript with positions in place of IDs. A mask or `:` has no IDs."""
+        if type(index) is tuple and index:
+            return self._by_position(index[0]), *index[1:]
+        if isinstance(index, slice) and index != slice(None):
+            raise TypeError("a set with ids has no row numbers to slice; slice its ids instead")
+        if index is ... or isinstance(index, slice | tuple):
+            return index
+        if _input.is_scalar(index):
+            return int(self._compiled.positions([_input.label(index, "the subscript")])[0])
+        # A list of objects, since NumPy would turn the integers beside a string into text.
+        ids = (
+            np.array(index, object)
+            if type(index) is list
+            else _input.as_array(index, "the subscript")
+        )
+        if ids.size and isinstance(ids.flat[0], bool | np.bool_):
+            mask = _input.read_mask(index, batch=False)
+            return _input.align(mask, arms=self._id_list, source="the set's ids")[0]
+        positions = self._compiled.positions(_input.labels(ids.ravel(), "the subscript"))
+        return positions.reshape(ids.shape)
+
     def __iter__(self) -> Iterator[Rows]:
-        return (ArmSet.__getitem__(self, i) for i in range(len(self)))
+        return (ArmSet._at(self, i) for i in range(len(self)))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         rows = self._whole()
@@ -182,24 +220,52 @@ class ArmSet(Native):
         first, columns = index, slice(None)
         if type(index) is tuple and len(index) == 2 and type(index[1]) in (int, slice):
             first, columns = index
-        numbers = _row_numbers(first, count)
+        numbers = picked_rows(first, count)
         if numbers is None:
             return cast(Rows, self._gathered(slice(None))[index])
         gathered = self._compiled.gather(numbers.ravel()).reshape(*numbers.shape, dim)
         rows: Rows = gathered[..., columns] if numbers.ndim else gathered[columns]
         return rows
 
+    def save(self, path: str | os.PathLike[str] | IO[bytes]) -> None:
+        """Write the set to exactly this path, or to an open binary file, for `linucb.load`.
+
+        If the write to a path fails or is killed, an earlier file of that name stays whole. A
+        subclass's attributes are refused, as is an index of other than strings and integers.
+        """
+        if lost := added_attributes(self, ArmSet):
+            raise TypeError(f"a saved set would lose its {', '.join(lost)}; use pickle")
+        index = None if self._row_index is None else _input.index_labels(self._row_index)
+        saved = {
+            "linucb_format": FORMAT,
+            "class": "ArmSet",
+            "features": ArmSet.__array__(self),
+            "ids": self._id_list(),
+            "retired": self._compiled.retired(),
+            "columns": list(self._columns),
+            "index": index,
+        }
+        npz.write(path, saved)
+
     @classmethod
     def _unpickle(
-        cls, rows: ArrayLike, columns: _input.Names, retired: Any = (), index: Any = None
+        cls,
+        rows: ArrayLike,
+        columns: _input.Names,
+        retired: Any = (),
+        index: Any = None,
+        ids: list[Label] | None = None,
     ) -> ArmSet:
         """Return a set without calling __init__, which a subclass may give other parameters."""
-        arms, core = cls.__new__(cls), _core.ArmSet(_input.reals(rows, "features"))
-        arms._become(cls._wrap(core, columns, index).without(retired))
+        core = _core.ArmSet(_input.reals(rows, "features"), ids)
+        core = core.without(_input.integers(retired, "retired"))
+        arms = cls.__new__(cls)
+        arms._become(cls._wrap(core, columns, index, ids is not None))
         return arms
 
     def __reduce__(self) -> tuple[Any, ...]:
-        parts = ArmSet.__array__(self), self._columns, self._compiled.retired(), self._row_index
+        rows, retired = ArmSet.__array__(self), self._compiled.retired()
+        parts = rows, self._columns, retired, self._row_index, self._id_list()
         return self._unpickle, parts, added_attributes(self, ArmSet)
 
     def __setstate__(self, state: dict[str, Any] | list[str]) -> None:
@@ -224,24 +290,22 @@ class ArmSet(Native):
     def __repr__(self) -> str:
         (count, dim), retired = self.shape, len(self._compiled.retired())
         arms = _input.counted(count, "arm") + (f" ({retired:,} retired)" if retired else "")
+        arms += " with IDs" * self._has_ids
         return f"<ArmSet of {arms}, dim={dim}, {self._gathered(slice(0)).dtype}>"
 
 
-def _row_numbers(index: Any, count: int) -> Ints | None:
-    """Return the rows that an index names, or None if it does more than pick rows."""
-    if type(index) is int and -count <= index < count:
-        return np.array(index % count, np.int64)  # NumPy 1's default on Windows has 32 bits
-    if isinstance(index, slice):
-        return np.arange(*index.indices(count), dtype=np.int64)
-    if isinstance(index, tuple):
-        return None
-    given = np.asarray(index, np.int64 if isinstance(index, list) and not index else None)
-    if given.dtype == bool and given.shape == (count,):
-        return np.flatnonzero(given)
-    if given.dtype.kind not in "iu":
-        return None
-    in_range = -count <= int(given.min(initial=0)) and int(given.max(initial=0)) < count
-    return np.asarray(given.astype(np.int64) % count) if in_range else None
+def _read_ids(ids: Any, features: Any) -> list[Label] | None:
+    """Return the IDs of some rows: those that are given, or else any that they have."""
+    if ids is None:
+        return None if (own := ids_in(features)) is None else own.tolist()
+    given = _input.read_labels(ids, "ids")
+    _input.require_agreement([("features", _input.index_of(features)), ("ids", given.row_labels)])
+    return _input.to_list(given.values)
+
+
+def ids_in(features: Any) -> NDArray[Any] | None:
+    """Return the IDs of an ArmSet, or of our or the reference's Crossed; else None."""
+    return features.ids if hasattr(type(features), "ids") else None
 
 
 def retired_in(features: Any) -> Ints:
@@ -249,11 +313,16 @@ def retired_in(features: Any) -> Ints:
     return features.retired if hasattr(type(features), "retired") else np.empty(0, np.int64)
 
 
-def refuse_retired(features: Any, name: str) -> None:
-    """Raise if reading these arms, or a list of such, as an array would offer a retired row."""
+def require_plain_rows(features: Any, name: str) -> None:
+    """Raise if reading these arms, or a list of such, as an array would drop IDs or retirements."""
     parts = features if isinstance(features, _input.SEQUENCES) else [features]
-    may_have = any(hasattr(kind, "retired") for kind in set(map(type, parts)))
-    if may_have and any(len(retired_in(part)) for part in parts):
+    if not any(hasattr(kind, "retired") for kind in set(map(type, parts))):
+        return
+    if any(ids_in(part) is not None for part in parts):
+        raise ValueError(
+            f"{name} has IDs, which this call would drop; pass plain arrays, or one set with among"
+        )
+    if any(len(retired_in(part)) for part in parts):
         raise ValueError(
             f"{name} has retired rows, which this call would offer again; "
             "pass plain arrays, with `available` or `exclude`"

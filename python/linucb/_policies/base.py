@@ -76,8 +76,11 @@ class Policy(KnownColumns):
         """
         sizes: dict[str, Any] = {}
         for name in self._public.sizes:
-            convert = _input.count_or_labels if name == "arms" else _input.integer
-            sizes[name] = convert(given[name], name)
+            size = given[name]
+            # A vector without `n` has a list of IDs in its place, which only a file has filled.
+            has_ids = name == "n" and (size is None or (lengths and isinstance(size, list)))
+            convert = _input.count_or_labels if name == "arms" or has_ids else _input.integer
+            sizes[name] = convert([] if has_ids and size is None else size, name)
         # By position, since pybind11 is slow to match keywords, and small policies are made often.
         dim, n, shared_dim, arms = sizes["dim"], *map(sizes.get, ("n", "shared_dim", "arms"))
         method = self._public.method
@@ -245,11 +248,11 @@ class Policy(KnownColumns):
 
         The core compares the sizes with the arrays' real lengths before it allocates anything.
         """
-        _require_known(saved, _SAVED_KEYS, "key")
+        require_known(saved, _SAVED_KEYS, "key")
         sizes, settings, columns = saved["sizes"], saved["settings"], saved.get("columns", {})
-        _require_known(sizes, self._public.sizes, "size")
-        _require_known(settings, self._public.keywords, "setting")
-        _require_known(columns, ROLES, "column role")
+        require_known(sizes, self._public.sizes, "size")
+        require_known(settings, self._public.keywords, "setting")
+        require_known(columns, ROLES, "column role")
         if not isinstance(sizes.get("arms", []), list):  # a count would be allocated unchecked
             raise ValueError("impossible state: the arms are not a list of labels")
         if not all(isinstance(names, list) for names in columns.values()):
@@ -266,7 +269,8 @@ class Policy(KnownColumns):
         self._attach(core, {role: tuple(map(str, names)) for role, names in columns.items()})
 
 
-def _require_known(entries: object, known: Collection[str], what: str) -> None:
+def require_known(entries: object, known: Collection[str], what: str) -> None:
+    """Raise unless a part of a saved file is a dict with none but these keys."""
     if not isinstance(entries, dict):
         raise ValueError(f"impossible state: its {what}s are not a dict")
     for name in entries:

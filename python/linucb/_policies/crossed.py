@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -9,16 +10,17 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core, _input
 from .._types import Floats, Ints
-from .arms import ArmSet, check_subscript, named_rows, retired_in
+from .arms import ArmSet, ids_in, retired_in
 from .native import Native
+from .rows import check_subscript, named_rows
 
 
 class Crossed(Native):
     """The K arms `np.kron(user, items[i])`, which a policy scores without forming them.
 
-    `user` is (p,), and `items` is (K, q) or an ArmSet, whose retired rows stay retired. The policy
-    has dim = p·q. A 1 in each vector gives the main effects and the intercept. `user` is copied,
-    but an array of items is not.
+    `user` is (p,), and `items` is (K, q) or an ArmSet, whose IDs and retired rows it keeps. The
+    policy has dim = p·q. A 1 in each vector gives the main effects and the intercept. `user` is
+    copied, but an array of items is not.
 
     With m users, (m, p), it stands for the (m, K, p·q) arms of m decisions.
     """
@@ -81,8 +83,17 @@ class Crossed(Native):
         """The rows that are never chosen, sorted."""
         return retired_in(self._items)
 
+    @property
+    def ids(self) -> NDArray[Any] | None:
+        """The items' IDs, or None."""
+        return ids_in(self._items)
+
     def __len__(self) -> int:
         return self.shape[0]
+
+    def __iter__(self) -> Iterator[Floats]:
+        is_by_id = len(self.shape) == 2 and self.ids is not None
+        return map(self.__getitem__, _input.to_list(self.ids) if is_by_id else range(len(self)))
 
     def __getitem__(self, index: Any) -> Floats:
         """Return what the formed array has at this index. Only picking features forms all the rows.
@@ -91,6 +102,11 @@ class Crossed(Native):
         """
         user, items = self._linucb
         parts = index if isinstance(index, tuple) else (index,)
+        take, axis = items.__getitem__, user.ndim - 1  # of the arms
+        if isinstance(items, ArmSet) and items._has_ids:
+            take = items._at
+            if len(parts) > axis and not any(part is ... or part is None for part in parts[:axis]):
+                index = parts = (*parts[:axis], items._by_position(parts[axis]), *parts[axis + 1 :])
         while len(parts) > 1 and _is_whole_axis(parts[-1]):
             parts = parts[:-1]
         if len(parts) > user.ndim or any(part is ... for part in parts):
@@ -98,11 +114,11 @@ class Crossed(Native):
         for part, labels in zip(parts, (self._row_index, _input.arm_index_of(self)), strict=False):
             check_subscript(part, labels)
         if user.ndim == 1:
-            rows = _products(user, items[parts[0] if parts else ()])
+            rows = _products(user, take(parts[0] if parts else ()))
         else:
             users, arms = np.broadcast_arrays(*np.ix_(range(len(user)), range(len(items))))
             chosen = arms[parts]
-            played = items[chosen.ravel()].reshape(*chosen.shape, items.shape[1])
+            played = take(chosen.ravel()).reshape(*chosen.shape, items.shape[1])
             rows = _products(user[users[parts]], played)
         return named_rows(rows, self._columns) if type(self._linucb) is list else rows
 

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from .._core import Quantity, Wanted
-from .._types import Floats, Label, Rule, Ties
+from .._types import Arms, Floats, Label, Offset, Rule, Ties
 from .base import public
 from .per_arm import PerArmPolicy
 from .settings import UpperBound
@@ -24,15 +24,19 @@ class DisjointPolicy(PerArmPolicy):
         context: ArrayLike,
         *,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
     ) -> Any:
         """Return the best arm's label for a (d,) context, or an (n,) array of labels for (n, d).
 
-        With `per_arm=True` each arm sees its own features: (K, d) or (n, K, d). `available` holds
-        booleans, (K,) or (n, K), and `exclude` labels.
+        With `per_arm=True` each arm sees its own features: (K, d) or (n, K, d). The other keywords
+        are LinUCB's, with labels for row numbers. So `offset` may be a dict or a Series.
         """
-        return self._read_and_decide(Wanted.arm, context, None, available, exclude, per_arm)
+        return self._read_and_decide(Wanted.arm, locals())
 
     def top_k(
         self,
@@ -40,18 +44,19 @@ class DisjointPolicy(PerArmPolicy):
         k: int,
         *,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
-        per_arm: bool = False,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
         fill: Label | None = None,
+        per_arm: bool = False,
     ) -> NDArray[Any]:
         """Return the labels of the `k` best arms, best first: (k,), or (n, k) for a batch.
 
         A decision with fewer arms left is padded with the label `fill`. Without it one decision may
         come up short, and in a batch that is a ValueError. The rest is as in `select`.
         """
-        return self._read_and_decide(
-            Wanted.slate, context, None, available, exclude, per_arm, k=k, fill=fill
-        )
+        return self._read_and_decide(Wanted.arm, locals())
 
     def update(
         self,
@@ -118,28 +123,39 @@ class DisjointLinUCB(DisjointPolicy, UpperBound):
         self,
         context: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
     ) -> tuple[Any, Any]:
-        """Return what `select` would, and its chance: the pair, or two (n,) arrays, for a log."""
-        return self._read_and_decide(
-            Wanted.arm_and_chance, context, None, available, exclude, per_arm
-        )
+        """Return what `select` would, and its chance: the pair, or two (n,) arrays, for a log.
+
+        With `k`, return what `top_k` would, and the chance that each arm had of its place.
+        """
+        return self._read_and_decide(Wanted.arm_and_chance, locals())
 
     def probabilities(
         self,
         context: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
     ) -> Floats:
         """Return the chance that `select` picks each arm, shaped as `ucb` is.
 
-        The random stream does not move.
+        With `k`, there is a row of such chances for each place. The random stream does not move.
         """
-        return self._read_and_decide(Wanted.chances, context, None, available, exclude, per_arm)
+        return self._read_and_decide(Wanted.chances, locals())
 
     def ucb(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's upper bound: (K,), or (n, K) for a batch. Columns follow `arms`."""
@@ -182,32 +198,39 @@ class DisjointLinTS(DisjointPolicy):
         self,
         context: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
         draws: int = 1000,
     ) -> tuple[Any, Any]:
         """Return what `select` would, and its chance: the pair, or two (n,) arrays, for a log.
 
-        The arm is a sample from `probabilities`, so the chance is exact for this decision.
+        With `k`, return what `top_k` would, and the chance that each arm had of its place. The
+        choice is a sample from `probabilities`, so its chance is exact for this decision.
         """
-        return self._read_and_decide(
-            Wanted.arm_and_chance, context, None, available, exclude, per_arm, draws=draws
-        )
+        return self._read_and_decide(Wanted.arm_and_chance, locals())
 
     def probabilities(
         self,
         context: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
         draws: int = 1000,
     ) -> Floats:
         """Return each arm's share of `draws` draws, mixed with `epsilon`, shaped as `mean` is.
 
-        The random stream does not move.
+        With `k`, there is a row of such chances for each place. The random stream does not move.
         """
-        return self._read_and_decide(
-            Wanted.chances, context, None, available, exclude, per_arm, draws=draws
-        )
+        return self._read_and_decide(Wanted.chances, locals())

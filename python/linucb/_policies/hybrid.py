@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from .._core import Quantity, Wanted
-from .._types import Floats, Label, Ties
+from .._types import Arms, Floats, Label, Offset, Ties
 from .base import public
 from .per_arm import PerArmPolicy
 from .settings import UpperBound
@@ -63,37 +63,49 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         shared: ArrayLike,
         *,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
     ) -> Any:
         """As DisjointLinUCB.select. `shared` is (K, shared_dim) or (n, K, shared_dim)."""
-        return self._read_and_decide(Wanted.arm, context, shared, available, exclude, per_arm)
+        return self._read_and_decide(Wanted.arm, locals())
 
     def choose(
         self,
         context: ArrayLike,
         shared: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
     ) -> tuple[Any, Any]:
         """As DisjointLinUCB.choose, with `shared` as in `select`."""
-        return self._read_and_decide(
-            Wanted.arm_and_chance, context, shared, available, exclude, per_arm
-        )
+        return self._read_and_decide(Wanted.arm_and_chance, locals())
 
     def probabilities(
         self,
         context: ArrayLike,
         shared: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
     ) -> Floats:
         """As DisjointLinUCB.probabilities, with `shared` as in `select`."""
-        return self._read_and_decide(Wanted.chances, context, shared, available, exclude, per_arm)
+        return self._read_and_decide(Wanted.chances, locals())
 
     def top_k(
         self,
@@ -102,14 +114,15 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         k: int,
         *,
         available: ArrayLike | None = None,
-        exclude: Iterable[Label] | None = None,
-        per_arm: bool = False,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
         fill: Label | None = None,
+        per_arm: bool = False,
     ) -> NDArray[Any]:
         """As DisjointLinUCB.top_k, with `shared` as in `select`."""
-        return self._read_and_decide(
-            Wanted.slate, context, shared, available, exclude, per_arm, k=k, fill=fill
-        )
+        return self._read_and_decide(Wanted.arm, locals())
 
     def update(
         self,

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _input
 from .._core import Quantity, Wanted
-from .._types import Floats, Ints, Rule, Ties
-from .arms import NamedRows, refuse_retired
+from .._types import Arms, Floats, Label, Offset, Rule, Ties
+from .arms import ArmSet, require_plain_rows
 from .base import Policy, public
 from .crossed import OWN_ARMS, Crossed, Pairs
+from .deciding import decide
+from .rows import NamedRows
 from .settings import UpperBound
 
 
@@ -37,36 +39,24 @@ class FeaturePolicy(Policy):
         offer.row_labels = arms._row_index
         return offer
 
-    def _read_and_decide(
-        self,
-        wanted: Wanted,
-        arms: Any,
-        available: Any,
-        exclude: Any,
-        members: Any = None,
-        *,
-        k: Any = None,
-        draws: Any = None,
-    ) -> Any:
-        members, has_many = self._read_members(members)
+    def _read_and_decide(self, wanted: Wanted, given: Mapping[str, Any]) -> Any:
+        """Make a deciding call, given its `locals()`."""
+        arms = given["arms"]
+        members, has_many = self._read_members(given.get("members"))
         offer = self._read_arms(arms, "(K, d) or (m, K, d)")
         is_own = isinstance(arms, OWN_ARMS)
         if not is_own:
-            refuse_retired(arms, "arms")
-        index = _input.arm_index_of(arms)
-        is_batch = has_many or len((arms if is_own else offer.values).shape) == 3
-        mask = _input.read_mask(available, is_batch)
-        order = None if index is None or mask is None else lambda: index
-        rows, members, available = _input.align(offer, members, mask, arms=order, source="arms")
-        return self._compiled.decide(
-            wanted,
-            rows,
-            members=members,
-            available=available,
-            exclude=None if exclude is None else _input.row_numbers(exclude, "exclude", index),
-            k=_input.integer(k, "k") if wanted is Wanted.slate else None,
-            draws=None if draws is None else _input.integer(draws, "draws"),
-        )
+            require_plain_rows(arms, "arms")
+        shape, index = (arms if is_own else offer.values).shape, _input.arm_index_of(arms)
+        items = arms._items if isinstance(arms, Crossed) else arms
+        has_ids = isinstance(items, ArmSet) and items._has_ids
+        naming = _input.Naming(shape[-2], has_ids, index)
+        filters = _input.read_filters(given, naming, has_many or len(shape) == 3)
+        order = items._id_list if has_ids else None
+        if index is not None and filters.keys() & {"available", "offset"}:
+            order = index.copy
+        inputs = {"features": offer, "members": members, **filters}
+        return decide(self._compiled, wanted, given, inputs, naming, order, "arms")
 
     def _read_and_score(self, quantity: Quantity, arms: Any, out: Any, members: Any = None) -> Any:
         members, has_many = self._read_members(members)
@@ -132,17 +122,29 @@ class LinearPolicy(FeaturePolicy):
         arms: ArrayLike,
         *,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
     ) -> int | Any:
-        """Return the number of the best row of `arms`. No arm left is a ValueError.
+        """Return the best row of `arms`: its number, or in a set with IDs its ID.
+
+        No arm left is a ValueError. An arm must pass each filter that is given.
 
         Args:
             arms: A (K, d) array, an ArmSet or a Crossed. An (m, K, d) array, or a Crossed of m
                 users, is m decisions, and the result of any call then gains a first axis.
             available: Whether each arm may be chosen: (K,) booleans, or (m, K) for m decisions.
-            exclude: The numbers of rows that may not be chosen.
+            among: The arms on offer, each once. The cost follows their number, and not K.
+            exclude: Arms that may not be chosen. In a batch, it and `among` may have a list for
+                each decision: lists of any lengths, a 2-D array, or a sparse (m, K) matrix.
+            offset: Known numbers that are added to the scores, such as minus a price: (K,) or
+                (m, K). With IDs also a dict or a Series, in which an item that is left out has 0.
+            epsilon: Takes the place of the policy's own, for this call.
+            fill: Is returned for each place that no arm is left for, with the chance 0.
         """
-        return self._read_and_decide(Wanted.arm, arms, available, exclude)
+        return self._read_and_decide(Wanted.arm, locals())
 
     def top_k(
         self,
@@ -150,13 +152,17 @@ class LinearPolicy(FeaturePolicy):
         k: int,
         *,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
-    ) -> Ints:
-        """Return the numbers of the `k` best rows, best first, as int64; fewer if fewer are left.
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
+    ) -> NDArray[Any]:
+        """Return the `k` best rows, best first; without `fill`, fewer if fewer are left.
 
         The other arguments are those of `select`. For (m, K, d) arms the result is (m, k).
         """
-        return self._read_and_decide(Wanted.slate, arms, available, exclude, k=k)
+        return self._read_and_decide(Wanted.arm, locals())
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row, (d,) with a number, or a batch, (n, d) or `Crossed.pairs` with (n,).
@@ -239,24 +245,39 @@ class LinUCB(LinearPolicy, UpperBound):
         self,
         arms: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
-    ) -> tuple[int, float] | Any:
-        """Return the row that `select` would, and its chance: the pair to write into a log."""
-        return self._read_and_decide(Wanted.arm_and_chance, arms, available, exclude)
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
+    ) -> tuple[Any, Any]:
+        """Return the row that `select` would, and its chance: the pair to write into a log.
+
+        With `k`, return the slate that `top_k` would, and for each place the chance that this arm
+        stands in that place.
+        """
+        return self._read_and_decide(Wanted.arm_and_chance, locals())
 
     def probabilities(
         self,
         arms: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
     ) -> Floats:
         """Return the chance that `select` picks each row, (K,) or (m, K).
 
-        The random stream does not move.
+        With `k`, return its chance of each place of `top_k`'s slate, (k, K) or (m, k, K). The
+        random stream does not move.
         """
-        return self._read_and_decide(Wanted.chances, arms, available, exclude)
+        return self._read_and_decide(Wanted.chances, locals())
 
     def ucb(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
         """Return mean + radius·width. The shapes are those of `mean`."""
@@ -320,29 +341,41 @@ class LinTS(LinearPolicy):
         self,
         arms: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         draws: int = 1000,
-    ) -> tuple[int, float] | Any:
+    ) -> tuple[Any, Any]:
         """Return the row that `select` would, and its chance: the pair to write into a log.
 
-        The row is a sample from `probabilities`, so the chance is exact for this decision.
+        With `k`, return the slate that `top_k` would, and the chance of each place. The choice is a
+        sample from `probabilities`, so its chance is exact for this decision.
         """
-        return self._read_and_decide(Wanted.arm_and_chance, arms, available, exclude, draws=draws)
+        return self._read_and_decide(Wanted.arm_and_chance, locals())
 
     def probabilities(
         self,
         arms: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         draws: int = 1000,
     ) -> Floats:
         """Return each row's share of `draws` draws, mixed with `epsilon`, (K,) or (m, K).
 
-        The random stream does not move.
+        With `k`, return its chance of each place of `top_k`'s slate, (k, K) or (m, k, K). The
+        random stream does not move.
         """
-        return self._read_and_decide(Wanted.chances, arms, available, exclude, draws=draws)
+        return self._read_and_decide(Wanted.chances, locals())
 
     def sample(self) -> Floats:
         """Return one draw of θ ~ N(θ̂, noise²·V⁻¹), (d,)."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from .. import _input
 from .._core import Quantity, Wanted
 from .._types import Floats, Label
-from .arms import refuse_retired
+from .arms import require_plain_rows
 from .base import Policy
+from .deciding import decide
 
 P = TypeVar("P", bound="PerArmPolicy")
 
@@ -53,36 +55,16 @@ class PerArmPolicy(Policy):
         shapes = "(n, K, shared_dim)" if is_batch else "(K, shared_dim)"
         return contexts, self._read_checked(shared, "shared", shapes, "shared"), is_batch
 
-    def _read_and_decide(
-        self,
-        wanted: Wanted,
-        context: Any,
-        shared: Any,
-        available: Any,
-        exclude: Any,
-        per_arm: Any,
-        *,
-        k: Any = None,
-        fill: Any = None,
-        draws: Any = None,
-    ) -> Any:
-        core, per_arm = self._compiled, _input.flag(per_arm, "per_arm")
-        contexts, shared, is_batch = self._read_contexts(context, shared, per_arm)
+    def _read_and_decide(self, wanted: Wanted, given: Mapping[str, Any]) -> Any:
+        """Make a deciding call, given its `locals()`."""
+        core, per_arm = self._compiled, _input.flag(given["per_arm"], "per_arm")
+        rows, shared, is_batch = self._read_contexts(given["context"], given.get("shared"), per_arm)
         if per_arm:
-            refuse_retired(context, "context")
-        mask = _input.read_mask(available, is_batch)
-        available, rows, shared = _input.align(mask, contexts, shared, arms=core.arms)
-        return core.decide(
-            wanted,
-            rows,
-            shared=shared,
-            per_arm=per_arm,
-            available=available,
-            exclude=None if exclude is None else _input.labels(exclude, "exclude"),
-            k=_input.integer(k, "k") if wanted is Wanted.slate else None,
-            fill=None if fill is None else _input.label(fill, "fill"),
-            draws=None if draws is None else _input.integer(draws, "draws"),
-        )
+            require_plain_rows(given["context"], "context")
+        naming = _input.Naming(core.size(), has_labels=True)
+        filters = _input.read_filters(given, naming, is_batch)
+        inputs = {**filters, "features": rows, "shared": shared, "per_arm": per_arm}
+        return decide(core, wanted, given, inputs, naming, core.arms)
 
     def _read_and_score(
         self, quantity: Quantity, context: Any, shared: Any, per_arm: Any

@@ -2,33 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _input
 from .._core import Quantity, Wanted
-from .._types import Floats, Ints, Rule, Ties
+from .._types import Arms, Floats, Ints, Label, Offset, Rule, Ties
 from .base import public
 from .linear import FeaturePolicy, LinUCB
 from .settings import UpperBound
 
-Members = int | Iterable[int] | None
+Members = Label | Iterable[Label] | None
 
 
 @public
 class VectorLinUCB(FeaturePolicy, UpperBound):
     """Many independent LinUCB policies, its members, such as one for each user.
 
-    A call has m rows: one for each number in `members`, which may repeat, or by default for each
-    member. If `members` is one number, the call has LinUCB's own arguments and result. From 32
-    features on, a member with a short history holds its rows in place of a model. With no settings,
-    each member tunes itself to its own rows.
+    A call has m rows: one for each of `members`, which may repeat, or by default for each member.
+    If `members` is just one, the call has LinUCB's own arguments and result. From 32 features on, a
+    member with a short history holds its rows in place of a model. With no settings, each member
+    tunes itself to its own rows.
 
     Args:
         dim: The number of features, d.
-        n: The number of members.
+        n: The number of members, which are numbered from 0. Without it, members are IDs: strings or
+            integers. An unknown ID is a blank member, and takes no memory until it learns.
         noise, alpha, rule, theta_bound, arm_bound, delta: Each member's radius, as in LinUCB.
         ridge, prior_mean, prior_precision: Each member's prior, as in LinUCB.
         discount, epsilon, ties, seed: Forgetting and randomness, as in LinUCB.
@@ -39,7 +40,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
     def __init__(
         self,
         dim: int,
-        n: int,
+        n: int | None = None,
         *,
         noise: float | None = None,
         alpha: float | None = None,
@@ -62,52 +63,77 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         """The number of members."""
         return self._compiled.size()
 
+    @property
+    def members(self) -> list[Label]:
+        """The IDs that have learned, in the order of `theta`. With `n`, the numbers below it."""
+        return self._compiled.arms() if self._compiled.is_open else list(range(self.n))
+
     def _of_priors(self, each: Floats) -> Floats:
         return each
 
     def _read_members(self, members: Any) -> tuple[Any, bool]:
         if members is None:
             return None, True
+        has_ids = self._compiled.is_open
         if _input.is_scalar(members):
-            return _input.integer(members, "members"), False
-        return _input.read_integers(members, "members"), True
+            return (_input.label if has_ids else _input.integer)(members, "members"), False
+        return (_input.read_labels if has_ids else _input.read_integers)(members, "members"), True
 
     def select(
         self,
         arms: ArrayLike,
         *,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         members: Members = None,
     ) -> Ints | Any:
         """Return each row's best arm, (m,). `arms` is (K, d), an ArmSet, a Crossed or (m, K, d).
 
-        A Crossed has one user, or m. `available` holds booleans, (K,) or (m, K), and `exclude` row
-        numbers of `arms`.
+        A Crossed has one user, or m. The other keywords are LinUCB's.
         """
-        return self._read_and_decide(Wanted.arm, arms, available, exclude, members)
+        return self._read_and_decide(Wanted.arm, locals())
 
     def choose(
         self,
         arms: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         members: Members = None,
     ) -> tuple[Ints, Floats] | Any:
-        """Return the arms that `select` would, and the chance of each: two (m,) arrays."""
-        return self._read_and_decide(Wanted.arm_and_chance, arms, available, exclude, members)
+        """Return the arms that `select` would, and the chance of each: two (m,) arrays.
+
+        With `k`, return the slates that `top_k` would, and the chance of each place: both (m, k).
+        """
+        return self._read_and_decide(Wanted.arm_and_chance, locals())
 
     def probabilities(
         self,
         arms: ArrayLike,
         *,
+        k: int | None = None,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         members: Members = None,
     ) -> Floats:
-        """Return the chance that `select` picks each arm, (m, K). No random stream moves."""
-        return self._read_and_decide(Wanted.chances, arms, available, exclude, members)
+        """Return the chance that `select` picks each arm, (m, K). No random stream moves.
+
+        With `k`, return each arm's chance of each place, (m, k, K).
+        """
+        return self._read_and_decide(Wanted.chances, locals())
 
     def top_k(
         self,
@@ -115,14 +141,19 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         k: int,
         *,
         available: ArrayLike | None = None,
-        exclude: Iterable[int] | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         members: Members = None,
-    ) -> Ints:
+    ) -> NDArray[Any]:
         """Return each row's `k` best arms, best first: (m, k). The rest is as in `select`.
 
-        If fewer are left there are fewer columns, but with an (m, K) mask that is a ValueError.
+        If fewer are left, `fill` pads them. Without it there are fewer columns, but if each row has
+        its own mask or list, that is a ValueError.
         """
-        return self._read_and_decide(Wanted.slate, arms, available, exclude, members, k=k)
+        return self._read_and_decide(Wanted.arm, locals())
 
     def ucb(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
@@ -160,6 +191,10 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         """Add `count` blank members, numbered from `n`. `reset` removes them."""
         self._compiled.grow(_input.integer(count, "count"))
 
+    def remove(self, ids: Iterable[Label]) -> None:
+        """Drop the members of these IDs, with all that they have learned. They are then blank."""
+        self._compiled.remove_members(_input.labels(ids, "ids"))
+
     def clear_cache(self) -> None:
         """Free the search state. No answer changes."""
         self._compiled.clear_cache()
@@ -167,8 +202,18 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
     def __len__(self) -> int:
         return self.n
 
-    def __getitem__(self, i: int) -> LinUCB:
+    def __contains__(self, member: Label) -> bool:
+        """Return whether this is one of `members`."""
+        name = _input.label(member, "the member")
+        return self._compiled.has_label(name) if self._compiled.is_open else name in range(self.n)
+
+    def __iter__(self) -> Iterator[LinUCB]:
+        return map(self.__getitem__, self.members)
+
+    def __getitem__(self, i: Label) -> LinUCB:
         """Return a read-only copy of one member, with its own draws. Its `copy()` can learn."""
+        if self._compiled.is_open:
+            return self._wrap(self._compiled.member(_input.label(i, "the ID")), LinUCB)
         index, n = _input.integer(i, "the index"), self.n
         if not -n <= index < n:
             raise IndexError(f"there is no policy {index}")

@@ -45,6 +45,8 @@ class LinearBandit(Bandit[_core.Bandit]):
         changes: Mapping[int, ArrayLike] | None = None,
     ) -> None:
         self._arms = arms if isinstance(arms, ArmSet) else ArmSet(arms)
+        if self._arms._has_ids:
+            raise ValueError("a bandit's arms are numbered, and have no IDs; pass arms[:]")
         self._compiled = _compile(self._arms, theta, noise, offer, reward, delay, changes)
         self._columns = _agreed_columns(self._arms, theta, changes)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import itertools
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class Decision(NamedTuple):
 
     score: Callable[[Stream], Floats]  # of every arm; Thompson sampling draws from the stream
     allowed: Ints
+    offsets: Floats
     random_ties: bool
     epsilon: float
 
@@ -29,7 +31,7 @@ class Decision(NamedTuple):
 
         Random ties and ε take one draw of the stream between them, as the key of a branch.
         """
-        scores = self.score(stream)
+        scores = self.score(stream) + self.offsets
         coins = stream.branch(_FIRST_COIN)
         if self.random_ties or self.epsilon > 0:
             stream.position += 1
@@ -44,22 +46,45 @@ class Decision(NamedTuple):
             left.remove(slate[-1])
         return slate
 
-    def chances(self, stream: Stream, draws: int) -> Floats:
-        """Return (1 − ε)·(each arm's share of the ties, or of the draws) + ε/m, for m allowed arms.
+    def chances(self, stream: Stream, k: int, draws: int) -> Floats:
+        """Return each arm's chance of each place, (k, K): the mean over ties, or over the draws.
 
         The stream does not move. The first draw is the one that `slate` makes from it.
         """
-        scores, allowed = self.score(copy.copy(stream)), self.allowed
-        best = allowed[scores[allowed] == scores[allowed].max()]
-        votes = [*best] if self.random_ties else [best[0]]
-        later = stream.branch()
-        votes += [allowed[self.score(later)[allowed].argmax()] for _ in range(draws - 1)]
-        chances = (1 - self.epsilon) * (np.bincount(votes, minlength=len(scores)) / len(votes))
-        chances[allowed] += self.epsilon / len(allowed)
-        return chances
+        chances, later = np.zeros((k, len(self.offsets))), stream.branch()
+        table = _chances_by_rank(k, len(self.allowed), self.epsilon)
+        for source in [copy.copy(stream), *[later] * (draws - 1)]:
+            scores = (self.score(source) + self.offsets)[self.allowed]
+            order = np.argsort(-scores, kind="stable")
+            own = table
+            if self.random_ties and len(order):
+                _, starts, counts = np.unique(-scores[order], return_index=True, return_counts=True)
+                own = np.repeat(np.add.reduceat(table, starts, axis=1) / counts, counts, axis=1)
+            chances[:, self.allowed[order]] += own
+        return chances / draws
 
     def _uniform_arm(self, coins: Stream, n_arms: int, left: list[int]) -> int:
         """Return one of the arms left, by drawing until one of them comes up."""
         pools = itertools.chain([range(n_arms)] * _TRIES, itertools.repeat(self.allowed.tolist()))
         arms = (pool[coins.word() % len(pool)] for pool in pools)
         return next(arm for arm in arms if arm in left)
+
+
+@functools.lru_cache(16)
+def _chances_by_rank(k: int, arms: int, epsilon: float) -> Floats:
+    """Return the chance that the arm of each rank stands in each place, (k, arms).
+
+    For one arm, `unplaced[u]` is the chance that it has no place yet, and that u better arms have.
+    """
+    table = np.zeros((k, arms))
+    for rank in range(min(arms, k + 1)):
+        better_left = rank - np.arange(rank + 1)
+        unplaced = 1.0 * (better_left == rank)
+        for place in range(min(k, arms)):
+            uniform = epsilon / (arms - place)
+            takes_it = uniform + (1 - epsilon) * (better_left == 0)
+            takes_better = uniform * better_left + (1 - epsilon) * (better_left > 0)
+            takes_worse = uniform * (arms - place - 1 - better_left)
+            table[place, rank:] = unplaced @ takes_it  # all ranks from k on have one chance
+            unplaced = unplaced * takes_worse + np.roll(unplaced * takes_better, 1)
+    return table

@@ -16,8 +16,16 @@ def retired_rows(arms: Any) -> Ints:
     return np.array(arms.retired if hasattr(type(arms), "retired") else [], np.int64)
 
 
+def ids_of(arms: Any) -> list[Any] | None:
+    """Return the IDs of an ArmSet or a Crossed, if it has any."""
+    ids = arms.ids if hasattr(type(arms), "ids") else None
+    return None if ids is None else ids.tolist()
+
+
 class Crossed:
     """The reference for `linucb.Crossed`. It forms the matrix."""
+
+    _ids: Any = None
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
         context, rows = finite("user", user), finite("items", items)
@@ -27,6 +35,7 @@ class Crossed:
             raise ValueError("user must have shape (p,) or (m, p), and items (K, q)")
         self._rows = np.kron(context[..., None, :], rows)
         self._retired = retired_rows(items)
+        self._ids = None if ids_of(items) is None else np.array(ids_of(items), object)
         self.shape = self._rows.shape
 
     @staticmethod
@@ -41,11 +50,21 @@ class Crossed:
         """The rows that are never chosen."""
         return np.array(self._retired, np.int64)
 
+    @property
+    def ids(self) -> Any:
+        """The items' IDs, or None."""
+        return self._ids
+
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._rows[index]
+        parts, axis = list(index if isinstance(index, tuple) else [index]), self._rows.ndim - 2
+        if self._ids is None or len(parts) <= axis or isinstance(parts[axis], slice):
+            return self._rows[index]
+        positions = np.vectorize(self._ids.tolist().index, [np.int64])
+        parts[axis] = positions(np.array(parts[axis], object))
+        return self._rows[tuple(parts)]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
         return np.array(self._rows, dtype)

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Floats, Label, Ties
+from .._types import Arms, Floats, Label, Offset, Ties
 from ._fit import typical_fit
 from ._model import Model, Prior, finite
 from ._per_arm import PerArmUCB
-from ._policy import Arms, Mask, Request
+from ._policy import Given, Mask, Request
 from ._self_tuning import best_strength, completed, explained, freedom_of, squared_errors
 from ._summary import Summary
 
@@ -129,8 +129,12 @@ class HybridLinUCB(PerArmUCB):
         return self.mean(context, shared, per_arm=per_arm) + bonus
 
     def select(self, context: ArrayLike, shared: ArrayLike, **options: Any) -> Any:
-        """Return the best arm's label. The options are `available`, `exclude` and `per_arm`."""
-        return self._select(self._request(context, shared, **options))
+        """Return the best arm's label. The options are those of `top_k`."""
+        return self._decide({"context": context, "shared": shared, **options})[0]
+
+    def choose(self, context: ArrayLike, shared: ArrayLike, **options: Any) -> Any:
+        """Return a choice and its chance. The options are those of `probabilities`."""
+        return self._choose({"context": context, "shared": shared, **options})
 
     def top_k(
         self,
@@ -139,34 +143,36 @@ class HybridLinUCB(PerArmUCB):
         k: int,
         *,
         available: Mask = None,
-        exclude: Arms = None,
-        per_arm: bool = False,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
         fill: Label | None = None,
+        per_arm: bool = False,
     ) -> Any:
-        """Return the labels of the k best arms, padded with `fill`."""
-        return self._top_k(self._request(context, shared, available, exclude, per_arm), k, fill)
+        """Return the labels of the k best arms."""
+        return self._decide(locals())[0]
 
     def probabilities(
         self,
         context: ArrayLike,
         shared: ArrayLike,
         *,
+        k: int | None = None,
         available: Mask = None,
-        exclude: Arms = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
     ) -> Any:
-        """Return the chance that `select` picks each arm."""
-        return self._probabilities(self._request(context, shared, available, exclude, per_arm))
+        """Return the chance that `select` picks each arm; with `k`, that of each place."""
+        return self._probabilities(locals())
 
-    def _request(
-        self,
-        context: Any,
-        shared: Any,
-        available: Mask = None,
-        exclude: Arms = None,
-        per_arm: bool = False,
-    ) -> Request:
-        return self._request_of(self.ucb(context, shared, per_arm=per_arm), available, exclude)
+    def _request(self, given: Given) -> Request:
+        scores = self.ucb(given["context"], given["shared"], per_arm=given.get("per_arm", False))
+        return self._request_of(scores, given)
 
     def update(
         self,

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Floats
-from ._crossed import retired_rows
+from .._types import Arms, Floats, Label, Offset
+from ._crossed import ids_of, retired_rows
 from ._model import Model, finite
-from ._policy import DRAWS, Arms, Mask, Policy, Request, allowed_arms
+from ._offer import read_offer
+from ._policy import DRAWS, Given, Mask, Policy, Request
 from ._settings import ThompsonSettings, UCBSettings
 from ._stream import Stream
 
@@ -24,19 +25,21 @@ class FeaturePolicy(Policy):
         """Return the scores by which a decision ranks (K, d) rows."""
         raise NotImplementedError
 
-    def _request_of(
-        self, members: Sequence[int], arms: Any, available: Any, exclude: Arms, is_batch: bool
-    ) -> Request:
+    def _model_of(self, member: Any) -> Model:
+        return self._models[member]
+
+    def _request_of(self, members: Sequence[Any], given: Given, is_batch: bool) -> Request:
         """Return the request in which each of these members makes one decision."""
-        rows = finite("arms", arms, self.dim)
+        rows, ids = finite("arms", given["arms"], self.dim), ids_of(given["arms"])
         if rows.ndim not in (2, 2 + is_batch):
             raise ValueError(f"arms must be (K, d), or (m, K, d) in a batch, got {rows.shape}")
         stack = np.broadcast_to(rows, (len(members), *rows.shape[-2:]))
-        excluded = [*retired_rows(arms), *(() if exclude is None else exclude)]
-        allowed = allowed_arms(len(members), rows.shape[-2], available, excluded)
-        models = [self._models[member] for member in members]
+        names = range(rows.shape[-2]) if ids is None else ids
+        offer = read_offer(given, len(members), names, skips_unknown=ids is not None)
+        offer.allowed[:, retired_rows(given["arms"])] = False
+        models = map(self._model_of, members)
         scores = [partial(self._score, *pair) for pair in zip(models, stack, strict=True)]
-        return Request(scores, members, allowed, is_batch, needs_k=np.ndim(available) == 2)
+        return Request(scores, members, offer, names, is_batch, needs_k=is_batch and offer.differs)
 
 
 class Linear(FeaturePolicy):
@@ -83,20 +86,32 @@ class Linear(FeaturePolicy):
         """Learn one row or a batch."""
         self._learn(0, finite("x", x, self.dim), reward, weight)
 
-    def select(self, arms: ArrayLike, *, available: Mask = None, exclude: Arms = None) -> Any:
-        """Return the number of the best row."""
-        return self._select(self._request(arms, available, exclude))
+    def select(self, arms: ArrayLike, **options: Any) -> Any:
+        """Return the best row. The options are those of `top_k`."""
+        return self._decide({"arms": arms, **options})[0]
+
+    def choose(self, arms: ArrayLike, **options: Any) -> Any:
+        """Return a choice and its chance. The options are those of `probabilities`."""
+        return self._choose({"arms": arms, **options})
 
     def top_k(
-        self, arms: ArrayLike, k: int, *, available: Mask = None, exclude: Arms = None
+        self,
+        arms: ArrayLike,
+        k: int,
+        *,
+        available: Mask = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
     ) -> Any:
-        """Return the numbers of the k best rows, or of all that are left."""
-        return self._top_k(self._request(arms, available, exclude), k)
+        """Return the k best rows, or all that are left."""
+        return self._decide(locals())[0]
 
-    def _request(self, arms: Any, available: Mask = None, exclude: Arms = None) -> Request:
-        is_batch = np.ndim(arms) == 3
-        members = [0] * (np.shape(arms)[0] if is_batch else 1)
-        return self._request_of(members, arms, available, exclude, is_batch)
+    def _request(self, given: Given) -> Request:
+        shape = np.shape(given["arms"])
+        return self._request_of([0] * (shape[0] if len(shape) == 3 else 1), given, len(shape) == 3)
 
 
 class LinTS(Linear, ThompsonSettings):
@@ -107,10 +122,20 @@ class LinTS(Linear, ThompsonSettings):
         return self._sample(self._model, self._next_stream(0))
 
     def probabilities(
-        self, arms: ArrayLike, *, available: Mask = None, exclude: Arms = None, draws: int = DRAWS
+        self,
+        arms: ArrayLike,
+        *,
+        k: int | None = None,
+        available: Mask = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
+        draws: int = DRAWS,
     ) -> Any:
-        """Return each row's share of the draws, mixed with ε."""
-        return self._probabilities(self._request(arms, available, exclude), draws)
+        """Return each arm's share of the draws, mixed with ε; with `k`, for each place."""
+        return self._probabilities(locals())
 
     def _sample(self, model: Model, stream: Stream) -> Floats:
         offset = np.linalg.solve(model.cholesky.T, stream.normals(self.dim))
@@ -138,10 +163,19 @@ class LinUCB(Linear, UCBSettings):
         return self._ucb(self._model, finite("arms", arms, self.dim))
 
     def probabilities(
-        self, arms: ArrayLike, *, available: Mask = None, exclude: Arms = None
+        self,
+        arms: ArrayLike,
+        *,
+        k: int | None = None,
+        available: Mask = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
     ) -> Any:
-        """Return the chance that `select` picks each row."""
-        return self._probabilities(self._request(arms, available, exclude))
+        """Return the chance that `select` picks each arm; with `k`, that of each place."""
+        return self._probabilities(locals())
 
     def _score(self, model: Model, rows: Floats, stream: Stream) -> Any:
         return self._ucb(model, rows)

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Floats, Ints, Label
+from .._types import Arms, Floats, Label, Offset
 from ._model import finite
-from ._policy import DRAWS, Arms, ManyModels, Mask, Request, allowed_arms
+from ._offer import read_offer
+from ._policy import DRAWS, Given, ManyModels, Mask, Request
 from ._settings import ThompsonSettings, UCBSettings
 from ._stream import Stream
 
@@ -86,26 +87,21 @@ class PerArm(ManyModels):
         x = finite("context", context, self.dim)
         return np.tile(x, (np.size(arm), 1)) if x.ndim == 1 else x
 
-    def _labels(self, positions: Ints, fill: Any = None) -> Any:
-        return np.array([*self._models, fill], object)[positions]
-
     def _request_of(
-        self, scores: Floats, available: Mask, exclude: Arms, deviations: Floats | None = None
+        self, scores: Floats, given: Given, deviations: Floats | None = None
     ) -> Request:
         """Return the request for (K,) or (n, K) scores, or for normal draws around them."""
         rows = np.atleast_2d(scores)
-        positions = {label: i for i, label in enumerate(self._models)}
-        excluded = [] if exclude is None else [positions[label] for label in exclude]
-        allowed = allowed_arms(len(rows), len(positions), available, excluded)
+        offer = read_offer(given, len(rows), self.arms, skips_unknown=False)
 
         def score(i: int, stream: Stream) -> Floats:
-            own, arms = np.array(rows[i]), np.flatnonzero(allowed[i])
+            own, arms = np.array(rows[i]), np.flatnonzero(offer.allowed[i])
             if deviations is not None:
                 own[arms] += np.atleast_2d(deviations)[i, arms] * stream.normals(len(arms))
             return own
 
         each, is_batch = [partial(score, i) for i in range(len(rows))], scores.ndim == 2
-        return Request(each, [0] * len(rows), allowed, is_batch, needs_k=is_batch)
+        return Request(each, [0] * len(rows), offer, self.arms, is_batch, needs_k=is_batch)
 
 
 @dataclass(eq=False, repr=False)
@@ -138,8 +134,12 @@ class Disjoint(PerArm):
         self._learn(arm, self._played(arm, context), reward, weight)
 
     def select(self, context: ArrayLike, **options: Any) -> Any:
-        """Return the best arm's label. The options are `available`, `exclude` and `per_arm`."""
-        return self._select(self._request(context, **options))
+        """Return the best arm's label. The options are those of `top_k`."""
+        return self._decide({"context": context, **options})[0]
+
+    def choose(self, context: ArrayLike, **options: Any) -> Any:
+        """Return a choice and its chance. The options are those of `probabilities`."""
+        return self._choose({"context": context, **options})
 
     def top_k(
         self,
@@ -147,12 +147,15 @@ class Disjoint(PerArm):
         k: int,
         *,
         available: Mask = None,
-        exclude: Arms = None,
-        per_arm: bool = False,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
         fill: Label | None = None,
+        per_arm: bool = False,
     ) -> Any:
-        """Return the labels of the k best arms, padded with `fill`."""
-        return self._top_k(self._request(context, available, exclude, per_arm), k, fill)
+        """Return the labels of the k best arms."""
+        return self._decide(locals())[0]
 
 
 class DisjointLinUCB(Disjoint, PerArmUCB):
@@ -167,17 +170,21 @@ class DisjointLinUCB(Disjoint, PerArmUCB):
         self,
         context: ArrayLike,
         *,
+        k: int | None = None,
         available: Mask = None,
-        exclude: Arms = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
     ) -> Any:
-        """Return the chance that `select` picks each arm."""
-        return self._probabilities(self._request(context, available, exclude, per_arm))
+        """Return the chance that `select` picks each arm; with `k`, that of each place."""
+        return self._probabilities(locals())
 
-    def _request(
-        self, context: Any, available: Mask = None, exclude: Arms = None, per_arm: bool = False
-    ) -> Request:
-        return self._request_of(self.ucb(context, per_arm=per_arm), available, exclude)
+    def _request(self, given: Given) -> Request:
+        scores = self.ucb(given["context"], per_arm=given.get("per_arm", False))
+        return self._request_of(scores, given)
 
 
 @dataclass(eq=False, repr=False)
@@ -191,17 +198,21 @@ class DisjointLinTS(Disjoint, ThompsonSettings):
         self,
         context: ArrayLike,
         *,
+        k: int | None = None,
         available: Mask = None,
-        exclude: Arms = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         per_arm: bool = False,
         draws: int = DRAWS,
     ) -> Any:
-        """Return each arm's share of the draws, mixed with ε."""
-        return self._probabilities(self._request(context, available, exclude, per_arm), draws)
+        """Return each arm's share of the draws, mixed with ε; with `k`, for each place."""
+        return self._probabilities(locals())
 
-    def _request(
-        self, context: Any, available: Mask = None, exclude: Arms = None, per_arm: bool = False
-    ) -> Request:
+    def _request(self, given: Given) -> Request:
+        context, per_arm = given["context"], given.get("per_arm", False)
         noises = [self._radius(model) for model in self._models.values()]
         deviations = noises * self.width(context, per_arm=per_arm)
-        return self._request_of(self.mean(context, per_arm=per_arm), available, exclude, deviations)
+        return self._request_of(self.mean(context, per_arm=per_arm), given, deviations)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Bools, Floats, Ints
+from .._types import Floats, Ints
 from ._choice import Decision
 from ._model import finite
+from ._offer import Offer
 from ._settings import ThompsonSettings
 from ._stream import Stream, key_for
 from ._tuning import Tuned
@@ -20,7 +21,7 @@ from ._upgrade import upgraded
 
 P = TypeVar("P", bound="Policy")
 Mask = ArrayLike | None  # K booleans, or K for each decision
-Arms = Iterable[Any] | None  # row numbers or labels
+Given = Mapping[str, Any]  # the arguments of a deciding call, by name
 
 DRAWS = 1000  # from which Thompson sampling's chances are estimated, by default
 _ASSIGNABLE = ("alpha", "epsilon")
@@ -30,29 +31,17 @@ class Request(NamedTuple):
     """m decisions among K arms each. A single decision is a request with m = 1."""
 
     scores: Sequence[Callable[[Stream], Floats]]  # for each decision, what scores its arms
-    members: Sequence[int]  # for each decision, whose random stream it draws from
-    allowed: Bools  # (m, K)
+    members: Sequence[Any]  # for each decision, whose random stream it draws from
+    offer: Offer
+    names: Sequence[Any]  # of the arms: a range of row numbers, or a list of labels or IDs
     is_batch: bool  # whether results keep their first axis
     needs_k: bool  # whether a slate of fewer than k arms is an error
-
-
-def allowed_arms(m: int, n_arms: int, available: Mask, exclude: Iterable[int]) -> Bools:
-    """Return which arms each of m decisions may choose, (m, K)."""
-    flags = np.ones(n_arms, bool) if available is None else np.asarray(available)
-    if flags.dtype != bool or flags.shape not in [(n_arms,), (m, n_arms)]:
-        raise ValueError(f"available must be {n_arms} booleans, or that many for each decision")
-    allowed = np.broadcast_to(flags, (m, n_arms)).copy()
-    for position in exclude:
-        if not 0 <= position < n_arms:
-            raise ValueError(f"exclude must hold rows from 0 to {n_arms - 1}, got {position}")
-        allowed[:, position] = False
-    return allowed
 
 
 class Policy(Tuned):
     """Models by member number or label, and a random stream for each member."""
 
-    _request: Callable[..., Request]  # a subclass makes it from the arguments of its `select`
+    _request: Callable[[Given], Request]
     _is_member = False  # whether it is the copy of a vector's member
 
     def __post_init__(self) -> None:
@@ -76,7 +65,7 @@ class Policy(Tuned):
     def _add_first_models(self) -> None:
         self._models[0] = self._blank_model()
 
-    def _new_streams(self) -> list[Stream]:
+    def _new_streams(self) -> Any:
         return [Stream(self._key)]
 
     def _start_streams(self) -> None:
@@ -84,11 +73,15 @@ class Policy(Tuned):
         self._process: int | None = os.getpid()  # in which the streams were started
         self._streams = self._new_streams()
 
-    def _stream(self, member: int) -> Stream:
-        """Return a member's stream. Without a seed, a copy or a forked child starts its own."""
+    def _start_own_streams(self) -> None:
+        """Without a seed, a copy or a forked child starts its own streams."""
         if self.seed is None and self._process != os.getpid():
             self._start_streams()
-        return self._streams[member]
+
+    def _stream(self, member: Any) -> Stream:
+        self._start_own_streams()
+        stream: Stream = self._streams[member]
+        return stream
 
     def copy(self: P, *, seed: int | None = None) -> P:
         """Return an independent copy; with `seed`, on that seed's random stream."""
@@ -117,24 +110,37 @@ class Policy(Tuned):
 
     # Deciding
 
-    def _decide(self, request: Request, k: int, draws: int | None = None) -> tuple[Ints, Floats]:
-        """Make the decisions in order. Return their slates, (m, k), which -1 pads.
+    def _decide(self, given: Given, draws: int | None = None) -> tuple[Any, Any, Floats]:
+        """Make a call's decisions in order, and return their arms, as the caller knows them.
 
-        With `draws`, also return each arm's chance of the first place, (m, K).
+        With `draws`, also return the chances that these had, and those of all the arms.
         """
-        slates = np.full((len(request.allowed), k), -1, np.int64)
-        chances = np.zeros(request.allowed.shape)
-        for i, (score, member) in enumerate(zip(request.scores, request.members, strict=True)):
-            allowed = np.flatnonzero(request.allowed[i])
-            decision = Decision(score, allowed, self.ties == "random", self.epsilon or 0.0)
-            stream = self._next_stream(member)
+        request = self._request(given)
+        k, fill, epsilon = given.get("k"), given.get("fill"), given.get("epsilon")
+        epsilon = self.epsilon or 0.0 if epsilon is None else epsilon
+        if not 0 <= epsilon <= 1 or (draws is not None and draws < 1):
+            raise ValueError("epsilon must be between 0 and 1, and draws at least 1")
+        places = _places(request, k, is_padded=fill is not None)
+        m, n_arms = request.offer.allowed.shape
+        slates, table = np.full((m, places), -1, np.int64), np.zeros((m, places, n_arms + 1))
+        for i in range(m if places else 0):
+            allowed, offsets = np.flatnonzero(request.offer.allowed[i]), request.offer.offsets[i]
+            decision = Decision(request.scores[i], allowed, offsets, self.ties == "random", epsilon)
+            stream = self._next_stream(request.members[i])
             if draws is not None:
-                chances[i] = decision.chances(stream, draws)
-            slate = decision.slate(stream, k)
+                table[i, :, :-1] = decision.chances(stream, places, draws)
+            slate = decision.slate(stream, places)
             slates[i, : len(slate)] = slate
-        return slates, chances
 
-    def _next_stream(self, member: int) -> Stream:
+        # Position -1 is a padded place, and the table's last column has its chance of 0.
+        are_numbers = isinstance(request.names, range)
+        padding = 0 if are_numbers and fill is None else fill
+        arms = np.array([*request.names, padding], np.int64 if are_numbers else object)[slates]
+        own = np.take_along_axis(table, slates[..., None], axis=2)[..., 0]
+        asked = slice(None) if request.is_batch else 0, 0 if k is None else slice(None)
+        return _plain(arms[asked]), _plain(own[asked]), table[asked][..., :-1]
+
+    def _next_stream(self, member: Any) -> Stream:
         """Return the stream that this member's next decision draws from.
 
         Thompson sampling takes one draw, however many it needs, as the key of a stream of its own.
@@ -142,49 +148,18 @@ class Policy(Tuned):
         stream = self._stream(member)
         return Stream(stream.word()) if isinstance(self, ThompsonSettings) else stream
 
-    def _labels(self, positions: Ints, fill: Any = None) -> Any:
-        """Return what the caller knows the arms at these positions by."""
-        return positions
+    def _draws(self, given: Given) -> int:
+        return int(given.get("draws", DRAWS)) if isinstance(self, ThompsonSettings) else 1
 
-    def _top_k(self, request: Request, k: int, fill: Any = None) -> Any:
-        if k < 1:
-            raise ValueError(f"k must be at least 1, got {k}")
-        m, n_arms = request.allowed.shape
-        if fill is None:
-            left = request.allowed.sum(axis=1)
-            if request.needs_k and (left < k).any():
-                raise ValueError(f"a row of the batch has fewer than {k} arms left")
-            k = min(k, int(left.min(initial=n_arms)))
-        slates = self._decide(request, k)[0] if k else np.empty((m, 0), np.int64)
-        return self._labels(slates if request.is_batch else slates[0], fill)
+    def _choose(self, given: Given) -> Any:
+        return self._decide(given, self._draws(given))[:2]
 
-    def _choose(self, request: Request, draws: int | None) -> tuple[Ints, Floats]:
-        """Return the position of one arm for each decision, (m,), and the chances of `_decide`."""
-        if not request.allowed.any(axis=1).all():
-            raise ValueError("no arm is left to choose")
-        if draws is not None and draws < 1:
-            raise ValueError(f"draws must be at least 1, got {draws}")
-        slates, chances = self._decide(request, 1, draws)
-        return slates[:, 0], chances
-
-    def _select(self, request: Request) -> Any:
-        positions, _ = self._choose(request, draws=None)
-        return _as_asked(request, self._labels(positions))
-
-    def _probabilities(self, request: Request, draws: int = 1) -> Any:
-        self._stream(0)  # which starts the streams, if they are to be this object's own
+    def _probabilities(self, given: Given) -> Floats:
+        self._start_own_streams()
         before = copy.deepcopy(self._streams)
-        _, chances = self._choose(request, draws)
+        table = self._decide(given, self._draws(given))[2]
         self._streams = before
-        return chances if request.is_batch else chances[0]
-
-    def choose(self, *offer: Any, **options: Any) -> Any:
-        """Return what `select` gives, with its chance. The arguments are `probabilities`'s."""
-        draws = options.pop("draws", DRAWS) if isinstance(self, ThompsonSettings) else 1
-        request = self._request(*offer, **options)
-        positions, chances = self._choose(request, draws)
-        own = chances[np.arange(len(positions)), positions]
-        return _as_asked(request, self._labels(positions)), _as_asked(request, own)
+        return table
 
     # Learning
 
@@ -201,8 +176,7 @@ class Policy(Tuned):
             raise ValueError(f"there must be {len(keys)} rows, got the shape {rows.shape}")
         if (weights < 0).any():
             raise ValueError("weight must be at least 0")
-        if unknown := set(keys) - self._models.keys():
-            raise KeyError(unknown.pop())
+        self._require_models(keys)
         rows_before = {key: self._models[key].rounds for key in keys}
         stale = set()
         for key, row, y, c in zip(keys, rows, rewards, weights, strict=True):
@@ -218,6 +192,10 @@ class Policy(Tuned):
         for key in sorted(rows_before, key=list(self._models).index) if self._bound_rises else ():
             self._test_bound(key, rows_before[key])
         self._show_priors()
+
+    def _require_models(self, keys: list[Any]) -> None:
+        if unknown := set(keys) - self._models.keys():
+            raise KeyError(unknown.pop())
 
     def _learn_row(self, key: Any, row: Floats, reward: float, weight: float) -> None:
         self._models[key].learn(row, reward, weight)
@@ -244,15 +222,18 @@ class Policy(Tuned):
     def merge(self, other: Any) -> None:
         """Add the observations of another policy of the same class, size and prior."""
         self._require_mergeable(other)
-        if other._models.keys() != self._models.keys():
-            raise ValueError("other must have as many members")
-        for key, model in self._models.items():
-            theirs = copy.copy(other._models[key])
+        self._match_models(other)
+        for key in other._models:
+            model, theirs = self._models[key], copy.copy(other._models[key])
             model.forget(self._share_kept(model.rounds, theirs.rounds))
             theirs.forget(self._share_merged(other, theirs.rounds))
             model.merge(theirs)
         self._origins |= other._origins
         self._tune_all(other)
+
+    def _match_models(self, other: Any) -> None:
+        if other._models.keys() != self._models.keys():
+            raise ValueError("other must have as many members")
 
     def _require_mergeable(self, other: Policy) -> None:
         if isinstance(other, ThompsonSettings) != isinstance(self, ThompsonSettings):
@@ -282,6 +263,18 @@ class ManyModels(Policy):
         return np.array([model.rounds for model in self._models.values()], np.int64)
 
 
-def _as_asked(request: Request, values: Any) -> Any:
-    """Return (m,) values as they are for a batch, and else the one value, as a Python object."""
-    return values if request.is_batch else values.item()
+def _places(request: Request, k: int | None, is_padded: bool) -> int:
+    """Return how many arms each decision gives."""
+    if k is not None and k < 1:
+        raise ValueError(f"k must be at least 1, got {k}")
+    if is_padded:
+        return k or 1
+    left = request.offer.allowed.sum(axis=1)
+    if (k is None or request.needs_k) and (left < (k or 1)).any():
+        raise ValueError("no arm is left to choose" if k is None else "too few arms are left")
+    return 1 if k is None else min(k, int(left.min(initial=len(request.names))))
+
+
+def _plain(value: Any) -> Any:
+    """Return one NumPy number as Python's own, and anything else as it is."""
+    return value.item() if isinstance(value, np.generic) else value

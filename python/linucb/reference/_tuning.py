@@ -79,7 +79,7 @@ class Tuned(Settings):
         if self._is_self_tuned:
             self._refit(trained)
         elif self._bound_rises and other is not None:
-            for key in [None] if self._is_named else self._models:
+            for key in [None] if self._is_named else other._models:
                 self._raise_bound(
                     key, (other._prior if key is None else other._models[key].prior).doublings
                 )
@@ -92,7 +92,9 @@ class Tuned(Settings):
         if not (self._is_self_tuned or self._bound_rises):
             return
         priors = [self._prior] if self._is_named else [m.prior for m in self._models.values()]
-        shown: dict[str, Any] = {"ridge": float(min(prior.spectrum[0] for prior in priors))}
+        shown: dict[str, Any] = {
+            "ridge": float(min(each.spectrum[0] for each in priors or [self._prior]))
+        }
         if self._is_self_tuned:
             each = slice(None) if hasattr(self, "n") else 0
             shown["prior_mean"] = np.array([prior.mean for prior in priors])[each]
@@ -100,5 +102,5 @@ class Tuned(Settings):
             if isinstance(self, ThompsonSettings):
                 shown["noise"] = priors[0].fit.radius
         elif hasattr(self, "theta_bound"):
-            shown["theta_bound"] = 2.0 ** max(prior.doublings for prior in priors)
+            shown["theta_bound"] = 2.0 ** max((prior.doublings for prior in priors), default=0)
         vars(self).update(shown)

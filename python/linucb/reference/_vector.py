@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Floats
+from .._types import Arms, Floats, Label, Offset
 from ._linear import FeaturePolicy, LinUCB
 from ._model import Model, finite
-from ._policy import Arms, ManyModels, Mask, Request
+from ._policy import Given, ManyModels, Mask, Request
 from ._settings import UCBSettings
 from ._stream import Stream, draw
 
@@ -22,12 +22,13 @@ from ._stream import Stream, draw
 class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
     """The reference for `linucb.VectorLinUCB`.
 
-    A call has a row for each of `members`, by default all. If `members` is one number, the call has
-    LinUCB's own arguments and result.
+    A call has a row for each of `members`, by default all. If `members` is just one, the call has
+    LinUCB's own arguments and result. Without `n`, members are IDs, which join as they learn.
     """
 
-    n: int  # the number of members
+    n: Any = None  # the number of members
     _members_copied = 0
+    _first_n = None  # of a vector whose members are numbered
 
     def __post_init__(self) -> None:
         given = {setting.name: getattr(self, setting.name) for setting in fields(LinUCB)}
@@ -35,15 +36,59 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
         super().__post_init__()
 
     def _add_first_models(self) -> None:
-        self.n = self._first_n
+        self.n = self._first_n or 0
         self._models = {i: self._blank_model() for i in range(self.n)}
 
-    def _new_streams(self) -> list[Stream]:
-        """The key of member i's stream is draw number i of the vector's."""
+    def _new_streams(self) -> Any:
+        """The key of stream i is draw number i of the vector's. None stands for any unknown ID."""
+        if self._first_n is None:
+            return {key: Stream(draw(self._key, i)) for i, key in enumerate([None, *self._models])}
         return [Stream(draw(self._key, i)) for i in self._models]
+
+    def _stream(self, member: Any) -> Stream:
+        return super()._stream(member if member in self._models else None)
+
+    def _model_of(self, member: Any) -> Model:
+        return self._models.get(member) or self._blank_model()
+
+    def _require_models(self, keys: list[Any]) -> None:
+        """Add the members of unknown IDs. Their streams branch from the blank member's."""
+        for key in keys:
+            if key not in self._models:
+                blank = self._stream(None)
+                self._streams[key] = Stream(draw(blank.key, 2**62 + blank.position))
+                blank.position += 1
+                self._models[key] = self._blank_model()
+        self.n = len(self._models)
+
+    def _match_models(self, other: Any) -> None:
+        if (self._first_n is None) != (other._first_n is None):
+            raise ValueError("the members of both vectors must be IDs, or of neither")
+        if self._first_n is None:
+            self._require_models(other.members)
+        else:
+            super()._match_models(other)
+
+    @property
+    def members(self) -> list[Any]:
+        """The members' IDs or numbers, in the order of `theta`."""
+        return list(self._models)
+
+    def remove(self, ids: Iterable[Label]) -> None:
+        """Drop the members of these IDs."""
+        gone = list(ids)
+        if self._first_n is not None or len(set(gone)) < len(gone):
+            raise ValueError("ids must be distinct, and the members must be IDs")
+        super()._require_models(gone)
+        for key in gone:
+            del self._models[key], self._streams[key]
+        self.n = len(self._models)
+        self._show_priors()
 
     def grow(self, count: int) -> None:
         """Add blank members."""
+        if self._first_n is None:
+            raise ValueError("this vector's members are IDs, which join it as they learn")
         if count < 0:
             raise ValueError(f"count must be at least 0, got {count}")
         self._models |= {self.n + i: self._blank_model() for i in range(count)}
@@ -62,14 +107,23 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
         return self.radius**2
 
     def __len__(self) -> int:
-        return self.n
+        return len(self._models)
 
-    def __getitem__(self, i: int) -> LinUCB:
-        number, member = range(self.n)[i], self._blank_member.copy()
+    def __contains__(self, member: Label) -> bool:
+        return member in self._models
+
+    def __iter__(self) -> Iterator[LinUCB]:
+        return map(self.__getitem__, self.members)
+
+    def __getitem__(self, i: Any) -> LinUCB:
+        name, member = i if self._first_n is None else range(self.n)[i], self._blank_member.copy()
+        number = self.members.index(name) if name in self else -1
         member.alpha, member.epsilon = self.alpha, self.epsilon
-        member._models = {0: copy.deepcopy(self._models[number])}
+        member._models = {0: copy.deepcopy(self._model_of(name))}
         member._show_priors()
-        member._origins = frozenset(draw(origin, number) for origin in self._origins)
+        member._origins = frozenset(
+            hash((origin, name)) for origin in self._origins if name in self
+        )
         key = draw(draw(self._key, number), 2**62 + member.rounds)
         member._reseed(None if self.seed is None else draw(key, self._members_copied))
         self._members_copied += 1
@@ -97,15 +151,17 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
         members: Any = None,
     ) -> None:
         """Give each member its row to learn, or one member all the rows."""
-        numbers = self._numbers(members)
-        models = numbers[0] if _is_one(members) else numbers
+        names = self._names(members)
+        models = names[0] if _is_one(members) else names
         self._learn(models, finite("x", x, self.dim), reward, weight)
 
-    def select(
-        self, arms: ArrayLike, *, available: Mask = None, exclude: Arms = None, members: Any = None
-    ) -> Any:
-        """Return each row's best arm, (m,)."""
-        return self._select(self._request(arms, available, exclude, members))
+    def select(self, arms: ArrayLike, **options: Any) -> Any:
+        """Return each row's best arm, (m,). The options are those of `top_k`."""
+        return self._decide({"arms": arms, **options})[0]
+
+    def choose(self, arms: ArrayLike, **options: Any) -> Any:
+        """Return a choice and its chance. The options are those of `probabilities`."""
+        return self._choose({"arms": arms, **options})
 
     def top_k(
         self,
@@ -113,44 +169,58 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
         k: int,
         *,
         available: Mask = None,
-        exclude: Arms = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
         members: Any = None,
     ) -> Any:
         """Return each row's k best arms, (m, k)."""
-        return self._top_k(self._request(arms, available, exclude, members), k)
+        return self._decide(locals())[0]
 
     def probabilities(
-        self, arms: ArrayLike, *, available: Mask = None, exclude: Arms = None, members: Any = None
+        self,
+        arms: ArrayLike,
+        *,
+        k: int | None = None,
+        available: Mask = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
+        members: Any = None,
     ) -> Any:
-        """Return the chance that `select` picks each arm, (m, K)."""
-        return self._probabilities(self._request(arms, available, exclude, members))
+        """Return the chance that `select` picks each arm; with `k`, that of each place."""
+        return self._probabilities(locals())
 
-    def _request(
-        self, arms: Any, available: Mask = None, exclude: Arms = None, members: Any = None
-    ) -> Request:
-        is_batch = not _is_one(members) or np.ndim(arms) == 3
-        numbers = self._numbers(members)
+    def _request(self, given: Given) -> Request:
+        members, shape = given.get("members"), np.shape(given["arms"])
+        names, is_batch = self._names(members), not _is_one(members) or len(shape) == 3
         if is_batch and _is_one(members):
-            numbers *= np.shape(arms)[0]
-        return self._request_of(numbers, arms, available, exclude, is_batch)
+            names *= shape[0]
+        return self._request_of(names, given, is_batch)
 
     def _score(self, model: Model, rows: Floats, stream: Stream) -> Any:
         return self._ucb(model, rows)
 
     def _of_each(self, read: Callable[[Model, Floats], Any], arms: Any, members: Any) -> Any:
         """Return read(model, its arms) for each of the members."""
-        rows, numbers = finite("arms", arms, self.dim), self._numbers(members)
+        rows, models = finite("arms", arms, self.dim), [*map(self._model_of, self._names(members))]
         if _is_one(members):
-            return read(self._models[numbers[0]], rows)
-        stack = np.broadcast_to(rows, (len(numbers), *rows.shape[-2:]))
-        values = [read(self._models[i], own) for i, own in zip(numbers, stack, strict=True)]
+            return read(models[0], rows)
+        stack = np.broadcast_to(rows, (len(models), *rows.shape[-2:]))
+        values = [read(*pair) for pair in zip(models, stack, strict=True)]
         return np.reshape(values, stack.shape[:-1])
 
-    def _numbers(self, members: Any) -> list[int]:
-        numbers = list(self._models) if members is None else np.ravel(members).tolist()
-        if np.ndim(members) > 1 or not all(type(i) is int and 0 <= i < self.n for i in numbers):
+    def _names(self, members: Any) -> list[Any]:
+        given = self.members if members is None else np.array(members, object).ravel()
+        names = [name.item() if isinstance(name, np.generic) else name for name in given]
+        are_known = all(type(i) is int and 0 <= i < self.n for i in names)
+        if np.ndim(members) > 1 or not (are_known or self._first_n is None):
             raise ValueError(f"members must hold numbers from 0 to {self.n - 1}")
-        return numbers
+        return names
 
 
 def _is_one(members: Any) -> bool:

@@ -21,6 +21,18 @@ struct Choice {
   double probability;
 };
 
+// The length of a slate. With `fill`, one that has fewer arms left is padded with that.
+struct Places {
+  Index k;
+  std::optional<Index> fill{};
+};
+
+// The slate of each decision in turn, and for each place the chance that its arm had of that place.
+struct Slates {
+  std::vector<Index> arms;
+  std::vector<double> probabilities;
+};
+
 }  // namespace linucb
 
 namespace linucb::detail {
@@ -89,13 +101,19 @@ class LinearFacade : public Facade {
   double log_det_ratio() const;
 
   Index select(const Arms& arms, const Filter& filter = {});
-  // Best first; fewer than k if fewer are available.
-  std::vector<Index> top_k(const Arms& arms, Index k, const Filter& filter = {});
+  // Best first. If fewer than k are left there are fewer, or the rest are `fill`.
+  std::vector<Index> top_k(const Arms& arms, Index k, const Filter& filter = {},
+                           std::optional<Index> fill = {});
   // What `select` would pick, with its chance.
   Choice choose(const Arms& arms, const Filter& filter = {}, Index draws = default_draws);
   // The chance of each arm. The random stream does not move.
   void probabilities(const Arms& arms, Span<double> out, const Filter& filter = {},
                      Index draws = default_draws);
+  // The same two for `top_k`. The second gives K chances for each place.
+  Slates choose_slate(const Arms& arms, const Places& places, const Filter& filter = {},
+                      Index draws = default_draws);
+  std::vector<double> slate_probabilities(const Arms& arms, const Places& places,
+                                          const Filter& filter = {}, Index draws = default_draws);
 
   // ⟨x, θ̂⟩ and ‖x‖ in the norm of V⁻¹, for one arm or for each.
   double mean(const VectorView& x) const;
@@ -111,8 +129,7 @@ class LinearFacade : public Facade {
   using Facade::Facade;
 };
 
-// For the policies with a model for each arm. Arms are named by position in `arms()`. A filter's
-// `available` has K flags, or K for each decision.
+// For the policies with a model for each arm. Arms are named by position in `arms()`.
 class PerArmFacade : public Facade {
  public:
   const Labels& arms() const;
@@ -128,6 +145,11 @@ class PerArmFacade : public Facade {
   // What `select` would pick, and the chance of each pick.
   void choose(const Contexts& contexts, Span<Index> out, Span<double> probabilities,
               const Filter& filter = {}, Index draws = default_draws);
+  // What `top_k` would give, with its chances; and K chances for each place of each decision.
+  Slates choose_slate(const Contexts& contexts, const Places& places, const Filter& filter = {},
+                      Index draws = default_draws);
+  std::vector<double> slate_probabilities(const Contexts& contexts, const Places& places,
+                                          const Filter& filter = {}, Index draws = default_draws);
   // In these three `out` is count × K, row-major. The random stream does not move.
   void probabilities(const Contexts& contexts, Span<double> out, const Filter& filter = {},
                      Index draws = default_draws);

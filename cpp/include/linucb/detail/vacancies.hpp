@@ -30,9 +30,9 @@ class Vacancies {
            (std::partition_point(slots_.begin(), slots_.end(), is_before) - slots_.begin());
   }
 
-  // After this, one `add` cannot fail.
-  void make_room() {
-    if (slots_.size() == slots_.capacity()) slots_.reserve(2 * slots_.size() + 1);
+  // After this, adding so many cannot fail.
+  void make_room(Index count) {
+    if (slots_.size() + count > slots_.capacity()) slots_.reserve(2 * slots_.size() + count);
   }
   void add(Index slot) {
     slots_.insert(std::lower_bound(slots_.begin(), slots_.end(), slot), slot);

@@ -119,7 +119,8 @@ class ModelBlock::Passes {
   ModelBlock& owner_;
   const MatrixView contexts_;
   Span<Ranking* const> rankings_;
-  const bool is_filtered_ = !rankings_[0]->allowed().all();  // as are the others then
+  const bool is_filtered_ = std::any_of(rankings_.begin(), rankings_.end(),
+                                        [](const Ranking* one) { return !one->allowed().all(); });
   BlockBounds lanes_;
   Scratch<float> cuts_;
   Scratch<> thresholds_;  // of the rankings

@@ -5,7 +5,6 @@
 #include "arms/catalogue.hpp"
 #include "arms/centre.hpp"
 #include "score/linear_bound.hpp"
-#include "score/row_model.hpp"
 #include "search/block/bounds.hpp"
 #include "search/contenders.hpp"
 
@@ -90,8 +89,8 @@ class Pass {
 // bytes for each row. A search by itself reads the codes of a set that has them.
 Index RowBlock::min_size(const Arms& arms, Index k) {
   const MatrixView& rows =
-      arms.set != nullptr ? arms.set->catalogue()->segments[0]->features : arms.matrix;
-  const Index n = arms.matrix.rows;
+      arms.set != nullptr ? arms.set->catalogue()->segments[0]->rows : arms.matrix;
+  const Index n = arms.set != nullptr ? arms.set->catalogue()->live() : arms.matrix.rows;
   if (n < min_rows || rows.is_sparse() || !Contenders::suits(n, 4 * k)) return 0;
   if (static_cast<double>(n) * score_cost(rows.cols) < min_scan) return 0;
   const bool has_codes = arms.set != nullptr && arms.set->catalogue()->segments[0]->codes;
@@ -103,13 +102,25 @@ Index RowBlock::min_size(const Arms& arms, Index k) {
 }
 
 RowBlock::RowBlock(const Arms& arms, const Estimator* blank)
-    : arms_(arms), centre_(arms.matrix.cols), norms_(blank != nullptr ? arms.matrix.rows : 0) {
+    : arms_(arms),
+      centre_(arms.matrix.cols),
+      norms_(blank != nullptr
+                 ? (arms.set != nullptr ? arms.set->catalogue()->searched() : arms.matrix.rows)
+                 : 0) {
   std::fill_n(centre_.data(), arms.matrix.cols, 0.0);
   if (blank != nullptr) {
     prior_width_ = 1 / std::sqrt(blank->prior().max_eigenvalue());
     const Factors prior{blank->model(), blank->model(), blank->prior().is_diagonal()};
-    score_arms(prior, Quantity::width, 0, arms, norms_.data());
-    for (double& norm : Span(norms_.data(), arms.matrix.rows)) norm /= prior_width_;
+    double* next = norms_.data();
+    const auto measure = [&](const MatrixView& rows) {
+      score_all(RowScorer{prior, 0, Quantity::width, rows}, next);
+      for (Index i = 0; i < rows.rows; ++i) *next++ /= prior_width_;
+    };
+    if (arms.set == nullptr) {
+      measure(arms.matrix);
+    } else {
+      for (const SharedSegment& part : arms.set->catalogue()->segments) measure(part->features);
+    }
   } else if (arms.set != nullptr) {
     const std::vector<double>& centre = arms.set->catalogue()->segments[0]->centre;
     std::copy(centre.begin(), centre.end(), centre_.data());
@@ -131,12 +142,12 @@ void RowBlock::rank(Span<const Query> queries) const {
   if (arms_.set == nullptr)
     return Pass(queries, bounds, arms_.matrix).run(by_prior ? norms_.data() : nullptr);
   const Catalogue& catalogue = *arms_.set->catalogue();
+  Index first = 0;  // of the segment's norms
   for (const SharedSegment& segment : catalogue.segments) {
-    for (const Query& query : queries) {
-      query.ranking->focus(segment->first, segment->size(), catalogue.retired.get());
-    }
+    for (const Query& query : queries) query.ranking->focus(catalogue.numbering(*segment));
     const double* norms = segment->codes ? segment->norms.data() : nullptr;
-    Pass(queries, bounds, segment->features).run(by_prior ? &norms_[segment->first] : norms);
+    Pass(queries, bounds, segment->features).run(by_prior ? &norms_[first] : norms);
+    first += segment->size();
   }
 }
 

@@ -109,7 +109,7 @@ void Candidates::score(Span<Arm> arms) {
 void Candidates::offer(double score, std::uint32_t row) {
   do {
     const bool refused = is_new(row) && !ranking_.offer(score, row);
-    if (refused && ranking_.ties_by_position()) return;
+    if (refused && ranking_.ties_by_position() && !ranking_.has_offsets()) return;
     row = next_duplicate(row);
   } while (row != 0);
 }
@@ -125,6 +125,14 @@ void Candidates::rule_out() {
     kept += static_cast<Index>(arm.mean + query_.radius * arm.width >= floor);
   }
   count_ = kept;
+  if (!ranking_.has_offsets()) return;
+  // A row with duplicates stands for arms that may have other offsets.
+  const auto falls_short = [&](const Arm& arm) {
+    const double bound = arm.mean + query_.radius * arm.width + *margin_;
+    return segment_.duplicates.after(arm.row) == 0 &&
+           ranking_.ceiling(bound, arm.row) < ranking_.threshold();
+  };
+  count_ = std::remove_if(batch_, batch_ + count_, falls_short) - batch_;
 }
 
 void Candidates::remember(const Arm& arm) {

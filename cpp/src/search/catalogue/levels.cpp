@@ -121,7 +121,7 @@ void Levels::swap(Index a, Index b) {
 // The retired arms go to before the innermost level.
 void Levels::drop(Index outer, const Retired& retired) {
   const auto is_retired = [&](std::uint32_t row) {  // with all its duplicates
-    while (retired(segment.first + row)) {
+    while (retired(segment.row_of(row))) {
       row = segment.duplicates.after(row);
       if (row == 0) return true;
     }

@@ -13,14 +13,12 @@ namespace {
 void screen_codes(const Segment& segment, const Rows& rows, const MeanBound& means, double slope,
                   Contenders& contenders, const Ranking& ranking) {
   alignas(64) double bounds[code_block];
-  alignas(64) double norms[code_block];
   std::uint32_t found[code_block];
   for (Index first = rows.first, end = first + rows.count; first < end; first += code_block) {
-    const Rows block{rows.matrix, first, std::min(code_block, end - first), rows.picks};
+    const Rows block{rows.matrix, first, std::min(code_block, end - first)};
     poll(static_cast<double>(block.count) * code_cost(rows.matrix.cols));
     means(block, bounds);
-    if (block.picks != nullptr) segment.measure(block, norms);
-    const double* lengths = block.picks != nullptr ? norms : &segment.norms[first];
+    const double* lengths = &segment.norms[first];
     // In pieces, since the threshold rises fast at first.
     for (Index i = 0, count = 0; i < block.count; i += count) {
       const double threshold = ranking.threshold();
@@ -35,8 +33,10 @@ void screen_codes(const Segment& segment, const Rows& rows, const MeanBound& mea
   }
 }
 
-double screen(const Objective& objective, const Segment& segment, const Rows& rows,
-              Ranking& ranking) {
+}  // namespace
+
+double screen_segment(const Objective& objective, const Segment& segment, Ranking& ranking) {
+  const Rows rows{segment.features, 0, segment.size()};
   const RowScorer scorer = objective.scorer(segment.features);
   const Index d = segment.features.cols;
   const double scan_cost = static_cast<double>(rows.count) * scorer.cost();
@@ -51,33 +51,15 @@ double screen(const Objective& objective, const Segment& segment, const Rows& ro
       std::atomic<Index> cycles{0};
       parallel_ranges(rows.count, code_block, threads, [&](Index first, Index count) {
         Contenders contenders(scorer, max_width, ranking, threads > 1);
-        screen_codes(segment, {rows.matrix, first, count, rows.picks}, means, bound.slope(),
-                     contenders, ranking);
+        screen_codes(segment, {rows.matrix, first, count}, means, bound.slope(), contenders,
+                     ranking);
         cycles += static_cast<Index>(contenders.finish());
       });
       objective.charge(static_cast<double>(cycles));
       return (pass_cost + static_cast<double>(cycles)) / threads;
     }
   }
-  if (rows.picks == nullptr) return screen_rows(objective, segment.features, ranking);
-  const ListedRowScorer listed{scorer, {rows.picks, rows.count}};
-  scan(listed, ranking, rows.picks);
-  return (scan_cost + call_cost) / threads_to_score(listed);
-}
-
-}  // namespace
-
-// If most of the catalogue is retired, the other rows are listed.
-double screen_segment(const Objective& objective, const Catalogue& catalogue,
-                      const Segment& segment, Ranking& ranking) {
-  const Index live = catalogue.size() - (catalogue.retired ? catalogue.retired->count() : 0);
-  if (2 * live >= catalogue.size() || segment.max_norm >= limit::safe_norm) {
-    return screen(objective, segment, {segment.features, 0, segment.size()}, ranking);
-  }
-  const Scratch<std::uint32_t> picks(std::min(live, segment.size()));
-  const Index count = catalogue.retired->list_others(segment.first, segment.end(), picks.data());
-  if (count == 0) return call_cost;
-  return screen(objective, segment, {segment.features, 0, count, picks.data()}, ranking);
+  return screen_rows(objective, segment.features, ranking);
 }
 
 }  // namespace linucb::detail

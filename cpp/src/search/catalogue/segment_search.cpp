@@ -119,10 +119,10 @@ void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
     return;
   }
   if (few >= 0) {
-    scan_available(objective.scorer(segment->features), few, ranking);
+    scan_offered(objective.scorer(segment->features), few, ranking);
     if (entry != nullptr) entry->overspent -= repayment * share;
   } else {
-    const double cycles = screen_segment(objective, catalogue, *segment, ranking);
+    const double cycles = screen_segment(objective, *segment, ranking);
     if (entry != nullptr && entry->scans_due > 0) entry->scan_cost = cycles;
   }
   if (entry != nullptr && entry->scans_due > 0) --entry->scans_due;

@@ -11,8 +11,7 @@ namespace linucb::detail {
 
 // Searches a segment with no state but the bound on ‖W‖₂, by its codes if it has them. It returns
 // each thread's cycles.
-double screen_segment(const Objective& objective, const Catalogue& catalogue,
-                      const Segment& segment, Ranking& ranking);
+double screen_segment(const Objective& objective, const Segment& segment, Ranking& ranking);
 
 // One model's shortlists for the segments that it has met lately, and the choice between them and
 // a search without state.
@@ -23,7 +22,7 @@ class SegmentSearch {
   // Whether shortlists could beat a scan, and no score could overflow.
   static bool suits(const Segment& segment, Index arms, Index k);
 
-  // The objective has an estimator. `few` is the number of arms available, if it is right to score
+  // The objective has an estimator. `few` is the number of arms on offer, if it is right to score
   // those alone, and else −1.
   void rank(const Objective& objective, const Catalogue& catalogue, const SharedSegment& segment,
             Index few, Ranking& ranking);
@@ -38,7 +37,7 @@ class SegmentSearch {
   // proportion to `excess`: what calls have cost beyond one pass over the rows, which no such scan
   // beats by much.
   //
-  // Where few arms are available, the rival is a scan of those alone. `overspent` is what the
+  // Where few arms are on offer, the rival is a scan of those alone. `overspent` is what the
   // shortlists have cost beyond that, again in full scans. Such scans repay it, and then they are
   // tried again.
   struct Entry {

@@ -1,8 +1,6 @@
-"""A small recommender with a model for each user, on simulated clicks. See docs/personal.md."""
+"""Three priors for a model of each user, compared on simulated clicks. See docs/personal.md."""
 
-import tempfile
 from collections import defaultdict, deque
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -49,25 +47,24 @@ def prior_from(population: linucb.LinUCB, rows: int) -> dict[str, np.ndarray]:
     return {"prior_mean": population.theta, "prior_precision": precision}
 
 
-def serve(prior: dict[str, Any], path: Path) -> float:
-    """Run the service, and return the share of the items shown that were clicked."""
+def serve(prior: dict[str, Any]) -> float:
+    """Recommend for a month, and return the share of the items shown that were clicked."""
     world = World(seed=2)
     world.add_users(300)
     items = linucb.ArmSet(world.new_items(2000))
-    policy = linucb.VectorLinUCB(DIM, 300, alpha=ALPHA, discount=0.999, **prior)
+    policy = linucb.VectorLinUCB(DIM, alpha=ALPHA, discount=0.999, **prior)
     seen, pending, hits = defaultdict(list), deque(), []
 
     for day in range(DAYS):
         # Users join, items arrive, and the oldest items go. No number ever shifts.
         world.add_users(10)
-        policy.grow(10)
         items = items.extended(world.new_items(50)).without(range(50 * day, 50 * day + 50))
 
-        slates = []
-        for user in range(len(policy)):
-            slates.append(policy.top_k(items, SLATE, exclude=seen[user], members=user))
-            seen[user].extend(slates[-1])
-        users, shown = np.repeat(range(len(policy)), SLATE), np.concatenate(slates)
+        everyone = range(len(world.tastes))
+        slates = policy.top_k(items, SLATE, exclude=[seen[i] for i in everyone], members=everyone)
+        for user in everyone:
+            seen[user].extend(slates[user])
+        users, shown = np.repeat(everyone, SLATE), slates.ravel()
         clicks = world.clicks(users, items[shown])
         pending.append((users, shown, clicks))
         hits.extend(clicks)
@@ -76,10 +73,6 @@ def serve(prior: dict[str, Any], path: Path) -> float:
         if len(pending) > DELAY:
             users, shown, clicks = pending.popleft()
             policy.update(items[shown], clicks, members=users)
-
-        if day == DAYS // 2:  # a restart
-            policy.save(path)
-            policy = linucb.load(path)
     return float(np.mean(hits))
 
 
@@ -90,11 +83,8 @@ def main() -> None:
         "a copy of the population model": prior_from(population, population.rounds),
         f"its estimate, worth {PRIOR_ROWS} rows": prior_from(population, PRIOR_ROWS),
     }
-    with tempfile.TemporaryDirectory() as folder:
-        for name, prior in priors.items():
-            print(
-                f"click rate {serve(prior, Path(folder, 'users.npz')):.3f} with the prior: {name}"
-            )
+    for name, prior in priors.items():
+        print(f"click rate {serve(prior):.3f} with the prior: {name}")
 
 
 if __name__ == "__main__":

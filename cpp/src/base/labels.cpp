@@ -1,12 +1,13 @@
 #include "linucb/labels.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 
 namespace linucb {
-namespace {
+namespace detail {
 
 std::string shown(const Label& label) {
   if (const auto* text = std::get_if<std::string>(&label)) return "'" + *text + "'";
@@ -14,7 +15,42 @@ std::string shown(const Label& label) {
   return std::to_string(static_cast<std::uint64_t>(std::get<LargeInteger>(label)));
 }
 
-}  // namespace
+Index LabelKinds::kind_of(const Label& label) {
+  if (const auto* number = std::get_if<std::int64_t>(&label)) {
+    return *number < 0 ? negative_integer : small_integer;
+  }
+  const auto* text = std::get_if<std::string>(&label);
+  if (text == nullptr) return large_integer;
+  if (!text->empty() && text->back() == '\0') return ends_in_nul;
+  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };  // in UTF-8
+  return std::count_if(text->begin(), text->end(), starts_character);
+}
+
+LabelKinds::Array LabelKinds::array(const std::optional<Label>& extra) const {
+  Index least = std::numeric_limits<Index>::max();
+  Index most = std::numeric_limits<Index>::min();
+  const auto note = [&](Index kind) {
+    least = std::min(least, kind);
+    most = std::max(most, kind);
+  };
+  Index labels = 0;
+  Index characters = 0;
+  for (const auto& [kind, count] : counts_) {
+    if (count > 0) note(kind);
+    labels += count;
+    characters += kind * count;
+  }
+  if (extra) note(kind_of(*extra));
+  if (least >= small_integer && most <= negative_integer) return {Array::Of::int64};
+  if (most <= small_integer) return {Array::Of::uint64};
+  const bool is_wasteful = most > max_padded_label && most * labels > 4 * characters;
+  if (least < 0 || labels == 0 || is_wasteful) return {Array::Of::objects};
+  return {Array::Of::strings, std::max<Index>(1, most)};
+}
+
+}  // namespace detail
+
+using detail::shown;
 
 Labels::Labels(Index count) {
   if (count < 0) detail::fail("arms must be a count of at least 0, got ", count);
@@ -37,43 +73,37 @@ std::vector<Label> Labels::list() const {
   return all;
 }
 
-Index Labels::position(const Label& label) const {
+std::optional<Index> Labels::find(const Label& label) const {
   const auto* number = std::get_if<std::int64_t>(&label);
   const bool is_own_slot = number != nullptr && *number >= 0 && *number < detail::length(labels_) &&
                            labels_[*number] == label;
   if (is_own_slot) return vacancies_.position_of(*number);
   const auto found = slots_.find(label);
-  if (found == slots_.end()) throw UnknownLabel("there is no arm " + shown(label));
+  if (found == slots_.end()) return std::nullopt;
   return vacancies_.position_of(found->second);
 }
 
-Index Labels::width_of(const Label& label) {
-  if (const auto* number = std::get_if<std::int64_t>(&label)) {
-    return *number < 0 ? negative_integer : small_integer;
-  }
-  const auto* text = std::get_if<std::string>(&label);
-  if (text == nullptr) return large_integer;
-  if (!text->empty() && text->back() == '\0') return ends_in_nul;
-  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };  // in UTF-8
-  return std::count_if(text->begin(), text->end(), starts_character);
+Index Labels::position(const Label& label) const {
+  if (const std::optional<Index> found = find(label)) return *found;
+  throw UnknownLabel("there is no arm " + shown(label));
 }
 
 void Labels::add(const Label& label) {
   Label copy = label;
-  Index& of_its_width = widths_[width_of(label)];
+  Index& of_its_kind = kinds_[label];
   detail::make_room(labels_, 1);
   if (!slots_.emplace(label, detail::length(labels_)).second) {
     detail::fail("arms must be distinct, but ", shown(label), " is there already");
   }
   labels_.push_back(std::move(copy));
-  ++of_its_width;
+  ++of_its_kind;
 }
 
 void Labels::remove(Index position) {
   const Index slot = vacancies_.slot_at(position);
   const bool is_last = slot == detail::length(labels_) - 1;
   if (!is_last) vacancies_.add(slot);
-  --widths_.at(width_of(labels_[slot]));
+  --kinds_[labels_[slot]];
   slots_.erase(labels_[slot]);
   labels_[slot] = std::int64_t{-1};  // which is no slot's number
   if (is_last) labels_.pop_back();

@@ -1,0 +1,39 @@
+#include "results.hpp"
+
+namespace linucb::bindings {
+namespace {
+
+using Of = LabelKinds::Array::Of;
+
+// Strings are written in place, since NumPy takes as long to convert ten as a search to find them.
+py::array array_of(const LabelTable& table, const std::vector<Index>& shape) {
+  const auto [of, width] = table.array;
+  if (of != Of::strings) {
+    const object array = py::module_::import("numpy").attr("array");
+    return array(table.labels, of == Of::uint64 ? "u8" : "O").attr("reshape")(shape);
+  }
+  py::array strings(py::dtype("U" + std::to_string(width)), shape);
+  auto* out = static_cast<Py_UCS4*>(strings.mutable_data());
+  std::fill_n(out, strings.size() * width, 0);
+  for (const Label& label : table.labels) {
+    const auto& text = std::get<std::string>(label);
+    if (std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 128; })) {
+      std::copy(text.begin(), text.end(), out);
+    } else if (PyUnicode_AsUCS4(py::str(text).ptr(), out, width, 0) == nullptr) {
+      throw py::error_already_set();
+    }
+    out += width;
+  }
+  return strings;
+}
+
+}  // namespace
+
+object to_python(Output<Index>& arms, const std::optional<LabelTable>& table) {
+  if (!table) return to_python(arms);
+  if (arms.axes.ndim == 0) return py::cast(table->labels[arms.values[0]]);
+  if (length(table->labels) == arms.values.size) return array_of(*table, shape_of(arms.axes));
+  return array_of(*table, {length(table->labels)}).attr("take")(to_python(arms));
+}
+
+}  // namespace linucb::bindings

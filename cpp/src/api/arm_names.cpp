@@ -1,0 +1,100 @@
+#include "api/arm_names.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "policy/filters.hpp"
+
+namespace linucb::detail {
+
+Index ArmNames::position(const Label& label, const char* name) const {
+  if (labels_ != nullptr) return labels_->position(label);
+  if (set_ != nullptr) {
+    if (const std::optional<Index> found = set_->position_of(label)) return *found;
+    throw UnknownLabel("the set has no item with the ID " + shown(label));
+  }
+  if (!std::holds_alternative<std::int64_t>(label)) fail(name, " must hold integers");
+  return std::get<std::int64_t>(label);
+}
+
+Span<const Index> ArmNames::positions(const LabelList& labels, const char* name,
+                                      std::vector<Index>& space) const {
+  if (are_positions() && labels.mixed.empty()) return labels.integers;
+  space.clear();
+  space.reserve(labels.size());
+  labels.for_each([&](const Label& label) { space.push_back(position(label, name)); });
+  return space;
+}
+
+void ArmNames::resolve(NamedParts& parts, Request& request) const {
+  if (std::optional<NamedParts::Lists>& among = parts.among) {
+    const ArmNames names = among->are_positions ? ArmNames(nullptr) : *this;
+    request.filter.among = names.positions(among->labels, "among", among->positions);
+    request.filter.among_starts = among->starts;
+  }
+  if (parts.exclude) {
+    const ArmNames names = parts.exclude->are_positions ? ArmNames(nullptr) : *this;
+    names.resolve_exclude(*parts.exclude, request.filter);
+  }
+  if (parts.offset) resolve_offsets(*parts.offset, request);
+  if (parts.fill) request.fill = are_positions() ? position(*parts.fill, "fill") : size();
+}
+
+void ArmNames::resolve_exclude(NamedParts::Lists& lists, Filter& filter) const {
+  if (set_ == nullptr) {
+    filter.exclude = positions(lists.labels, "exclude", lists.positions);
+    filter.exclude_starts = lists.starts;
+    return;
+  }
+  std::vector<Index> kept_before{0};  // for each label
+  lists.positions.clear();
+  lists.labels.for_each([&](const Label& id) {
+    if (const std::optional<Index> found = set_->position_of(id)) lists.positions.push_back(*found);
+    if (!lists.starts.empty()) kept_before.push_back(length(lists.positions));
+  });
+  lists.kept_starts = lists.starts;
+  for (Index& start : lists.kept_starts) start = kept_before.at(start);
+  filter.exclude = lists.positions;
+  filter.exclude_starts = lists.kept_starts;
+}
+
+void ArmNames::resolve_offsets(NamedParts::Offsets& offsets, Request& request) const {
+  if (are_positions()) fail("offset must be an array, since these arms have no labels or IDs");
+  std::vector<std::pair<Index, double>> pairs;
+  offsets.arms.for_each([&](const Label& arm) {
+    const double value = offsets.values[pairs.size()];
+    if (!(std::abs(value) <= limit::max_value)) fail_offset(value, "for " + shown(arm));
+    pairs.emplace_back(position(arm, "offset"), value);
+  });
+  std::sort(pairs.begin(), pairs.end());
+  offsets.positions.resize(pairs.size());
+  offsets.sorted_values.resize(pairs.size());
+  for (Index i = 0; i < length(pairs); ++i) {
+    std::tie(offsets.positions[i], offsets.sorted_values[i]) = pairs[i];
+  }
+  request.filter.offset = offsets.sorted_values;
+  request.offset_arms = offsets.positions;
+  request.offset_axes = {pairs.empty() ? 0 : 1};
+}
+
+std::optional<LabelTable> ArmNames::label(Span<Index> positions,
+                                          const std::optional<Label>& fill) const {
+  if (are_positions()) return std::nullopt;
+  const Index arms = size();
+  const auto label_at = [&](Index i) -> const Label& { return i < arms ? (*this)[i] : *fill; };
+  LabelTable table{{}, (set_ != nullptr ? *set_->id_kinds : labels_->kinds()).array(fill)};
+  if (table.array.of == LabelKinds::Array::Of::int64) {
+    for (Index& i : positions) i = std::get<std::int64_t>(label_at(i));
+    return std::nullopt;
+  }
+  // A short result gets an entry for each of its positions. A long one shares a table of all arms.
+  const Index count = arms + (fill ? 1 : 0);
+  table.labels.reserve(std::min(positions.size, count));
+  for (Index i = 0; i < std::min(positions.size, count); ++i) {
+    table.labels.push_back(label_at(positions.size <= count ? std::exchange(positions[i], i) : i));
+  }
+  return table;
+}
+
+}  // namespace linucb::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "linucb/labels.hpp"
+
+namespace linucb::detail {
+
+// The IDs of a segment's rows, and an open-addressed table from each to the last row that has it.
+class Ids {
+ public:
+  Ids() = default;
+  explicit Ids(std::vector<Label> ids);
+
+  static std::uint64_t hash(const Label& id);
+
+  const std::vector<Label>& list() const { return ids_; }
+  // An ID that several rows have, or null.
+  const Label* repeated() const { return repeated_ ? &ids_[*repeated_] : nullptr; }
+  // The row, or −1. `hash` is the ID's.
+  Index find(const Label& id, std::uint64_t hash) const {
+    return Index{slots_[slot_of(id, hash)]} - 1;
+  }
+
+ private:
+  // Where the ID is, or would go.
+  std::size_t slot_of(const Label& id, std::uint64_t hash) const;
+
+  std::vector<Label> ids_;
+  Buffer<std::uint32_t> slots_;  // a row plus one, or 0
+  std::optional<Index> repeated_;
+};
+
+}  // namespace linucb::detail

@@ -1,0 +1,106 @@
+"""The arguments that say which arms are on offer, and at what price."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._types import Ints
+from . import libraries
+from .arguments import Input, read_mask
+from .arrays import as_array, shaped, sliceable_rows
+from .errors import wrong_shape, wrong_type
+from .sequences import items, labels, row_numbers
+from .values import is_scalar
+
+FILTERS = ("available", "among", "exclude", "offset")
+
+
+class Lists(NamedTuple):
+    """One list of arms, or one for each decision: `arms[starts[i]:starts[i + 1]]`."""
+
+    arms: Any
+    starts: Ints  # empty for one list
+    are_positions: bool = False  # whatever the arms are otherwise known by
+
+    def native(self) -> _core.Lists:
+        """Return them as the core takes them."""
+        return _core.Lists(*self)
+
+
+class Naming(NamedTuple):
+    """How a call's arms are known: by labels or IDs, or else by their row numbers."""
+
+    arms: int  # their number
+    has_labels: bool
+    table_index: Any = None  # of the table that the rows are from
+
+    def read(self, values: Any, name: str) -> Any:
+        """Return a flat collection of arms."""
+        if self.has_labels:
+            return labels(values, name)
+        return row_numbers(values, name, self.table_index)
+
+
+def read_filters(given: Mapping[str, Any], naming: Naming, is_batch: bool) -> dict[str, Any]:
+    """Return those of FILTERS that are given, as `align` takes them."""
+    readers: dict[str, Callable[[Any], Any]] = {
+        "available": lambda value: read_mask(value, is_batch),
+        "among": lambda value: _read_lists(value, "among", naming, is_batch),
+        "exclude": lambda value: _read_lists(value, "exclude", naming, is_batch),
+        "offset": lambda value: _read_offset(value, naming, is_batch),
+    }
+    return {name: readers[name](given[name]) for name in FILTERS if given[name] is not None}
+
+
+_NO_STARTS = np.empty(0, np.int64)
+
+
+def _read_lists(values: Any, name: str, naming: Naming, is_batch: bool) -> Lists | Input:
+    if libraries.is_sparse(values):
+        return _sparse_lists(values, name, naming.arms, is_batch)
+    if isinstance(values, Mapping) and not all(map(is_scalar, values.values())):
+        raise wrong_type(name, "a list, or a list for each decision in order", "a dict of lists")
+    if len(getattr(values, "shape", ())) == 2 and is_batch and not libraries.is_table(values):
+        table = as_array(values, name)
+        starts = np.arange(len(table) + 1, dtype=np.int64) * table.shape[1]
+        return Input(values, name, "(n, k)", Lists(naming.read(table.ravel(), name), starts))
+    is_flat = getattr(getattr(values, "dtype", None), "kind", "O") in "iuU"
+    if not is_batch or is_flat or libraries.is_index(values):
+        return Lists(naming.read(values, name), _NO_STARTS)
+    entries = items(values, name, "labels" if naming.has_labels else "integers")
+    if not entries or is_scalar(libraries.scalar(entries[0])):
+        return Lists(naming.read(entries, name), _NO_STARTS)
+    lists = [libraries.to_list(naming.read(entry, f"each list of {name}")) for entry in entries]
+    starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
+    return Input(values, name, "(n,)", Lists(list(itertools.chain.from_iterable(lists)), starts))
+
+
+def _sparse_lists(matrix: Any, name: str, arms: int, is_batch: bool) -> Lists:
+    """Return the columns in which each row is not 0. One row may be a single decision's."""
+    if matrix.ndim > 2 or matrix.shape[-1] != arms:
+        raise wrong_shape(name, f"(m, {arms}), with a column for each arm", matrix)
+    rows = sliceable_rows(matrix.reshape(-1, arms)).copy()
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    is_one = matrix.ndim == 1 or (rows.shape[0] == 1 and not is_batch)
+    starts = _NO_STARTS if is_one else rows.indptr.astype(np.int64)
+    return Lists(rows.indices.astype(np.int64), starts, are_positions=True)
+
+
+def _read_offset(offset: Any, naming: Naming, is_batch: bool) -> Input | dict[Any, float]:
+    """Return the offsets of all the arms, or a dict of those of some labelled ones."""
+    if naming.has_labels and (isinstance(offset, Mapping) or libraries.is_series(offset)):
+        arms = libraries.to_list(labels(offset.keys(), "offset"))
+        values = list(offset.values()) if isinstance(offset, Mapping) else offset
+        prices = dict(zip(arms, shaped(values, "offset", "(n,)").tolist(), strict=True))
+        if len(prices) < len(arms):
+            raise ValueError("offset must have each arm once, but its index repeats one")
+        return prices
+    if isinstance(offset, Mapping):
+        raise wrong_type("offset", "an array, since these arms have no labels or IDs", "a dict")
+    shapes = "(K,) or (n, K)" if is_batch else "(K,)"
+    numbers = np.require(shaped(offset, "offset", shapes), np.float64, ["C", "A"])
+    return Input(offset, "offset", shapes, numbers)
