@@ -13,6 +13,7 @@ import batches
 import catalogues
 import dense
 import embeddings
+import ids
 import logs
 import memory
 import personal
@@ -27,6 +28,7 @@ GROUPS = {
     "studies": studies.cases,
     "bandits": bandits.cases,
     "personal": personal.cases,
+    "ids": ids.cases,
     "logs": logs.cases,
     "hostile": catalogues.hostile,
     "widths": embeddings.widths,

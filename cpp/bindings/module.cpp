@@ -31,6 +31,7 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
 
   bind_arm_set(module);
   bind_arguments(module);
+  prepare_results();
   PolicyClass policy = bind_policy(module);
   bind_entries(module, policy);
   bind_fast_methods(module);

@@ -1,18 +1,30 @@
 #include "results.hpp"
 
+#include <array>
+
 namespace linucb::bindings {
 namespace {
 
 using Of = LabelKinds::Array::Of;
 
+// The dtypes of short strings, by width, since NumPy is slow to parse their names.
+std::array<handle, 65> string_types;
+
+py::dtype parsed_string_type(Index width) { return py::dtype("U" + std::to_string(width)); }
+
+py::dtype string_type(Index width) {
+  if (width >= length(string_types)) return parsed_string_type(width);
+  return py::reinterpret_borrow<py::dtype>(string_types[width]);
+}
+
 // Strings are written in place, since NumPy takes as long to convert ten as a search to find them.
-py::array array_of(const LabelTable& table, const std::vector<Index>& shape) {
+py::array array_of(const LabelTable& table, std::vector<Index> shape) {
   const auto [of, width] = table.array;
   if (of != Of::strings) {
     const object array = py::module_::import("numpy").attr("array");
     return array(table.labels, of == Of::uint64 ? "u8" : "O").attr("reshape")(shape);
   }
-  py::array strings(py::dtype("U" + std::to_string(width)), shape);
+  py::array strings(string_type(width), std::move(shape));
   auto* out = static_cast<Py_UCS4*>(strings.mutable_data());
   std::fill_n(out, strings.size() * width, 0);
   for (const Label& label : table.labels) {
@@ -28,6 +40,12 @@ py::array array_of(const LabelTable& table, const std::vector<Index>& shape) {
 }
 
 }  // namespace
+
+void prepare_results() {
+  for (Index width = 1; width < length(string_types); ++width) {
+    string_types[width] = parsed_string_type(width).release();
+  }
+}
 
 object to_python(Output<Index>& arms, const std::optional<LabelTable>& table) {
   if (!table) return to_python(arms);

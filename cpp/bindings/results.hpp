@@ -5,6 +5,9 @@
 
 namespace linucb::bindings {
 
+// Call this once, at import.
+void prepare_results();
+
 // NumPy does not make the copy, since it may release the GIL.
 template <class T>
 py::array_t<T> copy_to_array(Span<const T> values, std::vector<Index> shape) {

@@ -39,7 +39,7 @@ EVALUATE = [
     ({"shared": np.ones((2, 2, 1))}, ValueError, "shared applies only"),
     ({"arms": np.eye(2)}, ValueError, "arms applies only"),
     ({"policy": linucb.HybridLinUCB(1, 1, 2)}, TypeError, "needs shared"),
-    ({"policy": linucb.VectorLinUCB(1, 2)}, TypeError, "must be a LinUCB"),
+    ({"policy": linucb.reference.LinUCB(1)}, TypeError, "must be one of linucb's own"),
     ({"policy": LinUCB(1)}, ValueError, r"must have shape \(n, K, d\)"),
     ({"policy": [[1, 0], [0.5, 0.4]]}, ValueError, "do not add up to 1, in row 1"),
     ({"policy": [[2, -1], [1, 0]]}, ValueError, "negative probability, in row 0"),

@@ -7,12 +7,37 @@
 #include "policy/filters.hpp"
 
 namespace linucb::detail {
+namespace {
+
+[[noreturn]] void fail_unknown(const Label& id) {
+  throw UnknownLabel("the set has no item with the ID " + shown(id));
+}
+
+// Calls use(id, its position if the set has it) for each ID in turn. Those further on are fetched
+// meanwhile, from the first segment, which is the largest.
+template <class Use>
+void find_each(const Catalogue& set, const LabelList& ids, const Use& use) {
+  constexpr Index ahead = 8, ring = 4 * ahead;
+  const Ids& largest = set.segments[0]->ids;
+  std::uint64_t hashes[ring];
+  for (Index next = 0; next < ids.size() + 2 * ahead; ++next) {
+    poll_at_row(next);
+    if (next < ids.size()) largest.prefetch_slot(hashes[next % ring] = ids.with(next, Ids::hash));
+    if (const Index i = next - ahead; i >= 0 && i < ids.size()) largest.prefetch_id(hashes[i % ring]);
+    if (const Index i = next - 2 * ahead; i >= 0) {
+      ids.with(i, [&](const Label& id) { use(id, set.position_of(id, hashes[i % ring])); });
+    }
+  }
+}
+
+}  // namespace
 
 Index ArmNames::position(const Label& label, const char* name) const {
   if (labels_ != nullptr) return labels_->position(label);
   if (set_ != nullptr) {
-    if (const std::optional<Index> found = set_->position_of(label)) return *found;
-    throw UnknownLabel("the set has no item with the ID " + shown(label));
+    const std::optional<Index> found = set_->position_of(label, Ids::hash(label));
+    if (!found) fail_unknown(label);
+    return *found;
   }
   if (!std::holds_alternative<std::int64_t>(label)) fail(name, " must hold integers");
   return std::get<std::int64_t>(label);
@@ -23,7 +48,14 @@ Span<const Index> ArmNames::positions(const LabelList& labels, const char* name,
   if (are_positions() && labels.mixed.empty()) return labels.integers;
   space.clear();
   space.reserve(labels.size());
-  labels.for_each([&](const Label& label) { space.push_back(position(label, name)); });
+  if (set_ == nullptr) {
+    labels.for_each([&](const Label& label) { space.push_back(position(label, name)); });
+    return space;
+  }
+  find_each(*set_, labels, [&](const Label& id, std::optional<Index> found) {
+    if (!found) fail_unknown(id);
+    space.push_back(*found);
+  });
   return space;
 }
 
@@ -47,10 +79,11 @@ void ArmNames::resolve_exclude(NamedParts::Lists& lists, Filter& filter) const {
     filter.exclude_starts = lists.starts;
     return;
   }
-  std::vector<Index> kept_before{0};  // for each label
+  std::vector<Index> kept_before(lists.starts.empty() ? 0 : 1);  // for each label
   lists.positions.clear();
-  lists.labels.for_each([&](const Label& id) {
-    if (const std::optional<Index> found = set_->position_of(id)) lists.positions.push_back(*found);
+  lists.positions.reserve(lists.labels.size());
+  find_each(*set_, lists.labels, [&](const Label& /*id*/, std::optional<Index> found) {
+    if (found) lists.positions.push_back(*found);
     if (!lists.starts.empty()) kept_before.push_back(length(lists.positions));
   });
   lists.kept_starts = lists.starts;

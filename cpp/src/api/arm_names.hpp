@@ -15,12 +15,16 @@ struct LabelList {
   std::vector<Label> mixed;     // the labels, if any is a string or a LargeInteger
 
   Index size() const { return length(integers) + length(mixed); }
-  // Calls visit(label) for each.
+  // Returns visit(label number i).
+  template <class Visit>
+  auto with(Index i, const Visit& visit) const {
+    return mixed.empty() ? visit(Label(std::int64_t{integers[i]})) : visit(mixed[i]);
+  }
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (Index i = 0; i < size(); ++i) {
       poll_at_row(i);
-      mixed.empty() ? visit(Label(std::int64_t{integers[i]})) : visit(mixed[i]);
+      with(i, visit);
     }
   }
 };

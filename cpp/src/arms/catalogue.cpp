@@ -29,8 +29,7 @@ const Segment& segment_with(const Catalogue& catalogue, Index row) {
 }
 
 // The live row that has this ID. Only the last row that was given an ID can be live.
-std::optional<Index> row_with(const Catalogue& catalogue, const Label& id) {
-  const std::uint64_t hash = Ids::hash(id);
+std::optional<Index> row_with(const Catalogue& catalogue, const Label& id, std::uint64_t hash) {
   for (auto segment = catalogue.segments.rbegin(); segment != catalogue.segments.rend();
        ++segment) {
     const Index found = (*segment)->ids.find(id, hash);
@@ -172,7 +171,7 @@ SharedCatalogue Catalogue::extended(const MatrixView& features,
   Ids own = ids ? new_ids(*std::move(ids), features.rows, *next.id_kinds) : Ids();
   std::vector<Index> replaced;
   for (const Label& id : own.list()) {
-    if (const std::optional<Index> row = row_with(start, id)) replaced.push_back(*row);
+    if (const std::optional<Index> row = row_with(start, id, Ids::hash(id))) replaced.push_back(*row);
   }
 
   std::vector<SharedSegment>& list = next.segments;
@@ -233,8 +232,8 @@ const Label& Catalogue::id_at(Index position) const {
   return segment.ids.list()[row - segment.first];
 }
 
-std::optional<Index> Catalogue::position_of(const Label& id) const {
-  const std::optional<Index> row = row_with(*this, id);
+std::optional<Index> Catalogue::position_of(const Label& id, std::uint64_t hash) const {
+  const std::optional<Index> row = row_with(*this, id, hash);
   return row ? std::optional(numbering().position_of(*row)) : row;
 }
 

@@ -49,7 +49,7 @@ struct Catalogue {
 
   VectorView row_at(Index position) const;
   const Label& id_at(Index position) const;
-  std::optional<Index> position_of(const Label& id) const;
+  std::optional<Index> position_of(const Label& id, std::uint64_t hash) const;  // Ids::hash
   // Copies of the rows at these positions, row-major.
   void gather(Span<const Index> positions, void* out) const;
   // The rows of all positions as one matrix, in `storage`.

@@ -18,7 +18,7 @@ Ids::Ids(std::vector<Label> ids) : ids_(std::move(ids)), slots_(2 * ids_.size() 
 std::uint64_t Ids::hash(const Label& id) { return Random::mix(std::hash<Label>()(id)); }
 
 std::size_t Ids::slot_of(const Label& id, std::uint64_t hash) const {
-  std::size_t at = ((hash >> 32U) * slots_.size()) >> 32U;
+  std::size_t at = home(hash);
   while (slots_[at] != 0 && ids_[slots_[at] - 1] != id) at = at + 1 < slots_.size() ? at + 1 : 0;
   return at;
 }

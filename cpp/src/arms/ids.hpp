@@ -24,8 +24,14 @@ class Ids {
   Index find(const Label& id, std::uint64_t hash) const {
     return Index{slots_[slot_of(id, hash)]} - 1;
   }
+  // The two reads of `find` that miss the cache in a large table. The second needs the first.
+  void prefetch_slot(std::uint64_t hash) const { __builtin_prefetch(&slots_[home(hash)]); }
+  void prefetch_id(std::uint64_t hash) const {
+    if (const std::uint32_t slot = slots_[home(hash)]; slot != 0) __builtin_prefetch(&ids_[slot - 1]);
+  }
 
  private:
+  std::size_t home(std::uint64_t hash) const { return ((hash >> 32U) * slots_.size()) >> 32U; }
   // Where the ID is, or would go.
   std::size_t slot_of(const Label& id, std::uint64_t hash) const;
 

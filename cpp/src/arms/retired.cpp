@@ -5,6 +5,34 @@
 namespace linucb::detail {
 namespace {
 
+constexpr std::uint64_t ones = 0x0101010101010101;  // in each byte
+
+// In each byte, the number of bits that are set in it and in the bytes below. The instruction that
+// counts bits is not in the baseline of x86-64, and the compiler's routine for it is a call.
+std::uint64_t counts_by_byte(std::uint64_t word) {
+  word -= (word >> 1U) & (0x55 * ones);
+  word = (word & (0x33 * ones)) + ((word >> 2U) & (0x33 * ones));
+  return ((word + (word >> 4U)) & (0x0f * ones)) * ones;
+}
+
+Index count_bits(std::uint64_t word) { return static_cast<Index>(counts_by_byte(word) >> 56U); }
+
+// How many bytes, each below 128, are at most n.
+Index count_bytes_up_to(std::uint64_t bytes, Index n) {
+  return static_cast<Index>((((((n | 0x80) * ones) - bytes) >> 7U & ones) * ones) >> 56U);
+}
+
+// The place of the set bit that has n others below it.
+Index nth_bit(std::uint64_t word, Index n) {
+  const std::uint64_t counts = counts_by_byte(word);
+  const Index first = 8 * count_bytes_up_to(counts, n);  // of its byte
+  n -= static_cast<Index>((counts << 8U >> first) & 0xffU);
+  // Byte i of `spread` is 1 if bit i of that byte is set.
+  const std::uint64_t picked = ((word >> first & 0xffU) * ones) & 0x8040201008040201;
+  const std::uint64_t spread = ((picked + 0x7f * ones) >> 7U) & ones;
+  return first + count_bytes_up_to(spread * ones, n);
+}
+
 // The last of `size` blocks of `bits` rows that has at most `position` live rows before it.
 // `counts` has the retired rows before each. There is no branch on the data.
 template <class Count>
@@ -29,7 +57,7 @@ Index Retired::live_before(Index row) const {
   const Page& own = page(number);
   const Index word = row % page_bits / 64;
   const std::uint64_t earlier = own.words[word] & ((std::uint64_t{1} << (row % 64)) - 1);
-  return row - counts_[number] - own.counts[word] - __builtin_popcountll(earlier);
+  return row - counts_[number] - own.counts[word] - count_bits(earlier);
 }
 
 Index Retired::live_row(Index position) const {
@@ -38,12 +66,8 @@ Index Retired::live_row(Index position) const {
   position -= number * page_bits - counts_[number];
   const Page& own = page(number);
   const Index word = block_with(position, own.counts.data(), page_words, 64);
-  // Each retired row up to the one that is sought moves it on by one.
-  Index bit = position - (word * 64 - own.counts[word]);
-  for (auto bits = own.words[word]; bits != 0 && __builtin_ctzll(bits) <= bit; bits &= bits - 1) {
-    ++bit;
-  }
-  return number * page_bits + word * 64 + bit;
+  position -= word * 64 - own.counts[word];
+  return number * page_bits + word * 64 + nth_bit(~own.words[word], position);
 }
 
 Retired Retired::with(Span<const Index> rows) const {
@@ -65,7 +89,7 @@ Retired Retired::with(Span<const Index> rows) const {
     if (is_copied(number)) {
       auto& [words, counts] = copy(number);
       for (Index i = 0; i < page_words; ++i) {
-        counts[i + 1] = counts[i] + (words[i] != 0 ? __builtin_popcountll(words[i]) : 0);
+        counts[i + 1] = counts[i] + count_bits(words[i]);
       }
     }
     more.counts_[number + 1] = more.counts_[number] + more.page(number).counts.back();

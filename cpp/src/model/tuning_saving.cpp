@@ -48,7 +48,9 @@ void ModelBank::save_tuning(Span<const Index> models, std::vector<double>& out) 
   if (!tuning_) return;
   if (!tuning_.is_self_tuned()) {
     if (tuning_.is_pooled) out.push_back(prior().doublings());
-    for (Index i = 0; !tuning_.is_pooled && i < size(); ++i) out.push_back(prior(i).doublings());
+    for (const Index i : models) {
+      if (!tuning_.is_pooled) out.push_back(prior(i).doublings());
+    }
     if (std::all_of(out.begin(), out.end(), [](double doublings) { return doublings == 0; }))
       out = {};
     return;

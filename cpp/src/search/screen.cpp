@@ -41,8 +41,8 @@ double screen_range(const RowScorer& scorer, const RowBound& bound, Range range,
     contenders.add({passed, count}, values);
     cycles += size * dot_cost(scorer.arms.cols);
     const bool failed = static_cast<double>(count) > max_passing * size && !std::isinf(threshold);
-    unscreened = backoff =
-        failed && !contenders.has_rough_widths() ? std::min(2 * backoff + 1, max_backoff) : 0;
+    const bool has_more_bounds = contenders.has_rough_widths() || ranking.has_offsets();
+    unscreened = backoff = failed && !has_more_bounds ? std::min(2 * backoff + 1, max_backoff) : 0;
   }
   return cycles + contenders.finish();
 }

@@ -69,7 +69,9 @@ void Search::rank(Index model, const Objective& objective, const Catalogue& cata
                   Ranking& ranking) {
   std::unique_ptr<SegmentSearch>& own = segments_[model];
   for_segments(catalogue, ranking, [&](const SharedSegment& segment, Index few) {
-    if (!SegmentSearch::suits(*segment, catalogue.live(), ranking.capacity())) {
+    // The cost of a short `among` must not follow K, as building shortlists does.
+    const bool is_listed = few >= 0 && ranking.allowed().among();
+    if (is_listed || !SegmentSearch::suits(*segment, catalogue.live(), ranking.capacity())) {
       return rank_segment(objective, *segment, few, ranking);
     }
     if (!own) own = std::make_unique<SegmentSearch>();

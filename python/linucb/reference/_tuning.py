@@ -75,11 +75,12 @@ class Tuned(Settings):
 
     def _tune_all(self, other: Tuned | None = None) -> None:
         """Tune every model, after forgetting, or after merging the other policy."""
-        trained = [key for key, model in self._models.items() if model.rounds]
+        changed = self._models if other is None or self._is_named else other._models
+        trained = [key for key in changed if self._models[key].rounds]
         if self._is_self_tuned:
             self._refit(trained)
         elif self._bound_rises and other is not None:
-            for key in [None] if self._is_named else other._models:
+            for key in [None] if self._is_named else changed:
                 self._raise_bound(
                     key, (other._prior if key is None else other._models[key].prior).doublings
                 )

@@ -126,11 +126,15 @@ void Candidates::rule_out() {
   }
   count_ = kept;
   if (!ranking_.has_offsets()) return;
-  // A row with duplicates stands for arms that may have other offsets.
+  // A row stands for its duplicates too, which may have other offsets.
   const auto falls_short = [&](const Arm& arm) {
     const double bound = arm.mean + query_.radius * arm.width + *margin_;
-    return segment_.duplicates.after(arm.row) == 0 &&
-           ranking_.ceiling(bound, arm.row) < ranking_.threshold();
+    std::uint32_t row = arm.row;
+    while (!ranking_.allowed()(row) || ranking_.ceiling(bound, row) < ranking_.threshold()) {
+      row = next_duplicate(row);
+      if (row == 0) return true;
+    }
+    return false;
   };
   count_ = std::remove_if(batch_, batch_ + count_, falls_short) - batch_;
 }
