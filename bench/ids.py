@@ -31,7 +31,10 @@ def by_id(rng: Rng, policy: LinUCB, rows: Array, kind: str) -> Iterator[Row]:
     """A top ten on a new set, and on one that has had 4,000 replacements."""
     ids, some = list(map(NAMES[kind], range(len(rows)))), rng.permutation(len(rows))[:4000]
     named, plain = ArmSet(rows, ids), ArmSet(rows)
-    changed = named.extended(rows[some], [ids[i] for i in some]), plain.extended(rows[some]).without(some)
+    changed = (
+        named.extended(rows[some], [ids[i] for i in some]),
+        plain.extended(rows[some]).without(some),
+    )
     for state, sets in ("new", (named, plain)), ("changed", changed):
         np.testing.assert_array_equal(*(items[policy.top_k(items, 10)] for items in sets))
         seconds = race(*(repeated(policy.top_k, items, 10) for items in sets), per=ROUNDS)
@@ -60,7 +63,9 @@ def priced(rng: Rng, policy: LinUCB, rows: Array, spread: float) -> Row:
 
     np.testing.assert_array_equal(policy.top_k(items, 10, offset=offset), scan())
     ours = race(repeated(policy.top_k, items, 10, offset=offset), scan)
-    return Row(f"top ten with offsets of range {spread:g}", ours[0] / ROUNDS, ours[1], "against ucb")
+    return Row(
+        f"top ten with offsets of range {spread:g}", ours[0] / ROUNDS, ours[1], "against ucb"
+    )
 
 
 def cases(rng: Rng) -> Iterator[Row]:

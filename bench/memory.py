@@ -14,13 +14,14 @@ import numpy as np
 from scipy import sparse
 
 from embeddings import generated
-from harness import Rng, duration, timed
+from harness import Array, Rng, duration, timed
 from linucb import (
     ArmSet,
     DisjointLinUCB,
     LinearBandit,
     LinUCB,
     VectorLinUCB,
+    _core,
     get_cache_budget,
     load,
     simulate,
@@ -104,22 +105,44 @@ def young_members(users: int = 100_000, history: int = 20, d: int = 384) -> str:
     )
 
 
-def many_changes(changes: int = 10**6, live: int = 10_000, d: int = 32) -> str:
+def replacements(has_ids: bool, count: int = 10**6, live: int = 10_000, d: int = 32) -> str:
+    """Items are replaced one by one, at random, with a round after every tenth."""
     rng = np.random.default_rng(0)
-    arms, policy = generated(rng, live + changes // 2, d), LinUCB(d, noise=0.1)
-    policy.update(arms[:5000], arms[:5000, 0])
-    before, arm_set, times = resident(), ArmSet(arms[:live]), []
-    for stretch in np.array_split(np.arange(changes // 2), 10):
-        start = time.perf_counter()
-        for t in stretch.tolist():
-            arm_set = arm_set.extended(arms[live + t, None]).without([t])
-            x = arms[policy.select(arm_set)]
-            policy.update(x, x[0] + rng.normal(0, 0.1))
-        times.append(time.perf_counter() - start)
+    rows, names = generated(rng, 10 * live, d), [f"item-{i}" for i in range(live)]
+    places, numbers = rng.integers(live, size=count).tolist(), np.arange(live)
+
+    def play(arms: ArmSet) -> None:
+        x = arms[policy.select(arms)]
+        policy.update(x, x[0] + rng.normal(0, 0.1))
+
+    def sizes(arms: ArmSet) -> Array:
+        """Bytes: of the set, of the policy's search state, and of the file."""
+        in_all, state = resident() - before, _core.cache_bytes()
+        with tempfile.TemporaryFile() as file:
+            arms.save(file)
+            return np.array([in_all - state, state, file.tell()])
+
+    policy = LinUCB(d, noise=0.1)
+    play(ArmSet(rows[:live], names))  # so that the code and the working memory are resident
+    policy.reset()
+    before, arms = resident(), ArmSet(rows[:live], names if has_ids else None)
+    play(arms)
+    fresh = most = sizes(arms)
+    start = time.perf_counter()
+    for t, i in enumerate(places):
+        row = rows[t % len(rows), None]
+        if has_ids:
+            arms = arms.extended(row, [names[i]])
+        else:
+            arms, numbers[i] = arms.extended(row).without([numbers[i]]), live + t
+        if t % 10 == 0:
+            play(arms)
+        if (t + 1) % (997 if has_ids else 49_999) == 0:
+            most = np.maximum(most, sizes(arms))
     return (
-        f"{changes:,} single changes to {live:,} live arms, with a round for every two: the last "
-        f"tenth takes {times[-1] / times[0]:.2f} of the first, and the set and its search state "
-        f"{(resident() - before) / arms.nbytes:.2f} of the features"
+        f"{count:,} replacements among {live:,} {'IDs' if has_ids else 'rows'}: at their largest, "
+        f"the set, its search state and its file take {', '.join(f'{r:.2f}' for r in most / fresh)} "
+        f"of fresh ones ({duration(time.perf_counter() - start)} in all)"
     )
 
 
@@ -241,7 +264,8 @@ def cases(rng: Rng) -> Iterator[str]:
         partial(catalogue, 10**7, 32, "float64"),
         many_users,
         young_members,
-        many_changes,
+        partial(replacements, has_ids=True),
+        partial(replacements, has_ids=False),
         batch,
         partial(sparse_batch, 50_000),
         partial(sparse_batch, 500_000),

@@ -28,16 +28,20 @@ ArmSet extended(const ArmSet& self, const MatrixView& features, GivenIds ids) {
   });
 }
 
-std::vector<Index> row_numbers(handle given) {
-  auto rows = native<LabelList>(given);
-  if (!rows.mixed.empty()) fail_not_native();
-  return std::move(rows.integers);
+std::optional<ArmSet> try_extended(const ArmSet& self, handle given) {
+  Array rows;
+  if (!read(given, rows) || rows.axes.ndim != 2 || !rows.matrix().is_dense()) return std::nullopt;
+  if (self.catalogue()->is_float32() && !rows.matrix().values.is_float32) return std::nullopt;
+  return extended(self, rows.matrix(), std::nullopt);
 }
 
-ArmSet without(const ArmSet& self, handle given) {
-  const std::vector<Index> rows = row_numbers(given);
-  return run(self.catalogue()->rows_to_copy(length(rows)) * self.dim(),
-             [&] { return self.without(rows); });
+std::optional<ArmSet> without(const ArmSet& self, handle given) {
+  LabelList arms;
+  const ArmNames names(&self);
+  if (!read(given, arms) || (names.are_positions() && !arms.mixed.empty())) return std::nullopt;
+  std::vector<Index> space;
+  return run(self.catalogue()->rows_to_copy(arms.size()) * self.dim(),
+             [&] { return self.without(names.positions(arms, "rows", space)); });
 }
 
 object view(handle self) {
@@ -59,11 +63,16 @@ py::array positions(const ArmSet& self, handle ids) {
   return to_array(std::move(found));
 }
 
-py::array gather(const ArmSet& self, handle given) {
-  const std::vector<Index> rows = row_numbers(given);
+py::array find_excluded(const ArmSet& self, handle ids) {
+  std::vector<Index> found;
+  ArmNames(&self).find_excluded(native<LabelList>(ids), found);
+  return to_array(std::move(found));
+}
+
+py::array gather(const ArmSet& self, Span<const Index> positions) {
   const Catalogue& catalogue = *self.catalogue();
-  py::array copies(py::dtype(catalogue.is_float32() ? "f" : "d"), length(rows) * self.dim());
-  run(copies.size(), [&, out = copies.mutable_data()] { catalogue.gather(rows, out); });
+  py::array copies(py::dtype(catalogue.is_float32() ? "f" : "d"), positions.size * self.dim());
+  run(copies.size(), [&, out = copies.mutable_data()] { catalogue.gather(positions, out); });
   return copies;
 }
 
@@ -73,11 +82,13 @@ void bind_arm_set(py::module_& module) {
   py::class_<ArmSet>(module, "ArmSet")
       .def(py::init(&construct), py::arg("features"), py::arg("ids") = py::none())
       .def("shape", [](const ArmSet& self) { return std::pair(self.size(), self.dim()); })
-      .def("retired", [](const ArmSet& self) { return to_array(self.retired()); })
       .def("is_float32", [](const ArmSet& self) { return self.catalogue()->is_float32(); })
+      .def("retired", [](const ArmSet& self) { return to_array(self.retired()); })
       .def("ids", ids)
       .def("positions", positions)
+      .def("find_excluded", find_excluded)
       .def("extended", extended)
+      .def("try_extended", try_extended)
       .def("without", without)
       .def("view", view)
       .def("gather", gather);

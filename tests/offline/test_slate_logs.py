@@ -151,6 +151,8 @@ def test_padded_places_earn_nothing(rng, method):
         assert truth - 0.1 < result.interval[0] < truth < result.interval[1] < truth + 0.1
         table = world.table(among=pools, fill=-1)
         close(figures(world.judged(table, method, among=pools)), figures(result))
+        padded = [[*pool, *[-1] * (5 - len(pool))] for pool in pools]
+        assert world.judged(method=method, among=padded, fill=-1) == result
         shorter = [pool[:2] for pool in pools]
         low, high = world.judged(method=method, among=shorter).interval
         assert low < world.value(among=shorter, fill=-1) < high < low + 0.2
@@ -266,11 +268,11 @@ GOOD = {
         ({"propensities": [[0, 0.3], [0.3, 0.3]]}, ValueError, r"lie in \(0, 1\], got 0 in row 0"),
         ({"propensities": [[0, 0], [0.3, 0.3]]}, ValueError, "padding.*row 0, place 0"),
         ({"actions": [["a", "b"], ["c", "c"]]}, ValueError, "must not repeat an arm.*row 1"),
-        ({"actions": [["a", "b"], ["c", "z"]]}, KeyError, "every arm in actions.*'z'; extend it"),
+        ({"actions": [["a", "b"], ["c", "z"]]}, KeyError, "every item in actions.*'z'; pass a set"),
         ({"actions": [[0, 1], [2, 0]]}, KeyError, "no item with the ID 0"),
         ({"among": [["a", "b"]]}, ValueError, "one for each of 2 rows, got 1"),
         ({"among": [["a", "b"], ["c", "c"]]}, ValueError, "repeats one in row 1"),
-        ({"among": ["a", "z"]}, KeyError, "every arm in among"),
+        ({"among": ["a", "z"]}, KeyError, "every item in among"),
         ({"offset": {"a": np.nan}}, ValueError, "offset must be finite"),
         ({"offset": [1, 2]}, ValueError, "offset must have shape"),
         ({"members": ["u", "v"]}, ValueError, "only to a VectorLinUCB"),

@@ -199,6 +199,17 @@ def test_a_decision_with_bad_ids_loses_nothing():
         policy.select(ITEMS, among=["b", 7, "b"])
 
 
+@pytest.mark.parametrize("number", [17, -3, 2**63])
+def test_an_excluded_id_of_the_wrong_type_is_not_passed_over(number):
+    policy, rows = LinUCB(2, alpha=1), [[2, 0], [1, 0]]
+    for own, other in (number, str(number)), (str(number), number):
+        items = ArmSet(rows, [own, type(own)(5)])
+        with pytest.raises(KeyError, match="give the IDs one type"):
+            policy.select(items, exclude=[other])
+        assert policy.select(items, exclude=["gone", "17 ", 99]) == own
+        assert policy.select(ArmSet(rows, [own, type(other)(5)]), exclude=[other]) == own
+
+
 def saved(items):
     file = io.BytesIO()
     items.save(file)

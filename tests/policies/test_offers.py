@@ -82,6 +82,15 @@ def test_fill_pads_with_the_chance_0(rng, case):
 
 
 @each(cases(rows=["epsilon"]))
+def test_a_padded_slate_is_a_list_of_its_arms(rng, case):
+    offer = case.offer(rng) | {"fill": -1}
+    for policy in case.pair(20):
+        pool = policy.top_k(**offer, k=4, among=[0, 2, 5])
+        assert (np.sort(policy.top_k(**offer, k=3, among=pool)) == [0, 2, 5]).all()
+        assert (policy.select(**offer, among=[0, 2, 3], exclude=pool) == np.int64(3)).all()
+
+
+@each(cases(rows=["epsilon"]))
 @pytest.mark.parametrize("name", ["select", "top_k", "choose", "probabilities"])
 def test_bad_options_lose_nothing(rng, case, name):
     policy, offer = case.trained(), case.offer(rng) | ({"k": 2} if name == "top_k" else {})

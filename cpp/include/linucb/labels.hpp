@@ -43,6 +43,8 @@ class LabelKinds {
 
   // The number of labels of this one's kind. Once it has been read, reading it cannot fail.
   Index& operator[](const Label& label) { return counts_[kind_of(label)]; }
+  // Whether any is a string, if this label is one; or else whether any is an integer.
+  bool has_type_of(const Label& label) const;
   // The first kind of array that holds each label whole, and `extra` too.
   Array array(const std::optional<Label>& extra) const;
 

@@ -1,6 +1,7 @@
 #include "api/arm_names.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <tuple>
 #include <utility>
 
@@ -13,6 +14,30 @@ namespace {
   throw UnknownLabel("the set has no item with the ID " + shown(id));
 }
 
+// The integer that a string spells, or the string that spells an integer.
+std::optional<Label> respelled(const Label& id) {
+  const auto* text = std::get_if<std::string>(&id);
+  if (text == nullptr) return shown(id);
+  const char* const end = text->data() + text->size();
+  const auto spells = [&](auto& number) {
+    const auto [stop, error] = std::from_chars(text->data(), end, number);
+    return stop == end && error == std::errc();
+  };
+  if (std::int64_t number = 0; spells(number)) return number;
+  if (std::uint64_t number = 0; spells(number)) return LargeInteger{number};
+  return std::nullopt;
+}
+
+// An unknown ID may be excluded. But one that is an item's ID in another type was meant for that
+// item, unless the set itself has IDs of both types.
+void require_not_respelled(const Catalogue& set, const Label& unknown) {
+  if (set.id_kinds->has_type_of(unknown)) return;
+  const std::optional<Label> meant = respelled(unknown);
+  if (!meant || !set.position_of(*meant, Ids::hash(*meant))) return;
+  throw UnknownLabel("exclude has " + shown(unknown) + ", but the set knows that item as " +
+                     shown(*meant) + "; give the IDs one type");
+}
+
 // Calls use(id, its position if the set has it) for each ID in turn. Those further on are fetched
 // meanwhile, from the first segment, which is the largest.
 template <class Use>
@@ -23,7 +48,8 @@ void find_each(const Catalogue& set, const LabelList& ids, const Use& use) {
   for (Index next = 0; next < ids.size() + 2 * ahead; ++next) {
     poll_at_row(next);
     if (next < ids.size()) largest.prefetch_slot(hashes[next % ring] = ids.with(next, Ids::hash));
-    if (const Index i = next - ahead; i >= 0 && i < ids.size()) largest.prefetch_id(hashes[i % ring]);
+    if (const Index i = next - ahead; i >= 0 && i < ids.size())
+      largest.prefetch_id(hashes[i % ring]);
     if (const Index i = next - 2 * ahead; i >= 0) {
       ids.with(i, [&](const Label& id) { use(id, set.position_of(id, hashes[i % ring])); });
     }
@@ -59,6 +85,15 @@ Span<const Index> ArmNames::positions(const LabelList& labels, const char* name,
   return space;
 }
 
+void ArmNames::find_excluded(const LabelList& ids, std::vector<Index>& out) const {
+  out.clear();
+  out.reserve(ids.size());
+  find_each(*set_, ids, [&](const Label& id, std::optional<Index> found) {
+    if (!found) require_not_respelled(*set_, id);
+    out.push_back(found.value_or(-1));
+  });
+}
+
 void ArmNames::resolve(NamedParts& parts, Request& request) const {
   if (std::optional<NamedParts::Lists>& among = parts.among) {
     const ArmNames names = among->are_positions ? ArmNames(nullptr) : *this;
@@ -79,15 +114,15 @@ void ArmNames::resolve_exclude(NamedParts::Lists& lists, Filter& filter) const {
     filter.exclude_starts = lists.starts;
     return;
   }
-  std::vector<Index> kept_before(lists.starts.empty() ? 0 : 1);  // for each label
-  lists.positions.clear();
-  lists.positions.reserve(lists.labels.size());
-  find_each(*set_, lists.labels, [&](const Label& /*id*/, std::optional<Index> found) {
-    if (found) lists.positions.push_back(*found);
-    if (!lists.starts.empty()) kept_before.push_back(length(lists.positions));
-  });
+  std::vector<Index>& found = lists.positions;
+  find_excluded(lists.labels, found);
   lists.kept_starts = lists.starts;
-  for (Index& start : lists.kept_starts) start = kept_before.at(start);
+  for (Index i = 1; i < length(lists.starts); ++i) {
+    const auto first = found.begin() + lists.starts[i - 1];
+    const auto end = found.begin() + lists.starts[i];
+    lists.kept_starts[i] = lists.kept_starts[i - 1] + (end - first) - std::count(first, end, -1);
+  }
+  found.erase(std::remove(found.begin(), found.end(), -1), found.end());
   filter.exclude = lists.positions;
   filter.exclude_starts = lists.kept_starts;
 }

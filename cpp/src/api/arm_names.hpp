@@ -77,6 +77,8 @@ class ArmNames {
   // The result lies in `labels` or in `space`.
   Span<const Index> positions(const LabelList& labels, const char* name,
                               std::vector<Index>& space) const;
+  // For a set. An ID that it lacks gets −1.
+  void find_excluded(const LabelList& ids, std::vector<Index>& out) const;
   // Gives the request the positions of these parts. A set's `exclude` may hold IDs that it lacks.
   void resolve(NamedParts& parts, Request& request) const;
 

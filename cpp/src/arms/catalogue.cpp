@@ -79,20 +79,29 @@ std::array<Run, 2> runs_to_merge(const Catalogue& catalogue) {
   return {mergeable(catalogue, {large + 1, count}, 2), mergeable(catalogue, {0, large}, large_run)};
 }
 
-SharedSegment merged(const Catalogue& catalogue, Run run) {
-  const Index first = catalogue.segments[run.begin]->first;
-  SharedSegment& known = catalogue.segments[run.end - 1]->merged;
-  SharedSegment result = std::atomic_load(&known);
-  if (result && result->first == first) return result;
+// One segment with the rows of a run, and then any new ones, with their IDs.
+SharedSegment joined(const Catalogue& catalogue, Run run, const MatrixView* rows = nullptr,
+                     const Ids& new_ids = {}) {
   std::vector<MatrixView> parts;
   std::vector<Label> ids;
-  if (catalogue.has_ids()) ids.reserve(catalogue.segments[run.end - 1]->end() - first);
+  parts.reserve(run.end - run.begin + 1);
   for (const SharedSegment& part : Span(&catalogue.segments[run.begin], run.end - run.begin)) {
     parts.push_back(part->rows);
     ids.insert(ids.end(), part->ids.list().begin(), part->ids.list().end());
   }
-  result = std::make_shared<Segment>(first, parts, catalogue.is_float32(),
-                                     catalogue.has_ids() ? Ids(std::move(ids)) : Ids());
+  if (rows != nullptr) parts.push_back(*rows);
+  ids.insert(ids.end(), new_ids.list().begin(), new_ids.list().end());
+  ids.shrink_to_fit();
+  return std::make_shared<Segment>(catalogue.segments[run.begin]->first, parts,
+                                   catalogue.is_float32(),
+                                   catalogue.has_ids() ? Ids(std::move(ids)) : Ids());
+}
+
+SharedSegment merged(const Catalogue& catalogue, Run run) {
+  SharedSegment& known = catalogue.segments[run.end - 1]->merged;
+  SharedSegment result = std::atomic_load(&known);
+  if (result && result->first == catalogue.segments[run.begin]->first) return result;
+  result = joined(catalogue, run);
   std::atomic_store(&known, result);
   return result;
 }
@@ -171,12 +180,17 @@ SharedCatalogue Catalogue::extended(const MatrixView& features,
   Ids own = ids ? new_ids(*std::move(ids), features.rows, *next.id_kinds) : Ids();
   std::vector<Index> replaced;
   for (const Label& id : own.list()) {
-    if (const std::optional<Index> row = row_with(start, id, Ids::hash(id))) replaced.push_back(*row);
+    if (const std::optional<Index> row = row_with(start, id, Ids::hash(id)))
+      replaced.push_back(*row);
   }
 
   std::vector<SharedSegment>& list = next.segments;
   list.reserve(start.segments.size() + 1);
   list = start.segments;
+  if (list.back()->rows.rows + features.rows <= min_rows) {  // a short end takes them in at once
+    list.back() = joined(start, {length(list) - 1, length(list)}, &features, own);
+    return end_of_change(std::move(next), replaced);
+  }
   list.push_back(
       std::make_shared<Segment>(start.rows(), Span(&features, 1), is_float32(), std::move(own)));
   for (const Run run : runs_to_merge(start)) {

@@ -27,7 +27,8 @@ class Ids {
   // The two reads of `find` that miss the cache in a large table. The second needs the first.
   void prefetch_slot(std::uint64_t hash) const { __builtin_prefetch(&slots_[home(hash)]); }
   void prefetch_id(std::uint64_t hash) const {
-    if (const std::uint32_t slot = slots_[home(hash)]; slot != 0) __builtin_prefetch(&ids_[slot - 1]);
+    if (const std::uint32_t slot = slots_[home(hash)]; slot != 0)
+      __builtin_prefetch(&ids_[slot - 1]);
   }
 
  private:

@@ -72,26 +72,21 @@ Index Retired::live_row(Index position) const {
 
 Retired Retired::with(Span<const Index> rows) const {
   Retired more = *this;
-  // The pages that differ from this set's are copies, which no other set has yet.
-  const auto is_copied = [&](Index number) { return &more.page(number) != &page(number); };
-  const auto copy = [&](Index number) -> Page& { return const_cast<Page&>(more.page(number)); };
   for (const Index row : rows) {
     if (more(row)) continue;
     const Index number = row / page_bits;
-    if (!is_copied(number)) {
+    if (&more.page(number) == &page(number)) {
       more.pages_.resize(std::max(length(more.pages_), number + 1));
       more.pages_[number] = std::make_shared<Page>(page(number));
     }
-    copy(number).words[row % page_bits / 64] |= std::uint64_t{1} << (row % 64);
+    // The page was copied above, and no other set has it yet.
+    auto& [words, counts] = const_cast<Page&>(more.page(number));
+    const Index word = row % page_bits / 64;
+    words[word] |= std::uint64_t{1} << (row % 64);
+    for (Index i = word + 1; i <= page_words; ++i) ++counts[i];
   }
   more.counts_.resize(more.pages_.size() + 1);
   for (Index number = 0; number < length(more.pages_); ++number) {
-    if (is_copied(number)) {
-      auto& [words, counts] = copy(number);
-      for (Index i = 0; i < page_words; ++i) {
-        counts[i + 1] = counts[i] + count_bits(words[i]);
-      }
-    }
     more.counts_[number + 1] = more.counts_[number] + more.page(number).counts.back();
   }
   return more;

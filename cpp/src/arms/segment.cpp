@@ -17,6 +17,10 @@ constexpr Index min_coded_dim = 24;  // the codes of narrower rows would save li
 template <class From, class To>
 To* copy_rows(const MatrixView& source, To* to) {
   const Index d = source.cols;
+  if (std::is_same_v<From, To> && source.col_stride == 1 && source.row_stride == d &&
+      source.rows <= block_rows) {
+    return std::copy_n(static_cast<const To*>(source.values.data), source.rows * d, to);
+  }
   const RowReader rows(source);
   for (Index i = 0; i < source.rows; ++i, to += d) {
     poll(static_cast<double>(2 * d));
@@ -72,7 +76,7 @@ Segment::Segment(Index first_row, Span<const MatrixView> parts, bool is_float32,
       rows(stack(parts, is_float32, *storage)),
       ids(std::move(row_ids)),
       features(rows) {
-  prepare(parts[0]);
+  prepare(parts[parts.size - 1]);
 }
 
 Segment::Segment(const Segment& whole, Buffer<std::uint32_t> kept)

@@ -26,7 +26,7 @@ struct Duplicates {
 // segment leaves rows that are retired out of the search, and keeps them only to be read. Once a
 // segment is made, only `merged` changes.
 struct Segment {
-  // The rows of `parts`, one below another, in float32 if `is_float32`. Only the first part may
+  // The rows of `parts`, one below another, in float32 if `is_float32`. Only the last part may
   // hold a row that is not finite, which is an error.
   Segment(Index first_row, Span<const MatrixView> parts, bool is_float32, Ids row_ids = {});
   // A thinned segment, which shares the rows of `whole`. `kept` are counted from its first.

@@ -26,6 +26,13 @@ Index LabelKinds::kind_of(const Label& label) {
   return std::count_if(text->begin(), text->end(), starts_character);
 }
 
+bool LabelKinds::has_type_of(const Label& label) const {
+  const bool is_string = std::holds_alternative<std::string>(label);
+  return std::any_of(counts_.begin(), counts_.end(), [&](const auto& entry) {
+    return entry.second > 0 && (entry.first >= ends_in_nul) == is_string;
+  });
+}
+
 LabelKinds::Array LabelKinds::array(const std::optional<Label>& extra) const {
   Index least = std::numeric_limits<Index>::max();
   Index most = std::numeric_limits<Index>::min();

@@ -21,7 +21,7 @@ from .arrays import (
 )
 from .columns import Names, checked_columns, column_labels, column_names, crossed_names
 from .errors import counted, place, wrong_shape, wrong_type
-from .filters import FILTERS, Lists, Naming, read_filters
+from .filters import Lists, Naming, read_filters
 from .libraries import (
     arm_index_of,
     index_of,

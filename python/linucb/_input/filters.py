@@ -1,5 +1,7 @@
 """The arguments that say which arms are on offer, and at what price."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -7,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._types import Ints
+from .._types import Ints, Label
 from . import libraries
 from .arguments import Input, read_mask
 from .arrays import as_array, shaped, sliceable_rows
 from .errors import wrong_shape, wrong_type
 from .sequences import items, labels, row_numbers
-from .values import is_scalar
+from .values import integer, is_scalar, label
 
-FILTERS = ("available", "among", "exclude", "offset")
+_NO_STARTS = np.empty(0, np.int64)
 
 
 class Lists(NamedTuple):
@@ -29,36 +31,52 @@ class Lists(NamedTuple):
         """Return them as the core takes them."""
         return _core.Lists(*self)
 
+    def without(self, padding: Label) -> Lists:
+        """Return the lists without any entry that is this label."""
+        is_kept = np.array([arm != padding for arm in libraries.to_list(self.arms)], bool)
+        starts = np.append(0, is_kept.cumsum())[self.starts].astype(np.int64)
+        return Lists(list(itertools.compress(libraries.to_list(self.arms), is_kept)), starts)
+
 
 class Naming(NamedTuple):
     """How a call's arms are known: by labels or IDs, or else by their row numbers."""
 
     arms: int  # their number
-    has_labels: bool
+    has_label: Callable[[Label], bool] | None  # None for row numbers
     table_index: Any = None  # of the table that the rows are from
 
     def read(self, values: Any, name: str) -> Any:
         """Return a flat collection of arms."""
-        if self.has_labels:
+        if self.has_label:
             return labels(values, name)
         return row_numbers(values, name, self.table_index)
 
+    def has(self, arm: Any) -> bool:
+        """Return whether this is one of the arms."""
+        return self.has_label(arm) if self.has_label else 0 <= arm < self.arms
+
 
 def read_filters(given: Mapping[str, Any], naming: Naming, is_batch: bool) -> dict[str, Any]:
-    """Return those of FILTERS that are given, as `align` takes them."""
-    readers: dict[str, Callable[[Any], Any]] = {
-        "available": lambda value: read_mask(value, is_batch),
-        "among": lambda value: _read_lists(value, "among", naming, is_batch),
-        "exclude": lambda value: _read_lists(value, "exclude", naming, is_batch),
-        "offset": lambda value: _read_offset(value, naming, is_batch),
-    }
-    return {name: readers[name](given[name]) for name in FILTERS if given[name] is not None}
+    """Return those of a call's filters that are given, as `align` takes them."""
+    filters: dict[str, Any] = {}
+    if given["available"] is not None:
+        filters["available"] = read_mask(given["available"], is_batch)
+    if given["offset"] is not None:
+        filters["offset"] = _read_offset(given["offset"], naming, is_batch)
+    if given.get("fill") is not None:
+        filters["fill"] = (label if naming.has_label else integer)(given["fill"], "fill")
+    for name in ("among", "exclude"):
+        if given[name] is None:
+            continue
+        lists = _read_lists(given[name], name, naming, is_batch)
+        # A pool, or a list of what was shown, may be an earlier call's result, with its padding.
+        if "fill" in filters and not lists.are_positions and not naming.has(filters["fill"]):
+            lists = lists.without(filters["fill"])
+        filters[name] = Input(given[name], name, "(n,)", lists) if len(lists.starts) else lists
+    return filters
 
 
-_NO_STARTS = np.empty(0, np.int64)
-
-
-def _read_lists(values: Any, name: str, naming: Naming, is_batch: bool) -> Lists | Input:
+def _read_lists(values: Any, name: str, naming: Naming, is_batch: bool) -> Lists:
     if libraries.is_sparse(values):
         return _sparse_lists(values, name, naming.arms, is_batch)
     if isinstance(values, Mapping) and not all(map(is_scalar, values.values())):
@@ -66,16 +84,16 @@ def _read_lists(values: Any, name: str, naming: Naming, is_batch: bool) -> Lists
     if len(getattr(values, "shape", ())) == 2 and is_batch and not libraries.is_table(values):
         table = as_array(values, name)
         starts = np.arange(len(table) + 1, dtype=np.int64) * table.shape[1]
-        return Input(values, name, "(n, k)", Lists(naming.read(table.ravel(), name), starts))
+        return Lists(naming.read(table.ravel(), name), starts)
     is_flat = getattr(getattr(values, "dtype", None), "kind", "O") in "iuU"
     if not is_batch or is_flat or libraries.is_index(values):
         return Lists(naming.read(values, name), _NO_STARTS)
-    entries = items(values, name, "labels" if naming.has_labels else "integers")
+    entries = items(values, name, "labels" if naming.has_label else "integers")
     if not entries or is_scalar(libraries.scalar(entries[0])):
         return Lists(naming.read(entries, name), _NO_STARTS)
     lists = [libraries.to_list(naming.read(entry, f"each list of {name}")) for entry in entries]
     starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-    return Input(values, name, "(n,)", Lists(list(itertools.chain.from_iterable(lists)), starts))
+    return Lists(list(itertools.chain.from_iterable(lists)), starts)
 
 
 def _sparse_lists(matrix: Any, name: str, arms: int, is_batch: bool) -> Lists:
@@ -92,7 +110,7 @@ def _sparse_lists(matrix: Any, name: str, arms: int, is_batch: bool) -> Lists:
 
 def _read_offset(offset: Any, naming: Naming, is_batch: bool) -> Input | dict[Any, float]:
     """Return the offsets of all the arms, or a dict of those of some labelled ones."""
-    if naming.has_labels and (isinstance(offset, Mapping) or libraries.is_series(offset)):
+    if naming.has_label and (isinstance(offset, Mapping) or libraries.is_series(offset)):
         arms = libraries.to_list(labels(offset.keys(), "offset"))
         values = list(offset.values()) if isinstance(offset, Mapping) else offset
         prices = dict(zip(arms, shaped(values, "offset", "(n,)").tolist(), strict=True))

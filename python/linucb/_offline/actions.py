@@ -16,27 +16,26 @@ class ArmNames:
 
     def __init__(self, policy: Any, items: Any) -> None:
         self._policy = policy
-        self._set = items if isinstance(items, ArmSet) and items._has_ids else None
+        self.items = items if isinstance(items, ArmSet) and items._has_ids else None  # with IDs
         is_table = not isinstance(policy, Policy)
         self._columns = _input.column_names(policy, "policy") if is_table else ()
 
     @property
     def has_labels(self) -> bool:
         """Whether they are anything but the arms' positions."""
-        is_named = isinstance(self._policy, PerArmPolicy) or self._set is not None
+        is_named = isinstance(self._policy, PerArmPolicy) or self.items is not None
         return is_named or not _input.are_unnamed(self._columns)
 
-    @property
-    def skips_unknown(self) -> bool:
-        """Whether `exclude` may hold names that no arm has."""
-        return self._set is not None
+    def has(self, arm: Any) -> bool:
+        """Return whether this is an arm's label."""
+        return arm in self.order()["arms"]()
 
     def order(self) -> dict[str, Any]:
         """Return the keywords by which `align` puts labelled input into the order of the arms."""
         if isinstance(self._policy, PerArmPolicy):
             return {"arms": self._policy._compiled.arms}
-        if self._set is not None:
-            return {"arms": self._set._id_list, "source": "the set's ids"}
+        if self.items is not None:
+            return {"arms": self.items._id_list, "source": "the set's ids"}
         if self._columns:
             return {"arms": lambda: self._columns, "source": "the policy's columns"}
         return {}
@@ -49,15 +48,17 @@ class ArmNames:
         try:
             if isinstance(self._policy, PerArmPolicy):
                 return self._policy._compiled.positions(labels)
-            if self._set is not None:
-                return self._set._compiled.positions(labels)
+            if self.items is not None:
+                return self.items._compiled.positions(labels)
         except KeyError as error:
-            owner, cure = (
-                ("arms", "extend it") if self._set is not None else ("the policy", "use add_arm")
-            )
+            if self.items is not None:
+                raise KeyError(
+                    f"arms must have every item in {name}, but {error.args[0]}; pass a set of all "
+                    "that the log has, with an ID of its own for each version of an item"
+                ) from None
             raise KeyError(
-                f"{owner} must have every arm in {name}, but {error.args[0]}; {cure}, and rule "
-                "that arm out with exclude if the policy may not choose it"
+                f"the policy must have every arm in {name}, but {error.args[0]}; use add_arm, and "
+                "rule that arm out with exclude"
             ) from None
         return self._column_numbers(_input.to_list(labels))
 

@@ -69,6 +69,7 @@ def evaluate(
     among: Arms | None = None,
     exclude: Arms | None = None,
     offset: Offset | None = None,
+    fill: Label | None = None,
     members: Label | Iterable[Label] | None = None,
     predictions: ArrayLike | None = None,
     shared: ArrayLike | None = None,
@@ -94,7 +95,9 @@ def evaluate(
             model alone.
         level: The confidence level of the intervals.
         available, among, exclude, offset: The arms that the policy may choose, and their offsets,
-            as for a batch of n decisions. Pass each row's pool as `among`.
+            as for a batch of n decisions. Pass each row's pool as `among`. Offsets steer the
+            choices, and are no part of the rewards.
+        fill: What `among` and `exclude` are padded with, if they are.
         members: For a vector, the member who decides in each row.
         predictions: A reward model of your own, (n, K) or (n, k, K), that was fitted on other rows.
         shared: The hybrid model's shared features, (n, K, shared_dim).

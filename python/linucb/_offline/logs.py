@@ -141,8 +141,9 @@ def read_log(policy: Any, given: Mapping[str, Any]) -> Log:
 
     shape, names = _shape(policy, table, x, items), ArmNames(policy, arms)
     _require_shapes(shape, x, z, items)
-    naming = _input.Naming(shape[1], names.has_labels, _input.index_of(arms))
+    naming = _input.Naming(shape[1], names.has if names.has_labels else None, _input.index_of(arms))
     filters = _input.read_filters(given, naming, is_batch=True)
+    filters.pop("fill", None)
     members = _read_members(policy, given.get("members"), shape[0])
     inputs = {"table": table, "contexts": x, "shared": z, "items": items, "members": members}
     inputs = filters | inputs | {"predictions": predictions}

@@ -33,11 +33,13 @@ class RowLists:
             if self._is_shared
             else np.repeat(range(n), np.diff(starts))
         )
-        if name == "exclude" and names.skips_unknown and not given.are_positions:
-            known = set(names.order()["arms"]())
-            rows = rows[[arm in known for arm in _input.to_list(arms)]]
-            arms = [arm for arm in _input.to_list(arms) if arm in known]
-        positions = arms if given.are_positions else names.positions(arms, name)
+        if given.are_positions:
+            positions = arms
+        elif name == "exclude" and names.items is not None:
+            positions = names.items._compiled.find_excluded(arms)
+            rows, positions = rows[positions >= 0], positions[positions >= 0]
+        else:
+            positions = names.positions(arms, name)
         if (is_wrong := (positions < 0) | (positions >= self._arms)).any():
             got = positions[is_wrong][0]
             raise ValueError(f"{name} must hold numbers from 0 to {self._arms - 1}, got {got}")

@@ -101,18 +101,19 @@ class ArmSet(Native):
         to the end of `ids`. The amortised cost follows m, and not the size of the set, but a pandas
         index is copied. A float32 set that would have to round the rows is first copied as float64.
         """
-        rows: Any = features
-        columns, index, new_ids = self._columns, None, None
-        if ids is not None or not (_core.is_native_array(rows) and rows.ndim == 2):
-            if len(retired_in(features)):
-                raise ValueError("features has retired rows, which adding it would bring back")
-            given = _input.read_features(_input.dense(rows), "features", "(m, d)", self.shape[1])
-            columns = _input.checked_columns(given.columns, columns, "features", "the set has")
-            rows, new_ids = given.values, _read_ids(ids, features)
-            index = None if self._has_ids else _input.index_of(features)
-        core = self._wide_enough_for(rows).extended(rows, new_ids)
-        if index is not None or self._row_index is not None:
-            index = _input.joined_index(self._row_index, len(self), index, len(rows))
+        if (
+            ids is None
+            and self._row_index is None
+            and (core := self._compiled.try_extended(features))
+        ):
+            return self._wrap(core, self._columns)
+        if len(retired_in(features)):
+            raise ValueError("features has retired rows, which adding it would bring back")
+        given = _input.read_features(_input.dense(features), "features", "(m, d)", self.shape[1])
+        columns = _input.checked_columns(given.columns, self._columns, "features", "the set has")
+        rows, index = given.values, None if self._has_ids else _input.index_of(features)
+        core = self._wide_enough_for(rows).extended(rows, _read_ids(ids, features))
+        index = _input.joined_index(self._row_index, len(self), index, len(rows))
         return self._wrap(core, columns, index, self._has_ids)
 
     def _wide_enough_for(self, rows: Rows) -> _core.ArmSet:
@@ -130,11 +131,11 @@ class ArmSet(Native):
 
         A set that has none retires these rows: they keep their numbers, but go unchosen.
         """
-        if self._has_ids:
-            positions: Any = self._compiled.positions(_input.labels(rows, "ids"))
-        else:
-            positions = _input.row_numbers(rows, "rows", self._row_index)
-        core = self._compiled.without(positions)
+        if (core := self._compiled.without(rows)) is None:
+            if self._has_ids:
+                core = self._compiled.without(_input.labels(rows, "ids"))
+            else:
+                core = self._compiled.without(_input.row_numbers(rows, "rows", self._row_index))
         return self._wrap(core, self._columns, self._row_index, self._has_ids)
 
     def _id_list(self) -> list[Label] | None:

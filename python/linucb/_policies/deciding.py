@@ -11,7 +11,6 @@ def decide(
     wanted: _core.Wanted,
     given: Mapping[str, Any],
     inputs: dict[str, Any],
-    naming: _input.Naming,
     order: Callable[[], Any] | None,
     source: str = "`arms`",
 ) -> Any:
@@ -26,9 +25,7 @@ def decide(
     for name in ("among", "exclude"):
         if name in aligned:
             aligned[name] = aligned[name].native()
-    read_fill = _input.label if naming.has_labels else _input.integer
-    options = {"epsilon": _input.number, "fill": read_fill, "draws": _input.integer}
-    for name, read in options.items():
+    for name, read in {"epsilon": _input.number, "draws": _input.integer}.items():
         if given.get(name) is not None:
             aligned[name] = read(given[name], name)
     # `top_k` must have a k. `choose` and `probabilities` may.

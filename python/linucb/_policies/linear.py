@@ -50,13 +50,13 @@ class FeaturePolicy(Policy):
         shape, index = (arms if is_own else offer.values).shape, _input.arm_index_of(arms)
         items = arms._items if isinstance(arms, Crossed) else arms
         has_ids = isinstance(items, ArmSet) and items._has_ids
-        naming = _input.Naming(shape[-2], has_ids, index)
+        naming = _input.Naming(shape[-2], items.__contains__ if has_ids else None, index)
         filters = _input.read_filters(given, naming, has_many or len(shape) == 3)
         order = items._id_list if has_ids else None
         if index is not None and filters.keys() & {"available", "offset"}:
             order = index.copy
         inputs = {"features": offer, "members": members, **filters}
-        return decide(self._compiled, wanted, given, inputs, naming, order, "arms")
+        return decide(self._compiled, wanted, given, inputs, order, "arms")
 
     def _read_and_score(self, quantity: Quantity, arms: Any, out: Any, members: Any = None) -> Any:
         members, has_many = self._read_members(members)
@@ -142,7 +142,8 @@ class LinearPolicy(FeaturePolicy):
             offset: Known numbers that are added to the scores, such as minus a price: (K,) or
                 (m, K). With IDs also a dict or a Series, in which an item that is left out has 0.
             epsilon: Takes the place of the policy's own, for this call.
-            fill: Is returned for each place that no arm is left for, with the chance 0.
+            fill: Is returned for each place that no arm is left for, with the chance 0. Unless it
+                is an arm, `among` and `exclude` may be padded with it too.
         """
         return self._read_and_decide(Wanted.arm, locals())
 

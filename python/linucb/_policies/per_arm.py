@@ -61,10 +61,10 @@ class PerArmPolicy(Policy):
         rows, shared, is_batch = self._read_contexts(given["context"], given.get("shared"), per_arm)
         if per_arm:
             require_plain_rows(given["context"], "context")
-        naming = _input.Naming(core.size(), has_labels=True)
+        naming = _input.Naming(core.size(), core.has_label)
         filters = _input.read_filters(given, naming, is_batch)
         inputs = {**filters, "features": rows, "shared": shared, "per_arm": per_arm}
-        return decide(core, wanted, given, inputs, naming, core.arms)
+        return decide(core, wanted, given, inputs, core.arms)
 
     def _read_and_score(
         self, quantity: Quantity, context: Any, shared: Any, per_arm: Any

@@ -38,7 +38,8 @@ def read_offer(
             continue
         lists, has_each = _lists(given[keyword], m, names)
         differs |= has_each
-        for row, arms in zip(allowed, lists, strict=True):
+        for row, padded in zip(allowed, lists, strict=True):
+            arms = [arm for arm in padded if arm in positions or arm != given.get("fill")]
             unknown = [arm for arm in arms if arm not in positions]
             if unknown and not (keyword == "exclude" and skips_unknown):
                 error = ValueError if isinstance(names, range) else KeyError

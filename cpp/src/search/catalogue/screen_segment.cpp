@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <cfloat>
 #include <cmath>
 
 #include "score/linear_bound.hpp"
@@ -33,6 +34,27 @@ void screen_codes(const Segment& segment, const Rows& rows, const MeanBound& mea
   }
 }
 
+// A short segment, such as the rows that were added last, seldom has one that reaches the threshold
+// which the others have set.
+double screen_short(const Objective& objective, const Segment& segment, Ranking& ranking) {
+  const RowScorer scorer = objective.scorer(segment.features);
+  const Index d = segment.features.cols;
+  const LinearBound bound(objective.model, d, objective.radius, objective.widest(0), {});
+  const double rise = bound.slope_in(2 * DBL_EPSILON) * segment.max_norm;
+  alignas(64) double means[block_rows];
+  std::uint32_t picks[block_rows];
+  kernels().dots({segment.features, 0, segment.size()}, bound.v().data, 0, means);
+  Index count = 0;
+  for (Index i = 0; i < segment.size(); ++i) {
+    picks[count] = static_cast<std::uint32_t>(i);
+    count += static_cast<Index>(!(means[i] + rise < ranking.threshold()));
+  }
+  if (count > 0) scan(ListedRowScorer{scorer, {picks, count}}, ranking, picks);
+  const double cycles = static_cast<double>(count) * scorer.cost();
+  objective.charge(cycles);
+  return call_cost + static_cast<double>(segment.size()) * dot_cost(d) + cycles;
+}
+
 }  // namespace
 
 double screen_segment(const Objective& objective, const Segment& segment, Ranking& ranking) {
@@ -40,6 +62,10 @@ double screen_segment(const Objective& objective, const Segment& segment, Rankin
   const RowScorer scorer = objective.scorer(segment.features);
   const Index d = segment.features.cols;
   const double scan_cost = static_cast<double>(rows.count) * scorer.cost();
+  if (rows.count <= block_rows && std::isfinite(ranking.threshold()) && !scorer.is_linear() &&
+      segment.max_norm < limit::safe_norm) {
+    return screen_short(objective, segment, ranking);
+  }
   if (segment.codes && rows.count > block_rows &&
       Contenders::suits(rows.count, ranking.capacity())) {
     const double max_width = objective.widest(scan_cost);

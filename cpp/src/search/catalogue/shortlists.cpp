@@ -14,7 +14,7 @@ namespace {
 constexpr double refresh_share = 0.15;
 // A refresh drops retired arms once they may be one in `retired_ratio`. After a set that still has
 // them, none are dropped for `retired_patience` calls.
-constexpr Index retired_ratio = 64, retired_patience = 256;
+constexpr Index retired_ratio = 8, retired_patience = 256;
 // Cycles: for a level's bound, and for each arm swept.
 constexpr double bound_cost = 10, sweep_cost = 0.4;
 constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40)) / 3; }
