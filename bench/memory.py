@@ -139,9 +139,10 @@ def replacements(has_ids: bool, count: int = 10**6, live: int = 10_000, d: int =
             play(arms)
         if (t + 1) % (997 if has_ids else 49_999) == 0:
             most = np.maximum(most, sizes(arms))
+    ratios = ", ".join(f"{ratio:.2f}" for ratio in most / fresh)
     return (
         f"{count:,} replacements among {live:,} {'IDs' if has_ids else 'rows'}: at their largest, "
-        f"the set, its search state and its file take {', '.join(f'{r:.2f}' for r in most / fresh)} "
+        f"the set, its search state and its file take {ratios} "
         f"of fresh ones ({duration(time.perf_counter() - start)} in all)"
     )
 

@@ -312,7 +312,8 @@ def test_search_state_follows_the_live_arms(rng, has_ids):
         else:
             gone, live[some] = live[some], len(items) + np.arange(150)
             items = items.extended(rows[some]).without(gone)
-        assert policy.select(items) == live[arm := policy.ucb(rows).argmax()]
+        arm = policy.ucb(rows).argmax()
+        assert policy.select(items) == live[arm]
         policy.update(rows[arm], rows[arm, 0])
         assert _core.cache_bytes() - before <= 3 * fresh
     assert _core.cache_bytes() - before > fresh / 2

@@ -51,7 +51,9 @@ void Candidates::examine(const Level& level) {
     for (Index i = 0; i < count_; ++i) batch_[i].mean += first_[i];
     rule_out();
   }
-  if (score_cost(d_) < min_bounded_score) return score({batch_, std::exchange(count_, 0)});
+  if (score_cost(d_) < min_bounded_score && !ranking_.has_offsets()) {
+    return score({batch_, std::exchange(count_, 0)});
+  }
 
   run(dot_cost(d_), [=](const Rows& rows, double* out) { kernels().dots(rows, theta, 0, out); });
   for (Index i = 0; i < count_; ++i) batch_[i].mean = first_[i];
