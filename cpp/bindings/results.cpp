@@ -49,8 +49,8 @@ void prepare_results() {
 
 object to_python(Output<Index>& arms, const std::optional<LabelTable>& table) {
   if (!table) return to_python(arms);
-  if (arms.axes.ndim == 0) return py::cast(table->labels[arms.values[0]]);
-  if (length(table->labels) == arms.values.size) return array_of(*table, shape_of(arms.axes));
+  if (arms.axes.ndim == 0) return py::cast(table->labels[0]);
+  if (!table->is_of_all_arms) return array_of(*table, shape_of(arms.axes));
   return array_of(*table, {length(table->labels)}).attr("take")(to_python(arms));
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "api/labelled_policy.hpp"
 #include "base/counts.hpp"
 #include "support.hpp"
 
@@ -52,6 +53,10 @@ void for_linear_changes(const std::string& name, const Policy& blank, const Size
   exploring.set_epsilon(0.9);
   visit(name + " choose", exploring, [&](Policy& p) { out[0] = p.choose(x, {}, 3).arm; });
   visit(name + " a slate with epsilon", exploring, [&](Policy& p) { out[0] = p.top_k(x, 3)[2]; });
+  const std::vector<Index> among{9, 2, 7, 4};
+  const Vector prices = x.col(1);
+  visit(name + " a slate with its chances", exploring,
+        [&](Policy& p) { out[0] = p.choose_slate(x, {3}, {{}, {}, among, prices}, 3).arms[2]; });
 
   const Vector user = normals(1, 1);
   visit(name + " select from crossed arms", trained,
@@ -182,6 +187,32 @@ void for_young_and_block_changes(std::vector<Index>& out, const Visit& visit) {
   visit("named arms in a block", disjoint, select);
 }
 
+// A vector whose members are IDs, with a vacant slot.
+template <class Visit>
+void for_open_changes(linucb::Settings settings, Index dim, const Visit& visit) {
+  using namespace linucb;
+  using namespace linucb::detail;
+  settings.seed = 1;
+  const Matrix x = sphere(20, dim);
+  const auto id = [](Index i) { return Label("an ID too long to be inline " + std::to_string(i)); };
+  const auto learn = [&](LabelledPolicy& p, Index first, Index count) {
+    ModelNames names{{}, LabelList(), {}};
+    for (Index i = first; i < first + count; ++i) names.each->mixed.push_back(id(i));
+    Observations rows{{x.topRows(count), x.col(0).head(count)}};
+    p.learn(rows, names);
+  };
+  const LabelledPolicy blank(Method::ucb, {dim, {}, {}, {}, true}, Labels(), settings);
+  LabelledPolicy trained = blank;
+  learn(trained, 0, 20);
+  trained.remove_members({{}, {id(3)}});
+  LabelledPolicy shard = blank;
+  learn(shard, 19, 2);
+  visit("members join", trained, [&](LabelledPolicy& p) { learn(p, 18, 4); });
+  visit("members go", trained,
+        [&](LabelledPolicy& p) { p.remove_members({{}, {id(9), id(1), id(5)}}); });
+  visit("members are merged", trained, [&](LabelledPolicy& p) { p.merge(shard); });
+}
+
 // A row that refutes theta_bound, for each way in which models share a prior.
 template <class Visit>
 void for_rises(Index dim, const Visit& visit) {
@@ -226,6 +257,8 @@ void for_each_change(const Sizes& sizes, std::vector<Index>& out, const Visit& v
   out.resize(sizes.models);
   for_each_class(textbook(), sizes, out, visit);
   for_each_class({}, {3, 3, 44}, out, visit);  // self-tuned, and small since a refit has many steps
+  for_open_changes(textbook(), 32, visit);
+  for_open_changes({}, 3, visit);
   for_rises(sizes.dim, visit);
   for_discounted_changes(sizes.dim, visit);
   for_young_and_block_changes(out, visit);

@@ -205,6 +205,21 @@ def test_a_search_with_offsets_is_the_full_scan_with_few_scores(rng, as_set, dim
     assert work.widths < 1500
 
 
+@pytest.mark.parametrize("ties", ["first", "random"])
+def test_a_few_large_offsets_leave_the_search_as_it_was(rng, ties):
+    rows = sphere(rng, 2000, 32)[rng.integers(2000, size=6000)]
+    items = ArmSet(rows, range(6000)).without([7])
+    policy = trained(rng, LinUCB(32, alpha=0.2, ties=ties, epsilon=0.2, seed=0), 3000)
+    twin, leaders = policy.copy(), policy.copy().top_k(items, 3, epsilon=0).tolist()
+    pinned = {5: 1e3, 9: 1e3, leaders[0]: -1e3, leaders[2]: 0}
+    dense = np.array([pinned.get(i, 0) for i in items.ids.tolist()])
+    for k in (1, 2, 5, 5, 5, 5):
+        with counted() as work:
+            chosen = policy.choose(items, k=k, offset=pinned, exclude=[9])
+        assert_array_equal(chosen, twin.choose(items, k=k, offset=dense, exclude=[9]))
+    assert work.widths + work.means + work.coded < 200
+
+
 def test_an_offset_that_rounds_scores_together_leaves_a_tie(rng):
     arms, policy = ArmSet(sphere(rng, 3000, 32)), trained(rng, LinUCB(32, alpha=0.2))
     for size in (1e13, 1e15, 1e17, -1e15):

@@ -121,6 +121,11 @@ def test_the_search_finds_every_arm_that_ties_with_the_last(rng, k):
     assert work.widths < 800
 
 
+def test_a_ranking_without_epsilon_needs_no_table(rng):
+    slate, chances = LinUCB(3, alpha=1).choose(rng.normal(size=(200_000, 3)), k=200_000)
+    assert (len(set(slate)), set(chances)) == (200_000, {1})
+
+
 def test_a_long_slate_has_chances_that_add_up(rng):
     table = LinUCB(3, alpha=1, epsilon=0.05).probabilities(rng.normal(size=(700, 3)), k=700)
     close([table.sum(axis=0), table.sum(axis=1)], np.ones((2, 700)), 1e-11)

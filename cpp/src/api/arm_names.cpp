@@ -156,11 +156,12 @@ std::optional<LabelTable> ArmNames::label(Span<Index> positions,
     for (Index& i : positions) i = std::get<std::int64_t>(label_at(i));
     return std::nullopt;
   }
-  // A short result gets an entry for each of its positions. A long one shares a table of all arms.
+  // A long result shares a table of all the arms. A short one lists its own labels.
   const Index count = arms + (fill ? 1 : 0);
+  table.is_of_all_arms = positions.size > count;
   table.labels.reserve(std::min(positions.size, count));
   for (Index i = 0; i < std::min(positions.size, count); ++i) {
-    table.labels.push_back(label_at(positions.size <= count ? std::exchange(positions[i], i) : i));
+    table.labels.push_back(label_at(table.is_of_all_arms ? i : positions[i]));
   }
   return table;
 }

@@ -56,7 +56,8 @@ struct NamedParts {
 // The labels of some chosen arms, for a caller that makes an array of them.
 struct LabelTable {
   std::vector<Label> labels;
-  LabelKinds::Array array;  // that could hold the label of any arm
+  LabelKinds::Array array;      // that could hold the label of any arm
+  bool is_of_all_arms = false;  // by position; or else the labels are the chosen ones, in turn
 };
 
 // What a call knows its arms by: a policy's labels, a set's IDs, or else their positions. It
@@ -82,8 +83,8 @@ class ArmNames {
   // Gives the request the positions of these parts. A set's `exclude` may hold IDs that it lacks.
   void resolve(NamedParts& parts, Request& request) const;
 
-  // Replaces each position by its label, if all labels fit in an Index; and else by its place in
-  // the table that is returned. The position after the last arm stands for `fill`.
+  // Replaces each position by its label, if all labels fit in an Index; and else returns a table of
+  // labels. The position after the last arm stands for `fill`.
   std::optional<LabelTable> label(Span<Index> positions, const std::optional<Label>& fill) const;
 
  private:

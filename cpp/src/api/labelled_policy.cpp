@@ -102,8 +102,7 @@ void LabelledPolicy::remove_members(const LabelList& ids) {
   });
   std::sort(positions.begin(), positions.end());
   const auto twice = std::adjacent_find(positions.begin(), positions.end());
-  if (twice != positions.end())
-    fail("ids must be distinct, but ", shown(labels_[*twice]), " is repeated");
+  if (twice != positions.end()) fail_repeated(labels_[*twice]);
   labels_.vacancies_.make_room(ids.size());
   policy_.make_room_to_remove(ids.size());
   for (Index i = 0; i < length(positions); ++i) remove(positions[i] - i);

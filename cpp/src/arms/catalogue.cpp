@@ -44,8 +44,7 @@ std::optional<Index> row_with(const Catalogue& catalogue, const Label& id, std::
 Ids new_ids(std::vector<Label> given, Index rows, LabelKinds& kinds) {
   require_size("ids", length(given), rows, "IDs, one for each row of features");
   Ids ids(std::move(given));
-  if (ids.repeated() != nullptr)
-    fail("ids must be distinct, but ", shown(*ids.repeated()), " is repeated");
+  if (ids.repeated() != nullptr) fail_repeated(*ids.repeated());
   for (const Label& id : ids.list()) ++kinds[id];
   return ids;
 }
@@ -138,8 +137,8 @@ const Catalogue& start_of_change(const Catalogue& catalogue) {
   return std::atomic_compare_exchange_strong(&catalogue.tidied, &known, own) ? *own : *known;
 }
 
-// Ends a change by retiring these distinct rows. One that leaves over half of the searched rows
-// retired has been large, and so pays for a tidying of its own.
+// Ends a change by retiring these rows, which with IDs are live and distinct. One that leaves over
+// half of the searched rows retired has been large, and so pays for a tidying of its own.
 SharedCatalogue end_of_change(Catalogue next, Span<const Index> rows) {
   if (rows.size > 0) {
     next.retired =
@@ -214,7 +213,7 @@ SharedCatalogue Catalogue::without(Span<const Index> positions) const {
   std::vector<Index> rows(positions.begin(), positions.end());
   std::sort(rows.begin(), rows.end());
   if (const auto twice = std::adjacent_find(rows.begin(), rows.end()); twice != rows.end()) {
-    fail("ids must be distinct, but ", shown(id_at(*twice)), " is repeated");
+    fail_repeated(id_at(*twice));
   }
   for (Index& row : rows) row = start.numbering().row_at(row);
   return end_of_change(std::move(next), rows);

@@ -1,9 +1,14 @@
 #include "arms/ids.hpp"
 
+#include "base/errors.hpp"
 #include "base/interrupt.hpp"
 #include "linucb/detail/random.hpp"
 
 namespace linucb::detail {
+
+void fail_repeated(const Label& id) {
+  fail("ids must be distinct, but ", shown(id), " is repeated");
+}
 
 Ids::Ids(std::vector<Label> ids) : ids_(std::move(ids)), slots_(2 * ids_.size() + 1, 0) {
   for (Index row = 0; row < length(ids_); ++row) {

@@ -9,6 +9,8 @@
 
 namespace linucb::detail {
 
+[[noreturn]] void fail_repeated(const Label& id);
+
 // The IDs of a segment's rows, and an open-addressed table from each to the last row that has it.
 class Ids {
  public:

@@ -167,7 +167,8 @@ inline std::vector<Index> all_but(Span<const Index> some, Index n) {
   return others;
 }
 
-// Erases the items at these increasing positions in one pass. Those past the end are ignored.
+// Erases the items at these increasing positions in one pass. Those past the end are ignored. A
+// vector that is left mostly empty gives its room back, if it can.
 template <class T>
 void erase_at(std::vector<T>& items, Span<const Index> positions) {
   if (positions.size == 0 || positions[0] >= length(items)) return;
@@ -180,6 +181,10 @@ void erase_at(std::vector<T>& items, Span<const Index> positions) {
     }
   }
   items.erase(end, items.end());
+  try {
+    if (4 * items.size() < items.capacity()) items.shrink_to_fit();
+  } catch (const std::bad_alloc&) {  // NOLINT(*-empty-catch): the room is only kept
+  }
 }
 
 }  // namespace linucb::detail

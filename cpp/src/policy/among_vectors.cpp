@@ -135,8 +135,7 @@ AmongVectors::Route AmongVectors::route_of(Index row) const {
   const Index member = decisions_.member(row);
   const Estimator& estimator = models_[member];
   const bool is_blank = exploration_.method == Method::ucb && estimator.totals().rows == 0;
-  const Filter filter = decisions_.filters.of(row);
-  const Index few = filter.among ? filter.among->size : count_if_few(filter.available);
+  const Index few = count_if_listed(decisions_.filters.of(row));
   const auto arms = static_cast<double>(decisions_.arms());
   const Index d = decisions_.request.features.matrix.cols;
   // A block spends `passing_cost` cycles on each arm that passes its bound. About `passing` allowed
@@ -160,8 +159,10 @@ Random AmongVectors::numbers_for(const Plan& plan) const {
 void AmongVectors::rank(const Plan& plan, Random& random, Ranking& ranking) {
   const Arms arms = decisions_.arms_of(plan.row);
   const Goal goal(*this, plan, arms, random);
-  if (plan.route != Route::shortlists) return rank_rows(goal.objective(), arms, ranking);
-  search_.rank(decisions_.member(plan.row), goal.objective(), *arms.set->catalogue(), ranking);
+  ranking.fill([&] {
+    if (plan.route != Route::shortlists) return rank_rows(goal.objective(), arms, ranking);
+    search_.rank(decisions_.member(plan.row), goal.objective(), *arms.set->catalogue(), ranking);
+  });
 }
 
 void AmongVectors::finish(const Plan& plan, Decision& decision) {

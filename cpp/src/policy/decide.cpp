@@ -135,7 +135,7 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   // than a list for each decision, unless those are very short.
   const Filters& filters = decisions.filters;
   const Members& among = request.filter.among;
-  const Index few = among ? among->size : count_if_few(request.filter.available);
+  const Index few = count_if_listed(request.filter);
   const double listed_cost = static_cast<double>(few) * (1 + call_rows) * score_cost(dim());
   constexpr double masked_arm_cost = 8;  // cycles, in a block
   const bool lists_pay =

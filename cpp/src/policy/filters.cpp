@@ -88,7 +88,7 @@ double Filters::largest_offset(Index row) const {
   poll(static_cast<double>(own.among ? own.among->size : size));
   if (!own.among) {
     const double largest = kernels().highest(values, values, size, 0);
-    const double least = -kernels().highest(values, values, size, -2);
+    const double least = -kernels().highest(values, values, size, -2);  // as v − 2v = −v
     if (largest <= limit::max_value && least >= -limit::max_value) {
       return is_sparse && size < arms_ ? std::max(largest, 0.0) : largest;
     }

@@ -1,6 +1,7 @@
 #include "policy/propensities.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/interrupt.hpp"
 
@@ -8,14 +9,20 @@ namespace linucb::detail {
 
 Propensities::Propensities(const Chances& chances, const Allowed& allowed, Span<const Index> slate,
                            double epsilon)
-    : chances_(chances), allowed_(allowed), slate_(slate), tails_(k_), excess_(array_size(k_, k_)) {
-  fill_table(epsilon);
+    : chances_(chances),
+      allowed_(allowed),
+      slate_(slate),
+      explores_(epsilon > 0),
+      tails_(k_),
+      excess_(explores_ ? array_size(k_, k_) : 0) {
+  std::fill_n(tails_.data(), k_, 0.0);
+  if (explores_) fill_table(epsilon);
 }
 
 // best[r] is the chance that the best arm left has rank r. The other arms that have been placed are
 // then equally likely to be any of those that are worse.
 void Propensities::fill_table(double epsilon) {
-  const auto arms = static_cast<double>(epsilon > 0 ? std::max(k_, allowed_.count()) : k_);
+  const auto arms = static_cast<double>(std::max(k_, allowed_.count()));
   const Scratch<> best(k_);
   std::fill_n(best.data(), k_, 0.0);
   best[0] = 1;
@@ -58,10 +65,12 @@ void Propensities::count(Span<const Ranking::Entry> best, const std::vector<Inde
     const auto more = tied != nullptr && end == best.size ? Span(tied->data(), length(*tied))
                                                           : Span<const Index>();
     const auto size = static_cast<double>(end - first + more.size);
-    poll(static_cast<double>(k_) * size);
-    for (Index place = first; place < k_; ++place) {
-      double sum = 0;
-      for (Index r = first; r < std::min(end, place + 1); ++r) sum += excess_[place * k_ + r];
+    // Without ε an arm stands in a place of its own ranks, and in no other.
+    for (Index place = first; place < (explores_ ? k_ : std::min(k_, end)); ++place) {
+      poll(size);
+      const double* const row = excess_.data() + (explores_ ? place * k_ : 0);
+      const double sum =
+          explores_ ? std::accumulate(row + first, row + std::min(end, place + 1), 0.0) : 1;
       const auto add = [&](Index arm) {
         if (double* chance = cell(place, arm)) *chance += sum / size;
       };

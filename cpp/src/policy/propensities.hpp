@@ -43,6 +43,7 @@ class Propensities {
   const Allowed& allowed_;
   const Span<const Index> slate_;
   const Index k_ = slate_.size;
+  const bool explores_;  // whether ε > 0
   // An arm whose rank is beyond a place gets there by ε alone, with the chance tails_[place]. One
   // of rank r ≤ place has excess_[place·k + r] more.
   Scratch<> tails_, excess_;

@@ -21,6 +21,11 @@ inline Index count_if_few(Span<const bool> flags) {
   return count <= flags.size / few_ratio ? count : -1;
 }
 
+// The length of a filter's `among`, or else the same of its mask.
+inline Index count_if_listed(const Filter& filter) {
+  return filter.among ? filter.among->size : count_if_few(filter.available);
+}
+
 // The positions of the arms that a filter offers, in working memory: its `among`, or else the flags
 // that are set in its mask, of which there are `count`.
 class Listed {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "arms/numbering.hpp"
@@ -23,8 +24,15 @@ class Allowed {
   void unfocus() { focus_ = {0, n_, focus_.skips_retired ? nullptr : focus_.retired}; }
   // The position of the arm that a row of the focus stands for.
   Index position(Index i) const { return focus_.position_of(focus_.row_of(i)); }
+  // A search in two parts: among some sorted arms, and then among all but those. `reunite` ends it.
+  // The filter must have no `among`.
+  void keep_to(Span<const Index> arms) { among_ = arms; }
+  void turn_to_others() { skipped_ = *std::exchange(among_, std::nullopt); }
+  void reunite() { skipped_ = {}; }
 
-  bool all() const { return !is_narrowed() && !excluded_ && focus_.retired == nullptr; }
+  bool all() const {
+    return !is_narrowed() && !excluded_ && skipped_.size == 0 && focus_.retired == nullptr;
+  }
   bool is_narrowed() const { return available_.data != nullptr || among_; }
   bool operator()(Index i) const {
     const Index row = focus_.row_of(i);
@@ -32,6 +40,8 @@ class Allowed {
     const Index arm = focus_.position_of(row);
     if (excluded_ && excluded_->contains(arm)) return false;
     if (among_ && !std::binary_search(among_->begin(), among_->end(), arm)) return false;
+    if (skipped_.size > 0 && std::binary_search(skipped_.begin(), skipped_.end(), arm))
+      return false;
     return is_available(arm);  // last, so that a mask's flags need no branch
   }
 
@@ -60,6 +70,7 @@ class Allowed {
 
   Span<const bool> available_;
   std::optional<Span<const Index>> among_;
+  Span<const Index> skipped_;
   std::optional<ArmNumbers> excluded_;
   Index n_;
   Numbering focus_;

@@ -129,7 +129,8 @@ void Contenders::tighten() {
     if (!is_in_rough_range(norm)) continue;
     const double width = rough_width(squares[i], frobenius * norm, d);
     const double bound = means[i] + mean_error * norm + scorer_.radius * width;
-    const bool is_allowed = ceilings_[i] < DBL_MAX;  // as far as `add` has looked
+    // `add` keeps an unbounded row even if it is not allowed, and then it has no offset to read.
+    const bool is_allowed = ceilings_[i] < DBL_MAX;
     ceilings_[i] = std::min(ceilings_[i], is_allowed ? ranking_.ceiling(bound, rows_[i]) : bound);
   }
   rule_out();

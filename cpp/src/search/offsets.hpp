@@ -13,7 +13,7 @@ namespace linucb::detail {
 struct Offsets {
   Span<const double> values{};  // for each position, or else for each of `arms`; empty for none
   Span<const Index> arms{};     // sorted; an arm that is not among them has 0
-  double largest = 0;           // of the arms on offer
+  double largest = 0;           // at least that of any arm on offer
 
   explicit operator bool() const { return values.size > 0; }
 

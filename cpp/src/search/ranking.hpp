@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "linucb/detail/random.hpp"
+#include "score/mask.hpp"
 #include "search/allowed.hpp"
 #include "search/offsets.hpp"
 
@@ -40,6 +41,21 @@ class Ranking {
 
   // See Allowed::focus. Only `finish` gives the arms their positions.
   void focus(const Numbering& rows) { allowed_.focus(rows); }
+
+  // Has search() fill the ranking. If only a few arms have offsets, those are searched first and
+  // apart, so that one large offset does not loosen the bounds on all the others.
+  template <class Search>
+  void fill(const Search& search) {
+    const Index few = offsets_.arms.size;
+    if (few == 0 || few > allowed_.arms() / few_ratio || allowed_.among()) return search();
+    allowed_.keep_to(offsets_.arms);
+    search();
+    allowed_.turn_to_others();
+    offsets_ = {};
+    if (size_ == capacity_) threshold_ = heap_[0].score;
+    search();
+    allowed_.reunite();
+  }
 
   // From now on it notes the arms that tie with its last one. It must have a random stream.
   void note_ties() { ties_with_last_.emplace(); }
@@ -105,7 +121,7 @@ class Ranking {
   void insert(const Entry& entry);
 
   Allowed allowed_;
-  const Offsets offsets_;
+  Offsets offsets_;
   const Random* ties_;
   Index capacity_;
   Index size_ = 0;
