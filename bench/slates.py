@@ -28,6 +28,7 @@ class Setting(NamedTuple):
     logger: str = "LinUCB"
     epsilon: float = 0.3
     decay: float = 1  # of a click's chance from each place to the next
+    logger_skill: float = 1  # the true θ's part in the logger's, beside an error of 1.5
     is_shared: bool = False  # whether one draw decides all the clicks of a slate
 
 
@@ -38,6 +39,7 @@ COVERAGE = [
     Setting("3 of 10, both, ε = 1", 3000, 3, 10, 10, epsilon=1, decay=0.6, is_shared=True),
     Setting("3 of 10, both, Thompson", 3000, 3, 10, 10, "LinTS", decay=0.6, is_shared=True),
     Setting("5 of pools of 20, both", 3000, 5, 20, 500, decay=0.8, is_shared=True),
+    Setting("5 of 10, a logger that ranks backwards", 3000, 5, 10, 10, logger_skill=-9, decay=0.8),
     Setting("10 of pools of 50, both", 3000, 10, 50, 5000, decay=0.9, is_shared=True),
 ]
 RISE = Setting("10 of pools of 50", 100_000, 10, 50, 5000)
@@ -51,7 +53,7 @@ class World:
         self.items = np.c_[np.ones(setting.items), rng.uniform(-1, 1, (setting.items, Q - 1))]
         self.arms = linucb.ArmSet(self.items)
         self.theta, error = rng.normal(size=(2, P * Q))
-        self.logger_theta = self.theta + 1.5 * error
+        self.logger_theta = setting.logger_skill * self.theta + 1.5 * error
         self.candidate = linucb.LinUCB(P * Q, alpha=0, prior_mean=self.theta)
 
         # The chances are scaled so that the logger's are 10% and the candidate's 12%.

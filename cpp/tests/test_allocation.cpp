@@ -109,7 +109,7 @@ std::size_t bytes_of_small_calls(Index k) {
   labelled.policy().learn({{x, x.col(0)}, {{}, arms}});
   labelled.policy().decide(slate, answer);
   labelled.merge(one_arm);
-  labelled.remove_arm(7);
+  labelled.remove(7);
   vector.select(x, chosen, false, {}, arms);
   vector.update(x, x.col(0), {}, arms);
   return allocated_bytes - before;

@@ -42,8 +42,8 @@ class Player {
           }));
     CHECK(best == ranked(k, set, filter, [&](Ranking& ranking) {
             NormBound norm(estimator);
-            screen_segment({model, radius, 0, &estimator, &norm}, *set.catalogue(), segment(set),
-                           ranking);
+            ranking.focus(set.catalogue()->numbering(segment(set)));  // which may be thinned
+            screen_segment({model, radius, 0, &estimator, &norm}, segment(set), ranking);
           }));
     return best[0];
   }

@@ -129,6 +129,13 @@ def test_every_form_of_one_log_gives_one_answer(rng, method):
     log = world.users, frame.slate, frame.clicks, pd.DataFrame(world.chances), method
     by_id = evaluate(world.candidate, *log, arms=items, among=frame.pool, exclude=["gone"])
     close(figures(by_id), expected)
+    for wide in (
+        pd.DataFrame(ids[world.slates]),
+        pytest.importorskip("polars").DataFrame(ids[world.slates], orient="row"),
+    ):
+        assert (
+            evaluate(world.candidate, log[0], wide, *log[2:], arms=items, among=ids[pools]) == by_id
+        )
 
 
 def test_offsets_steer_the_judged_policy():
@@ -156,6 +163,27 @@ def test_padded_places_earn_nothing(rng, method):
         shorter = [pool[:2] for pool in pools]
         low, high = world.judged(method=method, among=shorter).interval
         assert low < world.value(among=shorter, fill=-1) < high < low + 0.2
+
+
+def test_a_place_that_is_seldom_filled_refuses_no_log(rng):
+    pools = [rng.permutation(12)[: 3 if row == 0 else 2] for row in range(1500)]
+    world = World(5, among=pools, fill=-1)
+    world.candidate.epsilon = 0
+    while world.table(among=pools)[0, 2, world.slates[0, 2]]:
+        world.slates[0] = rng.permutation(world.slates[0])
+    low, high = world.judged(among=pools).interval
+    assert low < world.value(among=pools) < high < low + 0.2
+
+
+def test_the_noise_of_the_weights_does_not_widen_the_interval_of_rare_clicks(rng):
+    items, widths = np.linspace(0, 1, 30)[:, None], []
+    for seed in range(6):
+        logger = LinUCB(1, alpha=0, prior_mean=[1], epsilon=0.3, seed=seed)
+        slates, chances = logger.choose(Crossed(np.ones((8000, 1)), items), k=8)
+        logger.epsilon, clicks = 0, rng.random(slates.shape) < 0.01
+        result = evaluate(logger, None, slates, clicks, chances, "snips", arms=items)
+        widths.append(np.ptp(result.interval))
+    assert np.median(widths) < 0.05
 
 
 def test_a_model_of_the_user_s_own():
@@ -209,6 +237,13 @@ def test_a_vector_is_judged_by_the_member_of_each_row(rng, n):
     )
     with pytest.raises(LogError, match="learned from these very rows"):
         judged(fitted, slice(2000), arms=items, members=members[:2000])
+
+
+def test_members_that_a_file_has_turned_into_text_are_refused():
+    users = VectorLinUCB(1, alpha=1)
+    users.update([1], 1, members=17)
+    with pytest.raises(KeyError, match="17 in another type"):
+        evaluate(**GOOD | {"policy": users, "members": ["17", "18"]})
 
 
 def test_named_arms_and_items_without_users(rng):
@@ -284,6 +319,7 @@ GOOD = {
         ({"policy": np.full((2, 1, 3), 1 / 3)}, ValueError, r"must have shape \(2, 2, 3\)"),
         ({"policy": np.full((2, 2, 3), 1 / 3), "offset": [0, 0, 1]}, ValueError, "cannot change"),
         ({"policy": np.full((2, 2, 3), 1 / 3), "among": ["a", "b"]}, ValueError, "not available"),
+        ({"policy": np.tile([1, 0, 0], (2, 2, 1))}, ValueError, "more than one place, in row 0"),
         ({"predictions": np.ones((2, 2))}, ValueError, r"predictions must have shape \(2, 3\)"),
         ({"predictions": np.full((2, 3), np.nan)}, ValueError, "predictions must be finite"),
         ({"predictions": np.ones((2, 3)), "method": "ips"}, ValueError, "only to 'dr' and"),

@@ -145,6 +145,27 @@ def test_frames_are_read_by_their_ids():
     assert items.extended(ArmSet(frame[:1], ids=[10])).ids.tolist() == [30, 20, 10]
 
 
+def test_a_default_index_is_not_taken_for_ids():
+    frame, policy = pd.DataFrame({"id": [2, 0, 1], "price": [0, 0, 9]}), LinUCB(1, alpha=1)
+    with pytest.raises(ValueError, match="must have the same labels in the same order"):
+        policy.select(ArmSet(np.ones((3, 1)), frame.id), offset=frame.price)
+    assert policy.select(ArmSet(np.ones((3, 1)), frame.id + 10), offset=frame.price) == 11
+    by_id = frame.set_index("id").price.sort_index()
+    assert policy.select(ArmSet(np.ones((3, 1)), frame.id), offset=by_id) == 1
+
+
+@pytest.mark.parametrize("ids", [["b", "a"], [7, 5], [2**63, 1]])
+@pytest.mark.parametrize(
+    "column", ["polars.Series", "pyarrow.array", "pandas.Series", "pandas.Index"]
+)
+def test_a_column_of_any_library_picks_items(column, ids):
+    library, _, name = column.partition(".")
+    picks = getattr(pytest.importorskip(library), name)(
+        np.array(ids[::-1], "U1" if "a" in ids else "u8")
+    )
+    assert ArmSet(np.eye(2), ids)[picks].tolist() == [[0, 1], [1, 0]]
+
+
 def test_an_empty_set_can_grow_and_a_float32_one_widen():
     items = ArmSet(np.empty((0, 2), "f4"), ids=[]).extended(np.eye(2, dtype="f4"), ids=["a", "b"])
     items = items.extended([[0.1, 0.2]], ids=["a"])

@@ -103,11 +103,12 @@ def test_choose_is_top_k_with_the_chances_that_probabilities_gave(rng, case):
             assert_array_equal(chances, np.take_along_axis(table, slates[..., None], -1)[..., 0])
 
 
-def test_a_short_slate_has_a_row_of_chances_for_each_of_its_places(rng):
+def test_a_short_slate_has_no_chances_in_the_places_that_it_lacks(rng):
     policy, arms = VectorLinUCB(2, 3, alpha=1, epsilon=0.5), rng.normal(size=(6, 2))
     assert [part.shape for part in policy.choose(arms, k=9, exclude=[1, 2])] == [(3, 4)] * 2
-    close(policy.probabilities(arms, k=9, exclude=[1, 2]).sum(axis=1)[2], [1, 0, 0, 1, 1, 1])
-    assert policy.probabilities(arms, k=2, among=[]).shape == (3, 0, 6)
+    table = policy.probabilities(arms, k=9, exclude=[[], range(6), [1, 2]])
+    close(table.sum(axis=2), 1.0 * (np.arange(9) < [[6], [0], [4]]))
+    close(table.sum(axis=1)[2], [1, 0, 0, 1, 1, 1])
 
 
 @pytest.mark.parametrize("k", [1, 7, 60])

@@ -45,8 +45,7 @@ std::optional<LabelTable> LabelledPolicy::decide(Request& request, NamedParts& p
     if (names.are_positions()) throw;
     fail("among must list each arm once, but ", shown(names[arm.position]), " is repeated");
   }
-  const bool wants_arms = request.wanted == Wanted::arm || request.wanted == Wanted::arm_and_chance;
-  return wants_arms ? names.label(answer.arms.values, parts.fill) : std::nullopt;
+  return request.wants_table() ? std::nullopt : names.label(answer.arms.values, parts.fill);
 }
 
 void LabelledPolicy::learn(Observations& rows, ModelNames& names) {

@@ -57,7 +57,7 @@ void Policy::decide(const Request& request, Answer& answer) {
   if (!shape_.arms && request.axes.ndim == 1) fail("arms must have shape (K, d) or (m, K, d)");
   const Decisions decisions(request, shape_, vacancies_);
   const Index m = decisions.size();
-  if (request.is_slate && shape_.arms && decisions.is_batch() && !request.fill) {
+  if (request.is_slate && shape_.arms && decisions.is_batch() && !request.is_padded()) {
     require_between<Index>("k, for a batch,", request.k, 1, decisions.arms());
   }
   Results results{answer.arms.allocate(m, decisions.places()), decisions.places(), {}};
@@ -70,7 +70,7 @@ void Policy::decide(const Request& request, Answer& answer) {
   if (found == 0 && !request.is_slate) {
     fail("no arm is left to choose: there are none, or among, available and exclude rule out all");
   }
-  const bool is_table = results.chances.of != Chances::Of::chosen;
+  const bool is_table = request.wants_table();
   for (Index row = 0; draws && found > 0 && !is_table && row < m; ++row) {
     ++streams_[shape_.arms ? 0 : decisions.member(row)].position;
   }

@@ -11,8 +11,8 @@ constexpr Index max_tries(Index n) { return max_unlisted_tries + 64 * n; }
 
 Index Decision::come_up_short(Index found) const {
   const Request& request = decisions_.request;
-  if (request.fill) {
-    std::fill(out_ + found, out_ + request.k, *request.fill);
+  if (request.is_padded()) {
+    std::fill(out_ + found, out_ + request.k, request.fill.value_or(0));
     return request.k;
   }
   if (!decisions_.needs_k()) return found;

@@ -25,7 +25,7 @@ class Decisions {
   Index offered() const { return request.filter.among ? filters.longest_among() : arms_; }
   // The arms that each decision gives, unless too few are allowed.
   Index places() const {
-    return request.is_slate && !request.fill ? std::min(request.k, arms_) : request.k;
+    return request.is_slate && !request.is_padded() ? std::min(request.k, arms_) : request.k;
   }
   // The axes of a result with one value for each decision.
   Axes result_axes() const { return is_batch_ ? Axes{1, size_} : Axes{}; }

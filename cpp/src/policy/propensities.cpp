@@ -81,14 +81,22 @@ void Propensities::count(Span<const Ranking::Entry> best, const std::vector<Inde
 }
 
 void Propensities::finish() {
-  const bool is_one = chances_.of == Chances::Of::chosen;
-  const std::vector<Index> all = is_one ? std::vector<Index>() : allowed_.list();
+  if (!explores_ && orders_ == 1) return;
+  const Index width = chances_.width;
   for (Index place = 0; place < k_; ++place) {
-    poll(static_cast<double>(4 * all.size()));
-    for (const Index arm : is_one ? Span(&slate_[place], 1) : Span<const Index>(all)) {
-      double& chance = *cell(place, arm);
-      chance = std::clamp(tails_[place] + chance / orders_, 0.0, 1.0);
+    poll(static_cast<double>(width));
+    const double tail = tails_[place];
+    for (double& chance : Span(chances_.out + place * width, width)) {
+      chance = std::clamp(tail + chance / orders_, 0.0, 1.0);
     }
+  }
+  if (!explores_ || chances_.of == Chances::Of::chosen || allowed_.all()) return;
+  // An arm that is not allowed has no share of ε, and nor has a column past the end of `among`.
+  const Span<const Index> among = allowed_.among().value_or(Span<const Index>());
+  for (Index i = 0; i < width; ++i) {
+    if (chances_.of == Chances::Of::all ? allowed_(i) : i < among.size && allowed_(among[i]))
+      continue;
+    for (Index place = 0; place < k_; ++place) chances_.out[place * width + i] = 0;
   }
 }
 

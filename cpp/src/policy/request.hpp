@@ -88,6 +88,10 @@ struct Request {
   // For a policy with this many named arms.
   Request(const Contexts& contexts, Index arms);
 
+  bool wants_table() const { return wanted == Wanted::chances || wanted == Wanted::chances_among; }
+  // Whether each decision has k places, however few arms are left. A table of chances always has.
+  bool is_padded() const { return fill || (is_slate && wants_table()); }
+
   // Takes a filter, whose mask and offsets have K values, or K for each of m decisions.
   Request& filtered(const Filter& given, Index m, Index arms);
 };

@@ -37,5 +37,13 @@ from .libraries import (
     scalars,
     to_list,
 )
-from .sequences import count_or_labels, index_labels, integers, items, labels, row_numbers
+from .sequences import (
+    count_or_labels,
+    index_labels,
+    integers,
+    items,
+    label_array,
+    labels,
+    row_numbers,
+)
 from .values import flag, integer, is_scalar, label, number, one_of, seed

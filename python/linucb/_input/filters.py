@@ -12,9 +12,9 @@ from .. import _core
 from .._types import Ints, Label
 from . import libraries
 from .arguments import Input, read_mask
-from .arrays import as_array, shaped, sliceable_rows
+from .arrays import shaped, sliceable_rows
 from .errors import wrong_shape, wrong_type
-from .sequences import items, labels, row_numbers
+from .sequences import items, label_array, labels, row_numbers
 from .values import integer, is_scalar, label
 
 _NO_STARTS = np.empty(0, np.int64)
@@ -24,8 +24,8 @@ class Lists(NamedTuple):
     """One list of arms, or one for each decision: `arms[starts[i]:starts[i + 1]]`."""
 
     arms: Any
-    starts: Ints  # empty for one list
-    are_positions: bool = False  # whatever the arms are otherwise known by
+    starts: Ints = _NO_STARTS  # empty for one list
+    are_positions: bool = False  # and not labels or IDs
 
     def native(self) -> _core.Lists:
         """Return them as the core takes them."""
@@ -82,15 +82,15 @@ def _read_lists(values: Any, name: str, naming: Naming, is_batch: bool) -> Lists
     if isinstance(values, Mapping) and not all(map(is_scalar, values.values())):
         raise wrong_type(name, "a list, or a list for each decision in order", "a dict of lists")
     if len(getattr(values, "shape", ())) == 2 and is_batch and not libraries.is_table(values):
-        table = as_array(values, name)
+        table = label_array(values, name)
         starts = np.arange(len(table) + 1, dtype=np.int64) * table.shape[1]
         return Lists(naming.read(table.ravel(), name), starts)
     is_flat = getattr(getattr(values, "dtype", None), "kind", "O") in "iuU"
     if not is_batch or is_flat or libraries.is_index(values):
-        return Lists(naming.read(values, name), _NO_STARTS)
+        return Lists(naming.read(values, name))
     entries = items(values, name, "labels" if naming.has_label else "integers")
     if not entries or is_scalar(libraries.scalar(entries[0])):
-        return Lists(naming.read(entries, name), _NO_STARTS)
+        return Lists(naming.read(entries, name))
     lists = [libraries.to_list(naming.read(entry, f"each list of {name}")) for entry in entries]
     starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
     return Lists(list(itertools.chain.from_iterable(lists)), starts)
@@ -110,7 +110,11 @@ def _sparse_lists(matrix: Any, name: str, arms: int, is_batch: bool) -> Lists:
 
 def _read_offset(offset: Any, naming: Naming, is_batch: bool) -> Input | dict[Any, float]:
     """Return the offsets of all the arms, or a dict of those of some labelled ones."""
-    if naming.has_label and (isinstance(offset, Mapping) or libraries.is_series(offset)):
+    # pandas' default index may or may not be meant, so `align` judges it, as it does a mask's.
+    is_by_label = libraries.is_series(offset) and not (
+        len(offset) == naming.arms and libraries.is_default_index(offset.index)
+    )
+    if naming.has_label and (isinstance(offset, Mapping) or is_by_label):
         arms = libraries.to_list(labels(offset.keys(), "offset"))
         values = list(offset.values()) if isinstance(offset, Mapping) else offset
         prices = dict(zip(arms, shaped(values, "offset", "(n,)").tolist(), strict=True))

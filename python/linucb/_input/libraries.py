@@ -59,6 +59,12 @@ def is_index(value: Any) -> bool:
     return _is_pandas(value, "Index")
 
 
+def is_default_index(index: Any) -> bool:
+    """Whether this is the very index that pandas gives where none is asked for."""
+    is_range = _is_pandas(index, "RangeIndex") and index.name is None
+    return is_range and (index.start, index.step) == (0, 1)
+
+
 def is_sparse(value: Any) -> bool:
     """Whether this is a SciPy sparse matrix or array."""
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))

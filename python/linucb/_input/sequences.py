@@ -8,7 +8,7 @@ from .. import _core
 from .._types import Ints, Label
 from . import libraries
 from .agreement import are_unnamed
-from .arrays import listed
+from .arrays import Array, as_array, listed
 from .errors import missing, wrong_shape, wrong_type
 from .values import integer, is_scalar, label
 
@@ -57,6 +57,16 @@ def labels(values: Any, name: str) -> Ints | list[Label]:
     if type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1:
         return values.astype(np.int64)
     return _label_list(values, name)
+
+
+def label_array(values: Any, name: str) -> Array:
+    """Return unchecked labels in any shape as an array, in which each keeps its own type."""
+    if libraries.is_table(values):
+        columns = getattr(values, "column_names", values.columns)  # Arrow's `columns` are its data
+        return np.array([libraries.to_list(values[column]) for column in columns], object).T
+    if type(values) is list or libraries.library(values):
+        return np.array(libraries.to_list(values), object)
+    return as_array(values, name)
 
 
 def _label_list(values: Any, name: str) -> list[Label]:

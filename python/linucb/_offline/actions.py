@@ -54,7 +54,7 @@ class ArmNames:
             if self.items is not None:
                 raise KeyError(
                     f"arms must have every item in {name}, but {error.args[0]}; pass a set of all "
-                    "that the log has, with an ID of its own for each version of an item"
+                    "that are named, with an ID of its own for each version of an item"
                 ) from None
             raise KeyError(
                 f"the policy must have every arm in {name}, but {error.args[0]}; use add_arm, and "
@@ -70,7 +70,7 @@ class ArmNames:
                 raise
             raise TypeError(
                 f"{error}; for labels, pass the probabilities as a DataFrame whose columns are "
-                "those labels"
+                "those labels, or pass arms as a set with those IDs"
             ) from None
 
     def _column_numbers(self, labels: list[Any]) -> Ints:
@@ -137,8 +137,7 @@ def read_outcomes(
 
 
 def _read_slates(names: ArmNames, actions: Any, rewards: Any, propensities: Any) -> Outcomes:
-    table = _rectangular(actions, "actions")
-    arms = np.array(table, object) if type(table) is list else _input.as_array(table, "actions")
+    arms = _input.label_array(_rectangular(actions, "actions"), "actions")
     if arms.ndim != 2 or not arms.shape[1]:
         raise _input.wrong_shape("actions", "(n,), or (n, k) for slates", arms)
     y = _per_place(rewards, "rewards", arms.shape)
@@ -163,9 +162,11 @@ def _read_slates(names: ArmNames, actions: Any, rewards: Any, propensities: Any)
             f"a place of propensity 0 is padding, and must have the reward 0, got {y[row, place]} "
             f"in row {row}, place {place}; if an arm was chosen there, log its chance unrounded"
         )
-    positions = np.broadcast_to(-1 - np.arange(arms.shape[1]), arms.shape).astype(np.int64)
+    # Each padded place gets a negative number of its own, so that it repeats nothing.
+    positions = np.tile(-1 - np.arange(arms.shape[1], dtype=np.int64), (len(arms), 1))
     positions[is_shown] = names.positions(arms[is_shown], "actions")
-    if (is_twice := (np.diff(np.sort(positions)) == 0) & (np.sort(positions)[:, 1:] >= 0)).any():
+    in_order = np.sort(positions)
+    if (is_twice := (np.diff(in_order) == 0) & (in_order[:, 1:] >= 0)).any():
         row = is_twice.any(axis=1).argmax()
         raise ValueError(f"a slate must not repeat an arm, got {arms[row].tolist()} in row {row}")
     return Outcomes(positions * is_shown, y, p, is_shown)

@@ -226,10 +226,12 @@ def _checked_for_model(places: list[Choices], log: Log) -> float | None:
     A model of the arms' features can speak of an arm that was not logged. One for each arm cannot.
     """
     is_per_arm = log.has_named_arms and log.predictions is None
-    for place in places if is_per_arm else ():
-        require_overlap(place)
-    if log.outcomes.propensities is not None:
+    has_propensities = log.outcomes.propensities is not None
+    if is_per_arm:
+        for place in places:
+            require_overlap(place)
+            if not has_propensities:
+                require_logged_arms(place)
+    if has_propensities:
         return _effective_rows([weigh(place, has_interval=False) for place in places])
-    for place in places if is_per_arm else ():
-        require_logged_arms(place)
     return None

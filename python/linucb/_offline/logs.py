@@ -113,7 +113,7 @@ class Place:
 
     @property
     def unlogged_arms(self) -> Ints:
-        """The arms that this place never shows. Positions that follow the action are no arms."""
+        """The arms that this place never shows. There are none if `lists_action_first`."""
         counts = np.bincount(self.actions[self.is_shown], minlength=self.log.shape[1])
         return np.empty(0, np.int64) if self.lists_action_first else np.flatnonzero(counts == 0)
 
@@ -183,8 +183,19 @@ def _read_members(policy: Any, members: Any, n: int) -> _input.Input | None:
     values = read.values if has_many else [read] * n
     if len(values) != n:
         raise ValueError(f"members must cover the log's {n} rows, got {len(values)}")
+    if policy._compiled.is_open:
+        _require_same_type(set(_input.to_list(values)), policy.members)
     array = values if isinstance(values, np.ndarray) else np.array(values, object)
     return _input.Input(members, "members", "(n,)", array)
+
+
+def _require_same_type(logged: set[Any], known: list[Any]) -> None:
+    """Raise if the log has turned the members' integers into strings, or the reverse."""
+    if set(map(type, logged)).isdisjoint(map(type, known)):
+        for member in set(map(str, logged)).intersection(map(str, known)):
+            raise KeyError(
+                f"members has {member} in another type than the policy; give the IDs one type"
+            )
 
 
 def _context_shapes(policy: Any, shared: Any, arms: Any) -> str:

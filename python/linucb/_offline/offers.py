@@ -13,8 +13,6 @@ from .._types import Bools, Floats, Ints
 from .actions import ArmNames
 from .blocks import Rows, blocks
 
-_NO_STARTS = np.empty(0, np.int64)
-
 
 class RowLists:
     """Sorted positions of arms: one list for all of a log's rows, or one for each."""
@@ -56,7 +54,7 @@ class RowLists:
     def native(self, rows: Ints) -> _core.Lists:
         """Return the lists of some rows, as the core takes them."""
         if self._is_shared:
-            return _core.Lists(self._positions, _NO_STARTS, True)
+            return _input.Lists(self._positions, are_positions=True).native()
         lengths, positions = self._of(rows)
         return _core.Lists(positions, np.append(0, lengths.cumsum()).astype(np.int64), True)
 
@@ -126,11 +124,13 @@ class Offers:
     def allow(self, rows: Rows, arms: Ints | None = None) -> Bools:
         """Return whether each of these rows offers each arm in its row of a table, or every arm."""
         numbers = self.numbers(rows)
+        available = np.broadcast_to(True if self.available is None else self.available, self.shape)
         if arms is None:
-            arms = np.broadcast_to(np.arange(self.shape[1]), (len(numbers), self.shape[1]))
-        allowed = (arms >= 0) & ~np.isin(arms, self.retired)
-        if self.available is not None:
-            allowed &= np.broadcast_to(self.available, self.shape)[numbers[:, None], arms]
+            arms, allowed = np.arange(self.shape[1]), available[numbers]
+        else:
+            allowed = available[numbers[:, None], arms] & (arms >= 0)
+        if len(self.retired):
+            allowed &= ~np.isin(arms, self.retired)
         if self.among is not None:
             allowed &= self.among.has(numbers, arms)
         if self.exclude is not None:

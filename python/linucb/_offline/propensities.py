@@ -33,7 +33,8 @@ def require_true_propensities(place: Place, segments: Segments) -> None:
     """Raise a LogError if the logged actions are more predictable than their propensities say."""
     log, p = place.log, place.propensities
     n, k = log.shape
-    # A capped weight still has a mean of at most 1. That of a padded place is next to nothing.
+    # A capped weight still has a mean of at most 1. A padded place is no evidence, and gets a
+    # weight of nearly 0, by which the tests can still divide.
     inverse = np.where(place.is_shown, 1 / np.maximum(p, 1 / (n * k)), 1e-9)
     actions = place.actions[segments.rows]
     is_uniform = abs(k * p - 1).max() <= ROUNDING

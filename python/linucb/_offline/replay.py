@@ -12,7 +12,7 @@ from .. import _core, _input
 from .._policies.arms import ids_in
 from .._policies.linear import LinearPolicy
 from .._policies.per_arm import PerArmPolicy
-from .._types import Arms, Ints, Offset
+from .._types import Arms, Ints, Label, Offset
 from .actions import is_of_slates
 from .evidence import PROOF, ROUNDING, falls_short
 from .leakage import require_new_rows
@@ -53,6 +53,7 @@ def replay(
     among: Arms | None = None,
     exclude: Arms | None = None,
     offset: Offset | None = None,
+    fill: Label | None = None,
     shared: ArrayLike | None = None,
     arms: ArrayLike | None = None,
 ) -> ReplayResult:
@@ -75,6 +76,7 @@ def replay(
         seed: Fixes which of the matching rows are kept.
         available, among, exclude, offset: The arms that the policy may choose, and their offsets,
             as for a batch of n decisions.
+        fill: What `among` and `exclude` are padded with, if they are.
         shared: The hybrid model's shared features, (n, K, shared_dim).
         arms: The items that are crossed with each user, (K, q) or an ArmSet.
     """
@@ -129,7 +131,8 @@ def _require_every_arm(policy: Any, place: Place, given: float | None) -> None:
         arm = int(overdue[0]) if labels is None else _input.to_list(labels)[overdue[0]]
         raise _core.LogError(
             f"the logger could not take the arm {arm!r}: the log never shows it, although "
-            "min_propensity gives every arm a chance; remove that arm, or log with an epsilon"
+            "min_propensity gives every arm a chance; remove that arm, or log with an epsilon, or "
+            "pass the arms on offer as among"
         )
     # The weights of the policy that spreads evenly over the arms on offer.
     inverse = log.offers.allow(slice(None), place.actions[:, None])[:, 0] / p

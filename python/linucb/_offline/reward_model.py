@@ -145,14 +145,13 @@ def cross_fit(target: Target, log: Log, rng: np.random.Generator) -> Predictions
     low, high = y.min(), y.max()
     folds = rng.permutation(len(y)) % _FOLDS
     expected, predicted, filled = np.empty((3, *y.shape))
+    width = max(log.table_width, log.shape[1]) if log.has_named_arms else log.table_width
     for fold in range(_FOLDS):
         model = form.blank()
         for place in range(log.places):
             for rows in blocks(np.flatnonzero((folds != fold) & is_shown[:, place]), log.width):
                 model.update(*form.played(rows, actions[rows, place]), y[rows, place])
-        for rows in blocks(
-            np.flatnonzero(folds == fold), max(log.table_width, log.has_named_arms * log.shape[1])
-        ):
+        for rows in blocks(np.flatnonzero(folds == fold), width):
             pi, pools = target(rows)
             m = np.clip(form.means(model, rows, pools), low, high)
             logged = (
@@ -163,7 +162,8 @@ def cross_fit(target: Target, log: Log, rng: np.random.Generator) -> Predictions
             predicted[rows] = np.clip(logged, low, high)
             expected[rows], filled[rows] = np.einsum("ijk,ik->ij", pi, m), pi.any(axis=2)
 
-    # The line of each place's rewards on its predictions. A place may have k times the mean effect.
+    # Each place gets the line of its rewards on its predictions. The model was fitted to the mean
+    # of k places, so a slope of up to k is possible where one place draws all the attention.
     counts = np.maximum(is_shown.sum(axis=0), 1)
     means, centres = (part.sum(axis=0, where=is_shown) / counts for part in (rewards, predicted))
     predicted -= centres

@@ -52,6 +52,8 @@ def table_target(table: LogArray, log: Log) -> Target:
             "has probabilities that do not add up to 1": (abs(sums - 1) > _SUM_TOLERANCE)
             & ~is_padding,
         }
+        if log.has_slates:
+            faults["gives an arm more than one place"] = pi.sum(axis=1) > 1 + _SUM_TOLERANCE
         if not log.offers.are_all:
             is_barred = pi.any(axis=1) & ~log.offers.allow(rows)
             faults["gives a chance to an arm that is not available"] = is_barred
@@ -66,13 +68,9 @@ def policy_target(policy: OurPolicy, log: Log, rng: np.random.Generator) -> Targ
     """Return the target for a copy of one of our policies, whose random draws follow `rng`."""
     dim = log.contexts.shape[-1] if log.items is None else log.crossed_dim
     if dim != policy.dim:
-        name = (
-            "contexts"
-            if log.items is None
-            else "contexts crossed with arms"
-            if log.has_users
-            else "arms"
-        )
+        name = "contexts"
+        if log.items is not None:
+            name = "contexts crossed with arms" if log.has_users else "arms"
         raise ValueError(f"{name} must have {policy.dim} features, got {dim}")
     frozen, samples = policy._compiled.copy(), isinstance(policy, LinTS | DisjointLinTS)
     wanted = Wanted.chances if log.offers.among is None else Wanted.chances_among
@@ -90,7 +88,7 @@ def policy_target(policy: OurPolicy, log: Log, rng: np.random.Generator) -> Targ
             features = Crossed(features, log.items) if log.has_users else log.items
         if samples:  # the stream stays where it is, so it would repeat its draws
             frozen.reseed(int(rng.integers(2**63)))
-        table = frozen.decide(wanted, features, k=log.places, fill=0, draws=_DRAWS, **given)
+        table = frozen.decide(wanted, features, k=log.places, draws=_DRAWS, **given)
         return Chances(table, log.offers.pools(rows))
 
     return chances

@@ -18,6 +18,7 @@ _GAP = "the policy wants actions that the logger could not take"
 _GAP_CURE = "log with an epsilon, or rule those actions out with available or among"
 _MAX_GAP = 0.1  # that an interval may be widened for
 _MAX_GAP_OF_MODEL = 0.01  # for the direct method, which has no interval
+_SLATE_ERRORS, _PLACE_ERRORS = 2, 3  # standard errors by which weights must fall short to count
 
 
 class Choices:
@@ -83,7 +84,7 @@ class Weights(NamedTuple):
 
 def require_overlap(choices: Choices) -> None:
     """Raise a LogError if no row shows what the policy would earn."""
-    if choices.is_filled.any() and not choices.logged[choices.is_filled].any():
+    if not choices.logged.any():
         action = (
             f"action of place {choices.place.number}" if choices.place.log.has_slates else "action"
         )
@@ -130,18 +131,27 @@ def weigh(choices: Choices, *, has_interval: bool) -> Weights:
 
 
 def in_one_slate(places: list[Weights]) -> list[Weights]:
-    """Return the weights of all places, with the imagined rows scaled to one imagined slate.
+    """Return the places' weights, with their imagined rows scaled down to one imagined slate.
 
-    It is as heavy as the heaviest slate in the log, as one place's own imagined row, and as all
-    that the places lack. But those rows seldom fall in the same slate, so it need not be their sum.
+    Rare heavy rows of different places seldom meet in a slate. So the imagined one weighs as much
+    as the heaviest slate in the log, or as all the weight that the places are shown to lack.
     """
-    totals, each = np.sum([place.w for place in places], axis=0), [place.unseen for place in places]
-    lack = len(totals) * len(places) - totals.sum()
-    missing = sum(place.missing for place in places)
-    ratio = min(1, max(totals.max(), *each, lack, missing) / sum(each))
+    if len(places) == 1:
+        return places
+    totals = np.sum([place.w for place in places], axis=0)
+    lacks = [max(place.missing, _clear_lack(place.w, 1, _PLACE_ERRORS)) for place in places]
+    weight = max(totals.max(), sum(lacks), _clear_lack(totals, len(places), _SLATE_ERRORS))
+    ratio = min(1, weight / sum(place.unseen for place in places))
     return [
-        place._replace(unseen=max(1.0, ratio * place.unseen, place.missing)) for place in places
+        place._replace(unseen=max(1.0, ratio * place.unseen, min(lack, place.unseen)))
+        for place, lack in zip(places, lacks, strict=True)
     ]
+
+
+def _clear_lack(w: Floats, mean: float, errors: float) -> float:
+    """Return what weights lack in all of this mean, if that is over so many standard errors."""
+    lack = float(len(w) * mean - w.sum())
+    return lack if lack > errors * math.sqrt(len(w)) * w.std() else 0.0
 
 
 def _require_small_gap(

@@ -179,12 +179,7 @@ class ArmSet(Native):
             return index
         if _input.is_scalar(index):
             return int(self._compiled.positions([_input.label(index, "the subscript")])[0])
-        # A list of objects, since NumPy would turn the integers beside a string into text.
-        ids = (
-            np.array(index, object)
-            if type(index) is list
-            else _input.as_array(index, "the subscript")
-        )
+        ids = _input.label_array(index, "the subscript")
         if ids.size and isinstance(ids.flat[0], bool | np.bool_):
             mask = _input.read_mask(index, batch=False)
             return _input.align(mask, arms=self._id_list, source="the set's ids")[0]

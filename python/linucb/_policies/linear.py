@@ -138,7 +138,8 @@ class LinearPolicy(FeaturePolicy):
             available: Whether each arm may be chosen: (K,) booleans, or (m, K) for m decisions.
             among: The arms on offer, each once. The cost follows their number, and not K.
             exclude: Arms that may not be chosen. In a batch, it and `among` may have a list for
-                each decision: lists of any lengths, a 2-D array, or a sparse (m, K) matrix.
+                each decision: lists of any lengths, a 2-D array, or a sparse (m, K) matrix whose
+                columns are the arms in order.
             offset: Known numbers that are added to the scores, such as minus a price: (K,) or
                 (m, K). With IDs also a dict or a Series, in which an item that is left out has 0.
             epsilon: Takes the place of the policy's own, for this call.

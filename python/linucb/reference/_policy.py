@@ -157,7 +157,8 @@ class Policy(Tuned):
     def _probabilities(self, given: Given) -> Floats:
         self._start_own_streams()
         before = copy.deepcopy(self._streams)
-        table = self._decide(given, self._draws(given))[2]
+        padded = {} if given["k"] is None or given["fill"] is not None else {"fill": -1}
+        table = self._decide({**given, **padded}, self._draws(given))[2]
         self._streams = before
         return table
 
