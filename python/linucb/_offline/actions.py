@@ -125,8 +125,10 @@ def read_outcomes(
         positions = names.positions(actions, "actions")[:, None]
         outcomes = Outcomes(
             positions,
-            _input.shaped(rewards, "rewards", "(n,)").astype(float)[:, None],
-            None if p is None else (p if p.ndim else np.full(shape[0], p)).astype(float)[:, None],
+            _input.shaped(rewards, "rewards", "(n,)").astype(float, copy=False)[:, None],
+            None
+            if p is None
+            else (p if p.ndim else np.full(shape[0], p)).astype(float, copy=False)[:, None],
             np.ones(positions.shape, bool),
         )
     shown, earned, chances, _ = outcomes
@@ -176,7 +178,7 @@ def _per_place(values: Any, name: str, shape: tuple[int, ...]) -> Floats:
     table = _input.reals(_rectangular(values, name), name)
     if table.shape != shape:
         raise _input.wrong_shape(name, f"{shape}, with a value for each place of actions", table)
-    return table.astype(float)
+    return table.astype(float, copy=False)
 
 
 def _rectangular(values: Any, name: str) -> Any:

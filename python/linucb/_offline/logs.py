@@ -104,7 +104,9 @@ class Place:
         self.actions: Ints = np.ascontiguousarray(actions[:, number])
         self.rewards: Floats = np.ascontiguousarray(rewards[:, number])
         self.is_shown: Bools = np.ascontiguousarray(is_shown[:, number])
-        self.propensities: Any = None if propensities is None else propensities[:, number].copy()
+        self.propensities: Any = (
+            None if propensities is None else np.ascontiguousarray(propensities[:, number])
+        )
 
     @property
     def lists_action_first(self) -> bool:

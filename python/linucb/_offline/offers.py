@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,9 @@ class RowLists:
             return np.isin(arms, self._positions)
         lengths, positions = self._of(rows)
         firsts = np.arange(len(rows)) * self._arms
-        return np.isin(firsts[:, None] + arms, firsts.repeat(lengths) + positions)
+        listed = np.append(firsts.repeat(lengths) + positions, np.iinfo(np.int64).max)  # sorted
+        asked = firsts[:, None] + arms
+        return np.asarray(listed[listed.searchsorted(asked)] == asked)
 
     def _of(self, rows: Ints) -> tuple[Ints, Ints]:
         """Return the length of each of these rows' lists, and the lists one after another."""
@@ -142,11 +144,12 @@ class Offers:
         """The number of arms that each row offers, and the number of rows that offer each arm."""
         n, k = self.shape
         if self.are_all:
-            return np.full(n, k - len(self.retired)), n * self.allow(slice(1))[0]
+            return np.broadcast_to(k - len(self.retired), n), n * self.allow(slice(1))[0]
         arms, rows_of_arm = np.empty(n, np.int64), np.zeros(k, np.int64)
+        within_pools = replace(self, among=None)
         for rows in blocks(n, self.width):
             pools = self.pools(rows)
-            allowed = self.allow(rows, pools)
+            allowed = within_pools.allow(rows, pools)
             arms[rows] = allowed.sum(axis=1)
             rows_of_arm += (
                 allowed.sum(axis=0) if pools is None else np.bincount(pools[allowed], minlength=k)

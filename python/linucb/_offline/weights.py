@@ -43,7 +43,8 @@ class Choices:
     @property
     def rewards(self) -> Floats:
         """The log's rewards, but for the places that are left empty, which are known to earn 0."""
-        return self.place.rewards * self.is_filled
+        rewards = self.place.rewards
+        return rewards if self.is_filled.all() else rewards * self.is_filled
 
     def note(self, rows: Rows, chances: Chances, logged: Floats) -> None:
         """Take note of a block of rows, given the chances of their actions in this place."""
