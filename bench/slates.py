@@ -1,7 +1,7 @@
 """How often `evaluate` covers the value of a slate policy, and how often it shows a rise in clicks.
 
-Each log is simulated, so the value is known. Pools are drawn at random from the items, and a
-policy's quality is how well its θ agrees with the true one.
+Each log is simulated, so the value is known. The candidate is greedy on the true θ, and the logger
+ranks by a θ with an error.
 """
 
 import argparse
@@ -29,6 +29,7 @@ class Setting(NamedTuple):
     epsilon: float = 0.3
     decay: float = 1  # of a click's chance from each place to the next
     logger_skill: float = 1  # the true θ's part in the logger's, beside an error of 1.5
+    has_own_pools: bool = False  # whether a pool is the logger's best items, and not random
     is_shared: bool = False  # whether one draw decides all the clicks of a slate
 
 
@@ -42,7 +43,10 @@ COVERAGE = [
     Setting("5 of 10, a logger that ranks backwards", 3000, 5, 10, 10, logger_skill=-9, decay=0.8),
     Setting("10 of pools of 50, both", 3000, 10, 50, 5000, decay=0.9, is_shared=True),
 ]
-RISE = Setting("10 of pools of 50", 100_000, 10, 50, 5000)
+RISES = [
+    Setting("10 of pools of 50", 100_000, 10, 50, 5000),
+    Setting("10 of the logger's best 50", 100_000, 10, 50, 5000, has_own_pools=True),
+]
 
 
 class World:
@@ -74,12 +78,12 @@ class World:
         return linucb.LinUCB(P * Q, alpha=0, **settings)
 
     def visits(self, rng: Rng, n: int) -> tuple[Array, Array]:
-        """Return users, and pools that take one item from each of `pool` parts of the catalogue."""
-        part = self.setting.items // self.setting.pool
-        pools = part * np.arange(self.setting.pool) + rng.integers(
-            part, size=(n, self.setting.pool)
-        )
-        return np.c_[np.ones(n), rng.uniform(-1, 1, (n, P - 1))], pools
+        """Return users and their pools. A random pool has one item of each part of the set."""
+        users, size = np.c_[np.ones(n), rng.uniform(-1, 1, (n, P - 1))], self.setting.pool
+        if self.setting.has_own_pools:
+            return users, self.logger(0).top_k(linucb.Crossed(users, self.arms), size, epsilon=0)
+        part = self.setting.items // size
+        return users, part * np.arange(size) + rng.integers(part, size=(n, size))
 
     def scores(self, users: Array, slates: Array) -> Array:
         return np.einsum("iq,ikq->ik", users @ self.theta.reshape(P, Q), self.items[slates])
@@ -125,14 +129,14 @@ def report(setting: Setting, logs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--logs", type=int, default=500, help="for each line of coverage")
-    parser.add_argument("--large", type=int, default=30, help="logs of 100,000 slates")
+    parser.add_argument("--large", type=int, default=20, help="logs of 100,000 slates")
     args = parser.parse_args()
     warnings.simplefilter("ignore", linucb.LogWarning)
     print("each figure is for", ", ".join(METHODS))
     for setting in COVERAGE if args.logs else []:
         report(setting, args.logs)
-    if args.large:
-        report(RISE, args.large)
+    for setting in RISES if args.large else []:
+        report(setting, args.large)
 
 
 if __name__ == "__main__":
