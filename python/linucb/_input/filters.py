@@ -33,9 +33,9 @@ class Lists(NamedTuple):
 
     def without(self, padding: Label) -> Lists:
         """Return the lists without any entry that is this label."""
-        is_kept = np.array([arm != padding for arm in libraries.to_list(self.arms)], bool)
-        starts = np.append(0, is_kept.cumsum())[self.starts].astype(np.int64)
-        return Lists(list(itertools.compress(libraries.to_list(self.arms), is_kept)), starts)
+        arms = label_array(self.arms, "the lists")
+        is_kept = arms != padding
+        return Lists(arms[is_kept], np.append(0, is_kept.cumsum())[self.starts].astype(np.int64))
 
 
 class Naming(NamedTuple):

@@ -19,9 +19,8 @@ def decide(
     `inputs` are the arguments that have been read, by the core's names. `order` and `source` are
     `align`'s `arms` and `source`.
     """
-    aligned = dict(
-        zip(inputs, _input.align(*inputs.values(), arms=order, source=source), strict=True)
-    )
+    values = _input.align(*inputs.values(), arms=order, source=source)
+    aligned = dict(zip(inputs, values, strict=True))
     for name in ("among", "exclude"):
         if name in aligned:
             aligned[name] = aligned[name].native()
