@@ -104,7 +104,7 @@ object decide(SharedPolicy& self, Wanted wanted, const Arguments& given) {
 
   Answer answer;
   const std::optional<LabelTable> table = with_policy(self, request, [&](LabelledPolicy& policy) {
-    request.members = policy.positions(offer.members);
+    if (is_given(given.models)) request.members = policy.positions(offer.members);
     return policy.decide(request, parts, answer);
   });
   if (wanted == Wanted::arm) return to_python(answer.arms, table);

@@ -156,3 +156,28 @@ def test_a_vector_of_small_policies_is_interleaved_and_readings_leave_it_so(rng,
             for name, values in readings.items():
                 assert_array_equal(values[i], getattr(policy, name))
             policy.update(arms[best[i]], rewards[i], weight=weights[i] if weighted else None)
+
+
+@pytest.mark.parametrize("arms", [1, 5, 16])
+def test_one_context_among_few_named_arms_needs_no_ranking(rng, arms):
+    policy = DisjointLinUCB(6, arms, alpha=1)
+    for x in rng.normal(size=(30, 6)):
+        with counted() as work:
+            arm = policy.select(x)
+        assert (arm, work.batch_choices) == (policy.ucb(x).argmax(), 1)
+        policy.update(arm, x, x[0])
+
+
+@pytest.mark.parametrize("dim", [16, 64])
+def test_the_newest_rows_of_a_set_are_screened(rng, dim):
+    rows, policy = sphere(rng, 1030, dim), LinUCB(dim, alpha=0.3)
+    policy.update(rows[:1000], rows[:1000, 0])
+    rows[-1] = np.eye(dim)[0]
+    older = ArmSet(rows[:1000])
+    newer, widths = older.extended(rows[1000:]), []
+    for items in [older, newer] * 10:
+        with counted() as work:
+            best = policy.select(items)
+        assert best == policy.ucb(items).argmax()
+        widths.append(work.widths)
+    assert 1 <= widths[-1] - widths[-2] < 5

@@ -84,6 +84,8 @@ class Labels {
  private:
   friend class detail::LabelledPolicy;
 
+  Index slot_of(const Label& label) const;  // or −1
+
   std::vector<Label> labels_;  // by slot
   std::unordered_map<Label, Index> slots_;
   detail::Vacancies vacancies_;

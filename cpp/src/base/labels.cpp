@@ -80,19 +80,24 @@ std::vector<Label> Labels::list() const {
   return all;
 }
 
-std::optional<Index> Labels::find(const Label& label) const {
+Index Labels::slot_of(const Label& label) const {
   const auto* number = std::get_if<std::int64_t>(&label);
   const bool is_own_slot = number != nullptr && *number >= 0 && *number < detail::length(labels_) &&
                            labels_[*number] == label;
-  if (is_own_slot) return vacancies_.position_of(*number);
+  if (is_own_slot) return *number;
   const auto found = slots_.find(label);
-  if (found == slots_.end()) return std::nullopt;
-  return vacancies_.position_of(found->second);
+  return found != slots_.end() ? found->second : -1;
+}
+
+std::optional<Index> Labels::find(const Label& label) const {
+  const Index slot = slot_of(label);
+  return slot >= 0 ? std::optional(vacancies_.position_of(slot)) : std::nullopt;
 }
 
 Index Labels::position(const Label& label) const {
-  if (const std::optional<Index> found = find(label)) return *found;
-  throw UnknownLabel("there is no arm " + shown(label));
+  const Index slot = slot_of(label);
+  if (slot < 0) throw UnknownLabel("there is no arm " + shown(label));
+  return vacancies_.position_of(slot);
 }
 
 void Labels::add(const Label& label) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arms/catalogue.hpp"
+#include "base/counts.hpp"
 #include "policy/among_vectors.hpp"
 #include "policy/listed_arms.hpp"
 #include "policy/policy.hpp"
@@ -13,6 +14,9 @@
 
 namespace linucb::detail {
 namespace {
+
+// Wider named arms may be screened, or scored by several threads, however few they are.
+constexpr Index max_direct_dim = 40;
 
 // Whether all that each decision wants is the first arm with the highest upper bound, of all arms.
 // A kernel can then make a block of decisions at once.
@@ -45,12 +49,6 @@ void pack_rows(Output<T>& rows, Index m, Index each, Index kept) {
 }
 
 }  // namespace
-
-Exploration Policy::exploration(const Request& request) const {
-  Exploration own = exploration();
-  if (request.filter.epsilon) own.epsilon = checked_epsilon(*request.filter.epsilon);
-  return own;
-}
 
 void Policy::decide(const Request& request, Answer& answer) {
   // `score` takes a lone feature vector. Here it would be a choice among one arm.
@@ -126,6 +124,15 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   const Contexts contexts = decisions.contexts();
   const Index m = decisions.size();
   if (m == 0) return results.places;
+  if (m == 1 && size() <= few_arms && dim() <= max_direct_dim && vacancies_.empty() &&
+      is_plain_argmax(decisions, exploration(request))) {
+    // A Decision would take a tenth of such a round.
+    double scores[few_arms];
+    PerArmScorer{models_, contexts, Quantity::ucb}.score(0, size(), scores);
+    *results.arms = kernels().argmax(scores, size());
+    ++counts.batch_choices;
+    return 1;
+  }
   const auto drawing_cost = [&](Index arms) {  // of one decision
     const Index draws = method_ == Method::thompson ? request.draws : 0;
     return static_cast<double>(draws) * (choice_overhead + static_cast<double>(arms) * normal_cost);
@@ -136,13 +143,15 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   const Filters& filters = decisions.filters;
   const Members& among = request.filter.among;
   const Index few = count_if_listed(request.filter);
-  const double listed_cost = static_cast<double>(few) * (1 + call_rows) * score_cost(dim());
+  const auto listed_cost = [&] {
+    return static_cast<double>(few * (1 + call_rows)) * score_cost(dim());
+  };
   constexpr double masked_arm_cost = 8;  // cycles, in a block
   const bool lists_pay =
       few >= 0 &&
-      (!filters.offer_each() || listed_cost < masked_arm_cost * static_cast<double>(m * size()));
-  if (!lists_pay && method_ == Method::ucb && ModelBlock::suits(models_, contexts, request.k) &&
-      decide_in_blocks(decisions, results)) {
+      (!filters.offer_each() || listed_cost() < masked_arm_cost * static_cast<double>(m * size()));
+  if (m > 1 && !lists_pay && method_ == Method::ucb &&
+      ModelBlock::suits(models_, contexts, request.k) && decide_in_blocks(decisions, results)) {
     return results.places;
   }
   const bool lists = among || (few >= 0 && are_safe(contexts.rows) && are_safe(contexts.shared));

@@ -122,7 +122,11 @@ class Policy {
   Exploration exploration() const {
     return {method_, settings_.ties == Ties::random, settings_.epsilon.value_or(0)};
   }
-  Exploration exploration(const Request& request) const;
+  Exploration exploration(const Request& request) const {
+    const std::optional<double>& epsilon = request.filter.epsilon;
+    return {method_, settings_.ties == Ties::random,
+            epsilon ? checked_epsilon(*epsilon) : settings_.epsilon.value_or(0)};
+  }
   void note_growth(Index added) noexcept;
   Settings assigned(const Settings& source) const;
   std::vector<Index> slots() const;

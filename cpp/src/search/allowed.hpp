@@ -13,8 +13,8 @@ namespace linucb::detail {
 // Which of n arms one decision's filter allows. Its mask has n flags, and its `among` is sorted.
 class Allowed {
  public:
-  Allowed(const Filter& filter, Index n)
-      : available_(filter.available), among_(filter.among), n_(n), focus_{0, n} {
+  Allowed(const Filter& filter, Index n) : available_(filter.available), n_(n), focus_{0, n} {
+    if (filter.among) among_ = *filter.among;
     if (filter.exclude.size > 0) exclude(filter.exclude);
   }
 
