@@ -231,6 +231,20 @@ def test_an_excluded_id_of_the_wrong_type_is_not_passed_over(number):
         assert policy.select(ArmSet(rows, [own, type(other)(5)]), exclude=[other]) == own
 
 
+@pytest.mark.parametrize("ids", [[17, 5], ["a", "b"]])
+def test_lists_written_as_text_are_not_taken_for_unknown_ids(ids):
+    users, items = VectorLinUCB(2, 2, alpha=1), ArmSet([[2, 0], [1, 0]], ids)
+    seen = [ids[:1], []]
+    assert users.select(items, exclude=seen).tolist() == ids[::-1]
+    with refused(users, KeyError, "a list written as text"):
+        users.select(items, exclude=[str(row) for row in seen])
+
+
+def test_an_id_in_brackets_can_be_excluded():
+    items = ArmSet([[2, 0], [1, 0]], ["[a]", "b"])
+    assert LinUCB(2, alpha=1).select(items, exclude=["[a]", ""]) == "b"
+
+
 def saved(items):
     file = io.BytesIO()
     items.save(file)

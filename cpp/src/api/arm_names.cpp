@@ -38,6 +38,14 @@ void require_not_respelled(const Catalogue& set, const Label& unknown) {
                      shown(*meant) + "; give the IDs one type");
 }
 
+// A column of lists comes back from a text file as strings such as "[3, 17]". Taken for unknown
+// IDs, they would exclude nothing.
+void require_not_a_list(const Label& unknown) {
+  const auto* text = std::get_if<std::string>(&unknown);
+  if (text == nullptr || text->empty() || text->front() != '[' || text->back() != ']') return;
+  throw UnknownLabel("exclude has " + shown(unknown) + ", a list written as text; parse it first");
+}
+
 // Calls use(id, its position if the set has it) for each ID in turn. Those further on are fetched
 // meanwhile, from the first segment, which is the largest.
 template <class Use>
@@ -89,7 +97,10 @@ void ArmNames::find_excluded(const LabelList& ids, std::vector<Index>& out) cons
   out.clear();
   out.reserve(ids.size());
   find_each(*set_, ids, [&](const Label& id, std::optional<Index> found) {
-    if (!found) require_not_respelled(*set_, id);
+    if (!found) {
+      require_not_respelled(*set_, id);
+      require_not_a_list(id);
+    }
     out.push_back(found.value_or(-1));
   });
 }
