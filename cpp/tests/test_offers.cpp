@@ -114,6 +114,7 @@ TEST_CASE("a set with IDs holds at most twice its live rows, and frees the other
   constexpr Index live = 300;
   Matrix rows = sphere(live, 24);
   std::vector<Label> ids;
+  ids.reserve(live);
   for (Index i = 0; i < live; ++i)
     ids.emplace_back("an ID too long to be inline " + std::to_string(i));
   ArmSet set(Catalogue::of(rows, ids));

@@ -136,6 +136,7 @@ const Catalogue& start_of_change(const Catalogue& catalogue) {
   const SharedCatalogue own = tidy(catalogue);
   return std::atomic_compare_exchange_strong(&catalogue.tidied, &known, own) ? *own : *known;
 }
+const Catalogue& start_of_change(const Catalogue&&) = delete;  // the result would dangle
 
 // Ends a change by retiring these rows, which with IDs are live and distinct. One that leaves over
 // half of the searched rows retired has been large, and so pays for a tidying of its own.
