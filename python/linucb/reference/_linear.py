@@ -25,6 +25,14 @@ class FeaturePolicy(Policy):
         """Return the scores by which a decision ranks (K, d) rows."""
         raise NotImplementedError
 
+    def select(self, arms: ArrayLike, **options: Any) -> Any:
+        """Return each decision's best row. The options are those of `top_k`."""
+        return self._decide({"arms": arms, **options})[0]
+
+    def choose(self, arms: ArrayLike, **options: Any) -> Any:
+        """Return a choice and its chance. The options are those of `probabilities`."""
+        return self._choose({"arms": arms, **options})
+
     def _model_of(self, member: Any) -> Model:
         return self._models[member]
 
@@ -85,14 +93,6 @@ class Linear(FeaturePolicy):
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row or a batch."""
         self._learn(0, finite("x", x, self.dim), reward, weight)
-
-    def select(self, arms: ArrayLike, **options: Any) -> Any:
-        """Return the best row. The options are those of `top_k`."""
-        return self._decide({"arms": arms, **options})[0]
-
-    def choose(self, arms: ArrayLike, **options: Any) -> Any:
-        """Return a choice and its chance. The options are those of `probabilities`."""
-        return self._choose({"arms": arms, **options})
 
     def top_k(
         self,

@@ -155,14 +155,6 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
         models = names[0] if _is_one(members) else names
         self._learn(models, finite("x", x, self.dim), reward, weight)
 
-    def select(self, arms: ArrayLike, **options: Any) -> Any:
-        """Return each row's best arm, (m,). The options are those of `top_k`."""
-        return self._decide({"arms": arms, **options})[0]
-
-    def choose(self, arms: ArrayLike, **options: Any) -> Any:
-        """Return a choice and its chance. The options are those of `probabilities`."""
-        return self._choose({"arms": arms, **options})
-
     def top_k(
         self,
         arms: ArrayLike,
