@@ -47,12 +47,20 @@ void bind_contextual_bandit(py::module_& module) {
   py::class_<Bandit>(module, "ContextualBandit")
       .def(py::init<MatrixView, MatrixView, double, const Feedback&>(), WithoutGil())
       .def_static("from_labels", &Bandit::from_labels, WithoutGil())
+      .def("with_arm_noise", &Bandit::with_arm_noise)
+      .def("without_replacement", &Bandit::without_replacement)
       .def("contexts", [](handle self) { return view_of(self.cast<Bandit&>().contexts(), self); })
       .def("means", [](handle self) { return view_of(self.cast<Bandit&>().means(), self); })
       .def("labels",
            [](const Bandit& self) { return copy_to_array(self.labels(), {self.labels().size}); })
       .def("noise", &Bandit::noise)
-      .def("feedback", &Bandit::feedback);
+      .def("arm_noise",
+           [](const Bandit& self) {
+             return copy_to_array(self.arm_noise(), {self.arm_noise().size});
+           })
+      .def("replace", &Bandit::replace)
+      .def("feedback", &Bandit::feedback)
+      .def("require_rounds", &Bandit::require_rounds);
 
   py::class_<ContextualEpisode, EpisodeBase>(module, "ContextualEpisode")
       .def(py::init<const Bandit&, std::uint64_t, Index>())

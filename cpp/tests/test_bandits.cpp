@@ -1,5 +1,7 @@
 // Each kind of bandit: the simulation against a loop of one's own over an episode.
+#include <algorithm>
 #include <deque>
+#include <numeric>
 
 #include "support.hpp"
 
@@ -61,6 +63,53 @@ TEST_CASE_TEMPLATE("contexts", Policy, DisjointLinUCB, DisjointLinTS) {
   }
   CHECK(episode.regret() > 0);
   CHECK(episode.regret() == traces.regret.back());
+}
+
+TEST_CASE("a single pass shows each row once, and then ends") {
+  const Matrix rows = sphere(rounds, dim);
+  const ContextualBandit bandit = ContextualBandit(rows, rows.leftCols(3)).without_replacement();
+  DisjointLinUCB policy(dim, 3);
+  const Traces traces = on_threads(policy, bandit);
+  CHECK_REFUSED(simulate(policy, bandit, {{rounds + 1}, runs}));
+
+  ContextualEpisode episode(bandit, seed, runs - 1);
+  policy.reseed(episode.policy_seed());
+  std::vector<Index> shown;
+  for (Index t = 0; t < rounds; ++t, episode.next_round()) {
+    shown.push_back(episode.row());
+    const Index arm = policy.select(episode.context());
+    policy.update(arm, episode.context(), episode.pull(arm));
+  }
+  CHECK(episode.regret() == traces.regret.back());
+  std::vector<Index> all(rounds);
+  std::iota(all.begin(), all.end(), 0);
+  CHECK(shown != all);
+  CHECK(std::is_permutation(shown.begin(), shown.end(), all.begin()));
+
+  for (int beyond = 0; beyond < 3; ++beyond, episode.next_round()) {
+    CHECK_REFUSED(episode.row());
+    CHECK_REFUSED(episode.context());
+    CHECK_REFUSED(episode.pull(0));
+  }
+}
+
+TEST_CASE("each arm has its own noise") {
+  const Matrix rows = sphere(50, dim);
+  const std::vector<double> noise{0.5, 2, 0};
+  const ContextualBandit unit(rows, rows.leftCols(3), 1);
+  const ContextualBandit bandit = unit.with_arm_noise(noise);
+  CHECK(bandit.noise() == 2);
+  CHECK(unit.arm_noise().size == 0);
+
+  ContextualEpisode standard(unit, seed, 0);
+  ContextualEpisode scaled(bandit, seed, 0);
+  for (Index arm = 0; arm < 3; ++arm) {
+    standard.pull(arm);
+    scaled.pull(arm);
+    CHECK(scaled.last_noise() == noise[arm] * standard.last_noise());
+  }
+  CHECK_REFUSED(unit.with_arm_noise(std::vector<double>{1, 1}));
+  CHECK_REFUSED(unit.with_arm_noise(std::vector<double>{1, -1, 1}));
 }
 
 TEST_CASE("bad bandits are refused") {

@@ -33,6 +33,7 @@ def _files(tmp_path, monkeypatch, rng):
     np.save("huge.npy", [1e200, 1e200])
     np.save("tiny_arms.npy", [[1e-100, 0]])
     np.save("means.npy", rng.random((20, 3)))
+    np.save("long.npy", rng.random((60, 4)))
     np.save("huge_means.npy", np.full((20, 3), 1e200))
     np.save("labels.npy", [*"ab"] * 10)
     os.link("arms.npy", "hard.csv")
@@ -110,8 +111,12 @@ def clicks_that_change():
             "--contexts arms.npy --labels labels.npy",
             lambda: linucb.ContextualBandit.from_labels(np.load("arms.npy"), [*"ab"] * 10),
         ),
+        (
+            "--contexts long.npy --means long.npy --single-pass",
+            lambda: linucb.ContextualBandit(*[np.load("long.npy")] * 2, noise=0.1, replace=False),
+        ),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_each_kind_of_bandit_is_the_library_s(flags, make, capsys):
     assert main([*QUICK, *flags.split(), "--discount", "0.99", "--csv", "a.csv"]) == 0
@@ -156,6 +161,8 @@ def test_the_plot_says_what_its_band_is(flag, note):
         ("--changes 5=theta.npy", "changes[5] must have 16 values"),
         ("--dim 4 --changes 5=theta.npy --csv theta.npy", "overwrite the file of --changes"),
         ("--labels labels.npy", "--labels needs --contexts"),
+        ("--single-pass", "--single-pass needs --contexts"),
+        ("--contexts arms.npy --labels labels.npy --single-pass", "rounds must be at most 20"),
         ("--contexts arms.npy", "either --means or --labels"),
         ("--contexts arms.npy --labels labels.npy --arms 5", "--arms does not go with"),
         ("--contexts arms.npy --labels theta.npy", "labels must have 20 values"),

@@ -39,15 +39,15 @@ class EpisodeBase {
   double last_noise() const { return last_noise_; }  // the last reward less its mean
 
  protected:
-  EpisodeBase(const Feedback& feedback, double noise, std::uint64_t seed, Index run);
+  EpisodeBase(const Feedback& feedback, std::uint64_t seed, Index run);
 
-  // The reward of an arm with this mean, in a round whose best arm has `best`.
-  double pay(double mean, double best) {
+  // The reward of an arm with this mean and noise, in a round whose best arm has `best`.
+  double pay(double mean, double noise, double best) {
     if (used_ == draws_.size()) draw();
     const double drawn = draws_[used_++];
     regret_ += mean < best ? best - mean : 0;
     if (is_normal_) {
-      last_noise_ = noise_ * drawn;
+      last_noise_ = noise * drawn;
       return mean + last_noise_;
     }
     const auto reward = static_cast<double>(drawn < mean);
@@ -61,7 +61,6 @@ class EpisodeBase {
   void draw();
 
   bool is_normal_;
-  double noise_;
   Random noise_stream_;
   std::uint64_t policy_seed_;
   std::vector<double> draws_ = std::vector<double>(64);  // normal, or uniform on [0, 1)

@@ -122,7 +122,7 @@ LinearBandit LinearBandit::with(const Feedback& feedback, Changes changes) const
 }
 
 Episode::Episode(const LinearBandit& bandit, std::uint64_t seed, Index run)
-    : EpisodeBase(bandit.feedback(), bandit.noise(), seed, run), bandit_(bandit) {
+    : EpisodeBase(bandit.feedback(), seed, run), bandit_(bandit) {
   enter(bandit_.truth_->phases.data());
   if (const std::optional<Index> offer = bandit.offer()) {
     order_.resize(bandit.arms()->size());
@@ -160,7 +160,7 @@ Arms Episode::arms() const {
 double Episode::pull(Index arm) {
   const Index on_offer = bandit_.offer().value_or(length(phase_->means));
   require_between<Index>("the chosen arm", arm, 0, on_offer - 1);
-  return pay(phase_->means[row_in_bandit(arm)], best_);
+  return pay(phase_->means[row_in_bandit(arm)], bandit_.truth_->noise, best_);
 }
 
 double Episode::pull(const VectorView& x) {
@@ -170,7 +170,7 @@ double Episode::pull(const VectorView& x) {
                   1 + limit::float32_slack);
   double mean = 0;
   for (Index j = 0; j < x.size; ++j) mean += x[j] * phase_->theta[j];
-  return pay(mean, best_);
+  return pay(mean, bandit_.truth_->noise, best_);
 }
 
 }  // namespace linucb

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -79,10 +80,33 @@ ContextualBandit ContextualBandit::from_labels(const MatrixView& contexts, Span<
   return ContextualBandit(std::move(table));
 }
 
+ContextualBandit ContextualBandit::with_arm_noise(const VectorView& noise) const {
+  if (feedback().reward == Feedback::Reward::bernoulli) {
+    fail("noise has no effect with reward='bernoulli'; leave it out");
+  }
+  require_size("noise", noise.size, n_arms(), "values, one for each arm");
+  ContextualBandit bandit = *this;
+  bandit.arm_noise_.resize(noise.size);
+  for (Index arm = 0; arm < noise.size; ++arm) {
+    bandit.arm_noise_[arm] = require_between("each arm's noise", noise[arm], 0.0, limit::max_scale);
+  }
+  return bandit;
+}
+
+ContextualBandit ContextualBandit::without_replacement() const {
+  ContextualBandit bandit = *this;
+  bandit.replace_ = false;
+  return bandit;
+}
+
 Index ContextualBandit::n_arms() const { return table_->arms; }
 Span<const Index> ContextualBandit::labels() const { return table_->labels; }
-double ContextualBandit::noise() const { return noise_scale(feedback(), table_->noise); }
 const Feedback& ContextualBandit::feedback() const { return table_->feedback; }
+
+double ContextualBandit::noise() const {
+  if (arm_noise_.empty()) return noise_scale(feedback(), table_->noise);
+  return *std::max_element(arm_noise_.begin(), arm_noise_.end());
+}
 
 MatrixView ContextualBandit::contexts() const {
   return {table_->contexts.data(), table_->rows, table_->dim};
@@ -92,16 +116,51 @@ MatrixView ContextualBandit::means() const {
   return {table_->means.data(), length(table_->means) / table_->arms, table_->arms};
 }
 
+void ContextualBandit::require_rounds(Index rounds) const {
+  if (replace_ || rounds <= table_->rows) return;
+  fail("rounds must be at most ", table_->rows,
+       ", since a bandit with replace=False shows each of its rows once, got ", rounds);
+}
+
+Index ContextualEpisode::Shuffle::next(Random& random) {
+  constexpr Index rows_per_step = 64;  // that `fill_order` writes in the time of a step on the map
+  if (drawn_ == rows_) return no_row;
+  if (drawn_ == rows_ / rows_per_step) fill_order();
+  const Index first = drawn_++;
+  return std::exchange(at(first + random.below(rows_ - first)), at(first));
+}
+
+Index& ContextualEpisode::Shuffle::at(Index place) {
+  return order_.empty() ? touched_.try_emplace(place, place).first->second : order_[place];
+}
+
+void ContextualEpisode::Shuffle::fill_order() {
+  order_.resize(rows_);
+  std::iota(order_.begin(), order_.end(), Index{0});
+  for (const auto& [place, row] : std::exchange(touched_, {})) order_[place] = row;
+}
+
 ContextualEpisode::ContextualEpisode(const ContextualBandit& bandit, std::uint64_t seed, Index run)
-    : EpisodeBase(bandit.feedback(), bandit.noise(), seed, run),
+    : EpisodeBase(bandit.feedback(), seed, run),
       bandit_(bandit),
-      next_row_(offer_stream_.below(bandit.table_->rows)) {
+      shuffle_(bandit.table_->rows),
+      next_row_(draw_row()) {
   next_round();
+}
+
+Index ContextualEpisode::draw_row() {
+  return bandit_.replace_ ? offer_stream_.below(bandit_.table_->rows)
+                          : shuffle_.next(offer_stream_);
+}
+
+void ContextualEpisode::fail_after_pass() const {
+  fail("the episode is over: it has shown each of the bandit's ", bandit_.table_->rows, " rows");
 }
 
 void ContextualEpisode::next_round() {
   const ContextualBandit::Table& table = *bandit_.table_;
-  row_ = std::exchange(next_row_, offer_stream_.below(table.rows));
+  row_ = std::exchange(next_row_, draw_row());
+  if (next_row_ == no_row) return;
   prefetch(&table.contexts[next_row_ * table.dim], table.dim);
   if (table.labels.empty()) return prefetch(&table.means[next_row_ * table.arms], table.arms);
   __builtin_prefetch(&table.labels[next_row_]);
@@ -110,9 +169,10 @@ void ContextualEpisode::next_round() {
 double ContextualEpisode::pull(Index arm) {
   const ContextualBandit::Table& table = *bandit_.table_;
   require_between<Index>("the chosen arm", arm, 0, table.arms - 1);
-  if (!table.labels.empty()) return pay(static_cast<double>(arm == table.labels[row_]), 1);
-  const double* means = &table.means[row_ * table.arms];
-  return pay(means[arm], *std::max_element(means, means + table.arms));
+  const double noise = bandit_.arm_noise_.empty() ? table.noise : bandit_.arm_noise_[arm];
+  if (!table.labels.empty()) return pay(static_cast<double>(arm == table.labels[row()]), noise, 1);
+  const double* means = &table.means[row() * table.arms];
+  return pay(means[arm], noise, *std::max_element(means, means + table.arms));
 }
 
 }  // namespace linucb

@@ -13,8 +13,8 @@ void require_payable(const Feedback& feedback, double worst, double best) {
   }
 }
 
-EpisodeBase::EpisodeBase(const Feedback& feedback, double noise, std::uint64_t seed, Index run)
-    : is_normal_(feedback.reward == Feedback::Reward::normal), noise_(noise) {
+EpisodeBase::EpisodeBase(const Feedback& feedback, std::uint64_t seed, Index run)
+    : is_normal_(feedback.reward == Feedback::Reward::normal) {
   const Random streams = Random::seeded(seed).branch(run);
   noise_stream_ = streams.branch(0);
   offer_stream_ = streams.branch(1);

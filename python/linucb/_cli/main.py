@@ -56,6 +56,12 @@ def _parser() -> _Parser:
         metavar="FILE",
         help="or an (n,) .npy file of integers or str: the right label earns 1",
     )
+    add(
+        "--single-pass",
+        action="store_true",
+        default=None,
+        help="draw the rows without replacement, for at most n rounds",
+    )
 
     add = study.add_argument_group("the rewards").add_argument
     add("--reward", choices=["normal", "bernoulli"], default="normal", help="their kind (normal)")

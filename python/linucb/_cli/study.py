@@ -41,7 +41,7 @@ def bandit_for(args: Namespace) -> AnyBandit:
         raise ValueError("--noise does not apply to --reward bernoulli")
     if args.contexts is not None:
         return _contextual_bandit(args)
-    _refuse(args, ["means", "labels"], "needs --contexts")
+    _refuse(args, ["means", "labels", "single-pass"], "needs --contexts")
     return _linear_bandit(args)
 
 
@@ -63,7 +63,7 @@ def policies_for(args: Namespace, bandit: AnyBandit) -> dict[str, Any]:
 
 def _refuse(args: Namespace, names: list[str], reason: str) -> None:
     for name in names:
-        if getattr(args, name) is not None:
+        if getattr(args, name.replace("-", "_")) is not None:
             raise ValueError(f"--{name} {reason}")
 
 
@@ -110,16 +110,16 @@ def _contextual_bandit(args: Namespace) -> ContextualBandit:
     if (args.means is None) == (args.labels is None):
         raise ValueError("--contexts needs either --means or --labels")
     contexts = read_array("--contexts", args.contexts, 2)
+    kind = {"delay": args.delay, "replace": not args.single_pass}
     if args.labels is not None:
         if args.reward != "normal":
             raise ValueError("--reward does not apply to --labels, which earn 1 or 0")
         labels = read_array("--labels", args.labels, 1)
-        noise = args.noise or 0
-        return ContextualBandit.from_labels(contexts, labels, noise=noise, delay=args.delay)
+        return ContextualBandit.from_labels(contexts, labels, noise=args.noise or 0, **kind)
     default = _NOISE if args.reward == "normal" else 0
     noise = default if args.noise is None else args.noise
     means = read_array("--means", args.means, 2)
-    return ContextualBandit(contexts, means, noise=noise, reward=args.reward, delay=args.delay)
+    return ContextualBandit(contexts, means, noise=noise, reward=args.reward, **kind)
 
 
 def _largest_norm(rows: Any) -> float:

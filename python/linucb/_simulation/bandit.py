@@ -39,14 +39,19 @@ class Bandit(Generic[Compiled]):
 
     def _describe_rewards(self) -> str:
         """Return the keywords that a repr shows."""
-        payment = f"noise={self.noise:g}" if self.reward == "normal" else f"reward={self.reward!r}"
+        payment = self._describe_noise() if self.reward == "normal" else f"reward={self.reward!r}"
         return payment + (f", delay={self.delay}" if self.delay else "")
+
+    def _describe_noise(self) -> str:
+        return f"noise={self.noise:g}"
 
 
 def read_feedback(
     noise: Any, reward: Any, delay: Any, default_noise: float = 0.0
 ) -> tuple[float, _core.Feedback]:
     """Return a bandit's noise, and its kind of reward with its delay, as the core takes them."""
+    if not _input.is_scalar(noise):
+        raise ValueError("noise must be one number; only a ContextualBandit takes one for each arm")
     deviation = _input.number(noise, "noise")
     kinds = _core.Reward.__members__
     kind = kinds[_input.one_of(reward, "reward", kinds)]

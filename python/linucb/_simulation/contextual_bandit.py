@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import reprlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,17 +14,22 @@ from .._policies.native import set_attributes
 from .._types import Floats, Label, Reward
 from .bandit import Bandit, read_feedback
 
+Noise = ArrayLike | Mapping[Any, float]
+
 
 class ContextualBandit(Bandit[_core.ContextualBandit]):
-    """A table of contexts, of which each round draws one, with replacement. It is immutable.
+    """A table of contexts, of which each round draws one. It is immutable.
 
     Args:
         contexts: (n, d).
         means: The mean reward of each arm in each context, (n, K), in the order of the policy's
             arms. They need not be linear in the contexts.
-        noise: The standard deviation of a normal reward.
+        noise: The standard deviation of a normal reward. It is one number, or one for each arm:
+            (K,) in the order of `arms`, or by label in a dict or a Series.
         reward: "normal", or "bernoulli" for a reward of 0 or 1. The means must then lie in [0, 1].
         delay: The reward of round t is learned at the end of round t + delay.
+        replace: Whether rows are drawn with replacement. If not, a run is one shuffled pass over
+            them, and has at most n rounds.
     """
 
     # Pickles hold these two, and `_columns`, under their names.
@@ -34,9 +41,10 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
         contexts: ArrayLike,
         means: ArrayLike,
         *,
-        noise: float = 0.0,
+        noise: Noise = 0.0,
         reward: Reward = "normal",
         delay: int = 0,
+        replace: bool = True,
     ) -> None:
         x = _input.read_features(contexts, "contexts", "(n, d)")
         table = _input.read_features(means, "means", "(n, K); for labels, use from_labels")
@@ -44,13 +52,19 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
         if len(set(names)) < len(names):
             raise ValueError(f"means must have columns of distinct names, got {list(names)}")
         rows, rewards = _input.align(x, table)
-        self._compiled = _core.ContextualBandit(rows, rewards, *read_feedback(noise, reward, delay))
         self._arms = names or tuple(range(rewards.shape[1]))
         self._columns, self._source = x.columns, "means" if names else None
+        self._compiled = self._compile(rows, rewards, noise, reward, delay, replace)
 
     @classmethod
     def from_labels(
-        cls, contexts: ArrayLike, labels: ArrayLike, *, noise: float = 0.0, delay: int = 0
+        cls,
+        contexts: ArrayLike,
+        labels: ArrayLike,
+        *,
+        noise: Noise = 0.0,
+        delay: int = 0,
+        replace: bool = True,
     ) -> ContextualBandit:
         """Return the bandit that pays 1 for a context's own label, and 0 for any other.
 
@@ -61,11 +75,24 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
         arms = sorted(set(given), key=lambda label: (isinstance(label, str), label))
         position = {label: i for i, label in enumerate(arms)}
         right = np.array([position[label] for label in given], np.int64)
-        feedback = read_feedback(noise, "normal", delay)
         bandit = cls.__new__(cls)
-        bandit._compiled = _core.ContextualBandit.from_labels(rows, right, len(arms), *feedback)
         bandit._arms, bandit._columns, bandit._source = tuple(arms), x.columns, "labels"
+        bandit._compiled = bandit._compile(rows, right, noise, "normal", delay, replace)
         return bandit
+
+    def _compile(
+        self, contexts: Any, rewards: Any, noise: Any, reward: Any, delay: Any, replace: Any
+    ) -> _core.ContextualBandit:
+        """Return the compiled bandit. `rewards` holds the means, or each row's right arm."""
+        is_by_arm = not _input.is_scalar(noise)
+        feedback = read_feedback(0 if is_by_arm else noise, reward, delay)
+        if self._source == "labels":
+            core = _core.ContextualBandit.from_labels(contexts, rewards, len(self._arms), *feedback)
+        else:
+            core = _core.ContextualBandit(contexts, rewards, *feedback)
+        if is_by_arm:
+            core = core.with_arm_noise(_read_arm_noise(noise, self.arms))
+        return core if _input.flag(replace, "replace") else core.without_replacement()
 
     @property
     def arms(self) -> list[Label]:
@@ -90,29 +117,66 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
         is_right = np.equal.outer(self._compiled.labels(), np.arange(len(self._arms)))
         return np.asarray(is_right, float)
 
+    @property
+    def noise(self) -> Any:
+        """The noise's standard deviation: a float, or (K,) if each arm was given its own.
+
+        For Bernoulli rewards it is 0.5, its upper limit.
+        """
+        by_arm = self._compiled.arm_noise()
+        return _read_only(by_arm) if len(by_arm) else super().noise
+
+    @property
+    def replace(self) -> bool:
+        """Whether rows are drawn with replacement. If not, a run is one shuffled pass."""
+        return self._compiled.replace()
+
     def __getstate__(self) -> dict[str, Any]:
         core = self._compiled
         return {
             "contexts": core.contexts(),
             "rewards": core.labels() if self._source == "labels" else core.means(),
-            "feedback": (core.noise(), self.reward, self.delay),
+            "feedback": (self.noise, self.reward, self.delay),
+            "replace": self.replace,
             "attributes": self._attributes(),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         set_attributes(self, state["attributes"])
-        x, feedback = _input.reals(state["contexts"], "contexts"), read_feedback(*state["feedback"])
+        x = _input.reals(state["contexts"], "contexts")
         if self._source == "labels":
-            right = np.asarray(_input.integers(state["rewards"], "labels"), np.int64)
-            core = _core.ContextualBandit.from_labels(x, right, len(self._arms), *feedback)
+            rewards = np.asarray(_input.integers(state["rewards"], "labels"), np.int64)
         else:
-            core = _core.ContextualBandit(x, _input.reals(state["rewards"], "means"), *feedback)
+            rewards = _input.reals(state["rewards"], "means")
+        noise, reward, delay = state["feedback"]
+        replace = state.get("replace", True)  # older pickles lack it
+        core = self._compile(x, rewards, noise, reward, delay, replace)
         set_attributes(self, {"_compiled": core})
 
     def __repr__(self) -> str:
         rows = _input.counted(len(self.contexts), "context")
         arms = _input.counted(len(self._arms), "arm")
-        return f"<ContextualBandit on {rows}, {arms}, dim={self.dim}, {self._describe_rewards()}>"
+        keywords = self._describe_rewards() + ("" if self.replace else ", replace=False")
+        return f"<ContextualBandit on {rows}, {arms}, dim={self.dim}, {keywords}>"
+
+    def _describe_noise(self) -> str:
+        if isinstance(self.noise, float):
+            return super()._describe_noise()
+        return f"noise={self.noise.min():g} to {self.noise.max():g} by arm"
+
+
+def _read_arm_noise(noise: Any, arms: list[Label]) -> _input.Array:
+    """Return the noise in the order of the arms. A dict or a Series must name each of them once."""
+    if isinstance(noise, Mapping) or _input.is_series(noise):
+        pairs = [(_input.label(key, "noise"), value) for key, value in noise.items()]
+        by_label = dict(pairs)
+        if len(pairs) != len(arms) or by_label.keys() != set(arms):
+            raise ValueError(
+                f"noise must have the labels of the arms, {reprlib.repr(arms)}, got "
+                f"{reprlib.repr([label for label, _ in pairs])}; to go by position, pass a list"
+            )
+        noise = [by_label[arm] for arm in arms]
+    return _input.shaped(noise, "noise", "(K,)")
 
 
 def _read_labels(labels: Any) -> _input.Input:

@@ -74,6 +74,12 @@ def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
         policy._check_columns(bandit._columns, "the bandit")
 
 
+def require_rounds(bandit: AnyBandit, rounds: int) -> None:
+    """Raise if the bandit runs out of rows before a run of this many rounds ends."""
+    if isinstance(bandit, ContextualBandit):
+        bandit._compiled.require_rounds(rounds)
+
+
 def arms_of(policy: Any, bandit: ContextualBandit) -> list[Any]:
     """Return the labels that a policy chooses from, in the order of the bandit's means."""
     return _input.items(getattr(policy, "arms", bandit.arms), "the policy's arms", "labels")

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _core
 from .linear_bandit import LinearBandit
-from .pairing import AnyBandit, bandit_has_bound, plays_in_core, require_pairing
+from .pairing import AnyBandit, bandit_has_bound, plays_in_core, require_pairing, require_rounds
 from .python_runs import play_in_python
 from .streams import Seeder
 from .traces import Progress, Traces, no_progress, store
@@ -68,6 +68,7 @@ class Study:
                 f"got {type(bandit).__name__}"
             )
         require_pairing(self.policy, bandit, self.name)
+        require_rounds(bandit, self.checkpoints[-1])
         return bandit
 
     def _play(self, bandits: list[AnyBandit], runs: range, report: Progress) -> Traces:
@@ -106,7 +107,8 @@ class Study:
 
 
 def _arrays(bandit: AnyBandit) -> tuple[Any, ...]:
-    """Return the arrays that fix a bandit's mean rewards."""
+    """Return the values that fix a bandit's rewards and the order of its rows."""
     if isinstance(bandit, LinearBandit):
-        return bandit.theta, bandit.arms, *bandit.changes.values()
-    return bandit.contexts, bandit._compiled.means(), bandit._compiled.labels()
+        return bandit.noise, bandit.theta, bandit.arms, *bandit.changes.values()
+    core = bandit._compiled
+    return bandit.noise, bandit.replace, core.contexts(), core.means(), core.labels()

@@ -83,6 +83,8 @@ def simulate_each(
     """
     _require_players(policies, bandit, executor)
     rounds, runs = _count("rounds", rounds), _count("runs", runs)
+    if isinstance(bandit, AnyBandit):
+        pairing.require_rounds(bandit, rounds)
     marks = _checkpoints(checkpoints, rounds)
     readings = len(policies) * runs * len(marks)
     copies = 1 if executor is None else 2  # a task's traces are held at both ends
