@@ -209,6 +209,10 @@ def test_every_policy_is_checked_before_any_plays(last, error, message):
             DisjointLinUCB(2, 3, alpha=1),
         ),
         (
+            lambda rng: ContextualBandit(np.eye(2), np.eye(2), noise=rng.random(2)),
+            DisjointLinUCB(2, 2, alpha=1),
+        ),
+        (
             lambda rng: ContextualBandit.from_labels(np.eye(9), rng.permutation(9)),
             DisjointLinUCB(9, 9, alpha=1),
         ),
@@ -223,6 +227,33 @@ def test_every_policy_meets_the_same_bandits_or_the_study_is_refused(make, polic
         compare(twins, lambda run: make(rng), 5)
     with ThreadPoolExecutor(1) as pool, pytest.raises(ValueError, match="number alone"):
         simulate(policy, lambda run: make(rng), 5, executor=pool)
+
+
+@pytest.mark.parametrize("runs", [2, 6, 200])
+def test_a_difference_is_scipy_s_paired_t_interval(runs):
+    results = compare(POLICIES, BANDIT, **STUDY | {"runs": runs})
+    first, second = results["rule"].regret[:, -1], results[0.3].regret[:, -1]
+    difference = results.difference("rule", 0.3)
+    close(difference.value, first.mean() - second.mean())
+    close(difference.interval, scipy.stats.ttest_rel(first, second).confidence_interval(), 1e-9)
+
+
+def test_a_policy_differs_from_itself_by_nothing(results):
+    difference = results.difference("rule", "rule")
+    assert (difference.value, difference.interval) == (0, (0, 0))
+
+
+def test_one_run_has_a_difference_but_no_interval():
+    results = compare(POLICIES, BANDIT, 50)
+    difference = results.difference(0.3, "rule")
+    assert difference.value == results[0.3].regret[0, -1] - results["rule"].regret[0, -1]
+    assert difference.interval is None
+
+
+@pytest.mark.parametrize("names", [("ruler", 0.3), (0.3, "ruler")])
+def test_a_difference_with_an_unknown_name_lists_the_names(results, names):
+    with pytest.raises(KeyError, match=r"named 'ruler'; the names are \['rule', "):
+        results.difference(*names)
 
 
 def test_bad_policies():

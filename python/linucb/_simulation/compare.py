@@ -13,6 +13,7 @@ from .. import _input
 from .._types import Band
 from . import plots
 from .contextual_bandit import ContextualBandit
+from .estimates import Difference, paired_difference
 from .linear_bandit import LinearBandit
 from .result import SimulationResult
 from .simulate import simulate_each
@@ -68,6 +69,17 @@ class Comparison(Mapping[Any, SimulationResult]):
 
     def __len__(self) -> int:
         return len(self._timed)
+
+    def difference(self, a: Any, b: Any) -> Difference:
+        """Return the mean of a's regret less b's at the last checkpoint, with its 95% interval.
+
+        The interval is Student's, on the differences within each run. Both policies met the same
+        random streams there, so the luck that they share cancels.
+        """
+        for name in a, b:
+            if name not in self:
+                raise KeyError(f"no policy is named {name!r}; the names are {list(self)}")
+        return paired_difference(self[a].regret[:, -1], self[b].regret[:, -1])
 
     def plot(
         self, ax: Any = None, *, bound: bool = False, band: Band = "runs", **style: Any

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core, _input
+from .. import _input
 from .._types import Band, Floats, Ints
+from .estimates import mean_interval
 
 _BANDS = {"runs": "10th to 90th percentile of the runs", "mean": "95% interval of the mean"}
 _NOTE = "linucb-bands"  # the gid of the text that explains them
@@ -40,15 +41,12 @@ def draw_legend(ax: Any) -> None:
 
 def draw_band(ax: Any, line: Any, checkpoints: Ints, regret: Floats, band: Band) -> None:
     """Shade around a line, which is the mean of `regret`. One run has no band."""
-    runs = len(regret)
-    if band is None or runs == 1:
+    if band is None or len(regret) == 1:
         return
     if band == "runs":
         low, high = np.percentile(regret, [10, 90], axis=0)
     else:
-        error = regret.std(axis=0, ddof=1) / np.sqrt(runs)
-        reach = _core.student_quantile(runs - 1, 0.95) * error
-        low, high = regret.mean(axis=0) - reach, regret.mean(axis=0) + reach
+        low, high = mean_interval(regret)
     shade = {"color": line.get_color(), "alpha": 0.15}
     if len(checkpoints) == 1:
         area = ax.vlines(checkpoints, low, high, linewidth=12, **shade)
