@@ -54,7 +54,7 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
         "contractions"_a = work.contractions, "block_updates"_a = work.block_updates,
         "compressed"_a = work.compressed, "batch_choices"_a = work.batch_choices,
         "interleaved_choices"_a = work.interleaved_choices,
-        "interleaved_updates"_a = work.interleaved_updates, "gil_releases"_a = work.gil_releases);
+        "interleaved_updates"_a = work.interleaved_updates, "plain_rows"_a = work.plain_rows, "gil_releases"_a = work.gil_releases);
   });
   module.attr("max_dim") = limit::max_dim;
   module.attr("max_threads") = limit::max_threads;

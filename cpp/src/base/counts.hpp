@@ -18,9 +18,10 @@ struct Counts {
   Index contractions = 0;   // factors made for the items of one user
   Index block_updates = 0;  // batches, merges and forgettings that went by matrix products
   Index compressed = 0;     // rows learned by way of a QR factorisation
-  Index batch_choices = 0;  // decisions among few named arms that needed no Ranking
+  Index batch_choices = 0;  // decisions among few arms that needed no Ranking
   Index interleaved_choices = 0;  // decisions that a model made in a vector lane
   Index interleaved_updates = 0;  // rows that a model learned in a vector lane
+  Index plain_rows = 0;           // rows that were learned alone, with no planning
   Index gil_releases = 0;
 };
 

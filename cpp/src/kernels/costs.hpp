@@ -8,7 +8,7 @@ namespace linucb::detail {
 // An update costs as much as scoring `update_rows` rows. Reading a model once costs `call_rows`.
 constexpr Index update_rows = 8, call_rows = 3;
 constexpr double choice_overhead = 200, update_overhead = 150;
-constexpr double normal_cost = 40;  // to draw one standard normal
+constexpr double normal_cost = 10;  // to draw one standard normal
 
 // Each of these is for one row of d features.
 inline double score_cost(Index d) {

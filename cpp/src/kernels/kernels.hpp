@@ -154,8 +154,6 @@ constexpr Index min_dim = 48, ratio = 4, batch_min_dim = 128, batch_ratio = 16;
 
 constexpr int max_lanes = 8;
 constexpr Index max_interleaved_dim = 24;
-// Interleaved models meet this many arms at a time.
-constexpr int arm_step = 2;
 
 struct Kernels {
   const char* name;
@@ -219,11 +217,16 @@ struct Kernels {
                     std::uint32_t* out);
   // out[i] = the first model with the highest score for row i < n. False unless all are finite.
   bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
+  // Lists the arms with a mature model's highest score, and returns how many. They are PackedArms,
+  // and `out` has room for their padded count.
+  Index (*best_packed)(const Factors& model, double radius, const MatrixView& arms,
+                       std::uint32_t* out);
 
   // For `lanes` small models, interleaved: entry e of model l is at e·lanes + l.
-  // The arms are column-major doubles, a multiple of `arm_step`. Model l's best goes to out[l].
+  // Model l's first best of some PackedArms goes to out[l]. That is by the upper bounds, or with
+  // `normals` by the means under θ̂ + radius·Wᵀξ, where ξ is their row l.
   void (*choose_interleaved)(const double* models, const MatrixView& arms, const double* radii,
-                             Index* out);
+                             const Rows* normals, Index* out);
   // Model l learns row l with y[l] and the weight scales[l]². Any model after the last row is all
   // zeros. `steps` may be null.
   void (*rotate_interleaved)(double* models, const Rows& rows, const double* y,

@@ -65,6 +65,9 @@ class ModelBank {
 
   // `shared` has features for each row, if there is a coupling.
   void learn(GroupedBatch& rows, const MatrixView& shared);
+  // The usual call has one row, which needs no copy and brings no forgetting or tuning. This learns
+  // such a row with no planning, and returns false for any other. `step` may be null.
+  bool try_plain_row(Index i, const Batch& row, const Totals& more, Step* step);
   // Model i learns row i. None may be young.
   void learn_each(const Batch& batch, const CheckedRows& each);
 
@@ -120,7 +123,6 @@ class ModelBank {
   double bytes(Index count, bool young = false) const;
   void require_room_to_mature(Index count) const;
   void add_blank();
-  bool try_plain_row(const Batch& batch, const Group& group);
   void commit_learned(Span<const Index> models, ModelBank&& copies);
   void require_learnable(Index i, const Totals& more) const {
     totals(i).check_overflow(more, prior(i).ridge());

@@ -8,18 +8,14 @@
 
 namespace linucb::detail {
 
-Index PackedArms::room(const MatrixView& arms) {
-  return (arms.rows + arm_step - 1) / arm_step * arm_step * arms.cols;
-}
-
 std::optional<PackedArms> PackedArms::pack(const MatrixView& arms, double* space) {
-  const Index count = room(arms) / arms.cols;
+  const Index count = padded(arms.rows);
   for (Index i = 0; i < count; ++i) {
     copy(arms.row(std::min(i, arms.rows - 1)), space + i, count);
   }
   const auto is_safe = [](double x) { return std::abs(x) < limit::safe_norm; };
   if (!std::all_of(space, space + room(arms), is_safe)) return std::nullopt;
-  return PackedArms{{space, count, arms.cols, 1, count}};
+  return PackedArms{{space, arms.rows, arms.cols, 1, count}};
 }
 
 // The lanes after the last model hold zeros, which learning leaves as they are.
@@ -44,19 +40,23 @@ void InterleavedModels::set(Index i, const Estimator& model) noexcept {
   priors_[i] = model.shared_prior();
 }
 
-void InterleavedModels::select(const PackedArms& arms, Span<const double> radii, Index* out) const {
+void InterleavedModels::select(const PackedArms& arms, Span<const double> radii,
+                               const double* normals, Index* out) const {
   const double cycles = static_cast<double>(lanes_ * arms.matrix.rows) * score_cost(dim_);
+  const MatrixView all_normals(normals, size_, dim_);
   parallel_for(groups_, cycles, [&](Index group) {
     const Index first = group * lanes_;
-    const double* models = &values_[group * group_size_];
-    if (first + lanes_ <= size_) {
-      return kernels().choose_interleaved(models, arms.matrix, &radii[first], out + first);
-    }
+    const Rows own{all_normals, first, std::min(lanes_, size_ - first)};
+    const auto choose = [&](const double* own_radii, Index* best) {
+      kernels().choose_interleaved(&values_[group * group_size_], arms.matrix, own_radii,
+                                   normals != nullptr ? &own : nullptr, best);
+    };
+    if (own.count == lanes_) return choose(&radii[first], out + first);
     double last_radii[max_lanes] = {};
     Index best[max_lanes];
     std::copy(&radii[first], radii.end(), last_radii);
-    kernels().choose_interleaved(models, arms.matrix, last_radii, best);
-    std::copy_n(best, size_ - first, out + first);
+    choose(last_radii, best);
+    std::copy_n(best, own.count, out + first);
   });
 }
 

@@ -7,17 +7,18 @@
 
 namespace linucb::detail {
 
-// A few arms as interleaved models read them: column-major doubles, padded with copies of the last.
+// A few arms as small rounds read them: column-major doubles. Copies of the last arm pad each
+// column to a multiple of `panel`.
 struct PackedArms {
   MatrixView matrix;
 
-  // Whether interleaved models are the faster ones on such arms.
+  // Whether there are so few, and so narrow, that packing them pays.
   static bool suits(const MatrixView& arms) {
     return arms.cols <= max_interleaved_dim && arms.rows > 0 && arms.rows <= block_rows &&
            !arms.is_sparse();
   }
   // The doubles that `pack` needs.
-  static Index room(const MatrixView& arms);
+  static Index room(const MatrixView& arms) { return padded(arms.rows) * arms.cols; }
   // Nothing if some arm is not finite, or so long that a score could overflow.
   static std::optional<PackedArms> pack(const MatrixView& arms, double* space);
 };
@@ -39,8 +40,10 @@ class InterleavedModels {
   const SharedPrior& prior(Index i) const { return priors_[i]; }
   void set(Index i, const Estimator& model) noexcept;
 
-  // For each model, the first arm with the highest upper bound.
-  void select(const PackedArms& arms, Span<const double> radii, Index* out) const;
+  // For each model, the first arm with the highest upper bound. With `normals`, a row-major ξ for
+  // each, it is the first with the highest mean under θ̂ + radius·Wᵀξ.
+  void select(const PackedArms& arms, Span<const double> radii, const double* normals,
+              Index* out) const;
   void learn(const Batch& batch, const CheckedRows& each);
 
  private:

@@ -1,5 +1,6 @@
 // How a bank applies checked rows, all or nothing, and forgets when its discount is due.
 
+#include "base/counts.hpp"
 #include "base/sparse.hpp"
 #include "base/threads.hpp"
 #include "kernels/costs.hpp"
@@ -50,27 +51,28 @@ Index ModelBank::count_forgettings(GroupedBatch& rows) const {
   return count;
 }
 
-// The usual call has one row, which needs no copy and brings no forgetting or tuning. It skips the
-// planning below, which takes a twentieth of a small round. Any other call gives false.
-bool ModelBank::try_plain_row(const Batch& batch, const Group& group) {
-  const auto& [i, row, more] = group;
-  if (batch.x.rows != 1 || discount_ || coupling_ || storage_.interleaved) return false;
+bool ModelBank::try_plain_row(Index i, const Batch& row, const Totals& more, Step* step) {
+  if (discount_ || coupling_ || storage_.interleaved || !row.x.is_dense() || more.weight == 0) {
+    return false;
+  }
   Estimator& own = storage_.estimators[i];
   if (own.is_young() || is_in_doubt(own.totals(), more, own.prior())) return false;
   require_learnable(i, more);
-  if (tuning_ && is_due(i, batch, row, {})) return false;
+  if (tuning_ && is_due(i, row, {row.x, 0, 1}, {})) return false;
   Workspace::of_this_thread();  // which must not be allocated once a model has changed
   const Unwatched unwatched;
-  own.summarise(batch, row);
-  own.learn(batch, row, more);
-  pooled_rows_ += tuning_.refits_all_at_once() && more.weight > 0 ? 1 : 0;
+  const Step taken = own.rotate(row.x.row(0), row.rewards[0], more.weight);
+  own.count(more);
+  own.summarise(row, {row.x, 0, 1});
+  pooled_rows_ += tuning_.refits_all_at_once() ? 1 : 0;
   renew_radius(i);
+  if (step != nullptr) *step = taken;
+  ++counts.plain_rows;
   return true;
 }
 
 void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
   const Span<Group> groups = rows.groups();
-  if (try_plain_row(rows.batch, groups[0])) return;
   bool allocates = false;
   bool may_refuse = false;
   Index maturing = 0;

@@ -2,29 +2,15 @@
 // only once every decision has been made.
 #include <algorithm>
 
-#include "arms/catalogue.hpp"
-#include "base/counts.hpp"
 #include "policy/among_vectors.hpp"
 #include "policy/listed_arms.hpp"
 #include "policy/policy.hpp"
 #include "score/mask.hpp"
 #include "search/block/models.hpp"
-#include "search/catalogue/segment_search.hpp"
 #include "search/sampled_arms.hpp"
 
 namespace linucb::detail {
 namespace {
-
-// Wider named arms may be screened, or scored by several threads, however few they are.
-constexpr Index max_direct_dim = 40;
-
-// Whether all that each decision wants is the first arm with the highest upper bound, of all arms.
-// A kernel can then make a block of decisions at once.
-bool is_plain_argmax(const Decisions& decisions, const Exploration& exploration) {
-  const Request& request = decisions.request;
-  return request.wanted == Wanted::arm && request.k == 1 && decisions.filters.are_none() &&
-         decisions.arms() > 0 && exploration.is_argmax();
-}
 
 Chances allocate_chances(const Decisions& decisions, Output<double>& out) {
   const Wanted wanted = decisions.request.wanted;
@@ -51,6 +37,10 @@ void pack_rows(Output<T>& rows, Index m, Index each, Index kept) {
 }  // namespace
 
 void Policy::decide(const Request& request, Answer& answer) {
+  if (!decide_among_few(request, answer)) decide_in_full(request, answer);
+}
+
+void Policy::decide_in_full(const Request& request, Answer& answer) {
   // `score` takes a lone feature vector. Here it would be a choice among one arm.
   if (!shape_.arms && request.axes.ndim == 1) fail("arms must have shape (K, d) or (m, K, d)");
   const Decisions decisions(request, shape_, vacancies_);
@@ -94,29 +84,6 @@ Index Policy::decide_among_vectors(const Decisions& decisions, const Results& re
   return AmongVectors(own, models_, search_, streams_, decisions, results).decide();
 }
 
-// Decides for all the members at once, with one in each vector lane. Returns false, having decided
-// nothing, unless the request and the arms suit that.
-bool Policy::decide_interleaved(const Decisions& decisions, Index* out) {
-  const Arms& arms = decisions.request.features;
-  const bool for_all = !decisions.is_stacked() && !decisions.request.members.each;
-  if (!for_all || !is_plain_argmax(decisions, exploration(decisions.request)) || !may_interleave())
-    return false;
-  if (!InterleavedModels::fills_lanes(size()) || arms.is_crossed() ||
-      !PackedArms::suits(arms.matrix)) {
-    return false;
-  }
-  const Scratch<> space(arms.set != nullptr ? 0 : PackedArms::room(arms.matrix));
-  const auto packed = arms.set != nullptr ? arms.set->catalogue()->packed
-                                          : PackedArms::pack(arms.matrix, space.data());
-  if (packed) models_.interleave().select(*packed, models_.radii(), out);
-  return packed.has_value();
-}
-
-bool Policy::interleaves_on(const ArmSet& arms) const {
-  const double scan_cost = static_cast<double>(arms.size()) * score_cost(dim());
-  return arms.catalogue()->packed && scan_cost <= SegmentSearch::min_scan && may_interleave();
-}
-
 // Returns how many arms each decision has. In a batch, that is all that were asked for, or an
 // error.
 Index Policy::decide_among_named(const Decisions& decisions, const Results& results) {
@@ -124,15 +91,6 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
   const Contexts contexts = decisions.contexts();
   const Index m = decisions.size();
   if (m == 0) return results.places;
-  if (m == 1 && size() <= few_arms && dim() <= max_direct_dim && vacancies_.empty() &&
-      is_plain_argmax(decisions, exploration(request))) {
-    // A Decision would take a tenth of such a round.
-    double scores[few_arms];
-    PerArmScorer{models_, contexts, Quantity::ucb}.score(0, size(), scores);
-    *results.arms = kernels().argmax(scores, size());
-    ++counts.batch_choices;
-    return 1;
-  }
   const auto drawing_cost = [&](Index arms) {  // of one decision
     const Index draws = method_ == Method::thompson ? request.draws : 0;
     return static_cast<double>(draws) * (choice_overhead + static_cast<double>(arms) * normal_cost);
@@ -175,7 +133,7 @@ Index Policy::decide_among_named(const Decisions& decisions, const Results& resu
       const ListedArms arms(*this, own.positions());
       decide_one({models_, contexts, Quantity::ucb, arms.subset(), row}, decisions, results);
     });
-  } else if (is_plain_argmax(decisions, exploration(decisions.request))) {
+  } else if (request.wants_best_of_all() && exploration(request).is_argmax() && size() > 0) {
     all.for_decisions([&](const PerArmScorer& block, Index count) {
       Index* out = results.arms + block.decision;
       if (!kernels().best_models(block.table, models_.radii(), count, out)) block.fail_not_finite();

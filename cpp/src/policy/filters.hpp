@@ -49,11 +49,7 @@ class Filters {
   }
 
   // Whether every arm is allowed, and has no offset.
-  bool are_none() const {
-    const Filter& given = request_.filter;
-    return request_.mask_axes.ndim == 0 && request_.offset_axes.ndim == 0 && !given.among &&
-           given.exclude.size == 0 && given.exclude_starts.size == 0;
-  }
+  bool are_none() const { return !request_.is_filtered(); }
   // Whether each decision has its own `among`, or without one its own mask.
   bool offer_each() const {
     return all_->among ? all_->among_starts.size > 0 : request_.mask_axes.ndim == 2;

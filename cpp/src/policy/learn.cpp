@@ -52,7 +52,11 @@ bool Policy::may_tune_on(const Observations& rows) const {
 // change.
 void Policy::learn_rows(const Observations& rows) {
   const Batch& batch = rows.batch;
-  if (rows.checked != nullptr) return models_.learn_each(batch, *rows.checked);
+  if (const CheckedRows* checked = rows.checked) {
+    const bool is_lone = size() == 1 && checked->picks == nullptr;
+    if (is_lone && models_.try_plain_row(0, batch, *checked->totals, checked->steps)) return;
+    return models_.learn_each(batch, *checked);
+  }
 
   const auto& [one, each] = rows.models;
   const char* name = shape_.arms ? "context" : "x";
@@ -81,7 +85,9 @@ void Policy::learn_rows(const Observations& rows) {
   if (shape_.arms && !vacancies_.empty() && is_self_tuned() && may_tune_on(rows)) compact();
 
   if (positions.size == 1) {
-    GroupedBatch grouped(batch, name, slot_at(positions[0]));
+    const Index slot = slot_at(positions[0]);
+    if (n == 1 && models_.try_plain_row(slot, batch, row_totals(batch, 0, name), nullptr)) return;
+    GroupedBatch grouped(batch, name, slot);
     return models_.learn(grouped, rows.shared);
   }
   const Scratch<Index> slots(n);

@@ -99,6 +99,8 @@ class Policy {
   void copy_models(const std::vector<Index>& sources, const std::vector<Index>& targets);
   void reset();
   void reseed(std::uint64_t seed);
+  // Gives each model the stream that a policy of its own would have with its seed.
+  void reseed_each(Span<const std::uint64_t> seeds) { streams_.reseed_each(seeds); }
   void clear_cache() { search_ = {}; }
   // A copy of one member. If the vector has a seed, the copy has one too, which is new for each
   // `serial` and each row that the member learns. So copies that are made for one choice each do
@@ -134,11 +136,15 @@ class Policy {
   void for_priors(const Use& use) const;
   void learn_rows(const Observations& rows);
 
-  bool may_interleave() const {
-    return is_deterministic() && !models_.discount() && !is_self_tuned() && !decides_for_some_ &&
-           !shape_.is_open;
-  }
+  // The shortcuts of `decide`, in shortcuts.cpp. Each returns false, having decided nothing, unless
+  // the request suits it.
+  bool decide_among_few(const Request& request, Answer& answer);
   bool decide_interleaved(const Decisions& decisions, Index* out);
+  Index best_of_few_vectors(const Request& request, std::uint32_t* out) const;
+  Index best_of_few_named(const Request& request, std::uint32_t* out) const;
+  bool may_interleave() const;
+
+  void decide_in_full(const Request& request, Answer& answer);
   Index decide_among_vectors(const Decisions& decisions, const Results& results);
   Index decide_among_named(const Decisions& decisions, const Results& results);
   bool decide_in_blocks(const Decisions& decisions, const Results& results);

@@ -88,6 +88,12 @@ struct Request {
   // For a policy with this many named arms.
   Request(const Contexts& contexts, Index arms);
 
+  bool is_filtered() const {
+    return mask_axes.ndim != 0 || offset_axes.ndim != 0 || filter.among ||
+           filter.exclude.size != 0 || filter.exclude_starts.size != 0;
+  }
+  // Whether each decision wants just one arm, and may have any, at no price.
+  bool wants_best_of_all() const { return wanted == Wanted::arm && k == 1 && !is_filtered(); }
   bool wants_table() const { return wanted == Wanted::chances || wanted == Wanted::chances_among; }
   // Whether each decision has k places, however few arms are left. A table of chances always has.
   bool is_padded() const { return fill || (is_slate && wants_table()); }

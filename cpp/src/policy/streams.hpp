@@ -28,6 +28,10 @@ class Streams {
     is_seeded_ = true;
     start(Random::seeded(seed));
   }
+  void reseed_each(Span<const std::uint64_t> seeds) {
+    is_seeded_ = true;
+    for (Index i = 0; i < seeds.size; ++i) streams_[i] = Random::seeded(seeds[i]);
+  }
   // A call that draws must do this first.
   void start_if_unseeded() {
     if (is_seeded_ || started_in_.process == platform::process_key()) return;

@@ -17,7 +17,6 @@ SampledArms::SampledArms(const PerArmScorer& scorer, const Allowed& allowed)
 }
 
 void SampledArms::rank(Random& random, Ranking& ranking) const {
-  static_assert(block_rows % 2 == 0, "normals come in pairs");
   alignas(64) double scores[block_rows];
   for (Index first = 0; first < size_; first += block_rows) {
     const Index count = std::min(block_rows, size_ - first);

@@ -44,10 +44,12 @@ class LinearRuns : public RunGroup {
         checkpoints_(length(plan.checkpoints)),
         outcomes_(bandit.feedback().delay, plan.checkpoints.back(), 2 * count) {
     const bool may_cover = policy.method() == Method::ucb && bandit.changes().empty();
+    std::uint64_t seeds[max_group_size];
     for (Index i = 0; i < count; ++i) {
       runs_.push_back({{bandit, plan.seed, plan.first_run + first + i}, may_cover});
+      seeds[i] = runs_[i].episode.policy_seed();
     }
-    policy_.reseed(runs_[0].episode.policy_seed());
+    policy_.reseed_each({seeds, count});
   }
 
   Index size() const final { return length(runs_); }
@@ -95,6 +97,11 @@ class LinearRuns : public RunGroup {
     if (!models.discount() || !models.discount().is_due(models.totals(0))) return;
     for (Run& run : runs_) run.square_distance = unknown;
   }
+  // The same for a group of one run.
+  void learn_alone(const VectorView& x) {
+    Totals totals = totals_of(x);
+    learn_due({MatrixView::of_row(x), 0, 1}, &totals);
+  }
 
   Policy policy_;
   std::vector<Run> runs_;
@@ -140,10 +147,9 @@ class OnArms final : public LinearRuns {
   void learn(Policy& /*policy*/) {
     const Index n = size();
     const std::uint32_t* played = played_.current();
+    if (n == 1) return learn_alone(arms_.row(played[0]));
     const Scratch<Totals> totals(n);
-    for (Index i = 0; i < n; ++i) {
-      totals[i] = n == 1 ? totals_of(arms_.row(played[0])) : arm_totals_[played[i]];
-    }
+    for (Index i = 0; i < n; ++i) totals[i] = arm_totals_[played[i]];
     learn_due({arms_, 0, n, played}, totals.data());
   }
 
@@ -172,10 +178,7 @@ class OnBall final : public LinearRuns {
     played_.end_round();
     return end_round();
   }
-  void learn(Policy& /*policy*/) {
-    Totals totals = totals_of(current());
-    learn_due({MatrixView::of_row(current()), 0, 1}, &totals);
-  }
+  void learn(Policy& /*policy*/) { learn_alone(current()); }
 
  private:
   VectorView current() { return {played_.current(), policy_.dim()}; }

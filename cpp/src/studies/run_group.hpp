@@ -23,7 +23,7 @@ class RunGroup {
 };
 
 // A group whose first run is number `first`, counted from the plan's own first. It may have several
-// runs only if all meet the same arms, and none needs a random stream.
+// runs only if all meet the same arms.
 std::unique_ptr<RunGroup> start_runs(const Policy& policy, const LinearBandit& bandit,
                                      const Plan& plan, Index first, Index count);
 std::unique_ptr<RunGroup> start_run(const Policy& policy, const ContextualBandit& bandit,

@@ -99,6 +99,9 @@ class Simulation::Engine {
   template <class Bandit>
   Engine(const Policy& policy, std::vector<Bandit> bandits, Plan plan) : plan_(std::move(plan)) {
     require_plan(plan_, length(bandits));
+    if constexpr (std::is_same_v<Bandit, ContextualBandit>) {
+      for (const Bandit& bandit : bandits) bandit.require_rounds(plan_.checkpoints.back());
+    }
     study_ = study_of(policy, std::move(bandits));
     traces = blank_traces(study_, plan_);
 

@@ -4,60 +4,6 @@
 
 #include "kernels/generic/pack.hpp"
 
-struct BestArms {
-  Doubles top;     // the highest score so far
-  Doubles best;    // its arm
-  Doubles number;  // of the next arm
-};
-
-// The next N arms, whose column j is at x + j·stride.
-template <int N>
-LINUCB_INLINE void compare_arms(const double* models, Index d, const double* x, Index stride,
-                                Doubles radii, BestArms& arms_so_far) {
-  Doubles mean[N] = {};
-  Doubles square[N] = {};
-  for (Index i = 0; i < d; ++i) {
-    const double* w = models + entry(d, i, 0) * lanes;
-    const double* column = x;
-    Doubles z[N] = {};
-    for (Index j = 0; j < i; ++j, w += panel * lanes, column += stride) {
-      LINUCB_UNROLL
-      for (int a = 0; a < N; ++a) z[a] = madd(load(w), splat<Doubles>(column[a]), z[a]);
-    }
-    const Doubles diagonal = load(w);
-    const Doubles theta = load(models + i * lanes);
-    LINUCB_UNROLL
-    for (int a = 0; a < N; ++a) {
-      const auto xi = splat<Doubles>(column[a]);
-      z[a] = madd(diagonal, xi, z[a]);
-      square[a] = madd(z[a], z[a], square[a]);
-      mean[a] = madd(theta, xi, mean[a]);
-    }
-  }
-  LINUCB_UNROLL
-  for (int a = 0; a < N; ++a, arms_so_far.number += 1) {
-    const Doubles score = mean[a] + radii * root(square[a]);
-    arms_so_far.best = score > arms_so_far.top ? arms_so_far.number : arms_so_far.best;
-    arms_so_far.top = larger(arms_so_far.top, score);
-  }
-}
-
-inline void choose_interleaved(const double* models, const MatrixView& arms, const double* radii,
-                               Index* out) {
-  counts.interleaved_choices += lanes;
-  constexpr int most = registers / 4;
-  const auto* x = static_cast<const double*>(arms.values.data);
-  BestArms arms_so_far{splat<Doubles>(-std::numeric_limits<double>::infinity()), {}, {}};
-  Index i = 0;
-  for (; i + most <= arms.rows; i += most) {
-    compare_arms<most>(models, arms.cols, x + i, arms.col_stride, load(radii), arms_so_far);
-  }
-  for (; i < arms.rows; i += arm_step) {
-    compare_arms<arm_step>(models, arms.cols, x + i, arms.col_stride, load(radii), arms_so_far);
-  }
-  for (int l = 0; l < lanes; ++l) out[l] = static_cast<Index>(arms_so_far.best[l]);
-}
-
 using Strip = Doubles[lanes];
 
 template <int S = 1>
@@ -81,13 +27,106 @@ LINUCB_INLINE void pack_lanes(const Rows& rows, double* x) {
   pack(rows, addresses, 0, rows.matrix.cols, x, lanes);
 }
 
-inline void rotate_interleaved(double* models, const Rows& rows, const double* y,
-                               const double* scales, Step* steps) {
-  counts.interleaved_updates += lanes;
-  const Index d = rows.matrix.cols;
-  alignas(64) double x[padded(max_interleaved_dim) * lanes];
+struct BestArms {
+  Doubles top;     // the highest score so far
+  Doubles best;    // its arm
+  Doubles number;  // of the next arm
+
+  LINUCB_INLINE void meet(Doubles score) {
+    best = score > top ? number : best;
+    top = larger(top, score);
+    number += 1;
+  }
+};
+
+// The upper bounds of the next N arms, whose column j is at x + j·stride.
+template <int N>
+LINUCB_INLINE void compare_bounds(const double* models, Index d, const double* x, Index stride,
+                                  Doubles radii, BestArms& arms_so_far) {
+  Doubles mean[N] = {};
+  Doubles square[N] = {};
+  for (Index i = 0; i < d; ++i) {
+    const double* w = models + entry(d, i, 0) * lanes;
+    const double* column = x;
+    Doubles z[N] = {};
+    for (Index j = 0; j < i; ++j, w += panel * lanes, column += stride) {
+      LINUCB_UNROLL
+      for (int a = 0; a < N; ++a) z[a] = madd(load(w), splat<Doubles>(column[a]), z[a]);
+    }
+    const Doubles diagonal = load(w);
+    const Doubles theta = load(models + i * lanes);
+    LINUCB_UNROLL
+    for (int a = 0; a < N; ++a) {
+      const auto xi = splat<Doubles>(column[a]);
+      z[a] = madd(diagonal, xi, z[a]);
+      square[a] = madd(z[a], z[a], square[a]);
+      mean[a] = madd(theta, xi, mean[a]);
+    }
+  }
+  LINUCB_UNROLL
+  for (int a = 0; a < N; ++a) arms_so_far.meet(mean[a] + radii * root(square[a]));
+}
+
+// The same for their means alone.
+template <int N>
+LINUCB_INLINE void compare_means(const double* thetas, Index d, const double* x, Index stride,
+                                 BestArms& arms_so_far) {
+  Doubles mean[N] = {};
+  for (Index j = 0; j < d; ++j, x += stride) {
+    const Doubles theta = load(thetas + j * lanes);
+    LINUCB_UNROLL
+    for (int a = 0; a < N; ++a) mean[a] = madd(theta, splat<Doubles>(x[a]), mean[a]);
+  }
+  LINUCB_UNROLL
+  for (int a = 0; a < N; ++a) arms_so_far.meet(mean[a]);
+}
+
+// out = θ̂ + radii·Wᵀξ, summed as `colour` does.
+LINUCB_INLINE void draw_interleaved(const double* models, Index d, Doubles radii,
+                                    const Rows& normals, double* out) {
+  alignas(64) double xi[padded(max_interleaved_dim) * lanes];
+  pack_lanes<double>(normals, xi);
+  for (Index j = 0; j < d; ++j) {
+    Strip sums = {};
+    for (Index i = j - j % lanes; i < d; i += lanes) {
+      const double* w = models + entry(d, i, j) * lanes;
+      LINUCB_UNROLL
+      for (int r = 0; r < lanes; ++r) {
+        sums[r] = madd(load(w + r * lanes), load(xi + (i + r) * lanes), sums[r]);
+      }
+    }
+    store(out + j * lanes, load(models + j * lanes) + radii * total(sums));
+  }
+}
+
+inline void choose_interleaved(const double* models, const MatrixView& arms, const double* radii,
+                               const Rows* normals, Index* out) {
+  counts.interleaved_choices += lanes;
+  constexpr int most = registers / 4;
+  const auto* x = static_cast<const double*>(arms.values.data);
+  const Index stride = arms.col_stride;
+  BestArms arms_so_far{splat<Doubles>(-std::numeric_limits<double>::infinity()), {}, {}};
+  with_unrolled(arms.cols, [&](Index d) LINUCB_INLINE_LAMBDA {
+    Index i = 0;
+    if (normals != nullptr) {
+      alignas(64) double drawn[max_interleaved_dim * lanes];
+      draw_interleaved(models, d, load(radii), *normals, drawn);
+      for (; i < arms.rows; i += most) compare_means<most>(drawn, d, x + i, stride, arms_so_far);
+      return;
+    }
+    for (; i + most <= arms.rows + 1; i += most) {
+      compare_bounds<most>(models, d, x + i, stride, load(radii), arms_so_far);
+    }
+    for (; i < arms.rows; i += 2) {
+      compare_bounds<2>(models, d, x + i, stride, load(radii), arms_so_far);
+    }
+  });
+  for (int l = 0; l < lanes; ++l) out[l] = static_cast<Index>(arms_so_far.best[l]);
+}
+
+LINUCB_INLINE void rotate_lanes(double* models, Index d, const double* x, const double* y,
+                                const double* scales, Span<Step> steps) {
   alignas(64) double carried[max_interleaved_dim * lanes];
-  rows.matrix.values.is_float32 ? pack_lanes<float>(rows, x) : pack_lanes<double>(rows, x);
   const Doubles scale = load(scales);
   Strip means = {};
   Strip squares = {};
@@ -139,5 +178,15 @@ inline void rotate_interleaved(double* models, const Rows& rows, const double* y
   for (Index j = 0; j < d * lanes; j += lanes) {
     store(models + j, madd(load(carried + j) * rate, error, load(models + j)));
   }
-  for (int l = 0; steps != nullptr && l < rows.count; ++l) steps[l] = {error[l], variance[l]};
+  for (int l = 0; l < steps.size; ++l) steps[l] = {error[l], variance[l]};
+}
+
+inline void rotate_interleaved(double* models, const Rows& rows, const double* y,
+                               const double* scales, Step* steps) {
+  counts.interleaved_updates += lanes;
+  alignas(64) double x[padded(max_interleaved_dim) * lanes];
+  rows.matrix.values.is_float32 ? pack_lanes<float>(rows, x) : pack_lanes<double>(rows, x);
+  with_unrolled(rows.matrix.cols, [&](Index d) LINUCB_INLINE_LAMBDA {
+    rotate_lanes(models, d, x, y, scales, {steps, steps != nullptr ? rows.count : 0});
+  });
 }

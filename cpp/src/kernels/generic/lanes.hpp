@@ -12,6 +12,16 @@ template <class V>
 constexpr int lanes_of = sizeof(V) / sizeof(std::declval<V>()[0]);
 constexpr int lanes = lanes_of<Doubles>;
 
+// Calls body(d). For each small d it is compiled apart, so that its short loops are unrolled.
+template <Index D = panel, class Body>
+LINUCB_INLINE void with_unrolled(Index d, const Body& body) {
+  if constexpr (D == 1) {
+    body(d);
+  } else {
+    d == D ? body(D) : with_unrolled<D - 1>(d, body);
+  }
+}
+
 template <class V, class T>
 LINUCB_INLINE V splat(T value) {
   return value - V{};

@@ -26,17 +26,17 @@ LINUCB_INLINE bool are_zero(Doubles v) {
   return not_below(Doubles{}, larger(v, -v)) == (1U << lanes) - 1;
 }
 
-inline Step rotate(double* model, Index d, const VectorView& row, double y, double weight,
-                   double* gain) {
-  const Scratch<> space((2 + lanes) * padded(d));
-  double* a = space.data();
+// `space` has room for (2 + lanes)·padded(d) values.
+LINUCB_INLINE Step rotate_in(double* space, double* model, Index d, const VectorView& row, double y,
+                             double weight, double* gain) {
+  double* a = space;
   const double* x = contiguous(row, a + padded(d));
   double* carried = a + 2 * padded(d);  // a vector for each column, with G in its last lane
   const double scale = weight == 1 ? 1 : std::sqrt(std::abs(weight));
   const double sign = std::copysign(1.0, weight);
 
   const bool mostly_zero = d >= zeros::min_dim && whiten_if_mostly_zero(model, d, x, a);
-  if (!mostly_zero) whiten(model, d, x, a);
+  if (!mostly_zero) d <= panel ? whiten_rest<panel / lanes>(model, d, 0, x, a) : whiten(model, d, x, a);
   Doubles means = {};
   for (Index j = 0; j < d; j += lanes) means = madd(load(model + j), load(x + j, d - j), means);
   const double error = y - total(means)[0];
@@ -72,4 +72,18 @@ inline Step rotate(double* model, Index d, const VectorView& row, double y, doub
   for (Index j = 0; j < d; ++j) model[j] = madd(g[j * lanes] * rate, error, model[j]);
   for (Index j = 0; gain != nullptr && j < d; ++j) gain[j] = g[j * lanes] * rate;
   return {error, total(squares)[0]};
+}
+
+inline Step rotate(double* model, Index dim, const VectorView& row, double y, double weight,
+                   double* gain) {
+  Step step{};
+  with_unrolled(dim, [&](Index d) LINUCB_INLINE_LAMBDA {
+    if (d > 1 && d <= panel) {
+      alignas(64) double space[(2 + lanes) * panel];
+      step = rotate_in(space, model, d, row, y, weight, gain);
+    } else {
+      step = rotate_in(Scratch<>((2 + lanes) * padded(d)).data(), model, d, row, y, weight, gain);
+    }
+  });
+  return step;
 }

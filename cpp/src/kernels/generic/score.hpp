@@ -24,13 +24,14 @@ struct TileSums {
   Doubles square[N];
 };
 
-// Rows i, ..., i + R − 1 of W, and the same entries of θ̂, against a tile of N vectors.
+// Rows i, ..., i + R − 1 of W, and the same entries of θ̂, against a tile of N vectors, whose
+// columns lie `pitch` apart.
 template <int R, int N>
 LINUCB_INLINE void add_band(const double* model, Index d, Index i, const double* tile,
-                            TileSums<N>& sums) {
+                            Index pitch, TileSums<N>& sums) {
   const double* w = model + entry(d, i, 0);
   Doubles z[R][N] = {};
-  for (Index j = 0; j < i; ++j, w += panel, tile += N * lanes) {
+  for (Index j = 0; j < i; ++j, w += panel, tile += pitch) {
     Doubles x[N];
     LINUCB_UNROLL
     for (int v = 0; v < N; ++v) x[v] = load(tile + v * lanes);
@@ -42,7 +43,7 @@ LINUCB_INLINE void add_band(const double* model, Index d, Index i, const double*
     }
   }
   LINUCB_UNROLL
-  for (int j = 0; j < R; ++j, w += panel, tile += N * lanes) {  // the triangle on the diagonal
+  for (int j = 0; j < R; ++j, w += panel, tile += pitch) {  // the triangle on the diagonal
     Doubles x[N];
     LINUCB_UNROLL
     for (int v = 0; v < N; ++v) x[v] = load(tile + v * lanes);
@@ -64,42 +65,57 @@ LINUCB_INLINE void add_band(const double* model, Index d, Index i, const double*
 // The rows from i to d, fewer than a band.
 template <int R, int N>
 LINUCB_INLINE void add_last_band(const double* model, Index d, Index i, const double* tile,
-                                 TileSums<N>& sums) {
+                                 Index pitch, TileSums<N>& sums) {
   if constexpr (R > 0) {
-    if (d - i == R) return add_band<R>(model, d, i, tile, sums);
-    add_last_band<R - 1>(model, d, i, tile, sums);
+    if (d - i == R) return add_band<R>(model, d, i, tile, pitch, sums);
+    add_last_band<R - 1>(model, d, i, tile, pitch, sums);
   }
 }
 
-// One model against a tile. feed(begin, end) comes just before those columns are needed, so that
-// packing them, and fetching the next tile's, overlap the products with the earlier columns.
+// The means, and the squared widths too if W is `diagonal`.
+template <int N>
+LINUCB_INLINE TileSums<N> linear_sums(const double* model, Index d, const double* tile, Index pitch,
+                                      bool diagonal) {
+  TileSums<N> sums = {};
+  for (Index j = 0; j < d; ++j) {
+    LINUCB_UNROLL
+    for (int v = 0; v < N; ++v) {
+      const Doubles x = load(tile + j * pitch + v * lanes);
+      sums.mean[v] = madd(splat<Doubles>(model[j]), x, sums.mean[v]);
+      if (!diagonal) continue;
+      const Doubles z = model[entry(d, j, j)] * x;
+      sums.square[v] = madd(z, z, sums.square[v]);
+    }
+  }
+  return sums;
+}
+
+// feed(begin, end) comes just before those columns are needed, so that packing them, and fetching
+// the next tile's, overlap the products with the earlier columns.
+template <int N, class Feed>
+LINUCB_INLINE TileSums<N> quadratic_sums(const double* model, Index d, const double* tile,
+                                         Index pitch, const Feed& feed) {
+  TileSums<N> sums = {};
+  Index i = 0;
+  for (; i + band <= d; i += band) {
+    feed(i, i + band);
+    add_band<band>(model, d, i, tile, pitch, sums);
+  }
+  if (i < d) {
+    feed(i, d);
+    add_last_band<band - 1>(model, d, i, tile, pitch, sums);
+  }
+  return sums;
+}
+
+// One model against a tile.
 template <int N, class Feed>
 LINUCB_INLINE void score_tile(const double* model, Index d, const double* tile, const Feed& feed,
                               const Scores& out) {
-  TileSums<N> sums = {};
-  if (out.width == nullptr || out.diagonal) {
-    feed(0, d);
-    for (Index j = 0; j < d; ++j) {
-      LINUCB_UNROLL
-      for (int v = 0; v < N; ++v) {
-        const Doubles x = load(tile + (j * N + v) * lanes);
-        sums.mean[v] = madd(splat<Doubles>(model[j]), x, sums.mean[v]);
-        if (!out.diagonal) continue;
-        const Doubles z = model[entry(d, j, j)] * x;
-        sums.square[v] = madd(z, z, sums.square[v]);
-      }
-    }
-  } else {
-    Index i = 0;
-    for (; i + band <= d; i += band) {
-      feed(i, i + band);
-      add_band<band>(model, d, i, tile, sums);
-    }
-    if (i < d) {
-      feed(i, d);
-      add_last_band<band - 1>(model, d, i, tile, sums);
-    }
-  }
+  const bool is_linear = out.width == nullptr || out.diagonal;
+  if (is_linear) feed(0, d);
+  const TileSums<N> sums = is_linear ? linear_sums<N>(model, d, tile, N * lanes, out.diagonal)
+                                     : quadratic_sums<N>(model, d, tile, N * lanes, feed);
   LINUCB_UNROLL
   for (int v = 0; v < N; ++v) {
     store(out.mean + v * lanes, sums.mean[v]);
@@ -124,7 +140,7 @@ template <class T, int N>
   for (int now = 0; i < end; i += size, now = 1 - now) {
     locate(rows, i + size, addresses[1 - now]);
     for (Index m = 0; m < models.size; ++m) {
-      const auto feed = [&](Index begin, Index stop) __attribute__((always_inline)) {
+      const auto feed = [&](Index begin, Index stop) LINUCB_INLINE_LAMBDA {
         if (m > 0) return;
         LINUCB_ROLLED
         for (int r = 0; r < size; r += lanes) {

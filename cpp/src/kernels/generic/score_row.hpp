@@ -34,7 +34,40 @@ LINUCB_INLINE void score_models(const double* const* models, Index d, const doub
   }
 }
 
-// The same, if the row is mostly zeros. Else it returns false. z has room for M vectors.
+// The same for `lanes` narrow models. Their sums are transposed, so that each model has a lane.
+LINUCB_INLINE void score_narrow_models(Span<const double* const> models, Index d, const double* x,
+                                       const Scores& out) {
+  const double* own[lanes];
+  LINUCB_UNROLL
+  for (int m = 0; m < lanes; ++m) own[m] = models[std::min<Index>(m, models.size - 1)];
+  Doubles mean = {};
+  Doubles square = {};
+  for (Index i = 0; i < d; i += lanes) {
+    const Index end = std::min(d, i + lanes);
+    Doubles z[lanes] = {};
+    Doubles theta[lanes];
+    for (Index j = 0; j < end; ++j) {
+      LINUCB_UNROLL
+      for (int m = 0; m < lanes; ++m) {
+        z[m] = madd(load(own[m] + entry(d, i, j)), splat<Doubles>(x[j]), z[m]);
+      }
+    }
+    LINUCB_UNROLL
+    for (int m = 0; m < lanes; ++m) theta[m] = load(own[m] + i);
+    transpose(z);
+    transpose(theta);
+    LINUCB_UNROLL
+    for (int r = 0; r < lanes; ++r) {
+      if (i + r == end) break;
+      square = madd(z[r], z[r], square);
+      mean = madd(theta[r], splat<Doubles>(x[i + r]), mean);
+    }
+  }
+  store(out.mean, mean, models.size);
+  store(out.width, root(square), models.size);
+}
+
+// As `score_models`, if the row is mostly zeros. Else it returns false. z has room for M vectors.
 template <int M>
 [[gnu::noinline]] bool score_if_mostly_zero(Span<const double* const> models, Index d,
                                             const double* x, double* z, const Scores& out) {
@@ -62,10 +95,18 @@ template <int M>
 inline void score_row(Span<const double* const> models, const VectorView& row, Index i,
                       const Scores& out, double* space) {
   constexpr int group = 4;
+  constexpr Index max_narrow_dim = 8 * lanes;
   const Index d = row.size;
   const double* x = contiguous(row, space + group * padded(d));
   if (d >= zeros::min_dim && score_if_mostly_zero<group>(models, d, x, space, out.from(0, i)))
     return;
+  if (d <= max_narrow_dim && models.size > 1 && out.width != nullptr && out.stride == 1) {
+    return with_unrolled(d, [&](Index fixed) LINUCB_INLINE_LAMBDA {
+      for (Index m = 0; m < models.size; m += lanes) {
+        score_narrow_models({&models[m], models.size - m}, fixed, x, out.from(m, i));
+      }
+    });
+  }
   for (Index m = 0; m < models.size;) {
     const auto [mean, width, stride, diagonal] = out.from(m, i);
     if (m + group <= models.size) {

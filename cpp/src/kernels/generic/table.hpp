@@ -8,6 +8,7 @@
 #include "kernels/generic/dots.hpp"
 #include "kernels/generic/float32.hpp"
 #include "kernels/generic/interleaved.hpp"
+#include "kernels/generic/packed.hpp"
 #include "kernels/generic/products.hpp"
 #include "kernels/generic/rotate.hpp"
 #include "kernels/generic/score.hpp"
@@ -37,6 +38,7 @@ constexpr Kernels table(const char* name) {
           argmax,
           reaching,
           best_models,
+          best_packed,
           choose_interleaved,
           rotate_interleaved};
 }

@@ -1,0 +1,137 @@
+// Decisions among so few arms that a Decision and its Ranking would cost more than the scores. Each
+// gives the answer of the full route, and draws the same numbers.
+#include "arms/catalogue.hpp"
+#include "base/counts.hpp"
+#include "policy/policy.hpp"
+#include "search/catalogue/segment_search.hpp"
+
+namespace linucb::detail {
+namespace {
+
+constexpr Index max_dim = 40;  // wider arms may be screened, however few they are
+
+// Whether a scan of a set's packed arms beats a search.
+bool is_scanned(const ArmSet& arms, Method method) {
+  const double cycles = static_cast<double>(arms.size()) * score_cost(arms.dim());
+  return arms.catalogue()->packed &&
+         (method == Method::thompson || cycles <= SegmentSearch::min_scan);
+}
+
+}  // namespace
+
+// One decision of a policy that is no vector. A request that is at fault, or a tie that must be
+// broken at random, is left to the full route.
+bool Policy::decide_among_few(const Request& request, Answer& answer) {
+  const Arms& features = request.features;
+  const bool is_plain = request.wants_best_of_all() && !request.is_slate &&
+                        !request.filter.epsilon && !request.members.one && !request.members.each &&
+                        features.matrix.cols == dim() && !features.is_crossed();
+  const Exploration own = exploration();
+  if (!is_plain || shape_.members || own.epsilon > 0 || dim() > max_dim) return false;
+
+  if (!own.is_argmax()) streams_.start_if_unseeded();
+  std::uint32_t best[block_rows];
+  const Index count = shape_.arms ? best_of_few_named(request, best)
+                                  : best_of_few_vectors(request, best);
+  if (count == 0 || (count > 1 && own.has_random_ties)) return false;
+  *answer.arms.allocate(1, 1) = best[0];
+  if (!own.is_argmax()) ++streams_[0].position;
+  ++counts.batch_choices;
+  return true;
+}
+
+// These two list the arms with the highest score, and return how many. They list none unless the
+// arms are few, and all their scores finite.
+Index Policy::best_of_few_vectors(const Request& request, std::uint32_t* out) const {
+  const MatrixView& arms = request.features.matrix;
+  const ArmSet* set = request.features.set;
+  const bool are_few = set != nullptr ? is_scanned(*set, method_) : arms.rows <= block_rows;
+  if (request.axes.ndim != 2 || arms.rows == 0 || !are_few) return 0;
+
+  const double radius = models_.radii()[0];
+  Factors model{models_[0].model(), radius != 0 ? models_[0].model() : nullptr};
+  double drawn[max_dim];
+  if (method_ == Method::thompson) {
+    Random numbers = exploration().numbers_for(streams_[0], 0);
+    Exploration::sample(models_[0], radius, numbers, drawn);
+    model = {drawn};
+  }
+  const Kernels& kernel = kernels();
+  if (set != nullptr) return kernel.best_packed(model, radius, set->catalogue()->packed->matrix, out);
+
+  alignas(64) double means[block_rows];
+  alignas(64) double widths[block_rows];
+  const bool has_widths = model.model != nullptr;
+  kernel.score({&model.theta, 1}, {arms, 0, arms.rows}, {means, has_widths ? widths : nullptr});
+  const double* extra = has_widths ? widths : means;
+  const double factor = has_widths ? radius : 0;
+  const double top = kernel.highest(means, extra, arms.rows, factor);
+  return std::isfinite(top) ? kernel.reaching(means, extra, arms.rows, factor, top, out) : 0;
+}
+
+Index Policy::best_of_few_named(const Request& request, std::uint32_t* out) const {
+  const MatrixView& context = request.features.matrix;
+  const Index n = models_.size();
+  const bool is_one_context = request.axes.ndim == 1 && context.rows == 1 && !request.per_arm &&
+                              request.features.set == nullptr && request.shared.cols == 0;
+  if (!is_one_context || n > block_rows || !vacancies_.empty() || models_.coupling()) return 0;
+
+  const double* models[block_rows];
+  alignas(64) double means[block_rows];
+  alignas(64) double widths[block_rows];
+  double normals[block_rows];
+  for (Index i = 0; i < n; ++i) models[i] = models_[i].model();
+  kernels().score({models, n}, {context, 0, 1}, {means, widths, 1});
+  const bool draws = method_ == Method::thompson;
+  if (draws) exploration().numbers_for(streams_[0], 0).fill_normal({normals, n});
+
+  // Without a branch on the scores. 0·s is 0 for a finite s, and otherwise NaN.
+  double top = -HUGE_VAL, check = 0;
+  for (Index i = 0; i < n; ++i) {
+    const double bonus = models_.radii()[i] * widths[i];
+    means[i] += draws ? bonus * normals[i] : bonus;
+    top = std::max(top, means[i]);
+    check += 0 * means[i];
+  }
+  Index count = 0;
+  for (Index i = 0; i < n; ++i) {
+    out[count] = static_cast<std::uint32_t>(i);
+    count += static_cast<Index>(means[i] == top);
+  }
+  return check == 0 ? count : 0;
+}
+
+bool Policy::may_interleave() const {
+  const Exploration own = exploration();
+  return !own.has_random_ties && own.epsilon == 0 && !models_.discount() && !is_self_tuned() &&
+         !decides_for_some_ && !shape_.is_open;
+}
+
+bool Policy::interleaves_on(const ArmSet& arms) const {
+  return is_scanned(arms, method_) && may_interleave();
+}
+
+// A decision for each member, with one member in each vector lane.
+bool Policy::decide_interleaved(const Decisions& decisions, Index* out) {
+  const Request& request = decisions.request;
+  const Arms& arms = request.features;
+  const bool for_all = !decisions.is_stacked() && !request.members.each;
+  const bool is_plain = request.wants_best_of_all() && exploration(request).epsilon == 0;
+  if (!for_all || !is_plain || !may_interleave() || !InterleavedModels::fills_lanes(size()) ||
+      arms.is_crossed() || !PackedArms::suits(arms.matrix)) {
+    return false;
+  }
+  const Scratch<> space(arms.set != nullptr ? 0 : PackedArms::room(arms.matrix));
+  const auto packed = arms.set != nullptr ? arms.set->catalogue()->packed
+                                          : PackedArms::pack(arms.matrix, space.data());
+  if (!packed) return false;
+  const bool draws = method_ == Method::thompson;
+  const Scratch<> normals(draws ? size() * dim() : 0);
+  for (Index i = 0; draws && i < size(); ++i) {
+    exploration().numbers_for(streams_[i], 0).fill_normal({&normals[i * dim()], dim()});
+  }
+  models_.interleave().select(*packed, models_.radii(), draws ? normals.data() : nullptr, out);
+  return true;
+}
+
+}  // namespace linucb::detail
