@@ -38,6 +38,7 @@ PYTHON = {
     "_policies": {"_types", "_core", "_input", "_io"},
     "_simulation": POLICIES,
     "_offline": POLICIES,
+    "_numba": POLICIES,
     "compat": POLICIES,
     "_cli": {*POLICIES, "_simulation"},
     "__init__": {*POLICIES, "_simulation", "_offline", "reference"},

@@ -12,6 +12,7 @@ void bind_arm_set(py::module_& module);
 PolicyClass bind_policy(py::module_& module);
 void bind_entries(py::module_& module, PolicyClass& cls);
 void bind_fast_methods(py::module_& module);
+void bind_compiled_calls(py::module_& module);
 void bind_studies(py::module_& module);
 
 }  // namespace linucb::bindings

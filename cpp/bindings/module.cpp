@@ -35,6 +35,7 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   PolicyClass policy = bind_policy(module);
   bind_entries(module, policy);
   bind_fast_methods(module);
+  bind_compiled_calls(module);
   bind_studies(module);
 
   module.def("require_memory", require_memory)
