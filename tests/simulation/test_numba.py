@@ -55,7 +55,7 @@ def update(policy, x, reward, weight):
 
 @numba.njit
 def update_named(policy, arm, context):
-    policy.update(arm, context, 1)
+    policy.update(arm, context, 1, weight=None)
 
 
 def require_same_in_python(loop, policy, *arguments):
@@ -111,6 +111,8 @@ def test_named_arms_and_ids_go_by_position():
     items = ArmSet(rows, ids=[3, 2, 0, 1]).without([3])
     assert (select(policy, items), policy.select(items)) == (1, 0)
     assert select(policy, ArmSet(rows).without([0])) == 2
+    grown = items.extended(2 * rows[2:], ids=[2, 7])
+    assert play(policy, grown, rows, rows[:0])[1].tolist() == [1, 0, 2, 0]
 
 
 def test_bad_input_raises_the_core_s_error_and_changes_nothing(rng):
@@ -122,6 +124,7 @@ def test_bad_input_raises_the_core_s_error_and_changes_nothing(rng):
         (select, policy, arms[:0]),
         (select, named, spoiled[0]),
         (select, named, x[1:]),
+        (select, policy, ArmSet(arms[:, 1:])),
         (update, policy, spoiled[0], 1.0, 1.0),
         (update, policy, x[1:], 1.0, 1.0),
         (update, policy, x, np.inf, 1.0),
@@ -140,6 +143,7 @@ def test_what_would_be_misread_is_a_value_error(rng):
     for message, call, given, *arguments in [
         ("between 0 and 5, got 6", update_named, named, K, arms[0]),
         ("between 0 and 5, got -1", update_named, named, -1, arms[0]),
+        ("one row", update_named, named, 0, ArmSet(arms)),
         ("one row", update_named, named, 0, arms),
         ("context must have shape", select, named, arms),
         ("arms must have shape", select, policy, arms[0]),
@@ -216,6 +220,7 @@ def test_compiled_code_keeps_a_policy_alive_for_as_long_as_it_holds_it():
 
 def test_threads_that_share_a_policy_lose_no_update(rng):
     policy, arms, rewards = LinUCB(D, alpha=1), sphere(rng, K, D), rng.normal(size=(20_000, K))
+    play(policy, arms, arms, rewards[:0])  # which loads the extension before the threads need it
     with ThreadPoolExecutor(3) as pool:
         logs = list(pool.map(lambda _: play(policy, arms, arms, rewards)[0], range(3)))
     first, second = (arms[np.concatenate(logs)[:, i].astype(int)] for i in (0, 1))

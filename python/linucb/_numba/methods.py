@@ -17,6 +17,7 @@ from .values import ArmSetType, DisjointType, LinearType
 
 _KINDS = {
     "a number": (types.Float, types.Integer, types.Boolean),
+    "a number or None": (types.Float, types.Integer, types.Boolean, types.NoneType),
     "an integer": (types.Integer,),
     "a boolean": (types.Boolean,),
 }
@@ -85,12 +86,13 @@ def _mean(policy: Any, arms: Any) -> Any:
 
 
 @overload_method(LinearType, "update")
-def _update(policy: Any, x: Any, reward: Any, weight: Any = 1.0) -> Any:
+def _update(policy: Any, x: Any, reward: Any, weight: Any = None) -> Any:
     _require_features("x", x)
-    _require("a number", reward=reward, weight=weight)
+    _require("a number", reward=reward)
+    _require("a number or None", weight=weight)
 
-    def update(policy: Any, x: Any, reward: Any, weight: Any = 1.0) -> None:
-        checked(calls.learn_row(policy, x, (0, reward, weight)))
+    def update(policy: Any, x: Any, reward: Any, weight: Any = None) -> None:
+        checked(calls.learn_row(policy, x, (0, reward, 1.0 if weight is None else weight)))
 
     return update
 
@@ -133,12 +135,13 @@ def _mean_named(policy: Any, context: Any, per_arm: Any = False) -> Any:
 
 
 @overload_method(DisjointType, "update")
-def _update_named(policy: Any, arm: Any, context: Any, reward: Any, weight: Any = 1.0) -> Any:
+def _update_named(policy: Any, arm: Any, context: Any, reward: Any, weight: Any = None) -> Any:
     _require_features("context", context)
     _require("an integer", arm=arm)
-    _require("a number", reward=reward, weight=weight)
+    _require("a number", reward=reward)
+    _require("a number or None", weight=weight)
 
-    def update(policy: Any, arm: Any, context: Any, reward: Any, weight: Any = 1.0) -> None:
-        checked(calls.learn_row(policy, context, (arm, reward, weight)))
+    def update(policy: Any, arm: Any, context: Any, reward: Any, weight: Any = None) -> None:
+        checked(calls.learn_row(policy, context, (arm, reward, 1.0 if weight is None else weight)))
 
     return update

@@ -5,7 +5,7 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.typeof import Purpose
-from numba.extending import NativeValue, box, models, register_model, typeof_impl, unbox
+from numba.extending import NativeValue, box, models, register_model, unbox
 
 from .. import _core, _input
 from .._policies.arms import ArmSet
@@ -37,38 +37,26 @@ class DisjointType(NativeType):
     """The type of a DisjointLinUCB, or that of a DisjointLinTS."""
 
 
-# Numba takes a ValueError to mean that a value has no type. It then shows the message, or in object
-# mode goes on without a type.
-
-
-@typeof_impl.register(ArmSet)
-def _type_of_set(arms: ArmSet, context: Any) -> NativeType:
-    _require_argument(arms, context)
-    return ArmSetType(ArmSet)
-
-
-@typeof_impl.register(Policy)
-def _type_of_policy(policy: Policy, context: Any) -> NativeType:
-    name = type(policy).__name__
-    if not isinstance(policy, LinearPolicy | DisjointPolicy):
+def type_of(value: Policy | ArmSet, context: Any) -> NativeType:
+    """Return a value's type, or raise a ValueError, which to Numba means that it has none."""
+    name = type(value).__name__
+    if not isinstance(value, ArmSet | LinearPolicy | DisjointPolicy):
         raise ValueError(
             f"compiled code takes a LinUCB, LinTS, DisjointLinUCB or DisjointLinTS, not a {name}"
         )
-    if policy._overrides("select", "choose", "mean", "update"):
+    if context.purpose is Purpose.constant:
+        raise ValueError(
+            f"pass the {name} as an argument, since Numba freezes a global, a default or a "
+            "variable of a closure"
+        )
+    if isinstance(value, ArmSet):
+        return ArmSetType(ArmSet)
+    if value._overrides("select", "choose", "mean", "update"):
         raise ValueError(
             f"this {name} has its own select, choose, mean or update, which compiled code "
             "would not call"
         )
-    _require_argument(policy, context)
-    return (LinearType if isinstance(policy, LinearPolicy) else DisjointType)(policy._public.cls)
-
-
-def _require_argument(value: object, context: Any) -> None:
-    if context.purpose is Purpose.constant:
-        raise ValueError(
-            f"pass the {type(value).__name__} as an argument, since Numba freezes a global, "
-            "a default or a variable of a closure"
-        )
+    return (LinearType if isinstance(value, LinearPolicy) else DisjointType)(value._public.cls)
 
 
 @register_model(ArmSetType)
