@@ -270,6 +270,46 @@ def test_open_bandit_names_what_is_wrong(text, message, on_csv):
     assert message in on_csv("open_bandit", text, status=2)
 
 
+def mushrooms():
+    """The text of 200 mushrooms, of which those whose first feature is b are poisonous."""
+    features = np.random.default_rng(0).choice([*"ab?"], (200, 22))
+    return "".join(",".join(["ep"[int(row[0] == "b")], *row]) + "\n" for row in features)
+
+
+MUSHROOMS = mushrooms()
+NAMES = ",".join(f"column{i}" for i in range(23))
+
+
+def test_mushroom_reads_a_spreadsheet_s_file_and_learns_what_to_eat(on_csv):
+    pytest.importorskip("numba")
+    text = f"\ufeff{NAMES}\n\n{MUSHROOMS}\n".replace("\n", "\r\n")
+    printed = on_csv("mushroom", text, "--rounds 3000 --runs 1")
+    assert printed == on_csv("mushroom", "\ufeff" + MUSHROOMS, "--rounds 3000 --runs 1")
+    safe = MUSHROOMS.count("e")
+    assert printed.startswith(f"200 mushrooms, {safe} of them safe, 66 features")
+    *learners, uniform = map(float, re.findall(r"(\d+)  \(", printed))
+    assert uniform == pytest.approx(3000 * (5 * safe + 15 * (200 - safe)) / 400, rel=0.1)
+    assert len(learners) == 4
+    assert max(learners) < 0.3 * uniform
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "message"),
+    [
+        (MUSHROOMS.replace(",", ";"), "utf-8", "line 1 must have 23 fields with commas"),
+        (MUSHROOMS + "\ne,a\n", "utf-8", "line 202 must have 23 fields"),
+        (MUSHROOMS.replace("p", "1"), "utf-8", "must start with e or p, but starts with '1'"),
+        (MUSHROOMS.replace("?", "none"), "utf-8", "a letter in each field, not 'none'"),
+        (NAMES, "utf-8", "no mushrooms"),
+        (MUSHROOMS, "utf-16", "not UTF-8"),
+    ],
+    ids=range(6),
+)
+def test_mushroom_names_what_is_wrong(text, encoding, message, on_csv):
+    pytest.importorskip("numba")
+    assert message in on_csv("mushroom", text, encoding=encoding, status=2)
+
+
 def test_regret_study(example, tmp_path):
     assert example("regret_study", tmp_path, "--rounds", 50).count("regret") == 12
     assert len(list(tmp_path.glob("*.png"))) == 4
