@@ -18,6 +18,8 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_snippets_run(page, tmp_path, monkeypatch):
+    if page.name == "numba.md":
+        pytest.importorskip("numba")
     monkeypatch.chdir(tmp_path)
     namespace = {}
     for block in blocks(page, "python"):
