@@ -130,7 +130,10 @@ Status learn_row(Call* call, Index arm, double reward, double weight) noexcept {
 template <auto... Functions>
 void* const table[] = {reinterpret_cast<void*>(Functions)...};
 
-std::uintptr_t address_of(const void* object) { return reinterpret_cast<std::uintptr_t>(object); }
+template <class T>
+std::uintptr_t address_of(const T* object) {
+  return reinterpret_cast<std::uintptr_t>(object);
+}
 
 }  // namespace
 
