@@ -57,6 +57,10 @@ def fast_method(
     signature, as CPython reads it.
     """
 
+compiled_calls: int  # the address of the table of C functions that Numba's loops call
+
+def address_of(native: Policy | ArmSet, /) -> int: ...
+
 class FormedRows:
     @overload
     def __init__(self, users: _Reals, items: _Reals) -> None: ...

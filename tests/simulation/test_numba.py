@@ -220,12 +220,15 @@ def test_compiled_code_keeps_a_policy_alive_for_as_long_as_it_holds_it():
 
 def test_threads_that_share_a_policy_lose_no_update(rng):
     policy, arms, rewards = LinUCB(D, alpha=1), sphere(rng, K, D), rng.normal(size=(20_000, K))
-    play(policy, arms, arms, rewards[:0])  # which loads the extension before the threads need it
     with ThreadPoolExecutor(3) as pool:
         logs = list(pool.map(lambda _: play(policy, arms, arms, rewards)[0], range(3)))
     first, second = (arms[np.concatenate(logs)[:, i].astype(int)] for i in (0, 1))
     assert policy.rounds == 120_000
     close(policy.gram, np.eye(D) + first.T @ first + 0.5 * second.T @ second, 1e-5)
+
+
+def test_a_policy_has_a_type_before_numba_has_compiled_anything():
+    assert "LinTS" in run_python("import linucb, numba; print(numba.typeof(linucb.LinTS(2)))")
 
 
 CACHED = """

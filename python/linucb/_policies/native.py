@@ -1,7 +1,9 @@
 """How a public object is tied to the compiled core: its native slot, and its fast methods."""
 
 import copyreg
+import importlib
 import inspect
+import sys
 from typing import Any, TypeVar
 
 from .. import _core
@@ -20,6 +22,16 @@ class Native:
 
     __slots__ = ("__weakref__", "_linucb")
     _linucb: Any
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba reads this if it meets the object before it has loaded its extensions.
+
+        That happens in `numba.typeof`, and in threads that make the first compiled call together.
+        """
+        if sys.modules.get("numba") is None:
+            raise AttributeError("_numba_type_")
+        return importlib.import_module("linucb._numba").load_and_type(self)
 
 
 _core.set_native_slot(vars(Native)["_linucb"])
