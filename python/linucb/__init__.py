@@ -26,6 +26,7 @@ from ._runtime import (
 )
 from ._simulation.compare import Comparison, compare
 from ._simulation.contextual_bandit import ContextualBandit
+from ._simulation.estimates import Difference
 from ._simulation.linear_bandit import LinearBandit
 from ._simulation.result import SimulationResult
 from ._simulation.simulate import simulate
@@ -37,6 +38,7 @@ __all__ = [
     "Comparison",
     "ContextualBandit",
     "Crossed",
+    "Difference",
     "DisjointLinTS",
     "DisjointLinUCB",
     "EvaluationResult",

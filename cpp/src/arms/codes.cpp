@@ -16,7 +16,7 @@ namespace {
 constexpr Index scale_sample = 256;  // rows that set the scale of each column
 constexpr int max_code = 127;
 // For each entry, in units of its row's scale. It covers the float32 arithmetic of `encode`, and
-// the rounding of a mean and of its bound.
+// the rounding of a mean and of its bound, in float32 too.
 constexpr double rounding = 1e-3;
 
 // Taking a common part off rows that all point nearly one way leaves more bits for their
@@ -92,6 +92,23 @@ Codes::Codes(const MatrixView& rows)
     worst = std::max(worst, own);
   });
   error = std::sqrt(worst) + rounding * std::sqrt(static_cast<double>(rows.cols));
+}
+
+Codes Codes::in_panels(const MatrixView& rows) {
+  Codes codes(rows);
+  const Index d = rows.cols;
+  const Index even = d + d % 2;
+  const Index n = (rows.rows + code_panel - 1) / code_panel * code_panel;
+  Buffer<std::int8_t> panels(n * even, 0);
+  for (Index i = 0; i < n; ++i) {
+    poll_at_row(i);
+    const std::int8_t* from = &codes.integers[std::min(i, rows.rows - 1) * d];
+    std::int8_t* to = &panels[(i - i % code_panel) * even + i % code_panel * 2];
+    for (Index j = 0; j < d; ++j) to[(j - j % 2) * code_panel + j % 2] = from[j];
+  }
+  codes.integers = std::move(panels);
+  codes.scales.resize(n, codes.scales.back());
+  return codes;
 }
 
 MeanBound::MeanBound(const Codes& codes, const double* theta, const double* earlier)

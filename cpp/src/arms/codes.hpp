@@ -15,6 +15,8 @@ namespace linucb::detail {
 struct Codes {
   // The rows are row-major, and shorter than limit::max_coded.
   explicit Codes(const MatrixView& rows);
+  // The same, laid out as `code_panel` says.
+  static Codes in_panels(const MatrixView& rows);
 
   std::vector<float> origin;   // 0, unless the rows crowd about one point
   std::vector<float> columns;  // which bring the columns to a like size
@@ -33,6 +35,12 @@ class MeanBound {
     if (is_zero_) return void(std::fill_n(out, rows.count, 0.0));
     kernels().bound_means(matrix_, rows, vector_, out);
   }
+  // For codes in panels: see the kernel. These bounds are on a scale of their own, on which no row
+  // that is below floor_for(mean) has that mean.
+  void of_panels(Range panels, float* out, double* tops) const {
+    kernels().bound_panels(matrix_, panels, vector_, out, tops);
+  }
+  double floor_for(double mean) const { return (mean - vector_.offset) / vector_.unit; }
 
  private:
   CodeMatrix matrix_;

@@ -12,7 +12,7 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index min_coded_dim = 24;  // the codes of narrower rows would save little
+constexpr Index min_coded_dim = 24;  // row by row, the codes of narrower rows would save little
 
 template <class From, class To>
 To* copy_rows(const MatrixView& source, To* to) {
@@ -107,6 +107,14 @@ void Segment::prepare(const MatrixView& given) {
   if (lengths.empty() || max_norm >= limit::max_coded) return;
   codes.emplace(features);
   norms = std::move(lengths);
+}
+
+const Codes* Segment::code_panels() const {
+  const Codes* known = panels_;
+  if (known != nullptr || max_norm >= limit::max_coded) return known;
+  auto made = std::make_unique<const Codes>(Codes::in_panels(features));
+  if (panels_.compare_exchange_strong(known, made.get())) owned_panels_ = std::move(made);
+  return panels_;
 }
 
 void Segment::measure(const Rows& some, double* out) const {

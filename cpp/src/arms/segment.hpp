@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -24,7 +25,7 @@ struct Duplicates {
 
 // Consecutive rows of a catalogue, with what a search knows of them whatever the policy. A thinned
 // segment leaves rows that are retired out of the search, and keeps them only to be read. Once a
-// segment is made, only `merged` changes.
+// segment is made, only `merged` and its panels change.
 struct Segment {
   // The rows of `parts`, one below another, in float32 if `is_float32`. Only the last part may
   // hold a row that is not finite, which is an error.
@@ -66,6 +67,9 @@ struct Segment {
 
   std::optional<Codes> codes;
   Buffer<double> norms;  // ‖x‖ for each row, if there are codes
+  // Rows that are too narrow for `codes` have theirs in panels, which serve a search by the means
+  // alone. The first such search makes them. Null if the rows are too long to be coded.
+  const Codes* code_panels() const;
 
   // This segment, merged with some before it. Sets that branch from one share that work.
   mutable std::shared_ptr<const Segment> merged;
@@ -73,6 +77,9 @@ struct Segment {
  private:
   // Fills in what is known of `features`. An error names the row of `given` that is not finite.
   void prepare(const MatrixView& given);
+
+  mutable std::atomic<const Codes*> panels_{nullptr};
+  mutable std::unique_ptr<const Codes> owned_panels_;  // set by the thread that set `panels_`
 };
 
 }  // namespace linucb::detail

@@ -117,6 +117,10 @@ struct CodeVector {
 constexpr Index code_padding = 16;
 // Codes are read fastest this many rows at a time.
 constexpr Index code_block = 1920;
+// Narrow rows lie in panels of this many instead. A panel holds its rows' first two codes, then
+// their next two, and so on. Copies of the last row fill the last panel.
+constexpr Index code_panel = 32;
+static_assert(code_block % code_panel == 0);
 
 // A ring of vectors, of which number n is in slot n mod `capacity`. They lie in panels of 2·lanes,
 // interleaved.
@@ -198,6 +202,10 @@ struct Kernels {
   // out[i] = scale·(unit·Σⱼ qⱼvⱼ + slack) + offset for the codes q of row i. `rows.matrix` is not
   // read.
   void (*bound_means)(const CodeMatrix& matrix, const Rows& rows, const CodeVector& v, double* out);
+  // The same bounds, less the offset and over the unit, for whole panels of rows. `tops` receives
+  // the highest of each panel.
+  void (*bound_panels)(const CodeMatrix& matrix, Range panels, const CodeVector& v, float* out,
+                       double* tops);
   // out[i] = Σ⟨x, g⟩² in float32, for row i and the latest ages[i] gains. Columns must be adjacent.
   // It is fastest if neighbours have like ages.
   void (*overlaps)(const GainPanels& gains, const Rows& rows, const std::uint32_t* ages,

@@ -15,7 +15,7 @@ LINUCB_INLINE Doubles madd(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c
 LINUCB_INLINE Floats madd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 LINUCB_INLINE Sums pair_products(const std::int8_t* codes, Shorts v) {
   const int16x8_t wide = vmovl_s8(vld1_s8(codes));
-  return vmlal_high_s16(vmull_s16(vget_low_s16(wide), vget_low_s16(v)), wide, v);
+  return vpaddq_s32(vmull_s16(vget_low_s16(wide), vget_low_s16(v)), vmull_high_s16(wide, v));
 }
 
 #include "kernels/generic/table.hpp"

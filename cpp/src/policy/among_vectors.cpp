@@ -26,6 +26,7 @@ class AmongVectors::Goal {
       double* theta = drawn_.emplace(estimator.dim()).data();
       Exploration::sample(estimator, radius, random, theta);
       objective_ = {model_.emplace(theta, arms).factors(), 0};
+      if (!arms.is_crossed()) objective_.estimator = &estimator;
       return;
     }
     const RowModel& model = model_.emplace(owner.models_.storage(), estimator, arms, radius != 0);
@@ -107,8 +108,10 @@ bool AmongVectors::has_norm_bound(Index member) const {
 }
 
 bool AmongVectors::pays_for_shortlists(Index member) {
-  return decisions_.request.features.set != nullptr && !decisions_.is_stacked() &&
-         has_norm_bound(member) && search_.meets_set(models_, member, decisions_.is_batch());
+  const Arms& arms = decisions_.request.features;
+  if (arms.set == nullptr || arms.is_crossed() || decisions_.is_stacked()) return false;
+  if (exploration_.method == Method::thompson) return !decisions_.is_batch();
+  return has_norm_bound(member) && search_.meets_set(models_, member, decisions_.is_batch());
 }
 
 // Makes at once the decisions that use shortlists. The others will change nothing of the member's.

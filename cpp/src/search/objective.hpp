@@ -10,9 +10,12 @@ struct Objective {
   Factors model;
   double radius;
   double max_width = 0;  // ≥ ‖W‖₂, if there is a radius and no `norm`
-  // The mature estimator whose model it is, with its bound, if the search may renew that.
+  // The mature estimator whose model it is, with its bound, if the search may renew that. Without a
+  // bound, θ is a draw from the estimator.
   const Estimator* estimator = nullptr;
   NormBound* norm = nullptr;
+
+  bool is_draw() const { return estimator != nullptr && norm == nullptr; }
 
   RowScorer scorer(const MatrixView& arms) const {
     return {model, radius, radius != 0 ? Quantity::ucb : Quantity::mean, arms};

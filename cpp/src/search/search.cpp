@@ -70,11 +70,12 @@ void Search::rank(Index model, const Objective& objective, const Catalogue& cata
   std::unique_ptr<SegmentSearch>& own = segments_[model];
   for_segments(catalogue, ranking, [&](const SharedSegment& segment, Index few) {
     // The cost of a short `among` must not follow K, as building shortlists does.
-    const bool is_listed = few >= 0 && ranking.allowed().among();
+    const bool is_listed = few >= 0 && (ranking.allowed().among() || objective.is_draw());
     if (is_listed || !SegmentSearch::suits(*segment, catalogue.live(), ranking.capacity())) {
       return rank_segment(objective, *segment, few, ranking);
     }
     if (!own) own = std::make_unique<SegmentSearch>();
+    if (objective.is_draw()) return own->rank_draw(objective, segment, ranking);
     own->rank(objective, catalogue, segment, few, ranking);
   });
 }

@@ -40,7 +40,7 @@ class Search {
   // They do once searches without them have cost as much as building them does, which for the only
   // model of a policy that is still blank is at once.
   bool meets_set(const ModelBank& models, Index model, bool in_batch);
-  // As `rank_rows`, with shortlists. The objective has an estimator.
+  // As `rank_rows`, with shortlists or for a draw with leaders. The objective has an estimator.
   void rank(Index model, const Objective& objective, const Catalogue& catalogue, Ranking& ranking);
   void rank(const PerArmScorer& scorer, Ranking& ranking);
 

@@ -56,7 +56,6 @@ class ContextualRun final : public RunGroup {
 
 std::unique_ptr<RunGroup> start_run(const Policy& policy, const ContextualBandit& bandit,
                                     const Plan& plan, Index run) {
-  bandit.require_rounds(plan.checkpoints.back());
   return std::make_unique<ContextualRun>(policy, bandit, plan, run);
 }
 

@@ -11,6 +11,24 @@ import numpy as np
 from .._types import Floats
 
 _WORD = 2**64
+# Marsaglia and Tsang's ziggurat covers the bell curve with layers of one area. The lowest stands
+# for the tail too.
+_LAYERS, _TAIL, _AREA = 256, 3.6541528853610088, 4.928673233974658e-3
+
+
+def _bell(x: float) -> float:
+    return math.exp(-x * x / 2)
+
+
+def _edges() -> list[float]:
+    """Return how far each layer reaches out, from the lowest up, and then 0."""
+    edges = [_AREA / _bell(_TAIL), _TAIL]
+    while len(edges) < _LAYERS:
+        edges.append(math.sqrt(-2 * math.log(_bell(edges[-1]) + _AREA / edges[-1])))
+    return [*edges, 0.0]
+
+
+_EDGES = _edges()
 
 
 def mix(z: int) -> int:
@@ -46,14 +64,30 @@ class Stream:
         """Take a number in [0, 1)."""
         return (self.word() >> 11) / 2**53
 
+    def normal(self) -> float:
+        """Take a standard normal: a point of the ziggurat that is under the bell curve."""
+        while True:
+            signed = (self.word() + 2**63) % _WORD - 2**63
+            layer = signed % _LAYERS
+            x = (signed - layer) / 2**63 * _EDGES[layer]
+            if abs(x) < _EDGES[layer + 1]:
+                return x
+            if layer == 0:
+                return math.copysign(self._tail(), x)
+            low, high = _bell(_EDGES[layer]), _bell(_EDGES[layer + 1])
+            if low + self.uniform() * (high - low) < _bell(x):
+                return x
+
+    def _tail(self) -> float:
+        """Take the size of a normal, given that it is above `_TAIL`."""
+        while True:
+            excess = -math.log1p(-self.uniform()) / _TAIL
+            if -2 * math.log1p(-self.uniform()) > excess**2:
+                return _TAIL + excess
+
     def normals(self, n: int) -> Floats:
-        """Take n standard normals, by the polar method on words that are read as signed."""
-        normals: list[float] = []
-        while len(normals) < n:
-            u, v = (((self.word() + 2**63) % _WORD - 2**63) / 2**63 for _ in range(2))
-            if 0 < (s := u * u + v * v) < 1:
-                normals += [w * math.sqrt(-2 * math.log(s) / s) for w in (u, v)]
-        return np.array(normals[:n])
+        """Take n standard normals."""
+        return np.array([self.normal() for _ in range(n)])
 
     def branch(self, position: int = 0) -> Stream:
         """Return the stream whose key is this stream's next draw, which is not taken."""

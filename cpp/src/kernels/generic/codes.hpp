@@ -1,7 +1,7 @@
 // Products of 8-bit rows with a 16-bit vector, which are exact. The including file also defines:
 //
 //   Sums, Shorts                 vectors of 32-bit and 16-bit integers, of one size
-//   pair_products(codes, v)      sums whose lanes add up to Σⱼ codes[j]·v[j], over the lanes of v
+//   pair_products(codes, v)      lane r is codes[2r]·v[2r] + codes[2r + 1]·v[2r + 1]
 #pragma once
 
 #include "kernels/generic/pack.hpp"
@@ -88,5 +88,35 @@ inline void bound_means(const CodeMatrix& matrix, const Rows& rows, const CodeVe
       for (Index r = 0; r < n; ++r)
         out[i + r] = matrix.scales[picks[r]] * (products[r] * unit + slack) + offset;
     }
+  }
+}
+
+// A row has a lane of its own, so no lanes need to be added up.
+inline void bound_panels(const CodeMatrix& matrix, Range panels, const CodeVector& v, float* out,
+                         double* tops) {
+  using Bounds = float __attribute__((vector_size(sizeof(Sums))));
+  constexpr int vectors = code_panel / code_group;
+  const Index pairs = (matrix.cols + 1) / 2;
+  const auto slack = static_cast<float>(v.slack / v.unit);
+  const std::int8_t* codes = matrix.codes + panels.begin * code_panel * 2 * pairs;
+  const float* scales = matrix.scales + panels.begin * code_panel;
+  counts.coded += (panels.end - panels.begin) * code_panel;
+  for (Index i = panels.begin; i < panels.end; ++i) {
+    Sums sums[vectors] = {};
+    for (Index j = 0; j < pairs; ++j) {
+      std::int32_t both = 0;
+      std::memcpy(&both, v.codes + 2 * j, sizeof both);
+      const auto pair = Shorts(splat<Sums>(both));
+      LINUCB_UNROLL
+      for (int r = 0; r < vectors; ++r, codes += code_step) sums[r] += pair_products(codes, pair);
+    }
+    auto top = splat<Bounds>(-std::numeric_limits<float>::infinity());
+    LINUCB_UNROLL
+    for (int r = 0; r < vectors; ++r, scales += code_group, out += code_group) {
+      const Bounds bounds = load<Bounds>(scales) * (__builtin_convertvector(sums[r], Bounds) + slack);
+      std::memcpy(out, &bounds, sizeof bounds);
+      top = top > bounds ? top : bounds;
+    }
+    *tops++ = maximum(top)[0];
   }
 }

@@ -126,9 +126,12 @@ LINUCB_INLINE Doubles total(Doubles v) {
   if constexpr (S < lanes) v = total<2 * S>(v + shuffle<Swap<S>>(v, v));
   return v;
 }
-template <int S = 1>
-LINUCB_INLINE Doubles maximum(Doubles v) {
-  if constexpr (S < lanes) v = maximum<2 * S>(larger(v, shuffle<Swap<S>>(v, v)));
+template <int S = 1, class V>
+LINUCB_INLINE V maximum(V v) {
+  if constexpr (S < lanes_of<V>) {
+    const V other = shuffle<Swap<S>>(v, v);
+    v = maximum<2 * S>(v > other ? v : other);
+  }
   return v;
 }
 

@@ -31,6 +31,7 @@ constexpr Kernels table(const char* name) {
           screen,
           ceilings,
           bound_means,
+          bound_panels,
           overlaps,
           rough_squares,
           highest,

@@ -34,6 +34,47 @@ void screen_codes(const Segment& segment, const Rows& rows, const MeanBound& mea
   }
 }
 
+// The same for the means alone, with codes in panels. Few panels have a row that could enter.
+void screen_panels(const RowScorer& scorer, Range rows, const MeanBound& means, Ranking& ranking,
+                   bool shared) {
+  constexpr Index most = 64;  // panels
+  alignas(64) float bounds[most * code_panel];
+  alignas(64) double tops[most];
+  std::uint32_t reaching[most];
+  std::uint32_t picks[2 * code_panel];
+  Index waiting = 0;
+  const auto offer_waiting = [&] {
+    alignas(64) double scores[2 * code_panel];
+    scorer.score({scorer.arms, 0, waiting, picks}, scores);
+    ranking.offer_block(scores, 0, std::exchange(waiting, 0), picks, shared);
+  };
+  const auto floor = [&] { return means.floor_for(ranking.threshold()); };
+  for (Index first = rows.begin; first < rows.end; first += most * code_panel) {
+    const Index size = std::min(most * code_panel, rows.end - first);
+    const Index panels = (size + code_panel - 1) / code_panel;
+    poll(static_cast<double>(size) * panel_cost(scorer.arms.cols));
+    means.of_panels({first / code_panel, first / code_panel + panels}, bounds, tops);
+    // The row with the highest bound goes first, to raise the threshold. NaN marks it as done.
+    const Index best = kernels().argmax(tops, panels);
+    if (tops[best] < floor()) continue;
+    float* leader = std::find(bounds + best * code_panel, bounds + size, tops[best]);
+    *leader = NAN;
+    picks[waiting++] = static_cast<std::uint32_t>(first + (leader - bounds));
+    offer_waiting();
+
+    const Index hits = kernels().reaching(tops, tops, panels, 0, floor(), reaching);
+    for (const Index hit : Span(reaching, hits)) {
+      const double least = floor();
+      for (Index i = hit * code_panel, end = std::min(i + code_panel, size); i < end; ++i) {
+        picks[waiting] = static_cast<std::uint32_t>(first + i);
+        waiting += static_cast<Index>(bounds[i] >= least);
+      }
+      if (waiting >= code_panel) offer_waiting();
+    }
+    if (waiting > 0) offer_waiting();
+  }
+}
+
 // A short segment, such as the rows that were added last, seldom has one that reaches the threshold
 // which the others have set.
 double screen_short(const Objective& objective, const Segment& segment, Ranking& ranking) {
@@ -66,8 +107,18 @@ double screen_segment(const Objective& objective, const Segment& segment, Rankin
       segment.max_norm < limit::safe_norm) {
     return screen_short(objective, segment, ranking);
   }
-  if (segment.codes && rows.count > block_rows &&
-      Contenders::suits(rows.count, ranking.capacity())) {
+  const bool may_screen = rows.count > block_rows && Contenders::suits(rows.count, ranking.capacity());
+  if (may_screen && !segment.codes && objective.radius == 0 &&
+      std::isfinite(squared_norm({objective.model.theta, d})) && segment.code_panels() != nullptr) {
+    const MeanBound means(*segment.code_panels(), objective.model.theta);
+    const double pass_cost = static_cast<double>(rows.count) * panel_cost(d);
+    const int threads = threads_for(pass_cost);
+    parallel_ranges(rows.count, code_block, threads, [&](Index first, Index count) {
+      screen_panels(scorer, {first, first + count}, means, ranking, threads > 1);
+    });
+    return 4 * call_cost + pass_cost / threads;
+  }
+  if (may_screen && segment.codes) {
     const double max_width = objective.widest(scan_cost);
     const LinearBound bound(objective.model, d, objective.radius, max_width, segment.centre);
     if (std::isfinite(bound.slope())) {

@@ -13,6 +13,7 @@ constexpr Index scans_after_failure = 32;  // scans that follow a failed allocat
 constexpr double later_allowance = 6, recovery = 1.0 / 32, max_scans_due = 1e6;
 constexpr double probe_interval = 32;  // scans' worth of dear calls between two that do without
 constexpr double repayment = 1.0 / 8;  // the share of a listed scan's cost that goes to new tries
+constexpr double leaders_interval = 6;  // new leaders wait until draws have cost this many times more
 
 bool SegmentSearch::suits(const Segment& segment, Index arms, Index k) {
   return static_cast<double>(segment.size()) * score_cost(segment.features.cols) > min_scan &&
@@ -126,6 +127,28 @@ void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
     if (entry != nullptr && entry->scans_due > 0) entry->scan_cost = cycles;
   }
   if (entry != nullptr && entry->scans_due > 0) --entry->scans_due;
+}
+
+void SegmentSearch::rank_draw(const Objective& objective, const SharedSegment& segment,
+                              Ranking& ranking) {
+  Entry* entry = find(segment);
+  if (entry == nullptr) return void(screen_segment(objective, *segment, ranking));
+  std::unique_ptr<Leaders>& leaders = entry->leaders;
+  if (is_over_budget()) {
+    for (Entry& each : entries_) each.leaders.reset();
+  }
+  const Span<const double> theta = objective.estimator->theta();
+  if (entry->drawing_cost > leaders_interval * Leaders::cost(*segment) &&
+      Leaders::suit(objective, *segment) && !(leaders && leaders->are_of(theta))) {
+    entry->drawing_cost = 0;
+    leaders.reset();
+    try {
+      leaders = std::make_unique<Leaders>(*segment, theta);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a screen needs none
+    }
+  }
+  const std::optional<double> cycles = leaders ? leaders->rank(objective, ranking) : std::nullopt;
+  entry->drawing_cost += cycles ? *cycles : screen_segment(objective, *segment, ranking);
 }
 
 }  // namespace linucb::detail

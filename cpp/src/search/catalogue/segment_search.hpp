@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "arms/catalogue.hpp"
+#include "search/catalogue/leaders.hpp"
 #include "search/catalogue/shortlists.hpp"
 #include "search/scan.hpp"
 
@@ -13,8 +14,8 @@ namespace linucb::detail {
 // each thread's cycles.
 double screen_segment(const Objective& objective, const Segment& segment, Ranking& ranking);
 
-// One model's shortlists for the segments that it has met lately, and the choice between them and
-// a search without state.
+// One model's shortlists or leaders for the segments that it has met lately, and the choice between
+// them and a search without state.
 class SegmentSearch {
  public:
   static constexpr double min_scan = 2000;  // cycles; a cheaper scan beats the shortlists
@@ -26,6 +27,8 @@ class SegmentSearch {
   // those alone, and else −1.
   void rank(const Objective& objective, const Catalogue& catalogue, const SharedSegment& segment,
             Index few, Ranking& ranking);
+  // The same among all the arms, for an objective that is a draw from its estimator.
+  void rank_draw(const Objective& objective, const SharedSegment& segment, Ranking& ranking);
 
  private:
   static constexpr double first_allowance = 24;  // in scans
@@ -49,6 +52,9 @@ class SegmentSearch {
     double allowance = first_allowance;
     double excess = 0;
     double overspent = 1;
+
+    std::unique_ptr<Leaders> leaders;
+    double drawing_cost = 0;  // the cycles of the draws since they were made
 
     void charge(double cycles, double pass_cost);
   };

@@ -1,0 +1,48 @@
+// The best arms of a segment under a draw θ̃, without a pass over them all. For any θ₀,
+//
+//   ⟨x, θ̃⟩ ≤ ⟨x, θ₀⟩ + ‖x‖·‖θ̃ − θ₀‖.
+//
+// So once the draws stay near an earlier estimate θ₀, only the rows that led under it can win.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "arms/segment.hpp"
+#include "search/budget.hpp"
+#include "search/scan.hpp"
+
+namespace linucb::detail {
+
+// The rows of a segment with the highest means under θ₀, best first. It depends on no model, so
+// nothing that a model learns or forgets can make it wrong.
+class Leaders {
+ public:
+  // It throws std::bad_alloc if the budget has no room.
+  Leaders(const Segment& segment, Span<const double> theta);
+
+  // The cycles to make them.
+  static double cost(const Segment& segment);
+  // Whether leaders under the objective's estimate could serve a draw like this one.
+  static bool suit(const Objective& objective, const Segment& segment);
+  bool are_of(Span<const double> theta) const;
+
+  // Offers every arm that could enter the ranking, and returns the cycles spent. If some of those
+  // may not be leaders, it offers none, and returns nothing.
+  std::optional<double> rank(const Objective& objective, Ranking& ranking) const;
+
+ private:
+  struct Leader {
+    double mean;
+    std::uint32_t row;
+  };
+
+  const Segment& segment_;
+  std::vector<double> theta_;
+  std::vector<Leader> leaders_;
+  double rest_;  // no other row has a higher mean
+  std::optional<Reservation> reservation_;
+};
+
+}  // namespace linucb::detail
