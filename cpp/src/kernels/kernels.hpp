@@ -162,6 +162,7 @@ constexpr Index max_interleaved_dim = 24;
 struct Kernels {
   const char* name;
   int lanes;
+  double per_lane;  // 1/lanes, since a division shows in the time of a small round
 
   // mean = ⟨x, θ̂⟩ and width = ‖Wx‖, for every row x and every model. Each sum runs in order of
   // its index, so the bits depend on the values of x alone, and not on its place, type or strides.
@@ -225,10 +226,10 @@ struct Kernels {
                     std::uint32_t* out);
   // out[i] = the first model with the highest score for row i < n. False unless all are finite.
   bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
-  // Lists the arms with a mature model's highest score, and returns how many. They are PackedArms,
-  // and `out` has room for their padded count.
+  // Writes a mature model's scores of some PackedArms, lists the arms with the highest, and returns
+  // how many. Both arrays have room for the padded count.
   Index (*best_packed)(const Factors& model, double radius, const MatrixView& arms,
-                       std::uint32_t* out);
+                       double* scores, std::uint32_t* out);
 
   // For `lanes` small models, interleaved: entry e of model l is at e·lanes + l.
   // Model l's first best of some PackedArms goes to out[l]. That is by the upper bounds, or with

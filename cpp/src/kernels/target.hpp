@@ -19,6 +19,7 @@
 
 #define LINUCB_PRAGMA(text) _Pragma(#text)
 #define LINUCB_ROLLED LINUCB_PRAGMA(GCC unroll 1)
+#define LINUCB_TWICE LINUCB_PRAGMA(GCC unroll 2)
 #define LINUCB_INLINE [[gnu::always_inline]] inline
 #define LINUCB_INLINE_LAMBDA __attribute__((always_inline))
 

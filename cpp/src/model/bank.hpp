@@ -67,7 +67,7 @@ class ModelBank {
   void learn(GroupedBatch& rows, const MatrixView& shared);
   // The usual call has one row, which needs no copy and brings no forgetting or tuning. This learns
   // such a row with no planning, and returns false for any other. `step` may be null.
-  bool try_plain_row(Index i, const Batch& row, const Totals& more, Step* step);
+  bool try_plain_row(Index i, const VectorView& x, double y, const Totals& more, Step* step);
   // Model i learns row i. None may be young.
   void learn_each(const Batch& batch, const CheckedRows& each);
 

@@ -51,20 +51,22 @@ Index ModelBank::count_forgettings(GroupedBatch& rows) const {
   return count;
 }
 
-bool ModelBank::try_plain_row(Index i, const Batch& row, const Totals& more, Step* step) {
-  if (discount_ || coupling_ || storage_.interleaved || !row.x.is_dense() || more.weight == 0) {
-    return false;
-  }
+bool ModelBank::try_plain_row(Index i, const VectorView& x, double y, const Totals& more,
+                              Step* step) {
+  if (discount_ || coupling_ || storage_.interleaved || more.weight == 0) return false;
   Estimator& own = storage_.estimators[i];
   if (own.is_young() || is_in_doubt(own.totals(), more, own.prior())) return false;
   require_learnable(i, more);
-  if (tuning_ && is_due(i, row, {row.x, 0, 1}, {})) return false;
   Workspace::of_this_thread();  // which must not be allocated once a model has changed
   const Unwatched unwatched;
-  const Step taken = own.rotate(row.x.row(0), row.rewards[0], more.weight);
+  if (tuning_) {
+    const Batch row = Batch::of_row(x, y, more.weight);
+    if (is_due(i, row, {row.x, 0, 1}, {})) return false;
+    own.summarise(row, {row.x, 0, 1});
+    pooled_rows_ += tuning_.refits_all_at_once() ? 1 : 0;
+  }
   own.count(more);
-  own.summarise(row, {row.x, 0, 1});
-  pooled_rows_ += tuning_.refits_all_at_once() ? 1 : 0;
+  const Step taken = own.rotate(x, y, more.weight);
   renew_radius(i);
   if (step != nullptr) *step = taken;
   ++counts.plain_rows;

@@ -52,9 +52,12 @@ bool Policy::may_tune_on(const Observations& rows) const {
 // change.
 void Policy::learn_rows(const Observations& rows) {
   const Batch& batch = rows.batch;
+  const auto try_plain_row = [&](Index slot, Index row, const Totals& more, Step* step) {
+    return batch.x.is_dense() &&
+           models_.try_plain_row(slot, batch.x.row(row), batch.rewards[0], more, step);
+  };
   if (const CheckedRows* checked = rows.checked) {
-    const bool is_lone = size() == 1 && checked->picks == nullptr;
-    if (is_lone && models_.try_plain_row(0, batch, *checked->totals, checked->steps)) return;
+    if (size() == 1 && try_plain_row(0, checked->row_of(0), *checked->totals, checked->steps)) return;
     return models_.learn_each(batch, *checked);
   }
 
@@ -86,7 +89,7 @@ void Policy::learn_rows(const Observations& rows) {
 
   if (positions.size == 1) {
     const Index slot = slot_at(positions[0]);
-    if (n == 1 && models_.try_plain_row(slot, batch, row_totals(batch, 0, name), nullptr)) return;
+    if (n == 1 && try_plain_row(slot, 0, row_totals(batch, 0, name), nullptr)) return;
     GroupedBatch grouped(batch, name, slot);
     return models_.learn(grouped, rows.shared);
   }

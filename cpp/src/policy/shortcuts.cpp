@@ -57,9 +57,9 @@ Index Policy::best_of_few_vectors(const Request& request, std::uint32_t* out) co
     model = {drawn};
   }
   const Kernels& kernel = kernels();
-  if (set != nullptr) return kernel.best_packed(model, radius, set->catalogue()->packed->matrix, out);
-
   alignas(64) double means[block_rows];
+  if (set != nullptr) return kernel.best_packed(model, radius, set->catalogue()->packed->matrix, means, out);
+
   alignas(64) double widths[block_rows];
   const bool has_widths = model.model != nullptr;
   kernel.score({&model.theta, 1}, {arms, 0, arms.rows}, {means, has_widths ? widths : nullptr});

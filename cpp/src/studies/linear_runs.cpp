@@ -97,11 +97,6 @@ class LinearRuns : public RunGroup {
     if (!models.discount() || !models.discount().is_due(models.totals(0))) return;
     for (Run& run : runs_) run.square_distance = unknown;
   }
-  // The same for a group of one run.
-  void learn_alone(const VectorView& x) {
-    Totals totals = totals_of(x);
-    learn_due({MatrixView::of_row(x), 0, 1}, &totals);
-  }
 
   Policy policy_;
   std::vector<Run> runs_;
@@ -122,7 +117,7 @@ class OnArms final : public LinearRuns {
         request_(runs_[0].episode.arms()),
         arms_(bandit.arms()->features()),
         played_(bandit.feedback().delay, plan.checkpoints.back(), count) {
-    for (Index arm = 0; count > 1 && arm < arms_.rows; ++arm) {
+    for (Index arm = 0; arms_.rows <= block_rows && arm < arms_.rows; ++arm) {
       arm_totals_.push_back(totals_of(arms_.row(arm)));
     }
     if (!bandit.offer() && policy.is_deterministic()) repeats_ = bandit.feedback().delay;
@@ -147,16 +142,17 @@ class OnArms final : public LinearRuns {
   void learn(Policy& /*policy*/) {
     const Index n = size();
     const std::uint32_t* played = played_.current();
-    if (n == 1) return learn_alone(arms_.row(played[0]));
-    const Scratch<Totals> totals(n);
-    for (Index i = 0; i < n; ++i) totals[i] = arm_totals_[played[i]];
-    learn_due({arms_, 0, n, played}, totals.data());
+    for (Index i = 0; i < n; ++i) {
+      totals_[i] = arm_totals_.empty() ? totals_of(arms_.row(played[i])) : arm_totals_[played[i]];
+    }
+    learn_due({arms_, 0, n, played}, totals_);
   }
 
  private:
   Request request_;  // its arms are a view, which shows each round's offer
   MatrixView arms_;
-  std::vector<Totals> arm_totals_;  // of each arm, if there are several runs
+  std::vector<Totals> arm_totals_;  // of each arm, if they are few
+  Totals totals_[max_group_size];
   Index chosen_[max_group_size] = {};
   Backlog<std::uint32_t> played_;  // rows of `arms_`
   // The rounds left before the first reward, if they all repeat the first choice. Making it again
@@ -178,7 +174,10 @@ class OnBall final : public LinearRuns {
     played_.end_round();
     return end_round();
   }
-  void learn(Policy& /*policy*/) { learn_alone(current()); }
+  void learn(Policy& /*policy*/) {
+    Totals totals = totals_of(current());
+    learn_due({MatrixView::of_row(current()), 0, 1}, &totals);
+  }
 
  private:
   VectorView current() { return {played_.current(), policy_.dim()}; }

@@ -12,10 +12,12 @@ template <class V>
 constexpr int lanes_of = sizeof(V) / sizeof(std::declval<V>()[0]);
 constexpr int lanes = lanes_of<Doubles>;
 
-// Calls body(d). For each small d it is compiled apart, so that its short loops are unrolled.
+// Calls body(d), for d ≥ 1. It is compiled apart for each d up to `panel`, so that its short loops
+// are unrolled, and a test of d ≤ panel costs nothing.
 template <Index D = panel, class Body>
 LINUCB_INLINE void with_unrolled(Index d, const Body& body) {
-  if constexpr (D == 1) {
+  if constexpr (D == 0) {
+    if (d <= panel) __builtin_unreachable();
     body(d);
   } else {
     d == D ? body(D) : with_unrolled<D - 1>(d, body);

@@ -26,9 +26,8 @@ LINUCB_INLINE Doubles score_packed(const Factors& model, double radius, Index d,
 }
 
 inline Index best_packed(const Factors& model, double radius, const MatrixView& arms,
-                         std::uint32_t* out) {
+                         double* scores, std::uint32_t* out) {
   (model.model != nullptr ? counts.widths : counts.means) += arms.rows;
-  alignas(64) double scores[block_rows];
   auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());
   with_unrolled(arms.cols, [&](Index d) LINUCB_INLINE_LAMBDA {
     Index i = 0;

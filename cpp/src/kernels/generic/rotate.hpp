@@ -78,7 +78,7 @@ inline Step rotate(double* model, Index dim, const VectorView& row, double y, do
                    double* gain) {
   Step step{};
   with_unrolled(dim, [&](Index d) LINUCB_INLINE_LAMBDA {
-    if (d > 1 && d <= panel) {
+    if (d <= panel) {
       alignas(64) double space[(2 + lanes) * panel];
       step = rotate_in(space, model, d, row, y, weight, gain);
     } else {

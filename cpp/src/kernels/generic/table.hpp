@@ -17,6 +17,7 @@
 constexpr Kernels table(const char* name) {
   return {name,
           lanes,
+          1.0 / lanes,
           score,
           score_young,
           whiten,

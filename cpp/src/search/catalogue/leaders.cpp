@@ -10,45 +10,55 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index ratio = 16;        // about one row in so many is a leader
-constexpr Index max_sample = 512;  // rows that set the cut
-constexpr Index spare_rows = 7;    // that are scored at first, beside the k that are wanted
+constexpr Index block = 2 * widest_tile;
+constexpr Index sample_size = 128;  // rows that set the cut
+
+// The bytes of a leader, and how many rows there are for each: so many that the leaders take no
+// more memory than shortlists would.
+constexpr Index bytes_each(Index d) { return d * sizeof(double) + sizeof(std::uint32_t); }
+constexpr Index ratio(Index d) { return std::clamp<Index>(bytes_each(d) / 32 + 1, 5, sample_size); }
 
 auto as_vector(const double* values, Index d) { return Eigen::VectorXd::Map(values, d); }
 
 // A mean that about one row in `ratio` exceeds.
-double cut_of(Span<const double> means) {
-  double sample[max_sample];
-  const Index size = std::min(means.size, max_sample);
-  for (Index i = 0; i < size; ++i) sample[i] = means[i * means.size / size];
-  std::nth_element(sample, sample + size / ratio, sample + size, std::greater<>());
-  return sample[size / ratio];
+double cut_of(Span<const double> means, Index ratio) {
+  double sample[sample_size];
+  for (Index i = 0; i < sample_size; ++i) sample[i] = means[i * means.size / sample_size];
+  double* cut = sample + sample_size / ratio;
+  std::nth_element(sample, cut, sample + sample_size, std::greater<>());
+  return *cut;
 }
 
 }  // namespace
 
 Leaders::Leaders(const Segment& segment, Span<const double> theta)
     : segment_(segment), theta_(theta.begin(), theta.end()) {
-  const Index n = segment.size();
+  const Index n = segment.size(), d = theta.size;
   const Scratch<> means(n);
-  share_out({segment.features, 0, n}, static_cast<double>(n) * dot_cost(theta.size),
+  share_out({segment.features, 0, n}, static_cast<double>(n) * dot_cost(d),
             [&](const Rows& some) { kernels().dots(some, theta.data, 0, &means[some.first]); });
-  rest_ = cut_of({means.data(), n});
-  const auto leads = [&](double mean) { return mean > rest_; };
-  const Index count = std::count_if(means.data(), means.data() + n, leads);
-  reservation_.emplace(static_cast<double>(count * sizeof(Leader) + theta.size * sizeof(double)));
-  leaders_.reserve(count);
-  for (std::uint32_t row = 0; row < n; ++row) {
-    if (leads(means[row])) leaders_.push_back({means[row], row});
+  const double cut = cut_of({means.data(), n}, ratio(d));
+  const Scratch<std::uint32_t> rows(padded(n));
+  const Index found = kernels().reaching(means.data(), means.data(), n, 0,
+                                         std::nextafter(cut, HUGE_VAL), rows.data());
+  std::sort(rows.data(), rows.data() + found, [&](Index a, Index b) { return means[a] > means[b]; });
+
+  const Index count = found - found % block;
+  reservation_.emplace(static_cast<double>(count * bytes_each(d)));
+  rows_.assign(rows.data(), rows.data() + count);
+  packed_.resize(count * d);
+  for (Index i = 0; i < count; ++i) {
+    poll_at_row(i);
+    copy(segment.features.row(rows[i]), &packed_[(i - i % block) * d + i % block], block);
   }
-  std::sort(leaders_.begin(), leaders_.end(),
-            [](const Leader& a, const Leader& b) { return a.mean > b.mean; });
+  for (Index i = 0; i <= count; i += block) tops_.push_back(i < found ? means[rows[i]] : cut);
 }
 
 double Leaders::cost(const Segment& segment) {
-  constexpr double sample_cost = 8000, sort_cost = 10;  // the latter for each row of the segment
-  const double each = 2 * dot_cost(segment.features.cols) + sort_cost;
-  return sample_cost + static_cast<double>(segment.size()) * each;
+  constexpr double sample_cost = 3000, sort_cost = 100;
+  const Index d = segment.features.cols;
+  const double each = (sort_cost + static_cast<double>(2 * d)) / static_cast<double>(ratio(d));
+  return sample_cost + static_cast<double>(segment.size()) * (dot_cost(d) + each);
 }
 
 // No mean is above X‖θ̂‖, where X = max ‖x‖. A bound that adds half of that rules few rows out.
@@ -64,7 +74,7 @@ bool Leaders::are_of(Span<const double> theta) const {
 
 std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking) const {
   const Index k = ranking.capacity();
-  if (ranking.has_offsets() || k + spare_rows > block_rows) return std::nullopt;
+  if (ranking.has_offsets() || k > block || rows_.empty()) return std::nullopt;
   // score(x) ≤ mean + reach. The second term covers the rounding of both means and of the norms.
   const Index d = length(theta_);
   const auto drawn = as_vector(objective.model.theta, d), earlier = as_vector(theta_.data(), d);
@@ -72,33 +82,32 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
   const double reach = segment_.max_norm * ((drawn - earlier).norm() + limit::tiny_norm +
                                             rounding * (drawn.norm() + earlier.norm()));
 
-  const RowScorer scorer = objective.scorer(segment_.features);
-  alignas(64) double scores[block_rows];
-  std::uint32_t picks[block_rows];
-  auto next = leaders_.begin();
-  // Scores up to `most` more of the allowed leaders that could reach the floor.
-  const auto score_next = [&](Index most, double floor) {
-    Index count = 0;
-    for (; count < most && next != leaders_.end() && !(next->mean + reach < floor); ++next) {
-      picks[count] = next->row;
-      count += static_cast<Index>(ranking.allowed()(next->row));
-    }
-    if (count > 0) scorer.score({segment_.features, 0, count, picks}, scores);
-    return count;
+  alignas(64) double scores[block];
+  std::uint32_t best[block];
+  const auto score_block = [&](Index i) {  // and return its highest score
+    poll(block * dot_cost(d));
+    const MatrixView arms(&packed_[i * block * d], block, d, 1, block);
+    kernels().best_packed(objective.model, 0, arms, scores, best);
+    return scores[best[0]];
   };
 
-  // The first few show how high the threshold will be, at the least.
-  Index count = score_next(k + spare_rows, ranking.threshold());
-  const auto beats_the_rest = [&](double score) { return score > rest_ + reach; };
-  if (!beats_the_rest(ranking.threshold()) &&
-      std::count_if(scores, scores + count, beats_the_rest) < k) {
-    return std::nullopt;
+  // The first block shows how high the threshold will be, at the least.
+  const double rest = tops_.back() + reach;
+  if (!std::isfinite(reach)) return std::nullopt;
+  score_block(0);
+  Index above = 0;
+  for (Index i = 0; i < block && above < k; ++i) {
+    above += static_cast<Index>(scores[i] > rest && ranking.allowed()(rows_[i]));
   }
-  for (Index most = widest_tile; count > 0; most = std::min(2 * most, block_rows)) {
-    ranking.offer_block(scores, 0, count, picks, false);
-    count = score_next(most, ranking.threshold());
+  if (above < k && !(ranking.threshold() > rest)) return std::nullopt;
+
+  ranking.offer_block(scores, 0, block, rows_.data(), false);
+  Index next = 1;
+  for (; tops_[next] + reach >= ranking.threshold(); ++next) {
+    if (score_block(next) < ranking.threshold()) continue;
+    ranking.offer_block(scores, next * block, block, rows_.data(), false);
   }
-  return call_cost + static_cast<double>(next - leaders_.begin()) * 2 * scorer.cost();
+  return 2 * call_cost + static_cast<double>(next * block) * dot_cost(d);
 }
 
 }  // namespace linucb::detail

@@ -33,15 +33,12 @@ class Leaders {
   std::optional<double> rank(const Objective& objective, Ranking& ranking) const;
 
  private:
-  struct Leader {
-    double mean;
-    std::uint32_t row;
-  };
-
   const Segment& segment_;
   std::vector<double> theta_;
-  std::vector<Leader> leaders_;
-  double rest_;  // no other row has a higher mean
+  // The leaders lie in blocks, each of which is packed as PackedArms are.
+  std::vector<std::uint32_t> rows_;
+  Buffer<double> packed_;
+  std::vector<double> tops_;  // the highest mean of each block, and then of all the other rows
   std::optional<Reservation> reservation_;
 };
 
