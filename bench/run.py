@@ -11,6 +11,7 @@ import numpy as np
 import bandits
 import batches
 import catalogues
+import compiled
 import dense
 import embeddings
 import ids
@@ -27,6 +28,7 @@ GROUPS = {
     "embeddings": embeddings.cases,
     "studies": studies.cases,
     "bandits": bandits.cases,
+    "compiled": compiled.cases,
     "personal": personal.cases,
     "ids": ids.cases,
     "logs": logs.cases,

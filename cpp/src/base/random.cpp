@@ -35,19 +35,29 @@ double draw_tail(Random& random) {
   }
 }
 
-// A word's low bits choose a layer, and its high bits a point across it. 98.5% of those lie under
-// the layer above, and so under the curve.
-double draw_normal(const Ziggurat& table, Random& random) {
-  while (true) {
-    const std::uint64_t word = random.next();
-    const std::uint64_t i = word % Ziggurat::layers;
-    const auto across = static_cast<std::int64_t>(word - i);
-    const double x = static_cast<double>(across) * 0x1p-63 * table.edges[i];
-    if (std::abs(x) < table.edges[i + 1]) return x;
-    if (i == 0) return std::copysign(draw_tail(random), x);
-    const double rise = random.uniform() * (table.heights[i + 1] - table.heights[i]);
-    if (table.heights[i] + rise < bell(x)) return x;
+// A point across a layer.
+struct Point {
+  // The word's low bits choose the layer, and its other bits the point.
+  Point(const Ziggurat& table, std::uint64_t word)
+      : layer(word % Ziggurat::layers),
+        x(static_cast<double>(static_cast<std::int64_t>(word - layer)) * 0x1p-63 *
+          table.edges[layer]) {}
+
+  // Whether it is under the layer above, and so under the curve. 98.5% are.
+  bool is_covered(const Ziggurat& table) const { return std::abs(x) < table.edges[layer + 1]; }
+
+  std::uint64_t layer;
+  double x;
+};
+
+// Goes on from a point that is not covered.
+[[gnu::noinline]] double finish_normal(const Ziggurat& table, Point point, Random& random) {
+  for (; !point.is_covered(table); point = Point(table, random.next())) {
+    if (point.layer == 0) return std::copysign(draw_tail(random), point.x);
+    const double low = table.heights[point.layer], high = table.heights[point.layer + 1];
+    if (low + random.uniform() * (high - low) < bell(point.x)) break;
   }
+  return point.x;
 }
 
 }  // namespace
@@ -58,7 +68,10 @@ Random Random::seeded(std::optional<std::uint64_t> seed) {
 
 void Random::fill_normal(Span<double> out) {
   static const Ziggurat table;
-  for (double& value : out) value = draw_normal(table, *this);
+  for (double& value : out) {
+    const Point point(table, next());
+    value = point.is_covered(table) ? point.x : finish_normal(table, point, *this);
+  }
 }
 
 }  // namespace linucb::detail

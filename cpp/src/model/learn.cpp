@@ -57,16 +57,19 @@ bool ModelBank::try_plain_row(Index i, const VectorView& x, double y, const Tota
   Estimator& own = storage_.estimators[i];
   if (own.is_young() || is_in_doubt(own.totals(), more, own.prior())) return false;
   require_learnable(i, more);
-  Workspace::of_this_thread();  // which must not be allocated once a model has changed
-  const Unwatched unwatched;
+  Step taken{};
   if (tuning_) {
     const Batch row = Batch::of_row(x, y, more.weight);
     if (is_due(i, row, {row.x, 0, 1}, {})) return false;
+    Workspace::of_this_thread();  // which must not be allocated once a model has changed
+    const Unwatched unwatched;
     own.summarise(row, {row.x, 0, 1});
     pooled_rows_ += tuning_.refits_all_at_once() ? 1 : 0;
+    taken = own.rotate(x, y, more.weight);
+  } else {
+    taken = own.rotate(x, y, more.weight);  // which polls and allocates before it changes anything
   }
   own.count(more);
-  const Step taken = own.rotate(x, y, more.weight);
   renew_radius(i);
   if (step != nullptr) *step = taken;
   ++counts.plain_rows;

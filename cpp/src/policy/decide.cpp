@@ -37,7 +37,7 @@ void pack_rows(Output<T>& rows, Index m, Index each, Index kept) {
 }  // namespace
 
 void Policy::decide(const Request& request, Answer& answer) {
-  if (!decide_among_few(request, answer)) decide_in_full(request, answer);
+  if (!decide_plainly(request, answer)) decide_in_full(request, answer);
 }
 
 void Policy::decide_in_full(const Request& request, Answer& answer) {

@@ -138,10 +138,12 @@ class Policy {
 
   // The shortcuts of `decide`, in shortcuts.cpp. Each returns false, having decided nothing, unless
   // the request suits it.
-  bool decide_among_few(const Request& request, Answer& answer);
+  bool decide_plainly(const Request& request, Answer& answer);
   bool decide_interleaved(const Decisions& decisions, Index* out);
-  Index best_of_few_vectors(const Request& request, std::uint32_t* out) const;
-  Index best_of_few_named(const Request& request, std::uint32_t* out) const;
+  Index best_vector(const Request& request);
+  Index best_in_set(const ArmSet& set, Objective& objective, const Random& numbers);
+  Index best_named(const Request& request) const;
+  Index first_of(const std::uint32_t* tied, Index count) const;
   bool may_interleave() const;
 
   void decide_in_full(const Request& request, Answer& answer);

@@ -1,5 +1,5 @@
-// Decisions among so few arms that a Decision and its Ranking would cost more than the scores. Each
-// gives the answer of the full route, and draws the same numbers.
+// Decisions that want only the best of all the arms, and take so little time that the full route's
+// checks and plans would show in it. Each gives that route's answer, and draws the same numbers.
 #include "arms/catalogue.hpp"
 #include "base/counts.hpp"
 #include "policy/policy.hpp"
@@ -9,6 +9,7 @@ namespace linucb::detail {
 namespace {
 
 constexpr Index max_dim = 40;  // wider arms may be screened, however few they are
+constexpr Index undecided = -1;
 
 // Whether a scan of a set's packed arms beats a search.
 bool is_scanned(const ArmSet& arms, Method method) {
@@ -19,9 +20,8 @@ bool is_scanned(const ArmSet& arms, Method method) {
 
 }  // namespace
 
-// One decision of a policy that is no vector. A request that is at fault, or a tie that must be
-// broken at random, is left to the full route.
-bool Policy::decide_among_few(const Request& request, Answer& answer) {
+// One decision of a policy that is no vector. A request that is at fault is left to the full route.
+bool Policy::decide_plainly(const Request& request, Answer& answer) {
   const Arms& features = request.features;
   const bool is_plain = request.wants_best_of_all() && !request.is_slate &&
                         !request.filter.epsilon && !request.members.one && !request.members.each &&
@@ -30,51 +30,74 @@ bool Policy::decide_among_few(const Request& request, Answer& answer) {
   if (!is_plain || shape_.members || own.epsilon > 0 || dim() > max_dim) return false;
 
   if (!own.is_argmax()) streams_.start_if_unseeded();
-  std::uint32_t best[block_rows];
-  const Index count = shape_.arms ? best_of_few_named(request, best)
-                                  : best_of_few_vectors(request, best);
-  if (count == 0 || (count > 1 && own.has_random_ties)) return false;
-  *answer.arms.allocate(1, 1) = best[0];
+  const Index best = shape_.arms ? best_named(request) : best_vector(request);
+  if (best == undecided) return false;
+  *answer.arms.allocate(1, 1) = best;
   if (!own.is_argmax()) ++streams_[0].position;
   ++counts.batch_choices;
   return true;
 }
 
-// These two list the arms with the highest score, and return how many. They list none unless the
-// arms are few, and all their scores finite.
-Index Policy::best_of_few_vectors(const Request& request, std::uint32_t* out) const {
+// A tie that must be broken at random is left to the full route too.
+Index Policy::first_of(const std::uint32_t* tied, Index count) const {
+  return count == 1 || (count > 1 && settings_.ties != Ties::random) ? Index{tied[0]} : undecided;
+}
+
+Index Policy::best_vector(const Request& request) {
   const MatrixView& arms = request.features.matrix;
   const ArmSet* set = request.features.set;
   const bool are_few = set != nullptr ? is_scanned(*set, method_) : arms.rows <= block_rows;
-  if (request.axes.ndim != 2 || arms.rows == 0 || !are_few) return 0;
+  const Estimator& estimator = models_[0];
+  const bool is_searched = set != nullptr && estimator.totals().features > 0;
+  if (request.axes.ndim != 2 || arms.rows == 0 || !(are_few || is_searched)) return undecided;
 
   const double radius = models_.radii()[0];
-  Factors model{models_[0].model(), radius != 0 ? models_[0].model() : nullptr};
+  Objective objective{{estimator.model(), radius != 0 ? estimator.model() : nullptr}, radius};
+  Random numbers = exploration().numbers_for(streams_[0], 0);
   double drawn[max_dim];
   if (method_ == Method::thompson) {
-    Random numbers = exploration().numbers_for(streams_[0], 0);
-    Exploration::sample(models_[0], radius, numbers, drawn);
-    model = {drawn};
+    Exploration::sample(estimator, radius, numbers, drawn);
+    objective = {{drawn}, 0};
   }
+  if (!are_few) return best_in_set(*set, objective, numbers);
+
   const Kernels& kernel = kernels();
   alignas(64) double means[block_rows];
-  if (set != nullptr) return kernel.best_packed(model, radius, set->catalogue()->packed->matrix, means, out);
-
+  std::uint32_t best[block_rows];
+  if (set != nullptr) {
+    const MatrixView& packed = set->catalogue()->packed->matrix;
+    return first_of(best, kernel.best_packed(objective.model, radius, packed, means, best));
+  }
   alignas(64) double widths[block_rows];
-  const bool has_widths = model.model != nullptr;
-  kernel.score({&model.theta, 1}, {arms, 0, arms.rows}, {means, has_widths ? widths : nullptr});
+  const bool has_widths = objective.radius != 0;
+  kernel.score({&objective.model.theta, 1}, {arms, 0, arms.rows},
+               {means, has_widths ? widths : nullptr});
   const double* extra = has_widths ? widths : means;
-  const double factor = has_widths ? radius : 0;
-  const double top = kernel.highest(means, extra, arms.rows, factor);
-  return std::isfinite(top) ? kernel.reaching(means, extra, arms.rows, factor, top, out) : 0;
+  const double top = kernel.highest(means, extra, arms.rows, objective.radius);
+  if (!std::isfinite(top)) return undecided;
+  return first_of(best, kernel.reaching(means, extra, arms.rows, objective.radius, top, best));
 }
 
-Index Policy::best_of_few_named(const Request& request, std::uint32_t* out) const {
+Index Policy::best_in_set(const ArmSet& set, Objective& objective, const Random& numbers) {
+  search_.follow(models_);
+  objective.estimator = &models_[0];
+  if (method_ == Method::ucb) objective.norm = &search_.bounds()[0];
+  Ranking ranking(1, set.size(), {}, settings_.ties == Ties::random ? &numbers : nullptr);
+  if (objective.is_draw() || search_.meets_set(models_, 0, false)) {
+    search_.rank(0, objective, *set.catalogue(), ranking);
+  } else {
+    rank_rows(objective, set, ranking);
+  }
+  const Span<const Ranking::Entry> best = ranking.finish();
+  return best.size > 0 ? best[0].arm : undecided;
+}
+
+Index Policy::best_named(const Request& request) const {
   const MatrixView& context = request.features.matrix;
   const Index n = models_.size();
   const bool is_one_context = request.axes.ndim == 1 && context.rows == 1 && !request.per_arm &&
                               request.features.set == nullptr && request.shared.cols == 0;
-  if (!is_one_context || n > block_rows || !vacancies_.empty() || models_.coupling()) return 0;
+  if (!is_one_context || n > block_rows || !vacancies_.empty() || models_.coupling()) return undecided;
 
   const double* models[block_rows];
   alignas(64) double means[block_rows];
@@ -93,12 +116,13 @@ Index Policy::best_of_few_named(const Request& request, std::uint32_t* out) cons
     top = std::max(top, means[i]);
     check += 0 * means[i];
   }
+  std::uint32_t best[block_rows];
   Index count = 0;
   for (Index i = 0; i < n; ++i) {
-    out[count] = static_cast<std::uint32_t>(i);
+    best[count] = static_cast<std::uint32_t>(i);
     count += static_cast<Index>(means[i] == top);
   }
-  return check == 0 ? count : 0;
+  return check == 0 ? first_of(best, count) : undecided;
 }
 
 bool Policy::may_interleave() const {

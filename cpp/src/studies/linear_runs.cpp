@@ -41,6 +41,7 @@ class LinearRuns : public RunGroup {
              Index count)
       : policy_(policy, 0, count),
         first_(first),
+        size_(count),
         checkpoints_(length(plan.checkpoints)),
         outcomes_(bandit.feedback().delay, plan.checkpoints.back(), 2 * count) {
     const bool may_cover = policy.method() == Method::ucb && bandit.changes().empty();
@@ -52,7 +53,7 @@ class LinearRuns : public RunGroup {
     policy_.reseed_each({seeds, count});
   }
 
-  Index size() const final { return length(runs_); }
+  Index size() const final { return size_; }
 
   void take_readings(Traces& traces, Index checkpoint) const final {
     for (Index i = 0; i < size(); ++i) {
@@ -105,7 +106,7 @@ class LinearRuns : public RunGroup {
   double* rewards() { return outcomes_.current(); }
   double* noises() { return outcomes_.current() + size(); }
 
-  Index first_, checkpoints_;
+  Index first_, size_, checkpoints_;
   Backlog<double> outcomes_;  // each run's reward, and then each one's noise
 };
 
