@@ -11,7 +11,6 @@ import numpy as np
 import bandits
 import batches
 import catalogues
-import compiled
 import dense
 import embeddings
 import ids
@@ -21,6 +20,13 @@ import personal
 import studies
 import sweep
 
+
+def beside_numba(rng: harness.Rng) -> Iterator[harness.Row]:
+    import compiled  # here, since the other groups need no Numba
+
+    return compiled.cases(rng)
+
+
 GROUPS = {
     "batches": batches.cases,
     "dense": dense.cases,
@@ -28,7 +34,7 @@ GROUPS = {
     "embeddings": embeddings.cases,
     "studies": studies.cases,
     "bandits": bandits.cases,
-    "compiled": compiled.cases,
+    "compiled": beside_numba,
     "personal": personal.cases,
     "ids": ids.cases,
     "logs": logs.cases,

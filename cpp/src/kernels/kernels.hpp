@@ -169,6 +169,9 @@ struct Kernels {
   void (*score)(Span<const double* const> models, const Rows& rows, const Scores& out);
   // The same for one young model. `out` has room for the padded count.
   void (*score_young)(const Factors& model, const Rows& rows, const Scores& out);
+  // Writes a mature model's scores of some PackedArms, with those bits, and returns the highest.
+  // `out` has room for the padded count.
+  double (*score_packed)(const Factors& model, double radius, const MatrixView& arms, double* out);
   // out = Wx, with room for the padded dimension.
   void (*whiten)(const double* model, Index d, const double* x, double* out);
   // out = Wᵀu.
@@ -226,10 +229,6 @@ struct Kernels {
                     std::uint32_t* out);
   // out[i] = the first model with the highest score for row i < n. False unless all are finite.
   bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
-  // Writes a mature model's scores of some PackedArms, lists the arms with the highest, and returns
-  // how many. Both arrays have room for the padded count.
-  Index (*best_packed)(const Factors& model, double radius, const MatrixView& arms,
-                       double* scores, std::uint32_t* out);
 
   // For `lanes` small models, interleaved: entry e of model l is at e·lanes + l.
   // Model l's first best of some PackedArms goes to out[l]. That is by the upper bounds, or with

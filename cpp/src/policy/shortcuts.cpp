@@ -38,9 +38,13 @@ bool Policy::decide_plainly(const Request& request, Answer& answer) {
   return true;
 }
 
-// A tie that must be broken at random is left to the full route too.
-Index Policy::first_of(const std::uint32_t* tied, Index count) const {
-  return count == 1 || (count > 1 && settings_.ties != Ties::random) ? Index{tied[0]} : undecided;
+// The first arm whose score is `top`, unless a tie must be broken at random. The search branches on
+// purpose: where one arm keeps winning, the CPU goes on with it before the scores are in.
+Index Policy::first_with(double top, Span<const double> scores) const {
+  const double* first = std::find(scores.begin(), scores.end(), top);
+  if (first == scores.end()) return undecided;
+  const bool must_break = settings_.ties == Ties::random && std::count(first, scores.end(), top) > 1;
+  return must_break ? undecided : first - scores.data;
 }
 
 Index Policy::best_vector(const Request& request) {
@@ -61,21 +65,14 @@ Index Policy::best_vector(const Request& request) {
   }
   if (!are_few) return best_in_set(*set, objective, numbers);
 
-  const Kernels& kernel = kernels();
-  alignas(64) double means[block_rows];
-  std::uint32_t best[block_rows];
+  alignas(64) double scores[block_rows];
   if (set != nullptr) {
     const MatrixView& packed = set->catalogue()->packed->matrix;
-    return first_of(best, kernel.best_packed(objective.model, radius, packed, means, best));
+    const double top = kernels().score_packed(objective.model, radius, packed, scores);
+    return first_with(top, {scores, arms.rows});
   }
-  alignas(64) double widths[block_rows];
-  const bool has_widths = objective.radius != 0;
-  kernel.score({&objective.model.theta, 1}, {arms, 0, arms.rows},
-               {means, has_widths ? widths : nullptr});
-  const double* extra = has_widths ? widths : means;
-  const double top = kernel.highest(means, extra, arms.rows, objective.radius);
-  if (!std::isfinite(top)) return undecided;
-  return first_of(best, kernel.reaching(means, extra, arms.rows, objective.radius, top, best));
+  objective.scorer(arms).score(0, arms.rows, scores);
+  return first_with(kernels().highest(scores, scores, arms.rows, 0), {scores, arms.rows});
 }
 
 Index Policy::best_in_set(const ArmSet& set, Objective& objective, const Random& numbers) {
@@ -97,7 +94,7 @@ Index Policy::best_named(const Request& request) const {
   const Index n = models_.size();
   const bool is_one_context = request.axes.ndim == 1 && context.rows == 1 && !request.per_arm &&
                               request.features.set == nullptr && request.shared.cols == 0;
-  if (!is_one_context || n > block_rows || !vacancies_.empty() || models_.coupling()) return undecided;
+  if (!is_one_context || n == 0 || n > block_rows || !vacancies_.empty() || models_.coupling()) return undecided;
 
   const double* models[block_rows];
   alignas(64) double means[block_rows];
@@ -108,7 +105,7 @@ Index Policy::best_named(const Request& request) const {
   const bool draws = method_ == Method::thompson;
   if (draws) exploration().numbers_for(streams_[0], 0).fill_normal({normals, n});
 
-  // Without a branch on the scores. 0·s is 0 for a finite s, and otherwise NaN.
+  // 0·s is 0 for a finite s, and otherwise NaN.
   double top = -HUGE_VAL, check = 0;
   for (Index i = 0; i < n; ++i) {
     const double bonus = models_.radii()[i] * widths[i];
@@ -116,13 +113,7 @@ Index Policy::best_named(const Request& request) const {
     top = std::max(top, means[i]);
     check += 0 * means[i];
   }
-  std::uint32_t best[block_rows];
-  Index count = 0;
-  for (Index i = 0; i < n; ++i) {
-    best[count] = static_cast<std::uint32_t>(i);
-    count += static_cast<Index>(means[i] == top);
-  }
-  return check == 0 ? first_of(best, count) : undecided;
+  return check == 0 ? first_with(top, {means, n}) : undecided;
 }
 
 bool Policy::may_interleave() const {

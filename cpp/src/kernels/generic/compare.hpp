@@ -67,32 +67,23 @@ struct SetBits {
     }
   }
 };
-constexpr SetBits set_bits;
 
-// Lists the i < n whose bits are set, where hits(first) has the bits of a vector from `first` on.
-// It has no branch on them, since hits are common and unpredictable.
-template <class Hits>
-LINUCB_INLINE Index list_hits(Index n, const Hits& hits, std::uint32_t* out) {
+// Without a branch on the scores: hits are common here, and unpredictable.
+inline Index reaching(const double* mean, const double* width, Index n, double radius, double floor,
+                      std::uint32_t* out) {
   using Positions = std::uint32_t __attribute__((vector_size(4 * lanes)));
+  static constexpr SetBits table;
   Positions first = {};
   Index count = 0;
   for (Index i = 0; i < n; i += lanes, first += lanes) {
-    unsigned bits = hits(i);
+    const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
+    unsigned bits = not_below(score, splat<Doubles>(floor));
     if (n - i < lanes) bits &= (1U << (n - i)) - 1;
-    const Positions found = first + load<Positions>(set_bits.positions[bits]);
+    const Positions found = first + load<Positions>(table.positions[bits]);
     std::memcpy(out + count, &found, sizeof found);
-    count += set_bits.count[bits];
+    count += table.count[bits];
   }
   return count;
-}
-
-inline Index reaching(const double* mean, const double* width, Index n, double radius, double floor,
-                      std::uint32_t* out) {
-  const auto hits = [=](Index i) LINUCB_INLINE_LAMBDA {
-    const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
-    return not_below(score, splat<Doubles>(floor));
-  };
-  return list_hits(n, hits, out);
 }
 
 inline bool best_models(const Scores& scores, Span<const double> radii, Index n, Index* out) {

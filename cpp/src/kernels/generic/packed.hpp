@@ -1,13 +1,12 @@
-// One model's choice among a few arms that are already packed, with exactly the roundings of
+// One model's scores of a few arms that are already packed, with exactly the roundings of
 // score.hpp. Packing them takes most of a small scan.
 #pragma once
 
-#include "kernels/generic/compare.hpp"
 #include "kernels/generic/score.hpp"
 
 // The scores of the N vectors of packed arms from arm i on. Returns their maximum, lane by lane.
 template <int N>
-LINUCB_INLINE Doubles score_packed(const Factors& model, double radius, Index d,
+LINUCB_INLINE Doubles score_vectors(const Factors& model, double radius, Index d,
                                    const MatrixView& arms, Index i, double* scores) {
   const double* tile = static_cast<const double*>(arms.values.data) + i;
   const auto no_feed = [](Index /*begin*/, Index /*end*/) {};
@@ -25,20 +24,18 @@ LINUCB_INLINE Doubles score_packed(const Factors& model, double radius, Index d,
   return top;
 }
 
-inline Index best_packed(const Factors& model, double radius, const MatrixView& arms,
-                         double* scores, std::uint32_t* out) {
+inline double score_packed(const Factors& model, double radius, const MatrixView& arms,
+                         double* scores) {
   (model.model != nullptr ? counts.widths : counts.means) += arms.rows;
   auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());
   with_unrolled(arms.cols, [&](Index d) LINUCB_INLINE_LAMBDA {
     Index i = 0;
     for (; i + tile_rows - lanes < arms.rows; i += tile_rows) {
-      top = larger(top, score_packed<tile_vectors>(model, radius, d, arms, i, scores));
+      top = larger(top, score_vectors<tile_vectors>(model, radius, d, arms, i, scores));
     }
     for (; i < arms.rows; i += lanes) {
-      top = larger(top, score_packed<1>(model, radius, d, arms, i, scores));
+      top = larger(top, score_vectors<1>(model, radius, d, arms, i, scores));
     }
   });
-  top = maximum(top);
-  const auto hits = [&](Index i) LINUCB_INLINE_LAMBDA { return not_below(load(scores + i), top); };
-  return list_hits(arms.rows, hits, out);
+  return maximum(top)[0];
 }

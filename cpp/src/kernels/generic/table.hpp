@@ -20,6 +20,7 @@ constexpr Kernels table(const char* name) {
           1.0 / lanes,
           score,
           score_young,
+          score_packed,
           whiten,
           colour,
           rotate,
@@ -40,7 +41,6 @@ constexpr Kernels table(const char* name) {
           argmax,
           reaching,
           best_models,
-          best_packed,
           choose_interleaved,
           rotate_interleaved};
 }

@@ -83,12 +83,10 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
                                             rounding * (drawn.norm() + earlier.norm()));
 
   alignas(64) double scores[block];
-  std::uint32_t best[block];
   const auto score_block = [&](Index i) {  // and return its highest score
     poll(block * dot_cost(d));
     const MatrixView arms(&packed_[i * block * d], block, d, 1, block);
-    kernels().best_packed(objective.model, 0, arms, scores, best);
-    return scores[best[0]];
+    return kernels().score_packed(objective.model, 0, arms, scores);
   };
 
   // The first block shows how high the threshold will be, at the least.
