@@ -12,7 +12,7 @@ from harness import Array, Rng, Row, race, sphere
 
 NOISE, SPREAD = 0.1, 0.3  # of the rewards, and the noise that Thompson sampling is told
 
-by_hand = numba.njit(fastmath=True)
+by_hand = numba.njit(fastmath=True, error_model="numpy")
 inlined = numba.njit(fastmath=True, inline="always")
 
 
@@ -51,7 +51,7 @@ def subtract_outer(matrix: Array, scale: float, a: Array, b: Array) -> None:
 
 
 @by_hand
-def ucb_loop(arms: Array, truth: Array, rounds: int) -> float:
+def ucb_loop(rng: Rng, arms: Array, truth: Array, rounds: int) -> float:
     """Sherman-Morrison, with each arm's mean and squared width kept up to date. Arms are unit."""
     n, d = arms.shape
     columns, inverse, u = np.ascontiguousarray(arms.T), np.eye(d), np.empty(d)
@@ -61,7 +61,7 @@ def ucb_loop(arms: Array, truth: Array, rounds: int) -> float:
             scores[k] = means[k] + np.sqrt(variances[k])
         i = first_best(scores)
         total += truth[i]
-        error, share = truth[i] + NOISE * np.random.randn() - means[i], 1 / (1 + variances[i])
+        error, share = truth[i] + NOISE * rng.standard_normal() - means[i], 1 / (1 + variances[i])
         times(inverse, arms[i], u)
         subtract_outer(inverse, share, u, u)
         times(columns, u, scores)
@@ -72,21 +72,21 @@ def ucb_loop(arms: Array, truth: Array, rounds: int) -> float:
 
 
 @by_hand
-def thompson_loop(arms: Array, truth: Array, rounds: int) -> float:
+def thompson_loop(rng: Rng, arms: Array, truth: Array, rounds: int) -> float:
     """Potter's update of a square root R, with V⁻¹ = RᵀR."""
     n, d = arms.shape
     columns, root, theta = np.ascontiguousarray(arms.T), np.eye(d), np.zeros(d)
     a, u, scores, total = np.empty(d), np.empty(d), np.empty(n), 0.0
     for _ in range(rounds):
         for j in range(d):
-            a[j] = SPREAD * np.random.randn()
+            a[j] = SPREAD * rng.standard_normal()
         times(root, a, u)
         for j in range(d):
             u[j] += theta[j]
         times(columns, u, scores)
         i = first_best(scores)
         total += truth[i]
-        error = truth[i] + NOISE * np.random.randn() - dot(theta, arms[i])
+        error = truth[i] + NOISE * rng.standard_normal() - dot(theta, arms[i])
         for j in range(d):
             a[j] = dot(root[j], arms[i])
         size = 1 + dot(a, a)
@@ -98,7 +98,7 @@ def thompson_loop(arms: Array, truth: Array, rounds: int) -> float:
 
 
 @by_hand
-def disjoint_loop(contexts: Array, means: Array, best: Array, rounds: int) -> float:
+def disjoint_loop(rng: Rng, contexts: Array, means: Array, best: Array, rounds: int) -> float:
     """Sherman-Morrison for each arm. The arms are the last axis, which the vectors run along."""
     (n, d), k = contexts.shape, means.shape[1]
     inverses, thetas, u = np.zeros((d, d * k)), np.zeros((d, k)), np.empty(d * k)
@@ -107,7 +107,7 @@ def disjoint_loop(contexts: Array, means: Array, best: Array, rounds: int) -> fl
     products = u.reshape(d, k)
     estimates, variances, scores, regret = np.empty(k), np.empty(k), np.empty(k), 0.0
     for _ in range(rounds):
-        row = np.random.randint(n)
+        row = int(rng.random() * n)
         x = contexts[row]
         times(inverses, x, u)
         times(products, x, variances)
@@ -116,7 +116,7 @@ def disjoint_loop(contexts: Array, means: Array, best: Array, rounds: int) -> fl
             scores[a] = estimates[a] + np.sqrt(variances[a])
         a = first_best(scores)
         regret += best[row] - means[row, a]
-        error = means[row, a] + NOISE * np.random.randn() - estimates[a]
+        error = means[row, a] + NOISE * rng.standard_normal() - estimates[a]
         for i in range(d):
             gain = products[i, a] / (1 + variances[a])
             thetas[i, a] += gain * error
@@ -127,12 +127,12 @@ def disjoint_loop(contexts: Array, means: Array, best: Array, rounds: int) -> fl
 
 @numba.njit(nogil=True)
 def calling_loop(
-    policy: linucb.LinUCB, arm_set: linucb.ArmSet, arms: Array, truth: Array, rounds: int
+    rng: Rng, policy: linucb.LinUCB, arm_set: linucb.ArmSet, arms: Array, truth: Array, rounds: int
 ) -> float:
     total = 0.0
     for _ in range(rounds):
         i = policy.select(arm_set)
-        policy.update(arms[i], truth[i] + NOISE * np.random.randn())
+        policy.update(arms[i], truth[i] + NOISE * rng.standard_normal())
         total += truth[i]
     return rounds * truth.max() - total
 
@@ -159,8 +159,10 @@ def linear(rng: Rng, method: str, n: int, d: int, runs: int, rounds: int) -> Row
     else:
         policy, loop = linucb.LinTS(d, noise=SPREAD, ridge=1), thompson_loop
     ours = partial(mean_regret, policy, bandit, rounds, runs)
-    theirs = partial(mean_of, partial(loop, arms, arms @ theta, rounds), runs)
-    return agreeing(f"{method}, {n:,} x {d}, {runs} x {rounds:,} rounds", ours, theirs, runs * rounds)
+    theirs = partial(mean_of, partial(loop, rng, arms, arms @ theta, rounds), runs)
+    return agreeing(
+        f"{method}, {n:,} x {d}, {runs} x {rounds:,} rounds", ours, theirs, runs * rounds
+    )
 
 
 def contextual(rng: Rng, k: int, d: int, rounds: int = 50_000) -> Row:
@@ -168,7 +170,7 @@ def contextual(rng: Rng, k: int, d: int, rounds: int = 50_000) -> Row:
     means = contexts @ sphere(rng, k, d).T
     bandit = linucb.ContextualBandit(contexts, means, noise=NOISE)
     ours = partial(mean_regret, linucb.DisjointLinUCB(d, k, alpha=1), bandit, rounds, 1)
-    theirs = partial(disjoint_loop, contexts, means, means.max(axis=1), rounds)
+    theirs = partial(disjoint_loop, rng, contexts, means, means.max(axis=1), rounds)
     return agreeing(f"contexts, {k} arms, d = {d}, one run", ours, theirs, rounds)
 
 
@@ -177,9 +179,10 @@ def inside(rng: Rng, n: int, d: int, rounds: int = 20_000) -> Iterator[Row]:
     truth, arm_set = arms @ sphere(rng, 1, d)[0], linucb.ArmSet(arms)
 
     def ours(length: int) -> float:
-        return calling_loop(linucb.LinUCB(d, alpha=1), arm_set, arms, truth, length)
+        own = np.random.default_rng(length)  # which no other thread draws from
+        return calling_loop(own, linucb.LinUCB(d, alpha=1), arm_set, arms, truth, length)
 
-    name, theirs = f"called from Numba, {n:,} x {d}", partial(ucb_loop, arms, truth, rounds)
+    name, theirs = f"called from Numba, {n:,} x {d}", partial(ucb_loop, rng, arms, truth, rounds)
     yield agreeing(name, partial(ours, rounds), theirs, rounds)
     lengths = [10 * rounds] * 2
     with ThreadPoolExecutor(2) as pool:

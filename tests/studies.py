@@ -1,13 +1,10 @@
-"""Each kind of bandit, and a plain loop that plays one with none of the product's code."""
-
-import itertools
-import math
+"""Each kind of bandit, and a plain loop that plays one with none of the core's code."""
 
 import numpy as np
 
 import linucb
 from linucb import ContextualBandit, LinearBandit
-from linucb.reference._stream import draw, mix
+from linucb.reference._stream import Stream, draw, mix
 from support import close
 
 READINGS = ("regret", "bound", "potential", "log_det_ratio", "covered")
@@ -39,41 +36,29 @@ def policy_for(bandit, method="UCB", module=linucb, **settings):
     return getattr(module, f"Lin{method}")(DIM, **settings)
 
 
-def _words(key):
-    return (draw(key, n) for n in itertools.count())
-
-
-def _normals(words):
-    """Marsaglia's polar method."""
-    while True:
-        u, v = (((next(words) + 2**63) % 2**64 - 2**63) / 2**63 for _ in range(2))
-        if 0 < (s := u * u + v * v) < 1:
-            yield from (x * math.sqrt(-2 * math.log(s) / s) for x in (u, v))
-
-
 def regret_by_hand(policy, bandit, rounds, seed, run):
     """The cumulative regret after each round."""
     key = draw(mix(seed), run)
-    coins, offers = _words(draw(key, 0)), _words(draw(key, 1))
-    normals, policy = _normals(coins), policy.copy(seed=draw(key, 2))
+    coins, offers = Stream(draw(key, 0)), Stream(draw(key, 1))
+    policy = policy.copy(seed=draw(key, 2))
     order, theta = np.arange(len(bandit.arms)), getattr(bandit, "theta", None)
     gaps, lessons = [], {}
     for t in range(1, rounds + 1):
         if isinstance(bandit, ContextualBandit):
-            row = next(offers) % len(bandit.contexts)
+            row = offers.word() % len(bandit.contexts)
             label, means = policy.select(bandit.contexts[row]), bandit.means[row]
             i, played = policy.arms.index(label), (label, bandit.contexts[row])
         else:
             for i in range(bandit.offer or 0):
-                j = i + next(offers) % (len(order) - i)
+                j = i + offers.word() % (len(order) - i)
                 order[[i, j]] = order[[j, i]]
             arms, theta = bandit.arms[order[: bandit.offer]], bandit.changes.get(t, theta)
             i, means = policy.select(arms), arms @ theta
             played = (arms[i],)
         if bandit.reward == "bernoulli":
-            reward = float((next(coins) >> 11) / 2**53 < means[i])
+            reward = float(coins.uniform() < means[i])
         else:
-            reward = means[i] + bandit.noise * next(normals)
+            reward = means[i] + bandit.noise * coins.normal()
         gaps.append(means.max() - means[i])
         lessons[t + bandit.delay] = (*played, reward)
         if t in lessons:

@@ -48,14 +48,15 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
       .def("instruction_sets", instruction_sets);
   module.def("take_counts", [] {
     const Counts work = std::exchange(counts, {});
-    return py::dict(
-        "widths"_a = work.widths, "means"_a = work.means, "young"_a = work.young,
-        "ceilings"_a = work.ceilings, "screened"_a = work.screened, "coded"_a = work.coded,
-        "caught_up"_a = work.caught_up, "rough"_a = work.rough, "mostly_zero"_a = work.mostly_zero,
-        "contractions"_a = work.contractions, "block_updates"_a = work.block_updates,
-        "compressed"_a = work.compressed, "batch_choices"_a = work.batch_choices,
-        "interleaved_choices"_a = work.interleaved_choices,
-        "interleaved_updates"_a = work.interleaved_updates, "plain_rows"_a = work.plain_rows, "gil_releases"_a = work.gil_releases);
+    return py::dict("widths"_a = work.widths, "means"_a = work.means, "young"_a = work.young,
+                    "ceilings"_a = work.ceilings, "screened"_a = work.screened,
+                    "coded"_a = work.coded, "caught_up"_a = work.caught_up, "rough"_a = work.rough,
+                    "mostly_zero"_a = work.mostly_zero, "contractions"_a = work.contractions,
+                    "block_updates"_a = work.block_updates, "compressed"_a = work.compressed,
+                    "batch_choices"_a = work.batch_choices,
+                    "interleaved_choices"_a = work.interleaved_choices,
+                    "interleaved_updates"_a = work.interleaved_updates,
+                    "plain_rows"_a = work.plain_rows, "gil_releases"_a = work.gil_releases);
   });
   module.attr("max_dim") = limit::max_dim;
   module.attr("max_threads") = limit::max_threads;

@@ -28,6 +28,36 @@ Vector excess(const Matrix& arms, const Codes& codes, const Vector& theta) {
   return over;
 }
 
+// The same codes in panels give the same bounds, but for their rounding to float32.
+void check_panels(const Matrix& arms, const Vector& theta) {
+  const Index n = arms.rows(), panels = (n + code_panel - 1) / code_panel;
+  const Codes codes = Codes::in_panels(arms);
+  const MeanBound bound(codes, theta.data());
+  Floats bounds(panels, code_panel);
+  Vector tops(panels);
+  bound.of_panels({0, 1}, bounds.data(), tops.data());
+  bound.of_panels({1, panels}, &bounds(1, 0), &tops[1]);
+  CHECK(tops == bounds.rowwise().maxCoeff().cast<double>());
+  const Vector means = arms * theta, by_rows = means + excess(arms, Codes(arms), theta);
+  for (Index i = 0; i < bounds.size(); ++i) {
+    const Index row = std::min(i, n - 1);
+    const double expected = bound.floor_for(by_rows[row]);
+    CHECK(bounds.data()[i] >= bound.floor_for(means[row]));
+    CHECK(std::abs(bounds.data()[i] - expected) <= 1e-6 * std::abs(expected) + codes.scales[row]);
+  }
+}
+
+TEST_CASE("codes in panels bound the means") {
+  for (const Index d : {1, 2, 5, 16, 23}) {
+    Matrix arms = sphere(333, d).array().rowwise() * (4 * normals(1, d)).array().exp().row(0);
+    arms.row(7) *= 1e4;
+    arms.row(8).setZero();
+    for (const double size : {1e-90, 1.0, 1e90}) check_panels(arms, size * normals(d, 1));
+    check_panels((0.01 * sphere(64, d)).rowwise() + sphere(1, d).row(0), normals(d, 1));
+    check_panels(127 * normals(70, d).cwiseSign(), Vector::Ones(d));
+  }
+}
+
 TEST_CASE("codes bound the means") {
   for (const Index d : {24, 31, 50, 128, 700}) {
     const Eigen::RowVectorXd sizes = (4 * normals(1, d)).array().exp();

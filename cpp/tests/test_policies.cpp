@@ -139,6 +139,7 @@ TEST_CASE("threads change nothing") {
   trained.update(arms.topRows(50), arms.col(0).head(50));
   const Plan plan{{10, 300}, 20, 1, 0};
   const auto work = [&] {
+    const ArmSet fresh(arms);
     Vector scores(arms.rows());
     trained.ucb(arms, scores);  // a const call, from several threads at once
     LinUCB own = trained;
@@ -149,6 +150,10 @@ TEST_CASE("threads change nothing") {
     for (const Index n : {10, 300}) {
       results.push_back(simulate(trained, LinearBandit::random(n, 16, 0.1, 0), plan).regret.back());
     }
+    // Threads race to code the set's rows.
+    const LinearBandit bandit(fresh, arms.row(0), 0.1);
+    results.push_back(simulate(LinTS(16, textbook()), bandit, {{30}, 4}).regret.back());
+    results.push_back(simulate(LinTS(16, textbook()), bandit, {{30}, 1}).regret.back());
     results.push_back(
         simulate(LinTS(16, textbook()), LinearBandit::ball(own.theta(), 1), plan).regret.back());
     return results;

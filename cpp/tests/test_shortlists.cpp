@@ -99,6 +99,39 @@ TEST_CASE("they match a scan") {
   }
 }
 
+// In few dimensions some arm gains all that the bound allows, however the draw has moved.
+TEST_CASE("leaders match a scan, or offer nothing") {
+  for (const Index d : {1, 2, 3, 9, 50}) {
+    const Matrix scattered =
+        sphere(3000, d).array().colwise() * normals(3000, 1).array().tanh().col(0);
+    const Matrix far = sphere(3000, d).rowwise() + Eigen::RowVectorXd::Constant(d, 1e9);
+    Index served = 0, declined = 0;
+    for (const Matrix& arms : {sphere(3000, d), scattered, far, clustered(500, d, 1e-16)}) {
+      const ArmSet set(arms);
+      const Vector estimate = sphere(1, d).transpose();
+      const Leaders leaders(*set.catalogue()->segments[0], estimate);
+      std::vector<Index> shown;
+      for (Index t = 0; t < 200; ++t) {
+        const double distance = t < 20 ? 1e-16 : std::pow(2.0, -static_cast<double>(t % 40) / 5);
+        const Vector drawn = estimate + distance * sphere(1, d).transpose();
+        const Objective objective{{drawn.data()}, 0};
+        const Filter filter{{}, t % 2 == 0 ? Span<const Index>(shown) : Span<const Index>()};
+        const Index k = t % 3 == 0 ? 7 : 1;
+        const std::vector<Index> expected = ranked(
+            k, set, filter, [&](Ranking& all) { scan(objective.scorer(set.features()), all); });
+        bool serves = false;
+        const std::vector<Index> best = ranked(k, set, filter, [&](Ranking& ranking) {
+          serves = leaders.rank(objective, ranking).has_value();
+        });
+        CHECK(best == (serves ? expected : std::vector<Index>()));
+        ++(serves ? served : declined);
+        if (t % 8 == 0) shown.push_back(expected[0]);
+      }
+    }
+    CHECK((served > 50 && declined > 50));
+  }
+}
+
 // In few dimensions some arm always moves as far as the bounds allow. The rows that are learned
 // are not those chosen, and are of any length.
 TEST_CASE("the drift bounds are met") {

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import linucb
-from linucb import ArmSet, Crossed, LinUCB, VectorLinUCB, _core
+from linucb import ArmSet, Crossed, LinTS, LinUCB, VectorLinUCB, _core
 from support import counted, sphere
 
 K, D = 4000, 50
@@ -114,3 +114,15 @@ def test_a_bad_budget_is_refused(value, error):
     with pytest.raises(error, match="bytes must be"):
         linucb.set_cache_budget(value)
     assert 0 < linucb.get_cache_budget() <= 2**30
+
+
+def test_the_leaders_of_thompson_sampling_are_within_the_budget(rng, in_use):
+    rows, policy = sphere(rng, K, D), LinTS(D, noise=0.05, ridge=1, seed=0)
+    policy.update(rows, rows[:, 0])
+    arm_set, poorer = ArmSet(rows), policy.copy()
+    chances = policy.probabilities(arm_set)
+    assert 10 * K < in_use() < 48 * K
+    linucb.set_cache_budget(0)
+    assert_array_equal(poorer.probabilities(arm_set), chances)
+    policy.select(arm_set)
+    assert in_use() == 0

@@ -70,6 +70,7 @@ ON_EVERY_SET = [
     "core/test_kernels.py",
     "core/test_screening.py",
     "core/test_fast_paths.py",
+    "core/test_small_rounds.py",
     "core/test_embeddings.py::test_no_scan_follows_a_change",
     "policies/test_equals_reference.py::test_scores_and_choices_at_the_edges",
     "policies/test_batches.py::test_decisions_at_the_edges",
@@ -78,6 +79,7 @@ ON_EVERY_SET = [
     "policies/test_named_arms.py",
     "policies/test_vector.py::test_small_policies_on_common_arms_equal_separate_ones",
     "core/test_search.py::test_top_k_with_everything_changing",
+    "core/test_search.py::test_thompson_sampling_over_a_run",
     "simulation/test_simulate.py::test_runs_played_abreast_equal_runs_played_alone",
     "io/test_released.py",
 ]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from linucb import ArmSet, DisjointLinUCB, LinUCB
+from linucb import ArmSet, DisjointLinUCB, LinTS, LinUCB
 from support import counted, prior, sphere, state, unrelated_copy
 
 K, D = 6000, 12
@@ -60,6 +60,47 @@ def test_select_over_a_run(rng, catalogue, reward):
         i = policy.select(arm_set)
         assert i == policy.ucb(arms).argmax(), t
         policy.update(arms[i], REWARDS[reward](rng, arms[i], t))
+
+
+@pytest.mark.parametrize("catalogue", CATALOGUES)
+@pytest.mark.parametrize("reward", ["linear", "erratic"])
+def test_thompson_sampling_over_a_run(rng, catalogue, reward):
+    rows = CATALOGUES[catalogue](rng)
+    arms, live = np.asfortranarray(rows), np.ones(len(rows), bool)  # which are scanned
+    arm_set, policy, shown = ArmSet(rows), LinTS(D, noise=0.05, ridge=0.1, seed=0), []
+    for t in range(700):
+        k, options = rng.choice([1, 1, 5, 60]), {"exclude": shown[-30:] if t % 3 == 0 else []}
+        if t % 7 == 0:
+            options["offset"] = rng.normal(size=len(rows)) / 10
+        mask = rng.random(len(rows)) < (rng.choice([0.01, 0.5]) if t % 5 == 0 else 1)
+        expected = policy.copy().top_k(arms, k, available=mask & live, **options)
+        slate = policy.top_k(arm_set, k, available=None if mask.all() else mask, **options)
+        assert_array_equal(slate, expected)
+        for i in slate[:1]:
+            shown.append(i)
+            policy.update(rows[i], REWARDS[reward](rng, rows[i], t))
+        if t % 50 == 49 and live.sum() > 1:
+            live[shown[-1]], arm_set = False, arm_set.without(shown[-1:])
+        if t == 500:
+            policy.forget(0.01)
+
+
+@pytest.mark.parametrize("d", [5, 16, 32])
+def test_a_draw_is_screened_by_codes_and_in_time_meets_the_leaders_alone(rng, d):
+    rows, policy = sphere(rng, 20_000, d), LinTS(d, noise=0.1, ridge=1, seed=0)
+    arm_set, arms, works = ArmSet(rows), np.asfortranarray(rows), []
+    for _ in range(1500):
+        expected = policy.copy().select(arms) if len(works) % 10 == 0 else None
+        with counted() as work:
+            i = policy.select(arm_set)
+        assert expected in (i, None)
+        policy.update(rows[i], rows[i, 0] + 0.1 * rng.normal())
+        works.append((work.coded, work.means))
+    coded, scored = np.transpose(works)
+    assert (coded[:10] == len(rows)).all()
+    assert scored[:10].mean() < len(rows) / 100
+    assert (coded[-300:] == 0).mean() > 0.9
+    assert scored[-300:].mean() < len(rows) / 10
 
 
 @pytest.mark.parametrize("catalogue", CATALOGUES)

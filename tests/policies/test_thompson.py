@@ -16,6 +16,21 @@ def test_draws_follow_the_posterior(rng):
     assert stats.kstest(white.ravel(), "norm").pvalue > 0.01
 
 
+def test_the_normals_are_normal_far_into_the_tails():
+    blank = LinTS(500, noise=1, ridge=1, seed=0)
+    normals = np.array([blank.sample() for _ in range(10_000)]).ravel()
+    tail = [3.3, 3.65, 3.8, 4, 4.3, np.inf]  # the ziggurat's lowest layer ends at 3.654
+    edges = np.r_[np.negative(tail[::-1]), np.linspace(-3, 3, 241), tail]
+    expected = len(normals) * np.diff(stats.norm.cdf(edges))
+    assert stats.chisquare(np.histogram(normals, edges)[0], expected).pvalue > 0.01
+    assert abs(np.corrcoef(normals[1:], normals[:-1])[0, 1]) < 0.002
+
+    plain = reference.LinTS(500, noise=1, ridge=1, seed=0)
+    first = np.array([plain.sample() for _ in range(40)]).ravel()
+    assert np.abs(first).max() > 3.7
+    close(normals[: len(first)], first, 1e-12)
+
+
 def test_the_scores_of_named_arms_follow_the_posterior():
     policy, x = DisjointLinTS(2, ["a", "b"], noise=0.5, seed=0), np.array([1, 0.5])
     policy.update(["a", "a", "b"], [[1, 0], [1, 1], [0, 1]], [1, 0.5, 0])

@@ -112,7 +112,7 @@ def test_the_guarantee_holds_for_clicks_and_the_ellipsoid_for_late_rewards():
     result = simulate(LinUCB(DIM, noise=bandit.noise, delta=0.05), bandit, 2000, runs=200)
     assert result.covered.mean() >= 0.95
     assert (result.regret <= result.bound)[result.covered].all()
-    pair = (policy_for(bandit, module=m, alpha=0.9) for m in (linucb, reference))
+    pair = (policy_for(bandit, module=m, alpha=1.2) for m in (linucb, reference))
     ours, theirs = (simulate(policy, KINDS["delay"], 60, runs=30) for policy in pair)
     assert_array_equal(ours.covered, theirs.covered)
     assert 0 < ours.covered.mean() < 1

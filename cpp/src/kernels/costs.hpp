@@ -19,7 +19,7 @@ inline double young_cost(Index d, Index rank) {  // in place of that, for a youn
 }
 inline double rough_cost(Index d) { return score_cost(d) / 2; }  // a width in float32
 inline double dot_cost(Index d) { return 1.5 + static_cast<double>(d) * kernels().per_lane; }
-inline double code_cost(Index d) { return 2 + static_cast<double>(d) / 14; }  // a mean in 8 bits
+inline double code_cost(Index d) { return 2 + static_cast<double>(d) / 14; }   // a mean in 8 bits
 inline double panel_cost(Index d) { return static_cast<double>(d + 4) / 16; }  // in panels
 inline double ceiling_cost(Index d) {  // a bound from a matrix product in float32
   return static_cast<double>(d + 8) / 4 * kernels().per_lane;

@@ -57,7 +57,8 @@ void Policy::learn_rows(const Observations& rows) {
            models_.try_plain_row(slot, batch.x.row(row), batch.rewards[0], more, step);
   };
   if (const CheckedRows* checked = rows.checked) {
-    if (size() == 1 && try_plain_row(0, checked->row_of(0), *checked->totals, checked->steps)) return;
+    if (size() == 1 && try_plain_row(0, checked->row_of(0), *checked->totals, checked->steps))
+      return;
     return models_.learn_each(batch, *checked);
   }
 

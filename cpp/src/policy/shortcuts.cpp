@@ -43,7 +43,8 @@ bool Policy::decide_plainly(const Request& request, Answer& answer) {
 Index Policy::first_with(double top, Span<const double> scores) const {
   const double* first = std::find(scores.begin(), scores.end(), top);
   if (first == scores.end()) return undecided;
-  const bool must_break = settings_.ties == Ties::random && std::count(first, scores.end(), top) > 1;
+  const bool must_break =
+      settings_.ties == Ties::random && std::count(first, scores.end(), top) > 1;
   return must_break ? undecided : first - scores.data;
 }
 
@@ -94,7 +95,8 @@ Index Policy::best_named(const Request& request) const {
   const Index n = models_.size();
   const bool is_one_context = request.axes.ndim == 1 && context.rows == 1 && !request.per_arm &&
                               request.features.set == nullptr && request.shared.cols == 0;
-  if (!is_one_context || n == 0 || n > block_rows || !vacancies_.empty() || models_.coupling()) return undecided;
+  if (!is_one_context || n == 0 || n > block_rows || !vacancies_.empty() || models_.coupling())
+    return undecided;
 
   const double* models[block_rows];
   alignas(64) double means[block_rows];

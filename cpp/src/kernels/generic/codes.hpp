@@ -113,7 +113,8 @@ inline void bound_panels(const CodeMatrix& matrix, Range panels, const CodeVecto
     auto top = splat<Bounds>(-std::numeric_limits<float>::infinity());
     LINUCB_UNROLL
     for (int r = 0; r < vectors; ++r, scales += code_group, out += code_group) {
-      const Bounds bounds = load<Bounds>(scales) * (__builtin_convertvector(sums[r], Bounds) + slack);
+      const Bounds bounds =
+          load<Bounds>(scales) * (__builtin_convertvector(sums[r], Bounds) + slack);
       std::memcpy(out, &bounds, sizeof bounds);
       top = top > bounds ? top : bounds;
     }

@@ -7,7 +7,7 @@
 // The scores of the N vectors of packed arms from arm i on. Returns their maximum, lane by lane.
 template <int N>
 LINUCB_INLINE Doubles score_vectors(const Factors& model, double radius, Index d,
-                                   const MatrixView& arms, Index i, double* scores) {
+                                    const MatrixView& arms, Index i, double* scores) {
   const double* tile = static_cast<const double*>(arms.values.data) + i;
   const auto no_feed = [](Index /*begin*/, Index /*end*/) {};
   const TileSums<N> sums = model.model == nullptr
@@ -25,7 +25,7 @@ LINUCB_INLINE Doubles score_vectors(const Factors& model, double radius, Index d
 }
 
 inline double score_packed(const Factors& model, double radius, const MatrixView& arms,
-                         double* scores) {
+                           double* scores) {
   (model.model != nullptr ? counts.widths : counts.means) += arms.rows;
   auto top = splat<Doubles>(-std::numeric_limits<double>::infinity());
   with_unrolled(arms.cols, [&](Index d) LINUCB_INLINE_LAMBDA {

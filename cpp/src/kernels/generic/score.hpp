@@ -27,8 +27,8 @@ struct TileSums {
 // Rows i, ..., i + R − 1 of W, and the same entries of θ̂, against a tile of N vectors, whose
 // columns lie `pitch` apart.
 template <int R, int N>
-LINUCB_INLINE void add_band(const double* model, Index d, Index i, const double* tile,
-                            Index pitch, TileSums<N>& sums) {
+LINUCB_INLINE void add_band(const double* model, Index d, Index i, const double* tile, Index pitch,
+                            TileSums<N>& sums) {
   const double* w = model + entry(d, i, 0);
   Doubles z[R][N] = {};
   for (Index j = 0; j < i; ++j, w += panel, tile += pitch) {

@@ -41,7 +41,8 @@ Leaders::Leaders(const Segment& segment, Span<const double> theta)
   const Scratch<std::uint32_t> rows(padded(n));
   const Index found = kernels().reaching(means.data(), means.data(), n, 0,
                                          std::nextafter(cut, HUGE_VAL), rows.data());
-  std::sort(rows.data(), rows.data() + found, [&](Index a, Index b) { return means[a] > means[b]; });
+  std::sort(rows.data(), rows.data() + found,
+            [&](Index a, Index b) { return means[a] > means[b]; });
 
   const Index count = found - found % block;
   reservation_.emplace(static_cast<double>(count * bytes_each(d)));
@@ -52,6 +53,12 @@ Leaders::Leaders(const Segment& segment, Span<const double> theta)
     copy(segment.features.row(rows[i]), &packed_[(i - i % block) * d + i % block], block);
   }
   for (Index i = 0; i <= count; i += block) tops_.push_back(i < found ? means[rows[i]] : cut);
+}
+
+double Leaders::bytes(const Segment& segment) {
+  const Index d = segment.features.cols;
+  const Index count = segment.size() / ratio(d);
+  return static_cast<double>(count * bytes_each(d));
 }
 
 double Leaders::cost(const Segment& segment) {

@@ -22,7 +22,8 @@ class Leaders {
   // It throws std::bad_alloc if the budget has no room.
   Leaders(const Segment& segment, Span<const double> theta);
 
-  // The cycles to make them.
+  // About what they take to hold, and the cycles to make them.
+  static double bytes(const Segment& segment);
   static double cost(const Segment& segment);
   // Whether leaders under the objective's estimate could serve a draw like this one.
   static bool suit(const Objective& objective, const Segment& segment);

@@ -107,7 +107,8 @@ double screen_segment(const Objective& objective, const Segment& segment, Rankin
       segment.max_norm < limit::safe_norm) {
     return screen_short(objective, segment, ranking);
   }
-  const bool may_screen = rows.count > block_rows && Contenders::suits(rows.count, ranking.capacity());
+  const bool may_screen =
+      rows.count > block_rows && Contenders::suits(rows.count, ranking.capacity());
   if (may_screen && !segment.codes && objective.radius == 0 &&
       std::isfinite(squared_norm({objective.model.theta, d})) && segment.code_panels() != nullptr) {
     const MeanBound means(*segment.code_panels(), objective.model.theta);
