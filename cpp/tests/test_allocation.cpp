@@ -3,6 +3,7 @@
 #include <Eigen/SparseCore>
 #include <atomic>
 #include <cstdlib>
+#include <map>
 #include <new>
 #include <thread>
 
@@ -158,13 +159,17 @@ Outcome starved(Index n, const std::function<void()>& call) {
 
 TEST_CASE("failed allocations change nothing") {
   std::vector<Index> out;
+  std::map<std::string, Index> stops;
   const auto visit = [&](const std::string& name, const auto& policy, const auto& change) {
-    const Index stops = require_all_or_nothing(name, policy, change, out, starved);
-    CHECK_MESSAGE(stops > 0, name, " never failed");
+    stops[name] += require_all_or_nothing(name, policy, change, out, starved);
   };
   set_num_threads(2);
   for_each_change({3, 9, 200}, out, visit);
   for_each_change({30, 3, 6000}, out, visit);  // for the shortlists and the threads
+  for (const auto& each : stops) {
+    const bool needs_none = each.first == "disjoint select" || each.first == "DisjointLinTS select";
+    CHECK_MESSAGE((each.second == 0) == needs_none, each.first);
+  }
 }
 
 }  // namespace

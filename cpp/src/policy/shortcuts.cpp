@@ -38,14 +38,11 @@ bool Policy::decide_plainly(const Request& request, Answer& answer) {
   return true;
 }
 
-// The first arm whose score is `top`, unless a tie must be broken at random. The search branches on
-// purpose: where one arm keeps winning, the CPU goes on with it before the scores are in.
-Index Policy::first_with(double top, Span<const double> scores) const {
-  const double* first = std::find(scores.begin(), scores.end(), top);
-  if (first == scores.end()) return undecided;
+// The first best arm, unless it has a tie that must be broken at random.
+Index Policy::unless_tied(Index first, Span<const double> scores) const {
   const bool must_break =
-      settings_.ties == Ties::random && std::count(first, scores.end(), top) > 1;
-  return must_break ? undecided : first - scores.data;
+      settings_.ties == Ties::random && std::count(&scores[first], scores.end(), scores[first]) > 1;
+  return must_break ? undecided : first;
 }
 
 Index Policy::best_vector(const Request& request) {
@@ -67,13 +64,14 @@ Index Policy::best_vector(const Request& request) {
   if (!are_few) return best_in_set(*set, objective, numbers);
 
   alignas(64) double scores[block_rows];
-  if (set != nullptr) {
-    const MatrixView& packed = set->catalogue()->packed->matrix;
-    const double top = kernels().score_packed(objective.model, radius, packed, scores);
-    return first_with(top, {scores, arms.rows});
-  }
-  objective.scorer(arms).score(0, arms.rows, scores);
-  return first_with(kernels().highest(scores, scores, arms.rows, 0), {scores, arms.rows});
+  if (set == nullptr) objective.scorer(arms).score(0, arms.rows, scores);
+  const double top = set != nullptr
+                         ? kernels().score_packed(objective.model, radius,
+                                                  set->catalogue()->packed->matrix, scores)
+                         : kernels().highest(scores, scores, arms.rows, 0);
+  // This branches on purpose: where one arm keeps winning, the CPU goes on with it at once.
+  const Index first = std::find(scores, scores + arms.rows, top) - scores;
+  return first < arms.rows ? unless_tied(first, {scores, arms.rows}) : undecided;
 }
 
 Index Policy::best_in_set(const ArmSet& set, Objective& objective, const Random& numbers) {
@@ -98,6 +96,7 @@ Index Policy::best_named(const Request& request) const {
   if (!is_one_context || n == 0 || n > block_rows || !vacancies_.empty() || models_.coupling())
     return undecided;
 
+  poll(static_cast<double>(n) * score_cost(dim()));
   const double* models[block_rows];
   alignas(64) double means[block_rows];
   alignas(64) double widths[block_rows];
@@ -107,15 +106,18 @@ Index Policy::best_named(const Request& request) const {
   const bool draws = method_ == Method::thompson;
   if (draws) exploration().numbers_for(streams_[0], 0).fill_normal({normals, n});
 
-  // 0·s is 0 for a finite s, and otherwise NaN.
+  // Without a branch, since each context has another winner. 0·s is 0 for a finite s, and otherwise
+  // NaN.
   double top = -HUGE_VAL, check = 0;
+  Index first = 0;
   for (Index i = 0; i < n; ++i) {
     const double bonus = models_.radii()[i] * widths[i];
     means[i] += draws ? bonus * normals[i] : bonus;
+    first = means[i] > top ? i : first;
     top = std::max(top, means[i]);
     check += 0 * means[i];
   }
-  return check == 0 ? first_with(top, {means, n}) : undecided;
+  return check == 0 ? unless_tied(first, {means, n}) : undecided;
 }
 
 bool Policy::may_interleave() const {

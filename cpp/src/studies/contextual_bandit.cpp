@@ -41,6 +41,7 @@ struct ContextualBandit::Table {
   // The means or the labels, so that labels do not take n × K values.
   Buffer<double> means;
   std::vector<Index> labels;
+  std::vector<double> best_means{};  // of each row, beside `means`
 
   Table(const MatrixView& given, Index n_arms, double deviation, const Feedback& how)
       : rows(given.rows),
@@ -66,6 +67,9 @@ ContextualBandit::ContextualBandit(const MatrixView& contexts, const MatrixView&
         const auto [worst, best] = std::minmax_element(table.means.begin(), table.means.end());
         if (!std::isfinite(*best - *worst)) fail("means are too large: their gaps overflow");
         require_payable(feedback, *worst, *best);
+        for (auto row = table.means.begin(); row != table.means.end(); row += table.arms) {
+          table.best_means.push_back(*std::max_element(row, row + table.arms));
+        }
         return table;
       }()) {}
 
@@ -162,8 +166,9 @@ void ContextualEpisode::next_round() {
   row_ = std::exchange(next_row_, draw_row());
   if (next_row_ == no_row) return;
   prefetch(&table.contexts[next_row_ * table.dim], table.dim);
-  if (table.labels.empty()) return prefetch(&table.means[next_row_ * table.arms], table.arms);
-  __builtin_prefetch(&table.labels[next_row_]);
+  if (!table.labels.empty()) return __builtin_prefetch(&table.labels[next_row_]);
+  prefetch(&table.means[next_row_ * table.arms], table.arms);
+  __builtin_prefetch(&table.best_means[next_row_]);
 }
 
 double ContextualEpisode::pull(Index arm) {
@@ -171,8 +176,7 @@ double ContextualEpisode::pull(Index arm) {
   require_between<Index>("the chosen arm", arm, 0, table.arms - 1);
   const double noise = bandit_.arm_noise_.empty() ? table.noise : bandit_.arm_noise_[arm];
   if (!table.labels.empty()) return pay(static_cast<double>(arm == table.labels[row()]), noise, 1);
-  const double* means = &table.means[row() * table.arms];
-  return pay(means[arm], noise, *std::max_element(means, means + table.arms));
+  return pay(table.means[row() * table.arms + arm], noise, table.best_means[row()]);
 }
 
 }  // namespace linucb

@@ -24,7 +24,7 @@ class ContextualRun final : public RunGroup {
   }
 
   void decide(Policy& policy) {
-    request_.features.matrix = contexts_.slice(episode_.row(), 1);
+    request_.features.matrix.values = contexts_.row(episode_.row()).values;
     select(policy, request_, {&chosen_, 1});
   }
   bool respond() {

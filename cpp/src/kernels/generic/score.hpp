@@ -239,6 +239,10 @@ inline void score(Span<const double* const> models, const Rows& rows, const Scor
   const bool quadratic = out.width != nullptr && !out.diagonal;
   (quadratic ? counts.widths : counts.means) += models.size * rows.count;
   if (rows.matrix.is_sparse()) return score_sparse(models, rows, out);
+  const bool is_one_for_many = rows.count == 1 && models.size > 1 && out.stride == 1;
+  if (is_one_for_many && quadratic && rows.matrix.cols <= max_narrow_dim) {
+    return score_narrow_row(models, rows.matrix.row(rows[0]), out);
+  }
   if (rows.matrix.values.is_float32) return score_as<float>(models, rows, out);
   score_as<double>(models, rows, out);
 }

@@ -67,6 +67,19 @@ LINUCB_INLINE void score_narrow_models(Span<const double* const> models, Index d
   store(out.width, root(square), models.size);
 }
 
+// Any number of those. `out` has widths, and a stride of 1.
+constexpr Index max_narrow_dim = std::min<Index>(8 * lanes, zeros::min_dim - 1);
+[[gnu::noinline]] inline void score_narrow_row(Span<const double* const> models,
+                                               const VectorView& row, const Scores& out) {
+  double spare[max_narrow_dim];
+  const double* x = contiguous(row, spare);
+  with_unrolled(row.size, [&](Index d) LINUCB_INLINE_LAMBDA {
+    for (Index m = 0; m < models.size; m += lanes) {
+      score_narrow_models({&models[m], models.size - m}, d, x, {out.mean + m, out.width + m});
+    }
+  });
+}
+
 // As `score_models`, if the row is mostly zeros. Else it returns false. z has room for M vectors.
 template <int M>
 [[gnu::noinline]] bool score_if_mostly_zero(Span<const double* const> models, Index d,
@@ -95,18 +108,10 @@ template <int M>
 inline void score_row(Span<const double* const> models, const VectorView& row, Index i,
                       const Scores& out, double* space) {
   constexpr int group = 4;
-  constexpr Index max_narrow_dim = 8 * lanes;
   const Index d = row.size;
   const double* x = contiguous(row, space + group * padded(d));
   if (d >= zeros::min_dim && score_if_mostly_zero<group>(models, d, x, space, out.from(0, i)))
     return;
-  if (d <= max_narrow_dim && models.size > 1 && out.width != nullptr && out.stride == 1) {
-    return with_unrolled(d, [&](Index fixed) LINUCB_INLINE_LAMBDA {
-      for (Index m = 0; m < models.size; m += lanes) {
-        score_narrow_models({&models[m], models.size - m}, fixed, x, out.from(m, i));
-      }
-    });
-  }
   for (Index m = 0; m < models.size;) {
     const auto [mean, width, stride, diagonal] = out.from(m, i);
     if (m + group <= models.size) {
