@@ -152,7 +152,7 @@ TEST_CASE("threads change nothing") {
     }
     // Threads race to code the set's rows.
     const LinearBandit bandit(fresh, arms.row(0), 0.1);
-    results.push_back(simulate(LinTS(16, textbook()), bandit, {{30}, 4}).regret.back());
+    results.push_back(simulate(LinTS(16, textbook()), bandit, {{40}, 4}).regret.back());
     results.push_back(simulate(LinTS(16, textbook()), bandit, {{30}, 1}).regret.back());
     results.push_back(
         simulate(LinTS(16, textbook()), LinearBandit::ball(own.theta(), 1), plan).regret.back());

@@ -97,10 +97,22 @@ def test_a_draw_is_screened_by_codes_and_in_time_meets_the_leaders_alone(rng, d)
         policy.update(rows[i], rows[i, 0] + 0.1 * rng.normal())
         works.append((work.coded, work.means))
     coded, scored = np.transpose(works)
-    assert (coded[:10] == len(rows)).all()
-    assert scored[:10].mean() < len(rows) / 100
+    assert coded[:15].any() == (d >= 24)  # a set that serves a few draws makes no panels
+    assert (coded[15:25] == len(rows)).all()
+    assert scored[15:25].mean() < len(rows) / 100
     assert (coded[-300:] == 0).mean() > 0.9
     assert scored[-300:].mean() < len(rows) / 10
+
+
+def test_codes_that_rule_nothing_out_give_way_to_a_scan(rng):
+    rows, policy = sphere(rng, 20_000, 8), LinTS(8, noise=0.1, ridge=1, seed=0)
+    arm_set, prices = ArmSet(rows), rng.normal(0, 100, len(rows))
+    mask = np.arange(len(rows)) % 7 > 0
+    for _ in range(20):
+        expected = policy.copy().top_k(rows, 3, offset=prices, available=mask)
+        with counted() as work:
+            assert_array_equal(policy.top_k(arm_set, 3, offset=prices, available=mask), expected)
+    assert 0 < work.coded < len(rows) / 4
 
 
 @pytest.mark.parametrize("catalogue", CATALOGUES)

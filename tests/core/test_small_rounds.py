@@ -45,7 +45,7 @@ def test_one_choice_among_feature_vectors(rng, kind, d):
                 shortcuts += taken
                 for each in policy, twin:
                     each.update(rows[arm], np.tanh(rows[arm, 0]))
-            assert shortcuts >= 6
+            assert shortcuts == 8
 
 
 @pytest.mark.parametrize("kind", LINEAR)
@@ -54,7 +54,8 @@ def test_equal_arms_are_told_apart_as_on_the_full_route(rng, kind):
     for offer in rows[:12], ArmSet(rows[:12]), ArmSet(rows).without([0, 1]):
         policy, twin, chosen = LINEAR[kind](5), LINEAR[kind](5), set()
         for _ in range(40):
-            arm, _ = choose_both_ways(policy, twin, offer)
+            arm, taken = choose_both_ways(policy, twin, offer)
+            assert taken
             chosen.add(arm)
             for each in policy, twin:
                 each.update(rows[arm], rows[arm, 0])
@@ -74,7 +75,7 @@ def test_one_context_among_named_arms(rng, kind, d):
             shortcuts += taken
             for each in policy, twin:
                 each.update(arm, x, x[0] * np.cos(arm))
-        assert shortcuts >= (1 if kind == "self-tuned" else len(contexts))
+        assert shortcuts == len(contexts)
 
 
 def test_a_lone_row_is_learned_without_planning(rng):

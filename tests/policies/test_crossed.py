@@ -94,7 +94,8 @@ def test_choices_agree_exactly_with_its_scores(rng, alpha, dtype, q, count):
         if alpha:
             assert plain.screened > 0
             assert plain.widths < count / 2
-        assert (coded.coded > 0) == (q >= 24 or alpha == 0)
+        if alpha or q >= 24:  # narrow rows come to have codes too, for the means alone
+            assert (coded.coded > 0) == (q >= 24)
         for share in (0.02, 0.7):
             mask, seen = rng.random(count) < share, best_first(scores, 3)
             for arms, allowed in (items, mask.copy()), (arm_set, mask & live):

@@ -109,11 +109,18 @@ void Segment::prepare(const MatrixView& given) {
   norms = std::move(lengths);
 }
 
+// Making them costs about `price` scans. After a failure, the wait for the next try doubles.
 const Codes* Segment::code_panels() const {
+  constexpr Index price = 16;
   const Codes* known = panels_;
   if (known != nullptr || max_norm >= limit::max_coded) return known;
-  auto made = std::make_unique<const Codes>(Codes::in_panels(features));
-  if (panels_.compare_exchange_strong(known, made.get())) owned_panels_ = std::move(made);
+  const Index asks = ++panel_asks_;
+  if (asks < price || (asks & (asks - 1)) != 0) return nullptr;
+  try {
+    auto made = std::make_unique<const Codes>(Codes::in_panels(features));
+    if (panels_.compare_exchange_strong(known, made.get())) owned_panels_ = std::move(made);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a scan needs none
+  }
   return panels_;
 }
 

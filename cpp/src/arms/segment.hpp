@@ -68,7 +68,7 @@ struct Segment {
   std::optional<Codes> codes;
   Buffer<double> norms;  // ‖x‖ for each row, if there are codes
   // Rows that are too narrow for `codes` have theirs in panels, which serve a search by the means
-  // alone. The first such search makes them. Null if the rows are too long to be coded.
+  // alone. They are made once they would have paid, if they can be. Until then this is null.
   const Codes* code_panels() const;
 
   // This segment, merged with some before it. Sets that branch from one share that work.
@@ -78,6 +78,7 @@ struct Segment {
   // Fills in what is known of `features`. An error names the row of `given` that is not finite.
   void prepare(const MatrixView& given);
 
+  mutable std::atomic<Index> panel_asks_{0};
   mutable std::atomic<const Codes*> panels_{nullptr};
   mutable std::unique_ptr<const Codes> owned_panels_;  // set by the thread that set `panels_`
 };

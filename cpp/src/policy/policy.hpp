@@ -143,7 +143,7 @@ class Policy {
   Index best_vector(const Request& request);
   Index best_in_set(const ArmSet& set, Objective& objective, const Random& numbers);
   Index best_named(const Request& request) const;
-  Index unless_tied(Index first, Span<const double> scores) const;
+  Index among_ties(Index first, Span<const double> scores, const Random& numbers) const;
   bool may_interleave() const;
 
   void decide_in_full(const Request& request, Answer& answer);

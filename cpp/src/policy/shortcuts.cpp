@@ -38,23 +38,27 @@ bool Policy::decide_plainly(const Request& request, Answer& answer) {
   return true;
 }
 
-// The first best arm, unless it has a tie that must be broken at random.
-Index Policy::unless_tied(Index first, Span<const double> scores) const {
-  const bool must_break =
-      settings_.ties == Ties::random && std::count(&scores[first], scores.end(), scores[first]) > 1;
-  return must_break ? undecided : first;
+// The arm to play, given the first with the highest score.
+Index Policy::among_ties(Index first, Span<const double> scores, const Random& numbers) const {
+  if (settings_.ties != Ties::random ||
+      std::count(&scores[first], scores.end(), scores[first]) == 1) {
+    return first;
+  }
+  Ranking ranking(1, scores.size, {}, &numbers);
+  ranking.offer_block(scores.data, 0, scores.size, nullptr, false);
+  return ranking.finish()[0].arm;
 }
 
 Index Policy::best_vector(const Request& request) {
   const MatrixView& arms = request.features.matrix;
   const ArmSet* set = request.features.set;
   const bool are_few = set != nullptr ? is_scanned(*set, method_) : arms.rows <= block_rows;
-  const Estimator& estimator = models_[0];
-  const bool is_searched = set != nullptr && estimator.totals().features > 0;
-  if (request.axes.ndim != 2 || arms.rows == 0 || !(are_few || is_searched)) return undecided;
+  if (request.axes.ndim != 2 || arms.rows == 0 || (set == nullptr && !are_few)) return undecided;
 
+  const Estimator& estimator = models_[0];
   const double radius = models_.radii()[0];
-  Objective objective{{estimator.model(), radius != 0 ? estimator.model() : nullptr}, radius};
+  Objective objective{{estimator.model()}, radius};
+  if (radius != 0) objective.model = {estimator.model(), estimator.model(), estimator.is_blank()};
   Random numbers = exploration().numbers_for(streams_[0], 0);
   double drawn[max_dim];
   if (method_ == Method::thompson) {
@@ -71,7 +75,7 @@ Index Policy::best_vector(const Request& request) {
                          : kernels().highest(scores, scores, arms.rows, 0);
   // This branches on purpose: where one arm keeps winning, the CPU goes on with it at once.
   const Index first = std::find(scores, scores + arms.rows, top) - scores;
-  return first < arms.rows ? unless_tied(first, {scores, arms.rows}) : undecided;
+  return first < arms.rows ? among_ties(first, {scores, arms.rows}, numbers) : undecided;
 }
 
 Index Policy::best_in_set(const ArmSet& set, Objective& objective, const Random& numbers) {
@@ -104,7 +108,8 @@ Index Policy::best_named(const Request& request) const {
   for (Index i = 0; i < n; ++i) models[i] = models_[i].model();
   kernels().score({models, n}, {context, 0, 1}, {means, widths, 1});
   const bool draws = method_ == Method::thompson;
-  if (draws) exploration().numbers_for(streams_[0], 0).fill_normal({normals, n});
+  Random numbers = exploration().numbers_for(streams_[0], 0);
+  if (draws) numbers.fill_normal({normals, n});
 
   // Without a branch, since each context has another winner. 0·s is 0 for a finite s, and otherwise
   // NaN.
@@ -117,7 +122,7 @@ Index Policy::best_named(const Request& request) const {
     top = std::max(top, means[i]);
     check += 0 * means[i];
   }
-  return check == 0 ? unless_tied(first, {means, n}) : undecided;
+  return check == 0 ? among_ties(first, {means, n}, numbers) : undecided;
 }
 
 bool Policy::may_interleave() const {

@@ -134,13 +134,14 @@ LINUCB_INLINE void rotate_lanes(double* models, Index d, const double* x, const 
   LINUCB_TWICE
   for (Index i = 0; i < d; i += lanes) {
     const Index end = std::min(d, i + lanes);
-    const Index rows = d <= panel ? end - i : lanes;  // the others are zero, and stay so
+    // The rows of W past d are zero, and stay so. Only unrolled loops gain by skipping them.
+    const Index height = d <= panel ? end - i : lanes;
     double* w = models + entry(d, i, 0) * lanes;
     Strip a = {};
     for (Index j = 0; j < end; ++j) {
       LINUCB_UNROLL
       for (int r = 0; r < lanes; ++r) {
-        if (r < rows) a[r] = madd(load(w + (j * panel + r) * lanes), load(x + j * lanes), a[r]);
+        if (r < height) a[r] = madd(load(w + (j * panel + r) * lanes), load(x + j * lanes), a[r]);
       }
     }
     LINUCB_UNROLL
@@ -165,13 +166,13 @@ LINUCB_INLINE void rotate_lanes(double* models, Index d, const double* x, const 
       Strip g = {j < i ? load(carried + j * lanes) : Doubles{}};
       LINUCB_UNROLL
       for (int r = 1; r < lanes; ++r) {
-        if (r <= rows) g[r] = a[r - 1] * load(w + (r - 1) * lanes);
+        if (r - 1 < height) g[r] = a[r - 1] * load(w + (r - 1) * lanes);
       }
       running_sums(g);
       store(carried + j * lanes, madd(a[lanes - 1], load(w + (lanes - 1) * lanes), g[lanes - 1]));
       LINUCB_UNROLL
       for (int r = 0; r < lanes; ++r) {
-        if (r < rows) store(w + r * lanes, madd(sine[r], g[r], cosine[r] * load(w + r * lanes)));
+        if (r < height) store(w + r * lanes, madd(sine[r], g[r], cosine[r] * load(w + r * lanes)));
       }
     }
   }

@@ -88,6 +88,7 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
   const double rounding = 4 * static_cast<double>(d + 4) * DBL_EPSILON;
   const double reach = segment_.max_norm * ((drawn - earlier).norm() + limit::tiny_norm +
                                             rounding * (drawn.norm() + earlier.norm()));
+  if (!std::isfinite(reach)) return std::nullopt;
 
   alignas(64) double scores[block];
   const auto score_block = [&](Index i) {  // and return its highest score
@@ -98,7 +99,6 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
 
   // The first block shows how high the threshold will be, at the least.
   const double rest = tops_.back() + reach;
-  if (!std::isfinite(reach)) return std::nullopt;
   score_block(0);
   Index above = 0;
   for (Index i = 0; i < block && above < k; ++i) {
@@ -108,7 +108,8 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
 
   ranking.offer_block(scores, 0, block, rows_.data(), false);
   Index next = 1;
-  for (; tops_[next] + reach >= ranking.threshold(); ++next) {
+  // The threshold stops it before the end, unless another thread has cleared the mask.
+  for (; next * block < length(rows_) && tops_[next] + reach >= ranking.threshold(); ++next) {
     if (score_block(next) < ranking.threshold()) continue;
     ranking.offer_block(scores, next * block, block, rows_.data(), false);
   }

@@ -34,19 +34,21 @@ void screen_codes(const Segment& segment, const Rows& rows, const MeanBound& mea
   }
 }
 
-// The same for the means alone, with codes in panels. Few panels have a row that could enter.
-void screen_panels(const RowScorer& scorer, Range rows, const MeanBound& means, Ranking& ranking,
-                   bool shared) {
+// The same for the means alone, with codes in panels. As a rule few panels have a row that could
+// enter. It gives up after a block in which most rows could, and returns the row that it got to.
+Index screen_panels(const RowScorer& scorer, Range rows, const MeanBound& means, Ranking& ranking,
+                    bool shared) {
   constexpr Index most = 64;  // panels
   alignas(64) float bounds[most * code_panel];
   alignas(64) double tops[most];
   std::uint32_t reaching[most];
   std::uint32_t picks[2 * code_panel];
-  Index waiting = 0;
+  Index waiting = 0, scored = 0;
   const auto offer_waiting = [&] {
     alignas(64) double scores[2 * code_panel];
     scorer.score({scorer.arms, 0, waiting, picks}, scores);
-    ranking.offer_block(scores, 0, std::exchange(waiting, 0), picks, shared);
+    ranking.offer_block(scores, 0, waiting, picks, shared);
+    scored += std::exchange(waiting, 0);
   };
   const auto floor = [&] { return means.floor_for(ranking.threshold()); };
   for (Index first = rows.begin; first < rows.end; first += most * code_panel) {
@@ -72,7 +74,26 @@ void screen_panels(const RowScorer& scorer, Range rows, const MeanBound& means, 
       if (waiting >= code_panel) offer_waiting();
     }
     if (waiting > 0) offer_waiting();
+    if (2 * std::exchange(scored, 0) > size) return first + size;
   }
+  return rows.end;
+}
+
+double screen_means(const RowScorer& scorer, const Codes& panels, Ranking& ranking) {
+  const MeanBound means(panels, scorer.model.theta);
+  const double pass_cost = static_cast<double>(scorer.size()) * panel_cost(scorer.arms.cols);
+  const int threads = threads_for(pass_cost);
+  parallel_ranges(scorer.size(), code_block, threads, [&](Index first, Index count) {
+    const Index end = first + count;
+    first = screen_panels(scorer, {first, end}, means, ranking, threads > 1);
+    for (; first < end; first += block_rows) {
+      alignas(64) double scores[block_rows];
+      const Index size = std::min(block_rows, end - first);
+      scorer.score(first, size, scores);
+      ranking.offer_block(scores, first, size, nullptr, threads > 1);
+    }
+  });
+  return 4 * call_cost + pass_cost / threads;
 }
 
 // A short segment, such as the rows that were added last, seldom has one that reaches the threshold
@@ -109,15 +130,10 @@ double screen_segment(const Objective& objective, const Segment& segment, Rankin
   }
   const bool may_screen =
       rows.count > block_rows && Contenders::suits(rows.count, ranking.capacity());
-  if (may_screen && !segment.codes && objective.radius == 0 &&
-      std::isfinite(squared_norm({objective.model.theta, d})) && segment.code_panels() != nullptr) {
-    const MeanBound means(*segment.code_panels(), objective.model.theta);
-    const double pass_cost = static_cast<double>(rows.count) * panel_cost(d);
-    const int threads = threads_for(pass_cost);
-    parallel_ranges(rows.count, code_block, threads, [&](Index first, Index count) {
-      screen_panels(scorer, {first, first + count}, means, ranking, threads > 1);
-    });
-    return 4 * call_cost + pass_cost / threads;
+  if (may_screen && !segment.codes && objective.radius == 0) {
+    const double square = squared_norm({objective.model.theta, d});
+    const Codes* panels = square > 0 && std::isfinite(square) ? segment.code_panels() : nullptr;
+    if (panels != nullptr) return screen_means(scorer, *panels, ranking);
   }
   if (may_screen && segment.codes) {
     const double max_width = objective.widest(scan_cost);

@@ -13,8 +13,8 @@ constexpr Index scans_after_failure = 32;  // scans that follow a failed allocat
 constexpr double later_allowance = 6, recovery = 1.0 / 32, max_scans_due = 1e6;
 constexpr double probe_interval = 32;  // scans' worth of dear calls between two that do without
 constexpr double repayment = 1.0 / 8;  // the share of a listed scan's cost that goes to new tries
-constexpr double leaders_interval =
-    4;  // new leaders wait until draws have cost this many times more
+// New leaders wait until draws have cost this many times as much as making them does.
+constexpr double leaders_interval = 4;
 
 bool SegmentSearch::suits(const Segment& segment, Index arms, Index k) {
   return static_cast<double>(segment.size()) * score_cost(segment.features.cols) > min_scan &&
