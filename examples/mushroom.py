@@ -16,8 +16,7 @@ import numpy as np
 
 from linucb import DisjointLinTS, DisjointLinUCB
 
-ARMS = ["pass", "eat"]
-EAT = ARMS.index("eat")  # compiled code knows an arm by its position
+PASS, EAT = range(2)  # compiled code knows an arm by its position
 FIELDS = 23
 POLICIES = {
     "LinUCB, self-tuned": DisjointLinUCB,
@@ -33,7 +32,8 @@ def read_letters(path: str) -> np.ndarray:
     with open(path, encoding="utf-8-sig", newline="") as file:
         rows = [[field.strip() for field in row] for row in csv.reader(file)]
     lines = [(number, row) for number, row in enumerate(rows, 1) if any(row)]
-    if lines and len(lines[0][1]) == FIELDS and min(map(len, lines[0][1])) > 1:
+    first = lines[0][1] if lines else []
+    if len(first) == FIELDS and first[0] not in ("e", "p") and max(map(len, first)) > 1:
         del lines[0]  # the names of the columns
     if not lines:
         raise ValueError("it has no mushrooms")
@@ -79,7 +79,7 @@ def compare(letters: np.ndarray, rounds: int, runs: int) -> None:
     print(f"regret after {rounds:,} rounds: the mean of {runs} runs, and their range")
     for name, make in POLICIES.items():
         regrets = [
-            play(make(dim, ARMS, seed=seed), contexts, is_safe, rounds, np.random.default_rng(seed))
+            play(make(dim, 2, seed=seed), contexts, is_safe, rounds, np.random.default_rng(seed))
             for seed in range(runs)
         ]
         print(f"{name:22} {np.mean(regrets):8.0f}  ({min(regrets):.0f} to {max(regrets):.0f})")

@@ -1,5 +1,7 @@
 // The C functions through which a loop that Numba has compiled calls a policy, for one decision or
 // row. They throw nothing and never touch Python, so they run with the GIL or without it.
+// So, unlike any other call, one may wait for a policy while its thread holds the GIL. A long call
+// that needs the GIL to check for signals has unlocked the policy by then: see SharedPolicy.
 //
 // python/linucb/_numba/calls.py mirrors Status, Call and the table. Cached loops have those layouts
 // built in, so a change to one must also raise LAYOUT, in values.py.
@@ -74,6 +76,7 @@ Request request_of(const Call& call, bool per_arm) {
 }
 
 void decide(const Call& call, const Request& request, Answer& answer) {
+  if (!call.policy->shape.arms && call.ndim != 2) fail("arms must have shape (K, d)");
   call.policy->run([&](LabelledPolicy& labelled) { labelled.policy().decide(request, answer); });
 }
 

@@ -118,3 +118,20 @@ def test_a_limit_on_the_address_space_is_named():
         print(pytest.raises(MemoryError, linucb.LinUCB, 8000).value)
     """
     assert "ulimit -v" in run_python(code)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan aborts instead")
+def test_a_set_that_has_no_room_for_its_codes_is_scanned():
+    code = """
+        import resource, numpy as np, linucb
+        linucb.set_num_threads(1)
+        rows = np.random.default_rng(0).random((2_000_000, 20), "f4")
+        arms, policy = linucb.ArmSet(rows), linucb.LinTS(20, noise=1, ridge=1, seed=0)
+        expected = policy.copy().select(rows)
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 10**7,) * 2)
+        chosen = [policy.select(arms) for _ in range(20)]
+        print(chosen[0] == expected, linucb._core.take_counts()["coded"])
+    """
+    assert run_python(code).split() == ["True", "0"]

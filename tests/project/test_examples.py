@@ -280,11 +280,14 @@ MUSHROOMS = mushrooms()
 NAMES = ",".join(f"column{i}" for i in range(23))
 
 
-def test_mushroom_reads_a_spreadsheet_s_file_and_learns_what_to_eat(on_csv):
+def test_mushroom_reads_a_spreadsheet_s_file_and_learns_what_to_eat(on_csv, monkeypatch):
     pytest.importorskip("numba")
     text = f"\ufeff{NAMES}\n\n{MUSHROOMS}\n".replace("\n", "\r\n")
     printed = on_csv("mushroom", text, "--rounds 3000 --runs 1")
     assert printed == on_csv("mushroom", "\ufeff" + MUSHROOMS, "--rounds 3000 --runs 1")
+    numbered = ",".join(map(str, range(23)))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert printed == on_csv("mushroom", f"{numbered}\n{MUSHROOMS}", "--rounds 3000 --runs 1")
     safe = MUSHROOMS.count("e")
     assert printed.startswith(f"200 mushrooms, {safe} of them safe, 66 features")
     *learners, uniform = map(float, re.findall(r"(\d+)  \(", printed))

@@ -77,10 +77,10 @@ def test_one_arm_keeps_its_array():
         ([NOISE], r"shape \(K,\)"),
         ([1, -1, 1], "each arm's noise must be between 0"),
         ([1, np.nan, 1], "each arm's noise must be between 0"),
-        ({"a": 1, "b": 1}, "labels of the arms"),
-        (BY_LABEL | {"d": 1}, "labels of the arms"),
-        (pd.Series(NOISE), r"arms, \['a', 'b', 'c'\], got \[0, 1, 2\]"),
-        (pd.Series(1.0, [*"abca"]), "labels of the arms"),
+        ({"a": 1, "b": 1}, r"labels of the arms, but lacks \['c'\]"),
+        (BY_LABEL | {"d": 1}, r"has \['d'\] too many"),
+        (pd.Series(NOISE), r"lacks \['a', 'b', 'c'\] and has \[0, 1, 2\]"),
+        (pd.Series(1.0, [*"abca"]), r"has \['a'\] too many"),
     ],
 )
 def test_bad_noise(make, noise, message):

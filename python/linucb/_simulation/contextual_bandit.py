@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import reprlib
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -170,10 +171,12 @@ def _read_arm_noise(noise: Any, arms: list[Label]) -> _input.Array:
     if isinstance(noise, Mapping) or _input.is_series(noise):
         pairs = [(_input.label(key, "noise"), value) for key, value in noise.items()]
         by_label = dict(pairs)
-        if len(pairs) != len(arms) or by_label.keys() != set(arms):
+        missing = [arm for arm in arms if arm not in by_label]
+        if missing or len(pairs) != len(arms):
+            extra = list(Counter(label for label, _ in pairs) - Counter(arms))
             raise ValueError(
-                f"noise must have the labels of the arms, {reprlib.repr(arms)}, got "
-                f"{reprlib.repr([label for label, _ in pairs])}; to go by position, pass a list"
+                f"noise must have the labels of the arms, but lacks {reprlib.repr(missing)} and "
+                f"has {reprlib.repr(extra)} too many; to go by position, pass a list"
             )
         noise = [by_label[arm] for arm in arms]
     return _input.shaped(noise, "noise", "(K,)")
