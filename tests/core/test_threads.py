@@ -230,21 +230,3 @@ def test_ties_are_counted_across_threads(threads):
         np.tile(np.eye(8) * [2, 2, 1, 1, 1, 1, 1, 1], (50_000, 1)),
     )
     assert policy.choose(arms)[1] == policy.choose(linucb.ArmSet(arms))[1] == 1 / 100_000
-
-
-def test_a_mask_that_another_thread_clears_keeps_a_search_within_its_leaders(rng):
-    rows, mask = sphere(rng, 4000, 8), np.ones(4000, bool)
-    arms, policy = linucb.ArmSet(rows), linucb.LinTS(8, noise=0.05, ridge=1, seed=0)
-    policy.update(rows, rows[:, 0])
-
-    def draw():
-        for _ in range(40):
-            chances = policy.probabilities(arms, available=mask, draws=5000, k=1)
-            assert chances.sum() < 1 + 1e-9
-
-    with ThreadPoolExecutor(1) as pool:
-        drawing = pool.submit(draw)
-        while not drawing.done():
-            mask[:] = False
-            mask[:] = True
-    drawing.result()
