@@ -36,8 +36,11 @@ LINUCB_INLINE Step rotate_in(double* space, double* model, Index d, const Vector
   const double sign = std::copysign(1.0, weight);
 
   const bool mostly_zero = d >= zeros::min_dim && whiten_if_mostly_zero(model, d, x, a);
-  if (!mostly_zero)
-    d <= panel ? whiten_rest<panel / lanes>(model, d, 0, x, a) : whiten(model, d, x, a);
+  if (d <= panel) {
+    whiten_rest<panel / lanes>(model, d, 0, x, a);  // inlined, and so unrolled
+  } else if (!mostly_zero) {
+    whiten(model, d, x, a);
+  }
   Doubles means = {};
   for (Index j = 0; j < d; j += lanes) means = madd(load(model + j), load(x + j, d - j), means);
   const double error = y - total(means)[0];
