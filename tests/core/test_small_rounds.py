@@ -103,3 +103,12 @@ def test_thompson_runs_step_together_and_draw_as_they_would_alone(d, noise):
     assert_same_readings(abreast, alone)
     assert together.interleaved_choices >= 21 * 60
     assert (apart.interleaved_choices, apart.batch_choices) == (0, 21 * 60)
+
+
+@pytest.mark.parametrize("runs", range(2, 12))
+def test_thompson_runs_draw_the_same_however_the_threads_group_them(threads, runs):
+    policy, bandit = LinTS(5, noise=0.3), LinearBandit.random(10, 5, noise=0.3)
+    alone = simulate(policy, lambda run: bandit, 2000, runs=runs)
+    for count in 2, 3:
+        threads(count)
+        assert_same_readings(simulate(policy, bandit, 2000, runs=runs), alone)

@@ -35,8 +35,8 @@ class MeanBound {
     if (is_zero_) return void(std::fill_n(out, rows.count, 0.0));
     kernels().bound_means(matrix_, rows, vector_, out);
   }
-  // For codes in panels: see the kernel. These bounds are on a scale of their own, on which no row
-  // that is below floor_for(mean) has that mean.
+  // The same for codes in panels, with the highest bound of each. These bounds have a scale of
+  // their own: a row can have some mean only if its bound reaches floor_for(mean).
   void of_panels(Range panels, float* out, double* tops) const {
     kernels().bound_panels(matrix_, panels, vector_, out, tops);
   }

@@ -136,10 +136,11 @@ class Policy {
   void for_priors(const Use& use) const;
   void learn_rows(const Observations& rows);
 
-  // The shortcuts of `decide`, in shortcuts.cpp. Each returns false, having decided nothing, unless
-  // the request suits it.
+  // The two shortcuts of `decide`, in shortcuts.cpp. Each returns false, having decided nothing,
+  // unless the request suits it.
   bool decide_plainly(const Request& request, Answer& answer);
   bool decide_interleaved(const Decisions& decisions, Index* out);
+  // Their parts. Those that give an arm give −1 in that case.
   Index best_vector(const Request& request);
   Index best_in_set(const ArmSet& set, Objective& objective, const Random& numbers);
   Index best_named(const Request& request) const;
