@@ -15,7 +15,7 @@ auto run(Index numbers, const Work& work) {
 
 using GivenIds = std::optional<std::vector<Label>>;
 
-ArmSet construct(const MatrixView& features, GivenIds ids) {
+ArmSet new_set(const MatrixView& features, GivenIds ids) {
   const ReleasedGil released;
   return ArmSet(Catalogue::of(features, std::move(ids)));
 }
@@ -57,7 +57,7 @@ object ids(const ArmSet& self) {
   return to_python(all, ArmNames(&self).label(all.values, {}));
 }
 
-py::array positions(const ArmSet& self, handle ids) {
+py::array positions_of_ids(const ArmSet& self, handle ids) {
   std::vector<Index> found;
   ArmNames(&self).positions(native<LabelList>(ids), "ids", found);
   return to_array(std::move(found));
@@ -80,12 +80,12 @@ py::array gather(const ArmSet& self, Span<const Index> positions) {
 
 void bind_arm_set(py::module_& module) {
   py::class_<ArmSet>(module, "ArmSet")
-      .def(py::init(&construct), py::arg("features"), py::arg("ids") = py::none())
+      .def(py::init(&new_set), py::arg("features"), py::arg("ids") = py::none())
       .def("shape", [](const ArmSet& self) { return std::pair(self.size(), self.dim()); })
       .def("is_float32", [](const ArmSet& self) { return self.catalogue()->is_float32(); })
       .def("retired", [](const ArmSet& self) { return to_array(self.retired()); })
       .def("ids", ids)
-      .def("positions", positions)
+      .def("positions", positions_of_ids)
       .def("find_excluded", find_excluded)
       .def("extended", extended)
       .def("try_extended", try_extended)

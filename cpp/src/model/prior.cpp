@@ -84,7 +84,7 @@ double largest_eigenvalue(const MatrixXd& symmetric) {
       .maxCoeff();
 }
 
-struct Factors {
+struct Factorisation {
   MatrixXd lower{}, inverse{};
   double least = 0, largest = 0;  // eigenvalues
   // Σ Pⱼⱼ(P⁻¹)ⱼⱼ, which says how near P is to a singular matrix, whatever the features' scales.
@@ -92,10 +92,10 @@ struct Factors {
 };
 
 // The least eigenvalue comes from the inverse, where it is the largest and so is accurate.
-Factors factorised(const MatrixXd& p) {
+Factorisation factorised(const MatrixXd& p) {
   const Eigen::LLT<MatrixXd> cholesky(p);
   if (cholesky.info() != Eigen::Success) return {};
-  Factors factors{cholesky.matrixL(), MatrixXd::Identity(p.rows(), p.cols())};
+  Factorisation factors{cholesky.matrixL(), MatrixXd::Identity(p.rows(), p.cols())};
   cholesky.matrixL().solveInPlace(factors.inverse);
   const MatrixXd covariance = factors.inverse.transpose() * factors.inverse;
   factors.inflation = p.diagonal().dot(covariance.diagonal());

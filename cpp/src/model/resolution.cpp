@@ -7,14 +7,14 @@
 namespace linucb::detail {
 
 Resolution& Resolution::add(const Estimator& model, const VectorView& x, const VectorView& sizes) {
-  using Column = Eigen::Array<double, panel, 1>;
+  using Lanes = Eigen::Array<double, panel, 1>;
   const Index d = model.dim();
   poll(static_cast<double>(d * d));
   for (Index top = 0; top < d; top += panel) {
-    Column product = Column::Zero();
-    Column bound = Column::Zero();
+    Lanes product = Lanes::Zero();
+    Lanes bound = Lanes::Zero();
     for (Index j = 0; j < std::min(d, top + panel); ++j) {
-      const auto w = Column::Map(model.model() + entry(d, top, j));
+      const auto w = Lanes::Map(model.model() + entry(d, top, j));
       product += w * x[j];
       bound += (w * sizes[j]).abs();
     }

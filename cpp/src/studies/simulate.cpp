@@ -13,9 +13,7 @@ namespace linucb {
 
 using namespace detail;
 
-namespace {
-
-constexpr double burst_cycles = 1e7;  // between two looks at the clock
+namespace detail {
 
 // What the engine needs to know of a policy and its bandits.
 struct Study {
@@ -26,6 +24,12 @@ struct Study {
   // The readings besides the regret.
   bool has_potential = false, has_radius = false, has_coverage = false;
 };
+
+}  // namespace detail
+
+namespace {
+
+constexpr double burst_cycles = 1e7;  // between two looks at the clock
 
 Study study_of(const Policy& policy, std::vector<LinearBandit> bandits) {
   if (policy.shape().arms || policy.shape().members) {

@@ -12,10 +12,10 @@ namespace linucb::detail {
 namespace {
 
 constexpr Index min_arms = 24, arms_for_each_place = 8;
-constexpr double min_scan = 4000;     // cycles for one context
-constexpr double min_column = 400;    // cycles for one arm, which its bound must repay
-constexpr double likely_share = 0.1;  // of the pairs, that a loose bound on ‖W‖₂ lets through
-constexpr double max_share = 0.3;     // of the pairs; if more get through, a scan is faster
+constexpr double min_models_scan = 4000;  // cycles for one context
+constexpr double min_column = 400;        // cycles for one arm, which its bound must repay
+constexpr double likely_share = 0.1;      // of the pairs, that a loose bound on ‖W‖₂ lets through
+constexpr double max_share = 0.3;         // of the pairs; if more get through, a scan is faster
 constexpr Index max_probes = 4;
 
 }  // namespace
@@ -131,7 +131,7 @@ bool ModelBlock::suits(const ModelBank& models, const Contexts& contexts, Index 
   const Index arms = models.size();
   return contexts.count > 1 && !contexts.per_arm && !models.coupling() &&
          arms >= std::max(min_arms, arms_for_each_place * std::min(k, arms)) &&
-         static_cast<double>(arms) * score_cost(models.dim()) >= min_scan &&
+         static_cast<double>(arms) * score_cost(models.dim()) >= min_models_scan &&
          static_cast<double>(contexts.count) * score_cost(models.dim()) >= min_column &&
          !contexts.rows.is_sparse() && are_safe(contexts.rows);
 }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr Index chunk_rows = 48;  // which are measured, and perhaps rounded, at a time
 constexpr Index min_rows = 128;
-constexpr double min_scan = 4000;  // cycles
+constexpr double min_rows_scan = 4000;  // cycles
 
 template <class T>
 void round_rows(const Rows& rows, float* out) {
@@ -92,7 +92,7 @@ Index RowBlock::min_size(const Arms& arms, Index k) {
       arms.set != nullptr ? arms.set->catalogue()->segments[0]->rows : arms.matrix;
   const Index n = arms.set != nullptr ? arms.set->catalogue()->live() : arms.matrix.rows;
   if (n < min_rows || rows.is_sparse() || !Contenders::suits(n, 4 * k)) return 0;
-  if (static_cast<double>(n) * score_cost(rows.cols) < min_scan) return 0;
+  if (static_cast<double>(n) * score_cost(rows.cols) < min_rows_scan) return 0;
   const bool has_codes = arms.set != nullptr && arms.set->catalogue()->segments[0]->codes;
   const Index bytes = rows.cols * (rows.values.is_float32 ? 4 : 8);
   constexpr Index search_overhead = 50, block_overhead = 250;

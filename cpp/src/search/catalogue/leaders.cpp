@@ -10,7 +10,7 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index block = 2 * widest_tile;
+constexpr Index pack_rows = 2 * widest_tile;
 constexpr Index sample_size = 128;  // rows that set the cut
 
 // The bytes of a leader, and how many rows there are for each: so many that the leaders take no
@@ -44,15 +44,16 @@ Leaders::Leaders(const Segment& segment, Span<const double> theta)
   std::sort(rows.data(), rows.data() + found,
             [&](Index a, Index b) { return means[a] > means[b]; });
 
-  const Index count = found - found % block;
+  const Index count = found - found % pack_rows;
   reservation_.emplace(static_cast<double>(count * bytes_each(d)));
   rows_.assign(rows.data(), rows.data() + count);
   packed_.resize(count * d);
   for (Index i = 0; i < count; ++i) {
     poll_at_row(i);
-    copy(segment.features.row(rows[i]), &packed_[(i - i % block) * d + i % block], block);
+    copy(segment.features.row(rows[i]), &packed_[(i - i % pack_rows) * d + i % pack_rows],
+         pack_rows);
   }
-  for (Index i = 0; i <= count; i += block) tops_.push_back(i < found ? means[rows[i]] : cut);
+  for (Index i = 0; i <= count; i += pack_rows) tops_.push_back(i < found ? means[rows[i]] : cut);
 }
 
 double Leaders::bytes(const Segment& segment) {
@@ -81,7 +82,7 @@ bool Leaders::are_of(Span<const double> theta) const {
 
 std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking) const {
   const Index k = ranking.capacity();
-  if (ranking.has_offsets() || k > block || rows_.empty()) return std::nullopt;
+  if (ranking.has_offsets() || k > pack_rows || rows_.empty()) return std::nullopt;
   // score(x) ≤ mean + reach. The second term covers the rounding of both means and of the norms.
   const Index d = length(theta_);
   const auto drawn = as_vector(objective.model.theta, d), earlier = as_vector(theta_.data(), d);
@@ -90,10 +91,10 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
                                             rounding * (drawn.norm() + earlier.norm()));
   if (!std::isfinite(reach)) return std::nullopt;
 
-  alignas(64) double scores[block];
+  alignas(64) double scores[pack_rows];
   const auto score_block = [&](Index i) {  // and return its highest score
-    poll(block * dot_cost(d));
-    const MatrixView arms(&packed_[i * block * d], block, d, 1, block);
+    poll(pack_rows * dot_cost(d));
+    const MatrixView arms(&packed_[i * pack_rows * d], pack_rows, d, 1, pack_rows);
     return kernels().score_packed(objective.model, 0, arms, scores);
   };
 
@@ -101,19 +102,19 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
   const double rest = tops_.back() + reach;
   score_block(0);
   Index above = 0;
-  for (Index i = 0; i < block && above < k; ++i) {
+  for (Index i = 0; i < pack_rows && above < k; ++i) {
     above += static_cast<Index>(scores[i] > rest && ranking.allowed()(rows_[i]));
   }
   if (above < k && !(ranking.threshold() > rest)) return std::nullopt;
 
-  ranking.offer_block(scores, 0, block, rows_.data(), false);
+  ranking.offer_block(scores, 0, pack_rows, rows_.data(), false);
   Index next = 1;
   // The threshold stops it before the end, unless another thread has cleared the mask.
-  for (; next * block < length(rows_) && tops_[next] + reach >= ranking.threshold(); ++next) {
+  for (; next * pack_rows < length(rows_) && tops_[next] + reach >= ranking.threshold(); ++next) {
     if (score_block(next) < ranking.threshold()) continue;
-    ranking.offer_block(scores, next * block, block, rows_.data(), false);
+    ranking.offer_block(scores, next * pack_rows, pack_rows, rows_.data(), false);
   }
-  return 2 * call_cost + static_cast<double>(next * block) * dot_cost(d);
+  return 2 * call_cost + static_cast<double>(next * pack_rows) * dot_cost(d);
 }
 
 }  // namespace linucb::detail
