@@ -9,14 +9,28 @@ import linucb
 from linucb._cli.main import main
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def documented(page):
+    """The names whose docstrings the site puts on this page."""
+    return re.findall(r"^::: (\S+)", page.read_text("utf-8"), re.M)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8").lower(), re.M)
+    return [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings] + documented(page)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=name_of)
 def test_snippets_run(page, tmp_path, monkeypatch):
     if page.name == "numba.md":
         pytest.importorskip("numba")
@@ -35,20 +49,25 @@ def test_commands_run(tmp_path, monkeypatch):
     assert all(main(shlex.split(command)) == 0 for command in commands)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
 def test_links(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
         assert target.exists()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+        assert not anchor or anchor in anchors(target)
 
 
-@pytest.mark.parametrize("name", linucb.__all__)
-def test_the_reference_names_all_that_is_public(name):
-    assert f"`{name}`" in (ROOT / "docs" / "interface.md").read_text("utf-8")
-    manual, value = "".join(page.read_text("utf-8") for page in PAGES), getattr(linucb, name)
-    ours = [base for base in getattr(value, "__mro__", []) if base.__module__.startswith("linucb")]
-    members = {member for base in ours for member in vars(base) if not member.startswith("_")}
-    assert [m for m in members if not re.search(rf"[`.(]{m}\b", manual)] == []
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_paths_that_a_page_names_exist(page):
+    paths = re.findall(r"`((?:bench|cpp|examples|python|tests)/[^` ]*)`", page.read_text("utf-8"))
+    assert [path for path in paths if not any(ROOT.glob(path))] == []
+
+
+def test_the_reference_has_all_that_is_public():
+    names = {name for page in PAGES for name in documented(page)}
+    assert {f"linucb.{name}" for name in linucb.__all__} <= names
+
+
+def test_the_site_lists_every_page():
+    listed = re.findall(r"[\w/]+\.md", (ROOT / "mkdocs.yml").read_text("utf-8"))
+    assert sorted(ROOT / "docs" / name for name in listed) == PAGES[1:]
