@@ -1,5 +1,7 @@
 """`evaluate` on slates, pools, members and a model of the user's own; `replay` on given offers."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -136,6 +138,29 @@ def test_every_form_of_one_log_gives_one_answer(rng, method):
         assert (
             evaluate(world.candidate, log[0], wide, *log[2:], arms=items, among=ids[pools]) == by_id
         )
+
+
+@pytest.mark.parametrize("name", ["rewards", "propensities"])
+def test_tables_with_their_places_in_different_orders_are_refused(name):
+    world, places = World(3), ["top", "middle", "bottom"]
+    columns = {"actions": world.slates, "rewards": world.clicks, "propensities": world.chances}
+    log = {key: pd.DataFrame(column, columns=places) for key, column in columns.items()}
+    judge = partial(evaluate, world.candidate, world.users, arms=world.items)
+    assert judge(**log) == judge(**log | {name: log[name].add_suffix(name)}) == world.judged()
+    with pytest.raises(ValueError, match=f"actions and {name} must have their places in the same"):
+        judge(**log | {name: log[name][sorted(places)]})
+
+
+@pytest.mark.parametrize("ids", [list("abcdefghijkl"), list(range(100, 112))])
+def test_padded_exclusions_may_be_ids(rng, ids):
+    world, fill = World(3), "" if "a" in ids else -1
+    numbers = rng.integers(12, size=(1500, 1))
+    padded = [[ids[number], fill] for (number,) in numbers]
+    log = world.users, np.array(ids)[world.slates], world.clicks, world.chances
+    for exclude in padded, np.array(padded):
+        options = {"arms": ArmSet(world.items, ids), "exclude": exclude, "fill": fill}
+        result = evaluate(world.candidate, *log, **options)
+        close(figures(result), figures(world.judged(exclude=numbers)))
 
 
 def test_offsets_steer_the_judged_policy():

@@ -36,6 +36,10 @@ class LogArray:
             raise ValueError(f"{self.name} must be finite, got {got} in {where}")
         return block
 
+    def of_arms(self, rows: Rows, arms: Ints) -> _input.Array:
+        """Return the features of one arm in each of these rows, from an (n, K, d) array."""
+        return self[rows][np.arange(len(arms)), arms]
+
     def whole(self) -> Any:
         """Return all the rows, as the core takes them. A sparse matrix stays sparse."""
         return _input.read_features(self._given, self.name, self._shapes).values
@@ -45,13 +49,8 @@ class LogArray:
         return int(np.arange(self.shape[0])[rows][row])
 
 
-def read_in_blocks(value: Any, name: str, shapes: str) -> _input.Input:
-    """Read an argument whose values are then a LogArray."""
-    return _input.Input(value, name, shapes, LogArray(value, name, shapes))
-
-
 def blocks(rows: int | Ints, width: int) -> Iterator[Rows]:
-    """Split a count of rows, or an array of row numbers. Each row takes `width` values."""
+    """Split a count of rows, or an array of row numbers, if each row takes `width` values."""
     size = max(1, _BLOCK // max(1, width))
     for first in range(0, rows if isinstance(rows, int) else len(rows), size):
         part = slice(first, first + size)

@@ -25,7 +25,7 @@ class Estimate:
         replaced: Bounds on the mean reward of the rows from which the imagined row takes its
             weight. By default both are the value.
         unit: The scale of `rewards`: 1, or for plain inverse propensity scoring the largest weight.
-        stretch: Is added to the interval's low end if it is negative, and else to the high end.
+        stretch: A margin, added to the interval's low end if negative, and else to its high end.
     """
 
     value: float
@@ -46,7 +46,8 @@ class Estimate:
         mean, variance = self.value / self.unit, self.variance / self.unit**2
         low, high = _core.interval(self.rewards, level, mean, variance, self.unseen, self.replaced)
         low, high = low * self.unit + min(0, self.stretch), high * self.unit + max(0, self.stretch)
-        is_ips = self.unit != 1 or self.stretch != 0  # whose ends may pass what a rate can be
+        # Only plain inverse propensity scoring can pass 1 for rewards that lie in [0, 1].
+        is_ips = self.unit != 1 or self.stretch != 0
         if is_ips and self.rewards.min() >= 0 and self.rewards.max() <= 1:
             return min(low, 1 - self.unseen), min(high, 1.0)
         return low, high
@@ -118,7 +119,7 @@ def _calibration(w: Floats) -> Floats:
 def doubly_robust(
     w: Floats, y: Floats, unseen: float, missing: float, expected: Floats, predicted: Floats
 ) -> Estimate:
-    """Return the mean of Σₐπ(a|x)m(x, a) + w·(y − m(x, action)), given those two parts of m.
+    """Return the mean of expected + w·(y − predicted), for Σₐπ(a|x)m(x, a) and m(x, action).
 
     m is first raised by the constant that gives the least variance. That is its mean error in the
     rows of large weight, where the logger seldom went and the model is at its worst.
@@ -148,9 +149,9 @@ def _heavy_reward(
     ends = y.min(), y.max()
     means = [(heaviness @ y + lacking * end) / total for end in ends]
 
-    # A few heavy rows may all miss where the model is wrong, so its own predictions count too, and
-    # each the more, the further it is from the imagined reward. Since E[w | x] = 1, the weight
-    # below 1 lies in the same contexts as the weight above it.
+    # A few heavy rows may all miss the contexts in which the model is wrong, so its predictions
+    # give bounds too, each weighted by its distance from the imagined reward. They are taken from
+    # the rows with w < 1, which lie in the same contexts as the heavy ones, since E[w | x] = 1.
     lightness = np.maximum(1 - w, 0)
     for end in ends:
         weights = lightness * abs(expected - end)

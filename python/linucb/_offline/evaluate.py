@@ -12,22 +12,14 @@ from numpy.typing import ArrayLike
 from .. import _input
 from .._types import Arms, Label, Offset
 from . import estimators
-from .actions import is_of_slates
 from .blocks import blocks
 from .leakage import require_new_rows
+from .log import Log, OurPolicy, Place
 from .log_warnings import warn_if_vague
-from .logs import Log, OurPolicy, Place, read_log
+from .reading import read_log
 from .reward_model import Predictions, cross_fit, own_predictions
-from .targets import Target, policy_target, table_target
-from .weights import (
-    Choices,
-    Weights,
-    in_one_slate,
-    noting,
-    require_logged_arms,
-    require_overlap,
-    weigh,
-)
+from .targets import AS_TABLE, Choices, Target, noting, policy_target, table_target
+from .weights import Weights, in_one_slate, require_logged_arms, require_overlap, weigh
 
 _METHODS = ["dr", "snips", "ips", "direct"]
 _WITH_MODEL = ("dr", "direct")
@@ -37,16 +29,18 @@ _MAX_TERM = 1e60
 
 @dataclass(frozen=True)
 class EvaluationResult:
-    """What `evaluate` found.
+    """What `evaluate` found. The reward of a slate is the total of its places.
 
     Attributes:
-        value: The policy's mean reward, as it is now and not learning. That of a slate is the
-            total of its places.
-        interval: A confidence interval for it, (low, high). None for the direct method.
+        value: The policy's mean reward.
+        interval: A confidence interval for `value`, `(low, high)`. It never has zero width, and for
+            rewards in `[0, 1]` it stays there. It is `None` for the direct method.
         logged: The log's own mean reward.
-        lift_interval: A confidence interval for value − logged, or None likewise.
-        effective_rows: (Σw)²/Σw², for the weights w, or each slate's mean weight. None without
-            propensities.
+        lift_interval: A confidence interval for `value - logged`, or `None` for the direct method.
+            The policy is shown to beat the logger if all of it is above 0.
+        effective_rows: (Σw)²/Σw², where a row's weight w is the policy's chance of the logged
+            action over its propensity, and a slate's is the mean of its places'. It is `None`
+            without propensities.
     """
 
     value: float
@@ -76,33 +70,50 @@ def evaluate(
     arms: ArrayLike | None = None,
     seed: int = 0,
 ) -> EvaluationResult:
-    """Estimate what `policy` would earn, from a log that it has not learned from.
+    """Estimate what a fixed policy would earn, from a log that it has not learned from.
 
-    A log that is shown not to support the answer is a LogError. An answer that is right but says
-    little comes with a LogWarning.
+    The policy is judged as it is now, with its `alpha` and `epsilon`, and is left untouched. The
+    intervals need independent rows, or a logger that learns and reports its true chances. They do
+    not allow for a reward far larger than any in the log. An answer that is right but says little
+    comes with a `LogWarning`.
 
     Args:
-        policy: Any of ours, which is left untouched; or any other's probabilities, (n, K), or for
-            slates (n, k, K).
-        contexts: (n, d) for named arms. For feature vectors, each row's arms, (n, K, d); or users,
-            (n, p), together with `arms`; or None, if `arms` are the same for all. Probabilities
-            need none, unless a reward model is to be fitted.
-        actions: (n,), or (n, k) for slates: labels, IDs, or else numbers from 0.
+        policy: Any of linucb's; or any other's probabilities, `(n, K)`, or for slates `(n, k, K)`.
+        contexts: `(n, d)` for named arms. For feature vectors, each row's arms, `(n, K, d)`; or
+            users, `(n, p)`, together with `arms`; or `None`, if `arms` are the same for all.
+            Probabilities need none, unless a reward model is to be fitted.
+        actions: `(n,)`, or for slates `(n, k)` or a column of lists. They are the policy's labels,
+            the IDs of `arms`, or the column names of the probabilities; or else numbers from 0.
         rewards: Shaped as `actions`. A place's reward must depend on its own arm and place alone.
-        propensities: The chance that the logger had of each action in its place, or one number for
-            a uniform log. It is 0 for padding. Only "direct" does without.
-        method: Doubly robust, self-normalised or plain inverse propensity scoring, or the reward
-            model alone.
+        propensities: The chance that the logger had of each action in its place, unrounded, as
+            `choose` returns it; or one number for a uniform log. A short slate is padded at its
+            end with the propensity 0, the reward 0 and any action. Only `"direct"` does without.
+        method: `"dr"`, doubly robust, corrects a ridge model of the rewards with the weights.
+            `"snips"` is the weighted mean reward, and `"ips"` the mean of weight × reward; they fit
+            no model. `"direct"` is the model alone, which may be biased and has no interval.
         level: The confidence level of the intervals.
-        available, among, exclude, offset: The arms that the policy may choose, and their offsets,
-            as for a batch of n decisions. Pass each row's pool as `among`. Offsets steer the
-            choices, and are no part of the rewards.
+        available: A mask of the arms that the policy may choose, `(K,)` or `(n, K)`. The logged arm
+            need not be among them. Probabilities are only checked against the filters.
+        among: The arms that it may choose, as one list or a list for each row. Pass the logger's
+            pools here, if it had any.
+        exclude: The arms that it may not choose, as one list or a list for each row.
+        offset: What is added to its scores, as in `select`. That steers its choices alone, so to
+            judge it net of prices, subtract them from `rewards` too.
         fill: What `among` and `exclude` are padded with, if they are.
-        members: For a vector, the member who decides in each row.
-        predictions: A reward model of your own, (n, K) or (n, k, K), that was fitted on other rows.
-        shared: The hybrid model's shared features, (n, K, shared_dim).
-        arms: The items, (K, q) or an ArmSet. They are crossed with each row's user, if it has one.
-        seed: For the folds of the reward model, and for Thompson sampling's draws.
+        members: For a `VectorLinUCB`, the member who decides in each row.
+        predictions: A reward model of your own in place of ours, `(n, K)` or `(n, k, K)`. Fit it on
+            other rows.
+        shared: The hybrid model's shared features, `(n, K, shared_dim)`.
+        arms: The items, `(K, q)` or an `ArmSet`, which are crossed with each row's user if it has
+            one. Give each version of an item that was replaced an ID of its own.
+        seed: Fixes the folds of the reward model, and Thompson sampling's draws.
+
+    Raises:
+        LogError: The log is shown not to support the answer: the policy wants actions that the
+            logger could not take, the propensities are false, or the policy has learned from these
+            very rows.
+        KeyError: The log names an arm that the policy or `arms` lacks.
+        TypeError: The policy overrides `select` or `probabilities`, or for slates `top_k`.
     """
     given = dict(locals())
     level = _checked_options(method, propensities, level)
@@ -146,7 +157,7 @@ def evaluate(
 def _visit_rows(
     target: Target, log: Log, method: str, rng: np.random.Generator
 ) -> Predictions | None:
-    """Ask the target for each row once, and return the reward model if the method has one."""
+    """Ask the target for each row once. Return the reward model's predictions, if there is one."""
     if log.predictions is not None:
         return own_predictions(target, log, log.predictions)
     if method in _WITH_MODEL:
@@ -185,23 +196,17 @@ def _checked_options(method: Any, propensities: Any, level: Any) -> float:
 
 
 def _require_fitting_arguments(policy: Any, method: str, given: Mapping[str, Any]) -> None:
-    cure = "pass its probabilities as an (n, K) array"
-    if isinstance(policy, OurPolicy):
-        call = "top_k" if is_of_slates(given["actions"]) else "select"
-        if policy._overrides("select", call, "probabilities"):
-            raise TypeError(f"policy overrides {call} or probabilities; {cure}")
-    elif hasattr(policy, "probabilities") or not hasattr(policy, "__len__"):
+    is_ours = isinstance(policy, OurPolicy)
+    if not is_ours and (hasattr(policy, "probabilities") or not hasattr(policy, "__len__")):
         raise TypeError(
-            f"policy must be one of linucb's own, got {type(policy).__name__}; else {cure}"
+            f"policy must be one of linucb's own, got {type(policy).__name__}; else {AS_TABLE}"
         )
-    elif given["offset"] is not None:
+    if not is_ours and given["offset"] is not None:
         raise ValueError("offset cannot change a table of probabilities; leave it out")
     has_predictions = given["predictions"] is not None
     if has_predictions and method not in _WITH_MODEL:
         raise ValueError(f"predictions apply only to 'dr' and 'direct', got method={method!r}")
-    needs_features = isinstance(policy, OurPolicy) or (
-        method in _WITH_MODEL and not has_predictions
-    )
+    needs_features = is_ours or (method in _WITH_MODEL and not has_predictions)
     if needs_features and given["contexts"] is None and given["arms"] is None:
         raise TypeError(
             "contexts may be None only together with arms, or for probabilities with 'ips', "

@@ -13,9 +13,10 @@ import numpy as np
 from .._types import Floats
 
 # Thresholds on the log of the wealth, ln(1/α). A call makes fewer than ten tests that can refuse.
-PROOF = math.log(1e7)  # refuses the log
-SUSPICION = math.log(10)  # only widens an interval
-ROUNDING = 2e-3  # allowed in a mean weight, as from 0.333 for a third
+PROOF = math.log(1e7)  # a test that passes this refuses the log
+SUSPICION = math.log(10)  # a test that passes this only widens an interval
+
+ROUNDING = 2e-3  # the error in a mean weight that rounded propensities explain, as 0.333 for ⅓
 
 _STAKES = np.append(0.5 ** np.arange(24, 0, -1), [0.75, 0.95])  # in rising order
 

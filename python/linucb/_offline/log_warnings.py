@@ -11,7 +11,11 @@ _MIN_ROWS = 20
 
 
 class LogWarning(UserWarning):
-    """The answer of `evaluate` or `replay` is right, but says little."""
+    """The answer of `evaluate` or `replay` is right, but says little.
+
+    It rests on fewer than 20 effective rows, or its interval is wider than that of 20 rows of the
+    policy's own would be. Log more rows, or explore more.
+    """
 
 
 def warn_if_vague(
@@ -24,7 +28,7 @@ def warn_if_vague(
 ) -> None:
     """Warn of too few effective rows, or of an interval that so few would have matched.
 
-    The value and the interval are of the mean of a slate's `places`.
+    `value` and `interval` are of one place's mean reward, in slates of this many `places`.
     """
     if rows < _MIN_ROWS:
         fault = f"too few effective rows: the answer rests on {rows:.3g}, and needs {_MIN_ROWS}"

@@ -10,45 +10,38 @@ import numpy as np
 
 from .. import _core, _input
 from .._types import Bools, Floats, Ints
-from .actions import ArmNames
 from .blocks import Rows, blocks
+from .names import ArmNames
 
 
 class RowLists:
-    """Sorted positions of arms: one list for all of a log's rows, or one for each."""
+    """`among` or `exclude` as sorted positions: one list for all of a log's rows, or one for each.
+
+    They are checked here as well as in the core, which never sees those of a table of chances.
+    """
 
     def __init__(
         self, given: _input.Lists, name: str, names: ArmNames, shape: tuple[int, int]
     ) -> None:
-        (n, self._arms), arms, starts = shape, given.arms, given.starts
-        if len(starts) not in (0, n + 1):
-            raise ValueError(
-                f"{name} must be one list, or one for each of {n} rows, got {len(starts) - 1}"
-            )
-        self._is_shared = not len(starts)
-        rows = (
-            np.zeros(len(arms), np.int64)
-            if self._is_shared
-            else np.repeat(range(n), np.diff(starts))
-        )
-        if given.are_positions:
-            positions = arms
-        elif name == "exclude" and names.items is not None:
-            positions = names.items._compiled.find_excluded(arms)
+        n, self._arms = shape
+        if len(given.starts) not in (0, n + 1):
+            got = len(given.starts) - 1
+            raise ValueError(f"{name} must be one list, or one for each of {n} rows, got {got}")
+        self._is_shared = not len(given.starts)
+        lengths = [len(given.arms)] if self._is_shared else np.diff(given.starts)
+        rows = np.arange(len(lengths)).repeat(lengths)
+        positions = given.arms if given.are_positions else names.positions(given.arms, name)
+        if name == "exclude" and not names.are_positions:  # it may have IDs that the set lacks
             rows, positions = rows[positions >= 0], positions[positions >= 0]
-        else:
-            positions = names.positions(arms, name)
         if (is_wrong := (positions < 0) | (positions >= self._arms)).any():
             got = positions[is_wrong][0]
             raise ValueError(f"{name} must hold numbers from 0 to {self._arms - 1}, got {got}")
-        rows, self._positions = np.divmod(np.sort(rows * self._arms + positions), self._arms)
-        if (
-            name == "among"
-            and (is_twice := (np.diff(rows) == 0) & (np.diff(self._positions) == 0)).any()
-        ):
+        pairs = np.sort(rows * self._arms + positions)
+        rows, self._positions = np.divmod(pairs, self._arms)
+        if name == "among" and (is_twice := np.diff(pairs) == 0).any():
             row = rows[is_twice.argmax()]
             raise ValueError(f"among must list each arm once, but repeats one in row {row}")
-        self._starts = np.searchsorted(rows, np.arange(2 if self._is_shared else n + 1))
+        self._starts = np.searchsorted(rows, np.arange(len(lengths) + 1))
         self.longest = int(np.diff(self._starts).max())
 
     def native(self, rows: Ints) -> _core.Lists:
@@ -68,7 +61,7 @@ class RowLists:
         return table
 
     def has(self, rows: Ints, arms: Ints) -> Bools:
-        """Return whether each of these rows lists each arm in its row of a table."""
+        """Return whether the list of `rows[i]` has `arms[i, j]`, for each i and j."""
         if self._is_shared:
             return np.isin(arms, self._positions)
         lengths, positions = self._of(rows)
@@ -86,12 +79,12 @@ class RowLists:
 
 @dataclass(frozen=True)
 class Offers:
-    """For a log of n rows and K arms. What was not given is None."""
+    """The filters of a log of n rows and K arms. One that was not given is None."""
 
     shape: tuple[int, int]
     retired: Ints
     available: Bools | None  # (K,) or (n, K)
-    offset: Floats | None  # likewise
+    offset: Floats | None  # (K,) or (n, K)
     among: RowLists | None
     exclude: RowLists | None
 
@@ -105,7 +98,7 @@ class Offers:
         """Whether no argument rules an arm out."""
         return self.available is None and self.among is None and self.exclude is None
 
-    def numbers(self, rows: Rows) -> Ints:
+    def _numbers(self, rows: Rows) -> Ints:
         """Return the numbers of a block's rows."""
         return np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows
 
@@ -117,15 +110,15 @@ class Offers:
             name: array[rows] if array.ndim == 2 else array
             for name, array in arrays.items()
             if array is not None
-        } | {name: each.native(self.numbers(rows)) for name, each in lists.items() if each}
+        } | {name: each.native(self._numbers(rows)) for name, each in lists.items() if each}
 
     def pools(self, rows: Rows) -> Ints | None:
         """Return each row's `among`, sorted and padded with -1; or None if there is none."""
-        return None if self.among is None else self.among.padded(self.numbers(rows))
+        return None if self.among is None else self.among.padded(self._numbers(rows))
 
     def allow(self, rows: Rows, arms: Ints | None = None) -> Bools:
-        """Return whether each of these rows offers each arm in its row of a table, or every arm."""
-        numbers = self.numbers(rows)
+        """Return whether the i-th of these rows offers `arms[i, j]`; by default, each of all K."""
+        numbers = self._numbers(rows)
         available = np.broadcast_to(True if self.available is None else self.available, self.shape)
         if arms is None:
             arms, allowed = np.arange(self.shape[1]), available[numbers]
@@ -160,7 +153,7 @@ class Offers:
 def checked_offers(
     filters: dict[str, Any], names: ArmNames, shape: tuple[int, int], retired: Ints
 ) -> Offers:
-    """Return the offers of a log, given its filters as `align` has left them."""
+    """Return the offers of a log, given its aligned arguments."""
     available, offset = filters.get("available"), filters.get("offset")
     if isinstance(offset, dict):
         prices, offset = offset, np.zeros(shape[1])

@@ -12,7 +12,7 @@ from .._core import LogError
 from .._types import Floats, Ints
 from .blocks import LogArray
 from .evidence import PROOF, ROUNDING, exceeds_one, has_positive_mean
-from .logs import Place
+from .log import Place
 from .segments import Segments, own_stream, sampled_rows
 
 FALSE_PROPENSITIES = "the propensities are not the logger's chances"

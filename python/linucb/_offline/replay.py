@@ -13,12 +13,13 @@ from .._policies.arms import ids_in
 from .._policies.linear import LinearPolicy
 from .._policies.per_arm import PerArmPolicy
 from .._types import Arms, Ints, Label, Offset
-from .actions import is_of_slates
 from .evidence import PROOF, ROUNDING, falls_short
 from .leakage import require_new_rows
+from .log import Place
 from .log_warnings import warn_if_vague
-from .logs import Place, read_log
+from .outcomes import is_of_slates
 from .propensities import FALSE_PROPENSITIES, HOW_TO_LOG, rarest_chance, require_true_propensities
+from .reading import read_log
 from .segments import Segments
 
 
@@ -28,10 +29,12 @@ class ReplayResult:
 
     Attributes:
         value: The mean reward of the rows that were kept.
-        interval: A 95% interval, (low, high), for the mean reward of the choices that were made.
-            It does not cover the learner's value on other logs.
-        rows: The positions of the rows that were kept, (m,).
-        policy: The copy of the policy, as trained on them. It has a random stream of its own.
+        interval: A 95% interval, `(low, high)`, for the mean reward of the choices that were made,
+            early exploration included. It covers neither the final policy, nor the learner on
+            another log.
+        rows: The positions of the rows that were kept, `(m,)`.
+        policy: The copy of the policy that has learned those rows. It has a random stream of its
+            own, so that it cannot repeat the logger's draws.
     """
 
     value: float
@@ -57,28 +60,36 @@ def replay(
     shared: ArrayLike | None = None,
     arms: ArrayLike | None = None,
 ) -> ReplayResult:
-    """Play a copy of `policy` through a log, keeping the rows where it picks the logged arm.
+    """Estimate what a policy would earn while it learns, from another policy's log.
 
-    The run is only as long as the rows that are kept, so it favours too little exploration. A log
-    that is shown not to support the answer is a LogError. An answer that is right but says little
-    comes with a LogWarning.
+    A copy of the policy goes through the rows in order, and keeps and learns one only if it picks
+    the logged arm. So never sort the rows by action or reward. The run is only as long as the rows
+    that are kept, about `n * min_propensity`, so it favours too little exploration. An answer that
+    is right but says little comes with a `LogWarning`.
 
     Args:
-        policy: Any policy but a vector. It is left untouched.
-        contexts: (n, d) for named arms. For one parameter vector, each row's arms, (n, K, d); or
-            users, (n, p), together with `arms`.
-        actions: (n,): labels, IDs, or else numbers from 0.
-        rewards: (n,).
-        propensities: The chance that the logger had of each action, (n,), or one number for a
-            uniform log. A matching row is kept with probability min_propensity/propensity.
-        min_propensity: At most the propensity of every arm on offer. By default the most that the
-            log's propensities allow.
+        policy: Any of linucb's but a `VectorLinUCB`. It is left untouched.
+        contexts: `(n, d)` for named arms. For feature vectors, each row's arms, `(n, K, d)`; or
+            users, `(n, p)`, together with `arms`.
+        actions: `(n,)`: labels, IDs, or else numbers from 0. Slates are not taken.
+        rewards: `(n,)`.
+        propensities: The chance that the logger had of each action, `(n,)`, or one number for a
+            uniform log. A matching row is kept with the chance `min_propensity / propensity`.
+        min_propensity: At most the logger's chance of every arm on offer. By default it is the most
+            that the propensities allow, which is exact for a uniform or an ε-greedy logger.
         seed: Fixes which of the matching rows are kept.
-        available, among, exclude, offset: The arms that the policy may choose, and their offsets,
-            as for a batch of n decisions.
-        fill: What `among` and `exclude` are padded with, if they are.
-        shared: The hybrid model's shared features, (n, K, shared_dim).
-        arms: The items that are crossed with each user, (K, q) or an ArmSet.
+        available: As in `evaluate`.
+        among: As in `evaluate`.
+        exclude: As in `evaluate`.
+        offset: As in `evaluate`.
+        fill: As in `evaluate`.
+        shared: As in `evaluate`.
+        arms: As in `evaluate`.
+
+    Raises:
+        LogError: The log is shown not to support the answer, as in `evaluate`; or the logger could
+            not take some arm on offer, `min_propensity` is too high, or no row was kept.
+        TypeError: The policy overrides `select` or `update`.
     """
     given = dict(locals())
     if not isinstance(policy, LinearPolicy | PerArmPolicy):
@@ -94,14 +105,14 @@ def replay(
         )
     if propensities is None:
         raise ValueError("replay needs the propensities, which are 1 / K for a uniform log")
-    trained = policy.copy()
-    log = read_log(trained, given)
+    log = read_log(policy, given)
     place = Place(log, 0)
     least = None if min_propensity is None else _input.number(min_propensity, "min_propensity")
     require_new_rows(policy, log)
     require_true_propensities(place, Segments(place))
     _require_every_arm(policy, place, least)
 
+    trained = policy.copy()
     features = log.contexts.whole(), None if log.shared is None else log.shared.whole(), log.items
     outcomes = place.actions, place.rewards, place.propensities
     value, low, high, rows = _core.replay(
@@ -134,7 +145,7 @@ def _require_every_arm(policy: Any, place: Place, given: float | None) -> None:
             "min_propensity gives every arm a chance; remove that arm, or log with an epsilon, or "
             "pass the arms on offer as among"
         )
-    # The weights of the policy that spreads evenly over the arms on offer.
+    # The policy that spreads evenly over the arms on offer has the weights inverse/offered.
     inverse = log.offers.allow(slice(None), place.actions[:, None])[:, 0] / p
     largest = 1 / (offered.min() * least)
     if falls_short(inverse / offered, of=1 - ROUNDING, largest=largest, threshold=PROOF):

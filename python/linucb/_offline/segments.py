@@ -1,11 +1,9 @@
 """The parts of a log in which its tests look for a pattern."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .._types import Ints
-from .logs import Place
+from .log import Place
 
 _SAMPLE = 2**19  # values of a log's features that are searched
 _FAR = 1.5  # mean absolute deviations, beyond which a feature is very low or very high
@@ -34,7 +32,7 @@ class Segments:
 
     def __init__(self, place: Place) -> None:
         log = place.log
-        dim = 0 if log.contexts is None or log.is_stacked else log.contexts.shape[1]
+        dim = 0 if log.is_stacked else log.contexts.shape[1]
         rows = sampled_rows(log.shape[0], dim)
         self.rows = rows[np.argsort(place.actions[rows])]
         x = np.empty((dim, len(rows)))

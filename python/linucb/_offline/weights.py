@@ -7,72 +7,16 @@ import numpy as np
 
 from .._core import LogError
 from .._types import Floats
-from .blocks import Rows
 from .evidence import PROOF, ROUNDING, SUSPICION, exceeds_one, falls_short, has_positive_mean
-from .logs import Log, Place
 from .propensities import FALSE_PROPENSITIES, HOW_TO_LOG, rarest_chance, require_true_propensities
 from .segments import Segments
-from .targets import Chances, Target
+from .targets import Choices
 
 _GAP = "the policy wants actions that the logger could not take"
 _GAP_CURE = "log with an epsilon, or rule those actions out with available or among"
-_MAX_GAP = 0.1  # that an interval may be widened for
-_MAX_GAP_OF_MODEL = 0.01  # for the direct method, which has no interval
+_MAX_GAP = 0.1  # the largest gap that widens an interval, and is not refused
+_MAX_GAP_OF_MODEL = 0.01  # the largest gap that the direct method, with no interval, accepts
 _SLATE_ERRORS, _PLACE_ERRORS = 2, 3  # standard errors by which weights must fall short to count
-
-
-class Choices:
-    """What the policy chooses in one place.
-
-    Attributes:
-        logged: π(action | x) for each row. It is 1 where the policy leaves the place empty.
-        is_filled: Whether it has an arm for the place, in each row.
-        least: The least π(a | x).
-        largest: The largest π(a | x).
-        unlogged: Σπ(a | x) over the rows, for each arm that the place never shows.
-        unlogged_rows: For each of those arms, the number of rows with π(a | x) > 0.
-    """
-
-    def __init__(self, place: Place) -> None:
-        self.place, self._arms = place, place.unlogged_arms
-        n = len(place.actions)
-        self.logged, self.is_filled = np.empty(n), np.empty(n, bool)
-        self.least, self.largest = 1.0, 0.0
-        self.unlogged, self.unlogged_rows = np.zeros((2, len(self._arms)))
-
-    @property
-    def rewards(self) -> Floats:
-        """The log's rewards, but for the places that are left empty, which are known to earn 0."""
-        rewards = self.place.rewards
-        return rewards if self.is_filled.all() else rewards * self.is_filled
-
-    def note(self, rows: Rows, chances: Chances, logged: Floats) -> None:
-        """Take note of a block of rows, given the chances of their actions in this place."""
-        pi = chances.table[:, self.place.number]
-        self.is_filled[rows] = pi.any(axis=1) if self.place.log.has_slates else True
-        self.logged[rows] = np.where(self.is_filled[rows], logged * self.place.is_shown[rows], 1)
-        if self.least > 0:
-            self.least = min(self.least, float(pi.min(initial=1)))
-        self.largest = max(self.largest, float(pi.max(initial=0)))
-        if chances.arms is None:
-            self.unlogged += pi[:, self._arms].sum(axis=0)
-            self.unlogged_rows += (pi[:, self._arms] > 0).sum(axis=0)
-        elif len(self._arms):
-            wanted, count = chances.arms[pi > 0], self.place.log.shape[1]
-            self.unlogged += np.bincount(wanted, pi[pi > 0], count)[self._arms]
-            self.unlogged_rows += np.bincount(wanted, minlength=count)[self._arms]
-
-
-def noting(target: Target, log: Log, places: list[Choices]) -> Target:
-    """Return a target that tells each place of its chances. Each row must be asked for once."""
-
-    def chances(rows: Rows) -> Chances:
-        block = target(rows)
-        for place, logged in zip(places, block.of(log.outcomes.actions[rows]).T, strict=True):
-            place.note(rows, block, logged)
-        return block
-
-    return chances
 
 
 class Weights(NamedTuple):
@@ -102,7 +46,7 @@ def require_logged_arms(choices: Choices) -> None:
 
 
 def weigh(choices: Choices, *, has_interval: bool) -> Weights:
-    """Return the weights, or raise a LogError if they refute the log."""
+    """Return one place's weights, or raise a LogError if they refute the log."""
     place, segments = choices.place, Segments(choices.place)
     require_true_propensities(place, segments)
     p = np.where(choices.is_filled, place.propensities, 1)
@@ -115,7 +59,7 @@ def weigh(choices: Choices, *, has_interval: bool) -> Weights:
     rarest = rarest_chance(p, k)
     _require_small_gap(choices, w, p, k, rarest, _MAX_GAP if has_interval else _MAX_GAP_OF_MODEL)
 
-    largest = choices.largest / p.min()  # of the weights that the propensities allow
+    largest = choices.largest / p.min()  # the largest weight that the propensities allow
     missing = max(
         _on_unlogged_arms(choices, k, rarest, 2 * SUSPICION),
         _on_arms_not_offered(choices, w, p),
@@ -123,7 +67,8 @@ def weigh(choices: Choices, *, has_interval: bool) -> Weights:
         _shortfall(w, largest, segments),
     )
 
-    # IPS would turn an excess into a lift, and for nearly equal weights even a rounding error.
+    # IPS would report weights that average above 1 as a lift. Where the weights are nearly equal,
+    # even rounded propensities would give one.
     is_rounded = 6 * w.std() / math.sqrt(n) < abs(w.mean() - 1) <= ROUNDING
     if is_rounded or has_positive_mean(w - 1, SUSPICION):
         w /= w.mean()
@@ -150,7 +95,7 @@ def in_one_slate(places: list[Weights]) -> list[Weights]:
 
 
 def _clear_lack(w: Floats, mean: float, errors: float) -> float:
-    """Return what weights lack in all of this mean, if that is over so many standard errors."""
+    """Return n·mean − Σw if that is more than so many standard errors of Σw, and else 0."""
     lack = float(len(w) * mean - w.sum())
     return lack if lack > errors * math.sqrt(len(w)) * w.std() else 0.0
 
@@ -181,7 +126,8 @@ def _require_at_most(gap: float, limit: float, sign: str) -> None:
         raise LogError(f"{_GAP}: {gap:.0%} of its choices {sign}; {_GAP_CURE}")
 
 
-# Each function below returns the weight that one sign shows the log to lack, out of n.
+# The weights of a log with no gap add up to about n. Each function below returns how much of that
+# one sign shows to be missing.
 
 
 def _on_unlogged_arms(choices: Choices, arms: int, rarest: float, threshold: float) -> float:
