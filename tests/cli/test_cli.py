@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import linucb
-from linucb._cli.main import _parser, main
+from linucb._cli.flags import make_parser
+from linucb._cli.main import main
 from linucb._cli.study import bandit_for, policies_for
 from linucb._simulation.runs import Study
 from support import posix_only, symlink
@@ -244,7 +245,7 @@ def test_an_output_is_checked_through_symbolic_links(flags, message, capsys):
 
 @pytest.mark.parametrize("rewards", ["--labels labels.npy", "--means means.npy --noise 0"])
 def test_the_rules_are_told_of_a_least_squares_fit(rewards):
-    args = _parser().parse_args(["simulate", "--contexts", "arms.npy", *rewards.split()])
+    args = make_parser().parse_args(["simulate", "--contexts", "arms.npy", *rewards.split()])
     bandit = bandit_for(args)
     thetas, squares, *_ = np.linalg.lstsq(bandit.contexts, bandit.means, rcond=None)
     policy = policies_for(args, bandit)["mixture"]

@@ -204,6 +204,11 @@ def test_every_policy_is_checked_before_any_plays(last, error, message):
         (lambda rng: LinearBandit(np.eye(2), rng.random(2)), LinUCB(2, alpha=1)),
         (lambda rng: LinearBandit(rng.random((3, 2)), [1, 0]), LinUCB(2, alpha=1)),
         (lambda rng: LinearBandit.ball(rng.random(2)), LinUCB(2, alpha=1)),
+        (lambda rng: LinearBandit.ball([1], delay=rng.integers(10**9)), LinUCB(1, alpha=1)),
+        (
+            lambda rng: LinearBandit.ball([1], changes={rng.integers(1, 10**9): [-1]}),
+            LinUCB(1, alpha=1),
+        ),
         (
             lambda rng: ContextualBandit(np.eye(2), rng.random((2, 3))),
             DisjointLinUCB(2, 3, alpha=1),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._io.atomic import replacing, resolve
 
-# What a rename gives for a writable file in a read-only folder, or for a mount point.
+# The errors of a rename onto a writable file in a read-only folder, or onto a mount point.
 _CANNOT_RENAME = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY)
 
 

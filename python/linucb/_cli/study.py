@@ -24,7 +24,7 @@ class _Truth(NamedTuple):
     noise: float
     theta_bound: float
     arm_bound: float
-    sources: dict[str, str]  # for each setting, where it came from, which an error tells
+    sources: dict[str, str]  # where each setting came from, for the error if a policy refuses it
 
 
 def input_files(args: Namespace) -> list[tuple[str, str]]:
@@ -139,9 +139,9 @@ def _linear_truth(bandit: LinearBandit) -> _Truth:
 
 
 def _fitted_truth(bandit: ContextualBandit) -> _Truth:
-    """The least-squares fit to the means stands for θ*, and its error counts as noise."""
+    """Let the least-squares fit to the means stand for θ*, and count its error as noise."""
     contexts, arms = bandit.contexts, len(bandit.arms)
-    if len(labels := bandit._compiled.labels()):  # to spare forming their (n, K) table of means
+    if len(labels := bandit._compiled.labels()):  # labels need no (n, K) table of means
         moments, squares = np.zeros((arms, bandit.dim)), float(len(labels))
         np.add.at(moments, labels, contexts)
     else:

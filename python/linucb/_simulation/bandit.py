@@ -12,19 +12,19 @@ Compiled = TypeVar("Compiled", _core.Bandit, _core.ContextualBandit)
 
 
 class Bandit(Generic[Compiled]):
-    """A bandit whose work a compiled one does."""
+    """The base of both public bandits, each of which wraps a compiled one."""
 
     _compiled: Compiled
     _columns: _input.Names = ()  # the names of its features
 
     @property
     def noise(self) -> float:
-        """The noise's standard deviation. For Bernoulli rewards it is 0.5, its upper limit."""
+        """The noise's standard deviation. It is 0.5, the upper limit, for Bernoulli rewards."""
         return self._compiled.noise()
 
     @property
     def reward(self) -> Reward:
-        """The kind of reward: "normal" or "bernoulli"."""
+        """The kind of reward: `"normal"` or `"bernoulli"`."""
         return cast(Reward, self._compiled.feedback().reward.name)
 
     @property

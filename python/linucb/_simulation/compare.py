@@ -13,15 +13,13 @@ from .. import _input
 from .._types import Band
 from . import plots
 from .contextual_bandit import ContextualBandit
-from .estimates import Difference, paired_difference
+from .estimates import Difference, mean_interval
 from .linear_bandit import LinearBandit
 from .result import SimulationResult
-from .simulate import simulate_each
-
-Timed = tuple[SimulationResult, float]  # a result, and its speed in rounds a second
+from .simulate import Timed, simulate_each
 
 _MARKERS = "os^DvPX"  # seven, so that with ten colours 70 lines differ
-_MARKER_GAP = 0.16  # as a share of the axes' diagonal
+_MARKER_GAP = 0.16  # between a line's markers, as a share of the axes' diagonal
 
 
 def compare(
@@ -38,25 +36,24 @@ def compare(
     """Simulate each of `policies`, a dict from names to policies, on the same random streams.
 
     Each result is what `simulate` gives with the same arguments, so run i of every policy meets
-    the same noise, offers and contexts.
+    the same noise, offers and contexts. All the policies are checked before any plays.
     """
-    options = checkpoints, executor, progress
-    return Comparison(dict(compare_in_turn(policies, bandit, rounds, runs, seed, *options)))
-
-
-def compare_in_turn(policies: Mapping[Any, Any], *study: Any) -> Iterator[tuple[Any, Timed]]:
-    """Do the work of `compare`, and yield each name with its result as soon as that is ready."""
     if not isinstance(policies, Mapping):
         expected = "a dict from names to policies"
         raise _input.wrong_type("policies", expected, type(policies).__name__)
     if not policies:
         raise ValueError("policies must hold at least one policy")
     named = [(f"policies[{name!r}]", policy) for name, policy in policies.items()]
-    return zip(policies, simulate_each(named, *study), strict=True)
+    results = simulate_each(named, bandit, rounds, runs, seed, checkpoints, executor, progress)
+    return Comparison(dict(zip(policies, results, strict=True)))
 
 
 class Comparison(Mapping[Any, SimulationResult]):
-    """What `compare` returns: a mapping from each name to its result. It prints as a table."""
+    """What `compare` returns: a mapping from each name to its `SimulationResult`.
+
+    It prints as a table. At the last checkpoint, that gives the mean regret, its standard deviation
+    over the runs, and the mean bound; then the share of the runs that were covered, and the speed.
+    """
 
     def __init__(self, _timed: dict[Any, Timed], /) -> None:
         self._timed = _timed  # pickles hold it under this name
@@ -74,12 +71,20 @@ class Comparison(Mapping[Any, SimulationResult]):
         """Return the mean of a's regret less b's at the last checkpoint, with its 95% interval.
 
         The interval is Student's, on the differences within each run. Both policies met the same
-        random streams there, so the luck that they share cancels.
+        random streams there, so the luck that they share cancels. The 95% holds for one pair, and
+        not for the best of many.
+
+        Raises:
+            KeyError: No policy has one of these names.
         """
         for name in a, b:
             if name not in self:
                 raise KeyError(f"no policy is named {name!r}; the names are {list(self)}")
-        return paired_difference(self[a].regret[:, -1], self[b].regret[:, -1])
+        gaps = self[a].regret[:, -1] - self[b].regret[:, -1]
+        if len(gaps) == 1:
+            return Difference(float(gaps[0]), None)
+        low, high = mean_interval(gaps)
+        return Difference(float(gaps.mean()), (float(low), float(high)))
 
     def plot(
         self, ax: Any = None, *, bound: bool = False, band: Band = "runs", **style: Any
@@ -123,7 +128,7 @@ def table_row(name: Any, result: SimulationResult, speed: float, names: Iterable
     """Return a policy's line in the table of `names`: its figures at the last checkpoint."""
     regret = result.regret[:, -1]
     bound = "-" if result.bound is None else _figure(result.bound[:, -1].mean())
-    flags = result.covered  # rounded down, so that 100% means every run
+    flags = result.covered  # their share is rounded down, so that 100% means every run
     covered = "-" if flags is None else f"{100 * flags.sum() // len(flags)}%"
     spread = _figure(regret.mean()), _figure(regret.std())
     return _line(names, str(name), *spread, bound, covered, f"{speed:,.0f}")

@@ -19,21 +19,25 @@ Noise = ArrayLike | Mapping[Any, float]
 
 
 class ContextualBandit(Bandit[_core.ContextualBandit]):
-    """A table of contexts, of which each round draws one. It is immutable.
+    """A table of contexts, of which each round draws one, for the disjoint policies.
+
+    A policy's arms are paired with the bandit's by position. If the bandit's have labels or names,
+    make the policy with `bandit.arms`. A bandit is immutable, and can be pickled.
 
     Args:
-        contexts: (n, d).
-        means: The mean reward of each arm in each context, (n, K), in the order of the policy's
-            arms. They need not be linear in the contexts.
+        contexts: `(n, d)`.
+        means: The mean reward of each arm in each context, `(n, K)`. They need not be linear in the
+            contexts. A table's column names become the `arms`.
         noise: The standard deviation of a normal reward. It is one number, or one for each arm:
-            (K,) in the order of `arms`, or by label in a dict or a Series.
-        reward: "normal", or "bernoulli" for a reward of 0 or 1. The means must then lie in [0, 1].
-        delay: The reward of round t is learned at the end of round t + delay.
+            `(K,)` in the order of `arms`, or by label in a dict or a Series. Leave it out for
+            Bernoulli rewards.
+        reward: `"normal"`, or `"bernoulli"` for 0 or 1. The means must then lie in `[0, 1]`.
+        delay: The reward of round t is learned at the end of round t + `delay`.
         replace: Whether rows are drawn with replacement. If not, a run is one shuffled pass over
-            them, and has at most n rounds.
+            them, or the start of that pass, and more than n rounds are a `ValueError`.
     """
 
-    # Pickles hold these two, and `_columns`, under their names.
+    # Pickles hold `_arms`, `_source` and `_columns` under these names.
     _arms: tuple[Label, ...]
     _source: str | None  # the argument that named the arms, if one did
 
@@ -70,6 +74,7 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
         """Return the bandit that pays 1 for a context's own label, and 0 for any other.
 
         `labels` holds n strings or integers. The bandit's `arms` are the distinct ones, sorted.
+        The other arguments are the constructor's.
         """
         x = _input.read_features(contexts, "contexts", "(n, d)")
         rows, given = _input.align(x, _read_labels(labels))
@@ -102,7 +107,7 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
 
     @property
     def contexts(self) -> Floats:
-        """The table of contexts, (n, d)."""
+        """The table of contexts, `(n, d)`, which is read-only."""
         return _read_only(self._compiled.contexts())
 
     @property
@@ -112,7 +117,7 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
 
     @property
     def means(self) -> Floats:
-        """The mean rewards, (n, K). A bandit of labels forms this table at each reading."""
+        """The mean rewards, `(n, K)`. A bandit of labels forms this table at each reading."""
         if self._source != "labels":
             return _read_only(self._compiled.means())
         is_right = np.equal.outer(self._compiled.labels(), np.arange(len(self._arms)))
@@ -120,9 +125,9 @@ class ContextualBandit(Bandit[_core.ContextualBandit]):
 
     @property
     def noise(self) -> Any:
-        """The noise's standard deviation: a float, or (K,) if each arm was given its own.
+        """The noise's standard deviation: a float, or `(K,)` if each arm was given its own.
 
-        For Bernoulli rewards it is 0.5, its upper limit.
+        It is 0.5, the upper limit, for Bernoulli rewards.
         """
         by_arm = self._compiled.arm_noise()
         return _read_only(by_arm) if len(by_arm) else super().noise

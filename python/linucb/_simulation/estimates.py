@@ -15,20 +15,11 @@ class Difference:
     Attributes:
         value: The mean over the runs of the first policy's regret less the second's. It is
             negative if the first did better.
-        interval: A paired 95% interval for it, (low, high). None if there is only one run.
+        interval: A paired 95% interval for `value`, `(low, high)`, or `None` for one run.
     """
 
     value: float
     interval: tuple[float, float] | None
-
-
-def paired_difference(first: Floats, second: Floats) -> Difference:
-    """Return the mean of first − second, which have a value for each run."""
-    gaps = first - second
-    if len(gaps) == 1:
-        return Difference(float(gaps[0]), None)
-    low, high = mean_interval(gaps)
-    return Difference(float(gaps.mean()), (float(low), float(high)))
 
 
 def mean_interval(values: Floats) -> tuple[Floats, Floats]:

@@ -12,14 +12,28 @@ from concurrent import futures
 from .contextual_bandit import ContextualBandit
 from .linear_bandit import LinearBandit
 from .pairing import AnyBandit, plays_in_core
-from .runs import Study
+from .progress import Progress
+from .runs import Study, Traces, store
 from .streams import renew_global_generators
-from .traces import Progress, Traces, store
 
 _MANY_TASKS, _FEW_TASKS = 64, 16
 _LANES = 8  # runs that the compiled loop can play at once, in one vector register
-_SMALL_BANDIT = 2**14  # entries that cost next to nothing to send
+_SMALL_BANDIT = 2**14  # a bandit of this many numbers costs next to nothing to send
 _WAIT = 0.1  # seconds; on Windows, Ctrl-C is seen only between waits
+
+
+def require_executor(executor: object) -> None:
+    """Raise unless this is an executor that can play runs."""
+    if not isinstance(executor, futures.Executor):
+        raise TypeError(
+            f"executor must be a concurrent.futures.Executor, got {type(executor).__name__}; "
+            "for a Dask client, pass client.get_executor()"
+        )
+    if isinstance(executor, getattr(futures, "InterpreterPoolExecutor", ())):
+        raise TypeError(
+            "executor must not be an InterpreterPoolExecutor, since NumPy cannot be imported in a "
+            "subinterpreter; pass a ProcessPoolExecutor or a ThreadPoolExecutor"
+        )
 
 
 def play_on(executor: futures.Executor, study: Study, runs: int, report: Progress) -> Traces:
@@ -44,7 +58,7 @@ def play_on(executor: futures.Executor, study: Study, runs: int, report: Progres
                 submitted[executor.submit(_play_sent, *task)] = share
         while submitted:
             for future in futures.wait(submitted, _WAIT, futures.FIRST_COMPLETED).done:
-                share = submitted.pop(future)  # which lets its result be freed
+                share = submitted.pop(future)  # dropping the future lets its result be freed
                 store(traces, range(runs), share, future.result())
                 report(len(share) * study.checkpoints[-1])
     finally:  # after an error or Ctrl-C, nothing new starts
@@ -55,6 +69,7 @@ def play_on(executor: futures.Executor, study: Study, runs: int, report: Progres
 
 
 def _play_sent(study: Study, share: range, sender: tuple[str, int]) -> Traces:
+    """Play a task on a worker. The sender's own global generators must be left as they are."""
     if _process() != sender and not plays_in_core(study.policy):
         renew_global_generators(study.policy)
     return study.play(share)

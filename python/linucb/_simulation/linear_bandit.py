@@ -19,16 +19,19 @@ _DEFAULTS: tuple[Any, ...] = ("normal", 0, {})  # of reward, delay and changes
 
 
 class LinearBandit(Bandit[_core.Bandit]):
-    """A bandit in which arm x has the mean reward ⟨x, theta⟩. It is immutable.
+    """A bandit in which arm x has the mean reward `x @ theta`, for `LinUCB` and `LinTS`.
+
+    It is immutable, and can be pickled.
 
     Args:
-        arms: (K, d), or an ArmSet.
-        theta: θ*, (d,).
-        noise: The standard deviation of a normal reward.
+        arms: `(K, d)`, or an `ArmSet` without IDs or retired rows.
+        theta: The true parameters, `(d,)`.
+        noise: The standard deviation of a normal reward. Leave it out for Bernoulli rewards.
         offer: If given, each round shows this many of the arms, drawn without replacement.
-        reward: "normal", or "bernoulli" for a reward of 0 or 1. The means must then lie in [0, 1].
-        delay: The reward of round t is learned at the end of round t + delay.
-        changes: For some rounds, which count from 1, the θ* that holds from that round on.
+        reward: `"normal"`, or `"bernoulli"` for 0 or 1. The means must then lie in `[0, 1]`.
+        delay: The reward of round t is learned at the end of round t + `delay`. So the last `delay`
+            rewards of a run are never learned.
+        changes: For some rounds, which count from 1, the `theta` that holds from that round on.
     """
 
     _arms: ArmSet | None
@@ -70,10 +73,11 @@ class LinearBandit(Bandit[_core.Bandit]):
         delay: int = 0,
         changes: Mapping[int, ArrayLike] | None = None,
     ) -> LinearBandit:
-        """Return a bandit whose arms and theta are uniform on the unit sphere.
+        """Return a bandit whose `n_arms` arms and `theta` are uniform on the unit sphere.
 
         For Bernoulli rewards each is (1, u)/√2, with u uniform on the sphere of the other
-        features, so that the means lie in [0, 1].
+        features, so that the means lie in `[0, 1]`. `seed` fixes them. The other arguments are the
+        constructor's.
         """
         sizes = _input.integer(n_arms, "n_arms"), _input.integer(dim, "dim")
         deviation, feedback = read_feedback(noise, reward, delay, _NOISE)
@@ -95,18 +99,22 @@ class LinearBandit(Bandit[_core.Bandit]):
         delay: int = 0,
         changes: Mapping[int, ArrayLike] | None = None,
     ) -> LinearBandit:
-        """Return the bandit in which every unit vector is an arm. Its rewards must be normal."""
+        """Return the bandit in which every unit vector is an arm.
+
+        The arguments are the constructor's. Its rewards must be normal, and a policy that plays it
+        must have no `epsilon`.
+        """
         compiled = _compile(None, theta, noise, None, reward, delay, changes)
         return cls._wrap(compiled, _agreed_columns(None, theta, changes))
 
     @property
     def arms(self) -> ArmSet | None:
-        """The arms, or None for the ball."""
+        """The arms, or `None` for the ball."""
         return self._arms
 
     @property
     def theta(self) -> Floats:
-        """θ* before any change, (d,)."""
+        """The true parameters before any change, `(d,)`."""
         return self._compiled.theta()
 
     @property
@@ -116,7 +124,7 @@ class LinearBandit(Bandit[_core.Bandit]):
 
     @property
     def offer(self) -> int | None:
-        """How many arms each round shows, or None if it shows them all."""
+        """How many arms each round shows, or `None` if it shows them all."""
         return self._compiled.offer()
 
     @property
@@ -126,7 +134,7 @@ class LinearBandit(Bandit[_core.Bandit]):
 
     @property
     def changes(self) -> dict[int, Floats]:
-        """A dict from rounds to the θ* that holds from each on."""
+        """A dict from rounds to the `theta` that holds from each on."""
         return {t: np.array(theta) for t, theta in self._compiled.changes().items()}
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -177,7 +185,7 @@ def _changes(changes: Any) -> dict[int, list[float]]:
 def _varied(
     plain: _core.Bandit, feedback: _core.Feedback, changes: dict[int, list[float]]
 ) -> _core.Bandit:
-    """Return the bandit with this feedback and these changes; by default `plain` itself."""
+    """Return `plain` with this feedback and these changes. Either one recomputes the means."""
     is_default = (feedback.reward.name, feedback.delay, changes) == _DEFAULTS
     return plain if is_default else plain.varied(feedback, changes)
 

@@ -27,21 +27,10 @@ def _is_one_of(policy: Any, *names: str) -> bool:
     return any(cls.__name__ in names for cls in ours)
 
 
-def policy_has_bound(policy: Any) -> bool:
-    """Whether the regret bound can hold: it has no `epsilon`, `discount` or fitted prior."""
-    discount = getattr(policy, "discount", 1)
-    forgets = isinstance(discount, Real) and float(discount) < 1
-    return not (_explores(policy) or forgets or getattr(policy, "_is_self_tuned", False))
-
-
-def _explores(policy: Any) -> bool:
+def has_epsilon(policy: Any) -> bool:
+    """Whether some of the policy's choices are uniformly random."""
     epsilon = getattr(policy, "epsilon", 0)
     return isinstance(epsilon, Real) and float(epsilon) > 0
-
-
-def bandit_has_bound(bandit: LinearBandit) -> bool:
-    """Whether the regret bound can hold on this bandit: it has one θ*, and no reward is late."""
-    return not bandit.delay and not bandit._compiled.count_changes()
 
 
 def require_playable(policy: Any, name: str) -> None:
@@ -61,10 +50,11 @@ def require_playable(policy: Any, name: str) -> None:
         )
 
 
-def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
-    """Raise unless this bandit suits the policy. A policy of the user's own is taken on trust."""
+def require_pairing(policy: Any, bandit: AnyBandit, rounds: int, name: str) -> None:
+    """Raise unless the policy can play this bandit for so many rounds. A user's own is trusted."""
     if isinstance(bandit, ContextualBandit):
         _require_contextual_player(policy, bandit, name)
+        bandit._compiled.require_rounds(rounds)
     else:
         _require_linear_player(policy, bandit, name)
     if plays_in_core(policy) and policy.dim != bandit.dim:
@@ -72,12 +62,6 @@ def require_pairing(policy: Any, bandit: AnyBandit, name: str) -> None:
         raise ValueError(f"the bandit must have {features}, as {name} has, got {bandit.dim}")
     if isinstance(policy, Policy):
         policy._check_columns(bandit._columns, "the bandit")
-
-
-def require_rounds(bandit: AnyBandit, rounds: int) -> None:
-    """Raise if the bandit runs out of rows before a run of this many rounds ends."""
-    if isinstance(bandit, ContextualBandit):
-        bandit._compiled.require_rounds(rounds)
 
 
 def arms_of(policy: Any, bandit: ContextualBandit) -> list[Any]:
@@ -92,7 +76,7 @@ def _require_linear_player(policy: Any, bandit: LinearBandit, name: str) -> None
             f"LinUCB({bandit.dim}); a {type(policy).__name__} plays a ContextualBandit"
         )
     # A policy with `probabilities`, as ours and their references are, spreads ε over listed arms.
-    if bandit.arms is None and _explores(policy) and hasattr(policy, "probabilities"):
+    if bandit.arms is None and has_epsilon(policy) and hasattr(policy, "probabilities"):
         raise ValueError(
             "epsilon needs a list of arms to choose from, and the ball has none; leave it out of "
             f"{name}, or give the bandit arms"
@@ -106,21 +90,19 @@ def _require_contextual_player(policy: Any, bandit: ContextualBandit, name: str)
             f"DisjointLinUCB({bandit.dim}, bandit.arms); a {type(policy).__name__} plays a "
             "LinearBandit"
         )
-    _require_arms(policy, bandit, name)
-
-
-def _require_arms(policy: Any, bandit: ContextualBandit, name: str) -> None:
-    """Raise if the labels of the policy's arms and the bandit's contradict their positions."""
     given, own = tuple(map(str, arms_of(policy, bandit))), tuple(map(str, bandit.arms))
-    is_counted = _input.are_unnamed(given)
-    is_renamed = given != own and not is_counted  # labels are meant even if they are 0, 1, 2, ...
-    is_blank = not np.any(getattr(policy, "rounds", True))
+    cure = "make it with arms=bandit.arms"
     if len(given) != len(own):
-        fault = f"{_input.counted(len(own), 'arm')}, as the bandit has, got {len(given):,}"
-    elif bandit._source is None or (is_counted and is_blank):  # one side's arms have no names
+        arms = _input.counted(len(own), "arm")
+        raise ValueError(f"{name} must have {arms}, as the bandit has, got {len(given):,}; {cure}")
+
+    # Arms pair by position. Where both sides have named them, the names must not contradict that.
+    is_counted, is_blank = _input.are_unnamed(given), not np.any(getattr(policy, "rounds", True))
+    if bandit._source is None or (is_counted and is_blank):
         return
-    elif _input.first_conflict(given, own) or (is_renamed and bandit._source == "labels"):
-        fault = f"the arms of the bandit's {bandit._source}, in their order"
-    else:
-        return
-    raise ValueError(f"{name} must have {fault}; make it with arms=bandit.arms")
+    # Unlike a table's default columns, labels are meant even if they are 0, 1, 2, ...
+    has_other_labels = bandit._source == "labels" and given != own and not is_counted
+    if has_other_labels or _input.first_conflict(given, own):
+        raise ValueError(
+            f"{name} must have the arms of the bandit's {bandit._source}, in their order; {cure}"
+        )

@@ -12,7 +12,7 @@ from .estimates import mean_interval
 
 _BANDS = {"runs": "10th to 90th percentile of the runs", "mean": "95% interval of the mean"}
 _NOTE = "linucb-bands"  # the gid of the text that explains them
-_PLAIN = {"parse_math": False, "usetex": False}
+_PLAIN = {"parse_math": False, "usetex": False}  # the style of text that is shown as it is written
 
 
 def axes_for(ax: Any, band: Band) -> Any:

@@ -11,8 +11,8 @@ from .. import _core, _input
 from .contextual_bandit import ContextualBandit
 from .linear_bandit import LinearBandit
 from .pairing import AnyBandit, arms_of
+from .progress import Progress
 from .streams import Seeder
-from .traces import Progress, Traces
 
 
 def play_in_python(
@@ -23,8 +23,8 @@ def play_in_python(
     seed: int,
     number: int,
     report: Progress,
-) -> Traces:
-    """Play a copy of the policy in the run that has this number."""
+) -> dict[str, _input.Array]:
+    """Play a copy of the policy in the run that has this number, and return its traces."""
     run: _LinearRun | _ContextualRun
     if isinstance(bandit, LinearBandit):
         run = _LinearRun(policy, bandit, seed, number)
@@ -32,7 +32,7 @@ def play_in_python(
         run = _ContextualRun(policy, bandit, seed, number)
     delay = bandit.delay
     unlearned: collections.deque[tuple[Any, ...]] = collections.deque()
-    columns: dict[str, list[Any]] = {}
+    readings = []
     played = 0
     with seeder.seeded(run.policy, run.episode.policy_seed()) as seed_newcomers:
         for checkpoint in checkpoints:
@@ -40,14 +40,12 @@ def play_in_python(
                 unlearned.append(run.play())
                 if len(unlearned) > delay:
                     run.learn(*unlearned.popleft())
-                if t == 0:  # a policy may build its parts once it has seen their size
+                if t == 0:  # a policy may make its generators once it has seen the arms
                     seed_newcomers()
                 report(1)
-            played, readings = checkpoint, run.readings()
-            columns = columns or {name: [] for name in readings}
-            for name, column in columns.items():
-                column.append(readings[name])
-    traces = {name: np.array([column]) for name, column in columns.items()}
+            played = checkpoint
+            readings.append(run.readings())
+    traces = {name: np.array([[each[name] for each in readings]]) for name in readings[0]}
     return traces | ({} if run.covered is None else {"covered": np.array([run.covered], bool)})
 
 

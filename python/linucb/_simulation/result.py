@@ -6,25 +6,28 @@ from typing import Any
 import numpy as np
 
 from .. import _input
-from .._input import counted
 from .._types import Band, Bools, Floats, Ints
 from . import plots
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SimulationResult:
-    """Readings from each run at each checkpoint. What does not apply is None.
+    """What `simulate` returns: the readings of each run at each of c checkpoints.
+
+    A reading that does not apply is `None`. On a `ContextualBandit` there is only `regret`. A
+    policy of your own gets the others if it has `width`, `log_det_ratio`, `radius` and `contains`.
 
     Attributes:
-        checkpoints: The round numbers, (c,).
-        regret: Cumulative pseudo-regret, (runs, c). On a ContextualBandit it is the only reading.
-        bound: `theory.realized_regret_bound` with the bandit's largest gap, (runs, c). It holds in
-            the runs that are covered. It is None with an `epsilon`, a `discount`, a `delay` or
-            `changes`, and for a policy of your own that exceeds it in such a run.
-        potential: Σ min(1, width²) over the arms, each as it was learned, (runs, c).
-        log_det_ratio: log det V − log det P, (runs, c).
-        covered: Whether θ* was inside the ellipsoid at every choice, (runs,). It is None with
-            `changes`.
+        checkpoints: The round numbers, `(c,)`.
+        regret: The sum of the gaps between the best mean on offer and the mean that was played,
+            `(runs, c)`.
+        bound: The run's own `theory.realized_regret_bound`, `(runs, c)`, which holds if the run is
+            covered. It is `None` with a self-tuned policy, an `epsilon`, a `discount`, a `delay` or
+            `changes`, and for a policy of your own that exceeds it in a covered run.
+        potential: Σ min(1, w²), for the width w that each row had as it was learned, `(runs, c)`.
+        log_det_ratio: log det V − log det P, `(runs, c)`.
+        covered: Whether the true `theta` was in the confidence ellipsoid at every choice,
+            `(runs,)`. It is `None` with `changes`.
     """
 
     checkpoints: Ints
@@ -49,9 +52,13 @@ class SimulationResult:
             ax: By default, matplotlib's current axes.
             label: The line's name in the legend, as plain text.
             bound: Whether to add the mean bound, as a dashed line.
-            band: "runs" shades the 10th to the 90th percentile of the runs, "mean" a 95% interval
-                of their mean, and None nothing. A note on the axes says which it is.
-            style: Keywords for the line, such as `color`.
+            band: `"runs"` shades the 10th to the 90th percentile of the runs, `"mean"` Student's
+                95% interval of their mean, and `None` nothing. A note on the axes says which it is.
+                One run has no band.
+            **style: Keywords for the line, such as `color`.
+
+        Raises:
+            ValueError: `bound` is asked for, and the result has none.
         """
         if bound and self.bound is None:
             raise ValueError("this result has no bound to plot")
@@ -89,6 +96,6 @@ class SimulationResult:
 
     def __repr__(self) -> str:
         return (
-            f"<SimulationResult of {counted(len(self.regret), 'run')}: mean regret "
+            f"<SimulationResult of {_input.counted(len(self.regret), 'run')}: mean regret "
             f"{self.regret[:, -1].mean():.4g} at round {self.checkpoints[-1]:,}>"
         )

@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _core, _input
+from .bound import bandit_has_bound
 from .linear_bandit import LinearBandit
-from .pairing import AnyBandit, bandit_has_bound, plays_in_core, require_pairing, require_rounds
+from .pairing import AnyBandit, plays_in_core, require_pairing
+from .progress import Progress, no_progress
 from .python_runs import play_in_python
 from .streams import Seeder
-from .traces import Progress, Traces, no_progress, store
 
-_RUNS_PER_THREAD = 8  # that are played together when each run has a bandit of its own
-_DELAYED_BYTES = 20  # at the least, for each reward that a run has yet to learn
+Traces = dict[str, _input.Array]  # each reading, with a first axis for the runs
+
+_RUNS_PER_THREAD = 8  # how many are played together, when each has a bandit of its own
+_DELAYED_BYTES = 20  # the least memory that a reward takes while it waits to be learned
 _SLICE = 0.1  # seconds in the compiled loop, after which Python sees Ctrl-C
 
 
@@ -46,7 +49,7 @@ class Study:
         """Raise if the function that makes the bandits gives two different ones for one run."""
         if isinstance(self.bandit, AnyBandit):
             return
-        first, again = (_arrays(self._bandit_for(self.bandit, 0, no_progress)) for _ in range(2))
+        first, again = (_values(self._bandit_for(self.bandit, 0, no_progress)) for _ in range(2))
         if not all(map(np.array_equal, first, again)):
             raise ValueError(
                 "bandit must depend on the run's number alone, since each policy and worker calls "
@@ -67,11 +70,11 @@ class Study:
                 "bandit must return a LinearBandit or a ContextualBandit, "
                 f"got {type(bandit).__name__}"
             )
-        require_pairing(self.policy, bandit, self.name)
-        require_rounds(bandit, self.checkpoints[-1])
+        require_pairing(self.policy, bandit, self.checkpoints[-1], self.name)
         return bandit
 
-    def _play(self, bandits: list[AnyBandit], runs: range, report: Progress) -> Traces:
+    def _play(self, bandits: list[Any], runs: range, report: Progress) -> Traces:
+        """Play the runs on one bandit for all, or on one for each."""
         if plays_in_core(self.policy):
             traces = self._play_compiled(bandits, runs, report)
         else:
@@ -81,14 +84,12 @@ class Study:
                     self.policy, self._seeder, bandit, self.checkpoints, self.seed, run, report
                 )
                 store(traces, runs, range(run, run + 1), part)
-        linear = [bandit for bandit in bandits if isinstance(bandit, LinearBandit)]
-        gaps = [bandit.max_gap for bandit in linear if bandit_has_bound(bandit)]
-        if len(gaps) == len(bandits):
-            traces["max_gap"] = np.broadcast_to(gaps, len(runs))
+        if all(map(bandit_has_bound, bandits)):
+            traces["max_gap"] = np.broadcast_to([bandit.max_gap for bandit in bandits], len(runs))
         return traces
 
-    def _play_compiled(self, bandits: list[AnyBandit], runs: range, report: Progress) -> Traces:
-        cores: list[Any] = [bandit._compiled for bandit in bandits]
+    def _play_compiled(self, bandits: list[Any], runs: range, report: Progress) -> Traces:
+        cores = [bandit._compiled for bandit in bandits]
         waiting = min(max(bandit.delay for bandit in bandits), self.checkpoints[-1])
         _core.require_memory("the delayed rewards", float(_DELAYED_BYTES * waiting))
         simulation = _core.Simulation(
@@ -106,9 +107,27 @@ class Study:
         }
 
 
-def _arrays(bandit: AnyBandit) -> tuple[Any, ...]:
-    """Return the values that fix a bandit's rewards and the order of its rows."""
+def store(whole: Traces, runs: range, piece: range, part: Traces) -> None:
+    """Copy `part`, the traces of a piece of the runs, into `whole`. The first call allocates it.
+
+    A trace that some piece lacks is dropped.
+    """
+    if not whole:
+        for name, trace in part.items():
+            whole[name] = np.zeros((len(runs), *trace.shape[1:]), trace.dtype)
+    for name in whole.keys() - part.keys():
+        del whole[name]
+    for name, trace in whole.items():
+        # A Python policy may give integers in one run and floats in the next.
+        whole[name] = trace.astype(np.result_type(trace, part[name]), copy=False)
+        whole[name][piece.start - runs.start : piece.stop - runs.start] = part[name]
+
+
+def _values(bandit: AnyBandit) -> list[Any]:
+    """Return the numbers and arrays that fix what a bandit shows and pays."""
+    values = [bandit.noise, bandit.reward, bandit.delay]
     if isinstance(bandit, LinearBandit):
-        return bandit.noise, bandit.theta, bandit.arms, *bandit.changes.values()
+        changes = bandit.changes
+        return [*values, bandit.theta, bandit.arms, bandit.offer, list(changes), *changes.values()]
     core = bandit._compiled
-    return bandit.noise, bandit.replace, core.contexts(), core.means(), core.labels()
+    return [*values, bandit.replace, core.contexts(), core.means(), core.labels()]

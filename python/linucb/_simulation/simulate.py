@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
-import importlib.util
-import sys
 import time
-from collections.abc import Callable, Iterator
-from concurrent import futures
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core, _input, theory
-from .._types import Floats, Ints
-from . import pairing
+from .. import _core, _input
+from .._types import Ints
+from .bound import regret_bound
 from .contextual_bandit import ContextualBandit
-from .executors import play_on
+from .executors import play_on, require_executor
 from .linear_bandit import LinearBandit
-from .pairing import AnyBandit
+from .pairing import AnyBandit, require_pairing, require_playable
+from .progress import progress_bar
 from .result import SimulationResult
-from .runs import Study
-from .traces import Progress, Traces, no_progress
+from .runs import Study, Traces
+
+Timed = tuple[SimulationResult, float]  # a result, and its speed in rounds a second
 
 _DEFAULT_CHECKPOINTS = 200
 _READING_BYTES = 32  # for each run and checkpoint: four traces of float64
-_BLOCK = 2**14  # readings for which the bound is computed at a time
 
 
 def simulate(
@@ -41,34 +38,49 @@ def simulate(
     executor: Executor | None = None,
     progress: bool | None = None,
 ) -> SimulationResult:
-    """Play a copy of `policy` in each run, and leave `policy` untouched.
+    """Play many runs of a policy against a bandit.
 
-    The noise, the offers and the contexts follow from (seed, run) alone. So every policy meets the
-    same ones, and the result is the same for any number of threads and any executor.
+    Each run plays a copy of the policy as it is now, with all that it has learned. The noise, the
+    offers, the contexts and the copy's seed follow from `seed` and the run's number alone. So every
+    policy meets the same ones, and the result is the same for any number of threads and any
+    executor.
+
+    A policy of your own plays in Python, as does a subclass that overrides `select` or `update`.
+    On a `LinearBandit` it needs `select(arms)` and `update(x, reward)`, and on the ball also
+    `best_direction()` or `sample()`. On a `ContextualBandit` it needs `select(context)` and
+    `update(arm, context, reward)`, and chooses among its own `arms`, or else the bandit's. Each
+    run gets `copy(seed=...)` if the policy has that call, and otherwise a deep copy. The generators
+    of NumPy, `random` and PyTorch that it holds are seeded for each run, but global ones are not.
 
     Args:
-        policy: A LinUCB or LinTS for a LinearBandit, or a DisjointLinUCB or DisjointLinTS for a
-            ContextualBandit. These play in C++, on all the threads. Any other object with their
-            `select` and `update` plays in Python, and each run reseeds the generators it holds.
-        bandit: A bandit, or a function from the run's number to one.
+        policy: A `LinUCB` or `LinTS` for a `LinearBandit`, or a `DisjointLinUCB` or `DisjointLinTS`
+            for a `ContextualBandit`; these play in C++, on all the threads. Or one of your own. It
+            is left untouched.
+        bandit: A bandit, or a function from the run's number to one. The function must depend on
+            that number alone, since each policy and each worker calls it anew.
         rounds: The length of each run.
         runs: How many runs to play.
         seed: Fixes every random stream.
-        checkpoints: Increasing round numbers, (c,), at which to take readings. By default there
+        checkpoints: Increasing round numbers, `(c,)`, at which to take readings. By default there
             are up to 200, evenly spaced, and the last is `rounds`.
         executor: A `concurrent.futures` executor of threads or processes, to spread the runs over.
+            For Dask, pass `client.get_executor()`.
         progress: Whether to show a bar. By default, long work on a terminal has one if tqdm is
             installed.
+
+    Raises:
+        TypeError: The policy cannot play this kind of bandit. None suits a `HybridLinUCB` or a
+            `VectorLinUCB`.
+        ValueError: The policy's features or arms are not the bandit's, or the results would not
+            fit in memory.
     """
-    named = [("policy", policy)]
-    [(result, _)] = simulate_each(
-        named, bandit, rounds, runs, seed, checkpoints, executor, progress
-    )
+    options = checkpoints, executor, progress
+    [(result, _)] = simulate_each([("policy", policy)], bandit, rounds, runs, seed, *options)
     return result
 
 
 def simulate_each(
-    policies: list[tuple[str, Any]],
+    policies: Collection[tuple[str, Any]],
     bandit: Any,
     rounds: int,
     runs: int,
@@ -76,84 +88,52 @@ def simulate_each(
     checkpoints: ArrayLike | None = None,
     executor: Executor | None = None,
     progress: bool | None = None,
-) -> Iterator[tuple[SimulationResult, float]]:
-    """Yield each policy's result and its rounds a second. All are checked before any plays.
+) -> Iterator[Timed]:
+    """Yield each policy's result as soon as it is ready. All are checked before any plays.
 
     `policies` holds pairs of the name that an error uses and the policy.
     """
-    _require_players(policies, bandit, executor)
-    rounds, runs = _count("rounds", rounds), _count("runs", runs)
-    if isinstance(bandit, AnyBandit):
-        pairing.require_rounds(bandit, rounds)
-    marks = _checkpoints(checkpoints, rounds)
-    readings = len(policies) * runs * len(marks)
+    rounds, runs, seed = _count("rounds", rounds), _count("runs", runs), _input.seed(seed)
+    for name, policy in policies:
+        require_playable(policy, name)
+        if isinstance(bandit, AnyBandit):
+            require_pairing(policy, bandit, rounds, name)
+    if not (isinstance(bandit, AnyBandit) or callable(bandit)):
+        expected = "a LinearBandit, a ContextualBandit or a function"
+        raise _input.wrong_type("bandit", expected, type(bandit).__name__)
+    if executor is not None:
+        require_executor(executor)
+    checkpoints = _checkpoints(checkpoints, rounds)
+    readings = len(policies) * runs * len(checkpoints)
     copies = 1 if executor is None else 2  # a task's traces are held at both ends
     _core.require_memory("the results", float(_READING_BYTES * readings * copies))
 
-    stops = marks.tolist() + ([rounds] if marks[-1] < rounds else [])
-    studies = [Study(policy, name, bandit, stops, _input.seed(seed)) for name, policy in policies]
+    # A run goes on to its last round, since `covered` is of all of them.
+    stops = checkpoints.tolist() + ([rounds] if checkpoints[-1] < rounds else [])
+    studies = [Study(policy, name, bandit, stops, seed) for name, policy in policies]
     if len(studies) > 1 or executor is not None:
         studies[0].require_repeatable_bandits()
     for study in studies:
         start = time.perf_counter()
-        with _progress_bar(progress, runs * rounds) as report:
+        with progress_bar(progress, runs * rounds) as report:
             if executor is None:
                 traces = study.play(range(runs), report)
             else:
                 traces = play_on(executor, study, runs, report)
         speed = runs * rounds / (time.perf_counter() - start)
-        yield _result(study.policy, marks, traces), speed
+        yield _result(study.policy, checkpoints, traces), speed
 
 
-def _require_players(policies: list[tuple[str, Any]], bandit: Any, executor: Any) -> None:
-    for name, policy in policies:
-        pairing.require_playable(policy, name)
-        if isinstance(bandit, AnyBandit):
-            pairing.require_pairing(policy, bandit, name)
-    if not (isinstance(bandit, AnyBandit) or callable(bandit)):
-        expected = "a LinearBandit, a ContextualBandit or a function"
-        raise _input.wrong_type("bandit", expected, type(bandit).__name__)
-    if not (executor is None or isinstance(executor, Executor)):
-        raise TypeError(
-            f"executor must be a concurrent.futures.Executor, got {type(executor).__name__}; "
-            "for a Dask client, pass client.get_executor()"
-        )
-    if isinstance(executor, getattr(futures, "InterpreterPoolExecutor", ())):
-        raise TypeError(
-            "executor must not be an InterpreterPoolExecutor, since NumPy cannot be imported in a "
-            "subinterpreter; pass a ProcessPoolExecutor or a ThreadPoolExecutor"
-        )
-
-
-def _result(policy: Any, marks: Ints, traces: Traces) -> SimulationResult:
-    kept = {name: trace[:, : len(marks)] for name, trace in traces.items() if trace.ndim == 2}
-    bound = None
-    has_readings = "radius" in kept and "log_det_ratio" in kept and "max_gap" in traces
-    if has_readings and pairing.policy_has_bound(policy):
-        bound = _bound(marks, kept["radius"], kept["log_det_ratio"], traces["max_gap"])
-        # A covered run above the bound shows that the policy does not choose by its radius.
-        if np.any((kept["regret"] > bound).any(axis=1) & traces.get("covered", True)):
-            bound = None
+def _result(policy: Any, checkpoints: Ints, traces: Traces) -> SimulationResult:
+    cut = {name: trace[:, : len(checkpoints)] for name, trace in traces.items() if trace.ndim == 2}
     return SimulationResult(
-        checkpoints=marks,
-        regret=kept["regret"],
-        bound=bound,
-        potential=kept.get("potential"),
-        log_det_ratio=kept.get("log_det_ratio"),
+        checkpoints=checkpoints,
+        regret=cut["regret"],
+        bound=regret_bound(policy, checkpoints, traces | cut),
+        potential=cut.get("potential"),
+        log_det_ratio=cut.get("log_det_ratio"),
         covered=traces.get("covered"),
     )
-
-
-def _bound(marks: Ints, radius: Floats, log_det_ratio: Floats, max_gap: Floats) -> Floats:
-    """Return each run's regret bound. To save memory, it may overwrite `radius`."""
-    bound = radius.astype(float, copy=False)
-    size = max(1, _BLOCK // len(marks))
-    for first in range(0, len(bound), size):
-        rows = slice(first, first + size)
-        bound[rows] = theory.realized_regret_bound(
-            marks, radius[rows], log_det_ratio[rows], max_gap=max_gap[rows, None]
-        )
-    return bound
 
 
 def _count(name: str, value: object) -> int:
@@ -175,16 +155,3 @@ def _checkpoints(given: ArrayLike | None, rounds: int) -> Ints:
     if array[0] < 1 or array[-1] > rounds or (array[1:] <= array[:-1]).any():
         raise ValueError(f"checkpoints must increase, from 1 up to rounds={rounds}, got {array}")
     return array.astype(np.int64)
-
-
-@contextlib.contextmanager
-def _progress_bar(wanted: bool | None, total: int) -> Iterator[Progress]:
-    """Yield what advances a bar. By default it shows on a terminal, once a second has passed."""
-    on_terminal = sys.stderr is not None and sys.stderr.isatty()
-    if not (wanted or (wanted is None and on_terminal and importlib.util.find_spec("tqdm"))):
-        yield no_progress
-        return
-    tqdm = _input.optional("tqdm", "progress=True").tqdm
-    delay = 0 if wanted else 1
-    with tqdm(total=total, unit=" rounds", unit_scale=True, delay=delay, leave=wanted) as bar:
-        yield bar.update

@@ -1,4 +1,8 @@
-"""Giving each run its own random numbers, wherever a Python policy keeps its generators."""
+"""Giving each run its own random numbers, wherever a Python policy keeps its generators.
+
+A deep copy of a policy has generators in the same state, so all its runs would draw alike. A source
+of random numbers is a generator or a linucb policy. They are found by following references.
+"""
 
 import contextlib
 import gc
@@ -16,15 +20,15 @@ _SHARING = threading.RLock()  # runs that draw from one generator take turns
 
 
 class Seeder:
-    """Seeds the generators and the linucb policies that each copy of one policy holds."""
+    """Seeds the sources that each copy of one policy holds."""
 
     def __init__(self, policy: Any) -> None:
         self.original = _parts(policy)
-        self.shared: list[Any] | None = None  # its generators that the copies hold too
+        self.shared: list[Any] | None = None  # generators that a copy holds too, as in a closure
 
     @contextlib.contextmanager
     def seeded(self, duplicate: Any, seed: int) -> Iterator[Callable[[], None]]:
-        """Seed a copy. Yield a call that seeds what it has taken up since.
+        """Seed a copy. Yield a call that seeds the sources that the copy has gained since.
 
         The first linucb policy gets `seed` itself, so that a wrapper plays as the bare policy does.
         Each generator gets its state back at the end, since the caller may hold it too.
@@ -42,7 +46,8 @@ class Seeder:
         def seed_newcomers() -> None:
             known = set(map(id, held))
             new = [s for s in _sources(_parts(duplicate, self.original)) if id(s) not in known]
-            # A linucb policy may be the caller's too. One without a seed has its own draws anyway.
+            # A new source may be the caller's own, so it is locked, and restored at the end. A
+            # linucb policy without a seed is left alone, since its draws are its own already.
             new = [s for s in new if _is_generator(s) or s.seed is not None]
             if new:
                 stack.enter_context(_SHARING)
@@ -89,7 +94,7 @@ def _parts(root: Any, skip: Container[int] = ()) -> dict[int, Any]:
 
 
 def _sources(parts: dict[int, Any]) -> list[Any]:
-    """Return the generators and linucb policies among these objects."""
+    """Return the sources of random numbers among these objects."""
     kinds = set(filter(_reseeder, set(map(type, parts.values()))))
     return [part for part in parts.values() if type(part) in kinds]
 
