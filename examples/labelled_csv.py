@@ -13,7 +13,7 @@ LAYOUT = "the file must be one table under one line of names; see --sep, --encod
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    """Adds the flags that `read` takes."""
+    """Add the flags that `read` takes."""
     add = parser.add_argument
     add("csv", nargs="?", help="a table with one labelled example in each row")
     add("--label", metavar="COLUMN", help="the labels' column; required with a file")
@@ -26,7 +26,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def read(args: argparse.Namespace) -> pd.DataFrame:
-    """Returns the labels and the features, or says what keeps the file from being a clean table."""
+    """Return the labels and the features, or say what keeps the file from being a clean table."""
     if args.label is None or args.label in args.drop:
         raise ValueError("--label is required, and must name a column that is not dropped")
     text = [args.label, *args.text]
@@ -72,7 +72,7 @@ def read(args: argparse.Namespace) -> pd.DataFrame:
 
 
 def refuse(column: pd.Series, is_wrong: pd.Series, cure: str) -> None:
-    """Raises an error that names the first wrong cell, if there is one."""
+    """Raise an error that names the first wrong cell, if there is one."""
     if is_wrong.any():
         row = is_wrong.idxmax()
         cell = "an empty cell" if pd.isna(column[row]) else repr(str(column[row]))
@@ -80,7 +80,7 @@ def refuse(column: pd.Series, is_wrong: pd.Series, cure: str) -> None:
 
 
 def require_categories(column: pd.Series, is_label: bool) -> None:
-    """Refuses text that holds totals, numbers gone wrong, or two spellings of one category."""
+    """Refuse text that holds totals, numbers gone wrong, or two spellings of one category."""
     refuse(column, column.str.match(TOTAL), "remove the rows of totals, or see --text")
     numbers = pd.to_numeric(column, errors="coerce")
     if numbers.count() or (not is_label and column.str.match(STARTS_AS_A_NUMBER).any()):
@@ -91,7 +91,7 @@ def require_categories(column: pd.Series, is_label: bool) -> None:
 
 
 def require_no_id(column: pd.Series) -> None:
-    """Refuses a column that tells the rows apart, and so says nothing of a new one."""
+    """Refuse a column that tells the rows apart, and so says nothing of a new one."""
     count, kind = column.nunique(), column.dtype.kind
     # Distinct integers that are neither in order nor close together are a measure, such as a price.
     is_serial = kind in "iu" and count == len(column)
@@ -105,7 +105,7 @@ def require_no_id(column: pd.Series) -> None:
 
 
 def contexts_of(features: pd.DataFrame) -> NDArray[np.float64]:
-    """Standardises the numbers, makes the text one-hot, and adds a column of ones."""
+    """Standardise the numbers, make the text one-hot, and add a column of ones."""
     numbers = features.select_dtypes("number")
     standard = (numbers - numbers.mean()) / numbers.std().replace(0, 1)
     encoded = pd.get_dummies(features.assign(**standard)).to_numpy(float)

@@ -28,7 +28,7 @@ POLICIES = {
 
 
 def read_letters(path: str) -> np.ndarray:
-    """Returns a row of letters for each mushroom, or says what keeps the file from being that."""
+    """Return a row of letters for each mushroom, or say what keeps the file from being that."""
     with open(path, encoding="utf-8-sig", newline="") as file:
         rows = [[field.strip() for field in row] for row in csv.reader(file)]
     lines = [(number, row) for number, row in enumerate(rows, 1) if any(row)]
@@ -57,7 +57,7 @@ def play(
     rounds: int,
     rng: np.random.Generator,
 ) -> float:
-    """Returns the expected regret, against eating just the safe mushrooms."""
+    """Return the expected regret, against eating just the safe mushrooms."""
     regret = 0.0
     for _ in range(rounds):
         i, is_lucky = int(rng.random() * len(contexts)), rng.random() < 0.5

@@ -19,7 +19,7 @@ COLUMNS = ["item_id", "click", "propensity_score"]
 
 
 def read_log(path: str) -> pd.DataFrame:
-    """Returns the log, or says what keeps the file from being one."""
+    """Return the log, or say what keeps the file from being one."""
     log = pd.read_csv(path, skipinitialspace=True, low_memory=False).rename(columns=str.strip)
     if not set(COLUMNS) <= set(log.columns) or log.filter(like="user_feature").columns.empty:
         raise ValueError(
@@ -39,7 +39,7 @@ def read_log(path: str) -> pd.DataFrame:
 
 
 def compare(log: pd.DataFrame) -> pd.DataFrame:
-    """Returns each policy's click rate, its 95% interval, and the rows that it rests on."""
+    """Return each policy's click rate, its 95% interval, and the rows that it rests on."""
     users = log.filter(like="user_feature").astype(str).apply(lambda column: column.str.strip())
     one_hot = pd.get_dummies(users.sort_index(axis=1), dtype=float) / np.sqrt(users.shape[1])
     contexts = one_hot.assign(intercept=1).to_numpy(float)

@@ -13,7 +13,7 @@ import numpy as np
 
 SERVICE = Path(__file__).with_name("recommender_service.py")
 DIM, USERS, ITEMS = 6, 4000, 300
-HOURS, TICK, VISITS = 6, 600, 300  # a tick is in seconds, and the visits are those of one tick
+HOURS, TICK, VISITS = 6, 600, 300  # a tick is in seconds, and has this many visits
 HOUR, SPLIT = 3600, 3600  # the candidate is fitted on what is settled by SPLIT
 CATEGORIES = ["books", "films", "games"]
 

@@ -18,7 +18,7 @@ def fit(x: Array, rewards: Array) -> LinUCB:
 
 
 def play(policy: LinUCB, seed: int) -> LinUCB:
-    """Plays from all that is known, and returns only what is new, since a row is merged once."""
+    """Play from all that is known, and return only what is new, since a row is merged once."""
     rng, policy, news = np.random.default_rng(seed), policy.copy(), BLANK.copy()
     for _ in range(1000):
         arms = rng.normal(size=(20, DIM)) / np.sqrt(DIM)
