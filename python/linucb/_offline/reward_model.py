@@ -1,5 +1,7 @@
 """The reward model m(x, a) of `evaluate`: a ridge regression, in the form that suits the log."""
 
+from __future__ import annotations  # or else importing linucb would load numpy.random
+
 import dataclasses
 import math
 from typing import Any, NamedTuple

@@ -1,5 +1,7 @@
 """The parts of a log in which its tests look for a pattern."""
 
+from __future__ import annotations  # or else importing linucb would load numpy.random
+
 import numpy as np
 
 from .._types import Ints

@@ -1,5 +1,7 @@
 """The policy that `evaluate` judges, as its probabilities in any block of a log's rows."""
 
+from __future__ import annotations  # or else importing linucb would load numpy.random
+
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
