@@ -1,4 +1,4 @@
-"""The fastest NumPy and SciPy that we know for each job."""
+"""The fastest NumPy, SciPy and Faiss that we know for each job, and checks of our answers."""
 
 from collections.abc import Callable
 from functools import partial
@@ -40,8 +40,15 @@ def scorers(policy: Any, arms: Array) -> list[Run]:
 
 
 def assert_best(policy: Any, arms: Array, choice: int) -> None:
+    """Checks a choice against a full scan by NumPy, in float64."""
     scores = np.asarray(scorers(policy, arms.astype(float, copy=False))[1]())
     assert scores[choice] >= scores.max() - 1e-9, "the chosen arm is not the best"
+
+
+def assert_slates(scores: Array, slates: Array) -> None:
+    """Checks slates of ten against the scores of a full scan."""
+    expected = np.argsort(-scores, axis=-1, kind="stable")[..., :10]
+    np.testing.assert_array_equal(slates, expected, "a slate is not the full scan's")
 
 
 def best_ten(scores: Array) -> Array:
@@ -56,7 +63,7 @@ def greedy_slates(thetas: Array, items: Array) -> Array:
 
 
 def faiss_slates(thetas: Array, items: Array) -> Array:
-    """The same by Faiss's exact search."""
+    """Each θ's ten best items by their means, by Faiss's exact search."""
     import faiss
 
     faiss.omp_set_num_threads(1)
@@ -108,7 +115,7 @@ def incremental_play(arms: Array, rewards: list[float]) -> Run:
 
 
 def incremental_pass(arms: Array) -> Run:
-    """The O(Kd) part of one such round, all in the arms' own precision."""
+    """The O(Kd) part of one round of `incremental_play`, all in the arms' own precision."""
     means, variances = np.zeros(len(arms), arms.dtype), np.ones(len(arms), arms.dtype)
     gain = arms[0] / 100
 
@@ -134,7 +141,7 @@ def faiss_scan(arms: Array) -> Callable[[Array], int]:
 
 
 class Vectorised:
-    """n policies with alpha=1 on the same arms: the same O(Kd) updates, in preallocated arrays."""
+    """n policies with alpha=1 on the same arms, with O(Kd) updates in preallocated arrays."""
 
     def __init__(self, n: int, arms: Array) -> None:
         self.arms, self.each = arms, np.arange(n)
@@ -158,7 +165,7 @@ class Vectorised:
 
 
 def simulation(rng: Rng, arms: Array, theta: Array, noise: float, rounds: int, runs: int) -> Array:
-    """Returns each run's regret."""
+    """Plays all the runs together, and returns each one's regret."""
     policies, truth, regret = Vectorised(runs, arms), arms @ theta, np.zeros(runs)
     for _ in range(rounds):
         chosen = policies.select()
@@ -179,20 +186,6 @@ def disjoint_play(inverse: Array, thetas: Array, contexts: list[Array]) -> None:
         inverse[a] -= gain[:, None] * u[a]
 
 
-def one_hot_play(
-    inverse: Array, thetas: Array, columns: list[Array], choices: list[int], reward: float
-) -> None:
-    """Disjoint rounds that read only the columns in use. It plays `choices`, as ties may differ."""
-    ger = get_blas_funcs("ger", (thetas,))
-    for used, a in zip(columns, choices, strict=True):
-        variances = inverse[:, used[:, None], used].sum(axis=(1, 2))
-        (thetas[:, used].sum(axis=1) + np.sqrt(variances)).argmax()
-        u = inverse[a, used].sum(axis=0)
-        gain = u / (1 + variances[a])
-        thetas[a] += gain * (reward - thetas[a, used].sum())
-        ger(-1.0, gain, u, a=inverse[a].T, overwrite_a=True)
-
-
 def contracting(policy: Any, items: Array) -> Callable[[Array], Array]:
     """Scores user ⊗ item in the items' precision, with the user contracted into the model first."""
     q, radius = items.shape[1], policy.radius
@@ -210,13 +203,8 @@ def contracting(policy: Any, items: Array) -> Callable[[Array], Array]:
     return scores
 
 
-def disjoint_chooser(
-    inverse: Array,
-    thetas: Array,
-    contexts: Array,
-    choose: Callable[[Array], Array] = lambda scores: scores.argmax(axis=1),
-) -> Run:
-    """Chooses for many contexts by one matrix product over their packed outer products."""
+def disjoint_slates(inverse: Array, thetas: Array, contexts: Array) -> Run:
+    """Each context's ten best arms, by one matrix product over their packed outer products."""
     d, size = thetas.shape[1], 500
     i, j = np.triu_indices(d)
     packed = inverse[:, i, j] * np.where(i == j, 1, 2).astype(inverse.dtype)
@@ -229,7 +217,7 @@ def disjoint_chooser(
             x = np.ascontiguousarray(block.T)
             for row in range(d):
                 np.multiply(x[row:], x[row], out=products[starts[row] : starts[row + 1]])
-            choices.append(choose(block @ thetas.T + np.sqrt(products.T @ packed.T)))
+            choices.append(best_ten(block @ thetas.T + np.sqrt(products.T @ packed.T)))
         return np.concatenate(choices)
 
     return run

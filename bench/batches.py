@@ -1,4 +1,14 @@
-"""Production work: learning from a log, and slates for many requests in one call."""
+"""Batches.
+
+Learning from a log, and slates of ten for many requests, on the embeddings. The first job is timed
+whole, and other slates for one request. A rival that ranks by the means does not explore, and so
+does far less.
+
+A batch gains least when the widths decide: for a member with no click yet, a large `alpha`, or a
+model that has barely seen some directions. `DisjointLinTS` needs every width. A member with t < d
+rows costs O(t²d) for each decision, or O(td²) with a full `prior_precision`. Collinear or far
+off-centre rows are learned by a slower, stable method.
+"""
 
 import importlib.util
 from collections.abc import Callable, Iterator
@@ -7,23 +17,23 @@ from functools import partial
 import numpy as np
 
 import baselines
-from embeddings import generated, leading, taste
-from harness import Array, Rng, Row, race, sphere, threads, timed
+from baselines import assert_slates
+from data import Data, describe, leading, sphere, taste
+from harness import Array, Rng, Row, Run, race, ratio, speed_up, threads, timed
 from linucb import ArmSet, Crossed, DisjointLinUCB, LinUCB, VectorLinUCB
 
-
-def assert_slates(scores: Array, slates: Array) -> None:
-    expected = np.argsort(-scores, axis=-1, kind="stable")[..., :10]
-    np.testing.assert_array_equal(slates, expected, "a slate is not the full scan's")
+GAIN = "Gain from 2 threads"
 
 
-def with_two_threads(row: Row, run: Callable[[], object]) -> Row:
-    def on(count: int) -> None:
+def thread_gain(run: Run) -> Row:
+    """A last cell for a row: how much faster linucb is on two threads than on one."""
+
+    def seconds(count: int) -> float:
         with threads(count):
-            run()
+            return timed(run)
 
-    two, one = race(partial(on, 2), partial(on, 1), repeats=5)
-    return row._replace(note=f"{row.note}; two threads give {one / two:.1f}x".lstrip("; "))
+    one, two = np.min([[seconds(1), seconds(2)] for _ in range(5)], axis=0)
+    return {GAIN: ratio(one / two)}
 
 
 def clicked(rng: Rng, arms: Array, n: int) -> LinUCB:
@@ -32,20 +42,21 @@ def clicked(rng: Rng, arms: Array, n: int) -> LinUCB:
     return policy
 
 
-def learn(rng: Rng, arms: Array, n: int) -> Row:
+def learn(rng: Rng, arms: Array, n: int, kind: str = "rows") -> Row:
     """n float64 rows join a trained model."""
     policy, d = clicked(rng, arms, 2 * arms.shape[1]), arms.shape[1]
-    rows, rewards = arms[rng.integers(len(arms), size=n)].astype(float), rng.normal(size=n)
+    batch, rewards = arms[rng.integers(len(arms), size=n)].astype(float), rng.normal(size=n)
 
     def ours() -> Array:
         learner = policy.copy()
-        learner.update(rows, rewards)
+        learner.update(batch, rewards)
         return learner.theta
 
     gram = policy.gram
-    theirs = partial(baselines.normal_equations, gram, gram @ policy.theta, rows, rewards)
+    theirs = partial(baselines.normal_equations, gram, gram @ policy.theta, batch, rewards)
     np.testing.assert_allclose(ours(), theirs(), atol=1e-9)
-    return with_two_threads(Row(f"update, {n:,} x {d}", *race(ours, theirs)), ours)
+    job = f"Learn {n:,} {kind}, d = {d}"
+    return speed_up(job, *race(ours, theirs), "SciPy, normal equations") | thread_gain(ours)
 
 
 def rerank(rng: Rng, arms: Array, n: int = 500, requests: int = 20) -> Row:
@@ -56,8 +67,12 @@ def rerank(rng: Rng, arms: Array, n: int = 500, requests: int = 20) -> Row:
         lambda score=score: [baselines.best_ten(score(x)) for x in stack]
         for score in baselines.row_scorers(policy, arms.dtype)
     ]
-    seconds = race(lambda: [policy.top_k(x, 10) for x in stack], *rivals, per=requests)
-    return Row(f"ten of {n} fresh x {arms.shape[1]}", *seconds)
+
+    def ours() -> list[Array]:
+        return [policy.top_k(x, 10) for x in stack]
+
+    job = f"The best ten of {n} fresh candidates, d = {arms.shape[1]}"
+    return speed_up(job, *race(ours, *rivals, per=requests)) | thread_gain(ours)
 
 
 def members(rng: Rng, arms: Array, users: int = 256, history: int = 20) -> Row:
@@ -75,10 +90,9 @@ def members(rng: Rng, arms: Array, users: int = 256, history: int = 20) -> Row:
 
     assert_slates(vector.ucb(arms, members=range(8)), ours()[:8])
     theirs = partial(baselines.greedy_slates, vector.theta.astype(arms.dtype), arms)
-    name = f"members of {history} rows, {len(arms):,} x {arms.shape[1]}"
-    return with_two_threads(
-        Row(name, *race(ours, theirs, repeats=3, per=users), "means alone"), ours
-    )
+    job = f"Slates for {users} members of {history} rows each, {describe(arms)}"
+    seconds = race(ours, theirs, repeats=3, per=users)
+    return speed_up(job, *seconds, "NumPy, by the means") | thread_gain(ours)
 
 
 def named(rng: Rng, contexts: Array, k: int, m: int = 2000) -> Row:
@@ -94,20 +108,20 @@ def named(rng: Rng, contexts: Array, k: int, m: int = 2000) -> Row:
     grams = [(own := x[shown == arm].astype(float)).T @ own for arm in range(k)]
     covariances = 0.5**2 * np.linalg.inv(np.eye(policy.dim) + grams)
     arrays = [array.astype(batch.dtype) for array in (covariances, policy.theta, batch)]
-    theirs = baselines.disjoint_chooser(*arrays, choose=baselines.best_ten)
-    name = f"{k:,} named arms, d = {policy.dim}"
-    return with_two_threads(Row(name, *race(ours, theirs, repeats=3, per=m)), ours)
+    theirs = baselines.disjoint_slates(*arrays)
+    job = f"Slates for {m:,} contexts, {k:,} named arms, d = {policy.dim}"
+    return speed_up(job, *race(ours, theirs, repeats=3, per=m)) | thread_gain(ours)
 
 
-def nightly(rng: Rng, items: Array, rows: int, users: int, p: int = 8) -> Iterator[Row]:
+def nightly(rng: Rng, items: Array, n: int, users: int, p: int = 8) -> Iterator[Row]:
     """A fit on a log of user ⊗ item rows, and then ten items for every user. Each side runs once.
 
     The rivals fit in float32 and rank by the means, so they do not explore at all.
     """
     q, people = items.shape[1], sphere(rng, users, p).astype(items.dtype)
-    who, what = people[rng.integers(users, size=rows)], items[rng.integers(len(items), size=rows)]
+    who, what = people[rng.integers(users, size=n)], items[rng.integers(len(items), size=n)]
     appeal = np.einsum("ij,ij->i", who @ rng.normal(size=(p, q)), what)
-    clicks = (rng.random(rows) < 0.1 + 0.05 * appeal).astype(items.dtype)
+    clicks = (rng.random(n) < 0.1 + 0.05 * appeal).astype(items.dtype)
     results = {}
 
     def ours() -> None:
@@ -119,30 +133,31 @@ def nightly(rng: Rng, items: Array, rows: int, users: int, p: int = 8) -> Iterat
         results["theta"] = baselines.crossed_fit(who, what, clicks)
         search(people @ results["theta"], items)
 
-    seconds, name = timed(ours), f"nightly, {rows:,} rows and {users:,} users"
-    yield Row(name, seconds, timed(partial(theirs, baselines.greedy_slates)), "means alone")
+    seconds = timed(ours)
     assert_slates(results["policy"].ucb(Crossed(people[:50], items)), results["slates"][:50])
-    np.testing.assert_allclose(results["theta"].ravel(), results["policy"].theta, atol=1e-3)
-    if importlib.util.find_spec("faiss"):
-        yield Row(
-            "the same, against Faiss", seconds, timed(partial(theirs, baselines.faiss_slates))
-        )
     with threads(2):
-        yield Row("the same, 2 threads against 1", timed(ours), seconds)
+        gain = {GAIN: ratio(seconds / timed(ours))}
+
+    job = f"Fit {n:,} rows, then slates of {len(items):,} items for {users:,} users"
+    job += f", d = {p} × {q}"
+    searches = {"NumPy": baselines.greedy_slates}
+    if importlib.util.find_spec("faiss"):
+        searches["Faiss"] = baselines.faiss_slates
+    for name, search in searches.items():
+        search(items[:1], items)  # so that no import is timed
+        their_seconds = timed(partial(theirs, search))
+        np.testing.assert_allclose(results["theta"].ravel(), results["policy"].theta, atol=1e-3)
+        yield speed_up(job, seconds, their_seconds, f"{name}, by the means") | gain
 
 
-def on_features(rng: Rng, arms: Array) -> Iterator[Row]:
-    narrow = leading(arms, 32)
+def rows(rng: Rng, data: Data) -> Iterator[Row]:
+    arms, narrow = data.embeddings, leading(data.embeddings, 32)
     yield from nightly(rng, narrow, 25 * len(arms), 5 * len(arms) // 2)
-    for some, n in (narrow, 100_000), (arms, 20_000), (arms, 256):
-        yield learn(rng, some, n)
-    for d in (64, 128, 384):
-        yield rerank(rng, leading(arms, d))
-    for d in (64, 384):
-        yield members(rng, leading(arms, d))
+    yield learn(rng, narrow, 100_000)
+    yield learn(rng, np.c_[np.eye(31), np.ones(31)], 100_000, "one-hot rows with an intercept")
+    yield learn(rng, arms, 20_000)
+    yield learn(rng, arms, 256)
+    yield rerank(rng, leading(arms, 128))
+    yield rerank(rng, arms)
+    yield members(rng, arms)
     yield named(rng, narrow, 1000)
-    yield named(rng, leading(arms, 100), 900)
-
-
-def cases(rng: Rng) -> Iterator[Row]:
-    return on_features(rng, generated(rng, 40_000, 384))

@@ -1,5 +1,14 @@
-"""Whole runs on an ArmSet from a blank policy, building the set included."""
+"""Catalogues.
 
+The time for a round, over a whole run on an `ArmSet` of float64 rows on the sphere. Building the
+set counts. NumPy updates every mean and width in O(Kd). The early rounds cost most, so short runs
+gain least. A full scan takes O(Kd²), so put a catalogue in an `ArmSet`. On input that defeats its
+search, such as arms that all tie, a policy goes back to scanning.
+
+![The time for a round against the number of arms](figures/catalogue.png)
+"""
+
+import io
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,21 +16,15 @@ from functools import partial
 import numpy as np
 
 import baselines
-from harness import Array, Rng, Row, best_times, duration, race, sphere
+from data import Data, describe, sphere
+from harness import Array, Rng, Row, best_times, race, speed_up
 from linucb import ArmSet, LinUCB
 
-
-def clusters(rng: Rng, n: int, d: int) -> Array:
-    x = rng.normal(size=(50, d))[rng.integers(50, size=n)] + 0.05 * rng.normal(size=(n, d))
-    return x / np.linalg.norm(x, axis=1).max()
+Step = Callable[[LinUCB, Array, int], object]  # what a policy learns, given its arm and the round
 
 
-def duplicates(rng: Rng, n: int, d: int) -> Array:
-    return sphere(rng, 20, d)[rng.integers(20, size=n)]
-
-
-def run(rng: Rng, name: str, arms: Array, noise: float, rounds: int) -> Row:
-    """Seconds a round, against NumPy's O(Kd) updates. Ten of the choices are checked."""
+def round_times(rng: Rng, arms: Array, noise: float, rounds: int) -> tuple[float, float]:
+    """Seconds a round, for linucb and for NumPy's O(Kd) updates. Ten choices are checked."""
     n, d = arms.shape
     means, noises = arms @ sphere(rng, 1, d)[0], noise * rng.normal(size=rounds)
     policy, seconds = LinUCB(d, noise=noise), 0.0
@@ -37,44 +40,32 @@ def run(rng: Rng, name: str, arms: Array, noise: float, rounds: int) -> Row:
         start = time.perf_counter()
     steps = np.clip(10**6 // n // d, 5, 10_000)
     theirs = best_times(baselines.incremental_play(arms, [0.5] * steps), repeats=4)[0] / steps
-    return Row(
-        f"{name}, {n:,} x {d}, R = {noise:g}", seconds / rounds, theirs, f"{rounds:,} rounds"
-    )
+    return seconds / rounds, theirs
 
 
-def slates(rng: Rng, n: int, d: int, rounds: int) -> Row:
-    """The ratio is top-10 over top-1. Both learn from their best arm, so the runs are the same."""
-    arms = sphere(rng, n, d)
-    arm_set, means, noises = ArmSet(arms), arms[:, 0], (0.1 * rng.normal(size=rounds)).tolist()
-
-    def play(k: int) -> Array:
-        policy = LinUCB(d, noise=0.1)
-        for error in noises:
-            i = policy.top_k(arm_set, k)[0]
-            policy.update(arms[i], means[i] + error)
-        return policy.theta
-
-    np.testing.assert_array_equal(play(1), play(10))
-    seconds = race(partial(play, 1), partial(play, 10), repeats=3, per=rounds)
-    return Row(f"top-1 against top-10, {n:,} x {d}", *seconds, f"{rounds:,} rounds")
+def run(rng: Rng, arms: Array, noise: float, rounds: int) -> Row:
+    job = f"{rounds:,} rounds on an `ArmSet`, noise {noise:g}, {describe(arms)}"
+    return speed_up(job, *round_times(rng, arms, noise, rounds))
 
 
-def against_scans(name: str, arms: Array, step: Callable[[LinUCB, Array, int], object]) -> Row:
-    """1,000 rounds on an ArmSet against the same on the plain array."""
+def against_scans(arms: Array, step: Step, rounds: int = 1000) -> tuple[float, float]:
+    """Seconds a round, on an ArmSet and on the plain array."""
+    choices = {}
 
-    def play(wrap: Callable[[Array], object]) -> list[int]:
-        policy, given, chosen = LinUCB(arms.shape[1], alpha=1), wrap(arms), []
-        for t in range(1000):
+    def play(wrap: Callable[[Array], object]) -> None:
+        policy, given = LinUCB(arms.shape[1], alpha=1), wrap(arms)
+        chosen = choices[wrap] = []
+        for t in range(rounds):
             chosen.append(policy.select(given))
             step(policy, arms[chosen[-1]], t)
-        return chosen
 
-    assert play(ArmSet) == play(np.asarray)
-    seconds = race(partial(play, ArmSet), partial(play, np.asarray), repeats=5, per=1000)
-    return Row(f"{name}, {len(arms):,} x {arms.shape[1]}", *seconds, "against the plain array")
+    seconds = race(partial(play, ArmSet), partial(play, np.asarray), repeats=3, per=rounds)
+    assert choices[ArmSet] == choices[np.asarray], "the chosen arm is not the best"
+    return seconds
 
 
-def hostile(rng: Rng) -> Iterator[Row]:
+def hostile(rng: Rng) -> Row:
+    """The worst of several inputs that are made to defeat an ArmSet's shortlists."""
     arms, kicks = sphere(rng, 20_000, 16), rng.normal(size=(1000, 64))
 
     def learn(policy: LinUCB, x: Array, t: int) -> None:
@@ -88,44 +79,46 @@ def hostile(rng: Rng) -> Iterator[Row]:
         if t % every == 0:
             policy.forget(0.9)
 
-    yield against_scans("never learning: all arms tie", arms, lambda policy, x, t: None)
-    yield against_scans("rewards of 0", arms, lambda policy, x, t: policy.update(x, 0))
-    yield against_scans("arms 1e-15 apart", arms[0] + 1e-15 * arms, learn)
-    yield against_scans("one arm 1e12 long", np.r_[1e12 * arms[:1], arms[1:]], learn)
-    for n, d in ((300, 16), (3000, 16), (20_000, 16), (100_000, 2)):
-        yield against_scans("a lurching estimate", sphere(rng, n, d), lurch)
     wide = sphere(rng, 3000, 64)
-    yield against_scans("arms 1e-9 apart", wide[0] + 1e-9 * wide, learn)
-    yield against_scans("a lurching estimate", wide, lurch)
-    for every in (1, 8):
-        yield against_scans(f"forgetting every {every}", arms, partial(forget, every=every))
+    inputs = [
+        (arms, lambda policy, x, t: None),  # all arms tie for ever
+        (arms, lambda policy, x, t: policy.update(x, 0)),
+        (arms[0] + 1e-15 * arms, learn),
+        (wide[0] + 1e-9 * wide, learn),
+        (np.r_[1e12 * arms[:1], arms[1:]], learn),
+        *((some, lurch) for some in (arms[:300], arms[:3000], arms, wide, sphere(rng, 100_000, 2))),
+        (arms, partial(forget, every=1)),
+        (arms, partial(forget, every=8)),
+    ]
+    times = [against_scans(*each) for each in inputs]
+    worst = max(times, key=lambda seconds: seconds[0] / seconds[1])
+    job = f"The worst of {len(inputs)} inputs that are made to defeat the search"
+    return speed_up(job, *worst, "linucb on a plain array")
 
 
-def cases(rng: Rng) -> Iterator[Row]:
-    yield run(rng, "sphere", sphere(rng, 10**6, 32), 0.1, 10**5)
-    yield run(rng, "sphere", sphere(rng, 10**5, 32), 1, 10**4)
-    yield run(rng, "50 clusters", clusters(rng, 10**5, 32), 0.1, 10**4)
-    yield run(rng, "20 distinct", duplicates(rng, 60_000, 16), 1, 3000)
-    yield run(rng, "sphere", sphere(rng, 10**5, 32), 0.1, 100)
-    yield run(rng, "sphere", sphere(rng, 20_000, 384), 0.1, 2000)
-    yield slates(rng, 10**5, 32, 10**4)
+def rows(rng: Rng, data: Data) -> Iterator[Row]:
+    yield run(rng, sphere(rng, 10**6, 32), 0.1, 10**5)
+    yield run(rng, sphere(rng, 10**5, 32), 1, 10**4)
+    yield run(rng, sphere(rng, 10**5, 32), 0.1, 100)
+    yield hostile(rng)
 
 
-def plot(rng: Rng, path: str, d: int = 32, rounds: int = 10_000) -> Iterator[Row]:
-    """Draws the time for a round against the number of arms."""
-    from matplotlib import pyplot as plt
+def figure(rng: Rng, d: int = 32, rounds: int = 10_000) -> bytes:
+    """A PNG of the time for a round against the number of arms."""
+    from matplotlib.figure import Figure
 
     counts, lines = [10**e * m for e in range(1, 6) for m in (1, 3)] + [10**6], []
     for n in counts:
         arms, policy = sphere(rng, n, d), LinUCB(d, alpha=1)
-        row = run(rng, "sphere", arms, 0.1, rounds)
+        ours, theirs = round_times(rng, arms, 0.1, rounds)
         scan = best_times(partial(policy.ucb, arms))[0]
-        lines.append([row.theirs, scan, row.ours])
-        yield row._replace(note=f"ucb: {duration(scan)}")
-    figure, ax = plt.subplots(figsize=(6.4, 4), layout="constrained")
+        lines.append([theirs, scan, ours])
+    ax = Figure(figsize=(6.4, 4), layout="constrained").subplots()
     names = ["tuned NumPy, O(Kd) updates", "linucb, scoring every arm", "linucb, ArmSet"]
     ax.loglog(counts, 1e6 * np.array(lines), "o-", label=names, markersize=4)
     ax.set(xlabel="arms, K", ylabel="µs a round", title=f"d = {d}, {rounds:,} rounds, one thread")
     ax.grid(alpha=0.3)
     ax.legend()
-    figure.savefig(path, dpi=110)
+    png = io.BytesIO()
+    ax.figure.savefig(png, format="png", dpi=110)
+    return png.getvalue()

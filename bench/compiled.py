@@ -1,16 +1,23 @@
-"""Simulations beside the loops that their users would write in Numba."""
+"""Beside Numba.
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+The time for a simulated round, against loops written out in Numba (`bench/compiled.py`). Those use
+`fastmath`, keep each arm's mean and width up to date, and check nothing. The two sides draw their
+own noise, so their regrets agree only roughly. On the smallest problems linucb pays for its stable
+update, which takes d square roots. It steps several runs together in the CPU's vector unit.
+"""
+
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numba
 import numpy as np
 
 import linucb
-from harness import Array, Rng, Row, race, sphere
+from data import Data, describe, sphere
+from harness import Array, Rng, Row, race, speed_up
 
 NOISE, SPREAD = 0.1, 0.3  # of the rewards, and the noise that Thompson sampling is told
+Study = Callable[[], float]  # plays, and returns the regret
 
 by_hand = numba.njit(fastmath=True, error_model="numpy")
 inlined = numba.njit(fastmath=True, inline="always")
@@ -137,32 +144,31 @@ def calling_loop(
     return rounds * truth.max() - total
 
 
-def agreeing(name: str, ours: partial[float], theirs: partial[float], rounds: int) -> Row:
+def agreeing(job: str, ours: Study, theirs: Study, rounds: int) -> Row:
     """Times two studies that draw their own noise, so that their regrets agree only roughly."""
     np.testing.assert_allclose(ours(), theirs(), rtol=0.5)
-    return Row(name, *race(ours, theirs, per=rounds))
+    return speed_up(job, *race(ours, theirs, per=rounds), "Numba")
 
 
 def mean_regret(policy: object, bandit: object, rounds: int, runs: int) -> float:
     return linucb.simulate(policy, bandit, rounds, runs).regret[:, -1].mean()
 
 
-def mean_of(loop: partial[float], runs: int) -> float:
+def mean_of(loop: Study, runs: int) -> float:
     return np.mean([loop() for _ in range(runs)])
 
 
 def linear(rng: Rng, method: str, n: int, d: int, runs: int, rounds: int) -> Row:
     arms, theta = sphere(rng, n, d), sphere(rng, 1, d)[0]
     bandit = linucb.LinearBandit(arms, theta, NOISE)
-    if method == "UCB":
+    if method == "LinUCB":
         policy, loop = linucb.LinUCB(d, alpha=1), ucb_loop
     else:
         policy, loop = linucb.LinTS(d, noise=SPREAD, ridge=1), thompson_loop
     ours = partial(mean_regret, policy, bandit, rounds, runs)
     theirs = partial(mean_of, partial(loop, rng, arms, arms @ theta, rounds), runs)
-    return agreeing(
-        f"{method}, {n:,} x {d}, {runs} x {rounds:,} rounds", ours, theirs, runs * rounds
-    )
+    length = f"{'one run' if runs == 1 else f'{runs} runs'} of {rounds:,} rounds"
+    return agreeing(f"`{method}`, {length}, {describe(arms)}", ours, theirs, runs * rounds)
 
 
 def contextual(rng: Rng, k: int, d: int, rounds: int = 50_000) -> Row:
@@ -171,32 +177,26 @@ def contextual(rng: Rng, k: int, d: int, rounds: int = 50_000) -> Row:
     bandit = linucb.ContextualBandit(contexts, means, noise=NOISE)
     ours = partial(mean_regret, linucb.DisjointLinUCB(d, k, alpha=1), bandit, rounds, 1)
     theirs = partial(disjoint_loop, rng, contexts, means, means.max(axis=1), rounds)
-    return agreeing(f"contexts, {k} arms, d = {d}, one run", ours, theirs, rounds)
+    job = f"`DisjointLinUCB`, one run of {rounds:,} rounds, {k} arms, d = {d}"
+    return agreeing(job, ours, theirs, rounds)
 
 
-def inside(rng: Rng, n: int, d: int, rounds: int = 20_000) -> Iterator[Row]:
+def inside(rng: Rng, n: int, d: int, rounds: int = 20_000) -> Row:
     arms = sphere(rng, n, d)
     truth, arm_set = arms @ sphere(rng, 1, d)[0], linucb.ArmSet(arms)
 
-    def ours(length: int) -> float:
-        own = np.random.default_rng(length)  # which no other thread draws from
-        return calling_loop(own, linucb.LinUCB(d, alpha=1), arm_set, arms, truth, length)
+    def ours() -> float:
+        return calling_loop(rng, linucb.LinUCB(d, alpha=1), arm_set, arms, truth, rounds)
 
-    name, theirs = f"called from Numba, {n:,} x {d}", partial(ucb_loop, rng, arms, truth, rounds)
-    yield agreeing(name, partial(ours, rounds), theirs, rounds)
-    lengths = [10 * rounds] * 2
-    with ThreadPoolExecutor(2) as pool:
-        together, in_turn = lambda: [*pool.map(ours, lengths)], lambda: [*map(ours, lengths)]
-        yield Row(f"{name}, 2 threads against 1", *race(together, in_turn, per=sum(lengths)))
+    theirs = partial(ucb_loop, rng, arms, truth, rounds)
+    return agreeing(f"`LinUCB` called from a Numba loop, {describe(arms)}", ours, theirs, rounds)
 
 
-def cases(rng: Rng) -> Iterator[Row]:
-    for method in "UCB", "Thompson":
-        yield linear(rng, method, 10, 5, runs=1, rounds=100_000)
-        yield linear(rng, method, 10, 5, runs=64, rounds=1000)
-        yield linear(rng, method, 1000, 16, runs=64, rounds=1000)
-        yield linear(rng, method, 50_000, 16, runs=2, rounds=1000)
-    for k, d in (4, 5), (10, 8), (26, 16):
-        yield contextual(rng, k, d)
-    yield from inside(rng, 10, 5)
-    yield from inside(rng, 1000, 16)
+def rows(rng: Rng, data: Data) -> Iterator[Row]:
+    yield linear(rng, "LinUCB", 10, 5, runs=1, rounds=100_000)
+    yield linear(rng, "LinUCB", 10, 5, runs=64, rounds=1000)
+    yield linear(rng, "LinTS", 10, 5, runs=1, rounds=100_000)
+    yield linear(rng, "LinTS", 50_000, 16, runs=2, rounds=1000)
+    yield contextual(rng, 4, 5)
+    yield inside(rng, 10, 5)
+    yield inside(rng, 1000, 16)

@@ -1,4 +1,10 @@
-"""Users on one ArmSet of embeddings, against NumPy in the embeddings' own precision."""
+"""Embeddings.
+
+The time for a round, when each user gets a blank policy on one `ArmSet` of the embeddings. Building
+the set counts. A user likes two items. Clicks are played with `alpha=0.5`, and other rewards with
+their true `noise`. NumPy does only the O(Kd) part of a round, all in float32, or for Thompson
+sampling one product and an argmax. It does best while its rows fit in the cache.
+"""
 
 import importlib.util
 import time
@@ -8,52 +14,19 @@ from functools import partial
 import numpy as np
 
 import baselines
-from harness import Array, Rng, Row, best_times
+from data import Data, describe, leading, taste
+from harness import Array, Rng, Row, best_times, speed_up
 from linucb import ArmSet, LinTS, LinUCB
 
 
-def unit(x: Array) -> Array:
-    """Rows of length 1, or 0."""
-    lengths = np.linalg.norm(x, axis=1, keepdims=True)
-    return x / np.where(lengths > 0, lengths, 1)
-
-
-def generated(rng: Rng, n: int, d: int) -> Array:
-    """Unit float32 rows about 500 topics, with the decaying spectrum of sentence embeddings."""
-    topics = rng.standard_normal((500, d), np.float32)[rng.integers(500, size=n)]
-    topics[:, 0] = 2  # what all rows have in common
-    spread = (np.arange(d, dtype=np.float32) + 10) ** -0.55
-    return unit((topics + rng.standard_normal((n, d), np.float32)) * spread)
-
-
-def leading(arms: Array, d: int) -> Array:
-    """The arms on their d leading directions."""
-    if d >= arms.shape[1]:
-        return arms
-    sample = arms[:: max(1, len(arms) // 4000)]
-    return unit(arms @ np.linalg.eigh(sample.T @ sample)[1][:, : -d - 1 : -1])
-
-
-def taste(rng: Rng, arms: Array) -> Array:
-    """Each arm's mean reward, for a user who likes two of them."""
-    liked = arms[rng.integers(len(arms), size=2)].sum(axis=0, keepdims=True)
-    return (arms @ unit(liked)[0]).astype(float)
-
-
-def label(arms: Array) -> str:
-    return f"{len(arms):,} x {arms.shape[1]} {arms.dtype}"
-
-
-def users(
-    rng: Rng, arms: Array, count: int, rounds: int, clicks: bool = False, discount: float = 1
-) -> Row:
+def users(rng: Rng, arms: Array, count: int, rounds: int, clicks: bool) -> Row:
     """A blank policy for each user. Building the set counts, and each last choice is checked."""
     tastes = [taste(rng, arms) for _ in range(count)]
     radius = {"alpha": 0.5} if clicks else {"noise": 0.1}
     start = time.perf_counter()
     arm_set, seconds = ArmSet(arms), 0.0
     for means in tastes:
-        policy = LinUCB(arms.shape[1], discount=discount, **radius)
+        policy = LinUCB(arms.shape[1], **radius)
         for _ in range(rounds):
             i = policy.select(arm_set)
             policy.update(arms[i], rng.random() < means[i] if clicks else rng.normal(means[i], 0.1))
@@ -61,29 +34,31 @@ def users(
         seconds += time.perf_counter() - start
         baselines.assert_best(policy, arms, choice)
         start = time.perf_counter()
-    name = f"{'clicks' if clicks else 'R = 0.1'}, {label(arms)}"
-    name += f", γ = {discount}" if discount < 1 else ""
+    rewards = "clicks" if clicks else "noise 0.1"
+    job = f"{count} users of {rounds:,} rounds each, {rewards}, {describe(arms)}"
     theirs = best_times(baselines.incremental_pass(arms), repeats=14)[0]
-    return Row(name, seconds / (count * rounds), theirs, f"{count} x {rounds:,} rounds")
+    return speed_up(job, seconds / (count * rounds), theirs)
 
 
 def thompson(rng: Rng, arms: Array, rounds: int = 1000) -> Iterator[Row]:
     """Against one product and an argmax, and against Faiss's 8-bit scan if it is installed."""
-    means, policy, arm_set = taste(rng, arms), LinTS(arms.shape[1], noise=0.3, seed=0), ArmSet(arms)
+    means, policy = taste(rng, arms), LinTS(arms.shape[1], noise=0.3, seed=0)
     start = time.perf_counter()
+    arm_set = ArmSet(arms)
     for _ in range(rounds):
         i = policy.select(arm_set)
         policy.update(arms[i], rng.random() < means[i])
     ours = (time.perf_counter() - start) / rounds
     assert policy.copy().select(arms) == policy.select(arm_set), "the chosen arm is not the best"
     theirs = best_times(lambda: (arms @ arms[0]).argmax(), repeats=14)[0]
-    yield Row(f"LinTS, {label(arms)}", ours, theirs, f"{rounds:,} rounds")
+    job = f"{rounds:,} rounds of Thompson sampling, clicks, {describe(arms)}"
+    yield speed_up(job, ours, theirs)
     if importlib.util.find_spec("faiss"):
         search = baselines.faiss_scan(arms)
         draws = np.float32([policy.sample() for _ in range(200)])
         right = np.mean([search(draw) == (arms @ draw).argmax() for draw in draws])
         theirs = best_times(partial(search, draws[0]), repeats=14)[0]
-        yield Row("the same, against Faiss", ours, theirs, f"which finds {right:.0%} of the best")
+        yield speed_up(job, ours, theirs, f"Faiss in 8 bits, right in {right:.0%} of draws")
 
 
 def churn(rng: Rng, arms: Array, rounds: int) -> Row:
@@ -101,26 +76,15 @@ def churn(rng: Rng, arms: Array, rounds: int) -> Row:
     ours = (time.perf_counter() - start) / rounds
     assert policy.select(arm_set) == policy.select(arms, available=live), "not the best arm"
     theirs = best_times(baselines.incremental_pass(arms), repeats=14)[0]
-    return Row(f"changing, {label(arms)}", ours, theirs, f"{rounds:,} rounds")
+    job = f"{rounds:,} rounds that each replace an arm, noise 0.1, {describe(arms[:first])}"
+    return speed_up(job, ours, theirs)
 
 
-def on_features(rng: Rng, arms: Array) -> Iterator[Row]:
-    narrow, middle = leading(arms, 32), leading(arms, 128)
-    yield users(rng, middle, 20, 30, clicks=True)
+def rows(rng: Rng, data: Data) -> Iterator[Row]:
+    arms = data.embeddings
+    for d in (24, 100, 128):
+        yield users(rng, leading(arms, d), 20, 30, clicks=True)
     yield users(rng, arms, 3, 300, clicks=True)
-    for some, count in (narrow, 3), (middle, 2), (arms, 1):
-        yield users(rng, some, count, 3000)
-    yield from thompson(rng, middle)
-    yield churn(rng, narrow, min(3000, len(arms) // 3))
-
-
-def cases(rng: Rng) -> Iterator[Row]:
-    return on_features(rng, generated(rng, 40_000, 384))
-
-
-def widths(rng: Rng) -> Iterator[Row]:
-    """The same two runs at widths that fill no vector, and in both precisions."""
-    for d, dtype in [(d, "f4") for d in (23, 24, 47, 50, 100, 257, 768)] + [(128, "f8")]:
-        arms = generated(rng, 40_000, d).astype(dtype)
-        yield users(rng, arms, 10, 30, clicks=True)
-        yield users(rng, arms, 1, 1000)
+    yield users(rng, leading(arms, 128), 2, 3000, clicks=False)
+    yield from thompson(rng, leading(arms, 128))
+    yield churn(rng, leading(arms, 32), min(3000, len(arms) // 3))

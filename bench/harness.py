@@ -1,21 +1,16 @@
-"""Timing, test data and the report. Import it before NumPy: it gives BLAS one thread."""
+"""Timing, and the rows of a table. Import it before NumPy: it gives every library one thread."""
 
 import os
 
-os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+for _name in ("OPENBLAS", "MKL", "OMP", "LINUCB"):
+    os.environ[f"{_name}_NUM_THREADS"] = "1"
 for _name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # where set, these slow NumPy down
     os.environ.pop(_name, None)
 
 import contextlib
-import ctypes
-import functools
-import platform
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,26 +20,44 @@ import linucb
 Array = NDArray[Any]
 Rng = np.random.Generator
 Run = Callable[[], object]
-
-
-class Row(NamedTuple):
-    """One line of a report: seconds for linucb and for its rival."""
-
-    name: str
-    ours: float
-    theirs: float
-    note: str = ""
-
-    def __str__(self) -> str:
-        times = f"{duration(self.ours):>10} {duration(self.theirs):>10}"
-        return f"{self.name:46} {times} {self.theirs / self.ours:8.2f}x  {self.note}".rstrip()
+Row = dict[str, str]  # one line of a table: the text under each column's heading
 
 
 def duration(seconds: float) -> str:
+    """A time to three significant figures."""
+    rounded = float(f"{seconds:.3g}")
     for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
-        if seconds >= size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds / 1e-9:.3g} ns"
+        if rounded >= size:
+            return f"{rounded / size:g} {unit}"
+    return f"{rounded / 1e-9:g} ns"
+
+
+def ratio(value: float) -> str:
+    """A ratio to one decimal, or from 10 on to two significant figures."""
+    rounded = float(f"{value:.2g}")
+    return f"{value:.1f}×" if rounded < 10 else f"{rounded:,.0f}×"
+
+
+def speed_up(job: str, ours: float, theirs: float, rival: str = "NumPy") -> Row:
+    """A row for linucb's seconds beside a rival's."""
+    return {
+        "Job": job,
+        "linucb": duration(ours),
+        "Rival": rival,
+        "Its time": duration(theirs),
+        "Speed-up": ratio(theirs / ours),
+    }
+
+
+def overhead(job: str, seconds: float, plain_seconds: float, plain_job: str) -> Row:
+    """A row for a job's seconds beside those of a plainer job in linucb."""
+    return {
+        "Job": job,
+        "Time": duration(seconds),
+        "Plainer job": plain_job,
+        "Its time": duration(plain_seconds),
+        "Times as long": ratio(seconds / plain_seconds),
+    }
 
 
 def timed(run: Run) -> float:
@@ -72,37 +85,3 @@ def threads(n: int) -> Iterator[None]:
         yield
     finally:
         linucb.set_num_threads(before)
-
-
-def sphere(rng: Rng, n: int, d: int) -> Array:
-    x = rng.normal(size=(n, d))
-    x /= np.sqrt(np.einsum("ij,ij->i", x, x))[:, None]
-    return x
-
-
-@functools.cache
-def fma_loop() -> tuple[Run, float] | None:
-    """A loop at the FMA peak of the instruction set in use, and its count of multiply-adds."""
-    flags = {"avx512": ["-mavx512f", "-DBYTES=64"], "avx2": ["-mavx2", "-mfma", "-DBYTES=32"]}
-    command = [os.environ.get("CXX", "c++"), "-O2", "-ffp-contract=fast", "-shared", "-fPIC"]
-    command += flags.get(linucb._core.instruction_set(), ["-DBYTES=16"])
-    with tempfile.TemporaryDirectory() as folder:
-        library = Path(folder, "peak.so")
-        try:
-            subprocess.run(
-                [*command, Path(__file__).with_name("peak.cpp"), "-o", library], check=True
-            )
-        except (OSError, subprocess.CalledProcessError):
-            return None
-        spin = ctypes.CDLL(str(library)).spin
-    spin.restype = ctypes.c_double
-    run = functools.partial(spin, ctypes.c_long(10**6), (ctypes.c_double * 2)(1, 0.5))
-    return run, run()
-
-
-def describe_machine() -> None:
-    cpu = platform.processor() or platform.machine()
-    with contextlib.suppress(OSError, StopIteration), open("/proc/cpuinfo") as file:
-        cpu = next(line.split(":")[1].strip() for line in file if line.startswith("model name"))
-    print(f"{'CPU':16} {cpu}, {os.cpu_count()} logical cores")
-    linucb.show_config()

@@ -1,30 +1,38 @@
-"""How often `evaluate` covers a known value, on logs made from labelled tables and of clicks.
+"""Intervals.
 
-python bench/intervals.py letter.csv:lettr shuttle.csv:class
+How often `evaluate`'s 95% interval covers a known value, by each method. A log from a table earns 1
+for the right class. Its *good* and *weak* policies are greedy, and are fitted on many rows and on
+few. Wilson's binomial interval takes `effective_rows` as its sample size. Where few rows have heavy
+weights it can cover too seldom, while ours covers more often than it must.
+
+In the simulated slates, a click's chance falls from place to place, and one draw decides all of a
+slate's clicks.
 """
 
-import argparse
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import NamedTuple
-
-from harness import Array, Rng, threads  # isort: split
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import stats
 
-from linucb import DisjointLinUCB, LogWarning, evaluate, replay
+from data import Data, Table
+from harness import Array, Rng, Row, ratio
+from linucb import DisjointLinUCB, EvaluationResult, LogWarning, evaluate
+from slate_logs import SETTINGS, World
 
+LOGS = 400  # for each row
 METHODS = ["dr", "snips", "ips"]
+Z = 1.959964  # the normal quantile of a 95% interval
+
 Log = tuple[Array, Array, Array, Array]  # contexts, actions, rewards and propensities
+Results = dict[str, list[EvaluationResult]]  # for each method, its result on each log
 
 
 class Case(NamedTuple):
+    """A policy whose value is known, and a source of logs to judge it on."""
+
     name: str
     policy: DisjointLinUCB | Array
-    arms: int
     value: float
     new_log: Callable[[], Log]
 
@@ -37,16 +45,14 @@ def classifier(rng: Rng, x: Array, labels: Array, arms: int, rows: int) -> Disjo
     return policy
 
 
-def labelled(rng: Rng, path: str, label: str, rows: int = 20_000) -> Iterator[Case]:
+def labelled(rng: Rng, table: Table, rows: int = 20_000) -> Iterator[Case]:
     """A log's rows are drawn from the table, so a policy's value is its accuracy on the table."""
-    table = pd.read_csv(path)
-    labels, classes = pd.factorize(table.pop(label), sort=True)
-    x = np.c_[stats.zscore(table.to_numpy(float)), np.ones(len(table))]
-    fits = {"weak": 60, "fair": 1000, "good": 10_000}
-    policies = {name: classifier(rng, x, labels, len(classes), seen) for name, seen in fits.items()}
+    name, x, labels = table
+    weak, good = (classifier(rng, x, labels, labels.max() + 1, seen) for seen in (60, 10_000))
+    value = np.mean(good.select(x) == labels)
 
-    def case(judged: str, logging: str, epsilon: float) -> Case:
-        logger = policies[logging].copy(seed=int(rng.integers(2**32)))
+    def case(logger_name: str, epsilon: float) -> Case:
+        logger = weak.copy(seed=int(rng.integers(2**32)))
         logger.epsilon = epsilon
 
         def new_log() -> Log:
@@ -54,13 +60,11 @@ def labelled(rng: Rng, path: str, label: str, rows: int = 20_000) -> Iterator[Ca
             actions, propensities = logger.choose(x[drawn])
             return x[drawn], actions, actions == labels[drawn], propensities
 
-        name = f"{judged} on {'uniform' if epsilon == 1 else f'{logging}, epsilon={epsilon}'}"
-        value = np.mean(policies[judged].select(x) == labels)
-        return Case(f"{Path(path).name}: {name}", policies[judged], len(classes), value, new_log)
+        text = f"The good policy on {rows:,} rows of *{name}*, logged {logger_name}"
+        return Case(text, good, value, new_log)
 
-    yield case("good", "weak", 1)
-    for pair in ("good", "weak"), ("good", "fair"), ("weak", "good"):
-        yield from (case(*pair, epsilon) for epsilon in (0.2, 0.05))
+    yield case("uniformly", 1)
+    yield case("by the weak one with ε = 0.05", 0.05)
 
 
 def rare_clicks(rng: Rng, rows: int = 10_000, arms: int = 80, rate: float = 0.004) -> Case:
@@ -74,7 +78,7 @@ def rare_clicks(rng: Rng, rows: int = 10_000, arms: int = 80, rate: float = 0.00
         return x[drawn], actions, rng.random(rows) < means[drawn, actions], np.full(rows, 1 / arms)
 
     value = means[np.arange(len(x)), policy.select(x)].mean()
-    return Case("rare clicks", policy, arms, value, new_log)
+    return Case(f"Rare clicks, {rows:,} uniform rows of {arms} arms", policy, value, new_log)
 
 
 def spread(rng: Rng, arms: int, rows: int = 20_000) -> Case:
@@ -88,60 +92,82 @@ def spread(rng: Rng, arms: int, rows: int = 20_000) -> Case:
         clicks = rng.random(rows) < rates[actions]
         return np.ones((rows, 1)), actions, clicks, np.full(rows, 1 / arms)
 
-    return Case(f"spread over {arms} arms", policy, arms, 0.03, new_log)
+    name = f"A policy that spreads over half of {arms} arms, {rows:,} uniform rows"
+    return Case(name, policy, 0.03, new_log)
 
 
-def wilson(share: Array, n: Array, z: float = 1.959964) -> tuple[Array, Array]:
-    half = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
-    return tuple((share + z**2 / (2 * n) + side * half) / (1 + z**2 / n) for side in (-1, 1))
+def wilson(share: Array, n: Array) -> Array:
+    """Wilson's interval for each share of n trials, as (low, high) rows."""
+    centre = share + Z**2 / (2 * n)
+    half = Z * np.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2))
+    return np.c_[centre - half, centre + half] / (1 + Z**2 / n)[:, None]
 
 
-def judged(case: Case) -> dict[str, float]:
-    """What each method makes of one new log. Every log is honest, so a refusal stops the study."""
-    log, found = case.new_log(), {}
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", LogWarning)
-        results = {method: evaluate(case.policy, *log, method) for method in METHODS}
-        found["warned"] = bool(caught)
-        caught.clear()
-        replay(DisjointLinUCB(log[0].shape[1], case.arms, alpha=1), *log)
-        found["replay warned"] = bool(caught)
-    intervals = {method: result.interval for method, result in results.items()}
-    intervals["wilson"] = wilson(results["snips"].value, results["snips"].effective_rows)
-    for name, (low, high) in intervals.items():
-        found |= {f"{name} covers": low <= case.value <= high, f"{name} width": high - low}
-    return found | {method: result.value - case.value for method, result in results.items()}
+def field(results: list[EvaluationResult], name: str) -> Array:
+    return np.array([getattr(result, name) for result in results])
 
 
-def summary(case: Case, logs: int) -> dict[tuple[str, str], str]:
-    found = pd.DataFrame([judged(case) for _ in range(logs)])
-    mean, errors = found.mean(), (found[METHODS] ** 2).mean() ** 0.5
-    needed = 2 * found["dr"].abs().quantile(0.95)  # by any interval that is centred on the estimate
+def coverage(intervals: Array, value: float) -> str:
+    return f"{np.mean((intervals[:, 0] <= value) & (value <= intervals[:, 1])):.1%}"
+
+
+def mean_width(intervals: Array) -> float:
+    return np.diff(intervals).mean()
+
+
+def rms_error(results: list[EvaluationResult], value: float) -> float:
+    return np.sqrt(np.mean((field(results, "value") - value) ** 2))
+
+
+def judged(policy: object, logs: Iterator[tuple[Log, dict[str, Any]]]) -> Results:
+    """Evaluates each log with its keywords. Every log is honest, so a refusal stops the run."""
+    results = {method: [] for method in METHODS}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", LogWarning)
+        for log, keywords in logs:
+            for method in METHODS:
+                results[method].append(evaluate(policy, *log, method, **keywords))
+    return results
+
+
+def covered(results: Results, value: float) -> Row:
     return {
-        ("", "value"): f"{case.value:.4f}",
-        **{("covers", name): f"{mean[f'{name} covers']:.1%}" for name in [*METHODS, "wilson"]},
-        ("÷ wilson", "width"): f"{mean['dr width'] / mean['wilson width']:.2f}",
-        ("÷ wilson", "needed"): f"{needed / mean['wilson width']:.2f}",
-        **{("error", method): f"{error:.4f}" for method, error in errors.items()},
-        ("bias/s.e.", "ips"): f"{mean['ips'] / found['ips'].sem():.1f}",
-        ("warns", "evaluate"): f"{mean['warned']:.1%}",
-        ("warns", "replay"): f"{mean['replay warned']:.1%}",
+        f"Covered by `{method}`": coverage(field(results[method], "interval"), value)
+        for method in METHODS
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("tables", nargs="*", metavar="CSV:LABEL", help="its other columns numbers")
-    parser.add_argument("--logs", type=int, default=1000, help="for each line (1000)")
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    rng = np.random.default_rng(args.seed)
-    cases = [case for table in args.tables for case in labelled(rng, *table.rsplit(":", 1))]
-    cases += [rare_clicks(rng), spread(rng, 100), spread(rng, 500)]
-    with threads(1):
-        lines = {case.name: summary(case, args.logs) for case in cases}
-    print(pd.DataFrame(lines).T.to_string())
+def single_actions(case: Case, logs: int) -> Row:
+    results = judged(case.policy, ((case.new_log(), {}) for _ in range(logs)))
+    rival = wilson(field(results["snips"], "value"), field(results["snips"], "effective_rows"))
+    errors = (f"{rms_error(results[method], case.value):.4f}" for method in METHODS)
+    return {
+        f"Each of {logs:,} logs": case.name,
+        "Value": f"{case.value:.3f}",
+        **covered(results, case.value),
+        "Covered by Wilson's": coverage(rival, case.value),
+        "Width of `dr` ÷ Wilson's": ratio(
+            mean_width(field(results["dr"], "interval")) / mean_width(rival)
+        ),
+        "RMS error of `dr`, `snips`, `ips`": ", ".join(errors),
+    }
 
 
-if __name__ == "__main__":
-    main()
+def slates(world: World, logs: int) -> Row:
+    results = judged(world.candidate, map(world.new_log, range(logs)))
+    normal_width = 2 * Z * rms_error(results["dr"], world.value)
+    return {
+        f"Each of {logs:,} logs": str(world.setting),
+        **covered(results, world.value),
+        "Width of `dr` ÷ 3.92 times its RMS error": ratio(
+            mean_width(field(results["dr"], "interval")) / normal_width
+        ),
+    }
+
+
+def rows(rng: Rng, data: Data) -> Iterator[Row]:
+    cases = [case for table in data.tables for case in labelled(rng, table)]
+    for case in [*cases, rare_clicks(rng), spread(rng, 100)]:
+        yield single_actions(case, LOGS)
+    for setting in SETTINGS:
+        yield slates(World(setting), LOGS)

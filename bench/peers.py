@@ -1,34 +1,21 @@
-"""Time an online round, choosing and learning, in four libraries and through their adapters.
+"""Adapters.
 
-    python bench/peers.py        # needs the `peers` extra
-
-Both sides run the same loop on the same data, on one thread, in turns; the best turn counts. They
-must make the same choices throughout, except in Thompson sampling, whose random streams differ.
+One online round, choosing and learning, in another library and through the adapter that replaces
+it. Both run the same loop on the same data. They must make the same choices, except in Thompson
+sampling, whose random streams differ.
 """
 
-import os
-
-os.environ.pop("OPENBLAS_CORETYPE", None)  # let OpenBLAS pick its best kernels
-os.environ.pop("OPENBLAS_L2_SIZE", None)
-os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "LINUCB")})
-
-import argparse
-import platform
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
-from importlib.metadata import version
-from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import linucb
+from data import Data
+from harness import Rng, Row, duration, ratio
 
-TARGET = 20
-SHAPES = (10, 16, 200), (100, 64, 30)  # arms, features, rounds in a turn
+TURNS = 7  # for each side, of which the best counts
 
 Round = Callable[[int], int]  # plays round t, and returns the arm
 
@@ -103,62 +90,43 @@ def coba(module: Any, name: str, problem: Problem) -> Round:
     return play
 
 
-# For each library's loop: the module that it is given, and the policies that are timed.
+Loop = Callable[[Any, str, Problem], Round]  # given a module, and the name of a policy in it
+
+# For each library: its loop, which has its adapter's name; its module; and the policies to time.
 LIBRARIES = {
-    mabwiser: ("mabwiser.mab", ["LinUCB", "LinGreedy", "LinTS"]),
-    contextualbandits: ("contextualbandits.online", ["LinUCB", "LinTS"]),
-    river: ("river.bandit", ["LinUCBDisjoint"]),
-    coba: ("coba.learners", ["LinUCBLearner"]),
+    "MABWiser": (mabwiser, "mabwiser.mab", ["LinUCB", "LinGreedy", "LinTS"]),
+    "contextualbandits": (contextualbandits, "contextualbandits.online", ["LinUCB", "LinTS"]),
+    "River": (river, "river.bandit", ["LinUCBDisjoint"]),
+    "Coba": (coba, "coba.learners", ["LinUCBLearner"]),
 }
 
 
-def race(sides: list[Round], first: int, rounds: int, turns: int, must_agree: bool) -> list[float]:
-    """Return each side's best µs for a round."""
-    best = [np.inf] * len(sides)
-    for start in range(first, first + rounds * turns, rounds):
+def round_times(
+    loop: Loop, module: str, name: str, arms: int, dim: int, rounds: int
+) -> list[float]:
+    """The library's and the adapter's seconds a round. They take turns of so many rounds."""
+    problem = Problem(arms, dim, rounds * TURNS)
+    modules = module, f"linucb.compat.{loop.__name__}"
+    sides, best = [loop(import_module(each), name, problem) for each in modules], [np.inf, np.inf]
+    for start in range(arms, arms + rounds * TURNS, rounds):
         choices = []
         for i, play in enumerate(sides):
             began = time.perf_counter()
             choices.append([play(t) for t in range(start, start + rounds)])
-            best[i] = min(best[i], (time.perf_counter() - began) / rounds * 1e6)
-        if must_agree and choices[0] != choices[1]:
-            sys.exit(f"the choices differ in rounds {start} to {start + rounds}")
+            best[i] = min(best[i], (time.perf_counter() - began) / rounds)
+        assert name == "LinTS" or choices[0] == choices[1], f"{module}'s {name} chooses otherwise"
     return best
 
 
-def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    for line in info.read_text().splitlines() if info.exists() else ():
-        if line.startswith("model name"):
-            return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--turns", type=int, default=7, help="turns for each side (7)")
-    turns = parser.parse_args().turns
-    if turns < 1:
-        parser.error("--turns must be at least 1")
-    try:
-        originals = {loop: import_module(module) for loop, (module, _) in LIBRARIES.items()}
-    except ImportError as error:
-        sys.exit(f"{error}: install the `peers` extra")
-
-    print(f"{processor()}, one thread, Python {platform.python_version()}")
-    packages = "numpy", *(loop.__name__ for loop in LIBRARIES)
-    print(f"linucb {linucb.__version__}", *(f"{p} {version(p)}" for p in packages), sep=", ")
-    print(f"\n{'':26}{'arms':>5}{'d':>4}{'library µs':>12}{'adapter µs':>12}{'ratio':>8}")
-    for loop, (_, policies) in LIBRARIES.items():
-        adapter = import_module(f"linucb.compat.{loop.__name__}")
-        for name, (arms, dim, rounds) in product(policies, SHAPES):
-            problem = Problem(arms, dim, rounds * turns)
-            sides = [loop(module, name, problem) for module in (originals[loop], adapter)]
-            theirs, ours = race(sides, arms, rounds, turns, must_agree=name != "LinTS")
-            note = "" if theirs >= TARGET * ours else f"  below the target of {TARGET}"
-            figures = f"{theirs:12,.0f}{ours:12.1f}{theirs / ours:7.0f}×"
-            print(f"{f'{loop.__name__} {name}':26}{arms:5}{dim:4}{figures}{note}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def rows(rng: Rng, data: Data) -> Iterator[Row]:
+    for library, (loop, module, policies) in LIBRARIES.items():
+        for name in policies:
+            theirs, ours = round_times(loop, module, name, arms=10, dim=16, rounds=200)
+            larger = round_times(loop, module, name, arms=100, dim=64, rounds=30)
+            yield {
+                "Policy, with 10 arms and d = 16": f"`{name}` of {library}",
+                "Adapter": duration(ours),
+                "Library": duration(theirs),
+                "Speed-up": ratio(theirs / ours),
+                "Speed-up with 100 arms and d = 64": ratio(larger[0] / larger[1]),
+            }

@@ -1,28 +1,30 @@
-"""The regret of policies with no settings, and the longest pause for a refit.
+"""Self-tuning.
 
-    python bench/tuning.py rivals    # needs vowpalwabbit, bayesianbandits and scikit-learn
-    python bench/tuning.py awkward
-    python bench/tuning.py pause
+Each figure is the mean regret, as a share of what choosing at random loses. The tasks
+(`bench/tuning_tasks.py`) are in raw units; digits and wine are scikit-learn's copies of UCI tables.
+The first two policies have no settings. SquareCB is Vowpal Wabbit's
+`--cb_explore_adf --squarecb -q UA`. bayesianbandits uses Thompson sampling, logistic for rewards of
+0 or 1 and otherwise normal. Both have their defaults. *Hindsight* is the best of a grid of `alpha`
+and `ridge`, on those same runs.
 
-A regret is a share of what choosing at random loses, and is the mean over the runs.
+The second table varies a task that is scaled as `alpha=1` wants it. The third is what tuning costs.
 """
 
-import argparse
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from importlib.metadata import version
 from itertools import product
 from typing import Any
 
-from harness import Array, duration, sphere, threads, timed  # isort: split
-
 import numpy as np
 
-from linucb import DisjointLinTS, DisjointLinUCB, LinUCB
+from data import Data, sphere
+from harness import Array, Rng, Row, overhead, race, timed
+from linucb import DisjointLinTS, DisjointLinUCB, LinearBandit, LinUCB, simulate
 from tuning_tasks import AWKWARD, EVERYDAY, Make, Task
 
 Player = Callable[[Task, int], Any]  # makes a policy with `select` and `update`, given a seed
+Column = Callable[[list[Task]], float]  # a regret, given a task for each run
 
 
 def ours(cls: Any, **settings: float) -> Player:
@@ -96,55 +98,56 @@ def best_in_hindsight(tasks: list[Task]) -> float:
     return min(mean_lost(ours(DisjointLinUCB, alpha=a, ridge=r), tasks) for a, r in grid)
 
 
-def study(makers: dict[str, Make], has_rivals: bool, rounds: int, runs: int) -> None:
-    players = {
-        "default": ours(DisjointLinUCB),
-        "Thompson": ours(DisjointLinTS),
-        "alpha=1": ours(DisjointLinUCB, alpha=1),
-    }
-    if has_rivals:
-        players |= {"SquareCB": SquareCB, "bayesianbandits": Bayesian}
-        print(
-            *(f"{name} {version(name)}" for name in ("vowpalwabbit", "bayesianbandits")), sep=", "
-        )
-    columns = {name: partial(mean_lost, player) for name, player in players.items()}
-    measures = columns | ({"hindsight": best_in_hindsight} if has_rivals else {})
-    print(f"{'':18}", *(f"{name:>15}" for name in measures))
+OURS: dict[str, Column] = {
+    "`DisjointLinUCB`": partial(mean_lost, ours(DisjointLinUCB)),
+    "`DisjointLinTS`": partial(mean_lost, ours(DisjointLinTS)),
+    "`alpha=1`": partial(mean_lost, ours(DisjointLinUCB, alpha=1)),
+}
+RIVALS: dict[str, Column] = {
+    "SquareCB": partial(mean_lost, SquareCB),
+    "bayesianbandits": partial(mean_lost, Bayesian),
+    "Hindsight": best_in_hindsight,
+}
+
+
+def regrets(
+    makers: dict[str, Make], columns: dict[str, Column], runs: int, rounds: int = 4000
+) -> Iterator[Row]:
     for name, make in makers.items():
         tasks = [make(np.random.default_rng(run), rounds) for run in range(runs)]
-        print(
-            f"{name:18}", *(f"{measure(tasks):15.3f}" for measure in measures.values()), flush=True
-        )
+        figures = {heading: f"{regret(tasks):.3f}" for heading, regret in columns.items()}
+        yield {f"Task, in {runs} runs of {rounds:,} rounds": name, **figures}
 
 
-def pause(dim: int, rounds: int) -> None:
-    """The slowest update of a run on one thread, as the best of three runs."""
-    rng = np.random.default_rng(0)
-    for arms in (1, 10):
-        x = np.c_[sphere(rng, arms * rounds, dim - 1), np.ones(arms * rounds)]
-        y = x[:, 0] + 0.1 * rng.normal(size=len(x))
-        seconds = []
-        for _ in range(3):
-            policy = LinUCB(dim) if arms == 1 else DisjointLinUCB(dim, arms)
-            rows = zip(*[np.arange(len(x)) % arms] * (arms > 1), x, y, strict=True)
-            with threads(1):
-                seconds.append([timed(partial(policy.update, *row)) for row in rows])
-        each = np.min(seconds, axis=0)
-        print(
-            f"{type(policy).__name__}, d = {dim}, {arms} x {rounds:,} rows: the longest update "
-            f"takes {duration(each.max())}, and the median {duration(np.median(each))}"
-        )
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("part", choices=["rivals", "awkward", "pause"])
-    parser.add_argument("--rounds", type=int, default=4000, help="the length of a run (4000)")
-    parser.add_argument("--runs", type=int, default=10, help="how many for each task (10)")
-    parser.add_argument("--dim", type=int, default=384, help="for the pause (384)")
-    args = parser.parse_args()
-    if args.part == "pause":
-        pause(args.dim, args.rounds)
+def pause(rng: Rng, arms: int, d: int = 384, rounds: int = 4000) -> Row:
+    """The slowest update of a run, which is a refit. Each update counts its best of three runs."""
+    x = np.c_[sphere(rng, arms * rounds, d - 1), np.ones(arms * rounds)]
+    y = x[:, 0] + 0.1 * rng.normal(size=len(x))
+    if arms == 1:
+        models, build, columns = "one model", partial(LinUCB, d), (x, y)
     else:
-        with_rivals = args.part == "rivals"
-        study(EVERYDAY if with_rivals else AWKWARD, with_rivals, args.rounds, args.runs)
+        models, build = f"{arms} named arms", partial(DisjointLinUCB, d, arms)
+        columns = np.arange(len(x)) % arms, x, y
+    seconds = []
+    for _ in range(3):
+        policy = build()
+        seconds.append([timed(partial(policy.update, *row)) for row in zip(*columns, strict=True)])
+    each = np.min(seconds, axis=0)
+    job = f"The longest pause to refit {models}, d = {d}"
+    return overhead(job, each.max(), np.median(each), "The median update")
+
+
+def simulation(n: int = 10, d: int = 5, runs: int = 200, rounds: int = 1000) -> Row:
+    """The smallest runs lose most, since only fixed settings step together in the vector unit."""
+    bandit, policies = LinearBandit.random(n, d), (LinUCB(d), LinUCB(d, alpha=1))
+    studies = (partial(simulate, policy, bandit, rounds, runs) for policy in policies)
+    job = f"A self-tuned simulated round, in {runs} runs of {rounds:,}, {n} arms, d = {d}"
+    return overhead(job, *race(*studies, per=runs * rounds), "With `alpha=1`")
+
+
+def rows(rng: Rng, data: Data) -> Iterator[Row]:
+    yield from regrets(EVERYDAY, OURS | RIVALS, runs=10)
+    yield from regrets(AWKWARD, OURS, runs=100)
+    yield pause(rng, arms=1)
+    yield pause(rng, arms=10)
+    yield simulation()

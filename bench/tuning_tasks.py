@@ -117,19 +117,19 @@ def sparse_flags(rng: Rng, n: int) -> Task:
 
 
 EVERYDAY: dict[str, Make] = {
-    "digits": _labelled("digits"),
-    "wine": _labelled("wine"),
-    "model router": router,
-    "clicks": clicks,
-    "dollars": dollars,
-    "latency": latency,
+    "Classifying digits": _labelled("digits"),
+    "Classifying wine": _labelled("wine"),
+    "Routing a query to a model": router,
+    "Clicks": clicks,
+    "Revenue in dollars": dollars,
+    "Latency in milliseconds": latency,
 }
 AWKWARD: dict[str, Make] = {
-    "plain": plain,
-    "in other units": in_other_units,
-    "feature outliers": feature_outliers,
-    "reward outliers": reward_outliers,
-    "sparse flags": sparse_flags,
-    "100 rounds late": lambda rng, n: plain(rng, n)._replace(delay=100),
-    "batches of 1,000": lambda rng, n: plain(rng, n)._replace(batch=1000),
+    "The plain task": plain,
+    "Its features and rewards in other units": in_other_units,
+    "One feature value in 1,000 is 1,000 times too large": feature_outliers,
+    "One reward in 1,000 is 1,000 times too large": reward_outliers,
+    "Sparse flags as features": sparse_flags,
+    "Rewards come 100 rounds late": lambda rng, n: plain(rng, n)._replace(delay=100),
+    "Rewards come in batches of 1,000": lambda rng, n: plain(rng, n)._replace(batch=1000),
 }
