@@ -1,8 +1,21 @@
 """Fast, exact LinUCB for linear bandits.
 
-policy = LinUCB(dim=32, noise=0.1)
-i = policy.select(arms)          # arms: (K, 32), or an ArmSet
+```python
+policy = LinUCB(dim=32)
+i = policy.select(arms)  # arms: (K, 32), or an ArmSet
 policy.update(arms[i], reward)
+```
+
+These rules hold for every policy:
+
+- **Errors.** A wrong value or shape is a `ValueError`, a wrong type is a `TypeError`, and an
+  unknown label or ID is a `KeyError`. A call that raises leaves the policy as it was.
+- **Exactness.** Equal rows get bit-equal scores, and no result depends on the number of threads.
+  The last bits may differ between instruction sets.
+- **Threads.** Each call is atomic, so threads may share a policy. Large calls release the GIL.
+- **Ctrl-C** stops a long call on the main thread, and leaves the policy as it was. A call that is
+  nearly done finishes first, so compare `rounds` before you repeat an update.
+- **Readings,** such as `theta`, are copies. Each setting can be read under its own name.
 """
 
 from . import _core, reference, theory

@@ -15,29 +15,38 @@ def get_num_threads() -> int:
 
 
 def set_num_threads(n: int) -> None:
-    """Set the most threads that one call may use. No result depends on it.
+    """Set the most threads that one call may use, from 1 to 1,024. No result depends on it.
 
-    It starts at LINUCB_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process may use.
+    It starts at `LINUCB_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of CPUs that the
+    process may use, within its container's quota. threadpoolctl's limits apply to it.
     """
     _core.set_num_threads(_input.integer(n, "n"))
 
 
 def get_cache_budget() -> int:
-    """Return the most bytes that all policies together keep for searching ArmSets."""
+    """Return the most bytes that all policies together keep for searching an `ArmSet`."""
     return _core.get_cache_budget()
 
 
 def set_cache_budget(bytes: int) -> None:
-    """Set the most bytes that all policies together keep for searching ArmSets.
+    """Set the most bytes that all policies together keep for searching an `ArmSet`.
 
-    Past it, a policy searches without state of its own, and no result depends on it. It starts at
-    1 GiB, or an eighth of the memory if that is less.
+    A policy, or a member of a vector, keeps about 32 bytes an arm for each set that it comes back
+    to. Past the budget it gives the same answers, but reads every arm for each choice. Room goes to
+    the policies that ask first, so call `clear_cache` on one that falls idle.
+
+    The budget starts at 1 GiB, or an eighth of the memory if that is less. A lower one takes effect
+    at each policy's next choice.
     """
     _core.set_cache_budget(_input.integer(bytes, "bytes"))
 
 
 def show_config() -> None:
-    """Print the versions, the instruction set in use, the thread count and the cache budget."""
+    """Print the versions, the instruction set, the thread count and the use of the cache budget.
+
+    The widest instruction set that the CPU has is chosen at import, unless the environment variable
+    `LINUCB_ISA` is `avx512`, `avx2`, `neon` or `baseline`.
+    """
     rows = {
         "linucb": _core.version,
         "Python": platform.python_version(),

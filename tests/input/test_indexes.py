@@ -160,8 +160,12 @@ def test_an_index_is_not_taken_for_row_numbers():
 def test_a_mask_that_picks_rows_must_agree_too():
     for arms in ArmSet(X), Crossed([1], X):
         assert_array_equal(arms[MASK], X[MASK])
-        with pytest.raises(ValueError, match="same labels"):
-            arms[MASK[::-1]]
+        assert_array_equal(arms[MASK, 1:], X[MASK].iloc[:, 1:])
+        for subscript in MASK[::-1], (MASK[::-1], slice(None)), (MASK[::-1], 0), (MASK[::-1], ...):
+            with pytest.raises(ValueError, match="same labels"):
+                arms[subscript]
+    with pytest.raises(ValueError, match="same labels"):
+        Crossed(np.ones((2, 1)), X)[:, MASK[::-1], 0]
 
 
 INDEXES = {

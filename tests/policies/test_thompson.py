@@ -1,11 +1,13 @@
 """Thompson sampling draws from the posterior."""
 
+import gc
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from linucb import DisjointLinTS, LinearBandit, LinTS, reference, simulate
-from support import close, trained_pair
+from linucb import ArmSet, DisjointLinTS, LinearBandit, LinTS, _core, reference, simulate
+from support import close, sphere, trained_pair
 
 
 def test_draws_follow_the_posterior(rng):
@@ -62,3 +64,15 @@ def test_with_the_true_noise_alone_it_keeps_learning():
 @pytest.mark.parametrize("policy", [LinTS(2), DisjointLinTS(2, 3)], ids=["LinTS", "DisjointLinTS"])
 def test_it_has_no_upper_bound(policy):
     assert not any(hasattr(policy, name) for name in ("ucb", "radius", "beta", "alpha", "ties"))
+
+
+def test_clear_cache_frees_the_search_state(rng):
+    rows, policy = sphere(rng, 4000, 50), LinTS(50, noise=0.05, ridge=1, seed=0)
+    policy.update(rows, rows[:, 0])
+    gc.collect()
+    arm_set, others = ArmSet(rows), _core.cache_bytes()
+    chances = policy.probabilities(arm_set)
+    assert _core.cache_bytes() > others
+    policy.clear_cache()
+    assert _core.cache_bytes() == others
+    close(policy.probabilities(arm_set), chances, 0)

@@ -4,13 +4,11 @@ import sys
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from .libraries import is_index, is_missing, to_list
 
 
 def are_unnamed(labels: Any) -> bool:
-    """Whether these are none, or the 0, 1, 2, ... that pandas and polars give by default."""
+    """Whether labels are empty, or the 0, 1, 2, ... that pandas and polars give by default."""
     if is_index(labels) and labels.dtype.kind == "i":
         return bool(labels.equals(sys.modules["pandas"].RangeIndex(len(labels))))
     return all(str(label) in (str(i), f"column_{i}") for i, label in enumerate(labels))
@@ -19,9 +17,9 @@ def are_unnamed(labels: Any) -> bool:
 def first_conflict(first: Any, second: Any) -> tuple[int, Any, Any] | None:
     """Return the first position at which the labels disagree, with both labels; else None.
 
-    A missing label agrees with any. So do the default labels 0, 1, 2, ..., unless they could be
-    meant. They could beside names that start at 0 or have one of them in another place. They could
-    also beside a pandas index of numbers, which may be a sample of the same table's rows.
+    A missing label agrees with any. So do the default labels 0, 1, 2, ..., except where they may be
+    real labels: beside a pandas index of numbers, which may be a sample of the same table's rows,
+    and beside names that start at 0 or have one of the default labels in another place.
     """
     are_indexes = is_index(first) and is_index(second)
     if are_indexes and len(first) and len(second):
@@ -46,32 +44,15 @@ def first_conflict(first: Any, second: Any) -> tuple[int, Any, Any] | None:
 
 
 def positions_in(labels: Any, wanted: Any) -> list[int] | None:
-    """Return where each wanted label is among `labels`, or None if that is not certain."""
+    """Return where each wanted label is among `labels`.
+
+    Return None if one is absent or missing, if `labels` repeat, or if either has default labels.
+    """
     own, other = _comparable(labels, wanted)
     positions = {label: i for i, label in enumerate(own)}
     if len(positions) < len(own) or None in other or are_unnamed(own) or are_unnamed(other):
         return None
     return [positions[label] for label in other] if positions.keys() >= set(other) else None
-
-
-def joined_index(first: Any, count: int, second: Any, added: int) -> Any:
-    """Return the pandas index of `count` rows and `added` more. Either part may have None."""
-    if second is not None and are_unnamed(second):
-        second = None
-    if first is None and second is None:
-        return None
-    pandas = sys.modules["pandas"]
-    if second is None and are_unnamed(first):
-        return pandas.RangeIndex(count + added)
-    first, second = (
-        pandas.Index([None] * length) if index is None else index
-        for index, length in ((first, count), (second, added))
-    )
-    if first.dtype == second.dtype != object:
-        return first.append(second)
-    # `append` would look for a common dtype, which can round integers to floats.
-    labels = np.concatenate([np.asarray(first, object), np.asarray(second, object)])
-    return pandas.Index(labels, dtype=object)
 
 
 def _is_number(label: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The arguments of one call, whose labels agree, or are aligned, or else are refused."""
+"""The one rule for a call's labelled arguments: their labels agree, are aligned, or are refused."""
 
 from collections.abc import Callable
 from typing import Any

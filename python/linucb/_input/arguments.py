@@ -10,6 +10,7 @@ from . import libraries
 from .arrays import NUMBERS, SEQUENCES, axes_by_ndim, booleans, shaped, sparse_rows
 from .columns import Names, column_names
 from .errors import wrong_type
+from .indexes import Labelled, index_of
 from .sequences import integers, labels
 from .values import number
 
@@ -26,8 +27,9 @@ class Input:
         values: Its entries, as the core takes them.
         columns: The names of its features, or ().
         row_labels: The labels along its axis "n" or "m", or None.
-        arm_labels: The labels along its axis "K", whose number is `arm_axis`. This is empty, or
-            has one entry, or has an entry or None for each Series or DataFrame in a list.
+        arm_labels: The labels along its axis "K": no entry if it has none, one entry for a table,
+            and for a list of tables or Series the index of each, or None.
+        arm_axis: Which axis is "K". It is set only if there are `arm_labels`.
     """
 
     __slots__ = ("arm_axis", "arm_labels", "columns", "name", "row_labels", "values")
@@ -41,7 +43,7 @@ class Input:
             return
         layouts = axes_by_ndim(shapes)
         axes = layouts[len(values.shape) if len(layouts) > 1 else min(layouts)]
-        index = libraries.index_of(given)
+        index = index_of(given)
         if axes[-1] not in ("n", "m", "K"):  # any other letter stands for features
             self.columns = column_names(given, name)
         if axes[0] in ("n", "m"):
@@ -65,15 +67,12 @@ def _holds_plain_numbers(given: Any) -> bool:
 def _second_axis_labels(given: Any, name: str) -> list[Any]:
     """Return a table's columns, a Crossed's items' index, or the index of each entry in a list."""
     if isinstance(given, SEQUENCES):
-        indexes = list(map(libraries.index_of, given))
+        indexes = list(map(index_of, given))
         return indexes if any(index is not None for index in indexes) else []
     if libraries.is_frame(given):
         return [given.columns]
-    if (
-        len(getattr(given, "shape", ())) == 3
-        and (index := libraries.arm_index_of(given)) is not None
-    ):
-        return [index]
+    if isinstance(given, Labelled) and given._item_index is not None:
+        return [given._item_index]
     return [column_names(given, name)] if libraries.is_table(given) else []
 
 
@@ -87,22 +86,18 @@ def read_features(value: Any, name: str, shapes: str, dim: int = 0) -> Input:
     return Input(value, name, shapes, shaped(value, name, shapes, dim))
 
 
-def read_outcomes(rows: Input, reward: Any, weight: Any) -> tuple[Input, Input | None]:
-    """Read the reward and the weight of one row, or of each in a batch.
+def read_outcomes(rows: Input, reward: Any, weight: Any) -> tuple[Any, Any]:
+    """Read the reward and the weight: numbers for one row, and Inputs for a batch.
 
     One weight may serve a whole batch. SciPy gives a row of a sparse matrix as (1, d), so a
     sparse batch of one row may have a number as its reward.
     """
     if rows.values.ndim == 1:
-        return _single(reward, "reward"), None if weight is None else _single(weight, "weight")
+        return number(reward, "reward"), None if weight is None else number(weight, "weight")
     n = len(rows.values)
     is_sparse_row = n == 1 and type(rows.values) is _core.FormedRows
     rewards = _per_row(reward, "reward", "() or (n,)" if is_sparse_row else "(n,) for n rows", n)
     return rewards, None if weight is None else _per_row(weight, "weight", "() or (n,)", n)
-
-
-def _single(value: Any, name: str) -> Input:
-    return Input(None, name, "()", number(value, name))
 
 
 def _per_row(value: Any, name: str, shapes: str, n: int) -> Input:
@@ -110,11 +105,9 @@ def _per_row(value: Any, name: str, shapes: str, n: int) -> Input:
     return Input(value, name, "(n,)", array if array.ndim else np.full(n, array))
 
 
-def read_mask(available: Any, batch: bool) -> Input | None:
-    """Read `available`, if it is given. A batch may have a row of booleans for each decision."""
-    if available is None:
-        return None
-    shapes = "(K,) or (n, K)" if batch else "(K,)"
+def read_mask(available: Any, is_batch: bool) -> Input:
+    """Read `available`. A batch may have a row of booleans for each decision."""
+    shapes = "(K,) or (n, K)" if is_batch else "(K,)"
     return Input(available, "available", shapes, booleans(available, "available", shapes))
 
 

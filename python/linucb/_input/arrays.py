@@ -9,7 +9,6 @@ import numbers
 import operator
 import re
 import sys
-import types
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,20 +39,13 @@ def axes_by_ndim(shapes: str) -> dict[int, list[str]]:
 
 
 def listed(values: Any, name: str) -> list[Any]:
-    """Return a collection as a list, unless that would fill the memory, as a range can."""
+    """Return a collection as a list. Refuse one that would fill the memory, as a range can."""
     try:
         length = operator.length_hint(values)
     except OverflowError:
         length = sys.maxsize
     _core.require_memory(name, float(_ENTRY_BYTES * length))
     return list(libraries.to_list(values))
-
-
-def _is_lazy_sequence(cls: type) -> bool:
-    """Whether this is a range, or a sequence class that is written in Python."""
-    has_length = isinstance(getattr(cls, "__len__", None), types.FunctionType)
-    is_sequence = has_length and hasattr(cls, "__getitem__") and not hasattr(cls, "__array__")
-    return is_sequence or cls is range
 
 
 def _prepared(value: Any, name: str, depth: int = 3) -> Any:
@@ -79,7 +71,7 @@ def _prepared(value: Any, name: str, depth: int = 3) -> Any:
         raise wrong_type(name, "a dense array", got)
     if isinstance(value, Mapping):  # NumPy would read its keys
         raise wrong_type(name, "an array", type(value).__name__)
-    if _is_lazy_sequence(type(value)):  # NumPy would drop an exception from its __len__
+    if isinstance(value, range | collections.UserList):  # so that size and entries are checked
         return _prepared(listed(value, name), name, depth)
     return value
 
@@ -137,15 +129,15 @@ def dense(value: Any) -> Any:
 
 
 def sliceable_rows(value: Any) -> Any:
-    """Return a SciPy sparse array as a matrix from which rows can be taken, each one flat."""
+    """Return a SciPy sparse array as a CSR matrix, with all axes but the first flattened."""
     return _compressed(value.reshape(value.shape[0], math.prod(value.shape[1:])))
 
 
 def _compressed(matrix: Any) -> Any:
-    """Return a sparse matrix as CSR, whose entries in one place add up as `toarray` adds them.
+    """Return a sparse matrix as CSR, with duplicate entries summed to the same bits as `toarray`.
 
-    That is in their own type and in the order in which they are stored. The core does so for
-    float64, but SciPy's `sum_duplicates` sorts them first.
+    `toarray` sums them in their own dtype and in the order in which they are stored. The core does
+    the same for float64. SciPy's `sum_duplicates` does not, since it sorts them first.
     """
     rows = matrix.tocsr()
     if rows.nnz == matrix.nnz and (rows.dtype == np.float64 or rows.has_canonical_format):

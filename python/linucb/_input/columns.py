@@ -10,6 +10,7 @@ from .._types import Label
 from . import libraries
 from .agreement import are_unnamed, first_conflict
 from .arrays import NUMBERS, SEQUENCES
+from .indexes import Labelled
 
 # The names of features. Those of crossed features are the user's, then "×", and then the items'.
 Names = tuple[str, ...]
@@ -19,14 +20,14 @@ _STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__|Unnamed: 0"
 
 
 def column_names(value: Any, name: str) -> Names:
-    """Return the columns of a table or of our own arms, or the names in one row; else ().
+    """Return the column names of a table, of a Labelled, or of one row; else ().
 
     A row with names is a Series or a named tuple. The entries of a list must agree.
     """
     if value is None or type(value) is np.ndarray:
         return ()
-    if hasattr(type(value), "_row_index"):  # an ArmSet, a Crossed, or rows of one
-        return getattr(value, "_columns", ())
+    if isinstance(value, Labelled):
+        return value._columns
     names: Names = ()
     if not isinstance(value, SEQUENCES):
         names = _table_names(value, name)
@@ -77,9 +78,10 @@ def crossed_names(user: Names, items: Names) -> Names:
 def checked_columns(
     given: Names, known: Iterable[Any] | None, name: str, source: str = "the policy learned from"
 ) -> Names:
-    """Return the names to remember after learning from `given`, and raise if they do not fit.
+    """Return the column names to remember after learning from `given`, or raise if they differ.
 
-    Input without names is taken to be in the right order.
+    Input without names is taken to be in the right order. `source` tells the message where the
+    `known` names are from.
     """
     if given == known:
         return given

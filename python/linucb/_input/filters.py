@@ -25,10 +25,10 @@ class Lists(NamedTuple):
 
     arms: Any
     starts: Ints = _NO_STARTS  # empty for one list
-    are_positions: bool = False  # and not labels or IDs
+    are_positions: bool = False  # whether `arms` are positions even if the call's arms have labels
 
     def native(self) -> _core.Lists:
-        """Return them as the core takes them."""
+        """Return the lists as the core takes them."""
         return _core.Lists(*self)
 
     def without(self, padding: Label) -> Lists:
@@ -41,12 +41,12 @@ class Lists(NamedTuple):
 class Naming(NamedTuple):
     """How a call's arms are known: by labels or IDs, or else by their row numbers."""
 
-    arms: int  # their number
+    arms: int  # how many there are
     has_label: Callable[[Label], bool] | None  # None for row numbers
-    table_index: Any = None  # of the table that the rows are from
+    table_index: Any = None  # for row numbers, the pandas index of the arms' table
 
     def read(self, values: Any, name: str) -> Any:
-        """Return a flat collection of arms."""
+        """Read a flat collection of labels, or of row numbers."""
         if self.has_label:
             return labels(values, name)
         return row_numbers(values, name, self.table_index)
@@ -57,7 +57,7 @@ class Naming(NamedTuple):
 
 
 def read_filters(given: Mapping[str, Any], naming: Naming, is_batch: bool) -> dict[str, Any]:
-    """Return those of a call's filters that are given, as `align` takes them."""
+    """Read those of `available`, `offset`, `fill`, `among` and `exclude` that are not None."""
     filters: dict[str, Any] = {}
     if given["available"] is not None:
         filters["available"] = read_mask(given["available"], is_batch)
@@ -69,7 +69,7 @@ def read_filters(given: Mapping[str, Any], naming: Naming, is_batch: bool) -> di
         if given[name] is None:
             continue
         lists = _read_lists(given[name], name, naming, is_batch)
-        # A pool, or a list of what was shown, may be an earlier call's result, with its padding.
+        # The lists may be an earlier call's result, and so be padded with `fill`.
         if "fill" in filters and not lists.are_positions and not naming.has(filters["fill"]):
             lists = lists.without(filters["fill"])
         filters[name] = Input(given[name], name, "(n,)", lists) if len(lists.starts) else lists
@@ -77,6 +77,7 @@ def read_filters(given: Mapping[str, Any], naming: Naming, is_batch: bool) -> di
 
 
 def _read_lists(values: Any, name: str, naming: Naming, is_batch: bool) -> Lists:
+    """Read `among` or `exclude`: one list of arms, or in a batch perhaps one for each decision."""
     if libraries.is_sparse(values):
         return _sparse_lists(values, name, naming.arms, is_batch)
     if isinstance(values, Mapping) and not all(map(is_scalar, values.values())):
@@ -97,7 +98,7 @@ def _read_lists(values: Any, name: str, naming: Naming, is_batch: bool) -> Lists
 
 
 def _sparse_lists(matrix: Any, name: str, arms: int, is_batch: bool) -> Lists:
-    """Return the columns in which each row is not 0. One row may be a single decision's."""
+    """Return each row's nonzero columns. Outside a batch, a matrix of one row is one list."""
     if matrix.ndim > 2 or matrix.shape[-1] != arms:
         raise wrong_shape(name, f"(m, {arms}), with a column for each arm", matrix)
     rows = sliceable_rows(matrix.reshape(-1, arms)).copy()
@@ -110,7 +111,7 @@ def _sparse_lists(matrix: Any, name: str, arms: int, is_batch: bool) -> Lists:
 
 def _read_offset(offset: Any, naming: Naming, is_batch: bool) -> Input | dict[Any, float]:
     """Return the offsets of all the arms, or a dict of those of some labelled ones."""
-    # pandas' default index may or may not be meant, so `align` judges it, as it does a mask's.
+    # K offsets under pandas' default index are read as an array, whose labels `align` then checks.
     is_by_label = libraries.is_series(offset) and not (
         len(offset) == naming.arms and libraries.is_default_index(offset.index)
     )

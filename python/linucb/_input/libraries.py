@@ -5,7 +5,6 @@ NumPy's own conversion of them is at times slow, refused or wrong. None of them 
 
 import functools
 import importlib
-import importlib.util
 import re
 import sys
 from typing import Any
@@ -14,7 +13,7 @@ import numpy as np
 
 from .errors import missing, wrong_type
 
-NAMES = ("pandas", "pyarrow", "polars", "torch")
+_LIBRARIES = ("pandas", "pyarrow", "polars", "torch")
 # Arrow's types of times and of text, also within a dictionary's type.
 _ARROW_NON_NUMBERS = re.compile(r"\b(date|time|duration|period|string|large_string)")
 
@@ -31,11 +30,11 @@ def optional(module: str, purpose: str) -> Any:
 @functools.lru_cache(256)
 def _library_of_class(cls: type) -> str:
     packages = [str(base.__module__).partition(".")[0] for base in cls.__mro__]
-    return next(filter(NAMES.__contains__, packages), "")
+    return next(filter(_LIBRARIES.__contains__, packages), "")
 
 
 def library(value: Any) -> str:
-    """Return which of NAMES a value's class or a base class is from, or else ""."""
+    """Return which of the four libraries a value's class or a base class is from, else ""."""
     cls: type = type(value)
     return _library_of_class(cls)
 
@@ -60,7 +59,7 @@ def is_index(value: Any) -> bool:
 
 
 def is_default_index(index: Any) -> bool:
-    """Whether this is the very index that pandas gives where none is asked for."""
+    """Whether this is an unnamed RangeIndex from 0, as pandas gives where none is asked for."""
     is_range = _is_pandas(index, "RangeIndex") and index.name is None
     return is_range and (index.start, index.step) == (0, 1)
 
@@ -73,27 +72,6 @@ def is_sparse(value: Any) -> bool:
 def is_table(value: Any) -> bool:
     """Whether this is a table of any library. Iterating over one does not give its rows."""
     return bool(library(value)) and hasattr(type(value), "columns")
-
-
-def index_of(value: Any) -> Any:
-    """Return the pandas index of a Series or a DataFrame, or the one that arms keep; else None."""
-    if is_series(value) or is_frame(value):
-        return value.index
-    return value._row_index if hasattr(type(value), "_row_index") else None
-
-
-def arm_index_of(value: Any) -> Any:
-    """Return the same along the arms, which are the second axis of a Crossed of many users."""
-    if hasattr(type(value), "_item_index") and len(value.shape) == 3:
-        return value._item_index
-    return index_of(value)
-
-
-def new_index(labels: list[Any]) -> Any:
-    """Return a pandas Index of these labels, or None without pandas, whose objects it is for."""
-    if importlib.util.find_spec("pandas") is None:
-        return None
-    return importlib.import_module("pandas").Index(labels, dtype=object if None in labels else None)
 
 
 def is_missing(value: Any) -> bool:
@@ -152,7 +130,10 @@ def for_numpy(value: Any, name: str) -> Any:
 
 
 def _check_arrow(value: Any, name: str) -> None:
-    """Refuse times, text and nulls: Arrow converts one in a dictionary column to its last value."""
+    """Refuse an Arrow object that holds times, text or nulls.
+
+    Arrow would convert a null in a dictionary column to the dictionary's last value.
+    """
     table = is_table(value)
     for j, column in enumerate(value.columns if table else [value]):
         if _ARROW_NON_NUMBERS.search(kind := str(getattr(column, "type", ""))):
@@ -192,7 +173,7 @@ def _polars_type(dtype: Any, column: str, name: str) -> Any:
 
 
 def _kind(dtype: Any) -> Any:
-    """Return NumPy's letter for the values of a pandas column."""
+    """Return NumPy's `dtype.kind` for the values of a pandas column, categorical or not."""
     return dtype.categories.dtype.kind if hasattr(dtype, "categories") else dtype.kind
 
 

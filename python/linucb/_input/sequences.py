@@ -43,7 +43,7 @@ def integers(values: Any, name: str) -> Ints | list[int]:
 
 
 def row_numbers(values: Any, name: str, index: Any) -> Ints | list[int]:
-    """Return the numbers of some rows of a table that has this pandas index, or None."""
+    """Return row numbers of a table whose pandas index is `index`, which may be None."""
     if index is not None and libraries.is_index(values) and not are_unnamed(index):
         raise ValueError(
             f"{name} must hold row numbers, got a pandas Index, which holds labels; "
@@ -56,7 +56,11 @@ def labels(values: Any, name: str) -> Ints | list[Label]:
     """Return a collection of labels."""
     if type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1:
         return values.astype(np.int64)
-    return _label_list(values, name)
+    given = items(values, name, "labels")
+    if _core.are_native_labels(given):
+        return given
+    _refuse_missing(given, name)
+    return [label(value, name) for value in given]
 
 
 def label_array(values: Any, name: str) -> Array:
@@ -69,24 +73,11 @@ def label_array(values: Any, name: str) -> Array:
     return as_array(values, name)
 
 
-def _label_list(values: Any, name: str) -> list[Label]:
-    given = items(values, name, "labels")
-    if _core.are_native_labels(given):
-        return given
-    _refuse_missing(given, name)
-    return [label(value, name) for value in given]
-
-
-def index_labels(index: Any) -> list[Label | None]:
-    """Return a pandas index as strings and integers, with None for a label that is missing."""
-    name = "to be saved, the index of features (or else pickle the set)"
-    return [None if libraries.is_missing(one) else label(one, name) for one in index.tolist()]
-
-
 def count_or_labels(arms: Any, name: str) -> int | list[Label]:
     """Return the `arms` argument of a constructor: a count, or a list of labels."""
     if isinstance(arms, set | frozenset):
         raise wrong_type(name, "a count or a sequence of labels", "a set, which has no order")
     if is_scalar(arms) and not isinstance(arms, str):
         return integer(arms, name)
-    return _label_list(arms, name)
+    given = labels(arms, name)
+    return given if isinstance(given, list) else given.tolist()

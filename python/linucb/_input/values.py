@@ -25,7 +25,7 @@ def number(value: Any, name: str) -> float:
 
 
 def _whole_number(value: Any, name: str) -> int:
-    """Return an integer of any size. NumPy 1 and torch would read a boolean as 0 or 1."""
+    """Return an integer of any size. Refuse a boolean, though NumPy 1 and torch index with one."""
     if not isinstance(value, np.integer) or isinstance(value, np.timedelta64):
         value = libraries.lone_value(value)
         kind = str(getattr(value, "dtype", "bool" if isinstance(value, bool) else "int"))
@@ -35,7 +35,7 @@ def _whole_number(value: Any, name: str) -> int:
 
 
 def integer(value: Any, name: str) -> int:
-    """Return one integer, which no boolean or float is."""
+    """Return a 64-bit integer. A boolean or a float is refused."""
     whole = value if type(value) is int else _whole_number(value, name)
     if not -(2**63) <= whole < 2**63:
         raise ValueError(f"{name} must fit in 64 bits")
@@ -72,7 +72,7 @@ def is_scalar(value: Any) -> bool:
 
 
 def label(value: Any, name: str) -> Label:
-    """Return the label of an arm."""
+    """Return a label or an ID: a string, or an integer that fits int64 or uint64."""
     if type(value) not in (str, int):
         value = libraries.lone_value(value)
     if isinstance(value, str):

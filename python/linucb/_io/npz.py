@@ -74,13 +74,13 @@ def _without_arrays(value: Any, path: tuple[Any, ...], arrays: dict[str, NDArray
         return {_REFERENCE: name}
     if isinstance(value, dict):
         return {key: _without_arrays(item, (*path, key), arrays) for key, item in value.items()}
-    if isinstance(value, list) and not set(map(type, value)) <= {int, str}:  # labels may be many
+    if isinstance(value, list) and not set(map(type, value)) <= {int, str}:  # skip lists of labels
         return [_without_arrays(item, (*path, i), arrays) for i, item in enumerate(value)]
     return value
 
 
 class _Appender:
-    """A file without `seek`, for zipfile, whose seeks would damage a file in append mode."""
+    """Hides a file's `seek` from zipfile, whose seeks would damage a file in append mode."""
 
     def __init__(self, file: Any) -> None:
         self._file = file
@@ -153,6 +153,7 @@ def reading(source: Any, streamed: Collection[str] = ()) -> Iterator[dict[str, A
 
 
 def _checked_archive(file: IO[bytes], start: int, size: int) -> zipfile.ZipFile:
+    """Open the archive that starts at byte `start` of a file of `size` bytes, and is its last."""
     archive = zipfile.ZipFile(file)  # which finds the last archive, wherever the file stands
     members = archive.infolist()
     if "header.npy" not in archive.namelist():
@@ -168,6 +169,7 @@ def _checked_archive(file: IO[bytes], start: int, size: int) -> zipfile.ZipFile:
 
 
 def _read(archive: zipfile.ZipFile, streamed: Collection[str]) -> dict[str, Any]:
+    """Return the header's dict, with each array in the place of its reference."""
     text = Member(archive, "header").whole().tobytes()
     require_known_format(json.loads(text))  # first, since a newer file may have other members
     unread = {name.removesuffix(".npy") for name in archive.namelist()} - {"header"}

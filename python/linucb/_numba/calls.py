@@ -14,7 +14,7 @@ DONE, BAD_INPUT, NO_MEMORY, FAILED = range(4)
 
 
 class Call(cgutils.Structure):
-    """What every function takes first."""
+    """The first argument of every C function: the policy, the features, and any error's message."""
 
     _fields = (
         ("policy", types.voidptr),
@@ -82,7 +82,7 @@ def _call_of(context: Any, builder: Any, numba_types: Any, values: Any) -> Call:
 
 
 def _function(name: str, inputs: list[Any], outputs: list[Any]) -> Any:
-    """Return a function of the table, as f(policy, features, inputs). `checked` takes its result.
+    """Return one of the C functions, as f(policy, features, inputs), whose result `checked` takes.
 
     After its Call, the C function takes the inputs, and then a pointer to each output.
     """

@@ -63,14 +63,14 @@ def type_of(value: Policy | ArmSet, context: Any) -> NativeType:
 @register_model(LinearType)
 @register_model(DisjointType)
 class NativeModel(models.StructModel):
-    """A value carries every address that a call needs. Code holds none, and so can be cached."""
+    """A value carries every address that a call needs, so that compiled code can be cached."""
 
     def __init__(self, manager: Any, numba_type: NativeType) -> None:
         fields = [
             ("owner", types.MemInfoPointer(types.voidptr)),  # keeps the next two alive
             ("object", types.voidptr),  # the Python object
             ("core", types.voidptr),  # its SharedPolicy or ArmSet
-            ("table", types.voidptr),  # of the C functions
+            ("table", types.voidptr),  # the table of C functions
             ("columns", types.intp),  # a hash of its column names, or 0 for none
         ]
         super().__init__(manager, numba_type, fields)
@@ -78,7 +78,7 @@ class NativeModel(models.StructModel):
 
 def _parts_of(value: Policy | ArmSet) -> tuple[int, int, int, object, object]:
     """Return the fields `core`, `table` and `columns`, and then the objects that they rest on."""
-    core = value._compiled  # which a second `__init__` or `__setstate__` would let go of
+    core = value._compiled  # returned too, since `__init__` or `__setstate__` could replace it
     names = value._columns if isinstance(value, ArmSet) else value._known_columns.get("features")
     columns = hash(names) if names and not _input.are_unnamed(names) else 0
     return _core.address_of(core), _core.compiled_calls, columns, value, core

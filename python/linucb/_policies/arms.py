@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterable, Iterator
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -15,27 +15,31 @@ from .._io import npz
 from .._io.upgrade import FORMAT
 from .._types import Ints, Label
 from .native import Native, added_attributes, set_attributes
-from .rows import check_subscript, named_rows, picked_rows
+from .rows import check_subscript, gathered, named_rows
 
 Rows = NDArray[np.floating[Any]]
 
 
-class ArmSet(Native):
-    """A catalogue of arms, whose `features`, (K, d), are checked and copied once.
+class ArmSet(Native, _input.Labelled):
+    """A catalogue of arms, on which a policy finds the best without scoring most of them.
 
-    `select` and `top_k` give the plain array's answers on it without scoring most arms. It is
-    immutable, and any number of policies and threads may share it. float32 stays float32.
-    `extended` and `without` return sets that share its storage, and a policy's search state.
+    A policy gives the same answers on it as on the plain array, ties included. Features that change
+    with each request should stay plain arrays.
 
-    With `ids`, K distinct strings or integers, the set has no row numbers. Every call takes and
-    returns IDs, and `len`, masks and scores cover the items that are left, in the order of `ids`.
+    A set is immutable, and any number of policies and threads may share it. `extended` and
+    `without` return sets that share its storage, and a policy's search state carries over to them.
+    It has `len`, can be pickled, and `numpy.asarray` gives its rows.
+
+    Args:
+        features: (K, d). They are checked and copied once, and float32 stays float32.
+        ids: K distinct strings or integers. The set then has no row numbers, so every call takes
+            and returns IDs. `len`, masks and scores cover the items that are left, in the order of
+            `ids`.
     """
 
     __slots__ = ("_columns", "_compiled", "_has_ids", "_ids", "_row_index", "_rows")
     _compiled: _core.ArmSet
-    _columns: _input.Names
     _has_ids: bool
-    _row_index: Any  # a DataFrame's index, for `_input.align`; None with IDs
     _rows: Rows | None  # the cached result of `_whole`
     _ids: NDArray[Any] | None  # the cached IDs
 
@@ -66,6 +70,7 @@ class ArmSet(Native):
         return arms
 
     def _become(self, other: ArmSet) -> None:
+        """Take over the state of another set."""
         for name in ("_linucb", *ArmSet.__slots__):
             object.__setattr__(self, name, getattr(other, name))  # a subclass may be frozen
 
@@ -80,12 +85,12 @@ class ArmSet(Native):
 
     @property
     def retired(self) -> Ints:
-        """The rows that are never chosen, sorted. A set with IDs has none."""
+        """The row numbers that `without` has retired, sorted. A set with IDs has none."""
         return self._compiled.retired()
 
     @property
     def ids(self) -> NDArray[Any] | None:
-        """The IDs, read-only, in the order in which they last got features; or None."""
+        """The IDs as a read-only array, in the order of the items; or None."""
         if not self._has_ids:
             return None
         if (ids := self._ids) is None:
@@ -95,17 +100,18 @@ class ArmSet(Native):
         return ids.view()
 
     def extended(self, features: ArrayLike, ids: Iterable[Label] | None = None) -> ArmSet:
-        """Return an ArmSet with these rows too, (m, d), which are numbered from `len(self)`.
+        """Return a set that also has these rows.
 
-        A set with IDs needs their `ids`. One that it has already gets the new features, and moves
-        to the end of `ids`. The amortised cost follows m, and not the size of the set, but a pandas
-        index is copied. A float32 set that would have to round the rows is first copied as float64.
+        The amortised cost is O(m·d·log K), and O(K) more if a pandas index must be copied.
+
+        Args:
+            features: (m, d). Without IDs, they are numbered from `len(self)`. A float32 set that
+                would have to round them is first copied as float64.
+            ids: Their IDs, if and only if the set has IDs. One that it has already gets the new
+                features, and moves to the end of `ids`.
         """
-        if (
-            ids is None
-            and self._row_index is None
-            and (core := self._compiled.try_extended(features))
-        ):
+        is_unlabelled = ids is None and self._row_index is None
+        if is_unlabelled and (core := self._compiled.try_extended(features)):
             return self._wrap(core, self._columns)
         if len(retired_in(features)):
             raise ValueError("features has retired rows, which adding it would bring back")
@@ -127,11 +133,20 @@ class ArmSet(Native):
         return wide.without(self._compiled.retired())
 
     def without(self, rows: Iterable[Label]) -> ArmSet:
-        """Return an ArmSet without the items of these IDs.
+        """Return a set that never offers these arms.
 
-        A set that has none retires these rows: they keep their numbers, but go unchosen.
+        A set with IDs drops the items, so learn a late reward from the set that the item was shown
+        from. A set without IDs retires the rows: they keep their numbers, their scores and their
+        memory, and retiring one twice is harmless.
+
+        Args:
+            rows: IDs, or in a set without them row numbers.
+
+        Raises:
+            KeyError: An ID is unknown.
+            ValueError: A row number is out of range.
         """
-        if (core := self._compiled.without(rows)) is None:
+        if (core := self._compiled.without(rows)) is None:  # `rows` is not native
             if self._has_ids:
                 core = self._compiled.without(_input.labels(rows, "ids"))
             else:
@@ -145,7 +160,7 @@ class ArmSet(Native):
         return len(self._rows) if self._rows is not None else self.shape[0]
 
     def __contains__(self, item: Label) -> bool:
-        """Return whether a set with IDs has this one."""
+        """Return whether the set has this ID. For a set without IDs it is a `TypeError`."""
         if not self._has_ids:
             raise TypeError("only a set with ids can tell whether it has an item")
         try:
@@ -155,7 +170,11 @@ class ArmSet(Native):
         return True
 
     def __getitem__(self, index: Any) -> Rows:
-        """Return one arm, (d,), or those of an array of row numbers or of IDs, (n, d)."""
+        """Return the features of one arm, (d,), or of an array of arms, (n, d).
+
+        A set without IDs is indexed as an array is. One with IDs takes IDs, which may repeat, a
+        boolean mask, or `[:]`.
+        """
         if self._has_ids:
             index = self._by_position(index)
         return self._at(index)
@@ -163,11 +182,14 @@ class ArmSet(Native):
     def _at(self, index: Any) -> Rows:
         """Return the rows that a subscript picks by their positions."""
         whole = self._rows if self._rows is not None else self._whole()
-        rows = whole[index] if whole is not None else self._gathered(index)
-        if not self._columns or type(index) is tuple:  # which may pick columns
+        rows = whole[index] if whole is not None else gathered(self._compiled, index)
+        if not self._columns:
+            return rows
+        if type(index) is tuple:  # it may pick columns, so the result has no names
+            check_subscript(index[0] if index else ..., self._row_index)
             return rows
         check_subscript(index, self._row_index)
-        return cast(Rows, named_rows(rows, self._columns))
+        return named_rows(rows, self._columns)
 
     def _by_position(self, index: Any) -> Any:
         """Return a subscript with positions in place of IDs. A mask or `:` has no IDs."""
@@ -181,7 +203,7 @@ class ArmSet(Native):
             return int(self._compiled.positions([_input.label(index, "the subscript")])[0])
         ids = _input.label_array(index, "the subscript")
         if ids.size and isinstance(ids.flat[0], bool | np.bool_):
-            mask = _input.read_mask(index, batch=False)
+            mask = _input.read_mask(index, is_batch=False)
             return _input.align(mask, arms=self._id_list, source="the set's ids")[0]
         positions = self._compiled.positions(_input.labels(ids.ravel(), "the subscript"))
         return positions.reshape(ids.shape)
@@ -194,7 +216,7 @@ class ArmSet(Native):
         if rows is None:
             if copy is False:
                 raise ValueError("an extended ArmSet needs a copy to be one array")
-            return np.asarray(self._gathered(slice(None)), dtype)  # which is a copy already
+            return np.asarray(gathered(self._compiled, slice(None)), dtype)  # a copy already
         if copy is False and dtype is not None and np.dtype(dtype) != rows.dtype:
             raise ValueError(f"an ArmSet of {rows.dtype} needs a copy to be {np.dtype(dtype)}")
         return np.array(rows, dtype) if copy else np.asarray(rows.view(), dtype)
@@ -210,24 +232,12 @@ class ArmSet(Native):
             object.__setattr__(self, "_rows", base.view())
         return self._rows
 
-    def _gathered(self, index: Any) -> Rows:
-        """Return `np.asarray(self)[index]`. The usual indexes copy only the rows that they name."""
-        count, dim = self._compiled.shape()
-        first, columns = index, slice(None)
-        if type(index) is tuple and len(index) == 2 and type(index[1]) in (int, slice):
-            first, columns = index
-        numbers = picked_rows(first, count)
-        if numbers is None:
-            return cast(Rows, self._gathered(slice(None))[index])
-        gathered = self._compiled.gather(numbers.ravel()).reshape(*numbers.shape, dim)
-        rows: Rows = gathered[..., columns] if numbers.ndim else gathered[columns]
-        return rows
-
     def save(self, path: str | os.PathLike[str] | IO[bytes]) -> None:
-        """Write the set to exactly this path, or to an open binary file, for `linucb.load`.
+        """Write the set for `linucb.load`. `path` is as in `LinUCB.save`.
 
-        If the write to a path fails or is killed, an earlier file of that name stays whole. A
-        subclass's attributes are refused, as is an index of other than strings and integers.
+        Raises:
+            TypeError: The file would lose a subclass's attributes, or a pandas index of other than
+                strings and integers. Pickle keeps both.
         """
         if lost := added_attributes(self, ArmSet):
             raise TypeError(f"a saved set would lose its {', '.join(lost)}; use pickle")
@@ -287,11 +297,12 @@ class ArmSet(Native):
         (count, dim), retired = self.shape, len(self._compiled.retired())
         arms = _input.counted(count, "arm") + (f" ({retired:,} retired)" if retired else "")
         arms += " with IDs" * self._has_ids
-        return f"<ArmSet of {arms}, dim={dim}, {self._gathered(slice(0)).dtype}>"
+        dtype = "float32" if self._compiled.is_float32() else "float64"
+        return f"<ArmSet of {arms}, dim={dim}, {dtype}>"
 
 
 def _read_ids(ids: Any, features: Any) -> list[Label] | None:
-    """Return the IDs of some rows: those that are given, or else any that they have."""
+    """Return `ids` as a list. If it is None, return the IDs that `features` has, or None."""
     if ids is None:
         return None if (own := ids_in(features)) is None else own.tolist()
     given = _input.read_labels(ids, "ids")
@@ -300,12 +311,12 @@ def _read_ids(ids: Any, features: Any) -> list[Label] | None:
 
 
 def ids_in(features: Any) -> NDArray[Any] | None:
-    """Return the IDs of an ArmSet, or of our or the reference's Crossed; else None."""
+    """Return the IDs of an ArmSet or a Crossed, `reference.Crossed` included; else None."""
     return features.ids if hasattr(type(features), "ids") else None
 
 
 def retired_in(features: Any) -> Ints:
-    """Return the retired rows of an ArmSet, or of our or the reference's Crossed; else none."""
+    """Return the retired rows of an ArmSet or a Crossed, `reference.Crossed` included."""
     return features.retired if hasattr(type(features), "retired") else np.empty(0, np.int64)
 
 

@@ -6,22 +6,20 @@ import copy
 import copyreg
 import inspect
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import IO, Any, ClassVar, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
 from .. import _core, _input
-from .._io import npz
+from .._io import contents, npz
 from .._io.upgrade import FORMAT, upgrade
 from .._types import Floats, Ints
-from .columns import ROLES, KnownColumns, initial_columns
+from .calls import CheckedCalls, initial_columns
 from .native import added_attributes, set_attributes, with_fast_methods
 from .settings import UpperBound, converted, prior_columns
 
 P = TypeVar("P", bound="Policy")
-
-_SAVED_KEYS = ("linucb_format", "class", "sizes", "settings", "columns", "state")
 
 
 class PublicClass(NamedTuple):
@@ -51,7 +49,7 @@ def public(cls: type[P]) -> type[P]:
     return cls
 
 
-class Policy(KnownColumns):
+class Policy(CheckedCalls):
     """The calls that do not depend on how a policy's arms are given."""
 
     __slots__ = ()
@@ -72,15 +70,17 @@ class Policy(KnownColumns):
     ) -> _core.Policy:
         """Return a compiled policy. `given` holds its sizes, such as `dim`, by name.
 
-        If it is to load a state, `lengths` has the length of each array, and of each history.
+        A policy that is to be loaded has `lengths`: of each saved array, and of each history.
         """
         sizes: dict[str, Any] = {}
         for name in self._public.sizes:
             size = given[name]
-            # A vector without `n` has a list of IDs in its place, which only a file has filled.
-            has_ids = name == "n" and (size is None or (lengths and isinstance(size, list)))
-            convert = _input.count_or_labels if name == "arms" or has_ids else _input.integer
-            sizes[name] = convert([] if has_ids and size is None else size, name)
+            if name == "n" and size is None:  # a vector whose members are IDs has their list as n
+                sizes[name] = []
+            elif name == "arms" or (name == "n" and lengths and isinstance(size, list)):
+                sizes[name] = _input.count_or_labels(size, name)
+            else:
+                sizes[name] = _input.integer(size, name)
         # By position, since pybind11 is slow to match keywords, and small policies are made often.
         dim, n, shared_dim, arms = sizes["dim"], *map(sizes.get, ("n", "shared_dim", "arms"))
         method = self._public.method
@@ -100,12 +100,12 @@ class Policy(KnownColumns):
 
     @property
     def rounds(self) -> Ints:
-        """The number of rows that each model has learned."""
+        """The number of rows that each arm or member has learned, forgotten ones included."""
         return self._compiled.rounds()
 
     @property
     def theta(self) -> Floats:
-        """The estimates θ̂, with a row for each model."""
+        """The estimates θ̂, with a row of d for each arm or member."""
         return self._compiled.thetas()
 
     def __repr__(self) -> str:
@@ -118,11 +118,16 @@ class Policy(KnownColumns):
     # Learning
 
     def merge(self: P, other: P) -> None:
-        """Add the observations of another policy of the same class, size and prior.
+        """Add the observations of `other`, which is left as it is. O(d³) for each model.
 
-        The prior is counted once, and `other` is left as it is. With a `discount`, its rows count
-        as the newest. A copy, or a policy that was merged before, is refused. O(d³) for each model.
-        Self-tuned policies count as having the same prior, and the result is refitted.
+        The prior is counted once, so shards of a log can be fitted apart. Members that are IDs are
+        joined by ID. With a `discount`, the merged rows count as the newest. Two self-tuned
+        policies count as having the same prior, and the result is refitted.
+
+        Raises:
+            TypeError: `other` is of another class.
+            ValueError: It has other sizes, another prior or other column names. Or it shares rows
+                with this policy, as a copy does, or a policy that was merged before.
         """
         self._merge_checked(other, add_arms=True)
 
@@ -134,22 +139,25 @@ class Policy(KnownColumns):
         self._remember_columns(columns)
 
     def forget(self, keep: float) -> None:
-        """Scale all past observations by `keep` in [0, 1], and leave a given prior as it is.
+        """Scale all past observations by `keep`, from 0 to 1. O(d³) for each model.
 
-        O(d³) for each model. It ends the guarantee that holds over all rounds. A policy that tunes
-        itself refits.
+        A prior that was given stays, so `forget(0)` returns to it, and a self-tuned policy refits.
+        `rounds` does not change. Forgetting ends the guarantee that `noise` gives.
         """
         self._compiled.forget(_input.number(keep, "keep"))
 
     def reset(self) -> None:
-        """Return to the state at construction. With a `seed`, the same draws follow again."""
+        """Return to the state at construction, with its `alpha`, `epsilon`, and arms or members.
+
+        With a `seed`, the same draws follow again.
+        """
         self._compiled.reset()
         self._attach(self._compiled, initial_columns(self._known_columns.get("prior", ())))
 
     # Subclasses
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """Keep a subclass with its own `select` from inheriting the chances of the original."""
+        # The inherited `choose` and `probabilities` would be wrong for a subclass's own `select`.
         super().__init_subclass__(**options)
         if hasattr(cls, "_public") and cls._replaces("select"):
             for name in ("choose", "probabilities"):
@@ -158,7 +166,7 @@ class Policy(KnownColumns):
 
     @classmethod
     def _require_visible_settings(cls) -> None:
-        """Refuse a subclass's `epsilon`, say, which would read back but steer no choice."""
+        """Refuse a subclass that defines a setting's name, since the core would not see it."""
         if cls is not cls._public.cls:
             for name in filter(cls._replaces, cls._public.keywords):
                 raise TypeError(
@@ -168,6 +176,7 @@ class Policy(KnownColumns):
 
     @classmethod
     def _replaces(cls, name: str) -> bool:
+        """Return whether this class's attribute is no longer the public class's original."""
         return getattr(cls, name, None) is not cls._public.original_methods.get(name)
 
     def _overrides(self, *names: str) -> bool:
@@ -181,9 +190,11 @@ class Policy(KnownColumns):
     # Copies, pickles and files
 
     def copy(self: P, *, seed: int | None = None) -> P:
-        """Return an independent copy. It continues this policy's draws only if that has a seed.
+        """Return an independent copy.
 
-        With `seed`, it starts that seed's random stream.
+        Args:
+            seed: Starts that seed's random stream in the copy. Without it, the copy continues this
+                policy's stream if that has a seed, and otherwise draws its own random numbers.
         """
         duplicate = self.__deepcopy__({})
         if seed is not None:
@@ -194,14 +205,19 @@ class Policy(KnownColumns):
         self._compiled.reseed(seed)
 
     def save(self, path: str | os.PathLike[str] | IO[bytes]) -> None:
-        """Write the policy to exactly this path, or to an open binary file, for `linucb.load`.
+        """Write the policy as an uncompressed `.npz` file, for `linucb.load`.
 
-        If the write to a path fails or is killed, an earlier file of that name stays whole.
-        A subclass whose attributes or overridden methods would be lost is refused: pickle it.
+        Args:
+            path: The file's exact name. If the write fails or is killed, an earlier file of that
+                name stays whole. Or an open binary file, which is written from its position.
+
+        Raises:
+            TypeError: A subclass adds attributes or overrides methods, which the file would lose,
+                and does not override `save`. Pickle keeps a subclass whole.
         """
         methods = [name for name in self._public.original_methods if not name.startswith("_")]
         lost = [*added_attributes(self, Policy), *filter(self._replaces, methods)]
-        if lost and "save" not in lost:  # a subclass's own `save` sees to the rest
+        if lost and "save" not in lost:  # a subclass that overrides `save` may store them itself
             raise TypeError(
                 f"a saved {type(self).__name__} would load as a {self._public.cls.__name__}, "
                 f"without its own {', '.join(lost)}; use pickle, which keeps them"
@@ -239,53 +255,31 @@ class Policy(KnownColumns):
             "class": self._public.cls.__name__,
             "sizes": sizes,
             "settings": self._compiled.settings(),
-            "columns": {role: list(self._known_columns.get(role, ())) for role in ROLES},
+            "columns": {
+                role: list(self._known_columns.get(role, ())) for role in contents.COLUMN_ROLES
+            },
             "state": state,
         }
 
     def _restore_snapshot(self, saved: dict[str, Any]) -> None:
-        """Become the policy of a snapshot, which may be damaged, or have come from a newer release.
+        """Become the policy of a snapshot.
 
-        The core compares the sizes with the arrays' real lengths before it allocates anything.
+        The snapshot may be damaged, so the core compares its sizes with the arrays' real lengths
+        before it allocates anything.
         """
-        require_known(saved, _SAVED_KEYS, "key")
-        sizes, settings, columns = saved["sizes"], saved["settings"], saved.get("columns", {})
-        require_known(sizes, self._public.sizes, "size")
-        require_known(settings, self._public.keywords, "setting")
-        require_known(columns, ROLES, "column role")
-        if not isinstance(sizes.get("arms", []), list):  # a count would be allocated unchecked
-            raise ValueError("impossible state: the arms are not a list of labels")
-        if not all(isinstance(names, list) for names in columns.values()):
-            raise ValueError("impossible state: the columns are not a list of names")
-
+        contents.check_policy(saved, self._public.sizes, self._public.keywords)
         fields = {**saved["state"]}
-        arrays = {name: _model_array(fields.pop(name, b""), name) for name in _core.model_arrays}
+        arrays = {
+            name: contents.model_array(fields.pop(name, b""), name) for name in _core.model_arrays
+        }
         lengths = [each.size for each in arrays.values()], fields.get("history_lengths", ())
-        core = self._compile(sizes, settings, lengths)
+        core = self._compile(saved["sizes"], saved["settings"], lengths)
         for name, array in arrays.items():
             for start, piece in npz.pieces(array):
                 core.load_piece(name, start, piece)
         core.finish_loading(fields)
-        self._attach(core, {role: tuple(map(str, names)) for role, names in columns.items()})
-
-
-def require_known(entries: object, known: Collection[str], what: str) -> None:
-    """Raise unless a part of a saved file is a dict with none but these keys."""
-    if not isinstance(entries, dict):
-        raise ValueError(f"impossible state: its {what}s are not a dict")
-    for name in entries:
-        if name not in known:
-            raise ValueError(f"it has the unknown {what} {name!r}; it may be from a newer linucb")
-
-
-def _model_array(saved: object, name: str) -> Floats | npz.Member:
-    """Return one of the models' flat arrays: a member of a file, or the bytes in a pickle."""
-    array = np.frombuffer(saved, "<f8") if isinstance(saved, bytes) else saved
-    if not isinstance(array, np.ndarray | npz.Member):
-        raise ValueError(f"impossible state: {name} is not an array")
-    if array.dtype.type != np.float64 or len(array.shape) != 1:
-        raise ValueError(f"{name} has the wrong type or shape: {array.dtype} {array.shape}")
-    return array
+        columns = {role: tuple(map(str, names)) for role, names in saved.get("columns", {}).items()}
+        self._attach(core, columns)
 
 
 def _unknown_chances(policy: Policy, *arguments: Any, **options: Any) -> NoReturn:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -15,26 +15,26 @@ from .native import Native
 from .rows import check_subscript, named_rows
 
 
-class Crossed(Native):
+class Crossed(Native, _input.Labelled):
     """The K arms `np.kron(user, items[i])`, which a policy scores without forming them.
 
-    `user` is (p,), and `items` is (K, q) or an ArmSet, whose IDs and retired rows it keeps. The
-    policy has dim = p·q. A 1 in each vector gives the main effects and the intercept. `user` is
-    copied, but an array of items is not.
+    It goes wherever `arms` do, for a policy whose `dim` is p·q. Put a 1 in each vector, for the
+    main effects and the intercept. Its scores equal those of the formed matrix to rounding. It has
+    `len`, and `numpy.asarray` forms it, in float64.
 
-    With m users, (m, p), it stands for the (m, K, p·q) arms of m decisions.
+    Args:
+        user: (p,), which is copied. With m users, (m, p), it stands for the (m, K, p·q) arms of m
+            decisions. A sparse matrix of one row is one user.
+        items: A (K, q) array, which is not copied; or an `ArmSet`, whose IDs and retired rows hold
+            here too.
     """
 
-    __slots__ = ("_columns", "_item_index", "_row_index")
     # (user, items). The core takes only a tuple, so a list sends calls to Python, to check labels.
     _linucb: tuple[Floats, Any] | list[Any]
-    _columns: _input.Names  # set only if `_linucb` is a list
-    _row_index: Any  # the pandas index of the first axis: the items', or that of m users
-    _item_index: Any  # set only for m users
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
         is_native = _core.is_native_array(user)
-        own = (cast(Floats, user) if is_native else _read_users(user)).astype(np.float64)
+        own = np.array(user if is_native else _read_users(user), np.float64)
         if own.ndim not in (1, 2) or not own.shape[-1]:
             raise _input.wrong_shape("user", "(p,) or (m, p), with p ≥ 1", own)
         if isinstance(items, ArmSet):
@@ -56,20 +56,23 @@ class Crossed(Native):
     def pairs(users: ArrayLike, items: ArrayLike) -> Pairs:
         """Return the n rows `np.kron(users[i], items[i])`, which `update` forms a few at a time.
 
-        `users` is (n, p), and `items` is (n, q). Arrays of float32 or float64 are not copied, and
-        sparse ones are made dense.
+        Dense arrays of float32 or float64 are not copied. Two tables must have the same index.
+
+        Args:
+            users: (n, p).
+            items: (n, q).
         """
         return Pairs(users, items)
 
     def _unnamed(self) -> Crossed:
-        """Return the offer without its labels, as the core takes it."""
+        """Return the same arms without their labels, as the core takes them."""
         offer = Crossed.__new__(Crossed)
         offer._linucb = self._linucb[0], self._items
         return offer
 
     @property
     def _items(self) -> Any:
-        """An array, or an ArmSet without column names."""
+        """The items: an array, or an ArmSet without column names."""
         return self._linucb[1]
 
     @property
@@ -96,31 +99,34 @@ class Crossed(Native):
         return map(self.__getitem__, _input.to_list(self.ids) if is_by_id else range(len(self)))
 
     def __getitem__(self, index: Any) -> Floats:
-        """Return what the formed array has at this index. Only picking features forms all the rows.
+        """Return what the formed array has at this index, with IDs for row numbers if it has them.
 
-        For one user, `offer[slate]` is (k, p·q). For m, `offer[range(m), best]` is (m, p·q).
+        For one user, `offer[slate]` is (k, p·q). For m users, `offer[range(m), best]` is (m, p·q).
+        Only the rows that are picked are formed, unless the index picks features too.
         """
         user, items = self._linucb
         parts = index if isinstance(index, tuple) else (index,)
-        take, axis = items.__getitem__, user.ndim - 1  # of the arms
-        if isinstance(items, ArmSet) and items._has_ids:
+        take, arm_axis = items.__getitem__, user.ndim - 1
+        if isinstance(items, ArmSet) and items._has_ids:  # so turn the IDs into positions
             take = items._at
-            if len(parts) > axis and not any(part is ... or part is None for part in parts[:axis]):
-                index = parts = (*parts[:axis], items._by_position(parts[axis]), *parts[axis + 1 :])
+            before, after = parts[:arm_axis], parts[arm_axis + 1 :]
+            if len(parts) > arm_axis and not any(part is ... or part is None for part in before):
+                index = parts = (*before, items._by_position(parts[arm_axis]), *after)
+        for part, labels in zip(parts, (self._row_index, self._item_index), strict=False):
+            check_subscript(part, labels)
         while len(parts) > 1 and _is_whole_axis(parts[-1]):
             parts = parts[:-1]
-        if len(parts) > user.ndim or any(part is ... for part in parts):
+        if len(parts) > user.ndim or any(part is ... for part in parts):  # it may pick features
             return np.asarray(self[:])[index]
-        for part, labels in zip(parts, (self._row_index, _input.arm_index_of(self)), strict=False):
-            check_subscript(part, labels)
         if user.ndim == 1:
             rows = _products(user, take(parts[0] if parts else ()))
         else:
+            # Subscript two (m, K) grids, to find the user and the item of each row that is picked.
             users, arms = np.broadcast_arrays(*np.ix_(range(len(user)), range(len(items))))
             chosen = arms[parts]
             played = take(chosen.ravel()).reshape(*chosen.shape, items.shape[1])
             rows = _products(user[users[parts]], played)
-        return named_rows(rows, self._columns) if type(self._linucb) is list else rows
+        return named_rows(rows, self._columns) if self._columns else rows
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         _require_copy(copy)
@@ -133,10 +139,8 @@ class Crossed(Native):
         return f"<Crossed of {users}{arms}, dim={user.shape[-1]}×{items.shape[1]}>"
 
 
-class Pairs:
+class Pairs(_input.Labelled):
     """The n rows `np.kron(users[i], items[i])`, from `Crossed.pairs`."""
-
-    _row_index: Any = None  # the rows' pandas index, by which `_input` knows our own arms
 
     def __init__(self, users: ArrayLike, items: ArrayLike) -> None:
         left = _input.read_features(_input.dense(users), "users", "(n, p)")
@@ -151,7 +155,7 @@ class Pairs:
         self._rows = _core.FormedRows(*self._factors)
         self._columns = _input.crossed_names(left.columns, right.columns)
         indexes = [one.row_labels for one in (left, right) if one.row_labels is not None]
-        self._row_index = min(indexes, key=_input.are_unnamed, default=None)  # real labels first
+        self._row_index = min(indexes, key=_input.are_unnamed, default=None)  # prefer real labels
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -168,9 +172,6 @@ class Pairs:
     def __reduce__(self) -> Any:
         labels = {"_columns": self._columns, "_row_index": self._row_index}
         return Pairs, tuple(self._factors), labels
-
-
-OWN_ARMS = (ArmSet, Crossed)
 
 
 def _products(users: Any, items: Any) -> Floats:

@@ -33,8 +33,15 @@ class DisjointPolicy(PerArmPolicy):
     ) -> Any:
         """Return the best arm's label for a (d,) context, or an (n,) array of labels for (n, d).
 
-        With `per_arm=True` each arm sees its own features: (K, d) or (n, K, d). The other keywords
-        are LinUCB's, with labels for row numbers. So `offset` may be a dict or a Series.
+        With `per_arm=True` each arm sees its own features, and `context` is (K, d) or (n, K, d).
+        The other keywords are those of `LinUCB.select`, with labels for IDs.
+
+        An array of labels has the first of the dtypes int64, uint64 and `str` that suits all the
+        labels and `fill`, and otherwise holds objects.
+
+        Raises:
+            KeyError: `among`, `exclude` or `offset` has an unknown label.
+            ValueError: No arm is left, and there is no `fill`.
         """
         return self._read_and_decide(Wanted.arm, locals())
 
@@ -53,8 +60,11 @@ class DisjointPolicy(PerArmPolicy):
     ) -> NDArray[Any]:
         """Return the labels of the `k` best arms, best first: (k,), or (n, k) for a batch.
 
-        A decision with fewer arms left is padded with the label `fill`. Without it one decision may
-        come up short, and in a batch that is a ValueError. The rest is as in `select`.
+        The other arguments are those of `select`. If fewer than `k` arms are left, the result is
+        padded with the label `fill`, or without it is shorter.
+
+        Raises:
+            ValueError: A decision in a batch has fewer than `k` arms left, and there is no `fill`.
         """
         return self._read_and_decide(Wanted.arm, locals())
 
@@ -66,15 +76,21 @@ class DisjointPolicy(PerArmPolicy):
         *,
         weight: ArrayLike | None = None,
     ) -> None:
-        """Learn one row, a label with (d,) and a number, or a batch: n labels, (n, d) and (n,).
+        """Learn one row, or a batch of n.
 
-        One label may stand for every row, and so may one (d,) context, as for a slate.
-        `weight` ≥ 0, a number or (n,), is a precision.
+        Args:
+            arm: The label of the arm that was played, or n labels. One may serve a whole batch.
+            context: (d,), or (n, d). One (d,) context may serve n arms, as for a slate.
+            reward: A number, or for a batch (n,).
+            weight: A precision of at least 0, as in `LinUCB.update`.
         """
         self._read_and_learn(arm, context, None, reward, weight)
 
     def mean(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
-        """Return the estimated reward of each of `arms`: (K,), or (n, K) for a batch."""
+        """Return the estimated reward of each of `arms`: (K,), or (n, K) for a batch.
+
+        The arguments are those of `select`.
+        """
         return self._read_and_score(Quantity.mean, context, None, per_arm)
 
     def width(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
@@ -84,16 +100,16 @@ class DisjointPolicy(PerArmPolicy):
 
 @public
 class DisjointLinUCB(DisjointPolicy, UpperBound):
-    """One LinUCB model for each arm, deciding on a context.
+    """A separate `LinUCB` model for each named arm, deciding on a context.
 
-    With no settings it tunes itself, as LinUCB does. All arms have one prior.
+    The settings are those of `LinUCB`: `noise`, `alpha`, `ridge`, `seed`, `discount`,
+    `epsilon`, `prior_mean`, `prior_precision`, `ties`, `rule`, `theta_bound`, `arm_bound` and
+    `delta`. All arms have one prior, also if the policy tunes itself. A `discount` counts the rows
+    of all the arms, which forget together. `delta` is for each arm.
 
     Args:
         dim: The number of features of a context, d.
         arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
-        noise, alpha, rule, theta_bound, arm_bound, delta: Each arm's radius, as in LinUCB.
-        ridge, prior_mean, prior_precision: Each arm's prior, as in LinUCB.
-        discount, epsilon, ties, seed: Forgetting and randomness, as in LinUCB.
     """
 
     __slots__ = ()
@@ -132,9 +148,10 @@ class DisjointLinUCB(DisjointPolicy, UpperBound):
         fill: Label | None = None,
         per_arm: bool = False,
     ) -> tuple[Any, Any]:
-        """Return what `select` would, and its chance: the pair, or two (n,) arrays, for a log.
+        """Return the label that `select` would, and its chance: the pair to log, or two arrays.
 
-        With `k`, return what `top_k` would, and the chance that each arm had of its place.
+        With `k`, return the slate that `top_k` would, and for each place the chance that this arm
+        stands in that place.
         """
         return self._read_and_decide(Wanted.arm_and_chance, locals())
 
@@ -151,30 +168,30 @@ class DisjointLinUCB(DisjointPolicy, UpperBound):
         fill: Label | None = None,
         per_arm: bool = False,
     ) -> Floats:
-        """Return the chance that `select` picks each arm, shaped as `ucb` is.
+        """Return the chance that `select` picks each of `arms`: (K,), or (n, K) for a batch.
 
-        With `k`, there is a row of such chances for each place. The random stream does not move.
+        With `k`, return each arm's chance of each place in `top_k`'s slate: (k, K) or (n, k, K).
+        The random stream does not move.
         """
         return self._read_and_decide(Wanted.chances, locals())
 
     def ucb(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
-        """Return each arm's upper bound: (K,), or (n, K) for a batch. Columns follow `arms`."""
+        """Return each arm's upper bound, mean + radius·width, shaped as `mean` is."""
         return self._read_and_score(Quantity.ucb, context, None, per_arm)
 
 
 @public
 class DisjointLinTS(DisjointPolicy):
-    """Thompson sampling with one model for each arm, deciding on a context.
+    """Thompson sampling with a separate model for each named arm, deciding on a context.
 
-    A decision scores each arm as mean + noise·width·ξ, with a new standard normal ξ. With no
-    settings it tunes itself, as LinTS does. All arms have one prior.
+    A decision scores each arm as mean + noise·width·ξ, with a new standard normal ξ.
+
+    The settings are those of `LinTS`: `noise`, `ridge`, `seed`, `discount`, `epsilon`, `prior_mean`
+    and `prior_precision`. The arms have one prior and forget together, as in `DisjointLinUCB`.
 
     Args:
         dim: The number of features of a context, d.
         arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
-        noise: The standard deviation of the noise, which scales the draws.
-        ridge, prior_mean, prior_precision: Each arm's prior, as in LinTS.
-        discount, epsilon, seed: Forgetting and randomness, as in LinTS.
     """
 
     __slots__ = ()
@@ -208,10 +225,11 @@ class DisjointLinTS(DisjointPolicy):
         per_arm: bool = False,
         draws: int = 1000,
     ) -> tuple[Any, Any]:
-        """Return what `select` would, and its chance: the pair, or two (n,) arrays, for a log.
+        """Return a label, and its chance: the pair to log, or for a batch two (n,) arrays.
 
-        With `k`, return what `top_k` would, and the chance that each arm had of its place. The
-        choice is a sample from `probabilities`, so its chance is exact for this decision.
+        With `k`, return a slate, and for each place the chance that this arm stands in that place.
+        The choice is a sample from `probabilities`, whose arguments and cost it has, so its chance
+        is exact for this decision.
         """
         return self._read_and_decide(Wanted.arm_and_chance, locals())
 
@@ -229,8 +247,9 @@ class DisjointLinTS(DisjointPolicy):
         per_arm: bool = False,
         draws: int = 1000,
     ) -> Floats:
-        """Return each arm's share of `draws` draws, mixed with `epsilon`, shaped as `mean` is.
+        """Return each arm's share of `draws` draws, mixed with `epsilon`: (K,) or (n, K).
 
-        With `k`, there is a row of such chances for each place. The random stream does not move.
+        With `k`, return each arm's chance of each place in `top_k`'s slate: (k, K) or (n, k, K).
+        The other arguments are those of `select`. The random stream does not move.
         """
         return self._read_and_decide(Wanted.chances, locals())

@@ -16,18 +16,21 @@ from .settings import UpperBound
 
 @public
 class HybridLinUCB(PerArmPolicy, UpperBound):
-    """reward = ⟨shared, θ₀⟩ + ⟨context, θₐ⟩: a part for all arms and one for each (Li et al. 2010).
+    """A model for each named arm a, and a part that all the arms share (Li et al. 2010).
 
-    Its calls are DisjointLinUCB's, with `shared` after `context`. With neither `alpha` nor `ridge`
-    it tunes itself. Given one of them, the other is 1.
+    The reward is ⟨shared, θ₀⟩ + ⟨context, θₐ⟩. The calls are those of `DisjointLinUCB`, with
+    `shared` after `context`. If an arm is removed, or skipped in a merge, the shared part keeps
+    what that arm taught it.
+
+    With neither `alpha` nor `ridge` the policy tunes itself. Given one of them, the other is 1.
+    `seed`, `discount`, `epsilon` and `ties` are as in `DisjointLinUCB`.
 
     Args:
         dim: The number of features of a context, d.
         shared_dim: The number of shared features.
         arms: A number of arms, which are labelled from 0; or their labels, strings or integers.
-        alpha: The fixed radius, at least 0. It can be assigned later.
+        alpha: The fixed radius, at least 0.
         ridge: λ, for the prior precision λI of θ₀ and of each θₐ.
-        discount, epsilon, ties, seed: Forgetting and randomness, as in LinUCB.
     """
 
     __slots__ = ()
@@ -70,7 +73,10 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         fill: Label | None = None,
         per_arm: bool = False,
     ) -> Any:
-        """As DisjointLinUCB.select. `shared` is (K, shared_dim) or (n, K, shared_dim)."""
+        """Return the best arm's label, as `DisjointLinUCB.select` does.
+
+        `shared` has a row for each of `arms`: (K, shared_dim), or (n, K, shared_dim) for a batch.
+        """
         return self._read_and_decide(Wanted.arm, locals())
 
     def choose(
@@ -87,7 +93,7 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         fill: Label | None = None,
         per_arm: bool = False,
     ) -> tuple[Any, Any]:
-        """As DisjointLinUCB.choose, with `shared` as in `select`."""
+        """Return the label that `select` would, and its chance, as `DisjointLinUCB.choose` does."""
         return self._read_and_decide(Wanted.arm_and_chance, locals())
 
     def probabilities(
@@ -104,7 +110,7 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         fill: Label | None = None,
         per_arm: bool = False,
     ) -> Floats:
-        """As DisjointLinUCB.probabilities, with `shared` as in `select`."""
+        """Return each arm's chance in `select`, as `DisjointLinUCB.probabilities` does."""
         return self._read_and_decide(Wanted.chances, locals())
 
     def top_k(
@@ -121,7 +127,7 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         fill: Label | None = None,
         per_arm: bool = False,
     ) -> NDArray[Any]:
-        """As DisjointLinUCB.top_k, with `shared` as in `select`."""
+        """Return the `k` best arms, as `DisjointLinUCB.top_k` does. `shared` is as in `select`."""
         return self._read_and_decide(Wanted.arm, locals())
 
     def update(
@@ -133,11 +139,14 @@ class HybridLinUCB(PerArmPolicy, UpperBound):
         *,
         weight: ArrayLike | None = None,
     ) -> None:
-        """As DisjointLinUCB.update. `shared`, the played arm's, is (shared_dim,) or n such rows."""
+        """Learn one row or a batch, as `DisjointLinUCB.update` does.
+
+        `shared` is that of the arm that was played: (shared_dim,), or (n, shared_dim) for a batch.
+        """
         self._read_and_learn(arm, context, shared, reward, weight)
 
     def ucb(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:
-        """As DisjointLinUCB.ucb, with `shared` as in `select`."""
+        """Return each arm's upper bound, (K,) or (n, K). The arguments are those of `select`."""
         return self._read_and_score(Quantity.ucb, context, shared, per_arm)
 
     def mean(self, context: ArrayLike, shared: ArrayLike, *, per_arm: bool = False) -> Floats:

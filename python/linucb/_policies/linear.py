@@ -13,10 +13,11 @@ from .._core import Quantity, Wanted
 from .._types import Arms, Floats, Label, Offset, Rule, Ties
 from .arms import ArmSet, require_plain_rows
 from .base import Policy, public
-from .crossed import OWN_ARMS, Crossed, Pairs
-from .deciding import decide
+from .crossed import Crossed, Pairs
 from .rows import NamedRows
 from .settings import UpperBound
+
+_OWN_ARMS = (ArmSet, Crossed)
 
 
 class FeaturePolicy(Policy):
@@ -24,15 +25,19 @@ class FeaturePolicy(Policy):
 
     __slots__ = ()
 
+    def clear_cache(self) -> None:
+        """Free the state that the policy keeps for searching an `ArmSet`. No answer changes."""
+        self._compiled.clear_cache()
+
     def _read_members(self, members: Any) -> tuple[Any, bool]:
         """Return `members` as `align` takes it, and whether the call has a row for each member."""
         return None, False
 
     def _read_arms(self, arms: Any, shapes: str) -> Any:
         """Return `arms` as `align` takes them, once their column names are checked."""
-        if not isinstance(arms, OWN_ARMS):
+        if not isinstance(arms, _OWN_ARMS):
             return self._read_checked(arms, "arms", shapes)
-        self._check_columns(getattr(arms, "_columns", ()), "arms")
+        self._check_columns(arms._columns, "arms")
         if arms._row_index is None or len(arms.shape) == 2:
             return arms._unnamed()
         offer = _input.Input(None, "the users", shapes, arms._unnamed())
@@ -44,7 +49,7 @@ class FeaturePolicy(Policy):
         arms = given["arms"]
         members, has_many = self._read_members(given.get("members"))
         offer = self._read_arms(arms, "(K, d) or (m, K, d)")
-        is_own = isinstance(arms, OWN_ARMS)
+        is_own = isinstance(arms, _OWN_ARMS)
         if not is_own:
             require_plain_rows(arms, "arms")
         shape, index = (arms if is_own else offer.values).shape, _input.arm_index_of(arms)
@@ -52,11 +57,12 @@ class FeaturePolicy(Policy):
         has_ids = isinstance(items, ArmSet) and items._has_ids
         naming = _input.Naming(shape[-2], items.__contains__ if has_ids else None, index)
         filters = _input.read_filters(given, naming, has_many or len(shape) == 3)
+        # A labelled mask or offset is put into the order of the IDs, or of the table's index.
         order = items._id_list if has_ids else None
         if index is not None and filters.keys() & {"available", "offset"}:
             order = index.copy
         inputs = {"features": offer, "members": members, **filters}
-        return decide(self._compiled, wanted, given, inputs, order, "arms")
+        return self._align_and_decide(wanted, given, inputs, order, "arms")
 
     def _read_and_score(self, quantity: Quantity, arms: Any, out: Any, members: Any = None) -> Any:
         members, has_many = self._read_members(members)
@@ -74,7 +80,8 @@ class FeaturePolicy(Policy):
 
     def _read_and_learn(self, x: Any, reward: Any, weight: Any, members: Any = None) -> None:
         if type(x) is NamedRows and x._columns == self._known_columns.get("features"):
-            update = self._public.original_methods["update"]  # whose compiled part takes an array
+            # The names are the known ones, so the fast method can learn the plain array.
+            update = self._public.original_methods["update"]
             others = {} if members is None else {"members": members}
             update(self, np.asarray(x), reward, weight=weight, **others)
             return
@@ -94,7 +101,7 @@ class LinearPolicy(FeaturePolicy):
 
     @property
     def rounds(self) -> int:  # type: ignore[override]
-        """The number of rows learned."""
+        """The number of rows learned, forgotten ones included."""
         return self._compiled.rounds().item()
 
     @property
@@ -104,17 +111,17 @@ class LinearPolicy(FeaturePolicy):
 
     @property
     def gram(self) -> Floats:
-        """V = P + Σxxᵀ, (d, d). O(d³)."""
+        """V = P + Σxxᵀ, (d, d), for the prior precision P. It takes O(d³) to form."""
         return self._compiled.gram()
 
     @property
     def cholesky(self) -> Floats:
-        """The lower factor L of V = LLᵀ, (d, d). O(d³)."""
+        """The lower factor L of V = LLᵀ, (d, d). It takes O(d³) to form."""
         return self._compiled.cholesky()
 
     @property
     def log_det_ratio(self) -> float:
-        """log det V − log det P."""
+        """log det V − log det P, for the prior precision P."""
         return self._compiled.log_det_ratio()
 
     def select(
@@ -128,23 +135,26 @@ class LinearPolicy(FeaturePolicy):
         epsilon: float | None = None,
         fill: Label | None = None,
     ) -> int | Any:
-        """Return the best row of `arms`: its number, or in a set with IDs its ID.
+        """Return the best arm: its row number, or in a set with IDs its ID.
 
-        No arm left is a ValueError. An arm must pass each filter that is given.
+        An arm must pass each filter that is given. The keywords name arms as the result does.
 
         Args:
-            arms: A (K, d) array, an ArmSet or a Crossed. An (m, K, d) array, or a Crossed of m
-                users, is m decisions, and the result of any call then gains a first axis.
-            available: Whether each arm may be chosen: (K,) booleans, or (m, K) for m decisions.
+            arms: A (K, d) array, an `ArmSet` or a `Crossed`. An (m, K, d) array, or a `Crossed` of
+                m users, is a batch of m decisions, and each result then gains a first axis.
+            available: Whether each arm may be chosen: (K,) booleans, or in a batch also (m, K).
             among: The arms on offer, each once. The cost follows their number, and not K.
-            exclude: Arms that may not be chosen. In a batch, it and `among` may have a list for
-                each decision: lists of any lengths, a 2-D array, or a sparse (m, K) matrix whose
-                columns are the arms in order.
+            exclude: Arms that may not be chosen. For a set with IDs it may hold unknown ones. In a
+                batch, it and `among` may have a list for each decision: lists of any lengths, a 2-D
+                array, or a SciPy sparse (m, K) matrix whose nonzero entries mark the arms.
             offset: Known numbers that are added to the scores, such as minus a price: (K,) or
-                (m, K). With IDs also a dict or a Series, in which an item that is left out has 0.
+                (m, K). With IDs also a dict or a Series, in which an arm that is left out has 0.
             epsilon: Takes the place of the policy's own, for this call.
-            fill: Is returned for each place that no arm is left for, with the chance 0. Unless it
-                is an arm, `among` and `exclude` may be padded with it too.
+            fill: Is returned where no arm is left, with the chance 0. Unless it is an arm, `among`
+                and `exclude` may be padded with it too.
+
+        Raises:
+            ValueError: No arm is left, and there is no `fill`.
         """
         return self._read_and_decide(Wanted.arm, locals())
 
@@ -160,60 +170,80 @@ class LinearPolicy(FeaturePolicy):
         epsilon: float | None = None,
         fill: Label | None = None,
     ) -> NDArray[Any]:
-        """Return the `k` best rows, best first; without `fill`, fewer if fewer are left.
+        """Return the `k` best arms, best first: (k,), or (m, k) for a batch.
 
-        The other arguments are those of `select`. For (m, K, d) arms the result is (m, k).
+        The other arguments are those of `select`. `epsilon` applies to each place in turn, over the
+        arms that are left. If fewer than `k` are left, the result is padded with `fill`, or without
+        it is shorter.
+
+        Raises:
+            ValueError: In a batch with a mask or a list for each decision, one has fewer than `k`
+                arms left, and there is no `fill`.
         """
         return self._read_and_decide(Wanted.arm, locals())
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
-        """Learn one row, (d,) with a number, or a batch, (n, d) or `Crossed.pairs` with (n,).
+        """Learn one row or a batch. Any rows may be learned, at any time.
 
-        `weight` ≥ 0, a number or (n,), is a precision: a row of weight 2 is the mean of two.
+        Args:
+            x: The features: (d,), or for a batch (n, d) or `Crossed.pairs`.
+            reward: A number, or for a batch (n,).
+            weight: A precision of at least 0, as a number or (n,). It is 1 by default, and a row of
+                weight 2 counts as the mean of two.
+
+        Raises:
+            ValueError: A value is not finite, or the rows are too large to be learned accurately.
+                No row is then learned.
         """
         self._read_and_learn(x, reward, weight)
 
     def mean(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
-        """Return ⟨x, θ̂⟩: a float for a (d,) row, (K,) for (K, d) arms, or (m, K) for (m, K, d).
+        """Return the estimated reward ⟨x, θ̂⟩ of each arm: (K,), or (m, K) for a batch.
 
-        For (K, d) arms, `out` may be a (K,) float64 array, which is filled and returned.
+        Args:
+            arms: As in `select`. Or one (d,) row, for which the result is a float.
+            out: For (K, d) arms, a contiguous (K,) float64 array to fill and return.
         """
         return self._read_and_score(Quantity.mean, arms, out)
 
     def width(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
-        """Return ‖x‖ in the V⁻¹ norm, without the radius. The shapes are those of `mean`."""
+        """Return each arm's √(xᵀV⁻¹x), without the radius. The arguments are those of `mean`."""
         return self._read_and_score(Quantity.width, arms, out)
 
 
 @public
 class LinUCB(LinearPolicy, UpperBound):
-    """Plays the arm with the largest ⟨x, θ̂⟩ + radius·‖x‖, in the norm of V⁻¹ = (P + Σxxᵀ)⁻¹.
+    """One linear model, which plays the arm x with the largest ⟨x, θ̂⟩ + radius·√(xᵀV⁻¹x).
 
-    With none of `alpha`, `noise`, `ridge` and a prior it tunes itself: it fits its prior and its
-    radius to what it has learned, in any units. Give `alpha` for the textbook policy, or `noise`
-    for a radius with a guarantee. A radius setting that would have no effect is a ValueError. Each
-    setting can be read back under its own name.
+    θ̂ is the ridge estimate, and V = P + Σxxᵀ for the prior precision P. With none of `alpha`,
+    `noise`, `ridge` and a prior, the policy tunes itself: it fits its prior and its radius to what
+    it has learned, in any units. Give `alpha` for the textbook policy, or `noise` for a radius with
+    a guarantee.
 
     Args:
         dim: The number of features, d, at most 8,192. For an intercept, add a column of ones.
         noise: R, the sub-Gaussian scale of the noise. `noise=0` needs a `ridge`.
-        alpha: The fixed radius, at least 0. It is 1 if only a ridge or a prior is given. Assigning
-            it later fixes the radius, while a prior that is fitted goes on being so.
-        ridge: λ, for the prior precision P = λI. It is 1 with `alpha`, and with `noise`
-            dim·noise²/theta_bound².
-        seed: Fixes the random stream, which by default is seeded by the system.
+        alpha: The fixed radius, at least 0. It is 1 if only a ridge or a prior is given.
+        ridge: λ, for P = λI. By default 1, or with `noise` `dim * noise**2 / theta_bound**2`.
+        seed: Fixes the random stream, which copies and saved files then continue. Without it, each
+            copy, loaded policy and forked child draws its own random numbers, as a service needs.
         discount: γ in (0, 1]. The policy forgets by itself, and remembers about 1/(1 − γ) rows.
-        epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,
-            and can be assigned later.
+        epsilon: The chance that a choice is uniform over the arms on offer, 0 by default.
         prior_mean: μ, (d,): the estimate before any data, 0 by default.
-        prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
-        ties: Which arm wins an exact tie: the "first", or a "random" one. The default is "random"
-            if the policy tunes itself, and else "first".
-        rule: How the radius follows from `noise`: "mixture" by default, "log_det" or "worst_case".
-        theta_bound: With `noise`, a bound on ‖θ* − μ‖. If left out it starts at 1, and rises when
+        prior_precision: P, in place of `ridge`: a symmetric positive definite (d, d) matrix, or its
+            diagonal, (d,).
+        ties: Which arm wins an exact tie: the `"first"`, or a `"random"` one. The default is
+            `"random"` if the policy tunes itself, and else `"first"`.
+        rule: How the radius follows from `noise`: `"mixture"` by default, `"log_det"` or
+            `"worst_case"`.
+        theta_bound: With `noise`, a bound on `‖θ* − μ‖`. If left out it starts at 1, and rises when
             the data refute it.
-        arm_bound: With "worst_case", a bound on ‖x‖, 1 by default. A longer row is refused.
+        arm_bound: With `"worst_case"`, a bound on ‖x‖, 1 by default. A longer row is not learned,
+            and is a `ValueError`.
         delta: With `noise`, the chance that the guarantee fails, 0.01 by default.
+
+    Raises:
+        ValueError: A setting is out of range, or would have no effect beside the others.
     """
 
     __slots__ = ()
@@ -255,10 +285,14 @@ class LinUCB(LinearPolicy, UpperBound):
         epsilon: float | None = None,
         fill: Label | None = None,
     ) -> tuple[Any, Any]:
-        """Return the row that `select` would, and its chance: the pair to write into a log.
+        """Return the arm that `select` would, and the chance that it had: the pair to log.
 
         With `k`, return the slate that `top_k` would, and for each place the chance that this arm
-        stands in that place.
+        stands in that place. The chances allow for `epsilon` and random ties. The other arguments
+        are those of `select`.
+
+        A subclass that overrides `select` must override this and `probabilities` too, or they raise
+        a `TypeError`.
         """
         return self._read_and_decide(Wanted.arm_and_chance, locals())
 
@@ -274,53 +308,48 @@ class LinUCB(LinearPolicy, UpperBound):
         epsilon: float | None = None,
         fill: Label | None = None,
     ) -> Floats:
-        """Return the chance that `select` picks each row, (K,) or (m, K).
+        """Return the chance that `select` picks each arm: (K,), or (m, K) for a batch.
 
-        With `k`, return its chance of each place of `top_k`'s slate, (k, K) or (m, k, K). The
-        random stream does not move.
+        With `k`, return each arm's chance of each place in `top_k`'s slate: (k, K) or (m, k, K).
+        The other arguments are those of `select`. The random stream does not move.
         """
         return self._read_and_decide(Wanted.chances, locals())
 
     def ucb(self, arms: ArrayLike, *, out: Floats | None = None) -> Floats | Any:
-        """Return mean + radius·width. The shapes are those of `mean`."""
+        """Return each arm's upper bound, mean + radius·width. The arguments are those of `mean`."""
         return self._read_and_score(Quantity.ucb, arms, out)
 
     def best_direction(self, norm: float = 1.0) -> Floats:
         """Return the (d,) vector with the largest UCB among all of length `norm` or less. O(d³)."""
-        return self._compiled.best_direction(1.0 if norm is None else _input.number(norm, "norm"))
+        return self._compiled.best_direction(_input.number(norm, "norm"))
 
     def contains(self, theta: ArrayLike) -> bool:
-        """Return whether `theta`, (d,), lies in the confidence ellipsoid."""
+        """Return whether `theta`, (d,), lies in the confidence ellipsoid, to a relative 1e-9."""
         return self._compiled.contains(self._read_checked(theta, "theta", "(d,)").values)
 
     def optimistic_theta(self, x: ArrayLike) -> Floats:
-        """Return the (d,) point of the ellipsoid at which `x`, (d,), reaches its UCB."""
+        """Return the (d,) point of the confidence ellipsoid at which `x`, (d,), reaches its UCB."""
         return self._compiled.optimistic_theta(self._read_checked(x, "x", "(d,)").values)
-
-    def clear_cache(self) -> None:
-        """Free the search state. No answer changes."""
-        self._compiled.clear_cache()
 
 
 @public
 class LinTS(LinearPolicy):
-    """Linear Thompson sampling: plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
+    """Linear Thompson sampling, which plays the best arm for one draw θ ~ N(θ̂, noise²·V⁻¹).
 
-    With none of `noise`, `ridge` and a prior it tunes itself: it fits its prior and its noise to
-    what it has learned, in any units. Each setting can be read back under its own name.
+    θ̂ and V are as in `LinUCB`. With none of `noise`, `ridge` and a prior, the policy tunes itself:
+    it fits its prior and its noise to what it has learned, in any units.
 
     Args:
         dim: The number of features, d, at most 8,192. For an intercept, add a column of ones.
         noise: The standard deviation of the noise, which scales the draws. It is 1 if only a ridge
             or a prior is given.
-        ridge: λ, for the prior precision P = λI. With `noise` it is dim·noise²/S², for a bound S on
-            ‖θ* − μ‖ that starts at 1 and rises when the data refute it. With only a mean it is 1.
-        seed: Fixes the draws, which by default are seeded by the system.
+        ridge: λ, for the prior precision λI. By default 1. With `noise` it starts at
+            `dim * noise**2`, and falls if the data show that `‖θ* − μ‖` is above 1.
+        seed: Fixes the draws, as in `LinUCB`.
         discount: γ in (0, 1]. The policy forgets by itself, and remembers about 1/(1 − γ) rows.
-        epsilon: The chance that a choice is uniform over the arms on offer. It is 0 by default,
-            and can be assigned later.
+        epsilon: The chance that a choice is uniform over the arms on offer, 0 by default.
         prior_mean: μ, (d,): the estimate before any data, 0 by default.
-        prior_precision: P, (d, d), or its diagonal, (d,), in place of `ridge`.
+        prior_precision: A (d, d) matrix or its diagonal, (d,), in place of `ridge`.
     """
 
     __slots__ = ()
@@ -352,10 +381,11 @@ class LinTS(LinearPolicy):
         fill: Label | None = None,
         draws: int = 1000,
     ) -> tuple[Any, Any]:
-        """Return the row that `select` would, and its chance: the pair to write into a log.
+        """Return an arm, and the chance that it had: the pair to log.
 
-        With `k`, return the slate that `top_k` would, and the chance of each place. The choice is a
-        sample from `probabilities`, so its chance is exact for this decision.
+        With `k`, return a slate, and for each place the chance that this arm stands in that place.
+        The choice is a sample from `probabilities`, whose arguments and cost it has, so its chance
+        is exact for this decision.
         """
         return self._read_and_decide(Wanted.arm_and_chance, locals())
 
@@ -372,10 +402,10 @@ class LinTS(LinearPolicy):
         fill: Label | None = None,
         draws: int = 1000,
     ) -> Floats:
-        """Return each row's share of `draws` draws, mixed with `epsilon`, (K,) or (m, K).
+        """Return each arm's share of `draws` draws, mixed with `epsilon`: (K,) or (m, K).
 
-        With `k`, return its chance of each place of `top_k`'s slate, (k, K) or (m, k, K). The
-        random stream does not move.
+        With `k`, return each arm's chance of each place in `top_k`'s slate: (k, K) or (m, k, K).
+        The other arguments are those of `select`. The random stream does not move.
         """
         return self._read_and_decide(Wanted.chances, locals())
 

@@ -5,19 +5,26 @@ from __future__ import annotations
 import os
 from typing import IO, Any
 
-import numpy as np
-
 from .. import _core, _input
-from .._io import npz
+from .._io import contents, npz
 from .._io.upgrade import upgrade
 from .arms import ArmSet
-from .base import PUBLIC_CLASSES, require_known
+from .base import PUBLIC_CLASSES
 
 
 def load(path: str | os.PathLike[str] | IO[bytes]) -> Any:
-    """Return the policy or ArmSet that `save` wrote, from a path or an open binary file.
+    """Return the policy or `ArmSet` that `save` wrote, in this release or any earlier one.
 
-    No code in it is run. A damaged, foreign or newer file is a ValueError that names the cause.
+    No code in the file is run. A policy gives the same scores to the bit on the same build and
+    instruction set, and continues its random stream if it has a `seed`.
+
+    Args:
+        path: A path, or an open binary file that can seek. What was saved must be the last thing in
+            the file, and start at its position, or at 0 if the position is at the end. The file is
+            left open, at its end.
+
+    Raises:
+        ValueError: The file is damaged, foreign, or from a newer release.
     """
     source: Any = path
     is_open = npz.is_open_file(source, "read")
@@ -40,19 +47,8 @@ def load(path: str | os.PathLike[str] | IO[bytes]) -> Any:
 
 
 def _arm_set(saved: dict[str, Any]) -> ArmSet:
-    """Return the set of a file, which may be damaged, or have come from a newer release."""
-    lists = ("columns", "ids", "index")
-    require_known(saved, ("linucb_format", "class", "features", "retired", *lists), "key")
-    rows, retired = saved["features"], saved["retired"]
-    columns, ids, index = (saved[name] for name in lists)
-    if not isinstance(rows, np.ndarray) or rows.ndim != 2 or rows.dtype.char not in "fd":
-        raise ValueError("impossible state: the features are not a matrix of floats")
-    for name, size in ("ids", len(rows)), ("index", len(rows)), ("columns", rows.shape[1]):
-        is_whole = isinstance(saved[name], list) and len(saved[name]) == size
-        if not is_whole and saved[name] != ([] if name == "columns" else None):
-            raise ValueError(f"impossible state: {name} is not a list of {size}")
-    if ids is not None and (len(retired) or index is not None):
-        raise ValueError("impossible state: a set with IDs has no retired rows and no index")
-    ids = None if ids is None else _input.to_list(_input.labels(ids, "ids"))
-    index = None if index is None else _input.new_index(index)
-    return ArmSet._unpickle(rows, tuple(map(str, columns)), retired, index, ids)
+    contents.check_arm_set(saved)
+    ids = None if saved["ids"] is None else _input.to_list(_input.labels(saved["ids"], "ids"))
+    index = None if saved["index"] is None else _input.new_index(saved["index"])
+    columns = tuple(map(str, saved["columns"]))
+    return ArmSet._unpickle(saved["features"], columns, saved["retired"], index, ids)

@@ -14,10 +14,10 @@ _FAST_METHODS = ("select", "choose", "top_k", "probabilities", "ucb", "mean", "w
 
 
 class Native:
-    """The base of policies, ArmSet and Crossed, whose slot the fast methods read from C++.
+    """The base of policies, ArmSet and Crossed, whose slot `_linucb` the fast methods read.
 
-    `_core.set_native_slot` says what each kind of object keeps in the slot `_linucb`. The slot's
-    name is fixed, since a pickle of a Crossed holds it.
+    A policy keeps (compiled policy, its address) there, an ArmSet its compiled set, and a Crossed
+    (user, items). The slot's name is fixed, since a pickle of a Crossed holds it.
     """
 
     __slots__ = ("__weakref__", "_linucb")
@@ -25,7 +25,7 @@ class Native:
 
     @property
     def _numba_type_(self) -> Any:
-        """Numba reads this if it meets the object before it has loaded its extensions.
+        """The object's Numba type, which Numba reads if it has not yet loaded its extensions.
 
         That happens in `numba.typeof`, and in threads that make the first compiled call together.
         """
@@ -64,7 +64,8 @@ def added_attributes(value: object, base: type) -> dict[str, Any]:
 def set_attributes(value: object, attributes: dict[str, Any], base: type = object) -> None:
     """Put back what `added_attributes` returned, without running a setter or `__setattr__`.
 
-    The slots of `base` stay as they are. An attribute of the same name goes into the `__dict__`.
+    An attribute that has the name of one of `base`'s slots goes into the `__dict__`, so that it
+    cannot overwrite the slot.
     """
     inherited = copyreg._slotnames(base)  # type: ignore[attr-defined]
     for name, attribute in attributes.items():

@@ -12,7 +12,6 @@ from .._core import Quantity, Wanted
 from .._types import Floats, Label
 from .arms import require_plain_rows
 from .base import Policy
-from .deciding import decide
 
 P = TypeVar("P", bound="PerArmPolicy")
 
@@ -24,22 +23,22 @@ class PerArmPolicy(Policy):
 
     @property
     def arms(self) -> list[Label]:
-        """The labels, in the order in which they were added."""
+        """The labels, oldest first. Masks, scores and `theta` have this order."""
         return self._compiled.arms()
 
     def add_arm(self, label: Label) -> None:
-        """Add an untrained arm, last in `arms`."""
+        """Add an untrained arm, last in `arms`. A label that is there already is a `ValueError`."""
         self._compiled.add_arm(_input.label(label, "label"))
 
     def remove_arm(self, label: Label) -> None:
-        """Remove an arm and its model."""
+        """Remove an arm and its model. An unknown label is a `KeyError`."""
         self._compiled.remove_arm(_input.label(label, "label"))
 
     def merge(self: P, other: P, add_arms: bool = True) -> None:
-        """Add the observations of another policy of the same class, dimensions and prior.
+        """Add the observations of `other`, as `LinUCB.merge` does. O(d³) for each of its arms.
 
         Arms are joined by label. Those that this policy lacks are added, or with `add_arms=False`
-        skipped. The prior is counted once, and `other` is left as it is. O(d³) for each arm.
+        skipped.
         """
         self._merge_checked(other, add_arms=add_arms is None or _input.flag(add_arms, "add_arms"))
 
@@ -64,7 +63,7 @@ class PerArmPolicy(Policy):
         naming = _input.Naming(core.size(), core.has_label)
         filters = _input.read_filters(given, naming, is_batch)
         inputs = {**filters, "features": rows, "shared": shared, "per_arm": per_arm}
-        return decide(core, wanted, given, inputs, core.arms)
+        return self._align_and_decide(wanted, given, inputs, core.arms)
 
     def _read_and_score(
         self, quantity: Quantity, context: Any, shared: Any, per_arm: Any

@@ -6,21 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .. import _input
+from .. import _core, _input
 from .._types import Ints
 
 
-class NamedRows(np.ndarray[Any, Any]):
-    """Rows that carry their arms' column names to `update`. Other results have none."""
-
-    _columns: _input.Names = ()
-    _row_index = None  # by which `_input` knows our own arms
+class NamedRows(np.ndarray[Any, Any], _input.Labelled):
+    """Rows that carry their column names to `update`. What is computed from them has no names."""
 
     def __getitem__(self, index: Any) -> Any:
         part = np.asarray(self)[index]
-        return (
-            named_rows(part, self._columns) if self.ndim > 1 and type(index) is not tuple else part
-        )
+        picks_rows = self.ndim > 1 and type(index) is not tuple
+        return named_rows(part, self._columns) if picks_rows else part
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]
@@ -40,7 +36,7 @@ def named_rows(rows: Any, columns: _input.Names) -> Any:
 
 
 def check_subscript(index: Any, labels: Any) -> None:
-    """Raise if `index`, which is read by position along an axis with `labels`, has other labels."""
+    """Raise if a pandas subscript, which is read by position, disagrees with an axis's labels."""
     if type(index) is int or labels is None:
         return
     if _input.is_series(index) and index.dtype.kind == "b":
@@ -49,7 +45,20 @@ def check_subscript(index: Any, labels: Any) -> None:
         _input.row_numbers(index, "the subscript", labels)
 
 
-def picked_rows(index: Any, count: int) -> Ints | None:
+def gathered(arms: _core.ArmSet, index: Any) -> Any:
+    """Return `index` of a set's rows as one array. The usual indexes copy only their own rows."""
+    count, dim = arms.shape()
+    first, columns = index, slice(None)
+    if type(index) is tuple and len(index) == 2 and type(index[1]) in (int, slice):
+        first, columns = index
+    numbers = _picked_rows(first, count)
+    if numbers is None:
+        return gathered(arms, slice(None))[index]
+    rows = arms.gather(numbers.ravel()).reshape(*numbers.shape, dim)
+    return rows[..., columns] if numbers.ndim else rows[columns]
+
+
+def _picked_rows(index: Any, count: int) -> Ints | None:
     """Return the rows that an index names, or None if it does more than pick rows."""
     if type(index) is int and -count <= index < count:
         return np.array(index % count, np.int64)  # NumPy 1's default on Windows has 32 bits

@@ -59,29 +59,38 @@ class Settings(Native):
         return self._compiled.is_self_tuned()
 
     def _of_priors(self, each: Floats) -> Floats:
-        """Return a reading, given its value for each fitted prior along the first axis."""
-        return cast(Floats, each[0])
+        """Return the one prior's entry of an array whose first axis runs over the fitted priors."""
+        return each[0]
 
     @property
     def ridge(self) -> float:
-        """λ, the present prior's precision; or the least eigenvalue of `prior_precision`."""
+        """λ, the present prior's precision, or else the least eigenvalue of `prior_precision`.
+
+        Of a vector's members, it is the least.
+        """
         return self._compiled.ridge()
 
     @property
     def noise(self) -> float | None:
-        """R, the sub-Gaussian scale of the noise. Self-tuned Thompson sampling has fitted one."""
+        """R, the sub-Gaussian scale of the noise, or None. Thompson sampling may fit it."""
         return self._compiled.noise()
 
     @property
     def prior_mean(self) -> Floats | None:
-        """μ, (d,): the estimate before any data, if it was given or is fitted."""
+        """μ, the estimate before any data, (d,); or None if it is neither given nor fitted.
+
+        A self-tuned vector has one for each member, (n, d).
+        """
         if self._is_self_tuned:
             return self._of_priors(self._compiled.prior_means())
         return copy.copy(self._compiled.settings().get("prior_mean"))
 
     @property
     def prior_precision(self) -> Floats | None:
-        """P, (d, d), if it is fitted. If it was given in place of `ridge`, it is as given."""
+        """P, as it was given, or (d, d) if it is fitted; or else None.
+
+        A self-tuned vector has one for each member, (n, d, d).
+        """
         if self._is_self_tuned:
             dim = self._compiled.dim
             return self._of_priors(self._compiled.prior_precisions().reshape(-1, dim, dim))
@@ -89,17 +98,17 @@ class Settings(Native):
 
     @property
     def seed(self) -> int | None:
-        """The random stream's seed, if it was given."""
+        """The random stream's seed, or None."""
         return self._compiled.settings().get("seed")
 
     @property
     def discount(self) -> float:
-        """γ in (0, 1]: each row leaves about this share of the past."""
+        """γ: each new row scales the past by about this factor. At 1, nothing is forgotten."""
         return float(self._compiled.settings().get("discount", 1.0))
 
     @property
     def epsilon(self) -> float:
-        """ε in [0, 1]: the chance that a choice is uniform over the offer. It can be assigned."""
+        """ε, the chance that a choice is uniform over the arms on offer. It can be assigned."""
         return float(self._compiled.settings().get("epsilon", 0.0))
 
     @epsilon.setter
@@ -114,7 +123,11 @@ class UpperBound(Settings):
 
     @property
     def alpha(self) -> float | None:
-        """The fixed radius, or None if it is fitted or follows from `noise`. It can be assigned."""
+        """The fixed radius, or None if the radius is fitted or follows from `noise`.
+
+        It can be assigned, unless the policy has `noise`. A self-tuned policy then keeps that
+        radius, and goes on fitting its prior.
+        """
         return self._compiled.settings().get("alpha")
 
     @alpha.setter
@@ -123,32 +136,32 @@ class UpperBound(Settings):
 
     @property
     def ties(self) -> Ties:
-        """Which arm wins an exact tie: the "first", or a "random" one."""
+        """Which arm wins an exact tie: the `"first"`, or a `"random"` one."""
         return cast(Ties, self._compiled.settings()["ties"])
 
     @property
     def rule(self) -> Rule | None:
-        """How the radius follows from `noise`: "mixture", "log_det" or "worst_case"."""
+        """How the radius follows from `noise`, or None without `noise`."""
         return self._compiled.settings().get("rule")
 
     @property
     def theta_bound(self) -> float | None:
-        """S, a rule's present bound on ‖θ* − μ‖."""
+        """S, the present bound on `‖θ* − μ‖`, or None without `noise`. Of a vector, the largest."""
         return self._compiled.theta_bound()
 
     @property
     def arm_bound(self) -> float | None:
-        """X, the bound on ‖x‖ of the rule "worst_case"."""
+        """The bound on ‖x‖ of the rule `"worst_case"`, or None under any other."""
         return self._compiled.settings().get("arm_bound")
 
     @property
     def delta(self) -> float | None:
-        """δ, the chance that a rule's guarantee fails."""
+        """δ, the chance that the guarantee fails, or None without `noise`."""
         return self._compiled.settings().get("delta")
 
     @property
     def radius(self) -> Floats:
-        """Each model's √β, which multiplies the width."""
+        """√β, which multiplies the width, for each arm or member."""
         return self._compiled.radii()
 
     @property

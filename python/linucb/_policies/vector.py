@@ -19,20 +19,23 @@ Members = Label | Iterable[Label] | None
 
 @public
 class VectorLinUCB(FeaturePolicy, UpperBound):
-    """Many independent LinUCB policies, its members, such as one for each user.
+    """Many independent `LinUCB` policies, its members, such as one for each user.
 
-    A call has m rows: one for each of `members`, which may repeat, or by default for each member.
-    If `members` is just one, the call has LinUCB's own arguments and result. From 32 features on, a
-    member with a short history holds its rows in place of a model. With no settings, each member
-    tunes itself to its own rows.
+    A call makes m decisions or learns m rows: one for each entry of its `members`, which may
+    repeat, or by default one for each member. Its cost follows m. If `members` is a single number
+    or ID, the call has `LinUCB`'s own arguments and result.
+
+    Each member has `LinUCB`'s settings: `noise`, `alpha`, `ridge`, `seed`, `discount`, `epsilon`,
+    `prior_mean`, `prior_precision`, `ties`, `rule`, `theta_bound`, `arm_bound` and `delta`. Where
+    `LinUCB` would tune itself, each member does so to its own rows.
+
+    From 32 features on, a young member holds its first rows in place of a model, which saves
+    memory. A saved file or a pickle then holds those rows and rewards as they were given.
 
     Args:
         dim: The number of features, d.
         n: The number of members, which are numbered from 0. Without it, members are IDs: strings or
             integers. An unknown ID is a blank member, and takes no memory until it learns.
-        noise, alpha, rule, theta_bound, arm_bound, delta: Each member's radius, as in LinUCB.
-        ridge, prior_mean, prior_precision: Each member's prior, as in LinUCB.
-        discount, epsilon, ties, seed: Forgetting and randomness, as in LinUCB.
     """
 
     __slots__ = ()
@@ -60,15 +63,16 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
 
     @property
     def n(self) -> int:
-        """The number of members."""
+        """The number of members, as `len` gives it. Of IDs, only those that have learned count."""
         return self._compiled.size()
 
     @property
     def members(self) -> list[Label]:
-        """The IDs that have learned, in the order of `theta`. With `n`, the numbers below it."""
+        """The members in the order of `theta`: the IDs that have learned, or 0 to n − 1."""
         return self._compiled.arms() if self._compiled.is_open else list(range(self.n))
 
     def _of_priors(self, each: Floats) -> Floats:
+        """Return the whole array, since each member fits a prior of its own."""
         return each
 
     def _read_members(self, members: Any) -> tuple[Any, bool]:
@@ -91,9 +95,11 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         fill: Label | None = None,
         members: Members = None,
     ) -> Ints | Any:
-        """Return each row's best arm, (m,). `arms` is (K, d), an ArmSet, a Crossed or (m, K, d).
+        """Return the best arm for each of `members`, (m,).
 
-        A Crossed has one user, or m. The other keywords are LinUCB's.
+        `arms` is the same for all, as (K, d), an `ArmSet` or a `Crossed` of one user. Or each has
+        its own, as (m, K, d) or a `Crossed` of m users. The other keywords are those of
+        `LinUCB.select` for a batch.
         """
         return self._read_and_decide(Wanted.arm, locals())
 
@@ -110,7 +116,7 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         fill: Label | None = None,
         members: Members = None,
     ) -> tuple[Ints, Floats] | Any:
-        """Return the arms that `select` would, and the chance of each: two (m,) arrays.
+        """Return the arms that `select` would, and the chance that each had: two (m,) arrays.
 
         With `k`, return the slates that `top_k` would, and the chance of each place: both (m, k).
         """
@@ -148,29 +154,32 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         fill: Label | None = None,
         members: Members = None,
     ) -> NDArray[Any]:
-        """Return each row's `k` best arms, best first: (m, k). The rest is as in `select`.
+        """Return the `k` best arms for each of `members`, best first, (m, k).
 
-        If fewer are left, `fill` pads them. Without it there are fewer columns, but if each row has
-        its own mask or list, that is a ValueError.
+        The other arguments are those of `select`. If too few arms are left, it does as
+        `LinUCB.top_k` does for a batch.
         """
         return self._read_and_decide(Wanted.arm, locals())
 
     def ucb(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
-        """Return each row's UCB for each arm, (m, K). `arms` is as in `select`."""
+        """Return each arm's upper bound for each of `members`, (m, K).
+
+        `arms` is as in `select`. `out` is as in `LinUCB.mean`, and needs a single member.
+        """
         return self._read_and_score(Quantity.ucb, arms, out, members)
 
     def mean(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
-        """Return the estimated rewards, shaped as `ucb` is."""
+        """Return the estimated rewards, (m, K). The arguments are those of `ucb`."""
         return self._read_and_score(Quantity.mean, arms, out, members)
 
     def width(
         self, arms: ArrayLike, *, members: Members = None, out: Floats | None = None
     ) -> Floats | Any:
-        """Return the widths, without the radius, shaped as `ucb` is."""
+        """Return the widths, without the radius, (m, K). The arguments are those of `ucb`."""
         return self._read_and_score(Quantity.width, arms, out, members)
 
     def update(
@@ -181,23 +190,29 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         weight: ArrayLike | None = None,
         members: Members = None,
     ) -> None:
-        """Let each member learn its row of `x`, (m, d) or `Crossed.pairs`, and `reward`, (m,).
+        """Let each of `members` learn one row.
 
-        A row with a weight of 0 teaches nothing, but counts in `rounds`.
+        The other arguments are those of `LinUCB.update` for a batch of m rows. A row of weight 0
+        teaches nothing, but counts in `rounds`.
         """
         self._read_and_learn(x, reward, weight, members)
 
     def grow(self, count: int) -> None:
-        """Add `count` blank members, numbered from `n`. `reset` removes them."""
+        """Add `count` blank members, numbered from `n`. `reset` removes them.
+
+        Raises:
+            ValueError: The members are IDs, which join as they learn.
+        """
         self._compiled.grow(_input.integer(count, "count"))
 
     def remove(self, ids: Iterable[Label]) -> None:
-        """Drop the members of these IDs, with all that they have learned. They are then blank."""
-        self._compiled.remove_members(_input.labels(ids, "ids"))
+        """Drop the members of these IDs, with all that they have learned. They are then blank.
 
-    def clear_cache(self) -> None:
-        """Free the search state. No answer changes."""
-        self._compiled.clear_cache()
+        Raises:
+            KeyError: An ID is not among `members`.
+            ValueError: The members are numbered.
+        """
+        self._compiled.remove_members(_input.labels(ids, "ids"))
 
     def __len__(self) -> int:
         return self.n
@@ -211,7 +226,10 @@ class VectorLinUCB(FeaturePolicy, UpperBound):
         return map(self.__getitem__, self.members)
 
     def __getitem__(self, i: Label) -> LinUCB:
-        """Return a read-only copy of one member, with its own draws. Its `copy()` can learn."""
+        """Return a read-only copy of the member of this number or ID, with its own random stream.
+
+        The `copy()` of that can learn. Iterating over the vector gives each member in this form.
+        """
         if self._compiled.is_open:
             return self._wrap(self._compiled.member(_input.label(i, "the ID")), LinUCB)
         index, n = _input.integer(i, "the index"), self.n
