@@ -24,7 +24,7 @@ OPENING = """\
 `bench/run.py` wrote this whole page in one run, so edit `bench/` and not the page.
 
 ```sh
-pip install ".[bench,peers]"
+pip install ".[rivals]"
 python bench/run.py --page docs/benchmarks.md  # --help says how to give it real data
 python bench/run.py batches memory             # some groups, to the terminal
 python bench/run.py --size 50000 24            # your own K and d; or --features arms.npy

@@ -135,7 +135,7 @@ def main() -> None:
     try:
         versions = page.machine() | page.rival_versions()
     except PackageNotFoundError as error:
-        parser.error(f"the page needs {error.name}: install the extras `bench` and `peers`")
+        parser.error(f"the page needs {error.name}: install the extra `rivals`")
     write_page(args.page, data, args.credit, versions)
 
 

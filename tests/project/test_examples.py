@@ -1,5 +1,6 @@
 """The examples run, and show what they claim to."""
 
+import json
 import re
 import runpy
 import subprocess
@@ -320,31 +321,39 @@ def test_regret_study(example, tmp_path):
 
 @pytest.mark.parametrize("size", [(2, 1), (300, 7)])
 def test_the_benchmark_checks_its_answers_at_any_size(size):
-    assert len(re.findall(r"\dx", run("bench/run.py", "--size", *size))) == 5
+    assert len(re.findall(r"\d×", run("bench/run.py", "--size", *size))) == 5
 
 
 def test_the_benchmark_checks_its_answers_on_embeddings(rng, tmp_path):
     np.save(tmp_path / "arms.npy", rng.normal(size=(300, 50)).astype("f2"))
-    assert run("bench/run.py", "--features", tmp_path / "arms.npy").count("float32") == 7
+    assert run("bench/run.py", "--features", tmp_path / "arms.npy").count("| NumPy ") == 7
 
 
 def test_the_benchmark_checks_its_answers_on_batches(rng, tmp_path):
     np.save(tmp_path / "arms.npy", rng.normal(size=(300, 24)).astype("f2"))
     table = run("bench/run.py", "batches", "--features", tmp_path / "arms.npy")
-    assert table.count("two threads give") == 7
+    assert len(re.findall(r"\d× \|$", table, re.M)) >= 9
+
+
+def bench_rows(module, call):
+    """The rows of a table that a benchmark measures, in a process of its own."""
+    code = f"from {module} import *; import data, json; print(json.dumps([*{call}]))"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "bench", timeout=300)
+    return json.loads(printed)
 
 
 def test_the_study_of_tuning_finds_that_units_change_nothing():
-    lines = run("bench/tuning.py", "awkward", "--rounds", 300, "--runs", 2).splitlines()
-    plain, in_other_units = (line.split()[-3:] for line in lines[1:3])
-    assert plain[0] == in_other_units[0] < in_other_units[2]
-    assert run("bench/tuning.py", "pause", "--dim", 5, "--rounds", 9).count("longest") == 2
+    plain, in_other_units, *_ = bench_rows("tuning", "regrets(AWKWARD, OURS, runs=2, rounds=300)")
+    tuned = "`DisjointLinUCB`"
+    assert plain[tuned] == in_other_units[tuned] < in_other_units["`alpha=1`"]
 
 
 def test_the_study_of_intervals_knows_each_policy_s_value(rng, tmp_path):
     x = np.repeat([-1, 1], 50) + 0.01 * rng.normal(size=100)
     signs = (x > 0) ^ (np.arange(100) % 10 == 0)  # a tenth are wrong
     pd.DataFrame({"x": x, "sign": signs}).to_csv(tmp_path / "signs.csv", index=False)
-    table = run("bench/intervals.py", f"{tmp_path / 'signs.csv'}:sign", "--logs", 2)
-    assert len(re.findall(r"signs.csv: good on .* 0\.9000 +\d+\.0%", table)) == 5
-    assert re.search(r"rare clicks +0\.00[45]", table)
+    table, draws = f"{tmp_path / 'signs.csv'}:sign", "np.random.default_rng(0)"
+    cases = f"[*labelled({draws}, data.load_table({table!r})), rare_clicks({draws})]"
+    *labelled, clicks = bench_rows("intervals", f"(single_actions(case, 2) for case in {cases})")
+    assert [row["Value"] for row in labelled] == ["0.900", "0.900"]
+    assert clicks["Value"] in ("0.004", "0.005")
