@@ -116,7 +116,7 @@ def assert_go_on_alike(policy, expected):
 def test_a_released_pickle_goes_on_as_a_new_reference_does(folder, name):
     policy, expected = opened(folder)[name], trained(*CASES[name])
     if name in RELEASED_POSITIONS:
-        expected._streams[0].position = RELEASED_POSITIONS[name]
+        expected._stream.position = RELEASED_POSITIONS[name]
     assert_go_on_alike(policy, expected)
     policy = pickle.loads(pickle.dumps(policy))
     with pytest.raises(ValueError, match="shares rows"):

@@ -1,12 +1,18 @@
-"""The policies in plain NumPy, to be read beside docs/mathematics.md and to test the core against.
+"""Every policy and `Crossed` in plain NumPy: the mathematics to read, and to test the core against.
 
-They call nothing in the core, and share its deciding and learning calls and its random streams.
-They form V and factor it afresh, so they suit well-scaled data, and they check their input lightly.
+Each class takes the arguments of its namesake in `linucb`, and has its deciding and learning calls
+and its random streams. With the same seed it makes the same choices, and its scores are the same to
+rounding. It can be copied, pickled and passed to `simulate`. It differs in these ways:
 
-Read `_model`, `_settings`, `_choice` and `_policy` first. Each public class then only says what its
-arms are and how it scores them.
+- It forms V and factors it at each call. So it is slow, and suits only well-scaled data.
+- It checks its input lightly, and ignores pandas indexes and column names.
+- An array of labels or IDs has the dtype `object`.
+- It has no `save`, `clear_cache` or `out=`. `evaluate` and `replay` refuse it.
+- It is not safe to share between threads.
 """
 
+# Read `_model`, `_settings`, `_choice`, `_policy` and `_learner` first. Each public class then only
+# says what its arms are and how it scores them.
 from ._crossed import Crossed
 from ._hybrid import HybridLinUCB
 from ._linear import LinTS, LinUCB

@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Floats, Ints
-from ._stream import Stream, draw
+from ._stream import FAR, Stream, draw
 
-_FIRST_COIN = 2**62  # a branch's earlier draws order the ties: draw i is for the arm at position i
-_TRIES = 32  # draws among all the arms, before a uniform choice turns to the allowed ones
+_TRIES = 32  # draws among all the arms, before a uniform choice draws among the allowed ones
 
 
 class Decision(NamedTuple):
-    """Arms are known here by their positions."""
+    """One decision among K arms, which it knows by their positions."""
 
     score: Callable[[Stream], Floats]  # of every arm; Thompson sampling draws from the stream
     allowed: Ints
@@ -29,10 +28,11 @@ class Decision(NamedTuple):
     def slate(self, stream: Stream, k: int) -> list[int]:
         """Return up to k allowed arms. Each is the best one left, or with chance ε a uniform one.
 
-        Random ties and ε take one draw of the stream between them, as the key of a branch.
+        Random ties and ε take one draw of the stream between them, as the key of a branch. Draw i
+        of the branch ranks arm i among its ties, and the draws from `FAR` on are ε's coins.
         """
         scores = self.score(stream) + self.offsets
-        coins = stream.branch(_FIRST_COIN)
+        coins = stream.branch(FAR)
         if self.random_ties or self.epsilon > 0:
             stream.position += 1
 
@@ -47,7 +47,7 @@ class Decision(NamedTuple):
         return slate
 
     def chances(self, stream: Stream, k: int, draws: int) -> Floats:
-        """Return each arm's chance of each place, (k, K): the mean over ties, or over the draws.
+        """Return each arm's chance of each place, (k, K): the mean over ties and over the draws.
 
         The stream does not move. The first draw is the one that `slate` makes from it.
         """
@@ -56,11 +56,12 @@ class Decision(NamedTuple):
         for source in [copy.copy(stream), *[later] * (draws - 1)]:
             scores = (self.score(source) + self.offsets)[self.allowed]
             order = np.argsort(-scores, kind="stable")
-            own = table
+            by_rank = table
             if self.random_ties and len(order):
                 _, starts, counts = np.unique(-scores[order], return_index=True, return_counts=True)
-                own = np.repeat(np.add.reduceat(table, starts, axis=1) / counts, counts, axis=1)
-            chances[:, self.allowed[order]] += own
+                means = np.add.reduceat(table, starts, axis=1) / counts
+                by_rank = np.repeat(means, counts, axis=1)
+            chances[:, self.allowed[order]] += by_rank
         return chances / draws
 
     def _uniform_arm(self, coins: Stream, n_arms: int, left: list[int]) -> int:
@@ -74,7 +75,8 @@ class Decision(NamedTuple):
 def _chances_by_rank(k: int, arms: int, epsilon: float) -> Floats:
     """Return the chance that the arm of each rank stands in each place, (k, arms).
 
-    For one arm, `unplaced[u]` is the chance that it has no place yet, and that u better arms have.
+    For the arm of one rank, `unplaced[u]` is the chance that the places so far went to u better
+    arms, and that none went to this arm.
     """
     table = np.zeros((k, arms))
     for rank in range(min(arms, k + 1)):

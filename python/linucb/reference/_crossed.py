@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._types import Floats, Ints
-from ._model import finite
+from ._arguments import finite
 
 
 def retired_rows(arms: Any) -> Ints:
@@ -23,9 +23,9 @@ def ids_of(arms: Any) -> list[Any] | None:
 
 
 class Crossed:
-    """The reference for `linucb.Crossed`. It forms the matrix."""
+    """The reference for `linucb.Crossed`. It forms the matrix of `np.kron(user, items[i])`."""
 
-    _ids: Any = None
+    _ids: Any = None  # which the pickles of 1.0 lack
 
     def __init__(self, user: ArrayLike, items: ArrayLike) -> None:
         context, rows = finite("user", user), finite("items", items)
@@ -59,6 +59,7 @@ class Crossed:
         return len(self._rows)
 
     def __getitem__(self, index: Any) -> Any:
+        """Index the matrix. If the items have IDs, those take the place of row numbers."""
         parts, axis = list(index if isinstance(index, tuple) else [index]), self._rows.ndim - 2
         if self._ids is None or len(parts) <= axis or isinstance(parts[axis], slice):
             return self._rows[index]

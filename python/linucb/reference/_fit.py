@@ -1,4 +1,4 @@
-"""What a self-tuned policy makes of its rows at a refit, and a typical prior in their units."""
+"""The result of a self-tuned policy's refit, and its first step: a prior in the data's units."""
 
 from __future__ import annotations
 
@@ -10,29 +10,30 @@ from .._types import Floats
 from ._model import Prior
 from ._summary import Summary
 
-_MISFIT = 2.0**12  # a feature over its assumed spread, or the reverse, that brings a refit
-LEAST_SPREAD = 2.0**-33  # as a share of a mean. Less is rounding.
+_MISFIT = 2.0**12  # a feature that differs from its assumed spread by this factor brings a refit
+LEAST_SPREAD = 2.0**-33  # a spread that is a smaller share of its mean is only rounding
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A prior of d rows, with a radius and the signs that the next refit is due.
+    """A prior, a radius, and the conditions for the next refit.
 
-    Feature j has the unit row eⱼ with the reward 0. The intercept has `centre`, with `level`.
+    The prior is d weighted pseudo-observations. Feature j has the unit row eⱼ with the reward 0.
+    The intercept, which is a constant feature, has the row `centre` with the reward `level`.
     """
 
-    precisions: Floats  # the weights of those rows
-    centre: Floats
-    spreads: Floats  # 0 for a feature that has never varied, whose spread is taken to be `unit`
-    unit: float
-    intercept: int | None
-    level: float
+    precisions: Floats  # the weights of the pseudo-observations
+    centre: Floats  # the mean row, or 0 without an intercept
+    spreads: Floats  # how widely each feature varies, or 0 if it never has
+    unit: float  # the spread that is assumed for a feature that has never varied
+    intercept: int | None  # the number of that feature
+    level: float  # the mean reward, or 0 without an intercept
     radius: float = 0
-    trial_radius: float = 0
-    trial_rows: float = 0
-    long_trial_rows: float = 0  # for an arm whose rewards have all been equal
-    due: float = 1  # the number of rows at the next refit
-    reward_limits: tuple[float, float] = (0, 0)
+    trial_radius: float = 0  # of a named arm that is on trial, since it has too few rows
+    trial_rows: float = 0  # after which an arm's trial ends
+    long_trial_rows: float = 0  # the same, for an arm whose rewards have all been equal
+    rows_until_refit: int = 1
+    reward_limits: tuple[float, float] = (0, 0)  # a reward outside these brings a refit
 
     @property
     def root(self) -> Floats:
@@ -73,9 +74,12 @@ class Fit:
 def typical_fit(rows: Summary, beside: Fit | None = None) -> Fit:
     """Return a prior of typical strength in the units of these rows.
 
-    The hybrid's shared features are centred on the intercept of the arms' own, if those have one.
+    For the hybrid's shared features, `beside` is the fit of the arms' own. If that has an
+    intercept, the shared features are centred, and have none.
     """
     low, high, mean, magnitude, deviation = rows.columns()[:, :-1]
+
+    # The intercept is the last feature that has always been 1, or else the largest constant one.
     is_constant = deviation <= LEAST_SPREAD * abs(mean)
     merits = np.where(is_constant, np.where(abs(mean - 1) <= LEAST_SPREAD, np.inf, abs(mean)), 0)
     best = len(merits) - 1 - int(merits[::-1].argmax())
@@ -83,19 +87,19 @@ def typical_fit(rows: Summary, beside: Fit | None = None) -> Fit:
     intercept = best if merits[best] >= 1e-50 and not borrows else None
     is_centred = borrows or intercept is not None
 
+    # A spread is a share of the range, and is capped so that outliers do not set it.
     centre, spreads = 0 * mean, np.maximum(high, -low) / 2
     if is_centred:
         centre, spreads = mean, np.minimum((high - low) / 4, 8 * deviation) * ~is_constant
     spreads = np.minimum(spreads, 4 * magnitude)
     sizes = np.where(spreads > 0, spreads, abs(centre))
     unit = float(sizes[sizes > 0].min()) if sizes.any() else 1.0
-    if not is_centred and spreads.any():
+    if not is_centred and spreads.any():  # raise small spreads towards the geometric mean
         spreads = np.clip(np.exp(np.log(spreads[spreads > 0]).mean()), spreads, 4 * spreads)
 
     precisions = 0.5 * len(spreads) * np.where(spreads > 0, spreads, unit) ** 2
     if intercept is not None:
         precisions[intercept] = 0.25
-    fit = Fit(
-        precisions, centre, spreads, unit, intercept, 0 if intercept is None else rows.mean_reward
-    )
+    level = 0 if intercept is None else rows.mean_reward
+    fit = Fit(precisions, centre, spreads, unit, intercept, level)
     return fit.with_precisions(rows.mean_weight * precisions, rows)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,48 +10,42 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Arms, Floats, Label, Offset
+from ._arguments import finite, read_observations, read_offer
 from ._crossed import ids_of, retired_rows
-from ._model import Model, finite
-from ._offer import read_offer
-from ._policy import DRAWS, Given, Mask, Policy, Request
+from ._learner import Learner
+from ._model import Model
+from ._policy import DRAWS, Policy, Request
 from ._settings import ThompsonSettings, UCBSettings
 from ._stream import Stream
 
 
-class FeaturePolicy(Policy):
-    """A policy whose arms are rows of features: (K, d) for all decisions, or (m, K, d)."""
+def request_among_rows(
+    policies: Sequence[Linear], arms: Any, dim: int, is_batch: bool, options: dict[str, Any]
+) -> Request:
+    """Return the request in which each of these policies makes one decision.
 
-    def _score(self, model: Model, rows: Floats, stream: Stream) -> Floats:
-        """Return the scores by which a decision ranks (K, d) rows."""
-        raise NotImplementedError
-
-    def select(self, arms: ArrayLike, **options: Any) -> Any:
-        """Return each decision's best row. The options are those of `top_k`."""
-        return self._decide({"arms": arms, **options})[0]
-
-    def choose(self, arms: ArrayLike, **options: Any) -> Any:
-        """Return a choice and its chance. The options are those of `probabilities`."""
-        return self._choose({"arms": arms, **options})
-
-    def _model_of(self, member: Any) -> Model:
-        return self._models[member]
-
-    def _request_of(self, members: Sequence[Any], given: Given, is_batch: bool) -> Request:
-        """Return the request in which each of these members makes one decision."""
-        rows, ids = finite("arms", given["arms"], self.dim), ids_of(given["arms"])
-        if rows.ndim not in (2, 2 + is_batch):
-            raise ValueError(f"arms must be (K, d), or (m, K, d) in a batch, got {rows.shape}")
-        stack = np.broadcast_to(rows, (len(members), *rows.shape[-2:]))
-        names = range(rows.shape[-2]) if ids is None else ids
-        offer = read_offer(given, len(members), names, skips_unknown=ids is not None)
-        offer.allowed[:, retired_rows(given["arms"])] = False
-        models = map(self._model_of, members)
-        scores = [partial(self._score, *pair) for pair in zip(models, stack, strict=True)]
-        return Request(scores, members, offer, names, is_batch, needs_k=is_batch and offer.differs)
+    `arms` is (K, d) for all the decisions, or (m, K, d).
+    """
+    rows, ids = finite("arms", arms, dim), ids_of(arms)
+    if rows.ndim not in (2, 2 + is_batch):
+        raise ValueError(f"arms must be (K, d), or (m, K, d) in a batch, got {rows.shape}")
+    names = range(rows.shape[-2]) if ids is None else ids
+    offer = read_offer(len(policies), names, ids is not None, **options)
+    offer.allowed[:, retired_rows(arms)] = False
+    stack = np.broadcast_to(rows, (len(policies), *rows.shape[-2:]))
+    scores = [partial(policy._score, x) for policy, x in zip(policies, stack, strict=True)]
+    streams = [policy._own_stream() for policy in policies]
+    return Request(scores, streams, offer, is_batch, needs_k=is_batch and offer.has_own_filters)
 
 
-class Linear(FeaturePolicy):
+class Linear(Learner):
     """What LinUCB and LinTS share. With (m, K, d) arms, results gain a first axis."""
+
+    _score: Callable[[Floats, Stream], Floats]  # by which a decision ranks (K, d) rows
+
+    def _start(self) -> None:
+        super()._start()
+        self._models[0] = Model(self._prior)
 
     @property
     def _model(self) -> Model:
@@ -92,14 +86,14 @@ class Linear(FeaturePolicy):
 
     def update(self, x: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None) -> None:
         """Learn one row or a batch."""
-        self._learn(0, finite("x", x, self.dim), reward, weight)
+        self._learn(read_observations(0, finite("x", x, self.dim), reward, weight))
 
     def top_k(
         self,
         arms: ArrayLike,
         k: int,
         *,
-        available: Mask = None,
+        available: ArrayLike | None = None,
         among: Arms | None = None,
         exclude: Arms | None = None,
         offset: Offset | None = None,
@@ -107,26 +101,28 @@ class Linear(FeaturePolicy):
         fill: Label | None = None,
     ) -> Any:
         """Return the k best rows, or all that are left."""
-        return self._decide(locals())[0]
+        return Policy._top_k(**locals())
 
-    def _request(self, given: Given) -> Request:
-        shape = np.shape(given["arms"])
-        return self._request_of([0] * (shape[0] if len(shape) == 3 else 1), given, len(shape) == 3)
+    def _request(self, arms: ArrayLike, **options: Any) -> Request:
+        shape = np.shape(arms)
+        is_batch = len(shape) == 3
+        policies = [self] * (shape[0] if is_batch else 1)
+        return request_among_rows(policies, arms, self.dim, is_batch, options)
 
 
 class LinTS(Linear, ThompsonSettings):
-    """The reference for `linucb.LinTS`."""
+    """The reference for `linucb.LinTS`. A decision plays the best arm for one `sample` of θ."""
 
     def sample(self) -> Floats:
         """Return θ̂ + R·L⁻ᵀξ with ξ ~ N(0, I), where R is `noise`."""
-        return self._sample(self._model, self._next_stream(0))
+        return self._sample(Stream(self._own_stream().word()))
 
     def probabilities(
         self,
         arms: ArrayLike,
         *,
         k: int | None = None,
-        available: Mask = None,
+        available: ArrayLike | None = None,
         among: Arms | None = None,
         exclude: Arms | None = None,
         offset: Offset | None = None,
@@ -135,39 +131,35 @@ class LinTS(Linear, ThompsonSettings):
         draws: int = DRAWS,
     ) -> Any:
         """Return each arm's share of the draws, mixed with ε; with `k`, for each place."""
-        return self._probabilities(locals())
+        return Policy._probabilities(**locals())
 
-    def _sample(self, model: Model, stream: Stream) -> Floats:
-        offset = np.linalg.solve(model.cholesky.T, stream.normals(self.dim))
-        return np.asarray(model.theta + self._radius(model) * offset)
+    def _sample(self, stream: Stream) -> Floats:
+        offset = np.linalg.solve(self.cholesky.T, stream.normals(self.dim))
+        return np.asarray(self.theta + self._radius(self._model) * offset)
 
-    def _score(self, model: Model, rows: Floats, stream: Stream) -> Any:
-        return (rows * self._sample(model, stream)).sum(axis=-1)
+    def _score(self, rows: Floats, stream: Stream) -> Any:
+        return (rows * self._sample(stream)).sum(axis=-1)
 
 
 class LinUCB(Linear, UCBSettings):
-    """The reference for `linucb.LinUCB`."""
+    """The reference for `linucb.LinUCB`. A decision plays the arm with the largest `ucb`."""
 
     @property
     def radius(self) -> float:
         """√β."""
         return self._radius(self._model)
 
-    @property
-    def beta(self) -> float:
-        """β."""
-        return self.radius**2
-
     def ucb(self, arms: ArrayLike) -> Any:
         """Return mean + radius·width for each row."""
-        return self._ucb(self._model, finite("arms", arms, self.dim))
+        x = finite("arms", arms, self.dim)
+        return self._model.mean(x) + self.radius * self._model.width(x)
 
     def probabilities(
         self,
         arms: ArrayLike,
         *,
         k: int | None = None,
-        available: Mask = None,
+        available: ArrayLike | None = None,
         among: Arms | None = None,
         exclude: Arms | None = None,
         offset: Offset | None = None,
@@ -175,10 +167,10 @@ class LinUCB(Linear, UCBSettings):
         fill: Label | None = None,
     ) -> Any:
         """Return the chance that `select` picks each arm; with `k`, that of each place."""
-        return self._probabilities(locals())
+        return Policy._probabilities(**locals())
 
-    def _score(self, model: Model, rows: Floats, stream: Stream) -> Any:
-        return self._ucb(model, rows)
+    def _score(self, rows: Floats, stream: Stream) -> Any:
+        return self.ucb(rows)
 
     def contains(self, theta: ArrayLike) -> bool:
         """Return whether ‖θ − θ̂‖ ≤ radius in the norm of V, to a relative 1e-9."""

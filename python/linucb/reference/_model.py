@@ -2,26 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._types import Floats
 from ._summary import Summary
-
-
-def finite(name: str, values: ArrayLike, dim: int | None = None) -> Floats:
-    """Return the values as dense float64, if they are finite and have `dim` columns."""
-    array = np.asarray(values.toarray() if hasattr(values, "toarray") else values, float)
-    if dim and array.shape == (0,):  # a batch of no rows
-        array = array.reshape(0, dim)
-    if not np.isfinite(array).all() or (dim is not None and array.shape[-1:] != (dim,)):
-        raise ValueError(f"{name} must be finite" + (f", with {dim} features" if dim else ""))
-    return array
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +18,8 @@ class Prior:
 
     mean: Floats
     precision: Floats
-    doublings: int = 0  # of a theta_bound that rises
-    fit: Any = None  # the Fit that a self-tuned policy made it from
+    doublings: int = 0  # how often a rising theta_bound has doubled, from 1
+    fit: Any = None  # the Fit from which a self-tuned policy made this prior
 
     @cached_property
     def spectrum(self) -> Any:
@@ -40,16 +28,15 @@ class Prior:
 
 
 class Model:
-    """G = Σcxxᵀ and b = Σcxy, over rows x with rewards y and weights c, and a prior."""
+    """A prior, and sums over the rows x that were learned, with rewards y and weights c."""
 
     def __init__(self, prior: Prior) -> None:
         dim = len(prior.mean)
         self.prior = prior
-        self.moments: Floats = np.zeros((dim, dim))
-        self.b: Floats = np.zeros(dim)
+        self.moments: Floats = np.zeros((dim, dim))  # G = Σcxxᵀ
+        self.b: Floats = np.zeros(dim)  # Σcxy
         self.squares = 0.0  # Σcy²
         self.rounds = 0
-        self.total_weight = 0.0
         self.summary = Summary.of_none(dim)
 
     @property
@@ -58,14 +45,14 @@ class Model:
         return self.prior.precision + self.moments
 
     @property
-    def pull(self) -> Floats:
+    def centred_b(self) -> Floats:
         """Σcx(y − ⟨x, μ⟩)."""
         return self.b - self.moments @ self.prior.mean
 
     @property
     def theta(self) -> Any:
         """θ̂ = V⁻¹(Pμ + b)."""
-        return self.prior.mean + np.linalg.solve(self.gram, self.pull)
+        return self.prior.mean + np.linalg.solve(self.gram, self.centred_b)
 
     @property
     def cholesky(self) -> Any:
@@ -86,19 +73,12 @@ class Model:
         """Return ‖L⁻¹x‖ along the last axis. Unlike BLAS, `einsum` rounds equal rows alike."""
         return np.linalg.norm(np.einsum("ij,...j->...i", np.linalg.inv(self.cholesky), x), axis=-1)
 
-    def under(self, prior: Prior) -> Model:
-        """Return the model of the same rows with another prior."""
-        model = copy.copy(self)
-        model.prior = prior
-        return model
-
     def learn(self, x: Floats, reward: float, weight: float) -> None:
         """Add one row."""
         self.moments = self.moments + weight * np.outer(x, x)
         self.b = self.b + weight * reward * x
         self.squares += weight * reward**2
         self.rounds += 1
-        self.total_weight += weight
         self.summary += Summary.of_row(x, reward, weight)
 
     def merge(self, other: Model) -> None:
@@ -107,7 +87,6 @@ class Model:
         self.b = self.b + other.b
         self.squares += other.squares
         self.rounds += other.rounds
-        self.total_weight += other.total_weight
         self.summary += other.summary
 
     def forget(self, keep: float) -> None:
@@ -115,5 +94,4 @@ class Model:
         self.moments = keep * self.moments
         self.b = keep * self.b
         self.squares *= keep
-        self.total_weight *= keep
         self.summary = self.summary.scaled(keep)

@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Arms, Floats, Label, Offset
-from ._model import finite
-from ._offer import read_offer
-from ._policy import DRAWS, Given, ManyModels, Mask, Request
+from .._types import Arms, Floats, Ints, Label, Offset
+from ._arguments import finite, read_observations, read_offer
+from ._learner import Learner
+from ._model import Model
+from ._policy import DRAWS, Policy, Request
 from ._settings import ThompsonSettings, UCBSettings
 from ._stream import Stream
 
 
 @dataclass(eq=False, repr=False)
-class PerArm(ManyModels):
+class PerArm(Learner):
     """A policy that decides on a context, and whose arms have labels.
 
     `arms` is given as a count or as labels. It reads as the labels, in order of insertion.
@@ -32,17 +33,27 @@ class PerArm(ManyModels):
         self._first_arms = list(self.arms if isinstance(self.arms, Iterable) else range(self.arms))
         super().__post_init__()
 
-    def _add_first_models(self) -> None:
+    def _start(self) -> None:
+        super()._start()
         self.arms = []
-        self._rows = 0  # learned by all the arms, those that were removed included
         for label in self._first_arms:
             self.add_arm(label)
+
+    @property
+    def theta(self) -> Floats:
+        """Each arm's θ̂, (K, d)."""
+        return np.reshape([model.theta for model in self._models.values()], (-1, self.dim))
+
+    @property
+    def rounds(self) -> Ints:
+        """The rows that each arm has learned, (K,)."""
+        return np.array([model.rounds for model in self._models.values()], np.int64)
 
     def add_arm(self, label: Label) -> None:
         """Add an untrained arm."""
         if label in self._models:
             raise ValueError(f"{label!r} is an arm already")
-        self._models[label] = self._blank_model()
+        self._models[label] = Model(self._prior)
         self.arms = list(self._models)
 
     def remove_arm(self, label: Label) -> None:
@@ -51,31 +62,15 @@ class PerArm(ManyModels):
         self.arms = list(self._models)
 
     def merge(self, other: Any, add_arms: bool = True) -> None:
-        """Add another policy's observations, and its arms or only those that this one has."""
+        """Add another policy's rows. Arms that this one lacks are added, or else skipped."""
         self._require_mergeable(other)
-        labels = [label for label in other.arms if add_arms or label in self._models]
-        rows = sum(other._models[label].rounds for label in labels)
-        recent = other.copy()
-        for label in set(other.arms) - set(labels):
-            recent.remove_arm(label)
-        recent._forget(self._share_merged(other, rows))
-        self._forget(self._share_kept(self._rows, rows))
-        self._take_in(recent)
-        self._rows += rows
-        self._origins |= other._origins
-        self._tune_all(other)
-
-    def _take_in(self, other: Any) -> None:
-        for label, model in other._models.items():
-            if label not in self._models:
+        other = other.copy()
+        for label in [label for label in other.arms if label not in self._models]:
+            if add_arms:
                 self.add_arm(label)
-            self._models[label].merge(model)
-
-    def _apply_discount(self, key: Any) -> None:
-        """Forget if that is due. The arms count their rows together, and forget together."""
-        if (keep := self._share_kept(self._rows, 1)) < 1:
-            self._forget(keep)
-        self._rows += 1
+            else:
+                other.remove_arm(label)
+        super().merge(other)
 
     def _contexts(self, context: ArrayLike, per_arm: bool) -> list[Floats]:
         """Return each arm's features: (d,), or (n, d) in a batch."""
@@ -88,11 +83,11 @@ class PerArm(ManyModels):
         return np.tile(x, (np.size(arm), 1)) if x.ndim == 1 else x
 
     def _request_of(
-        self, scores: Floats, given: Given, deviations: Floats | None = None
+        self, scores: Floats, options: dict[str, Any], deviations: Floats | None = None
     ) -> Request:
         """Return the request for (K,) or (n, K) scores, or for normal draws around them."""
         rows = np.atleast_2d(scores)
-        offer = read_offer(given, len(rows), self.arms, skips_unknown=False)
+        offer = read_offer(len(rows), self.arms, False, **options)
 
         def score(i: int, stream: Stream) -> Floats:
             own, arms = np.array(rows[i]), np.flatnonzero(offer.allowed[i])
@@ -101,7 +96,7 @@ class PerArm(ManyModels):
             return own
 
         each, is_batch = [partial(score, i) for i in range(len(rows))], scores.ndim == 2
-        return Request(each, [0] * len(rows), offer, self.arms, is_batch, needs_k=is_batch)
+        return Request(each, [self._own_stream()] * len(rows), offer, is_batch, needs_k=is_batch)
 
 
 @dataclass(eq=False, repr=False)
@@ -131,22 +126,14 @@ class Disjoint(PerArm):
         self, arm: Any, context: ArrayLike, reward: ArrayLike, *, weight: ArrayLike | None = None
     ) -> None:
         """Learn one row or a batch."""
-        self._learn(arm, self._played(arm, context), reward, weight)
-
-    def select(self, context: ArrayLike, **options: Any) -> Any:
-        """Return the best arm's label. The options are those of `top_k`."""
-        return self._decide({"context": context, **options})[0]
-
-    def choose(self, context: ArrayLike, **options: Any) -> Any:
-        """Return a choice and its chance. The options are those of `probabilities`."""
-        return self._choose({"context": context, **options})
+        self._learn(read_observations(arm, self._played(arm, context), reward, weight))
 
     def top_k(
         self,
         context: ArrayLike,
         k: int,
         *,
-        available: Mask = None,
+        available: ArrayLike | None = None,
         among: Arms | None = None,
         exclude: Arms | None = None,
         offset: Offset | None = None,
@@ -155,11 +142,11 @@ class Disjoint(PerArm):
         per_arm: bool = False,
     ) -> Any:
         """Return the labels of the k best arms."""
-        return self._decide(locals())[0]
+        return Policy._top_k(**locals())
 
 
 class DisjointLinUCB(Disjoint, PerArmUCB):
-    """The reference for `linucb.DisjointLinUCB`."""
+    """The reference for `linucb.DisjointLinUCB`: a ridge regression for each named arm."""
 
     def ucb(self, context: ArrayLike, *, per_arm: bool = False) -> Floats:
         """Return each arm's mean + radius·width."""
@@ -171,7 +158,7 @@ class DisjointLinUCB(Disjoint, PerArmUCB):
         context: ArrayLike,
         *,
         k: int | None = None,
-        available: Mask = None,
+        available: ArrayLike | None = None,
         among: Arms | None = None,
         exclude: Arms | None = None,
         offset: Offset | None = None,
@@ -180,11 +167,10 @@ class DisjointLinUCB(Disjoint, PerArmUCB):
         per_arm: bool = False,
     ) -> Any:
         """Return the chance that `select` picks each arm; with `k`, that of each place."""
-        return self._probabilities(locals())
+        return Policy._probabilities(**locals())
 
-    def _request(self, given: Given) -> Request:
-        scores = self.ucb(given["context"], per_arm=given.get("per_arm", False))
-        return self._request_of(scores, given)
+    def _request(self, context: ArrayLike, *, per_arm: bool = False, **options: Any) -> Request:
+        return self._request_of(self.ucb(context, per_arm=per_arm), options)
 
 
 @dataclass(eq=False, repr=False)
@@ -199,7 +185,7 @@ class DisjointLinTS(Disjoint, ThompsonSettings):
         context: ArrayLike,
         *,
         k: int | None = None,
-        available: Mask = None,
+        available: ArrayLike | None = None,
         among: Arms | None = None,
         exclude: Arms | None = None,
         offset: Offset | None = None,
@@ -209,10 +195,9 @@ class DisjointLinTS(Disjoint, ThompsonSettings):
         draws: int = DRAWS,
     ) -> Any:
         """Return each arm's share of the draws, mixed with ε; with `k`, for each place."""
-        return self._probabilities(locals())
+        return Policy._probabilities(**locals())
 
-    def _request(self, given: Given) -> Request:
-        context, per_arm = given["context"], given.get("per_arm", False)
+    def _request(self, context: ArrayLike, *, per_arm: bool = False, **options: Any) -> Request:
         noises = [self._radius(model) for model in self._models.values()]
         deviations = noises * self.width(context, per_arm=per_arm)
-        return self._request_of(self.mean(context, per_arm=per_arm), given, deviations)
+        return self._request_of(self.mean(context, per_arm=per_arm), options, deviations)

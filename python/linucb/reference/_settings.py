@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -10,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Floats, Rule, Ties
-from ._model import Model, Prior, finite
+from ._arguments import finite
+from ._model import Model, Prior
 from ._rising_bound import surcharge_for
 
 
@@ -28,7 +28,10 @@ class Settings:
     seed: int | None = None
 
     ties = "first"  # a keyword of the UCB policies alone
-    _is_self_tuned = _bound_rises = _ridge_follows = False
+    _samples = False  # whether the policy is Thompson sampling
+    _is_self_tuned = False  # whether it fits its prior and its radius
+    _bound_rises = False  # whether theta_bound rises when the data refute it
+    _ridge_follows = False  # whether the ridge is dim·noise²/theta_bound²
 
     def __post_init__(self) -> None:
         self.epsilon = self.epsilon or 0.0
@@ -56,27 +59,19 @@ class Settings:
     def _note_what_is_left_out(self, alpha: Any, noise: Any, theta_bound: Any) -> None:
         """Decide what the policy tunes, and give a ridge that is left out its first value."""
         lacks_ridge = self.ridge is None and self.prior_precision is None
-        self._is_self_tuned = lacks_ridge and all(
-            v is None for v in (alpha, noise, self.prior_mean)
-        )
+        lacks_prior = lacks_ridge and self.prior_mean is None
+        self._is_self_tuned = lacks_prior and alpha is None and noise is None
         self._ridge_follows = lacks_ridge and noise is not None
         self._bound_rises = noise is not None and theta_bound is None
         if self._ridge_follows:
             self.ridge = self.dim * noise**2 / (theta_bound or 1) ** 2
 
-    def _share_kept(self, rows: Any, more: Any) -> Any:
-        """Return the share of its first `rows` observations that a policy keeps after `more`.
-
-        A discount γ takes effect once in m rows, as γᵐ, for the largest m with γᵐ ≥ 0.95, or 1.
-        """
-        m = 1 if self.discount == 1 else max(1, int(math.log(0.95) / math.log(self.discount)))
-        return self.discount ** (m * ((rows + more) // m - rows // m))
-
-    def _share_merged(self, other: Settings, rows: int) -> float:
-        """Return the scale that leaves another's rows no more weight than this discount would."""
-        earlier = np.arange(rows)
-        own, theirs = (np.sum(p._share_kept(earlier, rows - earlier)) for p in (self, other))
-        return min(1.0, own / theirs) if rows else 1.0
+    def _show_tuned_settings(self, prior: Prior) -> None:
+        """Give the settings that the policy tunes the values that they have under this prior."""
+        if self._is_self_tuned or self._bound_rises:
+            self.ridge = float(prior.spectrum[0])
+        if self._is_self_tuned:
+            self.prior_mean, self.prior_precision = prior.mean.copy(), prior.precision.copy()
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -84,20 +79,24 @@ class ThompsonSettings(Settings):
     """The settings of a policy that plays the best arm for a draw from the posterior."""
 
     noise: Any = None
+    _samples = True
 
     def __post_init__(self) -> None:
         self._note_what_is_left_out(None, self.noise, None)
-        self._bound_rises = self._ridge_follows  # since nothing else depends on the bound
+        self._bound_rises = self._ridge_follows  # only the ridge depends on the bound
         self.noise = 1.0 if self.noise is None else self.noise
         super().__post_init__()
 
+    def _show_tuned_settings(self, prior: Prior) -> None:
+        super()._show_tuned_settings(prior)
+        if self._is_self_tuned:
+            self.noise = prior.fit.radius
+
     def _radius(self, model: Model) -> float:
         """Return the noise that scales this model's draws."""
-        return (
-            float(model.prior.fit.radius_for(model.summary))
-            if self._is_self_tuned
-            else float(self.noise)
-        )
+        if self._is_self_tuned:
+            return float(model.prior.fit.radius_for(model.summary))
+        return float(self.noise)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -134,27 +133,30 @@ class UCBSettings(Settings):
         self.delta = 0.01 if self.delta is None else self.delta
         super().__post_init__()
 
+    @property
+    def beta(self) -> Any:
+        """β, the square of `radius`."""
+        return self.radius**2  # type: ignore[attr-defined]
+
+    def _show_tuned_settings(self, prior: Prior) -> None:
+        super()._show_tuned_settings(prior)
+        if self._bound_rises:
+            self.theta_bound = 2.0**prior.doublings
+
     def _radius(self, model: Model) -> float:
         """Return √β: `alpha`, what was fitted, or what the rule gives for this model."""
         if self.noise is None:
-            return (
-                float(model.prior.fit.radius_for(model.summary))
-                if self.alpha is None
-                else float(self.alpha)
-            )
+            if self.alpha is None:
+                return float(model.prior.fit.radius_for(model.summary))
+            return float(self.alpha)
         prior, growth = model.prior, model.log_det_ratio
         if self.rule == "worst_case":
-            mass = model.total_weight * self.arm_bound**2
+            mass = model.summary.weight * self.arm_bound**2
             growth = self.dim * np.log1p(mass / (self.dim * prior.spectrum[0]))
-        bound = 2.0**prior.doublings if self._bound_rises else self.theta_bound
-        bias = np.sqrt(prior.spectrum[-1]) * bound
+        bias = np.sqrt(prior.spectrum[-1]) * self.theta_bound
         confidence = 2 * np.log(1 / self.delta) + surcharge_for(prior.doublings)
         spread = self.noise * np.sqrt(growth + confidence)
         return float(np.hypot(bias, spread) if self.rule == "mixture" else bias + spread)
-
-    def _ucb(self, model: Model, x: Floats) -> Any:
-        """Return mean + radius·width along the last axis."""
-        return model.mean(x) + self._radius(model) * model.width(x)
 
 
 def _precision_matrix(given: Floats, name: str) -> Floats:

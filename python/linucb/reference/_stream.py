@@ -10,9 +10,10 @@ import numpy as np
 
 from .._types import Floats
 
+FAR = 2**62  # no stream reaches this position, so the draws from here on can serve another use
 _WORD = 2**64
-# Marsaglia and Tsang's ziggurat covers the bell curve with layers of one area. The lowest stands
-# for the tail too.
+# Marsaglia and Tsang's ziggurat covers the bell curve with layers of one area. The lowest layer
+# also stands for the tail beyond `_TAIL`.
 _LAYERS, _TAIL, _AREA = 256, 3.6541528853610088, 4.928673233974658e-3
 
 

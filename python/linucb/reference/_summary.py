@@ -12,7 +12,7 @@ from .._types import Floats
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Of the rows with a weight above 0. Each array has the features, and then the reward."""
+    """Statistics of the rows with a weight c > 0, for each feature v and then for the reward."""
 
     low: Floats
     high: Floats
@@ -20,8 +20,8 @@ class Summary:
     sums: Floats  # three rows: Σc(v − mean)², Σc|v|, and Σc where v is not 0
     extremes: Floats  # the weights of the rows with the lowest reward, and with the highest
     rows: int = 0
-    count: float = 0  # what forgetting has left of the rows
-    weight: float = 0
+    count: float = 0  # the number of rows, scaled by each forgetting
+    weight: float = 0  # Σc
 
     @staticmethod
     def of_none(dim: int) -> Summary:
@@ -40,16 +40,16 @@ class Summary:
 
     def __add__(self, other: Summary) -> Summary:
         weight, step = self.weight + other.weight, other.mean - self.mean
-        pull = other.weight / weight if weight else 0
+        share = other.weight / weight if weight else 0
         sums = self.sums + other.sums
-        sums[0] += self.weight * pull * step**2
+        sums[0] += self.weight * share * step**2
         ranges = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         rows, count = self.rows + other.rows, self.count + other.count
-        ends = np.array(ranges)[:, -1]
+        ends = np.array(ranges)[:, -1]  # the lowest and the highest reward of all
         own, theirs = (
             part.extremes * (ends == [part.low[-1], part.high[-1]]) for part in (self, other)
         )
-        return Summary(*ranges, self.mean + pull * step, sums, own + theirs, rows, count, weight)
+        return Summary(*ranges, self.mean + share * step, sums, own + theirs, rows, count, weight)
 
     def scaled(self, keep: float) -> Summary:
         """Return what forgetting leaves. The ranges stay, unless nothing is kept."""
@@ -86,9 +86,10 @@ class Summary:
         return 0, 0
 
     def columns(self) -> Any:
-        """Return each one's lowest, highest and mean value, its magnitude and its deviation.
+        """Return five rows: each value's lowest, highest, mean, magnitude and deviation.
 
-        The last two are means over the weight of those values that are not 0.
+        The magnitude is Σc|v|/w and the deviation is √(Σc(v − mean)²/w), where w is the weight of
+        the rows in which v is not 0.
         """
         squares, sizes, nonzero = self.sums
         share = 1 / np.where(nonzero > 0, nonzero, 1)

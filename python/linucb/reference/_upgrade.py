@@ -1,4 +1,4 @@
-"""The way from the attributes in a pickle of version 1.0 to the present ones.
+"""Turns the attributes in a pickle of version 1.0 into the present ones.
 
 Such a pickle holds each arm's or member's model as a whole LinUCB. Pickle restores those before the
 policy that holds them, so they arrive here in their present form. The earliest pickles have no ε,
@@ -7,6 +7,7 @@ discount or prior.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from ._stream import Stream
 Attributes = dict[str, Any]
 
 _REPLACED = (
-    *("_position", "_epsilon", "_first_epsilon", "_was_given_epsilon", "_first_alpha"),
+    *("_key", "_position", "_epsilon", "_first_epsilon", "_was_given_epsilon", "_first_alpha"),
     *("gram", "_b", "rounds", "_weight", "_mu", "_p", "_largest", "_period", "_keep"),
     *("_blank", "_members", "_models", "_shared"),
 )
@@ -32,12 +33,7 @@ def upgraded(old: Attributes, cls: type) -> Attributes:
         new = _from_blank(old["_blank"](), cls) | _per_arm(old)
     else:
         new = _linear(old)
-    new.setdefault("_streams", [Stream(old["_key"], old["_position"])])
-    # The origin follows from the content, so that it is the same at each loading.
-    learned = [
-        model.gram.sum() + model.b.sum() for model in new["_models"].values() if model.rounds
-    ]
-    new["_origins"] = frozenset([hash(tuple(learned))] if learned else [])
+    new["_stream"] = Stream(old["_key"], old["_position"])
     new["epsilon"] = old.get("_epsilon", 0.0)
     new["_initial"]["epsilon"] = old.get("_first_epsilon", 0.0)
     return new | {name: value for name, value in old.items() if name not in _REPLACED}
@@ -47,13 +43,20 @@ def _linear(old: Attributes) -> Attributes:
     mean = old.get("_mu", np.zeros(old["dim"]))
     precision = old.get("_p", old["ridge"] * np.eye(old["dim"]))
     model = Model(Prior(mean, precision))
-    model.moments, model.b = old["gram"] - precision, old["_b"]
-    model.rounds, model.total_weight = old["rounds"], old["_weight"]
+    model.moments, model.b, model.rounds = old["gram"] - precision, old["_b"], old["rounds"]
+    model.summary = replace(model.summary, weight=old["_weight"])  # only a fit reads the rest
     return {
         **dict.fromkeys(_PRIOR, model.prior),
-        "_models": {0: model},
+        **_holding({0: model}),
+        "_rows": model.rounds,
         "_initial": {"alpha": old["_first_alpha"]} if "_first_alpha" in old else {},
     }
+
+
+def _holding(models: dict[Any, Model]) -> Attributes:
+    """Return the models, with an origin that follows from them, and so is alike at each loading."""
+    learned = tuple(model.gram.sum() + model.b.sum() for model in models.values() if model.rounds)
+    return {"_models": models, "_origins": frozenset([hash(learned)] if learned else [])}
 
 
 def _from_blank(blank: Any, cls: type) -> Attributes:
@@ -64,18 +67,15 @@ def _from_blank(blank: Any, cls: type) -> Attributes:
 
 
 def _vector(old: Attributes) -> Attributes:
-    members = old["_members"]
-    return {
-        "n": len(members),
-        "_blank_member": old["_blank"],
-        "_models": {i: member._model for i, member in enumerate(members)},
-        "_streams": [member._streams[0] for member in members],
-    }
+    blank, members = old["_blank"], old["_members"]
+    for member in [blank, *members]:
+        member.seed = old["seed"]
+    return {"n": len(members), "_blank": blank, "_members": dict(enumerate(members))}
 
 
 def _per_arm(old: Attributes) -> Attributes:
     models = {label: policy._model for label, policy in old["_models"].items()}
-    new = {"arms": list(models), "_models": models, "_rows": old.get("_rows", 0)}
+    new = _holding(models) | {"arms": list(models), "_rows": old.get("_rows", 0)}
     if "_shared" in old:
         new["_shared"] = old["_shared"]._model
     return new

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
@@ -10,137 +9,211 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Arms, Floats, Label, Offset
-from ._linear import FeaturePolicy, LinUCB
-from ._model import Model, finite
-from ._policy import Given, ManyModels, Mask, Request
+from .._types import Arms, Floats, Ints, Label, Offset
+from ._arguments import Observation, finite, read_observations
+from ._linear import LinUCB, request_among_rows
+from ._policy import Policy, Request
 from ._settings import UCBSettings
-from ._stream import Stream, draw
+from ._stream import FAR, Stream, draw
 
 
 @dataclass(eq=False, repr=False)
-class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
-    """The reference for `linucb.VectorLinUCB`.
+class VectorLinUCB(Policy, UCBSettings):
+    """The reference for `linucb.VectorLinUCB`: a `LinUCB` for each member.
 
     A call has a row for each of `members`, by default all. If `members` is just one, the call has
-    LinUCB's own arguments and result. Without `n`, members are IDs, which join as they learn.
+    `LinUCB`'s own arguments and result. Without `n`, members are IDs, which join as they learn.
     """
 
     n: Any = None  # the number of members
-    _members_copied = 0
-    _first_n = None  # of a vector whose members are numbered
+    _members_copied = 0  # by `vector[i]`, which gives each copy a stream of its own
 
     def __post_init__(self) -> None:
         given = {setting.name: getattr(self, setting.name) for setting in fields(LinUCB)}
-        self._first_n, self._blank_member = self.n, LinUCB(**given)
+        self._blank = LinUCB(**given)  # never learns, and answers for unknown IDs
+        self._first_n = self.n
         super().__post_init__()
 
-    def _add_first_models(self) -> None:
-        self.n = self._first_n or 0
-        self._models = {i: self._blank_model() for i in range(self.n)}
+    # Members
 
-    def _new_streams(self) -> Any:
-        """The key of stream i is draw number i of the vector's. None stands for any unknown ID."""
-        if self._first_n is None:
-            return {key: Stream(draw(self._key, i)) for i, key in enumerate([None, *self._models])}
-        return [Stream(draw(self._key, i)) for i in self._models]
+    @property
+    def _has_ids(self) -> bool:
+        return self._first_n is None
 
-    def _stream(self, member: Any) -> Stream:
-        return super()._stream(member if member in self._models else None)
+    def _start(self) -> None:
+        self._members: dict[Any, LinUCB] = {
+            i: self._blank.copy() for i in range(self._first_n or 0)
+        }
+        self._show_members()
 
-    def _model_of(self, member: Any) -> Model:
-        return self._models.get(member) or self._blank_model()
+    def _reseed(self, seed: int | None) -> None:
+        """Key each member's stream by a draw of the vector's. With IDs, the blank's comes first."""
+        super()._reseed(seed)
+        self._blank.seed = seed
+        for member in [self._blank] * self._has_ids + list(self._members.values()):
+            member.seed, member._stream = seed, Stream(self._stream.word())
 
-    def _require_models(self, keys: list[Any]) -> None:
-        """Add the members of unknown IDs. Their streams branch from the blank member's."""
-        for key in keys:
-            if key not in self._models:
-                blank = self._stream(None)
-                self._streams[key] = Stream(draw(blank.key, 2**62 + blank.position))
-                blank.position += 1
-                self._models[key] = self._blank_model()
-        self.n = len(self._models)
-
-    def _match_models(self, other: Any) -> None:
-        if (self._first_n is None) != (other._first_n is None):
-            raise ValueError("the members of both vectors must be IDs, or of neither")
-        if self._first_n is None:
-            self._require_models(other.members)
+    def _add_member(self, name: Any) -> None:
+        """Add a blank member. The stream of an ID takes the place of one draw of the blank's."""
+        member = self._members[name] = self._blank.copy()
+        if self._has_ids:
+            blank = self._blank._stream
+            member._stream = Stream(draw(blank.key, FAR + blank.position))
+            blank.position += 1
         else:
-            super()._match_models(other)
+            member._stream = Stream(self._stream.word())
+
+    def _member(self, name: Any) -> LinUCB:
+        """Return a member, or the blank one, after passing on the settings that can be assigned."""
+        member = self._members.get(name, self._blank)
+        member.alpha, member.epsilon = self.alpha, self.epsilon
+        return member
+
+    def _show_members(self) -> None:
+        """Give `n`, and the settings that each member tunes, their present values."""
+        members = self._members.values()
+        self.n = len(members)
+        self.ridge = min(member.ridge or 0 for member in members or [self._blank])
+        self.theta_bound = max(member.theta_bound for member in members or [self._blank])
+        if self._is_self_tuned:
+            self.prior_mean = np.array([member.prior_mean for member in members])
+            self.prior_precision = np.array([member.prior_precision for member in members])
+
+    def _names(self, members: Any) -> list[Any]:
+        """Return the `members` of a call as a list."""
+        given = self.members if members is None else np.array(members, object).ravel()
+        names = [name.item() if isinstance(name, np.generic) else name for name in given]
+        are_known = all(type(i) is int and 0 <= i < self.n for i in names)
+        if np.ndim(members) > 1 or not (are_known or self._has_ids):
+            raise ValueError(f"members must hold numbers from 0 to {self.n - 1}")
+        return names
 
     @property
     def members(self) -> list[Any]:
         """The members' IDs or numbers, in the order of `theta`."""
-        return list(self._models)
+        return list(self._members)
 
     def remove(self, ids: Iterable[Label]) -> None:
         """Drop the members of these IDs."""
         gone = list(ids)
-        if self._first_n is not None or len(set(gone)) < len(gone):
+        if not self._has_ids or len(set(gone)) < len(gone):
             raise ValueError("ids must be distinct, and the members must be IDs")
-        super()._require_models(gone)
-        for key in gone:
-            del self._models[key], self._streams[key]
-        self.n = len(self._models)
-        self._show_priors()
+        if unknown := set(gone) - self._members.keys():
+            raise KeyError(unknown.pop())
+        for name in gone:
+            del self._members[name]
+        self._show_members()
 
     def grow(self, count: int) -> None:
         """Add blank members."""
-        if self._first_n is None:
+        if self._has_ids:
             raise ValueError("this vector's members are IDs, which join it as they learn")
         if count < 0:
             raise ValueError(f"count must be at least 0, got {count}")
-        self._models |= {self.n + i: self._blank_model() for i in range(count)}
-        self._streams += self._new_streams()[self.n :]
-        self.n += count
-        self._show_priors()
-
-    @property
-    def radius(self) -> Floats:
-        """Each member's √β, (n,)."""
-        return np.array([self._radius(model) for model in self._models.values()])
-
-    @property
-    def beta(self) -> Floats:
-        """Each member's β, (n,)."""
-        return self.radius**2
+        for number in range(self.n, self.n + count):
+            self._add_member(number)
+        self._show_members()
 
     def __len__(self) -> int:
-        return len(self._models)
+        return len(self._members)
 
     def __contains__(self, member: Label) -> bool:
-        return member in self._models
+        return member in self._members
 
     def __iter__(self) -> Iterator[LinUCB]:
         return map(self.__getitem__, self.members)
 
     def __getitem__(self, i: Any) -> LinUCB:
-        name, member = i if self._first_n is None else range(self.n)[i], self._blank_member.copy()
-        number = self.members.index(name) if name in self else -1
-        member.alpha, member.epsilon = self.alpha, self.epsilon
-        member._models = {0: copy.deepcopy(self._model_of(name))}
-        member._show_priors()
-        member._origins = frozenset(
-            hash((origin, name)) for origin in self._origins if name in self
-        )
-        key = draw(draw(self._key, number), 2**62 + member.rounds)
+        """Return a read-only copy of one member."""
+        name = i if self._has_ids else range(self.n)[i]
+        member = self._member(name).copy()
+        position = self.members.index(name) if name in self else -1
+        key = draw(draw(self._stream.key, position), FAR + member.rounds)
         member._reseed(None if self.seed is None else draw(key, self._members_copied))
         self._members_copied += 1
-        member._is_member = True
+        member._is_read_only = True
         return member
+
+    # Readings and scores
+
+    @property
+    def theta(self) -> Floats:
+        """Each member's θ̂, (n, d)."""
+        return np.reshape([member.theta for member in self._members.values()], (-1, self.dim))
+
+    @property
+    def rounds(self) -> Ints:
+        """The rows that each member has learned, (n,)."""
+        return np.array([member.rounds for member in self._members.values()], np.int64)
+
+    @property
+    def radius(self) -> Floats:
+        """Each member's √β, (n,)."""
+        return np.array([self._member(name).radius for name in self._members])
 
     def mean(self, arms: ArrayLike, *, members: Any = None) -> Any:
         """Return each row's estimated rewards, (m, K)."""
-        return self._of_each(Model.mean, arms, members)
+        return self._of_each(LinUCB.mean, arms, members)
 
     def width(self, arms: ArrayLike, *, members: Any = None) -> Any:
         """Return each row's widths, (m, K)."""
-        return self._of_each(Model.width, arms, members)
+        return self._of_each(LinUCB.width, arms, members)
 
     def ucb(self, arms: ArrayLike, *, members: Any = None) -> Any:
         """Return each row's upper bounds, (m, K)."""
-        return self._of_each(self._ucb, arms, members)
+        return self._of_each(LinUCB.ucb, arms, members)
+
+    def _of_each(self, score: Callable[[LinUCB, Floats], Any], arms: Any, members: Any) -> Any:
+        """Return score(member, its arms) for each of the members."""
+        rows = finite("arms", arms, self.dim)
+        policies = [self._member(name) for name in self._names(members)]
+        if _is_one(members):
+            return score(policies[0], rows)
+        stack = np.broadcast_to(rows, (len(policies), *rows.shape[-2:]))
+        return np.reshape(list(map(score, policies, stack)), stack.shape[:-1])
+
+    # Deciding
+
+    def top_k(
+        self,
+        arms: ArrayLike,
+        k: int,
+        *,
+        available: ArrayLike | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
+        members: Any = None,
+    ) -> Any:
+        """Return each row's k best arms, (m, k)."""
+        return Policy._top_k(**locals())
+
+    def probabilities(
+        self,
+        arms: ArrayLike,
+        *,
+        k: int | None = None,
+        available: ArrayLike | None = None,
+        among: Arms | None = None,
+        exclude: Arms | None = None,
+        offset: Offset | None = None,
+        epsilon: float | None = None,
+        fill: Label | None = None,
+        members: Any = None,
+    ) -> Any:
+        """Return the chance that `select` picks each arm; with `k`, that of each place."""
+        return Policy._probabilities(**locals())
+
+    def _request(self, arms: ArrayLike, *, members: Any = None, **options: Any) -> Request:
+        policies, shape = [self._member(name) for name in self._names(members)], np.shape(arms)
+        is_batch = not _is_one(members) or len(shape) == 3
+        if is_batch and _is_one(members):
+            policies *= shape[0]
+        return request_among_rows(policies, arms, self.dim, is_batch, options)
+
+    # Learning
 
     def update(
         self,
@@ -152,67 +225,36 @@ class VectorLinUCB(FeaturePolicy, ManyModels, UCBSettings):
     ) -> None:
         """Give each member its row to learn, or one member all the rows."""
         names = self._names(members)
-        models = names[0] if _is_one(members) else names
-        self._learn(models, finite("x", x, self.dim), reward, weight)
+        keys = names[0] if _is_one(members) else names
+        batches: dict[Any, list[Observation]] = {}
+        for seen in read_observations(keys, finite("x", x, self.dim), reward, weight):
+            batches.setdefault(seen.key, []).append(seen._replace(key=0))
+        for name, batch in batches.items():
+            if name not in self._members:
+                self._add_member(name)
+            self._members[name]._learn(batch)
+        self._show_members()
 
-    def top_k(
-        self,
-        arms: ArrayLike,
-        k: int,
-        *,
-        available: Mask = None,
-        among: Arms | None = None,
-        exclude: Arms | None = None,
-        offset: Offset | None = None,
-        epsilon: float | None = None,
-        fill: Label | None = None,
-        members: Any = None,
-    ) -> Any:
-        """Return each row's k best arms, (m, k)."""
-        return self._decide(locals())[0]
+    def forget(self, keep: float) -> None:
+        """Scale the weight of every member's rows by `keep`."""
+        for member in [self._blank, *self._members.values()]:  # the blank checks `keep` if n is 0
+            member.forget(keep)
+        self._show_members()
 
-    def probabilities(
-        self,
-        arms: ArrayLike,
-        *,
-        k: int | None = None,
-        available: Mask = None,
-        among: Arms | None = None,
-        exclude: Arms | None = None,
-        offset: Offset | None = None,
-        epsilon: float | None = None,
-        fill: Label | None = None,
-        members: Any = None,
-    ) -> Any:
-        """Return the chance that `select` picks each arm; with `k`, that of each place."""
-        return self._probabilities(locals())
-
-    def _request(self, given: Given) -> Request:
-        members, shape = given.get("members"), np.shape(given["arms"])
-        names, is_batch = self._names(members), not _is_one(members) or len(shape) == 3
-        if is_batch and _is_one(members):
-            names *= shape[0]
-        return self._request_of(names, given, is_batch)
-
-    def _score(self, model: Model, rows: Floats, stream: Stream) -> Any:
-        return self._ucb(model, rows)
-
-    def _of_each(self, read: Callable[[Model, Floats], Any], arms: Any, members: Any) -> Any:
-        """Return read(model, its arms) for each of the members."""
-        rows, models = finite("arms", arms, self.dim), [*map(self._model_of, self._names(members))]
-        if _is_one(members):
-            return read(models[0], rows)
-        stack = np.broadcast_to(rows, (len(models), *rows.shape[-2:]))
-        values = [read(*pair) for pair in zip(models, stack, strict=True)]
-        return np.reshape(values, stack.shape[:-1])
-
-    def _names(self, members: Any) -> list[Any]:
-        given = self.members if members is None else np.array(members, object).ravel()
-        names = [name.item() if isinstance(name, np.generic) else name for name in given]
-        are_known = all(type(i) is int and 0 <= i < self.n for i in names)
-        if np.ndim(members) > 1 or not (are_known or self._first_n is None):
-            raise ValueError(f"members must hold numbers from 0 to {self.n - 1}")
-        return names
+    def merge(self, other: Any) -> None:
+        """Add the rows of another vector, member by member."""
+        self._require_same_kind(other)
+        if self._has_ids != other._has_ids:
+            raise ValueError("the members of both vectors must be IDs, or of neither")
+        if not self._has_ids and self.n != other.n:
+            raise ValueError("other must have as many members")
+        for name, theirs in other._members.items():
+            self._member(name)._require_mergeable(theirs)
+        for name, theirs in other._members.items():
+            if name not in self._members:
+                self._add_member(name)
+            self._members[name].merge(theirs)
+        self._show_members()
 
 
 def _is_one(members: Any) -> bool:
