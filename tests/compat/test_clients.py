@@ -17,7 +17,7 @@ POLICIES = {
 
 
 def on_both(monkeypatch, client, name, program):
-    """Return what a program gives on the original, and on ours, as docs/migration.md sets it up."""
+    """Return what a program gives on the original, and on ours, set up as MAB's docstring says."""
     pytest.importorskip(client.partition(".")[0], reason="needs the `peers` extra")
     _, theirs = program(POLICIES[name]())
     monkeypatch.setattr(importlib.import_module(client), "MAB", MAB)

@@ -61,9 +61,10 @@ class Arms:
     ) -> list[int]:
         """Return each label's code, and raise for one that is no arm.
 
-        If `removed` is given, those arms and any `_other_items` get -1 instead.
+        If `removed` is given, the labels in it get -1, and so do those of `_other_items`.
         """
         codes = [self.codes.get(label, -1) for label in labels]
+        # A NumPy float may hash as one arm and yet equal several, so it takes the long way.
         if not codes or (-1 not in codes and not isinstance(labels[0], np.floating)):
             return codes
         labels = _input.scalars(labels)  # a tensor or an Arrow scalar does not hash as its value
@@ -96,10 +97,10 @@ class Arms:
 
 
 def _other_items(labels: list[Hashable], *groups: Collection[Hashable]) -> set[Hashable]:
-    """Return the labels that are sound IDs but in no group of arms, as in a larger catalogue's log.
+    """Return the labels that are no arms, but look like other items of a larger catalogue.
 
-    They are integers or strings, as some arm is, and differ from every arm by more than type, case
-    and blanks. A log that has no arm at all is taken for a mistake, and has none.
+    Each is an integer or a string, as some arm is, and differs from every arm by more than type,
+    case and blanks. If no label is an arm, the log is taken for a mistake, and none is returned.
     """
     distinct = set(labels)
     unknown = {label for label in distinct if not any(label in group for group in groups)}
@@ -131,7 +132,7 @@ def _is_equal(label: Any, arm: Any) -> bool:
     """Compare as NumPy compares an array with a Python number: at the array's precision."""
     if isinstance(label, np.floating) and isinstance(arm, float):
         arm = type(label)(arm)
-    answer = label == arm  # which is an array for a tuple, and pandas' NA for that NA
+    answer = label == arm  # not always a bool: a tuple may give an array, and pd.NA gives pd.NA
     return answer is True or answer is np.True_
 
 

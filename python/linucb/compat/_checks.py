@@ -73,7 +73,7 @@ def align_rows(**arguments: Any) -> None:
 def _read_played(arms: Any, name: str) -> list[Any]:
     """Return the entries of a column. Floats keep the NumPy type to which they are rounded."""
     if type(arms) is np.ndarray and arms.ndim == 1 and arms.dtype.kind in "iuU":
-        return list(arms.tolist())  # a tenth of a round faster than `items`
+        return list(arms.tolist())  # `items` would make an online round a tenth slower
     if isinstance(arms, set | frozenset | dict):
         raise _input.wrong_type(name, "a flat list or array", type(arms).__name__)
     labels = _input.items(arms, name, "arms")

@@ -73,7 +73,7 @@ class ArmModel:
         return Standardiser(np.broadcast_to(own.mean, dim), np.broadcast_to(own.scale, dim))
 
     def _read(self, reading: Callable[[Any], Floats]) -> Floats | None:
-        """The result is read-only, since writing to it would not change the model."""
+        """Return a reading of the core as a read-only array, since a write would be lost."""
         if self._mab._model is None:
             return None
         values = reading(self._mab._model._compiled)
@@ -96,9 +96,3 @@ class ArmModels(Mapping[Hashable, ArmModel]):
 
     def __len__(self) -> int:
         return len(self._codes)
-
-
-class Implementation(NamedTuple):
-    """Stands in for the object that MABWiser keeps as `MAB._imp`."""
-
-    arm_to_model: ArmModels

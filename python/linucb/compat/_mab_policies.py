@@ -1,4 +1,4 @@
-"""The settings of the MABWiser policies that run on our core."""
+"""The settings of the MABWiser policies that run on linucb."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ class _RefusingOthers(type):
 
 
 class LearningPolicy(metaclass=_RefusingOthers):
-    """Stands in for MABWiser's `LearningPolicy`, if MABWiser is not installed."""
+    """MABWiser's own `LearningPolicy` if that is installed; otherwise its three linear policies."""
 
     LinUCB = LinUCB
     LinTS = LinTS
@@ -69,4 +69,4 @@ class LearningPolicy(metaclass=_RefusingOthers):
 
 
 class NeighborhoodPolicy(metaclass=_RefusingOthers):
-    """Stands in for MABWiser's `NeighborhoodPolicy`, if MABWiser is not installed. It is empty."""
+    """MABWiser's own `NeighborhoodPolicy` if that is installed; otherwise empty."""

@@ -70,7 +70,7 @@ class OnlinePolicy:
 
     @property
     def choice_names(self) -> NDArray[Any] | None:
-        """The arms' names, or None while they are just 0, 1, 2, ..."""
+        """The arms' names, or `None` while they are just 0, 1, 2, ..."""
         return self._names.copy() if self._named else None
 
     @property
@@ -80,17 +80,24 @@ class OnlinePolicy:
 
     @property
     def coefficients(self) -> dict[Any, Floats]:
-        """Each arm's θ̂, with any intercept last, or nothing before `fit`."""
+        """Each arm's θ̂, with any intercept last, or `{}` before `fit`."""
         return self._arms.coefficients(self._model)
 
     def fit(
         self: P, X: ArrayLike, a: ArrayLike, r: ArrayLike, continue_from_last: bool = False
     ) -> P:
-        """Start afresh from these rows, if there are any. `continue_from_last` changes nothing."""
+        """Start afresh from these rows, and return the policy. With no rows, nothing changes.
+
+        Args:
+            X: The contexts, (n, d), or one of them. A sparse matrix is made dense.
+            a: The arms that were played, (n,).
+            r: Their rewards, (n,).
+            continue_from_last: Has no effect.
+        """
         return self._learn(None, None, X, a, r)
 
     def partial_fit(self: P, X: ArrayLike, a: ArrayLike, r: ArrayLike) -> P:
-        """Learn more rows."""
+        """Learn more rows, which are as in `fit`, and return the policy."""
         return self._learn(self._model, self._columns, X, a, r)
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -107,9 +114,13 @@ class OnlinePolicy:
         output_score: bool = False,
         output_all_scores: bool = False,
     ) -> Any:
-        """Return the arms with the largest score or, with `exploit`, the largest estimate: (n,).
+        """Return the best arm for each context, (n,).
 
-        An `output_` flag gives a dict of "choice", "score" (n, 1) and perhaps "scores" (n, K).
+        Args:
+            X: The contexts, (n, d), or one of them.
+            exploit: Whether to rank the arms by their estimated rewards alone.
+            output_score: Whether to return a dict of `"choice"`, (n,), and `"score"`, (n, 1).
+            output_all_scores: Whether to return that dict with `"scores"` too, (n, nchoices).
         """
         if self._model is None:
             n = len(self._rows(X, None, None)[0])
@@ -128,7 +139,7 @@ class OnlinePolicy:
         return answer | {"scores": scores} if output_all_scores else answer
 
     def topN(self, X: ArrayLike, n: Any) -> NDArray[Any]:
-        """Return the `n` best arms for each row, best first."""
+        """Return a row of the `n` best arms for each context, best first."""
         n = int(n) if isinstance(n, float) and n.is_integer() else operator.index(n)
         if not 1 <= n <= self.nchoices:
             raise ValueError(f"n must be from 1 to nchoices, {self.nchoices}, got {n}")
@@ -148,7 +159,10 @@ class OnlinePolicy:
         f_grad_norm: None = None,
         case_one_class: None = None,
     ) -> P:
-        """Add an untrained arm. Without a name it is the last arm plus 1."""
+        """Add an untrained arm, and return the policy. Every argument but the name is refused.
+
+        Without a name, the arm is the last one plus 1. Arms that were given as a count take none.
+        """
         _checks.refuse(
             fitted_classifier=fitted_classifier is not None,
             n_w_rew=n_w_rew != 0,
@@ -172,7 +186,10 @@ class OnlinePolicy:
         return self
 
     def drop_arm(self: P, arm_name: Any) -> P:
-        """Remove an arm: by position for a Python int, else by name. The rest keep their names."""
+        """Remove an arm, and return the policy. The other arms keep their names.
+
+        As in the original, a Python `int` is a position, and anything else is a name.
+        """
         if self.nchoices == 1:
             raise ValueError("cannot drop the only arm")
         if isinstance(arm_name, int):
@@ -199,11 +216,11 @@ class OnlinePolicy:
         """The names, in an array whose dtype holds them exactly. A change of arms discards it."""
         names = list(self._arms.codes)
         kinds = set(map(type, names))
-        # An array of strings pads every name to the longest.
+        # An array of strings pads every name to the longest, so long names are held as objects.
         is_long = any(isinstance(name, str) and len(name) > max_padded_label for name in names)
         for family, letters in (str, "U"), (int | np.integer, "biu"), (float | np.floating, "f"):
             if not is_long and all(issubclass(kind, family) for kind in kinds):
-                array = np.array(names)  # which drops a trailing NUL, and may make integers floats
+                array = np.array(names)  # NumPy drops a trailing NUL, and may round integers
                 if array.dtype.kind in letters and array.tolist() == names:
                     return array
         return np.fromiter(names, object)
@@ -243,7 +260,7 @@ def _flat(values: Any, name: str) -> Any:
     shape: Any = getattr(values, "shape", ())
     if len(shape) != 2 or not (shape[1] == 1 or (shape[0] == 1 and isinstance(values, np.ndarray))):
         return values
-    if _input.is_table(values):  # whose column keeps its strings, and its integers exact
+    if _input.is_table(values):  # as a column, its strings and large integers stay exact
         return values[getattr(values, "column_names", values.columns)[0]]
     if isinstance(values, np.ma.MaskedArray):  # keep the mask, so that it is refused by name
         return values.ravel()

@@ -30,9 +30,10 @@ class Terms(NamedTuple):
 
     @classmethod
     def parse(cls, features: Sequence[str | float], has_context: bool) -> Terms:
-        """Constants add up, and equal terms count once. Without a context, x is struck out.
+        """Return the terms of `features`. Without a context, x is struck out of each.
 
-        As in Coba, a string stands for the list of its letters.
+        Constants add up, and equal terms count once. As in Coba, a lone string stands for the list
+        of its letters.
         """
         for term in features:
             if not (set(term) <= {"x", "a"} if isinstance(term, str) else isinstance(term, Real)):
@@ -56,9 +57,8 @@ class Terms(NamedTuple):
         row: dict[Hashable, float] = {"constant": self.constant} if self.constant else {}
         # Sorted, so that a product's name does not depend on the order of a dict.
         for name in self.monomials(sorted(xs, key=repr), sorted(as_, key=repr)):
-            row[name] = math.prod(map(xs.__getitem__, name[1]), start=1.0) * math.prod(
-                map(as_.__getitem__, name[2])
-            )
+            of_x = math.prod(map(xs.__getitem__, name[1]), start=1.0)
+            row[name] = of_x * math.prod(map(as_.__getitem__, name[2]))
         return row
 
 

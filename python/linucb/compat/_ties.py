@@ -10,7 +10,7 @@ _TOLERANCE = 1e-14
 
 
 def best(bounds: Floats) -> list[int]:
-    """Return the positions of the largest bounds."""
+    """Return the positions of the bounds that tie for the largest."""
     top = bounds.item(bounds.argmax())
     positions: list[int] = (bounds >= top - _TOLERANCE * abs(top)).nonzero()[0].tolist()
     return positions

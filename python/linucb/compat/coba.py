@@ -62,10 +62,27 @@ class _Sparse:
 
 
 class LinUCBLearner:
-    """One LinUCB model, with λ = 1, on products of the context x and the action a.
+    """Coba 8.1.0's `LinUCBLearner`: one model, with λ = 1, on products of context and action.
 
-    `features` lists the terms: numbers for a constant, and words such as "a", "ax" or "xxa". The
-    first call settles whether there is a context, and whether features are dense or named.
+    It runs in an `Experiment`. Contexts and actions may be numbers, sequences or arrays. They may
+    also be dicts and strings, which Coba refuses: those give named features, which may appear at
+    any time, and are slower. The first call settles whether there is a context, and whether
+    features are dense or named.
+
+    The answers differ from Coba's in these ways:
+
+    - Scores within a relative 1e-14 tie, as one-hot features often make them. In Coba rounding may
+      split them, so the probability may differ, and from there a seeded run.
+    - A first context of `0` is a number. Coba takes it for no context.
+    - A context after a first call without one is a `ValueError`. Coba ignores it.
+    - Constants add up, a repeated term counts once, and each product has one column. Coba loses or
+      repeats some columns for repeated terms and for third powers.
+
+    Args:
+        alpha: The radius, finite and at least 0.
+        features: The terms: numbers for a constant, and words in the context x and the action a,
+            such as `"a"`, `"ax"` or `"xxa"`.
+        seed: Gives Coba's random stream, by which ties are broken.
     """
 
     def __init__(
@@ -83,16 +100,16 @@ class LinUCBLearner:
 
     @property
     def params(self) -> dict[str, Any]:
-        """The settings, as an Experiment records them."""
+        """The settings, as an `Experiment` records them."""
         features = self._features[:]
         return {"family": "LinUCB", "alpha": self._alpha, "features": features, "seed": self._seed}
 
     @property
     def coefficients(self) -> dict[_terms.Product, float]:
-        """The estimated reward's coefficient on each product: {(keys of x, keys of a): number}.
+        """The estimated reward's coefficient on each product, at `(keys of x, keys of a)`.
 
-        A key is a position or a name, and the string s at k has the key (k, s). The constant is at
-        ((), ()).
+        A key is a position or a name, and the string s at k has the key `(k, s)`. The constant is
+        at `((), ())`.
         """
         sums: dict[_terms.Product, float] = {}
         for product, value in self._model.coefficients() if self._model else ():

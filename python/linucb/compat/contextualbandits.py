@@ -18,10 +18,29 @@ _JITTER = 1e-12  # added to the bounds of untrained arms, to break their ties at
 
 
 class LinUCB(OnlinePolicy):
-    """One LinUCB model for each arm, with a penalised intercept. Until fitted it plays at random.
+    """contextualbandits 0.3.30's `LinUCB`: a ridge regression for each arm.
 
-    `nchoices` is a count or the arms' names. No answer depends on `use_float`, `method`,
-    `noise_to_smooth` or `njobs`: the arithmetic is float64, on `linucb.get_num_threads()` threads.
+    It runs in the functions of `contextualbandits.evaluation`. Until it is fitted it plays at
+    random. It refuses `beta_prior`, `smoothing` and `assume_unique_reward`. No answer depends on
+    `use_float`, `method`, `noise_to_smooth` or `njobs`.
+
+    The answers differ from the original's in these ways:
+
+    - The scores are those of `method="sm"` and `use_float=False`.
+    - The intercept is always penalised. The original leaves it free in most fits.
+    - A second `fit` starts afresh, where the original's adds to the first. So the evaluations that
+      refit count each row once, and give other values.
+    - Ties between untrained arms are broken by another random stream.
+    - An action that is no arm is a `ValueError`. The original skips it.
+    - Names of mixed types come back as they were given.
+
+    Args:
+        nchoices: The number of arms, or their names.
+        alpha: The radius, at least 0.
+        lambda_: The ridge λ, above 0.
+        fit_intercept: Whether a column of ones follows the features.
+        ucb_from_empty: Whether an untrained arm scores α‖x‖/√λ, or else 0.
+        random_state: A seed, a NumPy generator or `None`.
     """
 
     def __init__(
@@ -72,11 +91,23 @@ class LinUCB(OnlinePolicy):
 
 
 class LinTS(OnlinePolicy):
-    """Thompson sampling: an arm scores mean + s·width·ξ, with a new normal ξ for each row.
+    """contextualbandits 0.3.30's `LinTS`: Thompson sampling, with a ridge regression for each arm.
 
-    s is √`v_sq`, or `v_sq` itself with `sample_from="ci"`. An untrained arm scores 0. No answer
-    depends on `n_presampled` or `sample_unique`, with which the original shares draws among rows
-    to save time. The rest is as in LinUCB.
+    An arm scores mean + s·width·ξ for a standard normal ξ, and an untrained arm scores 0. It
+    supports and refuses what `LinUCB` does, and differs from its original as that does. Further:
+
+    - With `sample_from="coef"` the covariance is `v_sq`·V⁻¹, the posterior's. The original's is
+      `v_sq`·V, which grows with the data.
+    - Each row has its own draws, whatever `sample_unique` and `n_presampled` are. They come from
+      another random stream.
+
+    Args:
+        nchoices: The number of arms, or their names.
+        lambda_: The ridge λ, above 0.
+        fit_intercept: Whether a column of ones follows the features.
+        v_sq: The factor on the covariance, at least 0.
+        sample_from: `"coef"` for s = √`v_sq`, or `"ci"` for s = `v_sq`.
+        random_state: A seed, a NumPy generator or `None`.
     """
 
     def __init__(

@@ -1,8 +1,9 @@
-"""MABWiser's `MAB`. Its linear policies run on our core, and any other is handed to MABWiser."""
+"""MABWiser's `MAB`. Its linear policies run on linucb, and any other is handed to MABWiser."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,15 +14,19 @@ from .._core import Quantity
 from .._policies.disjoint import DisjointLinUCB
 from .._types import Floats
 from . import _arms, _checks, _mab_models, _mab_policies, _neighbours, _scaler, _unseeded
-from ._mab_policies import LearningPolicy, LinGreedy, LinTS, NeighborhoodPolicy
+from ._mab_policies import LinGreedy, LinTS
 
 if TYPE_CHECKING:
+    from ._mab_policies import LearningPolicy, NeighborhoodPolicy
+
     _Base = object
 else:
     try:
         from mabwiser.mab import MAB as _Base  # its Simulator takes only subclasses
         from mabwiser.mab import LearningPolicy, NeighborhoodPolicy
     except ImportError:
+        from ._mab_policies import LearningPolicy, NeighborhoodPolicy
+
         _Base = object
 
 __all__ = ["MAB", "LearningPolicy", "NeighborhoodPolicy"]
@@ -31,11 +36,33 @@ Arm = Num = LearningPolicyType = NeighborhoodPolicyType = Any
 
 
 class MAB(_Base):
-    """One ridge regression for each arm, without an intercept. The first arm wins ties.
+    """MABWiser 2.7.4's `MAB`: a ridge regression for each arm, without an intercept.
 
-    Arms are any hashable labels. No answer depends on `n_jobs` or `backend`; threads are set by
-    `linucb.set_num_threads`. With a policy other than LinUCB, LinTS and LinGreedy, or with a
-    neighbourhood policy, the result is MABWiser's own `MAB`.
+    `LearningPolicy.LinUCB`, `LinGreedy` and `LinTS` run on linucb, with `scale` and `warm_start`,
+    and in MABWiser's `Simulator`. The first arm wins ties. With any other policy, or with a
+    neighbourhood policy, the result is MABWiser's own `MAB`, which is no instance of this class.
+    Such a policy is refused if MABWiser is not installed, and by a subclass.
+
+    The answers differ from MABWiser's in these ways:
+
+    - An untrained arm has the width ‖x‖/√λ. MABWiser's is λ times that.
+    - `LinTS` has another random stream, and draws the arms independently, so it explores more.
+      MABWiser's draws for different arms are almost perfectly correlated.
+    - Boolean, integer and float32 contexts are read as float64. MABWiser forms XᵀX in their type.
+    - A decision that MABWiser would skip may be refused, as `fit` describes.
+    - Labels of mixed types come back as they were given.
+
+    `_imp.arm_to_model[arm]` has MABWiser's `beta`, `A`, `A_inv`, `Xty` and `scaler`. They are
+    read-only, and the model follows the arm as it learns. Mab2Rec and ALNS import `MAB` themselves,
+    so assign this class to the `MAB` of the module `mab2rec.rec` or `alns.select.MABSelector`.
+
+    Args:
+        arms: A list of distinct, hashable labels.
+        learning_policy: The settings, from `LearningPolicy`.
+        neighborhood_policy: `None`, or a policy for MABWiser's own `MAB`.
+        seed: Fixes the draws of `LinTS`, and gives `LinGreedy` MABWiser's own choices.
+        n_jobs: Has no effect.
+        backend: Has no effect.
     """
 
     is_contextual = True
@@ -66,7 +93,7 @@ class MAB(_Base):
         self._model: DisjointLinUCB | None = None
         self._scaler: _scaler.Scaler | None = None
         self._columns: _checks.Columns = None
-        self._borrowers: set[int] = set()  # warm-started arms with no row of their own yet
+        self._borrowers: set[int] = set()  # codes of warm-started arms with no row of their own
         self._removed: set[Hashable] = set()  # arms whose rows a log may still hold
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -87,7 +114,7 @@ class MAB(_Base):
 
     @property
     def arms(self) -> list[Any]:
-        """The labels, in order of insertion."""
+        """The labels, in a read-only list. To change them, use `add_arm` and `remove_arm`."""
         return _mab_models.ArmList(self._arms.codes)
 
     @property
@@ -99,28 +126,28 @@ class MAB(_Base):
 
     @property
     def coefficients(self) -> dict[Any, Floats]:
-        """Each arm's θ̂, or nothing before `fit`. With `scale`, it is for standardised contexts."""
+        """Each arm's θ̂, or `{}` before `fit`. With `scale`, it is for standardised contexts."""
         return self._arms.coefficients(self._model)
 
     @property
     def learning_policy(self) -> Any:
-        """The settings."""
+        """The `LearningPolicy` that was given."""
         return getattr(LearningPolicy, type(self._policy).__name__)(*self._policy)
 
     @property
     def neighborhood_policy(self) -> None:
-        """Always None."""
+        """Always `None`."""
 
     @property
     def _is_initial_fit(self) -> bool:  # Mab2Rec and ALNS read it
         return self._model is not None
 
     @property
-    def _imp(self) -> _mab_models.Implementation:
-        return _mab_models.Implementation(_mab_models.ArmModels(self))
+    def _imp(self) -> SimpleNamespace:
+        return SimpleNamespace(arm_to_model=_mab_models.ArmModels(self))
 
     def add_arm(self, arm: Any, binarizer: None = None) -> None:
-        """Add an untrained arm."""
+        """Add an untrained arm. A `binarizer` is refused."""
         _checks.refuse(binarizer=binarizer is not None)
         code = self._arms.add(arm, self._model)
         if self._scaler:
@@ -135,7 +162,21 @@ class MAB(_Base):
             self._scaler.remove(code)
 
     def fit(self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None) -> None:
-        """Start afresh from these rows, skipping those of removed arms and of other items."""
+        """Start afresh from these rows.
+
+        Two kinds of row are skipped: those of a removed arm, and those of another item, whose ID is
+        an integer or a string as the arms' are.
+
+        Args:
+            decisions: The arms that were played, (n,).
+            rewards: Their rewards, (n,).
+            contexts: Their contexts, (n, d). A Series is one row, or else one feature's column.
+
+        Raises:
+            ValueError: If a decision is missing, is another type or spelling of an arm, such as
+                `"1"` for `1`, or is a float to which several arms round. Also if no decision is or
+                was an arm.
+        """
         x, columns = _rows(contexts, None, None, decisions)
         alpha = getattr(self._policy, "alpha", 0)
         model = self._arms.new_model(x.shape[1], alpha, self._policy.l2_lambda)
@@ -148,7 +189,7 @@ class MAB(_Base):
     def partial_fit(
         self, decisions: Any, rewards: ArrayLike, contexts: ArrayLike | None = None
     ) -> None:
-        """Learn more rows, skipping those of removed arms and of other items."""
+        """Learn more rows, which are as in `fit`."""
         if self._model is None:
             self.fit(decisions, rewards, contexts)
             return
@@ -157,18 +198,22 @@ class MAB(_Base):
         self._columns = columns
 
     def predict(self, contexts: ArrayLike | None = None) -> Any:
-        """Return the best arm for one context, or a list of them for several."""
+        """Return the best arm for (1, d) contexts, or a list of arms for (n, d).
+
+        Raises:
+            RuntimeError: Before the first `fit` or `partial_fit`.
+        """
         model, x = self._fitted(contexts)
         if not isinstance(self._policy, LinTS | LinGreedy) and self._scaler is None:
             labels: Any = self._arms.labels
-            best = model.select(x)  # which need not score every arm
+            best = model.select(x)  # quicker than scoring every arm
         else:
             labels, best = self.arms, self._scores(model, x).argmax(axis=1)
         arms = [_arms.plain(labels[i]) for i in best.tolist()]
         return arms[0] if len(arms) == 1 else arms
 
     def predict_expectations(self, contexts: ArrayLike | None = None) -> Any:
-        """Return {arm: score} for one context, or a list of them for several."""
+        """Return the scores behind `predict`: `{arm: score}`, or a list of those for n contexts."""
         scores = self._scores(*self._fitted(contexts)).tolist()
         tables = [dict(zip(self._arms.codes, row, strict=True)) for row in scores]
         return tables[0] if len(tables) == 1 else tables
@@ -176,7 +221,12 @@ class MAB(_Base):
     def warm_start(self, arm_to_features: Mapping[Any, Any], distance_quantile: float) -> None:
         """Give each cold arm a copy of the nearest trained arm's model, if that is near enough.
 
-        Near enough is the `distance_quantile` of all arms' cosine distances to their nearest arm.
+        Of equally near arms, the first is taken.
+
+        Args:
+            arm_to_features: A feature vector for every arm. Distance is 1 − their cosine.
+            distance_quantile: Sets the reach, as this quantile of all the arms' distances to their
+                nearest other arm.
         """
         _checks.require_fraction(distance_quantile, "distance_quantile")
         if not isinstance(arm_to_features, Mapping):
@@ -209,12 +259,13 @@ class MAB(_Base):
         contexts: Any,
         x: Floats,
     ) -> None:
+        """Learn into this model and scaler. `x` is `contexts`, as `_rows` has read it."""
         labels, y = _checks.read_log(len(x), decisions, "decisions", rewards, "rewards")
         if len(x) == 1 and _input.is_series(contexts):  # its index names the features
             contexts = x
         _checks.align_rows(decisions=decisions, rewards=rewards, contexts=contexts)
         codes = self._arms.find(labels, "decisions", self._removed)
-        if scaler or -1 in codes:
+        if scaler or -1 in codes:  # the core would check other values, or other row numbers
             _checks.require_finite(x, "contexts")
             _checks.require_finite(y, "rewards")
         if -1 in codes:
@@ -244,7 +295,7 @@ class MAB(_Base):
         if isinstance(policy, LinTS):  # ⟨x, θ⟩ is normal, so θ itself is not drawn
             widths = self._query(model, Quantity.width, x)
             scores += policy.alpha * widths * generator.standard_normal(scores.shape)
-        else:  # in MABWiser's order, so a seed gives its choices
+        else:  # LinGreedy draws in MABWiser's order, so that a seed gives its choices
             explores = generator.random(len(scores)) < policy.epsilon
             if count := np.count_nonzero(explores):
                 scores[explores] = generator.random((count, scores.shape[1]))

@@ -53,10 +53,27 @@ else:
 
 
 class LinUCBDisjoint(_Base):
-    """One Bayesian linear regression for each arm, played at its mean plus one deviation.
+    """River 0.27.0's `bandit.LinUCBDisjoint`: a Bayesian linear regression for each arm.
 
-    `alpha` is the prior's precision and `beta` the noise's. With λ = alpha/beta the score is
-    ⟨x, θ̂⟩ + √((1 + w(x)²)/beta). Each arm is first played `burn_in` times. Ties are random.
+    An arm scores its predictive mean plus one deviation, ⟨x, θ̂⟩ + √((1 + width²)/`beta`), with the
+    ridge `alpha`/`beta`. Ties are random. It runs in `bandit.evaluate_offline`, and has River's
+    `ranking`. The cost of `pull` grows with all the arms and features that were ever learned.
+
+    The answers differ from River's in these ways:
+
+    - The context `{}` has a constant feature of its own, at the key `()`, so its best arm is
+      learned. In River it teaches nothing.
+    - Scores within a relative 1e-14 tie, as one-hot features often make them. In River rounding may
+      split them, and from there a seeded run may differ.
+
+    Args:
+        alpha: The precision of the prior, above 0.
+        beta: The precision of the noise, above 0.
+        smoothing: Is refused. `linucb.DisjointLinUCB` has `discount` for that purpose.
+        reward_obj: The River statistic or metric by which `ranking` goes, by default the mean. It
+            needs River, as does the loading of a pickle that was made with River installed.
+        burn_in: How often each arm is played before the scores decide.
+        seed: Gives River's random stream.
     """
 
     def __init__(
@@ -78,17 +95,20 @@ class LinUCBDisjoint(_Base):
         self._model = DisjointLinUCB(1, 1, alpha=beta**-0.5, ridge=ridge)
         self._codes: dict[Hashable, int] = {}
         self._vocabulary = _vocabulary.Vocabulary()
-        self._spare = math.sqrt(ridge)  # in the vocabulary's column 0, this adds the 1 to w²
+        self._spare = math.sqrt(ridge)  # as an unlearned feature, this adds 1 to the squared width
         self._offer: tuple[list[Any], Any] = [], None  # the last arm_ids, and their codes
 
     @property
     def coefficients(self) -> dict[Any, dict[Any, float]]:
-        """θ̂ by arm and feature, for those that have been learned."""
+        """θ̂ as `{arm: {feature: coefficient}}`, for the arms and features that were learned."""
         thetas = self._model.theta
         return {arm: self._vocabulary.named(thetas[code]) for arm, code in self._codes.items()}
 
     def pull(self, arm_ids: Iterable[Any], context: Mapping[Any, float] | None = None) -> Any:
-        """Return the arm to play. New arms and new features may come at any time."""
+        """Return the one of `arm_ids` to play. New arms and new features may come at any time.
+
+        `context` is a dict or a Series of numbers, or `{}` for no features. `None` is refused.
+        """
         arms = arm_ids if type(arm_ids) is list else _checks.read_arms(arm_ids, "arm_ids")
         if not arms:
             raise ValueError("arm_ids must hold at least one arm")
@@ -103,7 +123,7 @@ class LinUCBDisjoint(_Base):
     _pull = pull  # abstract in River's base class
 
     def update(self, arm_id: Any, context: Any, *reward_args: Any, **reward_kwargs: Any) -> None:
-        """Learn `reward_args[0]`. All the reward arguments go on to the arm's `reward_obj`."""
+        """Learn the reward, `reward_args[0]`. All reward arguments go on to `reward_obj`."""
         features = _features(context)
         code = self._codes.get(arm_id)
         if code is None or reward_kwargs or not self._is_plain_reward(reward_args):
@@ -121,7 +141,7 @@ class LinUCBDisjoint(_Base):
             if code is None:
                 model.remove_arm(slot)
             if isinstance(error, TypeError | ValueError):
-                _vocabulary.require_numbers(features)
+                _vocabulary.require_numbers(features)  # to name the feature, if one is at fault
             raise
         self._model, self._vocabulary = model, vocabulary
         if code is None:
@@ -139,7 +159,7 @@ class LinUCBDisjoint(_Base):
         return self._rng.choice(arms) if len(arms) > 1 else arms[0]
 
     def _is_plain_reward(self, arguments: tuple[Any, ...]) -> bool:
-        """Whether these are one plain number for a mean, which cannot refuse it."""
+        """Whether the reward is one plain number, and `reward_obj` a mean, which accepts any."""
         is_mean = self.reward_obj is None or type(self.reward_obj).__module__ == "river.stats.mean"
         return is_mean and len(arguments) == 1 and isinstance(arguments[0], _NUMBERS)
 

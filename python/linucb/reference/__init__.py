@@ -1,8 +1,8 @@
 """Every policy and `Crossed` in plain NumPy: the mathematics to read, and to test the core against.
 
-Each class takes the arguments of its namesake in `linucb`, and has its deciding and learning calls
-and its random streams. With the same seed it makes the same choices, and its scores are the same to
-rounding. It can be copied, pickled and passed to `simulate`. It differs in these ways:
+Each class has the arguments, calls, readings and random streams of its namesake in `linucb`. With
+the same seed it makes the same choices, and its scores are the same to rounding. It can be copied
+and pickled, and `simulate` takes it where it takes its namesake. It differs in these ways:
 
 - It forms V and factors it at each call. So it is slow, and suits only well-scaled data.
 - It checks its input lightly, and ignores pandas indexes and column names.
