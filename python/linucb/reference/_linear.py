@@ -151,8 +151,10 @@ class LinUCB(Linear, UCBSettings):
 
     def ucb(self, arms: ArrayLike) -> Any:
         """Return mean + radius·width for each row."""
-        x = finite("arms", arms, self.dim)
-        return self._model.mean(x) + self.radius * self._model.width(x)
+        return self._ucb(finite("arms", arms, self.dim))
+
+    def _ucb(self, rows: Floats) -> Any:
+        return self._model.mean(rows) + self.radius * self._model.width(rows)
 
     def probabilities(
         self,
@@ -170,7 +172,7 @@ class LinUCB(Linear, UCBSettings):
         return Policy._probabilities(**locals())
 
     def _score(self, rows: Floats, stream: Stream) -> Any:
-        return self.ucb(rows)
+        return self._ucb(rows)
 
     def contains(self, theta: ArrayLike) -> bool:
         """Return whether ‖θ − θ̂‖ ≤ radius in the norm of V, to a relative 1e-9."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from .._types import Arms, Floats, Ints, Label, Offset
 from ._arguments import Observation, finite, read_observations
 from ._linear import LinUCB, request_among_rows
+from ._model import Model
 from ._policy import Policy, Request
 from ._settings import UCBSettings
 from ._stream import FAR, Stream, draw
@@ -32,6 +34,7 @@ class VectorLinUCB(Policy, UCBSettings):
         given = {setting.name: getattr(self, setting.name) for setting in fields(LinUCB)}
         self._blank = LinUCB(**given)  # never learns, and answers for unknown IDs
         self._first_n = self.n
+        self._members: dict[Any, LinUCB] = {}
         super().__post_init__()
 
     # Members
@@ -41,9 +44,7 @@ class VectorLinUCB(Policy, UCBSettings):
         return self._first_n is None
 
     def _start(self) -> None:
-        self._members: dict[Any, LinUCB] = {
-            i: self._blank.copy() for i in range(self._first_n or 0)
-        }
+        self._members = {i: self._new_member() for i in range(self._first_n or 0)}
         self._show_members()
 
     def _reseed(self, seed: int | None) -> None:
@@ -53,9 +54,15 @@ class VectorLinUCB(Policy, UCBSettings):
         for member in [self._blank] * self._has_ids + list(self._members.values()):
             member.seed, member._stream = seed, Stream(self._stream.word())
 
+    def _new_member(self) -> LinUCB:
+        """Return a copy of the blank member that shares its prior. It still needs a stream."""
+        member = copy.copy(self._blank)
+        member._models = {0: Model(member._prior)}
+        return member
+
     def _add_member(self, name: Any) -> None:
         """Add a blank member. The stream of an ID takes the place of one draw of the blank's."""
-        member = self._members[name] = self._blank.copy()
+        member = self._members[name] = self._new_member()
         if self._has_ids:
             blank = self._blank._stream
             member._stream = Stream(draw(blank.key, FAR + blank.position))
