@@ -31,7 +31,7 @@ class Decision(NamedTuple):
         Random ties and ε take one draw of the stream between them, as the key of a branch. Draw i
         of the branch ranks arm i among its ties, and the draws from `FAR` on are ε's coins.
         """
-        scores = self.score(stream) + self.offsets
+        scores = (self.score(stream) + self.offsets).tolist()
         coins = stream.branch(FAR)
         if self.random_ties or self.epsilon > 0:
             stream.position += 1
