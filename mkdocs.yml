@@ -9,6 +9,7 @@ nav:
   - Start: index.md
   - installing.md
   - tutorial.md
+  - changelog.md
   - Guides:
       - choosing.md
       - router.md
@@ -37,7 +38,6 @@ nav:
       - reference/runtime.md
       - reference/theory.md
       - reference/adapters.md
-  - changelog.md
   - Contributors:
       - architecture.md
       - contributing.md
@@ -67,9 +67,9 @@ plugins:
         python:
           paths: [python]
           options:
-            filters: ["!^_"]
+            filters: ["!^_", "^__(getitem|contains)__$"]
+            docstring_section_style: list
             inherited_members: true
-            members_order: source
             merge_init_into_class: true
             separate_signature: true
             line_length: 88
