@@ -227,3 +227,10 @@ def test_an_interrupt_in_len_is_not_lost(nested):
 )
 def test_exclude_takes_any_collection(exclude):
     assert LinUCB(3, alpha=1).select(np.eye(3), exclude=exclude) == 2
+
+
+def test_a_missing_column_is_named():
+    policy = LinUCB(3)
+    policy.update(pd.get_dummies(pd.Series(["a", "b", "c"])), [1, 0, 1])
+    with pytest.raises(ValueError, match=r"; add \['b'\]$"):
+        policy.select(pd.get_dummies(pd.Series(["a", "c"])))

@@ -1,5 +1,7 @@
 """`among`, a list of exclusions for each decision, `offset`, `epsilon` and `fill`."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -167,6 +169,33 @@ def test_lists_as_users_hold_them(rng):
     assert_array_equal(one, expected[2])
     with pytest.raises(ValueError, match="members and exclude must have the same labels"):
         policy.select(arms, exclude=pd.Series(lists, [2, 1, 0]), members=pd.Series([0, 1, 2]))
+
+
+@pytest.mark.parametrize("name", ["among", "exclude"])
+def test_a_column_with_an_arm_for_each_decision_is_not_taken_as_one_list(name):
+    column, x = pd.Series([0, 1, 0]), np.ones((3, 1))
+    calls = [
+        functools.partial(DisjointLinUCB(1, 3, alpha=1).select, x),
+        functools.partial(LinUCB(1, alpha=1).select, np.ones((3, 3, 1))),
+        functools.partial(VectorLinUCB(1, 3, alpha=1).select, x),
+        functools.partial(VectorLinUCB(1, alpha=1).select, x, members=[*"uvw"]),
+    ]
+    for select in calls:
+        with pytest.raises(ValueError, match=f"{name} is one list for all the decisions"):
+            select(**{name: column})
+        each = select(**{name: np.asarray(column)[:, None]})
+        assert each.tolist() == ([0, 1, 0] if name == "among" else [1, 0, 1])
+        assert select(exclude=pd.Series([0, 1, 0, 0])).tolist() == [2, 2, 2]
+    for given in (column, column.to_numpy(), column.tolist()):
+        with pytest.raises(ValueError, match=f"{name} is one list for all the decisions"):
+            linucb.evaluate(DisjointLinUCB(1, 3), x, [2, 2, 2], [1, 0, 1], 1 / 3, **{name: given})
+
+
+def test_offsets_that_vary_by_decision_need_a_table():
+    policy, prices = DisjointLinUCB(1, ["a", "b"], alpha=1), {"b": [1, -1], "a": [0, 0]}
+    with pytest.raises(TypeError, match="offset must be a DataFrame, to vary by decision"):
+        policy.select(np.ones((2, 1)), offset=prices)
+    assert policy.select(np.ones((2, 1)), offset=pd.DataFrame(prices)).tolist() == ["b", "a"]
 
 
 def test_labelled_offsets_are_read_by_their_labels():

@@ -96,8 +96,11 @@ def checked_columns(
     has_unnamed = are_unnamed(given) or are_unnamed(learned)
     if has_unnamed and (_CROSS in given + learned or not first_conflict(given, learned)):
         return given if are_unnamed(learned) else learned
-    is_reordered = sorted(given) == sorted(learned)
-    cure = "put them in that order" if is_reordered else "rename them, or pass a plain array"
+    cure = "rename them, or pass a plain array"
+    if sorted(given) == sorted(learned):
+        cure = "put them in that order"
+    elif set(given) < set(learned):  # as from `pd.get_dummies` on a few rows
+        cure = f"add {[column for column in learned if column not in given]}"
     raise ValueError(
         f"{name} must have the columns that {source}, {list(learned)}, got {list(given)}; {cure}"
     )

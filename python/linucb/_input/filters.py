@@ -56,9 +56,15 @@ class Naming(NamedTuple):
         return self.has_label(arm) if self.has_label else 0 <= arm < self.arms
 
 
-def read_filters(given: Mapping[str, Any], naming: Naming, is_batch: bool) -> dict[str, Any]:
-    """Read those of `available`, `offset`, `fill`, `among` and `exclude` that are not None."""
+def read_filters(
+    given: Mapping[str, Any], naming: Naming, decisions: int | None, is_log: bool = False
+) -> dict[str, Any]:
+    """Read those of `available`, `offset`, `fill`, `among` and `exclude` that are not None.
+
+    `decisions` is the size of a batch, or None for a single decision.
+    """
     filters: dict[str, Any] = {}
+    is_batch = decisions is not None
     if given["available"] is not None:
         filters["available"] = read_mask(given["available"], is_batch)
     if given["offset"] is not None:
@@ -69,6 +75,8 @@ def read_filters(given: Mapping[str, Any], naming: Naming, is_batch: bool) -> di
         if given[name] is None:
             continue
         lists = _read_lists(given[name], name, naming, is_batch)
+        if is_log or libraries.library(given[name]):
+            _refuse_one_arm_each(lists, name, decisions)
         # The lists may be an earlier call's result, and so be padded with `fill`.
         if "fill" in filters and not lists.are_positions and not naming.has(filters["fill"]):
             lists = lists.without(filters["fill"])
@@ -97,6 +105,20 @@ def _read_lists(values: Any, name: str, naming: Naming, is_batch: bool) -> Lists
     return Lists(list(itertools.chain.from_iterable(lists)), starts)
 
 
+def _refuse_one_arm_each(lists: Lists, name: str, decisions: int | None) -> None:
+    """Refuse a column with an arm for each decision, which would be read as one list for them all.
+
+    Its length alone may be a coincidence, so it must also repeat an arm.
+    """
+    count = len(lists.arms)
+    if not len(lists.starts) and count == decisions and len(set(lists.arms)) < count:
+        raise ValueError(
+            f"{name} is one list for all the decisions, but has an entry for each and repeats "
+            "some; for one arm in each row, pass np.asarray(column)[:, None], and for one list, "
+            "drop the repeats. Lists that a CSV file holds as text must be parsed first"
+        )
+
+
 def _sparse_lists(matrix: Any, name: str, arms: int, is_batch: bool) -> Lists:
     """Return each row's nonzero columns. Outside a batch, a matrix of one row is one list."""
     if matrix.ndim > 2 or matrix.shape[-1] != arms:
@@ -118,6 +140,8 @@ def _read_offset(offset: Any, naming: Naming, is_batch: bool) -> Input | dict[An
     if naming.has_label and (isinstance(offset, Mapping) or is_by_label):
         arms = libraries.to_list(labels(offset.keys(), "offset"))
         values = list(offset.values()) if isinstance(offset, Mapping) else offset
+        if len(values) and not is_scalar(next(iter(values))):
+            raise wrong_type("offset", "a DataFrame, to vary by decision", "arrays by label")
         prices = dict(zip(arms, shaped(values, "offset", "(n,)").tolist(), strict=True))
         if len(prices) < len(arms):
             raise ValueError("offset must have each arm once, but its index repeats one")

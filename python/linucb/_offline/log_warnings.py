@@ -14,7 +14,7 @@ class LogWarning(UserWarning):
     """The answer of `evaluate` or `replay` is right, but says little.
 
     It rests on fewer than 20 effective rows, or its interval is wider than that of 20 rows of the
-    policy's own would be. Log more rows, or explore more.
+    policy's own would be. Pass the logger's filters, log more rows, or explore more.
     """
 
 
@@ -40,7 +40,8 @@ def warn_if_vague(
         )
     else:
         return
-    warnings.warn(f"{fault}; log more rows, or explore more", LogWarning, stacklevel=3)
+    cure = "pass the logger's filters if it had any, or else log more rows or explore more"
+    warnings.warn(f"{fault}; {cure}", LogWarning, stacklevel=3)
 
 
 def _of_few_rows(value: float, rewards: Floats) -> Estimate:

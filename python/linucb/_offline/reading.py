@@ -29,7 +29,7 @@ def read_log(policy: Any, given: Mapping[str, Any]) -> Log:
     shape, names = _checked_shape(policy, inputs), ArmNames(policy, arms)
     has_label = None if names.are_positions else names.has
     naming = _input.Naming(shape[1], has_label, _input.index_of(arms))
-    filters = _input.read_filters(given, naming, is_batch=True)
+    filters = _input.read_filters(given, naming, shape[0], is_log=True)
     filters.pop("fill", None)
     inputs["members"] = _read_members(policy, given.get("members"), shape[0])
     outcomes = read_outcomes(names, shape, has_slates, *(given[name] for name in _OUTCOMES))

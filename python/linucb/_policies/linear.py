@@ -56,7 +56,10 @@ class FeaturePolicy(Policy):
         items = arms._items if isinstance(arms, Crossed) else arms
         has_ids = isinstance(items, ArmSet) and items._has_ids
         naming = _input.Naming(shape[-2], items.__contains__ if has_ids else None, index)
-        filters = _input.read_filters(given, naming, has_many or len(shape) == 3)
+        decisions = shape[0] if len(shape) == 3 else None
+        if has_many:
+            decisions = self._compiled.size() if members is None else len(members.values)
+        filters = _input.read_filters(given, naming, decisions)
         # A labelled mask or offset is put into the order of the IDs, or of the table's index.
         order = items._id_list if has_ids else None
         if index is not None and filters.keys() & {"available", "offset"}:

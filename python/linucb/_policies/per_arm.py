@@ -61,7 +61,7 @@ class PerArmPolicy(Policy):
         if per_arm:
             require_plain_rows(given["context"], "context")
         naming = _input.Naming(core.size(), core.has_label)
-        filters = _input.read_filters(given, naming, is_batch)
+        filters = _input.read_filters(given, naming, len(rows.values) if is_batch else None)
         inputs = {**filters, "features": rows, "shared": shared, "per_arm": per_arm}
         return self._align_and_decide(wanted, given, inputs, core.arms)
 
