@@ -8,7 +8,7 @@
 namespace linucb::bindings {
 namespace {
 
-// Types, which bind_arguments finds.
+// Python's types and the descriptor of the native slot, which are set at import.
 handle ndarray, float32, int64, bool_, formed_rows, arm_set, label_lists;
 PyMemberDescrObject* native_slot;
 
@@ -34,6 +34,7 @@ bool read_items(handle given, std::vector<T>& items) {
   return true;
 }
 
+// A stack is native only if its rows are evenly spaced, so that one MatrixView can show them.
 bool read_ndarray(const py::array& array, Array& out) {
   const py::dtype dtype = array.dtype();
   const Index ndim = array.ndim();
@@ -171,13 +172,13 @@ bool read(handle given, ModelNames& names) {
   return read(given, names.each);
 }
 
-bool read(handle given, NamedParts::Offsets& offsets) {
+bool read(handle given, LabelledOffsets& offsets) {
   if (!PyDict_CheckExact(given.ptr())) return false;
   const py::scoped_critical_section lock(given);
   const auto all = py::reinterpret_borrow<py::dict>(given);
   return std::all_of(all.begin(), all.end(), [&](const auto& entry) {
-    return read(entry.first, offsets.arms.mixed.emplace_back()) &&
-           read(entry.second, offsets.values.emplace_back());
+    auto& [arm, value] = offsets.given.emplace_back();
+    return read(entry.first, arm) && read(entry.second, value);
   });
 }
 
@@ -212,26 +213,25 @@ bool read(handle given, VectorView& vector) {
 }
 
 template <class T>
-bool read(handle given, Contiguous<T>& out) {
+bool read(handle given, Span<const T>& values, Axes& axes) {
   if (!has_type(given, ndarray) || !py::isinstance<py::array_t<T, py::array::c_style>>(given)) {
     return false;
   }
   const auto array = py::reinterpret_borrow<py::array>(given);
   if (reinterpret_cast<std::uintptr_t>(array.data()) % alignof(T) != 0) return false;
-  out = {{static_cast<const T*>(array.data()), array.size()},
-         axes_of({array.shape(), array.ndim()})};
-  return out.axes.ndim > 0;
+  values = {static_cast<const T*>(array.data()), array.size()};
+  axes = axes_of({array.shape(), array.ndim()});
+  return axes.ndim > 0;
 }
-template bool read(handle given, Contiguous<bool>& out);
-template bool read(handle given, Contiguous<double>& out);
+template bool read(handle given, Span<const bool>& values, Axes& axes);
+template bool read(handle given, Span<const double>& values, Axes& axes);
 
 bool read(handle given, Span<const Index>& integers) {
-  Contiguous<Index> array;
-  if (!read(given, array) || array.axes.ndim != 1) return false;
-  integers = array.values;
-  return true;
+  Axes axes;
+  return read(given, integers, axes) && axes.ndim == 1;
 }
 
+// A Crossed keeps the tuple (user or users, items) in its native slot.
 bool read(handle given, Features& features) {
   object held = has_type(given, ndarray) ? object() : native_of(given);
   if (!held || !PyTuple_CheckExact(held.ptr())) return read_rows(given, features);
@@ -260,7 +260,7 @@ void bind_arguments(py::module_& module) {
   ndarray = object(numpy.attr("ndarray")).release();
   float32 = object(numpy.attr("float32")).release();
   int64 = object(numpy.attr("int64")).release();
-  bool_ = object(py::dtype("bool").attr("type")).release();  // which also readies pybind11's NumPy
+  bool_ = object(py::dtype("bool").attr("type")).release();  // this also loads NumPy's C API
   arm_set = py::type::handle_of<ArmSet>();
   formed_rows =
       py::class_<FormedRows>(module, "FormedRows")
@@ -271,8 +271,8 @@ void bind_arguments(py::module_& module) {
           .def_property_readonly("ndim", [](const FormedRows& self) { return self.shape.size(); })
           .def("__len__", [](const FormedRows& self) { return self.shape[0]; })
           .release();
-  const auto lists = [](handle labels, Span<const Index> starts, bool are_positions) {
-    return LabelLists{native<LabelList>(labels), {starts.begin(), starts.end()}, are_positions};
+  const auto lists = [](LabelList labels, Span<const Index> starts, bool are_positions) {
+    return LabelLists{std::move(labels), {starts.begin(), starts.end()}, are_positions};
   };
   label_lists = py::class_<LabelLists>(module, "Lists").def(py::init(lists)).release();
 

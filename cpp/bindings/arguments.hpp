@@ -1,5 +1,5 @@
-// Python's values as the core's views. Only native values are read, which need no conversion;
-// linucb/_input turns all other input into those. A `read` returns false for any other value.
+// Python's values as the core's views. A value is native if the core can read it as it is, and
+// linucb/_input converts all others. Each `read` returns false for a value that is not native.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -26,7 +26,7 @@ struct Array {
   std::vector<double> copy{};  // the values of a list
 
   const MatrixView& matrix() const { return arms.matrix; }
-  // A number stands for this many equal values.
+  // The values as a vector. A number stands for `repeats` equal values.
   VectorView vector(Index repeats = 1) const {
     return axes.ndim == 0 ? VectorView(&number, repeats, 0) : arms.matrix.row(0);
   }
@@ -36,20 +36,13 @@ struct Array {
 struct Features : Array {
   // These keep the ArmSet and the Crossed alive, since another thread could replace them meanwhile.
   object set, crossed;
-  MatrixView users;  // of a Crossed that has one for each decision
-};
-
-// An aligned, C-contiguous ndarray with at least one axis.
-template <class T>
-struct Contiguous {
-  Span<const T> values;
-  Axes axes;
+  MatrixView users;  // the users of a Crossed that has one for each decision
 };
 
 // Rows that the core forms one at a time, as it reads them.
 struct FormedRows {
-  // Those of a SciPy CSR matrix, which may stand for a stack of matrices, one below another. The
-  // arrays are contiguous, aligned, and of the core's own types.
+  // The rows of a SciPy CSR matrix, which may stand for a stack of matrices, one below another. The
+  // arrays must be contiguous and aligned, and hold floats or integers of 32 or 64 bits.
   FormedRows(std::vector<Index> full_shape, const py::array& values, const py::array& columns,
              const py::array& starts);
   // The rows users[i] ⊗ items[i], of two native matrices.
@@ -67,18 +60,17 @@ bool read(handle given, LargeInteger& integer);
 bool read(handle given, Label& label);
 // A list, a tuple, a contiguous int64 vector, or a vector of strings, objects or unsigned integers.
 bool read(handle given, LabelList& labels);
-bool read(handle given, LabelLists& lists);  // the same, or a Lists
+bool read(handle given, LabelLists& lists);  // a LabelList, or a _core.Lists
 bool read(handle given, ModelNames& names);
-bool read(handle given, NamedParts::Offsets& offsets);  // a dict
+bool read(handle given, LabelledOffsets& offsets);  // a dict
 bool read(handle given, Array& array);
 bool read(handle given, Features& features);
-template <class T>
-bool read(handle given, Contiguous<T>& out);  // of bool or double
-
-// An ordinary pybind11 function takes these three, each from an ndarray or FormedRows.
-bool read(handle given, MatrixView& matrix);
+bool read(handle given, MatrixView& matrix);  // an ndarray, or FormedRows
 bool read(handle given, VectorView& vector);
 bool read(handle given, Span<const Index>& integers);
+// An aligned, C-contiguous ndarray of bool, double or Index, with at least one axis.
+template <class T>
+bool read(handle given, Span<const T>& values, Axes& axes);
 
 // An argument that is left out is null or None.
 inline bool is_given(handle argument) { return argument && !argument.is_none(); }
@@ -100,11 +92,12 @@ T native(handle given) {
   return value;
 }
 
+// The types that pybind11 converts by `read`, so that a bound function may take them.
 template <class T>
-constexpr bool is_view = std::is_same_v<T, MatrixView> || std::is_same_v<T, VectorView> ||
-                         std::is_same_v<T, Span<const Index>>;
+constexpr bool has_caster = std::is_same_v<T, MatrixView> || std::is_same_v<T, VectorView> ||
+                            std::is_same_v<T, Span<const Index>> || std::is_same_v<T, LabelList>;
 
-// What a public object keeps for the core, as _core.pyi describes; or null.
+// What a public object keeps for the core, as `set_native_slot` in _core.pyi describes; or null.
 object native_of(handle value);
 
 void bind_arguments(py::module_& module);
@@ -112,9 +105,9 @@ void bind_arguments(py::module_& module);
 }  // namespace linucb::bindings
 
 // pybind11's documented way to convert an argument of another type.
-template <class View>
-struct pybind11::detail::type_caster<View, std::enable_if_t<linucb::bindings::is_view<View>>> {
-  PYBIND11_TYPE_CASTER(View, const_name("array"));
+template <class Type>
+struct pybind11::detail::type_caster<Type, std::enable_if_t<linucb::bindings::has_caster<Type>>> {
+  PYBIND11_TYPE_CASTER(Type, const_name("array"));
   bool load(handle given, bool /*convert*/) { return linucb::bindings::read(given, value); }
 };
 

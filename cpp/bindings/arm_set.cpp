@@ -1,3 +1,4 @@
+// The compiled part of an ArmSet.
 #include <numeric>
 
 #include "bindings.hpp"
@@ -5,7 +6,7 @@
 namespace linucb::bindings {
 namespace {
 
-// Returns work(), which copies this many numbers. A small job keeps the GIL.
+// Returns work(), which copies this many numbers. The GIL is released unless they are few.
 template <class Work>
 auto run(Index numbers, const Work& work) {
   std::optional<ReleasedGil> released;
@@ -39,9 +40,8 @@ std::optional<ArmSet> without(const ArmSet& self, handle given) {
   LabelList arms;
   const ArmNames names(&self);
   if (!read(given, arms) || (names.are_positions() && !arms.mixed.empty())) return std::nullopt;
-  std::vector<Index> space;
   return run(self.catalogue()->rows_to_copy(arms.size()) * self.dim(),
-             [&] { return self.without(names.positions(arms, "rows", space)); });
+             [&] { return self.without(names.positions(arms, "rows")); });
 }
 
 object view(handle self) {
@@ -57,16 +57,14 @@ object ids(const ArmSet& self) {
   return to_python(all, ArmNames(&self).label(all.values, {}));
 }
 
-py::array positions_of_ids(const ArmSet& self, handle ids) {
-  std::vector<Index> found;
-  ArmNames(&self).positions(native<LabelList>(ids), "ids", found);
-  return to_array(std::move(found));
+py::array positions_of_ids(const ArmSet& self, LabelList ids) {
+  ArmNames(&self).positions(ids, "ids");
+  return to_array(std::move(ids.positions));
 }
 
-py::array find_excluded(const ArmSet& self, handle ids) {
-  std::vector<Index> found;
-  ArmNames(&self).find_excluded(native<LabelList>(ids), found);
-  return to_array(std::move(found));
+py::array find_excluded(const ArmSet& self, LabelList ids) {
+  ArmNames(&self).find_excluded(ids);
+  return to_array(std::move(ids.positions));
 }
 
 py::array gather(const ArmSet& self, Span<const Index> positions) {

@@ -1,7 +1,7 @@
 // The C functions through which a loop that Numba has compiled calls a policy, for one decision or
-// row. They throw nothing and never touch Python, so they run with the GIL or without it.
-// So, unlike any other call, one may wait for a policy while its thread holds the GIL. A long call
-// that needs the GIL to check for signals has unlocked the policy by then: see SharedPolicy.
+// row. They throw nothing and never touch Python, so they run with the GIL or without it. Unlike
+// other calls, they may wait for a policy while holding the GIL. That cannot deadlock, since a long
+// call unlocks the policy before it takes the GIL to check for signals: see SharedPolicy.
 //
 // python/linucb/_numba/calls.py mirrors Status, Call and the table. Cached loops have those layouts
 // built in, so a change to one must also raise LAYOUT, in values.py.
@@ -118,7 +118,7 @@ Status score_means(Call* call, Index per_arm, Index count, double* out) noexcept
   });
 }
 
-// Only a policy with named arms reads `arm`.
+// `arm` is ignored unless the policy has named arms.
 Status learn_row(Call* call, Index arm, double reward, double weight) noexcept {
   return status_of(*call, [&] {
     SharedPolicy& shared = *call->policy;

@@ -1,27 +1,22 @@
-#include "entries.hpp"
-
+// A policy's three entries, `decide`, `score` and `learn`, from Python's values.
 #include <map>
 
+#include "bindings.hpp"
 #include "linucb/detail/facade.hpp"
 
 namespace linucb::bindings {
 namespace {
 
-// A Request for `decide` or `score`, with the arguments that it borrows.
-struct Offer {
-  Request request;
+// The request of `decide` or `score`, with the arrays that it borrows.
+struct Offer : LabelledRequest {
   Features features;
   Array shared;
-  ModelNames members;
 
   bool read_from(const Arguments& given) {
     if (!is_given(given.features) || !read(given.features, features)) return false;
     if (is_given(given.shared) && !read(given.shared, shared)) return false;
     if (is_given(given.per_arm) && !PyBool_Check(given.per_arm.ptr())) return false;
     if (is_given(given.models) && !read(given.models, members)) return false;
-    // Members come and go, so their positions need the policy's lock. The cost needs their number.
-    if (members.one) request.members.one = 0;
-    if (members.each) request.members.each.emplace(nullptr, members.each->size());
     request.features = features.arms;
     request.axes = features.axes;
     request.users = features.users;
@@ -50,85 +45,60 @@ handle Arguments::* argument_named(std::string_view name) {
       {"reward", &A::reward},       {"offset", &A::offset},    {"epsilon", &A::epsilon},
       {"weight", &A::weight}};
   const auto found = all.find(name);
-  return found != all.end() ? found->second : nullptr;
-}
-
-bool read_filter(const Arguments& given, Request& request, NamedParts& parts) {
-  if (!read(given.exclude, parts.exclude) || !read(given.among, parts.among) ||
-      !read(given.fill, parts.fill) || !read(given.epsilon, request.filter.epsilon)) {
-    return false;
-  }
-  if (parts.among) {  // for the cost
-    request.filter.among.emplace(nullptr, parts.among->labels.size());
-    request.filter.among_starts = parts.among->starts;
-  }
-  const auto read_into = [](handle argument, auto array, auto& values, Axes& axes) {
-    if (!read(argument, array)) return false;
-    values = array.values;
-    axes = array.axes;
-    return true;
-  };
-  if (is_given(given.available) && !read_into(given.available, Contiguous<bool>(),
-                                              request.filter.available, request.mask_axes)) {
-    return false;
-  }
-  return !is_given(given.offset) ||
-         read_into(given.offset, Contiguous<double>(), request.filter.offset,
-                   request.offset_axes) ||
-         read(given.offset, parts.offset);
+  if (found == all.end()) throw py::type_error("no entry takes the argument " + std::string(name));
+  return found->second;
 }
 
 Arguments arguments_of(handle features, const py::kwargs& keywords) {
   Arguments given{};
   given.features = features;
   for (const auto [name, value] : keywords) {
-    const auto argument = argument_named(name.cast<std::string_view>());
-    if (argument == nullptr) fail_not_native();
-    given.*argument = value;
+    given.*argument_named(name.cast<std::string_view>()) = value;
   }
   return given;
+}
+
+bool read_filter(const Arguments& given, LabelledRequest& labelled) {
+  Request& request = labelled.request;
+  Filter& filter = request.filter;
+  if (is_given(given.available) && !read(given.available, filter.available, request.mask_axes)) {
+    return false;
+  }
+  if (is_given(given.offset) && !read(given.offset, filter.offset, request.offset_axes) &&
+      !read(given.offset, labelled.offset)) {
+    return false;
+  }
+  return read(given.exclude, labelled.exclude) && read(given.among, labelled.among) &&
+         read(given.fill, labelled.fill) && read(given.epsilon, filter.epsilon);
 }
 
 object decide(SharedPolicy& self, Wanted wanted, const Arguments& given) {
   Offer offer;
   Request& request = offer.request;
-  NamedParts parts;
   std::optional<Index> draws;
-  if (!offer.read_from(given) || !read_filter(given, request, parts) || !read(given.draws, draws)) {
-    return {};
-  }
+  if (!offer.read_from(given) || !read_filter(given, offer) || !read(given.draws, draws)) return {};
   request.is_slate = is_given(given.k);
   if (request.is_slate && !read(given.k, request.k)) return {};
   if (wanted != Wanted::arm) request.draws = draws.value_or(default_draws);
   request.wanted = wanted;
 
   Answer answer;
-  const std::optional<LabelTable> table = with_policy(self, request, [&](LabelledPolicy& policy) {
-    if (is_given(given.models)) request.members = policy.positions(offer.members);
-    return policy.decide(request, parts, answer);
-  });
+  const std::optional<LabelTable> table =
+      with_policy(self, offer, [&](LabelledPolicy& p) { return p.decide(offer, answer); });
   if (wanted == Wanted::arm) return to_python(answer.arms, table);
   if (wanted != Wanted::arm_and_chance) return to_python(answer.chances);
   return py::make_tuple(to_python(answer.arms, table), to_python(answer.chances));
 }
 
-// Python has checked `out`, if it is given.
 object score(SharedPolicy& self, Quantity quantity, const Arguments& given) {
   Offer offer;
-  std::optional<LabelList> among;
-  if (!offer.read_from(given) || !read(given.among, among)) return {};
-  if (among) offer.request.scored = among->integers;  // for the cost, until the positions are known
+  if (!offer.read_from(given) || !read(given.among, offer.among)) return {};
   std::optional<Output<double>> scores(std::in_place);
-  if (is_given(given.out)) {
+  if (is_given(given.out)) {  // which Python has checked
     auto out = py::reinterpret_borrow<py::array_t<double>>(given.out);
     scores.emplace(Span(out.mutable_data(), out.size()));
   }
-  std::vector<Index> space;
-  with_policy(self, offer.request, [&](const LabelledPolicy& policy) {
-    offer.request.members = policy.positions(offer.members);
-    if (among) offer.request.scored = ArmNames(policy.labels()).positions(*among, "among", space);
-    policy.policy().score(quantity, offer.request, *scores);
-  });
+  with_policy(self, offer, [&](const LabelledPolicy& p) { p.score(quantity, offer, *scores); });
   return is_given(given.out) ? py::reinterpret_borrow<object>(given.out) : to_python(*scores);
 }
 
@@ -158,7 +128,7 @@ object learn(SharedPolicy& self, const Arguments& given) {
     rows.shared = shared.matrix();
   }
   self.require_changeable();
-  with_policy(self, rows, [&](LabelledPolicy& policy) { policy.learn(rows, models); });
+  with_policy(self, rows, [&](LabelledPolicy& p) { p.learn(rows, models); });
   return py::none();
 }
 

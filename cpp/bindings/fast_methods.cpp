@@ -1,10 +1,11 @@
 // The public calls of the three entries, on CPython's fast calling convention, since a Python
 // method and pybind11's dispatch together cost more than a small round. A fast method stands in
-// front of a Python one. If the arguments are all native it calls an entry; else it hands them on.
+// front of a Python one. It calls the entry itself if all the arguments are native, and otherwise
+// hands them to the Python method.
 #include <map>
 #include <string>
 
-#include "entries.hpp"
+#include "bindings.hpp"
 
 namespace linucb::bindings {
 namespace {
@@ -12,8 +13,8 @@ namespace {
 struct PythonMethod {
   PyTypeObject* cls;
   object function;
-  py::tuple names;                             // of its parameters after `self`, interned
-  std::vector<handle Arguments::*> arguments;  // what each of those is
+  py::tuple names;                             // the interned names of the parameters after `self`
+  std::vector<handle Arguments::*> arguments;  // where each of those parameters goes
   Index positional;                            // how many may be given by position
   std::string name, doc;
   PyMethodDef definition{};
@@ -44,7 +45,7 @@ object top_k(SharedPolicy& self, const Arguments& given) {
   return is_given(given.k) ? decide(self, Wanted::arm, given) : object();
 }
 
-// Only Python can check `out`.
+// A call with `out` is left to Python, which checks that array.
 template <Quantity Result>
 object score_for(SharedPolicy& self, const Arguments& given) {
   return is_given(given.out) ? object() : score(self, Result, given);
@@ -72,11 +73,13 @@ PyObject* try_entry(Entry entry, handle self, const Arguments& given) {
   return nullptr;
 }
 
-// The Python methods that one entry stands in front of: one for each class, kept for good.
+// The Python methods behind one fast method, one for each class. CPython passes a compiled method
+// no data of its own, so each Entry has a list, in which the method is found by the class of
+// `self`.
 template <Entry Call>
 std::vector<PythonMethod*> python_methods;
 
-// The method of self's class, or else of its base. CPython has checked that there is one.
+// The method of self's class, or else of a base class. CPython has checked that there is one.
 const PythonMethod& method_of(PyObject* self, const std::vector<PythonMethod*>& methods) {
   const auto is_own = [=](PythonMethod* each) { return Py_IS_TYPE(self, each->cls); };
   const auto is_inherited = [=](PythonMethod* each) { return PyObject_TypeCheck(self, each->cls); };
@@ -118,13 +121,11 @@ object make_fast_method(object cls, const object& function, const py::tuple& nam
       {"width", install<score_for<Quantity::width>>},
       {"update", install<learn>}};
   std::vector<handle Arguments::*> arguments;
-  for (const handle name : names) {
+  for (const handle name : names)
     arguments.push_back(argument_named(name.cast<std::string_view>()));
-    if (arguments.back() == nullptr) fail("no entry takes the argument ", name.cast<std::string>());
-  }
   const std::string name = py::str(function.attr("__name__"));
   auto* type = reinterpret_cast<PyTypeObject*>(cls.release().ptr());
-  return installers.at(name)(
+  return installers.at(name)(  // CPython borrows the PythonMethod for good
       new PythonMethod{type, function, names, arguments, positional, name, doc});
 }
 

@@ -1,4 +1,4 @@
-// Settings and saved states as dicts. Each struct lists its own fields, so a new one needs no code
+// Settings and saved states as dicts. Each struct lists its fields, so a new one needs no code
 // here.
 #pragma once
 
@@ -22,8 +22,8 @@ constexpr bool is_numbers<std::vector<T>> = std::is_arithmetic_v<T>;
 
 template <class Struct>
 py::dict to_dict(Struct fields);
-template <class Struct>
-Struct from_whole_dict(const py::dict& given);
+template <class... Structs>
+void from_dict(const py::dict& given, Structs&... structs);
 
 template <class T>
 object to_field(T value) {
@@ -38,7 +38,7 @@ object to_field(T value) {
   }
 }
 
-// Read-only, and without a copy, since every reading of a setting fetches them all.
+// A prior's array is a read-only view, and not a copy, since reading any setting fetches them all.
 inline object to_field(const SharedArray& array) {
   const py::capsule owner(new SharedArray(array),
                           [](void* own) { delete static_cast<SharedArray*>(own); });
@@ -63,7 +63,7 @@ void from_field(handle given, const char* name, T& value) {
     }
     value = static_cast<T>(names.attr("index")(given).cast<int>());
   } else if constexpr (std::is_same_v<T, Settings>) {
-    value = from_whole_dict<Settings>(given.cast<py::dict>());
+    from_dict(given.cast<py::dict>(), value);
   } else if constexpr (is_numbers<T>) {
     const auto array = given.cast<py::array_t<typename T::value_type, py::array::c_style>>();
     value.assign(array.data(), array.data() + array.size());
@@ -93,29 +93,27 @@ py::dict to_dict(Struct fields) {
   return all;
 }
 
-// Takes the struct's fields out of the dict. One that is not there has its default.
+// Sets the field of this name, and returns whether the struct has one.
 template <class Struct>
-Struct from_dict(py::dict& given) {
-  Struct fields;
+bool set_field(Struct& fields, const std::string& key, handle given) try {
+  bool is_found = false;
   Struct::for_each_field([&](const char* name, auto member) {
-    try {
-      if (given.contains(name)) from_field(given.attr("pop")(name), name, fields.*member);
-    } catch (const py::cast_error&) {
-      throw py::type_error(std::string(name) + " has the wrong type, or is out of range");
-    }
+    if (key != name) return;
+    from_field(given, name, fields.*member);
+    is_found = true;
   });
-  return fields;
+  return is_found;
+} catch (const py::cast_error&) {
+  throw py::type_error(key + " has the wrong type, or is out of range");
 }
 
-// As `from_dict`, for a dict that must hold nothing else.
-template <class Struct>
-Struct from_whole_dict(const py::dict& given) {
-  py::dict rest = given.attr("copy")();
-  auto fields = from_dict<Struct>(rest);
-  if (!rest.empty())
-    fail("there is no field ", std::string(py::repr(rest.begin()->first)),
-         "; it may be from a newer linucb");
-  return fields;
+// Each entry of the dict must be a field of one of the structs. Other fields stay as they are.
+template <class... Structs>
+void from_dict(const py::dict& given, Structs&... structs) {
+  for (const auto [key, value] : given) {
+    if ((set_field(structs, py::str(key), value) || ...)) continue;
+    fail("there is no field ", std::string(py::repr(key)), "; it may be from a newer linucb");
+  }
 }
 
 }  // namespace linucb::bindings

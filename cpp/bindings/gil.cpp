@@ -17,9 +17,10 @@ std::thread::id main_thread;
 // A fork waits for the calls of other threads, and new calls wait for it, so that its child
 // inherits no policy that is locked or half updated.
 std::atomic<int> calls{0}, forks{0};
-// This thread's share of those counts. It must not wait for itself in a handler or a fork's hook.
+// This thread's share of `calls` and `forks`, so that it never waits for itself, as it would in a
+// signal's handler or a fork's hook.
 thread_local int own_calls = 0, own_forks = 0;
-int generation = 0;  // the forks that led to this process
+int generation = 0;  // the number of forks that led to this process
 
 void begin_call() {
   ++calls;
@@ -41,6 +42,7 @@ void take_gil(PyThreadState* thread) {
   }
 }
 
+// Takes the GIL to run Python's signal handlers, and throws the exception of one that raises.
 void run_handlers(PyThreadState* thread) {
   PyEval_RestoreThread(thread);
   const int before = generation;
@@ -95,7 +97,7 @@ ReleasedGil::~ReleasedGil() {
 
 void watch_forks_and_signals() {
   using namespace py::literals;
-  Py_AddPendingCall(note_main_thread, nullptr);  // which Python makes on that thread
+  Py_AddPendingCall(note_main_thread, nullptr);  // Python makes the call on its main thread
   const py::module_ os = py::module_::import("os");
   if (!py::hasattr(os, "register_at_fork")) return;  // Windows has no fork
   os.attr("register_at_fork")("before"_a = py::cpp_function(before_fork),

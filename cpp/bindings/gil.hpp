@@ -26,7 +26,7 @@ class ReleasedGil {
 using WithoutGil = pybind11::call_guard<ReleasedGil>;
 
 // Returns body(policy), which must not touch Python. The GIL is kept only if the work is brief and
-// the policy is free, so it never waits for a policy while it holds the GIL.
+// the policy is free, so no thread waits here for a policy while it holds the GIL.
 template <class Work, class Body>
 auto with_policy(detail::SharedPolicy& shared, const Work& work, const Body& body) {
   detail::SharedPolicy::Lock lock;

@@ -25,13 +25,10 @@ std::unique_ptr<SharedPolicy> construct(Method method, const py::dict& keywords,
                                         const CountOrLabels& n, std::optional<Index> shared_dim,
                                         const CountOrLabels& arms,
                                         const std::optional<Lengths>& lengths) {
-  py::dict rest = keywords.attr("copy")();
-  const auto settings = from_dict<Settings>(rest);
-  const auto prior = from_dict<PriorSettings>(rest);
-  if (!rest.empty()) {
-    throw py::type_error("there is no setting " + std::string(py::repr(rest.begin()->first)));
-  }
-  std::optional<ReleasedGil> released;
+  Settings settings;
+  PriorSettings prior;
+  from_dict(keywords, settings, prior);
+  std::optional<ReleasedGil> released;  // unless the policy is one small model
   if (n || arms || prior.precision || dim > 256) released.emplace();
   Shape shape{dim, {}, {}, shared_dim, n && !std::holds_alternative<Index>(*n)};
   std::optional<Labels> labels;
@@ -46,8 +43,8 @@ std::unique_ptr<SharedPolicy> construct(Method method, const py::dict& keywords,
 }
 
 // Makes a Python method of function(policy, arguments...), which runs under the lock. `Self` is
-// Policy or LabelledPolicy, and const if the function only reads. A vector of numbers becomes an
-// array.
+// Policy or LabelledPolicy, and const if the function only reads. A result that is a vector of
+// numbers becomes an array. `locked` deduces the template's arguments.
 template <class Self, class Result, class... Parameters, class Function>
 auto method(Function function, Effort effort) {
   using Labelled = std::conditional_t<std::is_const_v<Self>, const LabelledPolicy, LabelledPolicy>;
@@ -77,6 +74,15 @@ auto locked(Result (*function)(Self&, Parameters...), Effort effort = Effort::br
   return method<Self, Result, Parameters...>(function, effort);
 }
 
+// As `locked`, for a change that the read-only copy of a vector's member refuses.
+template <class Self, class... Parameters>
+auto changing(void (Self::*change)(Parameters...), Effort effort = Effort::brief) {
+  return [=](SharedPolicy& self, Parameters... given) {
+    self.require_changeable();
+    locked(change, effort)(self, given...);
+  };
+}
+
 // Gives a method's flat result a column for each feature.
 template <class... Parameters, class Flat>
 auto as_matrix(Flat flat) {
@@ -85,32 +91,21 @@ auto as_matrix(Flat flat) {
   };
 }
 
-// The model of a named arm, or without one the only model.
-const Estimator& model_of(const LabelledPolicy& p, Arm arm) {
-  if (p.policy().shape().members || p.has_named_arms() != arm.has_value())
-    fail("there is no such model");
-  return p.policy().estimator(arm ? p.labels().position(*arm) : 0);
-}
-
 std::vector<double> theta(const LabelledPolicy& p, Arm arm) {
-  const Span<const double> values = model_of(p, arm).theta();
+  const Span<const double> values = p.estimator(arm).theta();
   return {values.begin(), values.end()};
 }
 
-std::vector<double> gram(const LabelledPolicy& p, Arm arm) { return model_of(p, arm).gram(); }
+std::vector<double> gram(const LabelledPolicy& p, Arm arm) { return p.estimator(arm).gram(); }
 
 Label arm_at(const LabelledPolicy& p, Index position) {
   require_positions({&position, 1}, p.policy().shape());
   return p.labels()[position];
 }
 
-object positions(SharedPolicy& self, handle given) {
-  const auto arms = native<LabelList>(given);
-  std::vector<Index> found;
-  with_policy(self, Effort::unbounded, [&](const LabelledPolicy& p) {
-    ArmNames(p.labels()).positions(arms, "arms", found);
-  });
-  return to_array(std::move(found));
+std::vector<Index> positions(const LabelledPolicy& p, LabelList& arms) {
+  ArmNames(p.labels()).positions(arms, "arms");
+  return std::move(arms.positions);
 }
 
 std::vector<double> optimistic_theta(const Policy& policy, VectorView x) {
@@ -131,26 +126,11 @@ std::vector<double> sample(Policy& policy) {
   return theta;
 }
 
-void forget(SharedPolicy& self, double keep) {
-  self.require_changeable();
-  locked(&Policy::forget, Effort::cubic)(self, keep);
-}
-
-void reset(SharedPolicy& self) {
-  self.require_changeable();
-  locked(&LabelledPolicy::reset, Effort::quadratic)(self);
-}
-
-void remove_members(SharedPolicy& self, handle ids) {
-  locked(&LabelledPolicy::remove_members, Effort::quadratic)(self, native<LabelList>(ids));
-}
-
 void merge(SharedPolicy& self, SharedPolicy& other, bool add_arms) {
-  self.require_changeable();
-  // A copy, so that no thread holds two locks.
+  // The other policy is copied, so that no thread holds two locks.
   const auto theirs =
       with_policy(other, Effort::quadratic, [](const LabelledPolicy& p) { return p; });
-  locked(&LabelledPolicy::merge, Effort::unbounded)(self, theirs, add_arms);
+  changing(&LabelledPolicy::merge, Effort::unbounded)(self, theirs, add_arms);
 }
 
 std::unique_ptr<SharedPolicy> member(SharedPolicy& self, const Label& name) {
@@ -166,8 +146,10 @@ py::object settings(SharedPolicy& self) {
 }
 
 void assign(SharedPolicy& self, const py::dict& changes) {
-  self.require_changeable();
-  locked (&Policy::assign)(self, from_whole_dict<Settings>(changes));
+  Settings given;
+  from_dict(changes, given);
+  if (given.alpha) changing (&Policy::set_alpha)(self, *given.alpha);
+  if (given.epsilon) changing (&Policy::set_epsilon)(self, *given.epsilon);
 }
 
 py::tuple state(SharedPolicy& self) {
@@ -189,7 +171,9 @@ void load_piece(SharedPolicy& self, const std::string& name, Index first,
 }
 
 void finish_loading(SharedPolicy& self, const py::dict& fields) {
-  locked(&LabelledPolicy::finish_loading, Effort::quadratic)(self, from_whole_dict<State>(fields));
+  State saved;
+  from_dict(fields, saved);
+  locked(&LabelledPolicy::finish_loading, Effort::quadratic)(self, saved);
 }
 
 }  // namespace
@@ -234,17 +218,17 @@ PolicyClass bind_policy(py::module_& module) {
       +[](const LabelledPolicy& p, const Label& id) { return p.labels().contains(id); };
   cls.def("arms", locked(arms))
       .def("has_label", locked(has_label))
-      .def("remove_members", remove_members)
+      .def("remove_members", locked(&LabelledPolicy::remove_members, Effort::quadratic))
       .def("arm_at", locked(arm_at))
-      .def("positions", positions)
+      .def("positions", locked(positions, Effort::unbounded))
       .def("add_arm", locked(&LabelledPolicy::add_arm))
       .def("remove_arm", locked(remove_arm))
       .def("copy_arms", locked(&Policy::copy_models, Effort::quadratic))
       .def("grow", locked(&Policy::grow, Effort::unbounded))
       .def("merge", merge)
-      .def("forget", forget)
+      .def("forget", changing(&Policy::forget, Effort::cubic))
       .def("reseed", locked(&Policy::reseed))
-      .def("reset", reset)
+      .def("reset", changing(&LabelledPolicy::reset, Effort::quadratic))
       .def("clear_cache", locked(&Policy::clear_cache));
 
   const auto copy = +[](const LabelledPolicy& p) { return share(p); };

@@ -17,7 +17,8 @@ py::dtype string_type(Index width) {
   return py::reinterpret_borrow<py::dtype>(string_types[width]);
 }
 
-// Strings are written in place, since NumPy takes as long to convert ten as a search to find them.
+// The table's labels as an array. Strings are written straight into it, since NumPy would take as
+// long to convert ten of them as a search takes to find them.
 py::array array_of(const LabelTable& table, std::vector<Index> shape) {
   const auto [of, width] = table.array;
   if (of != Of::strings) {

@@ -8,17 +8,18 @@ namespace linucb::bindings {
 // Call this once, at import.
 void prepare_results();
 
-// NumPy does not make the copy, since it may release the GIL.
+constexpr Index max_copied = 4096;  // values; an array of more takes over their memory
+
+// A copy of these values, flat by default. NumPy does not make it, since NumPy may release the GIL.
 template <class T>
-py::array_t<T> copy_to_array(Span<const T> values, std::vector<Index> shape) {
+py::array_t<T> copy_to_array(Span<const T> values, std::vector<Index> shape = {}) {
+  if (shape.empty()) shape = {values.size};
   py::array_t<T> array(std::move(shape));
   std::copy(values.begin(), values.end(), array.mutable_data());
   return array;
 }
 
-constexpr Index max_copied = 4096;  // values; an array of more takes over their memory
-
-// An array of these values, flat by default.
+// An array of a vector's values, flat by default.
 template <class Vector, class T = typename Vector::value_type>
 py::array_t<T> to_array(Vector values, std::vector<Index> shape = {}) {
   if (shape.empty()) shape = {length(values)};
@@ -42,7 +43,7 @@ object to_python(Output<T>& result) {
   return to_array(std::move(result.owned), shape_of(result.axes));
 }
 
-// The same for arms that ArmNames::label has labelled.
+// The chosen arms by their labels, given what ArmNames::label returned.
 object to_python(Output<Index>& arms, const std::optional<LabelTable>& table);
 
 // A view of a row-major matrix, which keeps the matrix's owner alive.

@@ -1,5 +1,5 @@
 // Bandits, simulations and replay. The Python layer gives them their public form.
-#include "entries.hpp"
+#include "bindings.hpp"
 #include "linucb/replay.hpp"
 #include "linucb/simulate.hpp"
 #include "studies/interval.hpp"
@@ -51,13 +51,9 @@ void bind_contextual_bandit(py::module_& module) {
       .def("without_replacement", &Bandit::without_replacement)
       .def("contexts", [](handle self) { return view_of(self.cast<Bandit&>().contexts(), self); })
       .def("means", [](handle self) { return view_of(self.cast<Bandit&>().means(), self); })
-      .def("labels",
-           [](const Bandit& self) { return copy_to_array(self.labels(), {self.labels().size}); })
+      .def("labels", [](const Bandit& self) { return copy_to_array(self.labels()); })
       .def("noise", &Bandit::noise)
-      .def("arm_noise",
-           [](const Bandit& self) {
-             return copy_to_array(self.arm_noise(), {self.arm_noise().size});
-           })
+      .def("arm_noise", [](const Bandit& self) { return copy_to_array(self.arm_noise()); })
       .def("replace", &Bandit::replace)
       .def("feedback", &Bandit::feedback)
       .def("require_rounds", &Bandit::require_rounds);
@@ -105,11 +101,10 @@ py::tuple replay_log(SharedPolicy& self, const MatrixView& contexts,
   Log log{contexts, actions, rewards, propensities, min_propensity, shared.value_or(MatrixView())};
   const auto offer = native<std::optional<Features>>(items);
   if (offer) log.items = offer->arms;
-  Request request;
-  NamedParts parts;
-  if (!read_filter(arguments_of({}, offers), request, parts)) fail_not_native();
-  ArmNames(nullptr).resolve(parts, request);
-  log.offers = request.filter;
+  LabelledRequest filter;
+  if (!read_filter(arguments_of({}, offers), filter)) fail_not_native();
+  ArmNames(nullptr).resolve(filter);
+  log.offers = filter.request.filter;
   const auto replay = [&](LabelledPolicy& p) { return replay_into(p.policy(), log, seed); };
   auto [value, low, high, rows] = with_policy(self, Effort::unbounded, replay);
   return py::make_tuple(value, low, high, to_array(std::move(rows)));
@@ -118,7 +113,6 @@ py::tuple replay_log(SharedPolicy& self, const MatrixView& contexts,
 std::pair<double, double> interval_of(VectorView rewards, double level, double mean,
                                       double variance, double unseen,
                                       std::optional<std::pair<double, double>> replaced) {
-  require_positive("the number of rewards", rewards.size);
   return interval(rewards, {mean, variance, unseen, replaced}, level);
 }
 

@@ -196,7 +196,7 @@ void for_open_changes(linucb::Settings settings, Index dim, const Visit& visit) 
   const Matrix x = sphere(20, dim);
   const auto id = [](Index i) { return Label("an ID too long to be inline " + std::to_string(i)); };
   const auto learn = [&](LabelledPolicy& p, Index first, Index count) {
-    ModelNames names{{}, LabelList(), {}};
+    ModelNames names{{}, LabelList()};
     for (Index i = first; i < first + count; ++i) names.each->mixed.push_back(id(i));
     Observations rows{{x.topRows(count), x.col(0).head(count)}};
     p.learn(rows, names);

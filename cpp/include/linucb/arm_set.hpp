@@ -13,25 +13,31 @@ struct Catalogue;
 }
 
 // A catalogue of arms, checked and copied once. A policy finds in it exactly the arm that a scan
-// would, without the scan. It is immutable; copies share it, across policies and threads.
+// would, without the scan. It is immutable, so copies, policies and threads may all share it.
 class ArmSet {
  public:
+  // `features` is K × d, and must be finite. Rows of float32 stay float32.
   explicit ArmSet(const MatrixView& features);
 
-  Index size() const { return matrix_.rows; }  // retired rows count
+  Index size() const { return matrix_.rows; }  // K, with the retired rows
   Index dim() const { return matrix_.cols; }
+  // The features of arm i, in place.
   VectorView operator[](Index i) const;
-  // Row-major, in the precision that was first given. An extended set makes this copy of its rows
-  // on the first call, and keeps it.
+  // All the rows as one row-major matrix. An extended set must copy them for that, which it does on
+  // the first call.
   const MatrixView& features() const;
 
-  // These two return a set that shares its storage with this one, and a policy's search state.
-  // New rows are numbered from size(), and a float32 set refuses those that it would round.
-  [[nodiscard]] ArmSet extended(const MatrixView& features) const;
-  // These rows are never chosen from it. They keep their numbers.
-  [[nodiscard]] ArmSet without(Span<const Index> rows) const;
-  std::vector<Index> retired() const;  // sorted
+  // `extended` and `without` each return a new set. It shares its storage with this one, and a
+  // policy's search state for this one serves it too.
 
+  // The set with these rows added, which are numbered from size(). A float32 set throws if it would
+  // have to round them.
+  [[nodiscard]] ArmSet extended(const MatrixView& features) const;
+  // The set with these rows retired: they keep their numbers, but are never chosen.
+  [[nodiscard]] ArmSet without(Span<const Index> rows) const;
+  std::vector<Index> retired() const;  // in increasing order
+
+  // For the library's own use.
   explicit ArmSet(std::shared_ptr<const detail::Catalogue> catalogue);
   const std::shared_ptr<const detail::Catalogue>& catalogue() const { return catalogue_; }
 
@@ -46,7 +52,7 @@ class ArmSet {
 struct Arms {
   MatrixView matrix;  // for an extended set, its shape alone: read the rows from `set`
   const ArmSet* set = nullptr;
-  VectorView user{};  // for a Crossed, of which those two hold the items
+  VectorView user{};  // the user of a Crossed, whose items are then `matrix` and `set`
 
   Arms(const ArmSet& arms) : matrix(arms.matrix_), set(&arms) {}
   template <class A, class = std::enable_if_t<std::is_convertible_v<const A&, MatrixView>>>

@@ -15,9 +15,11 @@ namespace linucb {
 class ContextualBandit {
  public:
   // `contexts` is n × d, and `means` is n × K in the order of the policy's arms. Both are copied.
+  // `noise` is the standard deviation of a reward.
   ContextualBandit(const MatrixView& contexts, const MatrixView& means, double noise = 0,
                    const Feedback& feedback = {});
-  // In row i, the arm at position labels[i] has the mean 1, and the others have 0.
+  // A bandit from a classification set. In row i, the arm at position labels[i] has the mean 1, and
+  // the others have 0.
   static ContextualBandit from_labels(const MatrixView& contexts, Span<const Index> labels,
                                       Index n_arms, double noise = 0,
                                       const Feedback& feedback = {});
@@ -29,11 +31,11 @@ class ContextualBandit {
   Index dim() const { return contexts().cols; }
   Index n_arms() const;
   MatrixView contexts() const;
-  MatrixView means() const;          // it has no rows if the bandit was made from labels
+  MatrixView means() const;          // with no rows, if the bandit was made from labels
   Span<const Index> labels() const;  // empty unless the bandit was made from labels
   double noise() const;              // the largest, if each arm has its own
   Span<const double> arm_noise() const { return arm_noise_; }  // empty unless each has its own
-  bool replace() const { return replace_; }
+  bool replace() const { return replace_; }  // whether rows are drawn with replacement
   const Feedback& feedback() const;
   // Throws if a run of this many rounds would outlast the bandit's single pass.
   void require_rounds(Index rounds) const;
@@ -56,7 +58,7 @@ class ContextualEpisode : public detail::EpisodeBase {
   ContextualEpisode(const ContextualBandit& bandit, std::uint64_t seed, Index run);
 
   const ContextualBandit& bandit() const { return bandit_; }
-  // This round's row of the table.
+  // The number of this round's row in the bandit's table.
   Index row() const {
     if (row_ == no_row) fail_after_pass();
     return row_;
@@ -64,6 +66,7 @@ class ContextualEpisode : public detail::EpisodeBase {
   VectorView context() const { return bandit_.contexts().row(row()); }
   // Plays the arm at this position, and returns the reward.
   double pull(Index arm);
+  // Draws the next round's row.
   void next_round();
 
  private:

@@ -4,7 +4,8 @@
 
 namespace linucb {
 
-// One LinUCB model for each arm. Its other calls are in DisjointFacade and PerArmFacade.
+// LinUCB with a model for each arm. `arms` is their number, or their labels. It inherits its other
+// calls from DisjointFacade and that class's bases, in detail/facade.hpp.
 class DisjointLinUCB final : public detail::DisjointFacade {
  public:
   DisjointLinUCB(Index dim, const Labels& arms, const Settings& settings = {},
@@ -14,8 +15,8 @@ class DisjointLinUCB final : public detail::DisjointFacade {
   using PerArmFacade::set_alpha;
   using PerArmFacade::ucb;
 
-  // Takes the union of the arms, by label, or without `add_arms` skips those that this policy
-  // lacks.
+  // Adds another policy's observations to the arms with the same labels, as LinUCB::merge does. An
+  // arm that this policy lacks is added, or without `add_arms` skipped.
   void merge(const DisjointLinUCB& other, bool add_arms = true);
 };
 

@@ -21,7 +21,7 @@ struct Feedback {
 
 namespace detail {
 
-// Throws unless a bandit whose means lie between these two can pay in this way.
+// Throws unless this feedback suits a bandit whose means lie between `worst` and `best`.
 void require_payable(const Feedback& feedback, double worst, double best);
 
 // The noise's sub-Gaussian scale: its standard deviation, or half the range of a Bernoulli reward.
@@ -29,7 +29,7 @@ inline double noise_scale(const Feedback& feedback, double deviation) {
   return feedback.reward == Feedback::Reward::bernoulli ? 0.5 : deviation;
 }
 
-// What one run has against any kind of bandit: its random streams and its regret. The streams
+// The random streams and the regret of one run, against any kind of bandit. The streams
 // follow from (seed, run) alone, so every policy meets the same noise and the same offers.
 class EpisodeBase {
  public:
@@ -41,7 +41,8 @@ class EpisodeBase {
  protected:
   EpisodeBase(const Feedback& feedback, std::uint64_t seed, Index run);
 
-  // The reward of an arm with this mean and noise, in a round whose best arm has `best`.
+  // Draws the reward of an arm with this mean and noise, and adds its gap from the round's best
+  // mean to the regret.
   double pay(double mean, double noise, double best) {
     if (used_ == draws_.size()) draw();
     const double drawn = draws_[used_++];

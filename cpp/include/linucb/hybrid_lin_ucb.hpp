@@ -6,9 +6,10 @@
 
 namespace linucb {
 
-// reward = ⟨s, θ₀⟩ + ⟨x, θₐ⟩ + noise: a shared part and a part for each arm (Li et al., 2010).
-// It takes the settings `alpha`, `ridge`, `ties`, `seed`, `discount` and `epsilon`. The deciding
-// calls are in PerArmFacade, and need `Contexts::with_shared`.
+// LinUCB for reward = ⟨s, θ₀⟩ + ⟨x, θₐ⟩ + noise, with a part that all arms share and a part for
+// each arm a (Li et al., 2010). It takes the settings `alpha`, `ridge`, `ties`, `seed`, `discount`
+// and `epsilon`. It inherits its deciding calls from PerArmFacade, in detail/facade.hpp. Give them
+// the features s by `Contexts::with_shared`.
 class HybridLinUCB final : public detail::PerArmFacade {
  public:
   HybridLinUCB(Index dim, Index shared_dim, const Labels& arms, const Settings& settings = {});
@@ -18,14 +19,15 @@ class HybridLinUCB final : public detail::PerArmFacade {
   using PerArmFacade::ucb;
 
   Index shared_dim() const;
-  std::vector<double> shared_theta() const;
+  std::vector<double> shared_theta() const;  // the estimate of θ₀
 
+  // Learns one row, or a batch with an arm for each row. `shared` has the features s of the arm
+  // that was played. Without `weights`, each row has the weight 1.
   void update(Index arm, const VectorView& context, const VectorView& shared, double reward,
               double weight = 1);
   void update(Span<const Index> arms, const MatrixView& contexts, const MatrixView& shared,
               const VectorView& rewards, const VectorView& weights = {});
-  // Takes the union of the arms, by label, or without `add_arms` skips those that this policy
-  // lacks.
+  // Adds another policy's observations, as DisjointLinUCB::merge does.
   void merge(const HybridLinUCB& other, bool add_arms = true);
 };
 

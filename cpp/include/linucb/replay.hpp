@@ -11,23 +11,24 @@
 
 namespace linucb {
 
-// The log is shown not to support the answer. The message names the cause and the cure.
+// The error that a log cannot support the answer. The message names the cause and the cure.
 struct LogError : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
-// What another policy saw, chose and earned in n rows, with K arms on offer in each.
+// What a logging policy saw, chose and earned in n rows, with K arms in each. The form of the
+// features follows the policy that is to be replayed:
 //
 //   Named arms            `contexts` is n × d. The hybrid adds `shared`, (n·K) × shared_dim.
 //   One parameter vector  `contexts` is (n·K) × d: each row's arms, one below another.
 //   The same, crossed     `contexts` is n × p, and `items` K × q.
 struct Log {
   MatrixView contexts;
-  Span<const Index> actions;  // positions
+  Span<const Index> actions;  // the position of the arm that was played in each row
   VectorView rewards;
-  std::variant<VectorView, double> propensities;  // the chance of each action, or of every one
-  // At most the chance of any arm on offer in any row; by default the most that the propensities
-  // allow.
+  std::variant<VectorView, double> propensities;  // each action's chance, or one for all
+  // A lower bound on the chance that any arm on offer had in any row. By default it is the largest
+  // value that the propensities allow.
   std::optional<double> min_propensity{};
   MatrixView shared{};
   std::optional<Arms> items{};
@@ -36,10 +37,10 @@ struct Log {
 
 template <class Policy>
 struct ReplayResult {
-  double value;      // the mean reward of the rows kept
-  double low, high;  // a 95% interval for it, which for clicks is Clopper and Pearson's
-  std::vector<Index> rows;
-  Policy policy;  // as trained
+  double value;             // the mean reward of the rows kept
+  double low, high;         // a 95% interval for it, which for clicks is Clopper and Pearson's
+  std::vector<Index> rows;  // the numbers of the rows kept
+  Policy policy;            // the policy after it has learned those rows
 };
 
 namespace detail {
@@ -52,13 +53,14 @@ struct Replayed {
 // Trains the policy in place, and leaves it half trained if it throws.
 Replayed replay_into(Policy& policy, const Log& log, std::uint64_t seed);
 
-// Checks all but the features of a log with this many rows and arms.
+// Checks the actions, rewards and propensities of a log with this many rows and arms.
 void require_outcomes(const Log& log, Index rows, Index arms);
 
 }  // namespace detail
 
-// Rejection sampling, for any policy but a vector. A row is kept, and learned, if the policy picks
-// the logged arm and a coin with chance min_propensity/propensity agrees. It throws a LogError if
+// Estimates a learning policy's mean reward from a log, by rejection sampling. It takes any policy
+// but a VectorLinUCB. A row is kept, and learned, if the policy picks the logged arm and a coin
+// with the chance min_propensity/propensity agrees. `seed` is for those coins. Throws a LogError if
 // no row is kept, or if the propensities or the number of rows kept refute min_propensity.
 template <class Policy>
 ReplayResult<Policy> replay(Policy policy, const Log& log, std::uint64_t seed = 0) {

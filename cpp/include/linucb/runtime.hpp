@@ -1,5 +1,5 @@
 // Process-wide settings. LINUCB_NUM_THREADS (else OMP_NUM_THREADS) and LINUCB_ISA give the initial
-// values; the defaults are every CPU of the affinity mask and the widest instruction set.
+// values. The defaults are every CPU that the process may use, and the widest instruction set.
 #pragma once
 
 #include <string>
@@ -22,6 +22,7 @@ void set_cache_budget(Index bytes);
 std::string instruction_set();
 std::vector<std::string> instruction_sets();
 
+// The version of the Eigen that the library was built with.
 std::string eigen_version();
 
 }  // namespace linucb

@@ -9,9 +9,9 @@
 
 namespace linucb {
 
-// All that a policy has learned, verbatim. Its models follow one another in each array.
+// All that a policy has learned, bit for bit. In each array its models follow one another.
 struct State {
-  std::vector<double> factors;         // the lower triangle of W, row by row
+  std::vector<double> factors;         // the lower triangle of W = L⁻¹, row by row
   std::vector<double> thetas;          // θ̂
   std::vector<double> totals;          // rows, Σc, Σc‖x‖², Σcy², max ‖x‖²
   std::vector<double> couplings;       // the hybrid model's Bᵀ
@@ -24,11 +24,11 @@ struct State {
   std::vector<double> tuning{};  // what the policy has fitted, or how far theta_bound has risen
 
   // What `reset` returns to.
-  Settings initial_settings{};  // of which only those that can be assigned are read
+  Settings initial_settings{};  // only `alpha` and `epsilon` are read
   std::vector<Label> initial_arms{};
-  std::optional<Index> initial_members{};  // of a vector; by default its present size
+  std::optional<Index> initial_members{};  // a vector's first size; by default its present one
 
-  // Whose state it is, which `restore` checks.
+  // `restore` throws unless these are the policy's own.
   double ridge = 0;
   PriorSettings prior{};
   std::vector<Label> arms{};

@@ -85,7 +85,7 @@ constexpr bool is_contiguous() {
 
 }  // namespace detail
 
-// Contiguous elements.
+// Contiguous elements, such as those of a std::vector.
 template <class T>
 struct Span {
   T* data = nullptr;
@@ -133,15 +133,16 @@ struct MatrixView {
   Index cols = 0;
   Index row_stride = 0;
   Index col_stride = 1;
-  // If it is sparse, with s = i·row_stride, row i has values[k] in column columns[k] for each k
-  // from starts[s] to starts[s + 1] − 1. Entries in one place add up. Its `col_stride` is 0, so
-  // code that needs adjacent columns passes it by.
+  // In a sparse matrix, with s = i·row_stride, row i has values[k] in column columns[k] for each k
+  // from starts[s] to starts[s + 1] − 1. Entries in one place add up. Its `col_stride` is 0, so it
+  // fails any test for adjacent columns.
   detail::Integers columns, starts;
-  // If this is set, row i is factors[0].row(i) ⊗ factors[1].row(i), and the view serves `update`
-  // alone.
+  // If `factors` is set, row i is factors[0].row(i) ⊗ factors[1].row(i). Only `update` takes such a
+  // view.
   const MatrixView* factors = nullptr;
 
   MatrixView() = default;
+  // An n × d matrix at an address of doubles or floats: row-major, or with these strides.
   MatrixView(detail::Reals first, Index n, Index d) : MatrixView(first, n, d, d, 1) {}
   MatrixView(detail::Reals first, Index n, Index d, Index row_step, Index col_step)
       : values(first), rows(n), cols(d), row_stride(row_step), col_stride(col_step) {}
@@ -157,6 +158,7 @@ struct MatrixView {
     if (!matrix.isCompressed()) throw std::invalid_argument("a sparse matrix must be compressed");
   }
 
+  // An n × d matrix from the three arrays of the CSR format, with indices of 32 or 64 bits.
   static MatrixView sparse(detail::Reals values, detail::Integers columns, detail::Integers starts,
                            Index n, Index d) {
     MatrixView matrix(values, n, d, 1, 0);
@@ -170,7 +172,7 @@ struct MatrixView {
 
   bool is_sparse() const { return starts.data != nullptr; }
   bool is_dense() const { return !is_sparse() && factors == nullptr; }
-  // Of a dense matrix.
+  // Row i of a dense matrix.
   VectorView row(Index i) const { return {values + i * row_stride, cols, col_stride}; }
   // Rows first, first + step, ..., `count` in all.
   MatrixView slice(Index first, Index count, Index step = 1) const {
@@ -186,20 +188,22 @@ struct MatrixView {
   }
 };
 
-// Which of K arms may be chosen, and at what price. By default, all, and for nothing. An arm must
-// pass each part that is given. In a batch of m decisions, `available` and `offset` have K values
-// for all, or K for each.
+// Which of K arms may be chosen, and what is added to their scores. An arm may be chosen only if
+// `available`, `exclude` and `among` all allow it, which each does if it is left out. In a batch of
+// m decisions, `available` and `offset` have K values for all, or K for each.
 struct Filter {
-  Span<const bool> available{};
-  Span<const Index> exclude{};               // positions
-  std::optional<Span<const Index>> among{};  // positions, each once; the cost follows their number
-  Span<const double> offset{};               // is added to the scores
-  std::optional<double> epsilon{};           // in place of the policy's own
-  // With m + 1 starts, decision i has a list of its own: entries starts[i] to starts[i + 1] − 1.
+  Span<const bool> available{};              // whether each arm may be chosen
+  Span<const Index> exclude{};               // the positions of arms that may not be chosen
+  std::optional<Span<const Index>> among{};  // the only positions that may be, each listed once
+  Span<const double> offset{};               // a number to add to each arm's score
+  std::optional<double> epsilon{};           // an ε for this call, in place of the policy's own
+  // With m + 1 starts, each decision has a list of its own. That of decision i is entries starts[i]
+  // to starts[i + 1] − 1 of `exclude` or of `among`.
   Span<const Index> exclude_starts{}, among_starts{};
 };
 
-// The members of a vector that a call is for, which may repeat. By default, all.
+// The numbers of the members of a VectorLinUCB that a call is for, which may repeat. By default,
+// all.
 using Members = std::optional<Span<const Index>>;
 
 }  // namespace linucb

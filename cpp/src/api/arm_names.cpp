@@ -11,7 +11,7 @@ namespace linucb::detail {
 namespace {
 
 [[noreturn]] void fail_unknown(const Label& id) {
-  throw UnknownLabel("the set has no item with the ID " + shown(id));
+  fail<UnknownLabel>("the set has no item with the ID ", shown(id));
 }
 
 // The integer that a string spells, or the string that spells an integer.
@@ -28,14 +28,14 @@ std::optional<Label> respelled(const Label& id) {
   return std::nullopt;
 }
 
-// An unknown ID may be excluded. But one that is an item's ID in another type was meant for that
-// item, unless the set itself has IDs of both types.
+// `exclude` may hold unknown IDs. But "17" for a set that has the ID 17, or the reverse, is taken
+// for a mistake, unless the set itself has IDs of both types.
 void require_not_respelled(const Catalogue& set, const Label& unknown) {
   if (set.id_kinds->has_type_of(unknown)) return;
   const std::optional<Label> meant = respelled(unknown);
   if (!meant || !set.position_of(*meant, Ids::hash(*meant))) return;
-  throw UnknownLabel("exclude has " + shown(unknown) + ", but the set knows that item as " +
-                     shown(*meant) + "; give the IDs one type");
+  fail<UnknownLabel>("exclude has ", shown(unknown), ", but the set knows that item as ",
+                     shown(*meant), "; give the IDs one type");
 }
 
 // A column of lists comes back from a text file as strings such as "[3, 17]". Taken for unknown
@@ -43,11 +43,11 @@ void require_not_respelled(const Catalogue& set, const Label& unknown) {
 void require_not_a_list(const Label& unknown) {
   const auto* text = std::get_if<std::string>(&unknown);
   if (text == nullptr || text->empty() || text->front() != '[' || text->back() != ']') return;
-  throw UnknownLabel("exclude has " + shown(unknown) + ", a list written as text; parse it first");
+  fail<UnknownLabel>("exclude has ", shown(unknown), ", a list written as text; parse it first");
 }
 
-// Calls use(id, its position if the set has it) for each ID in turn. Those further on are fetched
-// meanwhile, from the first segment, which is the largest.
+// Calls use(id, its position if the set has it) for each ID in turn. To hide cache misses, the hash
+// slots and then the stored IDs of later entries are prefetched from the largest segment.
 template <class Use>
 void find_each(const Catalogue& set, const LabelList& ids, const Use& use) {
   constexpr Index ahead = 8, ring = 4 * ahead;
@@ -55,11 +55,11 @@ void find_each(const Catalogue& set, const LabelList& ids, const Use& use) {
   std::uint64_t hashes[ring];
   for (Index next = 0; next < ids.size() + 2 * ahead; ++next) {
     poll_at_row(next);
-    if (next < ids.size()) largest.prefetch_slot(hashes[next % ring] = ids.with(next, Ids::hash));
+    if (next < ids.size()) largest.prefetch_slot(hashes[next % ring] = ids.visit(next, Ids::hash));
     if (const Index i = next - ahead; i >= 0 && i < ids.size())
       largest.prefetch_id(hashes[i % ring]);
     if (const Index i = next - 2 * ahead; i >= 0) {
-      ids.with(i, [&](const Label& id) { use(id, set.position_of(id, hashes[i % ring])); });
+      ids.visit(i, [&](const Label& id) { use(id, set.position_of(id, hashes[i % ring])); });
     }
   }
 }
@@ -77,56 +77,57 @@ Index ArmNames::position(const Label& label, const char* name) const {
   return std::get<std::int64_t>(label);
 }
 
-Span<const Index> ArmNames::positions(const LabelList& labels, const char* name,
-                                      std::vector<Index>& space) const {
+Span<const Index> ArmNames::positions(LabelList& labels, const char* name) const {
   if (are_positions() && labels.mixed.empty()) return labels.integers;
-  space.clear();
-  space.reserve(labels.size());
+  std::vector<Index>& out = labels.positions;
+  out.clear();
+  out.reserve(labels.size());
   if (set_ == nullptr) {
-    labels.for_each([&](const Label& label) { space.push_back(position(label, name)); });
-    return space;
+    labels.for_each([&](const Label& label) { out.push_back(position(label, name)); });
+    return out;
   }
   find_each(*set_, labels, [&](const Label& id, std::optional<Index> found) {
     if (!found) fail_unknown(id);
-    space.push_back(*found);
+    out.push_back(*found);
   });
-  return space;
+  return out;
 }
 
-void ArmNames::find_excluded(const LabelList& ids, std::vector<Index>& out) const {
-  out.clear();
-  out.reserve(ids.size());
+void ArmNames::find_excluded(LabelList& ids) const {
+  ids.positions.clear();
+  ids.positions.reserve(ids.size());
   find_each(*set_, ids, [&](const Label& id, std::optional<Index> found) {
     if (!found) {
       require_not_respelled(*set_, id);
       require_not_a_list(id);
     }
-    out.push_back(found.value_or(-1));
+    ids.positions.push_back(found.value_or(-1));
   });
 }
 
-void ArmNames::resolve(NamedParts& parts, Request& request) const {
-  if (std::optional<NamedParts::Lists>& among = parts.among) {
-    const ArmNames names = among->are_positions ? ArmNames(nullptr) : *this;
-    request.filter.among = names.positions(among->labels, "among", among->positions);
+void ArmNames::resolve(LabelledRequest& labelled) const {
+  auto& [request, members, among, exclude, offset, fill] = labelled;
+  const ArmNames by_position(nullptr);
+  if (among) {
+    const ArmNames& names = among->are_positions ? by_position : *this;
+    request.filter.among = names.positions(among->labels, "among");
     request.filter.among_starts = among->starts;
   }
-  if (parts.exclude) {
-    const ArmNames names = parts.exclude->are_positions ? ArmNames(nullptr) : *this;
-    names.resolve_exclude(*parts.exclude, request.filter);
+  if (exclude) {
+    (exclude->are_positions ? by_position : *this).resolve_exclude(*exclude, request.filter);
   }
-  if (parts.offset) resolve_offsets(*parts.offset, request);
-  if (parts.fill) request.fill = are_positions() ? position(*parts.fill, "fill") : size();
+  if (offset) resolve_offsets(*offset, request);
+  if (fill) request.fill = are_positions() ? position(*fill, "fill") : size();
 }
 
-void ArmNames::resolve_exclude(NamedParts::Lists& lists, Filter& filter) const {
+void ArmNames::resolve_exclude(LabelLists& lists, Filter& filter) const {
   if (set_ == nullptr) {
-    filter.exclude = positions(lists.labels, "exclude", lists.positions);
+    filter.exclude = positions(lists.labels, "exclude");
     filter.exclude_starts = lists.starts;
     return;
   }
-  std::vector<Index>& found = lists.positions;
-  find_excluded(lists.labels, found);
+  find_excluded(lists.labels);
+  std::vector<Index>& found = lists.labels.positions;
   lists.kept_starts = lists.starts;
   for (Index i = 1; i < length(lists.starts); ++i) {
     const auto first = found.begin() + lists.starts[i - 1];
@@ -134,25 +135,25 @@ void ArmNames::resolve_exclude(NamedParts::Lists& lists, Filter& filter) const {
     lists.kept_starts[i] = lists.kept_starts[i - 1] + (end - first) - std::count(first, end, -1);
   }
   found.erase(std::remove(found.begin(), found.end(), -1), found.end());
-  filter.exclude = lists.positions;
+  filter.exclude = found;
   filter.exclude_starts = lists.kept_starts;
 }
 
-void ArmNames::resolve_offsets(NamedParts::Offsets& offsets, Request& request) const {
+void ArmNames::resolve_offsets(LabelledOffsets& offsets, Request& request) const {
   if (are_positions()) fail("offset must be an array, since these arms have no labels or IDs");
   std::vector<std::pair<Index, double>> pairs;
-  offsets.arms.for_each([&](const Label& arm) {
-    const double value = offsets.values[pairs.size()];
+  for (const auto& [arm, value] : offsets.given) {
+    poll_at_row(length(pairs));
     if (!(std::abs(value) <= limit::max_value)) fail_offset(value, "for " + shown(arm));
     pairs.emplace_back(position(arm, "offset"), value);
-  });
+  }
   std::sort(pairs.begin(), pairs.end());
   offsets.positions.resize(pairs.size());
-  offsets.sorted_values.resize(pairs.size());
+  offsets.values.resize(pairs.size());
   for (Index i = 0; i < length(pairs); ++i) {
-    std::tie(offsets.positions[i], offsets.sorted_values[i]) = pairs[i];
+    std::tie(offsets.positions[i], offsets.values[i]) = pairs[i];
   }
-  request.filter.offset = offsets.sorted_values;
+  request.filter.offset = offsets.values;
   request.offset_arms = offsets.positions;
   request.offset_axes = {pairs.empty() ? 0 : 1};
 }
@@ -167,7 +168,7 @@ std::optional<LabelTable> ArmNames::label(Span<Index> positions,
     for (Index& i : positions) i = std::get<std::int64_t>(label_at(i));
     return std::nullopt;
   }
-  // A long result shares a table of all the arms. A short one lists its own labels.
+  // The table is the shorter of the two that it could be.
   const Index count = arms + (fill ? 1 : 0);
   table.is_of_all_arms = positions.size > count;
   table.labels.reserve(std::min(positions.size, count));

@@ -3,7 +3,7 @@
 namespace linucb::detail {
 namespace {
 
-// A model's width, with a share for what does not grow with it.
+// Scoring one row takes about side² products. The 4 stands for the work that does not grow with d.
 double side(const Policy& policy) {
   return static_cast<double>(policy.dim() + policy.shape().shared_dim.value_or(0) + 4);
 }
@@ -26,26 +26,26 @@ bool is_brief(const Policy& policy, Effort effort) {
       policy, models_or_one(policy) * (effort == Effort::cubic ? update_rows * side(policy) : 1));
 }
 
-bool is_brief(const Policy& policy, const Request& request) {
+bool is_brief(const Policy& policy, const LabelledRequest& labelled) {
+  const Request& request = labelled.request;
   const Axes& axes = request.axes;
   const Arms& features = request.features;
-  const auto& [one, each] = request.members;
-  Index m = axes.ndim == 3 ? axes.first : each ? each->size : one ? 1 : policy.size();
+  const auto& [one, each] = labelled.members;
+  Index m = axes.ndim == 3 ? axes.first : each ? each->size() : one ? 1 : policy.size();
   Index arms = axes.ndim == 3 ? axes.second : features.matrix.rows;
   if (policy.shape().arms) {
     m = axes.ndim == (request.per_arm ? 3 : 2) ? axes.first : 1;
-    arms = request.scored ? request.scored->size : std::max<Index>(1, policy.size());
+    arms = std::max<Index>(1, policy.size());
   }
   const auto decisions = static_cast<double>(m);
-  // A value of a table of chances counts as one product.
-  double pairs = 0;
-  if (request.wanted != Wanted::arm) {
+  double pairs = 0;                     // of a row and a model, or other work that takes as long
+  if (request.wanted != Wanted::arm) {  // each value in a table of chances counts as one product
     const auto k = static_cast<double>(request.k);
     const auto width = static_cast<double>(request.wanted == Wanted::chances ? arms : 0);
     pairs = decisions * k * (k + width) / (side(policy) * side(policy));
   }
-  if (const Members& among = request.filter.among) {
-    arms = among->size / std::max<Index>(1, request.filter.among_starts.size - 1);
+  if (const std::optional<LabelLists>& among = labelled.among) {
+    arms = among->labels.size() / std::max<Index>(1, length(among->starts) - 1);
   }
 
   const auto draws = static_cast<double>(policy.method() == Method::thompson ? request.draws : 1);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "api/labelled_request.hpp"
 #include "policy/policy.hpp"
 
 namespace linucb::detail {
@@ -17,7 +18,7 @@ enum class Effort : std::uint8_t {
 };
 
 bool is_brief(const Policy& policy, Effort effort);
-bool is_brief(const Policy& policy, const Request& request);
+bool is_brief(const Policy& policy, const LabelledRequest& labelled);
 bool is_brief(const Policy& policy, const Observations& rows);
 
 }  // namespace linucb::detail

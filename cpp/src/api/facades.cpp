@@ -36,7 +36,8 @@ void decide(Policy& policy, Request request, Wanted wanted, Answer&& answer, Ind
   policy.decide(request, answer);
 }
 
-// The results are allocated first, so that nothing can fail once the streams have moved on.
+// Decides on slates. The results are allocated first, so that nothing can fail once the random
+// streams have moved on.
 Slates slates(Policy& policy, Request request, Wanted wanted, const Places& places,
               Index draws = 1) {
   request.wanted = wanted;
@@ -45,9 +46,9 @@ Slates slates(Policy& policy, Request request, Wanted wanted, const Places& plac
   request.fill = places.fill;
   request.draws = draws;
   const Vacancies none;
-  const Decisions decisions(request, policy.shape(), none);
-  const Index size = array_size(decisions.size(), decisions.places());
-  const Index each = wanted == Wanted::chances ? decisions.arms() : wanted == Wanted::arm ? 0 : 1;
+  const CheckedRequest checked(request, policy.shape(), none);
+  const Index size = array_size(checked.decisions, checked.places());
+  const Index each = wanted == Wanted::chances ? checked.arms : wanted == Wanted::arm ? 0 : 1;
   require_memory("the result", 8 * static_cast<double>(size) * static_cast<double>(1 + each));
   Slates found{std::vector<Index>(size), std::vector<double>(size * each)};
   Answer answer{Span<Index>(found.arms), Span<double>(found.probabilities)};
@@ -77,7 +78,8 @@ Facade::Facade(const Facade& other) : Facade(other.labelled()) {}
 Facade::Facade(Facade&& other) : Facade(std::move(other.labelled())) {}
 Facade::~Facade() = default;
 Facade& Facade::operator=(const Facade& other) { return *this = Facade(other); }
-// In place, so that references to `settings()`, `arms()` and `radius()` stay valid.
+// The policy is replaced in place, so that references to `settings()`, `arms()` and `radius()` stay
+// valid.
 Facade& Facade::operator=(Facade&& other) noexcept {
   if (this != &other) labelled() = std::move(other.labelled());
   return *this;
@@ -101,16 +103,8 @@ void Facade::reseed(std::uint64_t seed) { core().reseed(seed); }
 void Facade::clear_cache() { core().clear_cache(); }
 State Facade::state() const { return labelled().state(); }
 void Facade::restore(const State& state) { labelled().restore(state); }
-void Facade::set_alpha(double alpha) {
-  Settings changes;
-  changes.alpha = alpha;
-  core().assign(changes);
-}
-void Facade::set_epsilon(double epsilon) {
-  Settings changes;
-  changes.epsilon = epsilon;
-  core().assign(changes);
-}
+void Facade::set_alpha(double alpha) { core().set_alpha(alpha); }
+void Facade::set_epsilon(double epsilon) { core().set_epsilon(epsilon); }
 
 Index LinearFacade::rounds() const { return static_cast<Index>(core().models().totals(0).rows); }
 std::vector<double> LinearFacade::theta() const { return core().thetas(); }
@@ -247,7 +241,7 @@ std::vector<double> PerArmFacade::theta() const { return core().thetas(); }
 void PerArmFacade::add_arm(const Label& label) { labelled().add_arm(label); }
 void PerArmFacade::remove_arm(Index arm) {
   labelled().remove(arm);
-  core().compact();
+  core().compact();  // since radius() gives the bank's own array, which must have no vacant slot
 }
 
 void PerArmFacade::select(const Contexts& contexts, Span<Index> out, const Filter& filter) {

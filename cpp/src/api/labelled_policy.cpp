@@ -20,46 +20,64 @@ LabelledPolicy::LabelledPolicy(Method method, Shape shape, std::optional<Labels>
   if (has_named_arms()) initial_arms_ = labels_.list();
 }
 
+const Estimator& LabelledPolicy::estimator(const std::optional<Label>& arm) const {
+  if (policy_.shape().members || has_named_arms() != arm.has_value()) {
+    fail("there is no such model");
+  }
+  return policy_.estimator(arm ? labels_.position(*arm) : 0);
+}
+
 Models LabelledPolicy::positions(ModelNames& names) const {
-  auto& [one, each, space] = names;
+  auto& [one, each] = names;
   if (!one && !each) return {};
   if (!is_open()) {
     const ArmNames known = has_named_arms() ? ArmNames(labels_) : ArmNames(nullptr);
     if (one) return {known.position(*one, "members")};
-    return {{}, known.positions(*each, "members", space)};
+    return {{}, known.positions(*each, "members")};
   }
   const auto position = [&](const Label& id) { return labels_.find(id).value_or(blank_member); };
   if (one) return {position(*one)};
-  space.clear();
-  each->for_each([&](const Label& id) { space.push_back(position(id)); });
-  return {{}, space};
+  std::vector<Index>& found = each->positions;
+  found.clear();
+  each->for_each([&](const Label& id) { found.push_back(position(id)); });
+  return {{}, found};
 }
 
-std::optional<LabelTable> LabelledPolicy::decide(Request& request, NamedParts& parts,
-                                                 Answer& answer) {
-  const ArmNames names = arm_names(request);
-  names.resolve(parts, request);
+std::optional<LabelTable> LabelledPolicy::decide(LabelledRequest& labelled, Answer& answer) {
+  Request& request = labelled.request;
+  request.members = positions(labelled.members);
+  const ArmNames names = has_named_arms() ? ArmNames(labels_) : ArmNames(request.features.set);
+  names.resolve(labelled);
   try {
     policy_.decide(request, answer);
   } catch (const RepeatedArm& arm) {
     if (names.are_positions()) throw;
     fail("among must list each arm once, but ", shown(names[arm.position]), " is repeated");
   }
-  return request.wants_table() ? std::nullopt : names.label(answer.arms.values, parts.fill);
+  return request.wants_table() ? std::nullopt : names.label(answer.arms.values, labelled.fill);
+}
+
+void LabelledPolicy::score(Quantity quantity, LabelledRequest& labelled,
+                           Output<double>& scores) const {
+  Request& request = labelled.request;
+  request.members = positions(labelled.members);
+  if (labelled.among) request.scored = ArmNames(labels_).positions(labelled.among->labels, "among");
+  policy_.score(quantity, request, scores);
 }
 
 void LabelledPolicy::learn(Observations& rows, ModelNames& names) {
   rows.models = positions(names);
   if (!is_open() || rows.batch.x.rows == 0) return policy_.learn(rows);
-  Labels joining;
+  Labels joining;  // the new members, who get the positions after the present ones
   const auto place = [&](const Label& id, Index& position) {
     if (position != blank_member) return;
     if (!joining.contains(id)) joining.add(id);
     position = labels_.size() + joining.position(id);
   };
   if (names.one) place(*names.one, *rows.models.one);
-  Index* next = names.space.data();
-  if (names.each) names.each->for_each([&](const Label& id) { place(id, *next++); });
+  Index i = 0;
+  if (names.each)
+    names.each->for_each([&](const Label& id) { place(id, names.each->positions[i++]); });
   if (joining.size() == 0) return policy_.learn(rows);
   policy_.learn(rows, joining.size(), [&] { add_labels(joining.list()); });
 }
@@ -90,13 +108,13 @@ void LabelledPolicy::remove(Index position) {
   labels_.remove(position);
 }
 
-// In the order of their positions, so that each vacancy comes after the earlier ones.
+// Members are removed in the order of their positions, so that each new vacancy is appended.
 void LabelledPolicy::remove_members(const LabelList& ids) {
   if (!is_open()) fail("this vector's members are numbered; leave out n for members that can go");
   std::vector<Index> positions;
   ids.for_each([&](const Label& id) {
     const std::optional<Index> found = labels_.find(id);
-    if (!found) throw UnknownLabel("there is no member " + shown(id) + " that has learned");
+    if (!found) fail<UnknownLabel>("there is no member ", shown(id), " that has learned");
     positions.push_back(*found);
   });
   std::sort(positions.begin(), positions.end());
@@ -108,7 +126,7 @@ void LabelledPolicy::remove_members(const LabelList& ids) {
 }
 
 Policy LabelledPolicy::member(const Label& name, std::uint64_t serial) const {
-  ModelNames names{name, {}, {}};
+  ModelNames names{name, {}};
   const Index position = *positions(names).one;
   return policy_.member(position, is_open() ? static_cast<Index>(Ids::hash(name) / 2) : position,
                         serial);
@@ -171,8 +189,8 @@ void LabelledPolicy::restore(const State& state) {
 
 void LabelledPolicy::finish_loading(const State& state) {
   policy_.finish_loading(state);
-  if (has_named_arms())
-    initial_arms_ = Labels(state.initial_arms).list();  // which must be distinct
+  // Labels throws if an arm is repeated.
+  if (has_named_arms()) initial_arms_ = Labels(state.initial_arms).list();
 }
 
 }  // namespace linucb::detail

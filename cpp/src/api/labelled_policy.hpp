@@ -8,14 +8,6 @@
 
 namespace linucb::detail {
 
-// The members or named arms that a call is for, as a caller gave them: one for all its rows, or one
-// for each.
-struct ModelNames {
-  std::optional<Label> one;
-  std::optional<LabelList> each;
-  std::vector<Index> space;  // for the positions of `each`
-};
-
 // A Policy with the labels of its models, if those are named arms or the members of an open vector.
 // It keeps labels and positions in step. A call that throws changes nothing.
 class LabelledPolicy {
@@ -27,31 +19,26 @@ class LabelledPolicy {
   // A policy without labels.
   explicit LabelledPolicy(Policy policy) : policy_(std::move(policy)) {}
 
-  // For every call that leaves the labels as they are.
+  // A call that adds or removes models must go through this class, and not through policy().
   Policy& policy() { return policy_; }
   const Policy& policy() const { return policy_; }
   const Labels& labels() const { return labels_; }
-  bool has_named_arms() const { return policy_.shape().arms.has_value(); }
+  // The model of a named arm, or without a label the only model. A vector has no such call.
+  const Estimator& estimator(const std::optional<Label>& arm) const;
 
-  // What a request knows its arms by.
-  ArmNames arm_names(const Request& request) const {
-    return has_named_arms() ? ArmNames(labels_) : ArmNames(request.features.set);
-  }
-  // An open vector gives `blank_member` for an ID that it lacks.
-  Models positions(ModelNames& names) const;
-
-  // The entries that take labels. See ArmNames::label for the first one's result.
-  std::optional<LabelTable> decide(Request& request, NamedParts& parts, Answer& answer);
-  // An open vector gains the members that it lacks.
+  // The three entries, by label. `decide` labels the chosen arms as ArmNames::label does. In
+  // `learn`, an open vector gains the members that it lacks.
+  std::optional<LabelTable> decide(LabelledRequest& labelled, Answer& answer);
+  void score(Quantity quantity, LabelledRequest& labelled, Output<double>& scores) const;
   void learn(Observations& rows, ModelNames& names);
 
   void add_arm(const Label& label);
-  // Of named arms, or of an open vector's members.
+  // Removes a named arm, or a member of an open vector.
   void remove(Index position);
   void remove_members(const LabelList& ids);
   // See Policy::member.
   Policy member(const Label& name, std::uint64_t serial) const;
-  // Models are joined by label, or without those by position.
+  // Merges the models that have the same label, or without labels the same position.
   void merge(const LabelledPolicy& other, bool add_arms = true);
   void reset();
   LabelledPolicy widened(Index dim) const;
@@ -62,8 +49,12 @@ class LabelledPolicy {
   void finish_loading(const State& state);
 
  private:
+  bool has_named_arms() const { return policy_.shape().arms.has_value(); }
   bool is_open() const { return policy_.shape().is_open; }
   bool has_labels() const { return has_named_arms() || is_open(); }
+  // An open vector gives `blank_member` for an ID that it lacks.
+  Models positions(ModelNames& names) const;
+  // Adds all of the labels, or none.
   void add_labels(const std::vector<Label>& added);
 
   Labels labels_;

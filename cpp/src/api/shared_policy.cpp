@@ -2,8 +2,8 @@
 
 namespace linucb::detail {
 
-// Most checks find nothing to do, so another thread goes past a paused call only once the pause has
-// lasted so long that a handler may be waiting for that thread.
+// Most checks find no signal and end at once, and overtaking a paused call could make it start
+// again. So another thread waits, until the pause is so long that a handler may be waiting for it.
 SharedPolicy::Lock SharedPolicy::wait_for_turn() {
   constexpr std::chrono::milliseconds patience{200};
   for (Lock lock(mutex_, std::defer_lock);; poll()) {

@@ -15,8 +15,9 @@ namespace linucb::detail {
 // A policy that threads may share, one call at a time.
 //
 // A long call unlocks the policy while it checks for an interrupt, so a signal's handler may use
-// the policy, or wait for a thread that does. They find it as it was before the call, since long
-// changes are made on copies. If they change it, the call starts again, and then runs to its end.
+// the policy, or wait for a thread that does. Either finds the policy as it was before the call,
+// since long changes are made on copies. If the policy has changed when the check ends, the call
+// starts again, and this time makes no checks.
 class SharedPolicy {
  public:
   using Lock = std::unique_lock<std::timed_mutex>;
@@ -32,7 +33,8 @@ class SharedPolicy {
         "vector.update(x, reward, members=i), or take vector[i].copy()");
   }
 
-  // The policy, for as long as `lock` lives, if it is free now and the work is brief. Else null.
+  // If the policy is free now and the work is brief, locks it with `lock` and returns it. Otherwise
+  // returns null.
   template <class Work>
   LabelledPolicy* if_brief(const Work& work, Lock& lock) {
     lock = Lock(mutex_, std::try_to_lock);
@@ -41,7 +43,8 @@ class SharedPolicy {
     return nullptr;
   }
 
-  // Waits for the policy, and returns body(policy). A body that only reads takes it as const.
+  // Waits for the policy, and returns body(policy). A body that only reads must take the policy as
+  // const, so that it does not make a paused call start again. The body may run twice.
   template <class Body>
   auto run(const Body& body) {
     Lock lock = wait_for_turn();
@@ -55,12 +58,12 @@ class SharedPolicy {
     }
   }
 
-  // As at construction. Its dimensions, and which of its options are set, never change.
+  // The shape at construction, which needs no lock. Only its counts of models can go out of date.
   const Shape shape;
-  std::atomic<std::uint64_t> members_copied{0};
+  std::atomic<std::uint64_t> members_copied{0};  // the next `serial` for Policy::member
 
  private:
-  struct Superseded : Interrupted {};
+  struct Superseded : Interrupted {};  // the policy has changed during a check
   struct Pause {
     std::thread::id thread;
     std::chrono::steady_clock::time_point start;
@@ -72,8 +75,8 @@ class SharedPolicy {
   const bool is_member_;
   std::timed_mutex mutex_;  // guards all that follows
   LabelledPolicy policy_;
-  std::optional<Pause> pause_;  // of a call that has unlocked the policy for a check
-  Index version_ = 0;           // it rises with each call that may change the policy in a pause
+  std::optional<Pause> pause_;  // set while a call has unlocked the policy for a check
+  Index version_ = 0;           // the number of calls of `run` that may have changed the policy
 };
 
 }  // namespace linucb::detail

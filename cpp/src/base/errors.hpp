@@ -10,13 +10,14 @@
 
 namespace linucb::detail {
 
-// The parts come by value, so that a hot caller need not keep them in memory.
-template <class... Parts>
+// Throws an Error whose message joins the parts. They come by value, so that a hot caller need not
+// keep them in memory.
+template <class Error = std::invalid_argument, class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {  // NOLINT(performance-*)
   std::ostringstream message;
   message.precision(10);
   (message << ... << parts);
-  throw std::invalid_argument(message.str());
+  throw Error(message.str());
 }
 
 // A number in a message, with one spelling for every NaN.
@@ -28,7 +29,7 @@ struct Shown {
   }
 };
 
-// low ≤ value ≤ high, which no NaN meets.
+// Returns the value, or throws unless low ≤ value ≤ high. A NaN is refused.
 template <class T>
 T require_between(const char* name, T value, T low, T high) {
   if (!(value >= low && value <= high)) {
@@ -53,11 +54,12 @@ inline void require_all_arms(const char* name, Index given, Index arms) {
   if (given != arms) fail(name, " must cover all ", arms, " arms, got ", given);
 }
 
-// Names the first NaN or infinity, if there is one. With `arms`, the matrix stacks that many rows
-// for each row of a batch.
+// Throws if the matrix has a NaN or an infinity, and names the first. With `arms`, the matrix
+// stacks that many rows for each row of a batch.
 void require_finite(const char* name, const MatrixView& matrix, Index arms = 0);
 
-// Explains a result that is not finite: a NaN or an infinity in `matrix`, or else an overflow.
+// Throws the reason why a result from this matrix is not finite: a NaN or an infinity in it, or
+// else an overflow.
 [[noreturn]] void fail_not_finite(const char* name, const MatrixView& matrix);
 
 }  // namespace linucb::detail

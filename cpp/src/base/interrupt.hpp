@@ -20,8 +20,8 @@ using Check = std::function<void()>;
 // A thread that waits polls this often.
 constexpr std::chrono::milliseconds poll_interval{5};
 
-// For its scope, the polls of this thread call `check`: at most once in `seconds`, and once in
-// `cycles` of work.
+// For its scope, the polls of this thread call `check`, at most once in `seconds`. They read the
+// clock only once in `cycles` of work.
 class Watch {
  public:
   static constexpr double slice = 1e6;  // cycles between two looks at the clock
@@ -56,8 +56,9 @@ class Watch {
   Watch* outer_ = std::exchange(current, this);
 };
 
-// For its scope, this thread's watch calls wrapper(check) in place of check(). The wrapper gets
-// ready for a check that may use the policy, as a signal's handler does.
+// For its scope, this thread's watch calls wrapper(check) in place of check(). A check may run a
+// signal's handler that uses the policy, so wrappers unlock the policy and pause the pool's
+// threads.
 class AroundChecks {
  public:
   template <class Wrapper>
@@ -93,13 +94,14 @@ inline void poll(double cycles = Watch::slice) {
   if (Watch::current != nullptr) Watch::current->count(cycles);
 }
 
-// For row i of a loop whose rows are too cheap for a poll each.
+// Polls at some values of i, for a loop whose rows are too cheap for a poll each.
 inline void poll_at_row(std::ptrdiff_t i) {
   constexpr std::ptrdiff_t period = 4096;
   if ((i + 1) % period == 0) poll();
 }
 
-// Comes last before a long change takes effect, so that an interrupt during the work prevents it.
+// Checks for an interrupt just before a change takes effect, if the work on it has been long. So an
+// interrupt that came during that work always prevents the change.
 inline void poll_before_commit() {
   if (Watch::current != nullptr && Watch::current->has_run_a_slice()) Watch::current->check_now();
 }

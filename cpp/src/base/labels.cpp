@@ -48,6 +48,7 @@ LabelKinds::Array LabelKinds::array(const std::optional<Label>& extra) const {
     characters += kind * count;
   }
   if (extra) note(kind_of(*extra));
+  // The kinds are ordered: large_integer < small_integer < negative_integer < ends_in_nul < 0.
   if (least >= small_integer && most <= negative_integer) return {Array::Of::int64};
   if (most <= small_integer) return {Array::Of::uint64};
   const bool is_wasteful = most > max_padded_label && most * labels > 4 * characters;
@@ -61,7 +62,7 @@ using detail::shown;
 
 Labels::Labels(Index count) {
   if (count < 0) detail::fail("arms must be a count of at least 0, got ", count);
-  constexpr double arm_bytes = 500;  // roughly, beside its model's numbers
+  constexpr double arm_bytes = 500;  // roughly what an arm takes, apart from its model's numbers
   detail::require_memory("the arms", arm_bytes * static_cast<double>(count));
   labels_.reserve(count);
   slots_.reserve(count);
@@ -81,6 +82,7 @@ std::vector<Label> Labels::list() const {
 }
 
 Index Labels::slot_of(const Label& label) const {
+  // The labels 0, 1, 2, ... are usually their own slots, and then need no hashing.
   const auto* number = std::get_if<std::int64_t>(&label);
   const bool is_own_slot = number != nullptr && *number >= 0 && *number < detail::length(labels_) &&
                            labels_[*number] == label;
@@ -96,7 +98,7 @@ std::optional<Index> Labels::find(const Label& label) const {
 
 Index Labels::position(const Label& label) const {
   const Index slot = slot_of(label);
-  if (slot < 0) throw UnknownLabel("there is no arm " + shown(label));
+  if (slot < 0) detail::fail<UnknownLabel>("there is no arm ", shown(label));
   return vacancies_.position_of(slot);
 }
 
@@ -117,7 +119,7 @@ void Labels::remove(Index position) {
   if (!is_last) vacancies_.add(slot);
   --kinds_[labels_[slot]];
   slots_.erase(labels_[slot]);
-  labels_[slot] = std::int64_t{-1};  // which is no slot's number
+  labels_[slot] = std::int64_t{-1};  // so that `slot_of` cannot take it for its own slot
   if (is_last) labels_.pop_back();
   if (is_last || !vacancies_.are_many_of(detail::length(labels_))) return;
   detail::erase_at(labels_, vacancies_.slots());

@@ -20,7 +20,7 @@ constexpr double max_total = 1e150;            // a sum over the rows learned
 constexpr double boundary_slack = 1e-9;  // the relative tolerance for a point on the ellipsoid
 constexpr double float32_slack = 1e-6;   // the same for input that was rounded to float32
 
-// What a policy that tunes itself can resolve.
+// The smallest effects that a self-tuned policy can tell from rounding, and the range of its prior.
 constexpr double max_misfit = 0x1p12;          // a feature over its assumed spread, or the reverse
 constexpr double least_spread = 0x1p-33;       // of a feature or the reward, as a share of its mean
 constexpr double least_pivot = 0x1p-45;        // what the rows teach, as a share of V
@@ -44,7 +44,8 @@ constexpr double max_coded = 1e15;          // a coded row's length, and 1 over 
 constexpr double least_coded = 1e-30;  // a scaled row with smaller entries counts as this large
 constexpr double gain_range = 1e8;     // ‖x‖, 1/√λ and their inverses, for widths in float32
 constexpr double least_gain = 1e-35;   // a smaller entry of a gain or of W is 0 in float32
-// Cached widths are dropped once forgetting has kept less, or merging has raised them by more.
+// Cached widths are dropped once forgetting has kept less than `least_keep` of the past, or merging
+// has raised them by more than the factor `max_growth`.
 constexpr double least_keep = 1e-6, max_growth = 1.01;
 
 }  // namespace linucb::detail::limit

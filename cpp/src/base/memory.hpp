@@ -18,8 +18,8 @@ double memory_limit();
 void require_memory(const char* what, double bytes);
 // Whether `bytes` are within the limit, beside all that the process holds now.
 bool has_room_for(double bytes);
-// rows·each, for sizes that a caller chose. If that would overflow, it is a size that no allocation
-// can have.
+// rows·each, for sizes that a user chose. In place of overflowing, it gives a size so large that
+// the allocation is refused.
 inline Index array_size(Index rows, Index each) {
   return static_cast<Index>(
       std::min(static_cast<double>(rows) * static_cast<double>(each), 0x1p57));
@@ -29,6 +29,7 @@ inline Index array_size(Index rows, Index each) {
 void* allocate_aligned(std::size_t bytes);
 void free_aligned(void* block, std::size_t bytes) noexcept;
 
+// An allocator of aligned storage, which leaves new numbers uninitialised.
 template <class T>
 struct Aligned {
   using value_type = T;
@@ -108,8 +109,8 @@ class Scratch {
   void* data_;
 };
 
-// Up to `room` objects in working memory. They end in the reverse order of their making, so each
-// may hold a Scratch of its own.
+// Up to `room` objects in working memory. They are destroyed in reverse order, so each may hold a
+// Scratch of its own.
 template <class T>
 class ScratchObjects {
  public:
@@ -144,7 +145,7 @@ void make_room(std::vector<T>& items, Index more) {
   if (size > items.capacity()) items.reserve(std::max(size, 2 * items.size()));
 }
 
-// Replaces item i, or appends one for which there is room if i is past the end.
+// Replaces item i, or appends the item if i is past the end. The vector must have room for it.
 template <class T>
 void put_or_append(std::vector<T>& items, Index i, T item) noexcept {
   if (i < length(items)) {
@@ -154,7 +155,7 @@ void put_or_append(std::vector<T>& items, Index i, T item) noexcept {
   }
 }
 
-// The numbers below n that are not among these.
+// The numbers from 0 to n − 1 that are not in `some`, in order.
 inline std::vector<Index> all_but(Span<const Index> some, Index n) {
   std::vector<bool> is_taken(n);
   for (const Index i : some) {

@@ -39,6 +39,7 @@ std::atomic<int>& thread_limit() {
   return most;
 }
 
+// One call of `run_tasks`. Its caller and the pool's helpers take tasks in turn, until one throws.
 struct Job {
   void (*task)(const void*, Index);
   const void* context;
@@ -58,6 +59,7 @@ struct Job {
     }
   }
 
+  // `work` for a helper. At each poll it waits for any check of the caller's to end.
   void help() noexcept {
     if (!watched) return work();
     std::shared_lock lock(running);
@@ -72,8 +74,8 @@ struct Job {
     work();
   }
 
-  // The caller's check may change what the helpers are reading. If it does, it throws, and they
-  // stop.
+  // A signal's handler may change what the helpers are reading. The check then throws, and they
+  // stop without reading further.
   void check_while_helpers_wait(const Check& check) {
     const std::lock_guard closed(turnstile);
     const std::lock_guard alone(running);
@@ -146,7 +148,7 @@ class Pool {
     }
   }
 
-  // It returns once its shift is over.
+  // A worker's loop. It returns once `stop_if_idle` has ended the shift in which it was started.
   void serve(int shift) {
     try {
       Workspace::of_this_thread();  // now, so that it cannot fail in the middle of a change

@@ -45,9 +45,9 @@ void parallel_for(Index n, double cycles, const Body& body) {
   parallel_ranges(n, 1, threads_for(static_cast<double>(n) * cycles), range);
 }
 
-// Calls body(first, count) on blocks that cover [0, n), for work that gains from large blocks. They
-// are of one size, at most `most` and if possible at least `least`, and each thread has as many as
-// another. One item costs about this many cycles.
+// Calls body(first, count) on blocks that cover [0, n), for work that gains from large blocks. The
+// blocks are nearly equal, with at most `most` items and if possible at least `least`. Their number
+// is a multiple of the number of threads. One item costs about this many cycles.
 template <class Body>
 void parallel_blocks(Index n, Index least, Index most, double cycles, const Body& body) {
   const double total = static_cast<double>(n) * cycles;

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "policy/decision.hpp"
-#include "policy/streams.hpp"
 #include "search/block/rows.hpp"
 #include "search/search.hpp"
 
@@ -13,27 +12,20 @@ namespace linucb::detail {
 // all give the same answer.
 class AmongVectors {
  public:
-  // The models are separate, and the search follows them.
-  AmongVectors(const Exploration& exploration, const ModelBank& models, Search& search,
-               const Streams& streams, const Decisions& decisions, const Results& results)
-      : exploration_(exploration),
-        models_(models),
-        search_(search),
-        streams_(streams),
-        decisions_(decisions),
-        results_(results),
-        found_(results.places) {}
+  // The models must not be interleaved, and Search::follow must have been called.
+  AmongVectors(const DecideCall& call, const ModelBank& models, Search& search)
+      : call_(call), models_(models), search_(search) {}
 
-  // Returns how many arms each decision has. That is the same for all, or an error.
+  // Returns how many arms each decision has. Decision::finish throws if that could vary.
   Index decide();
 
  private:
   enum class Route : std::uint8_t {
-    shortlists,  // with its member's search state, in turn with that member's other decisions
-    block,       // with others among the same rows
-    prior,       // the same, for a young member, by the widths of a prior that is far from λI
-    blank,       // from scores that all the blank members share
-    alone,
+    shortlists,  // by its member's search state, in turn with that member's other decisions
+    block,       // in a RowBlock, with other decisions among the same rows
+    prior,       // in a RowBlock of young members, bounded by the widths of a prior far from λI
+    blank,       // from the scores that all the blank members share
+    alone,       // by `rank_rows`
   };
   struct Plan {
     Index row;
@@ -44,11 +36,11 @@ class AmongVectors {
   };
   class Goal;
 
+  bool samples() const { return call_.exploration.method == Method::thompson; }
   bool has_norm_bound(Index member) const;
   bool pays_for_shortlists(Index member);
   void plan_member(Span<Plan> plans);
   Route route_of(Index row) const;
-  Random numbers_for(const Plan& plan) const;
   void rank(const Plan& plan, Random& random, Ranking& ranking);
   void finish(const Plan& plan, Decision& decision);
 
@@ -57,14 +49,11 @@ class AmongVectors {
   void decide_block(const RowBlock& block, Span<const Plan> plans);
   void decide_for_blank(Span<const Plan> plans);
 
-  const Exploration exploration_;
+  const DecideCall& call_;
   const ModelBank& models_;
   Search& search_;
-  const Streams& streams_;
-  const Decisions& decisions_;
-  const Results& results_;
-  Index min_block_ = 0;  // as RowBlock::min_size gives it
-  Index found_;
+  Index min_block_ = 0;           // the fewest decisions for which a RowBlock pays; 0 if none does
+  Index found_ = call_.places();  // the number of arms in the first decision
 };
 
 }  // namespace linucb::detail

@@ -4,18 +4,18 @@ namespace linucb::detail {
 namespace {
 
 constexpr Index max_unlisted_tries = 32;
-// So many tries miss one arm of n with a chance below e⁻⁶⁴.
+// The chance that this many uniform tries among n arms all miss a given arm is below e⁻⁶⁴.
 constexpr Index max_tries(Index n) { return max_unlisted_tries + 64 * n; }
 
 }  // namespace
 
-Index Decision::come_up_short(Index found) const {
-  const Request& request = decisions_.request;
+Index Decision::finish_short_slate(Index found) const {
+  const Request& request = call_.request;
   if (request.is_padded()) {
     std::fill(out_ + found, out_ + request.k, request.fill.value_or(0));
     return request.k;
   }
-  if (!decisions_.needs_k()) return found;
+  if (!call_.is_batch || !(call_.is_named || call_.filters.counts_vary())) return found;
   fail("row ", row_, " of the batch has ", found, " arms left to choose from, but needs ",
        request.k, "; give fill to pad it");
 }
@@ -23,7 +23,8 @@ Index Decision::come_up_short(Index found) const {
 // A uniform arm is found by rejection: first among all n, which needs no list, and after some
 // failures among the allowed ones.
 void Decision::explore(Span<const Ranking::Entry> best) const {
-  // One draw is the key of a branch, which breaks the ties and, far beyond those, has ε's coins.
+  // The decision's draw is the key of a stream. Ties use that stream's first positions, one for
+  // each arm, so ε's coins start far beyond them.
   Random coins{random.at(random.position), Random::remote};
   const Allowed& allowed = ranking.allowed();
   ArmNumbers placed(best.size);
@@ -43,7 +44,7 @@ void Decision::explore(Span<const Ranking::Entry> best) const {
   for (Index place = 0, next = 0; place < best.size; ++place) {
     while (placed.contains(best[next].arm)) ++next;
     out_[place] =
-        coins.uniform() < exploration_.epsilon ? uniform_arm(best[next].arm) : best[next].arm;
+        coins.uniform() < call_.exploration.epsilon ? uniform_arm(best[next].arm) : best[next].arm;
     placed.insert(out_[place]);
   }
 }

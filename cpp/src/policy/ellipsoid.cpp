@@ -19,7 +19,7 @@ bool Policy::contains(const VectorView& theta) const {
   return within(models_[0].distance(theta), models_.radii()[0]);
 }
 
-// θ̂ + r·Wᵀu, where u = Wx/‖Wx‖.
+// The point of the ellipsoid that maximises ⟨x, θ⟩ is θ̂ + radius·Wᵀu, where u = Wx/‖Wx‖.
 void Policy::optimistic_theta(const VectorView& x, Span<double> out) const {
   require_size("x", x.size, dim(), "features");
   require_size("out", out.size, dim(), "values");

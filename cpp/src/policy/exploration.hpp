@@ -18,14 +18,15 @@ struct Exploration {
   // random stream, and a kernel may make it without a Decision.
   bool is_argmax() const { return method == Method::ucb && !has_random_ties && epsilon == 0; }
 
-  // Each decision has one position of its stream, so that those of a batch may be made in any
-  // order. Thompson sampling needs many numbers, and takes them from the branch there.
+  // The random numbers of the decision that comes `turn` decisions after the stream's next one.
+  // Each decision owns one position of the stream, so those of a batch may be made in any order.
+  // Thompson sampling needs many numbers, and takes them from the branch at that position.
   Random numbers_for(const Random& stream, Index turn) const {
     const Random own{stream.key, stream.position + turn};
     return method == Method::thompson ? own.branch(own.position) : own;
   }
 
-  // θ̂ + noise·Wᵀξ with ξ ~ N(0, I).
+  // Draws θ = θ̂ + noise·Wᵀξ, with ξ ~ N(0, I).
   static void sample(const Estimator& estimator, double noise, Random& random, double* theta) {
     poll(call_rows * score_cost(estimator.dim()));
     const Scratch<> normals(estimator.dim());

@@ -31,15 +31,17 @@ void fail_offset(double value, const std::string& where) {
        where, "; to rule an arm out, use exclude");
 }
 
-void Filters::check_parts(bool is_batch, bool named) {
+void Filters::check() {
   const Filter& given = request_.filter;
+  const bool is_batch = extent_.is_batch, named = extent_.is_named;
   const auto require_each_arm = [&](const char* name, const Axes& axes, const char* unit) {
     if (axes.ndim == 0) return;
     if (axes.ndim > (is_batch ? 2 : 1)) fail(name, " must have shape (K,), or in a batch (m, K)");
-    if (axes.ndim == 2) require_row_each(name, axes, m_, named ? "context" : "decision");
+    if (axes.ndim == 2)
+      require_row_each(name, axes, extent_.decisions, named ? "context" : "decision");
     const Index size = axes.ndim == 2 ? axes.second : axes.first;
-    if (named) require_all_arms(name, size, arms_);
-    require_size(name, size, arms_, unit);
+    if (named) require_all_arms(name, size, extent_.arms);
+    require_size(name, size, extent_.arms, unit);
   };
   require_each_arm("available", request_.mask_axes, "flags, one for each arm");
   if (request_.offset_arms.size == 0) {
@@ -48,10 +50,10 @@ void Filters::check_parts(bool is_batch, bool named) {
   if (!is_batch && given.exclude_starts.size + given.among_starts.size > 0) {
     fail("among and exclude must each be one flat list, since this call is one decision");
   }
-  require_starts("exclude", given.exclude_starts, given.exclude.size, m_);
+  require_starts("exclude", given.exclude_starts, given.exclude.size, extent_.decisions);
   if (given.among) sort_among();
   if (given.offset.size == 0) return;
-  const Index count = offsets_differ() ? m_ : 1;
+  const Index count = offsets_vary() ? extent_.decisions : 1;
   largest_.emplace(count);
   for (Index row = 0; row < count; ++row) (*largest_)[row] = largest_offset(row);
 }
@@ -59,19 +61,19 @@ void Filters::check_parts(bool is_batch, bool named) {
 void Filters::sort_among() {
   const Span<const Index> given = *request_.filter.among;
   const Span<const Index> starts = request_.filter.among_starts;
-  require_starts("among", starts, given.size, m_);
+  require_starts("among", starts, given.size, extent_.decisions);
   Index* const copy = among_.emplace(given.size).data();
   std::copy(given.begin(), given.end(), copy);
   all_ = &sorted_.emplace(request_.filter);
   sorted_->among = Span(copy, given.size);
 
-  for (Index row = 0; row < (starts.size > 0 ? m_ : 1); ++row) {
+  for (Index row = 0; row < (starts.size > 0 ? extent_.decisions : 1); ++row) {
     const Span list(copy + (starts.size > 0 ? starts[row] : 0), of(row).among->size);
     poll(50 * static_cast<double>(list.size));
     if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
     for (Index i = 0; i < list.size; ++i) {
-      if (list[i] < 0 || list[i] >= arms_) {
-        fail("among must hold row numbers from 0 to ", arms_ - 1, ", got ", list[i]);
+      if (list[i] < 0 || list[i] >= extent_.arms) {
+        fail("among must hold row numbers from 0 to ", extent_.arms - 1, ", got ", list[i]);
       }
       if (i > 0 && list[i] == list[i - 1]) throw RepeatedArm(list[i]);
     }
@@ -79,7 +81,8 @@ void Filters::sort_among() {
   }
 }
 
-// With `among`, only its arms' offsets are read.
+// Checks the offsets of one decision, and returns the largest. With `among`, only the offsets of
+// its arms are read.
 double Filters::largest_offset(Index row) const {
   const Filter own = of(row);
   const Offsets offsets{own.offset, request_.offset_arms};
@@ -90,11 +93,11 @@ double Filters::largest_offset(Index row) const {
     const double largest = kernels().highest(values, values, size, 0);
     const double least = -kernels().highest(values, values, size, -2);  // as v − 2v = −v
     if (largest <= limit::max_value && least >= -limit::max_value) {
-      return is_sparse && size < arms_ ? std::max(largest, 0.0) : largest;
+      return is_sparse && size < extent_.arms ? std::max(largest, 0.0) : largest;
     }
   }
   double largest = -limit::max_value;
-  for (Index i = 0; i < (own.among ? own.among->size : arms_); ++i) {
+  for (Index i = 0; i < (own.among ? own.among->size : extent_.arms); ++i) {
     const Index arm = own.among ? (*own.among)[i] : i;
     const double value = offsets[arm];
     if (!(std::abs(value) <= limit::max_value))

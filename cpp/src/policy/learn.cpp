@@ -12,7 +12,8 @@ void Policy::learn(const Observations& rows) {
   lineage_ = std::move(begun);
 }
 
-// The members learn as a small vector of copies, so that none has joined if the call is stopped.
+// The members that have rows are copied into a small vector, which learns in their place. So if the
+// call is stopped, no member has joined.
 void Policy::learn(const Observations& rows, Index added,
                    const std::function<void()>& before_commit) {
   const Span<const Index> positions =
@@ -48,8 +49,8 @@ bool Policy::may_tune_on(const Observations& rows) const {
   return models_.is_due(slot_at(position), batch, {batch.x, 0, 1}, rows.shared);
 }
 
-// It checks every row, unless the caller has, and groups the rows by model. Only then does the bank
-// change.
+// Checks every row, unless the caller has done so, and groups the rows by model. Only then does the
+// bank change.
 void Policy::learn_rows(const Observations& rows) {
   const Batch& batch = rows.batch;
   const auto try_plain_row = [&](Index slot, Index row, const Totals& more, Step* step) {

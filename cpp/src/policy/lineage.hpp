@@ -18,20 +18,20 @@ class Lineage {
  public:
   static constexpr Index max_runs = 4096;
 
-  // That of a blank policy.
+  // The lineage of a policy that has learned nothing.
   Lineage() = default;
   // One origin, which begins now.
   explicit Lineage(std::uint64_t origin);
   static std::uint64_t new_origin();
 
   bool empty() const { return runs_.empty(); }
-  // That of one member of a vector. Members share no rows, so each shifts the origins by its own
-  // amount.
+  // The lineage of one member of a vector. Members share no rows, so each shifts the vector's
+  // origins by its own amount.
   Lineage of_member(Index member) const;
-  // Throws unless the two are known to share no origin.
+  // The union of two lineages. Throws unless they are known to share no origin.
   Lineage joined(const Lineage& other) const;
 
-  // Nothing for a blank policy. Else `earliest_`, `horizon_`, and the fields of each run.
+  // The saved words are `earliest_`, `horizon_`, and each run's fields; for a blank policy, none.
   std::vector<std::uint64_t> save() const;
   static Lineage load(const std::vector<std::uint64_t>& words);
 

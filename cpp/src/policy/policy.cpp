@@ -1,8 +1,7 @@
-// A policy's life: construction, the changes other than learning, and saving.
+// Making and copying a policy, and every change to it other than learning and loading.
 #include "policy/policy.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace linucb::detail {
@@ -82,91 +81,21 @@ void Policy::reseed(std::uint64_t seed) {
   streams_.reseed(seed);
 }
 
-// The slot of each position.
-std::vector<Index> Policy::slots() const {
-  std::vector<Index> all(size());
-  for (Index i = 0; i < size(); ++i) all[i] = slot_at(i);
-  return all;
+Settings Policy::with_assigned(const Settings& source) const {
+  Settings settings = settings_;
+  settings.alpha = source.alpha;
+  settings.epsilon = source.epsilon;
+  return resolve_again(method_, shape_, settings, prior().given());
 }
 
-std::vector<Index> Policy::rounds() const {
-  std::vector<Index> all(size());
-  for (Index i = 0; i < size(); ++i) all[i] = static_cast<Index>(models_.totals(slot_at(i)).rows);
-  return all;
+void Policy::set_alpha(double alpha) {
+  if (settings_.noise) fail("alpha cannot be set: this policy takes its radius from noise");
+  settings_.alpha = require_between("alpha", alpha, 0.0, limit::max_value);
+  models_.set_radius(Radius(settings_));
 }
 
-std::vector<double> Policy::radii() const {
-  std::vector<double> all(size());
-  for (Index i = 0; i < size(); ++i) all[i] = models_.radii()[slot_at(i)];
-  return all;
-}
-
-std::vector<double> Policy::thetas() const {
-  std::vector<double> all(size() * dim());
-  const double cycles = models_.storage().blank ? 32 * young_cost(dim(), 32) : dot_cost(dim());
-  parallel_for(size(), cycles, [&](Index i) { models_.theta(slot_at(i), &all[i * dim()]); });
-  return all;
-}
-
-std::vector<double> Policy::shared_theta() const {
-  const Span<const double> theta = models_.coupling().value().shared.theta();
-  return {theta.begin(), theta.end()};
-}
-
-const Prior& Policy::prior() const {
-  return shape_.arms || shape_.members ? models_.prior() : models_.prior(0);
-}
-
-// Calls use(prior) for that of each member, or for the only one.
-template <class Use>
-void Policy::for_priors(const Use& use) const {
-  if (!shape_.members || !models_.tuning()) return use(prior());
-  for (Index i = 0; i < size(); ++i) use(models_.prior(slot_at(i)));
-}
-
-double Policy::ridge() const {
-  double least = HUGE_VAL;
-  for_priors([&](const Prior& prior) { least = std::min(least, prior.ridge()); });
-  return std::isinf(least) ? prior().ridge() : least;  // of a vector that has no members yet
-}
-
-std::optional<double> Policy::theta_bound() const {
-  if (!settings_.rule) return std::nullopt;
-  double most = 1;
-  for_priors([&](const Prior& prior) { most = std::max(most, prior.rise()); });
-  return most * settings_.theta_bound.value_or(1);
-}
-
-std::optional<double> Policy::noise() const {
-  return method_ == Method::thompson && is_self_tuned() ? prior().fit()->radius : settings_.noise;
-}
-
-std::vector<double> Policy::prior_means() const {
-  std::vector<double> all;
-  for_priors(
-      [&](const Prior& prior) { all.insert(all.end(), prior.mean().begin(), prior.mean().end()); });
-  return all;
-}
-
-std::vector<double> Policy::prior_precisions() const {
-  const Index count = array_size(shape_.members.value_or(1), dim() * dim());
-  require_memory("the result", 8 * static_cast<double>(count));
-  std::vector<double> all;
-  all.reserve(count);
-  for_priors([&](const Prior& prior) {
-    const std::vector<double> own = prior.precision();
-    all.insert(all.end(), own.begin(), own.end());
-  });
-  return all;
-}
-
-Settings Policy::assigned(const Settings& source) const {
-  return resolve_again(method_, shape_, with_assignable(settings_, source), prior().given());
-}
-
-void Policy::assign(const Settings& changes) {
-  settings_ = assigned(with_changes(settings_, changes));
-  if (settings_.alpha) models_.set_radius(Radius(settings_));  // a rule cannot be assigned
+void Policy::set_epsilon(double epsilon) {
+  settings_.epsilon = checked_epsilon(epsilon) > 0 ? std::optional(epsilon) : std::nullopt;
 }
 
 void Policy::forget(double keep) {
@@ -175,14 +104,15 @@ void Policy::forget(double keep) {
 }
 
 void Policy::grow(Index count) {
-  models_.make_room_for(require_between<Index>("count", count, 0, limit::max_members - size()));
   if (shape_.is_open) fail("this vector's members are IDs, which join it as they learn");
+  models_.make_room_for(require_between<Index>("count", count, 0, limit::max_members - size()));
   if (shape_.members) streams_.make_room(count);
   models_.add(count);
   note_growth(count);
 }
 
-// Follows the bank, which has gained models. The streams have room for them.
+// Brings the shape and the streams up to date with a bank that has gained models. The caller has
+// made room in the streams.
 void Policy::note_growth(Index added) noexcept {
   if (shape_.members || shape_.arms) (shape_.members ? shape_.members : shape_.arms) = size();
   if (shape_.members) shape_.is_open ? streams_.branch_from_blank(added) : streams_.grow(size());
@@ -231,7 +161,7 @@ void Policy::copy_models(const std::vector<Index>& sources, const std::vector<In
 }
 
 void Policy::reset() {
-  const Settings settings = assigned(initial_settings_);
+  const Settings settings = with_assigned(initial_settings_);
   *this = Policy(method_, initial_shape_, settings,
                  blank_models(method_, initial_shape_, settings, models_.first_prior()));
 }
@@ -250,44 +180,12 @@ Policy Policy::widened(Index dim) const {
   Shape shape = shape_;
   shape.dim = require_between("dim", dim, this->dim(), limit::max_dim);
   Policy wider(method_, shape, settings_, prior().given());
-  wider.models_.widen_from(models_, slots());
+  wider.models_.widen_from(models_, all_but(vacancies_.slots(), models_.size()));
   wider.streams_ = streams_;
   wider.lineage_ = lineage_;
   wider.initial_settings_ = initial_settings_;
   wider.initial_shape_.arms = initial_shape_.arms;
   return wider;
-}
-
-State Policy::state() const {
-  State state;
-  models_.save(all_but(vacancies_.slots(), models_.size()), state);
-  state.streams = streams_.save(vacancies_.slots());
-  state.lineage = lineage_.save();
-  state.initial_settings = assigned(initial_settings_);
-  if (!shape_.is_open) state.initial_members = initial_shape_.members;
-  state.ridge = models_.first_prior()->ridge();
-  state.prior = prior().given();
-  return state;
-}
-
-void Policy::finish_loading(const State& state) {
-  streams_.load(state.streams);
-  if (const std::optional<Index> n = state.initial_members) {
-    if (*n < 1 || *n > shape_.members.value_or(0)) {
-      fail("impossible state: it cannot have grown from initial_members=", *n);
-    }
-    initial_shape_.members = n;
-  }
-  if (shape_.arms) initial_shape_.arms = length(state.initial_arms);
-  if (shape_.is_open) initial_shape_.members = 0;
-  if (shape_.is_open && models_.totals(0).rows != 0)
-    fail("impossible state: the blank member has rows");
-  initial_settings_ = assigned(state.initial_settings);
-  models_.finish_loading(state);
-  lineage_ = Lineage::load(state.lineage);
-  // A state without a lineage gets an origin from its content, which is the same at each loading.
-  const std::optional<std::uint64_t> origin = lineage_.empty() ? models_.hash() : std::nullopt;
-  if (origin) lineage_ = Lineage(*origin);
 }
 
 }  // namespace linucb::detail

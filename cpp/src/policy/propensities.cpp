@@ -19,8 +19,8 @@ Propensities::Propensities(const Chances& chances, const Allowed& allowed, Span<
   if (explores_) fill_table(epsilon);
 }
 
-// best[r] is the chance that the best arm left has rank r. The other arms that have been placed are
-// then equally likely to be any of those that are worse.
+// Fills `tails_` and `excess_` place by place. best[r] is the chance that the best arm left has
+// rank r. Given r, the arms that ε has placed are a uniform sample of those that rank below r.
 void Propensities::fill_table(double epsilon) {
   const auto arms = static_cast<double>(std::max(k_, allowed_.count()));
   const Scratch<> best(k_);
@@ -52,8 +52,8 @@ void Propensities::fill_table(double epsilon) {
 
 double* Propensities::cell(Index place, Index arm) const {
   double* const row = chances_.out + place * chances_.width;
-  if (chances_.of == Chances::Of::chosen) return arm == slate_[place] ? row : nullptr;
-  if (chances_.of == Chances::Of::all) return row + arm;
+  if (chances_.wanted == Wanted::arm_and_chance) return arm == slate_[place] ? row : nullptr;
+  if (chances_.wanted == Wanted::chances) return row + arm;
   const Span<const Index> among = *allowed_.among();
   return row + (std::lower_bound(among.begin(), among.end(), arm) - among.begin());
 }
@@ -65,7 +65,7 @@ void Propensities::count(Span<const Ranking::Entry> best, const std::vector<Inde
     const auto more = tied != nullptr && end == best.size ? Span(tied->data(), length(*tied))
                                                           : Span<const Index>();
     const auto size = static_cast<double>(end - first + more.size);
-    // Without ε an arm stands in a place of its own ranks, and in no other.
+    // The arms of ranks first to end − 1 tie. Without ε they can stand only in those places.
     for (Index place = first; place < (explores_ ? k_ : std::min(k_, end)); ++place) {
       poll(size);
       const double* const row = excess_.data() + (explores_ ? place * k_ : 0);
@@ -90,11 +90,11 @@ void Propensities::finish() {
       chance = std::clamp(tail + chance / orders_, 0.0, 1.0);
     }
   }
-  if (!explores_ || chances_.of == Chances::Of::chosen || allowed_.all()) return;
+  if (!explores_ || chances_.wanted == Wanted::arm_and_chance || allowed_.all()) return;
   // An arm that is not allowed has no share of ε, and nor has a column past the end of `among`.
   const Span<const Index> among = allowed_.among().value_or(Span<const Index>());
   for (Index i = 0; i < width; ++i) {
-    if (chances_.of == Chances::Of::all ? allowed_(i) : i < among.size && allowed_(among[i]))
+    if (chances_.wanted == Wanted::chances ? allowed_(i) : i < among.size && allowed_(among[i]))
       continue;
     for (Index place = 0; place < k_; ++place) chances_.out[place * width + i] = 0;
   }

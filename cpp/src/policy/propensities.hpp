@@ -1,20 +1,15 @@
 #pragma once
 
+#include "policy/request.hpp"
 #include "search/ranking.hpp"
 
 namespace linucb::detail {
 
 // Where decisions write their chances: for each place, those of `width` arms.
 struct Chances {
-  enum class Of : std::uint8_t {
-    chosen,  // the arm in that place
-    all,     // each arm, by position
-    among,   // each arm of `among`, in the order of their positions
-  };
-
   double* out = nullptr;  // null if none is wanted
   Index width = 1;
-  Of of = Of::chosen;
+  Wanted wanted = Wanted::arm;
 };
 
 // The chance that an arm stands in a place of one decision's slate.
@@ -24,19 +19,19 @@ struct Chances {
 // for each draw. docs/mathematics.md derives the table of ranks and places.
 class Propensities {
  public:
-  // `chances.out` holds zeros. The slate has at least one arm, and `allowed` has no focus.
+  // `chances.out` must hold zeros, the slate have at least one arm, and `allowed` cover all arms.
   Propensities(const Chances& chances, const Allowed& allowed, Span<const Index> slate,
                double epsilon);
 
-  // Counts the order of a finished ranking, whose best arms these are. `tied` are the others that
-  // tie with the last. It is null if ties go by position.
+  // Counts one order of the arms. `best` are its first arms, and `tied` lists any further arms that
+  // tie with the last of those. `tied` is null if ties go by position.
   void count(Span<const Ranking::Entry> best, const std::vector<Index>* tied);
   // Turns the counts into chances.
   void finish();
 
  private:
   void fill_table(double epsilon);
-  // Null if the chance of this arm is not wanted.
+  // Where the chance of this arm in this place is written, or null if it is not wanted.
   double* cell(Index place, Index arm) const;
 
   const Chances& chances_;

@@ -1,5 +1,4 @@
-// What the three entries of a policy take and give. Nothing here is checked yet, and all is
-// borrowed.
+// What Policy::decide, score and learn take and give. The inputs are borrowed, and unchecked.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +12,8 @@
 
 namespace linucb::detail {
 
-// The number of an array's axes, and the length of each. A view has lost them, since the
-// matrices of a stack lie one below another in it.
+// The number of an array's axes, and the length of each. A MatrixView alone does not tell them,
+// since the matrices of a stack lie one below another in it.
 struct Axes {
   Index ndim = 0;
   Index first = 0, second = 0, third = 0;
@@ -46,13 +45,12 @@ struct Models {
 enum class Wanted : std::uint8_t {
   arm,             // the arm to play
   arm_and_chance,  // that arm, and the chance that it had
-  // For these two no random stream moves.
+  // The last two are tables, for which no random stream moves.
   chances,        // the chance of each arm
-  chances_among,  // of each arm of `among`, by position, with zeros up to the longest list's length
+  chances_among,  // that of each arm of `among`, by position, padded with 0 to the longest list
 };
 
-// m ≥ 0 decisions to make or to score. A batch gives the answers of its
-// decisions made one by one.
+// m ≥ 0 decisions to make or to score. A batch gives the answers of its decisions made one by one.
 //
 //                           one decision    a batch
 //   feature vectors         (K, d)          (m, K, d), or (K, d) for m members
@@ -64,7 +62,7 @@ enum class Wanted : std::uint8_t {
 struct Request {
   Arms features = MatrixView();  // feature vectors, or the contexts of named arms
   Axes axes;
-  MatrixView users;      // for a batch of crossed arms, whose `features` have the first
+  MatrixView users;      // in a batch of crossed arms, the user of each decision
   bool per_arm = false;  // whether each named arm has a context of its own
   MatrixView shared;
   Axes shared_axes;
@@ -88,11 +86,13 @@ struct Request {
   // For a policy with this many named arms.
   Request(const Contexts& contexts, Index arms);
 
+  // Among feature vectors: whether each decision has its own matrix, or its own user.
+  bool is_stacked() const { return axes.ndim == 3; }
   bool is_filtered() const {
     return mask_axes.ndim != 0 || offset_axes.ndim != 0 || filter.among ||
            filter.exclude.size != 0 || filter.exclude_starts.size != 0;
   }
-  // Whether each decision wants just one arm, and may have any, at no price.
+  // Whether each decision wants just one arm, with no filter and no offsets.
   bool wants_best_of_all() const { return wanted == Wanted::arm && k == 1 && !is_filtered(); }
   bool wants_table() const { return wanted == Wanted::chances || wanted == Wanted::chances_among; }
   // Whether each decision has k places, however few arms are left. A table of chances always has.
@@ -102,7 +102,15 @@ struct Request {
   Request& filtered(const Filter& given, Index m, Index arms);
 };
 
-// Where one of a call's results goes: to an array that the caller has, or else to one of its own.
+// The size of a request, once its shapes have been checked.
+struct Extent {
+  Index decisions;        // m
+  Index arms;             // K
+  bool is_batch;          // whether results have an axis for the decisions
+  bool is_named = false;  // whether the arms are named, and not feature vectors
+};
+
+// Where one of a call's results goes: to an array that the caller gives, or else to a new one.
 template <class T>
 class Output {
  public:
@@ -143,8 +151,8 @@ struct Observations {
   Batch batch;
   Models models{};
   MatrixView shared{};  // a row for each, for the hybrid model
-  // A simulation learns the same few rows again and again, one for each model, and checks them
-  // once.
+  // If set, there is one row for each model, and it is checked already. A simulation learns the
+  // same few arms again and again, so it checks them once.
   const CheckedRows* checked = nullptr;
 };
 

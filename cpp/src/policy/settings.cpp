@@ -45,8 +45,8 @@ double checked_epsilon(double epsilon) {
   return epsilon;
 }
 
-// With a noise R and a bound S on ‖θ*‖, it is dR²/S²: each entry of θ then has the prior variance
-// S²/d.
+// With a noise R and a bound S on ‖θ*‖, the default ridge is dR²/S². Each entry of θ then has the
+// prior variance S²/d.
 double first_ridge(Index dim, const Settings& s) {
   if (s.ridge || !s.noise) return s.ridge.value_or(1);
   if (s.noise == 0) fail("noise=0 needs a ridge, since the default would be 0");
@@ -82,7 +82,7 @@ Settings resolve(Method method, const Shape& shape, Settings s, const PriorSetti
   if (!prior.precision) {
     const double ridge =
         require_between("ridge", first_ridge(shape.dim, s), limit::min_ridge, limit::max_value);
-    if (!s.noise || s.theta_bound) s.ridge = ridge;  // or else it follows a bound that may rise
+    if (!s.noise || s.theta_bound) s.ridge = ridge;  // else it follows the rising theta_bound
   }
   if (method == Method::thompson) s.noise = s.noise.value_or(1);
   return s;
@@ -114,22 +114,6 @@ Tuning tuning_of(Method method, const Shape& shape, const Settings& s, const Pri
     tuning.kind = Tuning::Kind::rising_bound;
   }
   return tuning;
-}
-
-Settings with_changes(Settings settings, const Settings& changes) {
-  if (changes.alpha && settings.noise) {
-    fail("alpha cannot be set: this policy takes its radius from noise");
-  }
-  Settings::for_each_field([&](const char* /*name*/, auto member) {
-    if (changes.*member != Settings().*member) settings.*member = changes.*member;
-  });
-  return settings;
-}
-
-Settings with_assignable(Settings settings, const Settings& source) {
-  settings.alpha = source.alpha;
-  settings.epsilon = source.epsilon;
-  return settings;
 }
 
 }  // namespace linucb::detail

@@ -1,5 +1,6 @@
-// Decisions that want only the best of all the arms, and take so little time that the full route's
-// checks and plans would show in it. Each gives that route's answer, and draws the same numbers.
+// Shortcuts for small decisions that want only the best of all the arms. The checks and plans of
+// `decide_in_full` would take much of their time. Each shortcut gives the same answer as that
+// function, and draws the same random numbers.
 #include "arms/catalogue.hpp"
 #include "base/counts.hpp"
 #include "policy/policy.hpp"
@@ -20,7 +21,8 @@ bool is_scanned(const ArmSet& arms, Method method) {
 
 }  // namespace
 
-// One decision of a policy that is no vector. A request that is at fault is left to the full route.
+// One decision of a policy that is not a vector. A faulty request is left to `decide_in_full`,
+// which words the error.
 bool Policy::decide_plainly(const Request& request, Answer& answer) {
   const Arms& features = request.features;
   const bool is_plain = request.wants_best_of_all() && !request.is_slate &&
@@ -38,7 +40,7 @@ bool Policy::decide_plainly(const Request& request, Answer& answer) {
   return true;
 }
 
-// The arm to play, given the first with the highest score.
+// The arm to play, given the first arm that has the highest score.
 Index Policy::among_ties(Index first, Span<const double> scores, const Random& numbers) const {
   if (settings_.ties != Ties::random ||
       std::count(&scores[first], scores.end(), scores[first]) == 1) {
@@ -49,6 +51,7 @@ Index Policy::among_ties(Index first, Span<const double> scores, const Random& n
   return ranking.finish()[0].arm;
 }
 
+// The best of a few feature vectors, or of a set.
 Index Policy::best_vector(const Request& request) {
   const MatrixView& arms = request.features.matrix;
   const ArmSet* set = request.features.set;
@@ -78,6 +81,7 @@ Index Policy::best_vector(const Request& request) {
   return first < arms.rows ? among_ties(first, {scores, arms.rows}, numbers) : undecided;
 }
 
+// The best arm of a set that is too large to scan.
 Index Policy::best_in_set(const ArmSet& set, Objective& objective, const Random& numbers) {
   search_.follow(models_);
   objective.estimator = &models_[0];
@@ -92,6 +96,7 @@ Index Policy::best_in_set(const ArmSet& set, Objective& objective, const Random&
   return best.size > 0 ? best[0].arm : undecided;
 }
 
+// The best of a few named arms, for one context.
 Index Policy::best_named(const Request& request) const {
   const MatrixView& context = request.features.matrix;
   const Index n = models_.size();
@@ -111,8 +116,8 @@ Index Policy::best_named(const Request& request) const {
   Random numbers = exploration().numbers_for(streams_[0], 0);
   if (draws) numbers.fill_normal({normals, n});
 
-  // Without a branch, since each context has another winner. 0·s is 0 for a finite s, and otherwise
-  // NaN.
+  // The loop has no branch, since the winner changes with the context. `check` stays 0 if every
+  // score s is finite, since 0·s is otherwise NaN.
   double top = -HUGE_VAL, check = 0;
   Index first = 0;
   for (Index i = 0; i < n; ++i) {
@@ -136,11 +141,11 @@ bool Policy::interleaves_on(const ArmSet& arms) const {
 }
 
 // A decision for each member, with one member in each vector lane.
-bool Policy::decide_interleaved(const Decisions& decisions, Index* out) {
-  const Request& request = decisions.request;
+bool Policy::decide_interleaved(const DecideCall& call) {
+  const Request& request = call.request;
   const Arms& arms = request.features;
-  const bool for_all = !decisions.is_stacked() && !request.members.each;
-  const bool is_plain = request.wants_best_of_all() && exploration(request).epsilon == 0;
+  const bool for_all = !request.is_stacked() && !request.members.each;
+  const bool is_plain = request.wants_best_of_all() && call.exploration.epsilon == 0;
   if (!for_all || !is_plain || !may_interleave() || !InterleavedModels::fills_lanes(size()) ||
       arms.is_crossed() || !PackedArms::suits(arms.matrix)) {
     return false;
@@ -154,7 +159,8 @@ bool Policy::decide_interleaved(const Decisions& decisions, Index* out) {
   for (Index i = 0; draws && i < size(); ++i) {
     exploration().numbers_for(streams_[i], 0).fill_normal({&normals[i * dim()], dim()});
   }
-  models_.interleave().select(*packed, models_.radii(), draws ? normals.data() : nullptr, out);
+  models_.interleave().select(*packed, models_.radii(), draws ? normals.data() : nullptr,
+                              call.chosen);
   return true;
 }
 

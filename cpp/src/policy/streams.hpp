@@ -32,7 +32,7 @@ class Streams {
     is_seeded_ = true;
     for (Index i = 0; i < seeds.size; ++i) streams_[i] = Random::seeded(seeds[i]);
   }
-  // A call that draws must do this first.
+  // Any call that draws must call this first.
   void start_if_unseeded() {
     if (is_seeded_ || started_in_.process == platform::process_key()) return;
     start(Random::seeded(std::nullopt));
@@ -74,7 +74,7 @@ class Streams {
   }
 
  private:
-  // The process in which this object's streams were started. Copying or moving it clears it.
+  // The process in which the streams were started, which a copy or a move does not inherit.
   struct Start {
     Start() = default;
     Start(const Start& /*other*/) noexcept {}

@@ -9,7 +9,8 @@ namespace {
 class ContextualRun final : public RunGroup {
  public:
   ContextualRun(Policy policy, const ContextualBandit& bandit, const Plan& plan, Index run)
-      : policy_(std::move(policy)),
+      : RunGroup(1),
+        policy_(std::move(policy)),
         episode_(bandit, plan.seed, plan.first_run + run),
         contexts_(bandit.contexts()),
         first_reading_(run * length(plan.checkpoints)),
@@ -17,7 +18,6 @@ class ContextualRun final : public RunGroup {
     policy_.reseed(episode_.policy_seed());
   }
 
-  Index size() const override { return 1; }
   void advance(Index rounds) override { play(policy_, *this, rounds); }
   void take_readings(Traces& traces, Index checkpoint) const override {
     traces.regret[first_reading_ + checkpoint] = episode_.regret();

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <unsupported/Eigen/SpecialFunctions>
 
+#include "base/errors.hpp"
+
 namespace linucb::detail {
 namespace {
 
@@ -81,6 +83,7 @@ double end_of(const VectorView& rewards, const Scale& scale, const Estimate& est
 
 std::pair<double, double> interval(const VectorView& rewards, const Estimate& estimate,
                                    double level) {
+  require_positive("the number of rewards", rewards.size);
   const Scale up = scale_of(rewards);
   const Scale down{up.one, up.zero, up.span};
   const double tail = (1 - level) / 2;

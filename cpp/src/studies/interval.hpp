@@ -11,9 +11,10 @@ namespace linucb::detail {
 struct Estimate {
   double mean;
   double variance;  // of the mean
-  double unseen;    // the share of the weight that one more row would have: 1/(n + 1) of n alike
-  // Bounds on the mean reward of the rows whose weight that extra row would take, if it is not
-  // `mean`.
+  // The share of the weight that one more row would have. For n equal weights it is 1/(n + 1).
+  double unseen;
+  // That extra row takes its weight from other rows. These are bounds on the mean reward of those
+  // rows, which by default is `mean`.
   std::optional<std::pair<double, double>> replaced{};
 };
 
@@ -21,8 +22,8 @@ struct Estimate {
 // extreme reward on its own side, and is a quantile of the beta distribution that has the resulting
 // mean and variance. For clicks of equal weight that is Clopper and Pearson's interval.
 //
-// `rewards`, at least one and all finite, show what a row can earn. If none is negative, neither is
-// the interval, and if all lie in [0, 1], so does it.
+// `rewards`, which must be finite, show what a row can earn. If none is negative, the interval has
+// no negative part, and if all lie in [0, 1], so does the interval.
 std::pair<double, double> interval(const VectorView& rewards, const Estimate& estimate,
                                    double level);
 

@@ -16,13 +16,14 @@ Totals totals_of(const VectorView& x) { return row_totals(Batch::of_row(x, 0, 1)
 
 struct Run {
   Episode episode;
-  bool covered;  // so far; it starts as false where coverage is not wanted
+  bool covered;  // whether θ* has always been in the ellipsoid; false if that is not tracked
   double potential = 0;
   // ‖θ* − θ̂‖² in the norm of V, as a running sum, once it has been measured.
   double square_distance = unknown;
-  SharedPrior prior{};  // under which it was measured
+  SharedPrior prior{};  // the prior under which the distance was last measured
 
-  // The running sum has rounding errors, so a distance that it puts outside the radius is measured.
+  // Updates `covered`. The running sum has rounding errors, so if it puts θ* outside the ellipsoid,
+  // the distance is measured afresh.
   void check_coverage(const ModelBank& models, Index i) {
     const double radius = models.radii()[i];
     if (!covered || (square_distance <= radius * radius && prior.get() == &models.prior(i))) return;
@@ -34,14 +35,14 @@ struct Run {
   }
 };
 
-// What the two environments of `play` share.
+// What OnArms and OnBall, the two environments for `play`, share.
 class LinearRuns : public RunGroup {
  public:
   LinearRuns(const Policy& policy, const LinearBandit& bandit, const Plan& plan, Index first,
              Index count)
-      : policy_(policy, 0, count),
+      : RunGroup(count),
+        policy_(policy, 0, count),
         first_(first),
-        size_(count),
         checkpoints_(length(plan.checkpoints)),
         outcomes_(bandit.feedback().delay, plan.checkpoints.back(), 2 * count) {
     const bool may_cover = policy.method() == Method::ucb && bandit.changes().empty();
@@ -53,10 +54,8 @@ class LinearRuns : public RunGroup {
     policy_.reseed_each({seeds, count});
   }
 
-  Index size() const final { return size_; }
-
   void take_readings(Traces& traces, Index checkpoint) const final {
-    for (Index i = 0; i < size(); ++i) {
+    for (Index i = 0; i < size; ++i) {
       const Index at = (first_ + i) * checkpoints_ + checkpoint;
       traces.regret[at] = runs_[i].episode.regret();
       traces.potential[at] = runs_[i].potential;
@@ -78,9 +77,10 @@ class LinearRuns : public RunGroup {
   }
   bool end_round() { return outcomes_.end_round(); }
 
-  // Each run learns its row, with the outcome that is due. `totals` are the rows'.
+  // Each run learns the row that it played, with the reward that is now due. `totals` has those of
+  // each row, without its reward.
   void learn_due(const Rows& played, Totals* totals) {
-    const Index n = size();
+    const Index n = size;
     const double* reward = rewards();
     const double* noise = noises();
     const ModelBank& models = policy_.models();
@@ -104,9 +104,9 @@ class LinearRuns : public RunGroup {
 
  private:
   double* rewards() { return outcomes_.current(); }
-  double* noises() { return outcomes_.current() + size(); }
+  double* noises() { return outcomes_.current() + size; }
 
-  Index first_, size_, checkpoints_;
+  Index first_, checkpoints_;
   Backlog<double> outcomes_;  // each run's reward, and then each one's noise
 };
 
@@ -130,10 +130,10 @@ class OnArms final : public LinearRuns {
     play(policy_, *this, rounds);
   }
 
-  void decide(Policy& policy) { select(policy, request_, {chosen_, size()}); }
+  void decide(Policy& policy) { select(policy, request_, {chosen_, size}); }
   bool respond() {
     std::uint32_t* played = played_.current();
-    for (Index i = 0, n = size(); i < n; ++i) {
+    for (Index i = 0, n = size; i < n; ++i) {
       played[i] = static_cast<std::uint32_t>(runs_[i].episode.row_in_bandit(chosen_[i]));
       pull(i, chosen_[i]);
     }
@@ -141,7 +141,7 @@ class OnArms final : public LinearRuns {
     return end_round();
   }
   void learn(Policy& /*policy*/) {
-    const Index n = size();
+    const Index n = size;
     const std::uint32_t* played = played_.current();
     for (Index i = 0; i < n; ++i) {
       totals_[i] = arm_totals_.empty() ? totals_of(arms_.row(played[i])) : arm_totals_[played[i]];
@@ -152,12 +152,12 @@ class OnArms final : public LinearRuns {
  private:
   Request request_;  // its arms are a view, which shows each round's offer
   MatrixView arms_;
-  std::vector<Totals> arm_totals_;  // of each arm, if they are few
+  std::vector<Totals> arm_totals_;  // the totals of each arm, kept only if the arms are few
   Totals totals_[max_group_size];
   Index chosen_[max_group_size] = {};
   Backlog<std::uint32_t> played_;  // rows of `arms_`
-  // The rounds left before the first reward, if they all repeat the first choice. Making it again
-  // would be dear, since a blank policy can rule no arm out.
+  // How many more rounds repeat the first choice, since no delayed reward has come yet. Deciding
+  // again would be slow, because a blank policy can rule no arm out.
   Index repeats_ = 0;
 };
 

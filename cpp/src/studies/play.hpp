@@ -1,4 +1,4 @@
-// The round loop of every simulation and replay. An environment has
+// The round loop of every simulation and replay. An environment has these calls:
 //
 //   decide(p)   has the policy decide on this round's offer, or each member of it
 //   respond()   plays that, and returns whether there is anything to learn

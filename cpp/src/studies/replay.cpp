@@ -18,90 +18,68 @@ namespace {
 constexpr double false_alarms = 1e-7;  // of the test on the number of rows kept
 constexpr double rounding = 1.01;      // by which a given min_propensity may exceed (1 − p)/(K − 1)
 
-template <class... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
-  std::ostringstream message;
-  (message << ... << parts);
-  throw LogError(message.str());
-}
-
 VectorView propensities_of(const Log& log) {
   const double* one = std::get_if<double>(&log.propensities);
   if (one != nullptr) return {one, log.actions.size, 0};
   return std::get<VectorView>(log.propensities);
 }
 
-// How a log's features are laid out for a policy.
-struct Layout {
-  Index rows;  // of the log
-  Index arms;  // on offer in each
-};
-
-Layout require_features(const Log& log, const Policy& policy) {
+// Checks a log's features against a policy. The log is a batch with one decision for each row.
+Extent require_features(const Log& log, const Policy& policy) {
   if (policy.shape().members) fail("policy must not be a vector; replay one of its members");
   if (policy.shape().arms && log.items) fail("a policy with named arms takes no items");
   const bool stacked = !policy.shape().arms && !log.items;
-  Layout layout{stacked ? log.actions.size : log.contexts.rows, 0};
+  const Index rows = stacked ? log.actions.size : log.contexts.rows;
+  Index arms = log.items ? log.items->matrix.rows : policy.size();
   if (stacked) {
-    layout.arms = log.contexts.rows / std::max<Index>(1, layout.rows);
-    require_size("contexts", log.contexts.rows, layout.rows * layout.arms,
-                 "rows, K for each action");
-  } else {
-    layout.arms = log.items ? log.items->matrix.rows : policy.size();
+    arms = log.contexts.rows / std::max<Index>(1, rows);
+    require_size("contexts", log.contexts.rows, rows * arms, "rows, K for each action");
   }
   const Index dim = log.contexts.cols * (log.items ? log.items->dim() : 1);
   require_size(log.items ? "contexts crossed with arms" : "contexts", dim, policy.dim(),
                "features");
   require_size("shared", log.shared.cols, policy.models().shared_dim(), "features");
   if (policy.models().coupling()) {
-    require_size("shared", log.shared.rows, layout.rows * layout.arms, "rows, K for each context");
+    require_size("shared", log.shared.rows, rows * arms, "rows, K for each context");
   }
-  require_finite("contexts", log.contexts, stacked ? layout.arms : 0);
-  require_finite("shared", log.shared, layout.arms);
-  return layout;
+  require_finite("contexts", log.contexts, stacked ? arms : 0);
+  require_finite("shared", log.shared, arms);
+  return {rows, arms, true};
 }
 
-// The log's filter, checked. It borrows the log.
-struct Offers {
-  Offers(const Log& log, const Layout& layout) {
-    request.filtered(log.offers, layout.rows, layout.arms);
-    filters.check(layout.rows, layout.arms, true, false);
-  }
-
+// Returns p_min, the least chance that the logger gave any arm on offer, after checking the offers.
+// It is at most each propensity p. It is also at most 1 − p over the number of the row's other arms
+// on offer, since they share that. This bound holds even if the rarest choice was never made.
+double min_propensity_of(const Log& log, const Extent& extent) {
   Request request;
-  Filters filters{request};
-};
-
-// p_min is at most each propensity p. It is also at most 1 − p over the number of the row's other
-// arms on offer, since they share that. That bound holds even if the logger's rarest choice was
-// never made.
-double min_propensity_of(const Log& log, const Filters& offers, Index arms) {
+  const Filters offers(request.filtered(log.offers, extent.decisions, extent.arms), extent);
   const ArmSet* set = log.items ? log.items->set : nullptr;
   const VectorView propensities = propensities_of(log);
   double least = 1;
   double room = 1;
   for (Index i = 0, offered = 0; i < propensities.size; ++i) {
     poll_at_row(i);
-    Allowed allowed(offers.of(i), arms);
+    Allowed allowed(offers.of(i), extent.arms);
     if (set != nullptr) allowed.focus(set->catalogue()->numbering());
     allowed.unfocus();
-    if (i == 0 || offers.differ()) offered = allowed.count();
+    if (i == 0 || offers.counts_vary()) offered = allowed.count();
     if (offered == 0) fail("no arm is left to choose in row ", i, " of the log");
     const Index others = offered - (allowed(log.actions[i]) ? 1 : 0);
     least = std::min(least, propensities[i]);
     if (others > 0) room = std::min(room, (1 - propensities[i]) / static_cast<double>(others));
     if (room == 0) {
-      refuse("replay needs every arm on offer to have a chance, but row ", i,
-             " has a propensity of 1; log with an epsilon, or leave out the contexts in which the "
-             "logger did not explore");
+      fail<LogError>(
+          "replay needs every arm on offer to have a chance, but row ", i,
+          " has a propensity of 1; log with an epsilon, or leave out the contexts in which the "
+          "logger did not explore");
     }
   }
   const double given = log.min_propensity.value_or(std::min(least, room));
   if (!(given > 0)) fail("min_propensity must be above 0, got ", Shown{given});
   if (given > std::min(least * (1 + limit::float32_slack), room * rounding)) {
-    refuse("min_propensity is ", given,
-           ", but the propensities leave some arm a chance of at most ", std::min(least, room),
-           "; lower it, or leave it out");
+    fail<LogError>("min_propensity is ", given,
+                   ", but the propensities leave some arm a chance of at most ",
+                   std::min(least, room), "; lower it, or leave it out");
   }
   return given;
 }
@@ -124,89 +102,67 @@ void require_expected_count(Index kept, Index rows, double least) {
   };
   const double expected = static_cast<double>(rows) * least;
   if (term(kept, least) + term(rows - kept, 1 - least) > std::log(2 / false_alarms)) {
-    refuse(kept, " rows were kept, where ", std::llround(expected), " were to be expected: ",
-           static_cast<double>(kept) < expected
-               ? "the policy wants actions that the logger could not take, or min_propensity or "
-                 "the propensities are too high; log with an epsilon, and"
-               : "the propensities are not the logger's chances;",
-           " pass what choose returned, unrounded. If the rows are sorted by action or reward, ",
-           "restore their order");
+    fail<LogError>(
+        kept, " rows were kept, where ", std::llround(expected), " were to be expected: ",
+        static_cast<double>(kept) < expected
+            ? "the policy wants actions that the logger could not take, or min_propensity or "
+              "the propensities are too high; log with an epsilon, and"
+            : "the propensities are not the logger's chances;",
+        " pass what choose returned, unrounded. If the rows are sorted by action or reward, ",
+        "restore their order");
   }
   if (kept == 0) {
-    refuse("no row was kept: in none of the ", rows, " rows was the logged action both chosen by ",
-           "the policy and sampled, with a min_propensity of ", least,
-           "; log more rows, or explore more");
+    fail<LogError>("no row was kept: in none of the ", rows,
+                   " rows was the logged action both chosen by ",
+                   "the policy and sampled, with a min_propensity of ", least,
+                   "; log more rows, or explore more");
   }
 }
 
-// What the environments of `play` share: they go through the sampled rows of a log.
+// The environment for `play`, which goes through the sampled rows of a log.
 class SampledLog {
  public:
-  SampledLog(const Log& log, Index arms, Span<const Index> sampled, std::vector<Index>& kept)
-      : log_(log), arms_(arms), sampled_(sampled), kept_(kept) {}
+  SampledLog(const Log& log, Index arms, Span<const Index> sampled)
+      : log_(log), arms_(arms), next_(sampled.data) {}
 
-  bool respond() {
-    const Index row = sampled_[next_++];
-    if (arm_ == log_.actions[row]) kept_.push_back(row);
-    return arm_ == log_.actions[row];
+  void decide(Policy& policy) {
+    row_ = *next_++;
+    const Filter offer = filter_of_row(log_.offers, row_, arms_);
+    select(policy, request_for(policy).filtered(offer, 1, arms_), {&arm_, 1});
   }
-
- protected:
-  Index next_row() const { return sampled_[next_]; }
-  // Has the policy choose among the next row's arms on offer.
-  void choose(Policy& policy, Request request) {
-    select(policy, request.filtered(filter_of_row(log_.offers, next_row(), arms_), 1, arms_),
-           {&arm_, 1});
-  }
-  Index kept_row() const { return kept_.back(); }
-  // Of a matrix that has a row for each row of the log and each arm.
-  MatrixView offered_in(const MatrixView& stack) const {
-    return stack.slice(next_row() * arms_, arms_);
-  }
-  MatrixView played_in(const MatrixView& stack) const {
-    return stack.slice(kept_row() * arms_ + arm_, 1);
-  }
-  void learn_row(Policy& policy, Index model, const MatrixView& x,
-                 const MatrixView& shared = {}) const {
-    const double reward = log_.rewards[kept_row()];
-    policy.learn({{x, {&reward, 1}}, {model}, shared});
+  bool respond() const { return arm_ == log_.actions[row_]; }
+  void learn(Policy& policy) {
+    kept.push_back(row_);
+    const double reward = log_.rewards[row_];
+    const auto learn_row = [&](Index model, const MatrixView& x, const MatrixView& shared) {
+      policy.learn({{x, {&reward, 1}}, {model}, shared});
+    };
+    if (log_.items) return learn_row(0, MatrixView::of_row(crossed()[arm_]), {});
+    if (!policy.shape().arms) return learn_row(0, offered_in(log_.contexts).slice(arm_, 1), {});
+    learn_row(arm_, context(), is_hybrid() ? offered_in(log_.shared).slice(arm_, 1) : MatrixView());
   }
 
-  const Log& log_;
-  Index arm_ = 0;
+  std::vector<Index> kept;  // the rows in which the policy chose the logged arm
 
  private:
-  Index arms_;
-  Span<const Index> sampled_;
-  std::vector<Index>& kept_;
-  Index next_ = 0;
-};
-
-struct PerArmLog : SampledLog {
+  Request request_for(const Policy& policy) const {
+    if (log_.items) return Arms(crossed());
+    if (!policy.shape().arms) return Arms(offered_in(log_.contexts));
+    Contexts contexts{context()};
+    if (is_hybrid()) contexts.shared = offered_in(log_.shared);
+    return {contexts, arms_};
+  }
   bool is_hybrid() const { return log_.shared.cols > 0; }
-  void decide(Policy& policy) {
-    Contexts context{log_.contexts.slice(next_row(), 1)};
-    if (is_hybrid()) context.shared = offered_in(log_.shared);
-    choose(policy, {context, policy.size()});
-  }
-  void learn(Policy& policy) const {
-    const MatrixView shared = is_hybrid() ? played_in(log_.shared) : MatrixView();
-    learn_row(policy, arm_, log_.contexts.slice(kept_row(), 1), shared);
-  }
-};
+  MatrixView context() const { return log_.contexts.slice(row_, 1); }
+  Crossed crossed() const { return {users_(row_), *log_.items}; }
+  // The present row's part of a matrix that has K rows for each row of the log.
+  MatrixView offered_in(const MatrixView& stack) const { return stack.slice(row_ * arms_, arms_); }
 
-struct StackedLog : SampledLog {
-  void decide(Policy& policy) { choose(policy, Arms(offered_in(log_.contexts))); }
-  void learn(Policy& policy) const { learn_row(policy, 0, played_in(log_.contexts)); }
-};
-
-struct CrossedLog : SampledLog {
-  RowReader users{log_.contexts};
-
-  void decide(Policy& policy) { choose(policy, Arms(Crossed(users(next_row()), *log_.items))); }
-  void learn(Policy& policy) const {
-    learn_row(policy, 0, MatrixView::of_row(Crossed(users(kept_row()), *log_.items)[arm_]));
-  }
+  const Log& log_;
+  const RowReader users_{log_.contexts};
+  const Index arms_;
+  const Index* next_;
+  Index row_ = 0, arm_ = 0;  // the present row of the log, and the policy's choice in it
 };
 
 Estimate mean_of(const VectorView& rewards, const std::vector<Index>& rows) {
@@ -242,26 +198,19 @@ void detail::require_outcomes(const Log& log, Index rows, Index arms) {
 }
 
 Replayed detail::replay_into(Policy& policy, const Log& log, std::uint64_t seed) {
-  const Layout layout = require_features(log, policy);
-  const auto [rows, arms] = layout;
-  require_outcomes(log, rows, arms);
-  const double least = min_propensity_of(log, Offers(log, layout).filters, arms);
+  const Extent extent = require_features(log, policy);
+  require_outcomes(log, extent.decisions, extent.arms);
+  const double least = min_propensity_of(log, extent);
   // With the logger's own seed, the policy would repeat the random choices that were logged.
   if (const auto own = policy.settings().seed)
     policy.reseed(Random::seeded(own).at(Random::remote + 1));
   // The logger may have had the same seed, so the coins take a branch that none of its choices did.
   const std::vector<Index> sampled =
       sample(propensities_of(log), least, Random::seeded(seed).branch(Random::remote));
-  std::vector<Index> kept;
-  const SampledLog start(log, arms, sampled, kept);
-  if (policy.shape().arms) {
-    play(policy, PerArmLog{start}, length(sampled));
-  } else if (log.items) {
-    play(policy, CrossedLog{start}, length(sampled));
-  } else {
-    play(policy, StackedLog{start}, length(sampled));
-  }
-  require_expected_count(length(kept), rows, least);
+  SampledLog environment(log, extent.arms, sampled);
+  play(policy, environment, length(sampled));
+  std::vector<Index>& kept = environment.kept;
+  require_expected_count(length(kept), extent.decisions, least);
   const Estimate estimate = mean_of(log.rewards, kept);
   const auto [low, high] = interval(log.rewards, estimate, 0.95);
   return {estimate.mean, low, high, std::move(kept)};

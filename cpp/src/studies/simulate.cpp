@@ -153,12 +153,13 @@ class Simulation::Engine {
     return {study_.start(plan_, run, count)};
   }
 
-  // Plays for some milliseconds at most, or one round. False if there was nothing to play.
+  // Plays one burst: some milliseconds, or one round if that is longer. Returns false if no run is
+  // left to play.
   bool work(Worker& worker) {
     if (!worker.group) worker = next_group();
     if (!worker.group) return false;
     const Index end = std::min(worker.round + burst_, plan_.checkpoints.back());
-    played += (end - worker.round) * worker.group->size();
+    played += (end - worker.round) * worker.group->size;
     while (worker.round < end) {
       const Index mark = plan_.checkpoints[worker.checkpoint];
       const Index rounds = std::min(end, mark) - worker.round;
@@ -174,7 +175,7 @@ class Simulation::Engine {
   Study study_;
   std::vector<Worker> workers_;
   Index group_size_ = 1;
-  Index burst_ = 1;
+  Index burst_ = 1;  // the rounds between two looks at the clock
   std::atomic<Index> next_run_{0};
 };
 

@@ -7,8 +7,8 @@
 
 namespace linucb::detail {
 
-// SplitMix64: draw number n is a hash of (key, n), so a stream is
-// two integers, is the same under every standard library, and can be read out of order.
+// SplitMix64: draw number n is a hash of (key, n). So a stream is two integers, is the same under
+// every standard library, and can be read out of order.
 struct Random {
   std::uint64_t key = 0;
   std::uint64_t position = 0;

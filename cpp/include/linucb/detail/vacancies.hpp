@@ -30,7 +30,7 @@ class Vacancies {
            (std::partition_point(slots_.begin(), slots_.end(), is_before) - slots_.begin());
   }
 
-  // After this, adding so many cannot fail.
+  // After this call, the next `count` calls of `add` cannot fail.
   void make_room(Index count) {
     if (slots_.size() + count > slots_.capacity()) slots_.reserve(2 * slots_.size() + count);
   }
