@@ -10,6 +10,10 @@ namespace linucb::bindings {
 
 using PolicyClass = py::class_<SharedPolicy>;
 
+constexpr const char* out_of_memory =
+    "the system refused more memory; raise this process's limit, such as ulimit -v, "
+    "or use fewer models, features or rows at once";
+
 void bind_arm_set(py::module_& module);
 PolicyClass bind_policy(py::module_& module);
 void bind_entries(py::module_& module, PolicyClass& cls);

@@ -41,7 +41,7 @@ Status status_of(Call& call, const Body& body) noexcept {
   } catch (const std::invalid_argument& error) {
     return failure(call, Status::bad_input, error.what());
   } catch (const std::bad_alloc&) {
-    return failure(call, Status::no_memory, "the system refused more memory");
+    return failure(call, Status::no_memory, out_of_memory);
   } catch (const std::exception& error) {
     return failure(call, Status::failed, error.what());
   }

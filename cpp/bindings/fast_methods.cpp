@@ -66,7 +66,7 @@ PyObject* try_entry(Entry entry, handle self, const Arguments& given) {
   } catch (py::error_already_set& error) {
     error.restore();
   } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
+    py::set_error(PyExc_MemoryError, out_of_memory);
   } catch (const std::exception& error) {
     py::set_error(PyExc_RuntimeError, error.what());
   }
@@ -74,8 +74,7 @@ PyObject* try_entry(Entry entry, handle self, const Arguments& given) {
 }
 
 // The Python methods behind one fast method, one for each class. CPython passes a compiled method
-// no data of its own, so each Entry has a list, in which the method is found by the class of
-// `self`.
+// no data of its own, so it finds its Python method here, by the class of `self`.
 template <Entry Call>
 std::vector<PythonMethod*> python_methods;
 

@@ -22,10 +22,7 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
     } catch (const UnknownLabel& unknown) {
       py::set_error(PyExc_KeyError, unknown.what());
     } catch (const std::bad_alloc&) {
-      py::set_error(
-          PyExc_MemoryError,
-          "the system refused more memory; raise this process's limit, such as ulimit -v, "
-          "or use fewer models, features or rows at once");
+      py::set_error(PyExc_MemoryError, out_of_memory);
     }
   });
 

@@ -76,7 +76,7 @@ auto locked(Result (*function)(Self&, Parameters...), Effort effort = Effort::br
 
 // As `locked`, for a change that the read-only copy of a vector's member refuses.
 template <class Self, class... Parameters>
-auto changing(void (Self::*change)(Parameters...), Effort effort = Effort::brief) {
+auto changing(void (Self::*change)(Parameters...), Effort effort) {
   return [=](SharedPolicy& self, Parameters... given) {
     self.require_changeable();
     locked(change, effort)(self, given...);
@@ -148,8 +148,8 @@ py::object settings(SharedPolicy& self) {
 void assign(SharedPolicy& self, const py::dict& changes) {
   Settings given;
   from_dict(changes, given);
-  if (given.alpha) changing (&Policy::set_alpha)(self, *given.alpha);
-  if (given.epsilon) changing (&Policy::set_epsilon)(self, *given.epsilon);
+  if (given.alpha) changing(&Policy::set_alpha, Effort::brief)(self, *given.alpha);
+  if (given.epsilon) changing(&Policy::set_epsilon, Effort::brief)(self, *given.epsilon);
 }
 
 py::tuple state(SharedPolicy& self) {
@@ -167,7 +167,8 @@ void load_piece(SharedPolicy& self, const std::string& name, Index first,
                 const py::array_t<double, py::array::c_style>& piece) {
   const auto number =
       std::find(model_arrays.begin(), model_arrays.end(), name) - model_arrays.begin();
-  locked (&Policy::load_piece)(self, saved_arrays.at(number), first, {piece.data(), piece.size()});
+  const Span values(piece.data(), piece.size());
+  locked(&Policy::load_piece, Effort::brief)(self, saved_arrays.at(number), first, values);
 }
 
 void finish_loading(SharedPolicy& self, const py::dict& fields) {

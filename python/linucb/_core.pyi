@@ -1,4 +1,4 @@
-"""The compiled core. It takes native values alone, into which `_input` converts all others.
+"""The compiled core. It takes only native values, and `_input` converts all others into those.
 
 An array is native if `is_native_array` says so. Labels and row numbers are an int64 vector, a list
 or a tuple. Any other argument is a TypeError.
@@ -51,10 +51,10 @@ def fast_method(
 ) -> Any:
     """Return a compiled method that stands in front of a public call of one of the three entries.
 
-    It calls the core itself if every argument is native, and otherwise calls `method`, as it does
-    to raise a ValueError. `parameters` are the interned names after `self`, of which the first
-    `positional` may be given by position. An entry must know each of them. `doc` starts with the
-    signature, as CPython reads it.
+    It calls the core itself if every argument is native. It calls `method` if one is not, or if the
+    core refuses the call, so that Python words the error. `parameters` are the interned names after
+    `self`, of which the first `positional` may be given by position. An entry must know each of
+    them. `doc` starts with the signature, as CPython reads it.
     """
 
 compiled_calls: int  # the address of the table of C functions that Numba's loops call
@@ -62,6 +62,8 @@ compiled_calls: int  # the address of the table of C functions that Numba's loop
 def address_of(native: Policy | ArmSet, /) -> int: ...
 
 class FormedRows:
+    """Rows that the core forms as it reads them: each `users[i] ⊗ items[i]`, or a CSR matrix's."""
+
     @overload
     def __init__(self, users: _Reals, items: _Reals) -> None: ...
     @overload
@@ -82,7 +84,7 @@ class Lists:
     def __init__(self, arms: _Labels, starts: Ints, are_positions: bool) -> None: ...
 
 class ArmSet:
-    """A set knows its arms by position. With IDs, that counts the items that are left."""
+    """A set knows its arms by position. With IDs, positions count only the items that are left."""
 
     def __init__(self, features: _Rows, ids: list[Label] | None = None) -> None: ...
     def shape(self) -> tuple[int, int]: ...
@@ -90,13 +92,14 @@ class ArmSet:
     def retired(self) -> Ints: ...
     def ids(self) -> NDArray[Any]: ...
     def positions(self, ids: _Labels) -> Ints: ...
-    def find_excluded(self, ids: _Labels) -> Ints: ...  # the same, with -1 for an unknown one
+    def find_excluded(self, ids: _Labels) -> Ints: ...  # as `positions`, with -1 for an unknown ID
     def extended(self, features: _Rows, ids: list[Label] | None) -> ArmSet: ...
-    # These two give None unless the argument is native, and its rows need no wider set.
+    # These two return None if the argument is not native. `try_extended` also does so for float64
+    # rows and a float32 set.
     def try_extended(self, features: object) -> Any: ...
-    def without(self, arms: object) -> Any: ...  # IDs, or row numbers
+    def without(self, arms: object) -> Any: ...  # `arms` are IDs, or row numbers
     def view(self) -> _Reals | None: ...  # None unless the rows lie in one place
-    def gather(self, positions: Ints) -> _Reals: ...  # flat
+    def gather(self, positions: Ints) -> _Reals: ...  # a copy of those rows, flattened
 
 class Method(enum.Enum):
     ucb = 0
@@ -106,7 +109,7 @@ class Wanted(enum.Enum):
     arm = 0  # select, or with k top_k
     arm_and_chance = 1  # choose
     chances = 2  # probabilities
-    chances_among = 3  # the same for the arms of `among` alone, by position, and padded with zeros
+    chances_among = 3  # probabilities of the arms of `among` alone, by position, padded with 0
 
 class Quantity(enum.Enum):
     mean = 0
@@ -121,10 +124,10 @@ class Policy:
         method: Method,
         settings: Mapping[str, Any],
         dim: int,
-        n: int | Sequence[Label] | None = None,  # IDs make a vector open
+        n: int | Sequence[Label] | None = None,  # a vector's size, or its members' IDs
         shared_dim: int | None = None,
         arms: int | Sequence[Label] | None = None,
-        # If it is to be loaded: the lengths of `model_arrays`, and the state's history_lengths.
+        # To load a state: the lengths of its `model_arrays`, and its history_lengths.
         saved_sizes: tuple[Sequence[int], Sequence[int]] | None = None,
     ) -> None: ...
     @property
@@ -175,9 +178,9 @@ class Policy:
 
     # Settings are numbers, strings and float64 arrays. One that does not apply is left out.
     def settings(self) -> dict[str, Any]: ...
-    def assign(self, settings: Mapping[str, Any]) -> None: ...
+    def assign(self, settings: Mapping[str, Any]) -> None: ...  # only alpha and epsilon
 
-    # Readings. A matrix comes in its own shape.
+    # Readings
     def address(self) -> object:
         """Return a capsule, which a fast method opens sooner than pybind11 can cast a Policy."""
     def ridge(self) -> float: ...
@@ -281,12 +284,12 @@ class EpisodeBase:
 class Episode(EpisodeBase):
     def __init__(self, bandit: Bandit, seed: int, run: int) -> None: ...
     def offered(self) -> _Reals: ...
-    def pull(self, choice: int | _Reals) -> float: ...  # which also ends the round
+    def pull(self, choice: int | _Reals) -> float: ...  # plays, and starts the next round
 
 class ContextualEpisode(EpisodeBase):
     def __init__(self, bandit: ContextualBandit, seed: int, run: int) -> None: ...
     def row(self) -> int: ...
-    def pull(self, arm: int) -> float: ...  # which also ends the round
+    def pull(self, arm: int) -> float: ...  # plays, and starts the next round
 
 class Simulation:
     def __init__(

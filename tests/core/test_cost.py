@@ -108,7 +108,8 @@ def test_merging_beside_vacant_slots(rng):
     for each in (policy, twin):
         each.remove_arm(5)
         each.remove_arm(2)
-    assert len(twin.arms) == K - 2  # which closes its vacancies
+    assert len(twin.arms) == K - 2
+    twin.select(np.ones(D))  # a decision among all the arms erases the vacant slots
     for each in (policy, twin):
         each.merge(other)
     assert state(policy) == state(twin)

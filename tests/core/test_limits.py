@@ -110,12 +110,14 @@ def test_a_huge_range_is_refused_before_it_is_listed(call, size):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan aborts instead")
-def test_a_limit_on_the_address_space_is_named():
-    code = """
-        import resource, pytest, linucb
+@pytest.mark.parametrize("call", ["linucb.LinUCB, 8000", "policy.ucb, rows"])
+def test_a_limit_on_the_address_space_is_named(call):
+    code = f"""
+        import resource, pytest, numpy as np, linucb
+        policy, rows = linucb.LinUCB(2, alpha=1), np.broadcast_to(1.0, (5 * 10**7, 2))
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 10**8,) * 2)
-        print(pytest.raises(MemoryError, linucb.LinUCB, 8000).value)
+        print(pytest.raises(MemoryError, {call}).value)
     """
     assert "ulimit -v" in run_python(code)
 

@@ -12,8 +12,7 @@
 
 namespace linucb {
 
-// A bandit in which arm x has the mean reward ⟨x, theta⟩. It is immutable, and copies share the
-// arms.
+// A bandit in which arm x has the mean reward ⟨x, theta⟩. It is immutable; copies share its arms.
 class LinearBandit {
  public:
   // For some rounds, which count from 1, the theta that holds from that round on.

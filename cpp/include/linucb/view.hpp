@@ -202,8 +202,7 @@ struct Filter {
   Span<const Index> exclude_starts{}, among_starts{};
 };
 
-// The numbers of the members of a VectorLinUCB that a call is for, which may repeat. By default,
-// all.
+// The members of a VectorLinUCB that a call is for, by number. They may repeat. By default, all.
 using Members = std::optional<Span<const Index>>;
 
 }  // namespace linucb

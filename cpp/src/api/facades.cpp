@@ -78,8 +78,7 @@ Facade::Facade(const Facade& other) : Facade(other.labelled()) {}
 Facade::Facade(Facade&& other) : Facade(std::move(other.labelled())) {}
 Facade::~Facade() = default;
 Facade& Facade::operator=(const Facade& other) { return *this = Facade(other); }
-// The policy is replaced in place, so that references to `settings()`, `arms()` and `radius()` stay
-// valid.
+// This assigns in place, so that references to `settings()`, `arms()` and `radius()` stay valid.
 Facade& Facade::operator=(Facade&& other) noexcept {
   if (this != &other) labelled() = std::move(other.labelled());
   return *this;

@@ -37,7 +37,7 @@ struct LabelList {
 struct LabelLists {
   LabelList labels;
   std::vector<Index> starts{};
-  bool are_positions = false;        // whether the arms are given by position, though they have labels
+  bool are_positions = false;  // whether the arms are given by position, though they have labels
   std::vector<Index> kept_starts{};  // the starts of the lists once unknown IDs have been dropped
 };
 

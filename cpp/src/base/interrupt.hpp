@@ -57,8 +57,7 @@ class Watch {
 };
 
 // For its scope, this thread's watch calls wrapper(check) in place of check(). A check may run a
-// signal's handler that uses the policy, so wrappers unlock the policy and pause the pool's
-// threads.
+// signal's handler that uses the policy, so wrappers unlock the policy and pause the pool.
 class AroundChecks {
  public:
   template <class Wrapper>

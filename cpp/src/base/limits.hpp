@@ -13,20 +13,22 @@ constexpr double min_scale = 1e-50, max_scale = 1e50;    // the noise, theta_bou
 constexpr double min_ridge = 1e-100, max_value = 1e100;  // the ridge, alpha and an entry of θ̂
 constexpr double max_mean = 1e20;                        // an entry of the prior's mean
 constexpr double asymmetry = 1e-4;                       // |Pᵢⱼ − Pⱼᵢ| as a share of √(PᵢᵢPⱼⱼ)
-constexpr double max_inflation = 1e14;         // Σ Pⱼⱼ(P⁻¹)ⱼⱼ; beyond it P is singular to rounding
-constexpr double max_block_inflation = 4096;   // of the rounding errors of a block update
-constexpr double max_young_inflation = 65536;  // Σc‖x‖²/λ, by which those of a young model grow
-constexpr double max_total = 1e150;            // a sum over the rows learned
+constexpr double max_inflation = 1e14;   // Σ Pⱼⱼ(P⁻¹)ⱼⱼ; beyond it P is singular to rounding
+constexpr double max_total = 1e150;      // a sum over the rows learned
 constexpr double boundary_slack = 1e-9;  // the relative tolerance for a point on the ellipsoid
-constexpr double float32_slack = 1e-6;   // the same for input that was rounded to float32
+constexpr double float32_slack = 1e-6;   // the relative tolerance for input rounded to float32
 
-// The smallest effects that a self-tuned policy can tell from rounding, and the range of its prior.
-constexpr double max_misfit = 0x1p12;          // a feature over its assumed spread, or the reverse
-constexpr double least_spread = 0x1p-33;       // of a feature or the reward, as a share of its mean
+// The factors by which a method may inflate rounding errors. Beyond them a stabler one takes over.
+constexpr double max_block_inflation = 4096;   // a block update, or a contraction
+constexpr double max_young_inflation = 65536;  // a young model, whose factor is Σc‖x‖²/λ
+
+// What a policy that tunes itself can tell from rounding, and how far its fit may go.
+constexpr double max_misfit = 0x1p12;          // the ratio of a feature to its fitted spread
+constexpr double least_spread = 0x1p-33;       // a column's spread, as a share of its mean
 constexpr double least_pivot = 0x1p-45;        // what the rows teach, as a share of V
 constexpr double least_unexplained = 0x1p-40;  // the share of the squared rewards that is noise
 constexpr double least_loosened = 0x1p-40;  // the share of its precision that a coefficient keeps
-constexpr int max_doublings = 160;          // of theta_bound, which stays below `max_scale`
+constexpr int max_doublings = 160;          // theta_bound then stays below `max_scale`
 
 // Guards against overflow and underflow.
 constexpr double max_ratio = 1e300;      // the data over the prior, in the worst-case rule

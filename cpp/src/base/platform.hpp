@@ -10,8 +10,7 @@ namespace linucb::detail::platform {
 // The value of an environment variable, or "" if it is not set.
 std::string environment(const char* name);
 // The CPUs that this process may use, by its affinity and its cgroups' quotas, rounded up.
-// Quotas and limits are read on Linux alone. Tests set `root`, the folder that holds /proc and
-// /sys.
+// Only Linux's quotas and limits are read. Tests set `root`, the folder that holds /proc and /sys.
 int cpu_count(const std::string& root = "");
 // The bytes of the machine's memory, or the lowest limit of this process's cgroups.
 double memory_limit(const std::string& root = "");

@@ -98,7 +98,8 @@ bool Policy::decide_in_blocks(const DecideCall& call) {
   };
   const bool prunes = block.prunes();
   const double each = static_cast<double>(size()) * dot_cost(dim());
-  if (prunes) parallel_blocks(call.decisions, widest_tile, ModelBlock::max_size, each, decide_block);
+  if (prunes)
+    parallel_blocks(call.decisions, widest_tile, ModelBlock::max_size, each, decide_block);
   block.charge_bounds();
   return prunes;
 }

@@ -92,25 +92,6 @@ Extent checked_extent(const Request& request, const Shape& shape) {
 
 }  // namespace
 
-Request::Request(const Contexts& contexts, Index arms)
-    : features(contexts.rows), per_arm(contexts.per_arm), shared(contexts.shared) {
-  const bool is_batch = contexts.batch || contexts.count != 1;
-  const Axes stack = is_batch ? Axes{3, contexts.count, arms} : Axes{2, arms};
-  axes = per_arm ? stack : is_batch ? Axes{2, contexts.count} : Axes{1};
-  if (shared.cols > 0) shared_axes = stack;
-}
-
-Request& Request::filtered(const Filter& given, Index m, Index arms) {
-  const auto axes_of = [&](auto values) {
-    if (values.data == nullptr) return Axes{};
-    return m != 1 && values.size == m * arms ? Axes{2, m, arms} : Axes{1, values.size};
-  };
-  filter = given;
-  mask_axes = axes_of(given.available);
-  offset_axes = axes_of(given.offset);
-  return *this;
-}
-
 void require_positions(Span<const Index> positions, const Shape& shape) {
   const Index count = shape.models();
   for (const Index i : positions) {

@@ -33,12 +33,12 @@ void fail_offset(double value, const std::string& where) {
 
 void Filters::check() {
   const Filter& given = request_.filter;
+  const Index m = extent_.decisions;
   const bool is_batch = extent_.is_batch, named = extent_.is_named;
   const auto require_each_arm = [&](const char* name, const Axes& axes, const char* unit) {
     if (axes.ndim == 0) return;
     if (axes.ndim > (is_batch ? 2 : 1)) fail(name, " must have shape (K,), or in a batch (m, K)");
-    if (axes.ndim == 2)
-      require_row_each(name, axes, extent_.decisions, named ? "context" : "decision");
+    if (axes.ndim == 2) require_row_each(name, axes, m, named ? "context" : "decision");
     const Index size = axes.ndim == 2 ? axes.second : axes.first;
     if (named) require_all_arms(name, size, extent_.arms);
     require_size(name, size, extent_.arms, unit);
@@ -50,10 +50,10 @@ void Filters::check() {
   if (!is_batch && given.exclude_starts.size + given.among_starts.size > 0) {
     fail("among and exclude must each be one flat list, since this call is one decision");
   }
-  require_starts("exclude", given.exclude_starts, given.exclude.size, extent_.decisions);
+  require_starts("exclude", given.exclude_starts, given.exclude.size, m);
   if (given.among) sort_among();
   if (given.offset.size == 0) return;
-  const Index count = offsets_vary() ? extent_.decisions : 1;
+  const Index count = offsets_vary() ? m : 1;
   largest_.emplace(count);
   for (Index row = 0; row < count; ++row) (*largest_)[row] = largest_offset(row);
 }

@@ -84,7 +84,13 @@ struct Request {
   Request() = default;
   Request(const Arms& arms) : features(arms), axes{2, arms.matrix.rows} {}
   // For a policy with this many named arms.
-  Request(const Contexts& contexts, Index arms);
+  Request(const Contexts& contexts, Index arms)
+      : features(contexts.rows), per_arm(contexts.per_arm), shared(contexts.shared) {
+    const bool is_batch = contexts.batch || contexts.count != 1;
+    const Axes stack = is_batch ? Axes{3, contexts.count, arms} : Axes{2, arms};
+    axes = per_arm ? stack : is_batch ? Axes{2, contexts.count} : Axes{1};
+    if (shared.cols > 0) shared_axes = stack;
+  }
 
   // Among feature vectors: whether each decision has its own matrix, or its own user.
   bool is_stacked() const { return axes.ndim == 3; }
@@ -99,7 +105,16 @@ struct Request {
   bool is_padded() const { return fill || (is_slate && wants_table()); }
 
   // Takes a filter, whose mask and offsets have K values, or K for each of m decisions.
-  Request& filtered(const Filter& given, Index m, Index arms);
+  Request& filtered(const Filter& given, Index m, Index arms) {
+    const auto axes_of = [&](auto values) {
+      if (values.data == nullptr) return Axes{};
+      return m != 1 && values.size == m * arms ? Axes{2, m, arms} : Axes{1, values.size};
+    };
+    filter = given;
+    mask_axes = axes_of(given.available);
+    offset_axes = axes_of(given.offset);
+    return *this;
+  }
 };
 
 // The size of a request, once its shapes have been checked.

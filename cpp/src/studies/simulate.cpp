@@ -15,14 +15,13 @@ using namespace detail;
 
 namespace detail {
 
-// What the engine needs to know of a policy and its bandits.
+// What the engine needs to know of a policy, its bandits and a plan.
 struct Study {
   // Starts a group of runs, as `start_runs` does.
   std::function<std::unique_ptr<RunGroup>(const Plan&, Index first, Index count)> start;
   double round_cost = 0;     // at worst, in cycles
   bool interleaves = false;  // whether runs are faster together, one in each vector lane
-  // The readings besides the regret.
-  bool has_potential = false, has_radius = false, has_coverage = false;
+  Traces traces;             // with room for each reading that applies
 };
 
 }  // namespace detail
@@ -31,29 +30,50 @@ namespace {
 
 constexpr double burst_cycles = 1e7;  // between two looks at the clock
 
-Study study_of(const Policy& policy, std::vector<LinearBandit> bandits) {
+// Checks a plan for this many bandits, and returns how many readings of one kind it takes.
+Index count_readings(const Plan& plan, Index bandits) {
+  require_positive("runs", plan.runs);
+  require_positive("the number of checkpoints", length(plan.checkpoints));
+  Index previous = 0;
+  for (const Index round : plan.checkpoints) {
+    if (round <= previous) fail("checkpoints must increase from 1, got ", round);
+    previous = round;
+  }
+  const Index readings = array_size(plan.runs, length(plan.checkpoints));
+  require_memory("the results", 32 * static_cast<double>(readings));
+  if (bandits != 1) require_size("bandits", bandits, plan.runs, "entries, or one");
+  return readings;
+}
+
+Study study_of(const Policy& policy, std::vector<LinearBandit> bandits, const Plan& plan) {
+  const Index readings = count_readings(plan, length(bandits));
   if (policy.shape().arms || policy.shape().members) {
     fail("a LinearBandit needs a LinUCB or a LinTS");
   }
   const Index d = policy.dim();
   Study study;
-  study.has_potential = true;
-  study.has_radius = study.has_coverage = policy.method() == Method::ucb;
+  bool has_coverage = policy.method() == Method::ucb;
   for (const LinearBandit& bandit : bandits) {
     require_size("the bandit", bandit.dim(), d, "features, as the policy has");
     const Index arms = bandit.arms() ? bandit.offer().value_or(bandit.arms()->size()) : 100 * d;
     study.round_cost = std::max(study.round_cost, choice_cost(d, arms) + update_cost(d));
-    study.has_coverage = study.has_coverage && bandit.changes().empty();
+    has_coverage = has_coverage && bandit.changes().empty();
   }
+  study.traces.regret.resize(readings);
+  study.traces.potential.resize(readings);
+  study.traces.log_det_ratio.resize(readings);
+  if (policy.method() == Method::ucb) study.traces.radius.resize(readings);
+  if (has_coverage) study.traces.covered.resize(plan.runs);
   const bool same_arms = bandits.size() == 1 && bandits[0].arms() && !bandits[0].offer();
   study.interleaves = same_arms && policy.interleaves_on(*bandits[0].arms());
-  study.start = [policy, all = std::move(bandits)](const Plan& plan, Index first, Index count) {
-    return start_runs(policy, all[first % length(all)], plan, first, count);
+  study.start = [policy, all = std::move(bandits)](const Plan& own, Index first, Index count) {
+    return start_runs(policy, all[first % length(all)], own, first, count);
   };
   return study;
 }
 
-Study study_of(const Policy& policy, std::vector<ContextualBandit> bandits) {
+Study study_of(const Policy& policy, std::vector<ContextualBandit> bandits, const Plan& plan) {
+  const Index readings = count_readings(plan, length(bandits));
   if (!policy.shape().arms || policy.models().coupling()) {
     fail("a ContextualBandit needs a DisjointLinUCB or a DisjointLinTS");
   }
@@ -62,38 +82,15 @@ Study study_of(const Policy& policy, std::vector<ContextualBandit> bandits) {
   for (const ContextualBandit& bandit : bandits) {
     require_size("the bandit", bandit.dim(), d, "features, as the policy has");
     require_size("the bandit", bandit.n_arms(), arms, "arms, as the policy has");
+    bandit.require_rounds(plan.checkpoints.back());
   }
   Study study;
+  study.traces.regret.resize(readings);
   study.round_cost = choice_cost(d, (1 + call_rows) * arms) + update_cost(d);
-  study.start = [policy, all = std::move(bandits)](const Plan& plan, Index run, Index /*count*/) {
-    return start_run(policy, all[run % length(all)], plan, run);
+  study.start = [policy, all = std::move(bandits)](const Plan& own, Index run, Index /*count*/) {
+    return start_run(policy, all[run % length(all)], own, run);
   };
   return study;
-}
-
-void require_plan(const Plan& plan, Index bandits) {
-  require_positive("runs", plan.runs);
-  require_positive("the number of checkpoints", length(plan.checkpoints));
-  Index previous = 0;
-  for (const Index round : plan.checkpoints) {
-    if (round <= previous) fail("checkpoints must increase from 1, got ", round);
-    previous = round;
-  }
-  const double cells =
-      static_cast<double>(plan.runs) * static_cast<double>(plan.checkpoints.size());
-  require_memory("the results", 32 * cells);
-  if (bandits != 1) require_size("bandits", bandits, plan.runs, "entries, or one");
-}
-
-Traces blank_traces(const Study& study, const Plan& plan) {
-  const Index cells = plan.runs * length(plan.checkpoints);
-  Traces traces;
-  traces.regret.resize(cells);
-  traces.potential.resize(study.has_potential ? cells : 0);
-  traces.log_det_ratio.resize(study.has_potential ? cells : 0);
-  traces.radius.resize(study.has_radius ? cells : 0);
-  traces.covered.resize(study.has_coverage ? plan.runs : 0);
-  return traces;
 }
 
 }  // namespace
@@ -101,14 +98,8 @@ Traces blank_traces(const Study& study, const Plan& plan) {
 class Simulation::Engine {
  public:
   template <class Bandit>
-  Engine(const Policy& policy, std::vector<Bandit> bandits, Plan plan) : plan_(std::move(plan)) {
-    require_plan(plan_, length(bandits));
-    if constexpr (std::is_same_v<Bandit, ContextualBandit>) {
-      for (const Bandit& bandit : bandits) bandit.require_rounds(plan_.checkpoints.back());
-    }
-    study_ = study_of(policy, std::move(bandits));
-    traces = blank_traces(study_, plan_);
-
+  Engine(const Policy& policy, std::vector<Bandit> bandits, Plan plan)
+      : plan_(std::move(plan)), study_(study_of(policy, std::move(bandits), plan_)) {
     const double rounds =
         static_cast<double>(plan_.runs) * static_cast<double>(plan_.checkpoints.back());
     workers_.resize(std::min<Index>(threads_for(study_.round_cost * rounds), plan_.runs));
@@ -135,7 +126,8 @@ class Simulation::Engine {
     return next_run_ < plan_.runs || std::any_of(workers_.begin(), workers_.end(), busy);
   }
 
-  Traces traces;
+  Traces& traces() { return study_.traces; }
+
   std::atomic<Index> played{0};
 
  private:
@@ -165,7 +157,7 @@ class Simulation::Engine {
       const Index rounds = std::min(end, mark) - worker.round;
       worker.group->advance(rounds);
       worker.round += rounds;
-      if (worker.round == mark) worker.group->take_readings(traces, worker.checkpoint++);
+      if (worker.round == mark) worker.group->take_readings(study_.traces, worker.checkpoint++);
     }
     if (end == plan_.checkpoints.back()) worker.group.reset();
     return true;
@@ -189,7 +181,7 @@ Simulation::~Simulation() = default;
 
 bool Simulation::advance(double seconds) { return engine_->advance(seconds); }
 Index Simulation::rounds_played() const { return engine_->played; }
-const Traces& Simulation::traces() const { return engine_->traces; }
-Traces Simulation::take_traces() { return std::exchange(engine_->traces, {}); }
+const Traces& Simulation::traces() const { return engine_->traces(); }
+Traces Simulation::take_traces() { return std::exchange(engine_->traces(), {}); }
 
 }  // namespace linucb

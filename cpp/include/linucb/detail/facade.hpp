@@ -167,8 +167,7 @@ class PerArmFacade : public Facade {
   // As `top_k`, with the chance that each arm had of its place.
   Slates choose_slate(const Contexts& contexts, const Places& places, const Filter& filter = {},
                       Index draws = default_draws);
-  // The chance that `top_k` puts each arm in each place, m × k × K. The random stream does not
-  // move.
+  // The chance that `top_k` puts each arm in each place, m × k × K. The stream does not move.
   std::vector<double> slate_probabilities(const Contexts& contexts, const Places& places,
                                           const Filter& filter = {}, Index draws = default_draws);
   // These write each arm's estimated reward, and the width of that estimate, m × K.
