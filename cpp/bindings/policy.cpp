@@ -126,6 +126,18 @@ std::vector<double> sample(Policy& policy) {
   return theta;
 }
 
+void reset(SharedPolicy& self) {
+  changing(&LabelledPolicy::reset, Effort::quadratic)(self);
+  self.members_copied = 0;
+}
+
+std::unique_ptr<SharedPolicy> copy_of(SharedPolicy& self) {
+  auto copy =
+      with_policy(self, Effort::quadratic, [](const LabelledPolicy& p) { return share(p); });
+  copy->members_copied = self.members_copied.load();
+  return copy;
+}
+
 void merge(SharedPolicy& self, SharedPolicy& other, bool add_arms) {
   // The other policy is copied, so that no thread holds two locks.
   const auto theirs =
@@ -143,13 +155,6 @@ py::object settings(SharedPolicy& self) {
     return std::pair(p.policy().settings(), p.policy().prior().given());
   });
   return to_dict(own) | to_dict(prior);
-}
-
-void assign(SharedPolicy& self, const py::dict& changes) {
-  Settings given;
-  from_dict(changes, given);
-  if (given.alpha) changing(&Policy::set_alpha, Effort::brief)(self, *given.alpha);
-  if (given.epsilon) changing(&Policy::set_epsilon, Effort::brief)(self, *given.epsilon);
 }
 
 py::tuple state(SharedPolicy& self) {
@@ -190,7 +195,9 @@ PolicyClass bind_policy(py::module_& module) {
       "shared_dim", [](const SharedPolicy& self) { return self.shape.shared_dim.value_or(0); });
   cls.def_property_readonly("is_open", [](const SharedPolicy& self) { return self.shape.is_open; });
   cls.def("address", [](SharedPolicy& self) { return py::capsule(&self); });
-  cls.def("settings", settings).def("assign", assign);
+  cls.def("settings", settings)
+      .def("set_alpha", changing(&Policy::set_alpha, Effort::brief))
+      .def("set_epsilon", changing(&Policy::set_epsilon, Effort::brief));
 
   cls.def("ridge", locked(&Policy::ridge))
       .def("theta_bound", locked(&Policy::theta_bound))
@@ -229,12 +236,11 @@ PolicyClass bind_policy(py::module_& module) {
       .def("merge", merge)
       .def("forget", changing(&Policy::forget, Effort::cubic))
       .def("reseed", locked(&Policy::reseed))
-      .def("reset", changing(&LabelledPolicy::reset, Effort::quadratic))
+      .def("reset", reset)
       .def("clear_cache", locked(&Policy::clear_cache));
 
-  const auto copy = +[](const LabelledPolicy& p) { return share(p); };
   const auto widened = +[](const LabelledPolicy& p, Index dim) { return share(p.widened(dim)); };
-  cls.def("copy", locked(copy, Effort::quadratic))
+  cls.def("copy", copy_of)
       .def("widened", locked(widened, Effort::quadratic))
       .def("member", member)
       .def("state", state)

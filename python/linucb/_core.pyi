@@ -178,7 +178,8 @@ class Policy:
 
     # Settings are numbers, strings and float64 arrays. One that does not apply is left out.
     def settings(self) -> dict[str, Any]: ...
-    def assign(self, settings: Mapping[str, Any]) -> None: ...  # only alpha and epsilon
+    def set_alpha(self, alpha: float) -> None: ...
+    def set_epsilon(self, epsilon: float) -> None: ...
 
     # Readings
     def address(self) -> object:
@@ -309,7 +310,8 @@ def student_quantile(degrees: float, level: float) -> float: ...
 
 # Logs
 
-class LogError(ValueError): ...
+class LogError(ValueError):
+    """A log is shown not to support the answer. The message names the cause and the cure."""
 
 def check_outcomes(
     rows: int,

@@ -89,6 +89,18 @@ def test_each_copy_of_a_member_draws_anew_and_a_seed_repeats_them_all():
         assert set(choices(module, 2)) == set(choices(module, None)) == set(range(5))
 
 
+@pytest.mark.parametrize("module", [linucb, linucb.reference])
+def test_the_draws_of_copied_members_go_on_in_a_copy_and_start_again_after_reset(module):
+    def choices(vector):
+        return [vector[1].select(np.ones((50, 1))) for _ in range(9)]
+
+    vector = module.VectorLinUCB(1, 2, ties="random", seed=1)
+    first = choices(vector)
+    assert choices(vector.copy()) == choices(vector) != first
+    vector.reset()
+    assert choices(vector) == first
+
+
 @pytest.mark.parametrize("member", [3, np.int32(3), np.array(3)])
 def test_one_number_gives_the_call_of_a_lin_ucb(rng, member):
     vector, arms = trained(rng), sphere(rng, 50, D)

@@ -113,7 +113,7 @@ class Settings(Native):
 
     @epsilon.setter
     def epsilon(self, value: float) -> None:
-        self._compiled.assign({"epsilon": _input.number(value, "epsilon")})
+        self._compiled.set_epsilon(_input.number(value, "epsilon"))
 
 
 class UpperBound(Settings):
@@ -132,7 +132,7 @@ class UpperBound(Settings):
 
     @alpha.setter
     def alpha(self, value: float) -> None:
-        self._compiled.assign({"alpha": _input.number(value, "alpha")})
+        self._compiled.set_alpha(_input.number(value, "alpha"))
 
     @property
     def ties(self) -> Ties:

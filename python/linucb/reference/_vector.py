@@ -44,6 +44,7 @@ class VectorLinUCB(Policy, UCBSettings):
         return self._first_n is None
 
     def _start(self) -> None:
+        self._members_copied = 0
         self._members = {i: self._new_member() for i in range(self._first_n or 0)}
         self._show_members()
 
