@@ -53,11 +53,16 @@ def test_policies_past_the_budget_search_without_state(rng, in_use):
     assert in_use() == 0
 
 
-def test_a_lower_budget_takes_effect_at_each_policy_s_next_choice(rng, in_use):
+@pytest.mark.parametrize(
+    "offer", [{}, {"among": [3, 7]}, {"available": np.arange(K) < 5}], ids=["all", "among", "mask"]
+)
+def test_a_lower_budget_takes_effect_at_each_policy_s_next_choice(rng, in_use, offer):
     arm_set = ArmSet(sphere(rng, K, D))
     policy = play(LinUCB(D, alpha=1), arm_set)
     linucb.set_cache_budget(0)
     assert (linucb.get_cache_budget(), in_use() > 0) == (0, True)
+    policy.select(arm_set, **offer)
+    assert in_use() == 0
     play(policy, arm_set, 30)
     assert in_use() == 0
 

@@ -16,15 +16,7 @@ ArmSet::ArmSet(std::shared_ptr<const Catalogue> catalogue)
 
 VectorView ArmSet::operator[](Index i) const { return catalogue_->row_at(i); }
 
-const MatrixView& ArmSet::features() const {
-  if (catalogue_->is_contiguous()) return matrix_;
-  auto known = std::atomic_load(&catalogue_->stacked);
-  if (known) return known->features;
-  const auto own = std::make_shared<Catalogue::Stacked>();
-  own->features = catalogue_->stack(own->storage);
-  const bool first = std::atomic_compare_exchange_strong(&catalogue_->stacked, &known, {own});
-  return first ? own->features : known->features;
-}
+const MatrixView& ArmSet::features() const { return catalogue_->features(); }
 
 ArmSet ArmSet::extended(const MatrixView& features) const {
   const bool adds_nothing = features.rows == 0 && features.cols == dim();

@@ -28,6 +28,11 @@ const Segment& segment_with(const Catalogue& catalogue, Index row) {
   return **segment;
 }
 
+const Label& id_of_row(const Catalogue& catalogue, Index row) {
+  const Segment& segment = segment_with(catalogue, row);
+  return segment.ids.list()[row - segment.first];
+}
+
 // The live row that has this ID. Only the last row that was given an ID can be live.
 std::optional<Index> row_with(const Catalogue& catalogue, const Label& id, std::uint64_t hash) {
   for (auto segment = catalogue.segments.rbegin(); segment != catalogue.segments.rend();
@@ -40,13 +45,32 @@ std::optional<Index> row_with(const Catalogue& catalogue, const Label& id, std::
   return std::nullopt;
 }
 
-// The IDs of new rows, which are counted in `kinds`.
+// Checks the IDs of new rows, and counts them in `kinds`.
 Ids new_ids(std::vector<Label> given, Index rows, LabelKinds& kinds) {
   require_size("ids", length(given), rows, "IDs, one for each row of features");
   Ids ids(std::move(given));
   if (ids.repeated() != nullptr) fail_repeated(*ids.repeated());
   for (const Label& id : ids.list()) ++kinds[id];
   return ids;
+}
+
+// The value of a cache that is filled on first use. If threads race, all get the first one's value.
+template <class T, class Make>
+const T& cached(std::shared_ptr<const T>& cache, const Make& make) {
+  std::shared_ptr<const T> known = std::atomic_load(&cache);
+  if (known) return *known;
+  const std::shared_ptr<const T> own = make();
+  return std::atomic_compare_exchange_strong(&cache, &known, own) ? *own : *known;
+}
+
+// A copy of the rows of all positions.
+std::shared_ptr<const Catalogue::Stacked> stack_rows(const Catalogue& catalogue) {
+  const auto all = std::make_shared<Catalogue::Stacked>();
+  all->features = catalogue.segments[0]->rows.slice(0, catalogue.size());
+  all->storage.resize(catalogue.size() * row_bytes(all->features));
+  all->features.values.data = all->storage.data();
+  catalogue.gather(all_but({}, catalogue.size()), all->storage.data());
+  return all;
 }
 
 // Merging.
@@ -56,8 +80,8 @@ struct Run {
   Index begin, end;
 };
 
-// The last of these segments, and those before it that are not much larger than all that follow
-// them. It is empty unless there are at least `least`.
+// The run to merge at the end of `among`: its last segment, and those before it that are not much
+// larger than all that follow them. The run is empty if it has fewer than `least` segments.
 Run mergeable(const Catalogue& catalogue, Run among, Index least) {
   Index begin = among.end - 1;
   for (; begin > among.begin; --begin) {
@@ -68,9 +92,9 @@ Run mergeable(const Catalogue& catalogue, Run among, Index least) {
   return {among.end - begin >= least ? begin : among.end, among.end};
 }
 
-// What must be merged before a segment is added, the later run first. Small segments at the end are
-// merged at once. Large ones wait until there are several and another has followed them, so that
-// only a branch that has itself added many rows can need a large merge of its own.
+// The runs that must be merged before a segment is added, the later run first. Small segments at
+// the end are merged at once. Large ones wait until there are several and another has followed
+// them, so that many sets that each add a few rows to the same one can share the merge.
 std::array<Run, 2> runs_to_merge(const Catalogue& catalogue) {
   const Index count = length(catalogue.segments);
   Index large = count - 1;  // the last large segment
@@ -96,6 +120,7 @@ SharedSegment joined(const Catalogue& catalogue, Run run, const MatrixView* rows
                                    catalogue.has_ids() ? Ids(std::move(ids)) : Ids());
 }
 
+// `joined`, by way of the cache in the run's last segment.
 SharedSegment merged(const Catalogue& catalogue, Run run) {
   SharedSegment& known = catalogue.segments[run.end - 1]->merged;
   SharedSegment result = std::atomic_load(&known);
@@ -105,18 +130,17 @@ SharedSegment merged(const Catalogue& catalogue, Run run) {
   return result;
 }
 
-// Tidying: taking the retired rows out of the search.
+// Compacting: taking the retired rows out of the search.
 
-Index count_searched_in_vain(const Catalogue& catalogue) {
+Index count_searched_retired(const Catalogue& catalogue) {
   return catalogue.searched() - catalogue.live();
 }
 
-SharedCatalogue tidy(const Catalogue& catalogue) {
+SharedCatalogue compact(const Catalogue& catalogue) {
   if (catalogue.has_ids()) {
     std::vector<Label> ids(catalogue.size());
     for (Index i = 0; i < length(ids); ++i) ids[i] = catalogue.id_at(i);
-    Buffer<char> storage;
-    return Catalogue::of(catalogue.stack(storage), std::move(ids));
+    return Catalogue::of(stack_rows(catalogue)->features, std::move(ids));
   }
   Catalogue thinned{catalogue.segments, catalogue.retired};
   for (SharedSegment& segment : thinned.segments) {
@@ -127,29 +151,26 @@ SharedCatalogue tidy(const Catalogue& catalogue) {
   return std::make_shared<const Catalogue>(std::move(thinned));
 }
 
-// What a change starts from: the catalogue, or once a third of what it searches is retired, a tidy
-// one. Its branches all share that, and their search state with it.
+// What a change starts from: the catalogue itself, or its compacted form once a third of the rows
+// that it searches are retired. That form is cached, so all the sets derived from this one share
+// its segments, and a policy's search state for them.
 const Catalogue& start_of_change(const Catalogue& catalogue) {
-  if (2 * count_searched_in_vain(catalogue) <= catalogue.live()) return catalogue;
-  SharedCatalogue known = std::atomic_load(&catalogue.tidied);
-  if (known) return *known;
-  const SharedCatalogue own = tidy(catalogue);
-  return std::atomic_compare_exchange_strong(&catalogue.tidied, &known, own) ? *own : *known;
+  if (2 * count_searched_retired(catalogue) <= catalogue.live()) return catalogue;
+  return cached(catalogue.compacted, [&] { return compact(catalogue); });
 }
 const Catalogue& start_of_change(const Catalogue&&) = delete;  // the result would dangle
 
-// Ends a change by retiring these rows, which with IDs are live and distinct. One that leaves over
-// half of the searched rows retired has been large, and so pays for a tidying of its own.
+// Ends a change by retiring these rows, which with IDs are live and distinct. Only a large change
+// can leave over half of the searched rows retired, so it can afford to compact its result.
 SharedCatalogue end_of_change(Catalogue next, Span<const Index> rows) {
   if (rows.size > 0) {
     next.retired =
         std::make_shared<Retired>(next.retired ? next.retired->with(rows) : Retired().with(rows));
   }
   for (Index i = 0; next.has_ids() && i < rows.size; ++i) {
-    const Segment& segment = segment_with(next, rows[i]);
-    --(*next.id_kinds)[segment.ids.list()[rows[i] - segment.first]];
+    --(*next.id_kinds)[id_of_row(next, rows[i])];
   }
-  if (count_searched_in_vain(next) > next.live()) return tidy(next);
+  if (count_searched_retired(next) > next.live()) return compact(next);
   return std::make_shared<const Catalogue>(std::move(next));
 }
 
@@ -180,14 +201,15 @@ SharedCatalogue Catalogue::extended(const MatrixView& features,
   Ids own = ids ? new_ids(*std::move(ids), features.rows, *next.id_kinds) : Ids();
   std::vector<Index> replaced;
   for (const Label& id : own.list()) {
-    if (const std::optional<Index> row = row_with(start, id, Ids::hash(id)))
+    if (const std::optional<Index> row = row_with(start, id, Ids::hash(id))) {
       replaced.push_back(*row);
+    }
   }
 
   std::vector<SharedSegment>& list = next.segments;
   list.reserve(start.segments.size() + 1);
   list = start.segments;
-  if (list.back()->rows.rows + features.rows <= min_rows) {  // a short end takes them in at once
+  if (list.back()->rows.rows + features.rows <= min_rows) {  // then the last segment takes them in
     list.back() = joined(start, {length(list) - 1, length(list)}, &features, own);
     return end_of_change(std::move(next), replaced);
   }
@@ -227,7 +249,7 @@ Index Catalogue::searched() const {
 }
 
 Index Catalogue::rows_to_copy(Index count) const {
-  Index sum = 2 * (count_searched_in_vain(*this) + count) > live() ? live() : 0;
+  Index sum = 2 * (count_searched_retired(*this) + count) > live() ? live() : 0;
   for (const auto [begin, end] : runs_to_merge(*this)) {
     if (begin < end) sum += segments[end - 1]->end() - segments[begin]->first;
   }
@@ -241,9 +263,7 @@ VectorView Catalogue::row_at(Index position) const {
 }
 
 const Label& Catalogue::id_at(Index position) const {
-  const Index row = numbering().row_at(position);
-  const Segment& segment = segment_with(*this, row);
-  return segment.ids.list()[row - segment.first];
+  return id_of_row(*this, numbering().row_at(position));
 }
 
 std::optional<Index> Catalogue::position_of(const Label& id, std::uint64_t hash) const {
@@ -252,7 +272,7 @@ std::optional<Index> Catalogue::position_of(const Label& id, std::uint64_t hash)
 }
 
 void Catalogue::gather(Span<const Index> positions, void* out) const {
-  const std::size_t bytes = dim() * (is_float32() ? sizeof(float) : sizeof(double));
+  const Index bytes = row_bytes(segments[0]->rows);
   for (Index i = 0; i < positions.size; ++i) {
     poll_at_row(i);
     const Index position = require_between<Index>("a row number", positions[i], 0, size() - 1);
@@ -260,12 +280,9 @@ void Catalogue::gather(Span<const Index> positions, void* out) const {
   }
 }
 
-MatrixView Catalogue::stack(Buffer<char>& storage) const {
-  storage.resize(size() * dim() * (is_float32() ? sizeof(float) : sizeof(double)));
-  gather(all_but({}, size()), storage.data());
-  MatrixView all = segments[0]->rows.slice(0, size());
-  all.values.data = storage.data();
-  return all;
+const MatrixView& Catalogue::features() const {
+  if (is_contiguous()) return segments[0]->rows;
+  return cached(stacked, [&] { return stack_rows(*this); }).features;
 }
 
 }  // namespace linucb::detail

@@ -14,8 +14,7 @@ constexpr double max_square = 0.99;  // a longer centre would magnify the bound'
 // A bound at a centre p costs as much as scoring this many rows, and spares a share of about ‖p‖⁴.
 constexpr double bound_cost = 24;
 
-// Writes the sum of x/‖x‖, and each ‖x‖. Only speed depends on them, so the rows' precision will
-// do.
+// Writes the sum of x/‖x‖, and each ‖x‖. Only speed depends on them, so float32 will do.
 template <class T>
 void add_directions(const MatrixView& rows, double* sum, double* norms) {
   const Scratch<T> space(2 * rows.cols);

@@ -4,9 +4,9 @@
 
 namespace linucb::detail {
 
-// Writes the mean of x/‖x‖ over a sample of the rows, at which a LinearBound is to touch the
-// scores. It is 0 if it would spare too few of these rows a score. The rows are dense, and there is
-// at least one. Returns a typical ‖x‖: the sample's upper quartile.
+// Writes the rows' centre, which is the point p of a LinearBound: about the mean of x/‖x‖ over a
+// sample. The centre is 0 if a bound at it would save too few scores. It returns a typical ‖x‖, the
+// sample's upper quartile. The rows must be dense, and there must be at least one.
 double find_centre(const MatrixView& rows, double* centre);
 
 }  // namespace linucb::detail

@@ -15,12 +15,12 @@ namespace {
 
 constexpr Index scale_sample = 256;  // rows that set the scale of each column
 constexpr int max_code = 127;
-// For each entry, in units of its row's scale. It covers the float32 arithmetic of `encode`, and
-// the rounding of a mean and of its bound, in float32 too.
+// Added to the error of each entry, in units of its row's scale. It covers the float32 arithmetic
+// of `encode`, and the rounding of a mean and of its bound, in float32 too.
 constexpr double rounding = 1e-3;
 
-// Taking a common part off rows that all point nearly one way leaves more bits for their
-// differences.
+// The point to subtract from every row. It is 0 unless the rows all point nearly one way. Then
+// subtracting their common part leaves more bits for their differences.
 std::vector<float> origin_of(const MatrixView& rows) {
   constexpr double crowded = 0.6;  // ‖centre‖²
   Eigen::VectorXd centre(rows.cols);
@@ -32,7 +32,7 @@ std::vector<float> origin_of(const MatrixView& rows) {
 }
 
 // One over each column's size: the median of its largest entries in three samples, so that a rare
-// outlier coarsens only its own row. A column that they do not show counts as the smallest one.
+// outlier coarsens only its own row. A column that is 0 in all three counts as the smallest one.
 std::vector<float> column_factors(const MatrixView& rows, const std::vector<float>& origin) {
   Eigen::ArrayX3d largest = Eigen::ArrayX3d::Zero(rows.cols, 3);
   for (Index i = 0, n = 0; i < rows.rows; i += rows.rows / scale_sample + 1, ++n) {
@@ -50,7 +50,7 @@ std::vector<float> column_factors(const MatrixView& rows, const std::vector<floa
   return factors;
 }
 
-// Returns the largest squared error.
+// Writes the integers and scales of some rows, and returns the largest squared error of a row.
 template <class T>
 float encode(const MatrixView& rows, Index first, Index count, Codes& codes) {
   const Index d = rows.cols;

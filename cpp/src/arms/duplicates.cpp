@@ -8,7 +8,7 @@ namespace linucb::detail {
 namespace {
 
 // An open-addressed table of rows. A slot holds a row number plus one, under as many bits of the
-// row's hash as fit. Probing gives up early.
+// row's hash as fit. A row that finds no place in `probes` slots is not stored.
 class RowTable {
  public:
   explicit RowTable(const MatrixView& rows) : rows_(rows), slots_(rows.rows * 3 / 2 + probes, 0) {
@@ -36,9 +36,7 @@ class RowTable {
     return ((hash >> 32U) * static_cast<std::uint64_t>(rows_.rows * 3 / 2)) >> 32U;
   }
   bool equal(Index a, Index b) const {
-    const std::size_t bytes =
-        rows_.cols * (rows_.values.is_float32 ? sizeof(float) : sizeof(double));
-    return std::memcmp(rows_.row(a).values.data, rows_.row(b).values.data, bytes) == 0;
+    return std::memcmp(rows_.row(a).values.data, rows_.row(b).values.data, row_bytes(rows_)) == 0;
   }
 
   const MatrixView& rows_;
@@ -48,7 +46,8 @@ class RowTable {
 
 }  // namespace
 
-// From the last row to the first. The hash is a random projection.
+// The rows are hashed by a random projection. They are stored from the last to the first, so that
+// each finds the next row of its chain in the table.
 Duplicates::Duplicates(const MatrixView& features) {
   std::vector<double> direction(features.cols);
   Random{}.fill_normal(direction);

@@ -22,15 +22,17 @@ class Ids {
   const std::vector<Label>& list() const { return ids_; }
   // An ID that several rows have, or null.
   const Label* repeated() const { return repeated_ ? &ids_[*repeated_] : nullptr; }
-  // The row, or −1. `hash` is the ID's.
+  // The last row that has this ID, or −1. `hash` is hash(id).
   Index find(const Label& id, std::uint64_t hash) const {
     return Index{slots_[slot_of(id, hash)]} - 1;
   }
-  // The two reads of `find` that miss the cache in a large table. The second needs the first.
+  // In a large table, `find` misses the cache twice: for the slot, and then for the ID that the
+  // slot names. These fetch the two ahead of time, and should be called in that order.
   void prefetch_slot(std::uint64_t hash) const { __builtin_prefetch(&slots_[home(hash)]); }
   void prefetch_id(std::uint64_t hash) const {
-    if (const std::uint32_t slot = slots_[home(hash)]; slot != 0)
+    if (const std::uint32_t slot = slots_[home(hash)]; slot != 0) {
       __builtin_prefetch(&ids_[slot - 1]);
+    }
   }
 
  private:

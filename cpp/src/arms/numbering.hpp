@@ -7,15 +7,17 @@
 
 namespace linucb::detail {
 
-// Which arms the rows that a search visits stand for. They are a catalogue's rows from `first` to
-// `end` − 1, or some of those, and the search counts them from 0.
+// Translates between the three numbers that an arm of a catalogue has:
 //
-// An arm's position is its row. But in a set with IDs it is the number of live rows before that.
+//   its row        in the catalogue, where retired rows count
+//   its position   which users see: its row, or in a set with IDs the number of live rows before
+//   that as visited     by a search, which counts from 0 the rows `first` to `end` − 1, or their
+//   `picks`
 struct Numbering {
   Index first = 0, end = 0;
-  const Retired* retired = nullptr;              // null if no row is
+  const Retired* retired = nullptr;              // null if no row is retired
   bool skips_retired = false;                    // whether positions count the live rows alone
-  const Buffer<std::uint32_t>* picks = nullptr;  // if only some are visited: those, less `first`
+  const Buffer<std::uint32_t>* picks = nullptr;  // the rows visited, less `first`; null for all
 
   Index row_of(Index visited) const {
     return first + (picks != nullptr ? (*picks)[visited] : visited);

@@ -24,11 +24,13 @@ class Retired {
   // The live row that has this many before it, in O(log K).
   Index live_row(Index position) const;
 
+  // A copy that has these rows too.
   Retired with(Span<const Index> rows) const;
-  // Whether it has all that the other has of rows begin, ..., end − 1. Rows just outside may count.
+  // Whether it has every row from `begin` to `end` − 1 that `other` has. It compares whole words,
+  // so a row just outside that range may also make it false.
   bool covers(const Retired& other, Index begin, Index end) const;
   std::vector<Index> list() const;
-  // Calls visit(row) for each, in order.
+  // Calls visit(row) for each retired row, in order.
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (Index first = 0, left = count(); left > 0; first += 64) {
@@ -36,7 +38,7 @@ class Retired {
       for (; word != 0; word &= word - 1, --left) visit(first + __builtin_ctzll(word));
     }
   }
-  // The live rows from begin to end − 1, less `begin`.
+  // The live rows from `begin` to `end` − 1, counted from `begin`.
   Buffer<std::uint32_t> live_rows(Index begin, Index end) const;
 
  private:
@@ -49,7 +51,7 @@ class Retired {
   const Page& page(Index number) const;
 
   std::vector<std::shared_ptr<const Page>> pages_;  // null for a page of zeros
-  std::vector<Index> counts_{0};                    // of the rows before each page, and of all
+  std::vector<Index> counts_{0};  // of the retired rows before each page, then all
 };
 
 }  // namespace linucb::detail

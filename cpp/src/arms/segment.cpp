@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index min_coded_dim = 24;  // row by row, the codes of narrower rows would save little
 
+// Copies a matrix to row-major, and returns the end of the copy. It refuses to round a value.
 template <class From, class To>
 To* copy_rows(const MatrixView& source, To* to) {
   const Index d = source.cols;
@@ -58,7 +59,7 @@ MatrixView stack(Span<const MatrixView> parts, bool is_float32, Buffer<char>& st
 
 // Copies some rows of a row-major matrix, and returns the result.
 MatrixView gather(const MatrixView& rows, Span<const std::uint32_t> picks, Buffer<char>& storage) {
-  const Index bytes = rows.cols * (rows.values.is_float32 ? sizeof(float) : sizeof(double));
+  const Index bytes = row_bytes(rows);
   storage.resize(picks.size * bytes);
   for (Index i = 0; i < picks.size; ++i) {
     poll(static_cast<double>(rows.cols));
@@ -109,7 +110,8 @@ void Segment::prepare(const MatrixView& given) {
   norms = std::move(lengths);
 }
 
-// Making them costs about `price` scans. After a failure, the wait for the next try doubles.
+// Making the panels costs about `price` scans, so call number `price` makes them. If memory is
+// short, they are tried again each time that the number of calls has doubled.
 const Codes* Segment::code_panels() const {
   constexpr Index price = 16;
   const Codes* known = panels_;

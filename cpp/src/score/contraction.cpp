@@ -12,8 +12,8 @@
 namespace linucb::detail {
 namespace {
 
-// These two write a lower-triangular C with CCᵀ = AAᵀ, for an A of q rows. Sums of products square
-// the condition number, so the first gives up if a row is nearly a combination of the others.
+// Writes a lower-triangular C with CCᵀ = AAᵀ, for an A of q rows, by Cholesky's method. Forming AAᵀ
+// squares the condition number, so it returns false if a row is nearly a combination of the others.
 bool factorise_by_products(const Panels& a, Index q, const Panels& c) {
   const Index n = c.cols;
   const ScratchPanels inverse(n, n);  // C⁻ᵀ, with each row scaled by the length of A's
@@ -29,6 +29,7 @@ bool factorise_by_products(const Panels& a, Index q, const Panels& c) {
   return true;
 }
 
+// Writes the same C from a QR factorisation of Aᵀ, which is slower, but accurate for any A.
 void factorise_by_reflections(const Panels& a, Index q, const Panels& c) {
   const Scratch<> transposed(q * a.cols);
   for (Index j = 0; j < q; ++j) copy({&a(j, 0), a.cols, panel}, &transposed[j * a.cols]);
@@ -75,8 +76,9 @@ void Contraction::require_user(const VectorView& user) {
   }
 }
 
-// Reversing the rows and columns of an upper-triangular factor makes it lower-triangular. The user
-// is scaled by a power of 2, which is exact, so that no square in the factorisation underflows.
+// Writes T. Reversing the rows and columns of an upper-triangular factor makes it lower-triangular.
+// The user is scaled by a power of 2, which is exact, so that no square in the factorisation
+// underflows.
 void Contraction::factorise(const double* model, const VectorView& user) {
   const Index d = user.size * q_;
   poll(static_cast<double>(d) * update_cost(q_));

@@ -5,8 +5,8 @@
 
 namespace linucb::detail {
 
-// What a model of the features u ⊗ a says of the items a, for one user u. It is a model too, of
-// dimension q. With θ as the p × q matrix Θ, and T the triangular factor of W(u ⊗ I),
+// For one user u, a model of the features u ⊗ a reduces to a model of the items a, which have q
+// features. With θ as the p × q matrix Θ, and T the triangular factor of W(u ⊗ I),
 //
 //   ⟨u ⊗ a, θ⟩ = ⟨a, Θᵀu⟩        ‖W(u ⊗ a)‖ = ‖Ta‖.
 //

@@ -15,10 +15,10 @@
 
 namespace linucb::detail {
 
-// score(x) ≤ ⟨x, v⟩ + slope·‖x‖, for the score as it is and as any kernel computes it.
+// score(x) ≤ ⟨x, v⟩ + slope·‖x‖, both for the exact score and for the one that a kernel computes.
 class LinearBound {
  public:
-  // `max_width` is σ. `centre` is p, with ‖p‖² ≤ 0.99, or is empty.
+  // `max_width` is σ. `centre` is p, with ‖p‖² ≤ 0.99, or is empty for p = 0.
   LinearBound(const Factors& model, Index d, double radius, double max_width,
               Span<const double> centre);
 
@@ -37,8 +37,8 @@ class LinearBound {
   double norm_, slope_;  // ‖v‖, and the slope
 };
 
-// What the `ceilings` kernel is to take for a row's length or a slope. It is at least so large as
-// to cover underflow. Where a sum could overflow it is infinite, and so is the ceiling.
+// A row's length or a slope, as the `ceilings` kernel must be given it. It is raised to cover
+// underflow in float32. If a sum could overflow, it becomes infinite, and so does the ceiling.
 inline double for_float32(double size) {
   return size < limit::max_coded ? size + 1 / limit::max_coded : HUGE_VAL;
 }

@@ -11,7 +11,7 @@
 namespace linucb::detail {
 namespace {
 
-// As bytes, since NumPy's booleans need not be 0 or 1.
+// Flags are read as bytes, since NumPy's booleans need not be 0 or 1.
 const std::uint8_t* bytes_of(Span<const bool> flags) {
   return reinterpret_cast<const std::uint8_t*>(flags.data);
 }
@@ -19,7 +19,7 @@ const std::uint8_t* bytes_of(Span<const bool> flags) {
 }  // namespace
 
 Index count_flags(Span<const bool> flags, Index most) {
-  constexpr Index block = 240;  // whose count fits in a byte, which makes the loop a vector one
+  constexpr Index block = 240;  // flags; their count fits in a byte, so the loop is vectorised
   const std::uint8_t* bytes = bytes_of(flags);
   Index count = 0;
   for (Index first = 0; first < flags.size && count <= most; first += block) {
@@ -30,7 +30,7 @@ Index count_flags(Span<const bool> flags, Index most) {
   return count;
 }
 
-// Another thread may have changed the flags since they were counted.
+// It lists at most `count` flags, since another thread may have set more since they were counted.
 Listed::Listed(const Filter& filter, Index count)
     : positions_(filter.among ? filter.among->size : count) {
   if (filter.among) {

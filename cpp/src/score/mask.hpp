@@ -7,13 +7,13 @@
 
 namespace linucb::detail {
 
-// It pays to list the arms on offer, and to visit no other, if they are one in so many.
+// It pays to list the arms on offer, and to visit no other, if they are at most one in this many.
 constexpr Index few_ratio = 8;
 
 // The number of flags that are set. The count may stop once it is above `most`.
 Index count_flags(Span<const bool> flags, Index most);
 
-// The number of flags that are set, if it pays to list those arms; and else −1.
+// The number of flags that are set, if it pays to list those arms. Otherwise −1.
 inline Index count_if_few(Span<const bool> flags) {
   constexpr Index min_arms = 32;
   if (flags.size < min_arms || flags.size > UINT32_MAX) return -1;
@@ -21,7 +21,7 @@ inline Index count_if_few(Span<const bool> flags) {
   return count <= flags.size / few_ratio ? count : -1;
 }
 
-// The length of a filter's `among`, or else the same of its mask.
+// The length of a filter's `among`, or without one, `count_if_few` of its mask.
 inline Index count_if_listed(const Filter& filter) {
   return filter.among ? filter.among->size : count_if_few(filter.available);
 }

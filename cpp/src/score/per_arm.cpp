@@ -52,7 +52,8 @@ void PerArmScorer::compute(Index first, Index count, Index decisions, const Scor
   if (models.coupling()) add_shared(first, count, decisions, out);
 }
 
-// See Coupling. The residuals of many pairs of a decision and an arm are scored together.
+// Adds a hybrid's shared part to the means and the squared widths, as Coupling describes. It scores
+// the residuals of many pairs of a decision and an arm together.
 void PerArmScorer::add_shared(Index first, Index count, Index decisions, const Scores& out) const {
   constexpr Index block = 2 * widest_tile;
   const Coupling& coupling = *models.coupling();

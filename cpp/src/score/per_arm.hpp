@@ -6,14 +6,14 @@
 
 namespace linucb::detail {
 
-// Some of a policy's arms: the position of each, which finds its features, and its model's slot.
+// Some of a policy's named arms. An arm's position finds its features, and its slot its model.
 struct Subset {
-  Index all;  // the number of positions
+  Index all;  // the number of arms that the policy has
   Span<const std::uint32_t> positions;
   const Index* slots;
 };
 
-// Scores the arms of one decision, where each arm has its own model, coupled or not.
+// Scores the arms of one decision, where each arm has its own model. A hybrid adds a shared one.
 struct PerArmScorer {
   const ModelBank& models;
   const Contexts& contexts;
@@ -25,20 +25,24 @@ struct PerArmScorer {
   static constexpr Index grain = 8;
 
   Index size() const { return subset != nullptr ? subset->positions.size : models.size(); }
+  const std::uint32_t* picks() const {
+    return subset != nullptr ? subset->positions.data : nullptr;
+  }
   Index position(Index i) const { return subset != nullptr ? subset->positions[i] : i; }
   double radius(Index i) const { return models.radii()[slot(i)]; }
   double cost() const { return table.mean != nullptr ? 0 : (1 + call_rows) * row_cost(); }
   void score(Index first, Index count, double* out) const;
 
-  // Explains a score that is not finite.
+  // Throws the error for a score that is not finite, which names the input at fault.
   [[noreturn]] void fail_not_finite() const;
 
   // Calls use(scorer, count) on blocks of decisions, perhaps from several threads. The scorer is
-  // for the block's first decision. Several are scored together, which is faster, into its `table`.
-  // `use` itself takes `extra_cycles` for each decision.
+  // for the first of the block's `count` decisions. In a batch, its `table` has the means and
+  // widths of the whole block, since those are computed faster together. `use` itself takes
+  // `extra_cycles` for each decision.
   template <class Use>
   void for_decisions(const Use& use, double extra_cycles = 0) const;
-  // The scorer for a later decision of the same block.
+  // The scorer for the decision that comes i later in the same block.
   PerArmScorer later(Index i) const {
     return {models, contexts, quantity, subset, decision + i, table.from(0, i)};
   }

@@ -1,4 +1,4 @@
-// Bounds on widths from sums in float32, which take half the time.
+// Rough widths: upper bounds on widths from sums in float32, which take half the time.
 #pragma once
 
 #include <cfloat>

@@ -20,7 +20,7 @@ class RowBound {
  public:
   // A pass that takes O(d) for each row pays only if a score costs this many times more.
   static constexpr double min_gain = 2.5;
-  static constexpr Index few_rows = 64;  // which are scanned, however wide they are
+  static constexpr Index few_rows = 64;  // up to this many are scanned, however wide they are
 
   RowBound(const LinearBound& bound, double s, bool is_float32)
       : doubles_(bound.v().size), floats_(bound.v().size) {
@@ -59,7 +59,7 @@ class RowBound {
  private:
   Scratch<double> doubles_;
   Scratch<float> floats_;
-  const void* u_ = nullptr;  // one of those two
+  const void* u_ = nullptr;  // u, in whichever of those two has the rows' precision
   double gamma_ = 0, kappa_ = 0;
   double unit_ = 0;  // Bs
 };

@@ -24,7 +24,7 @@ void score_arms(const Factors& model, Quantity quantity, double radius, const Ar
     const RowScorer scorer{model, radius, quantity, part->rows};
     if (all.skips_retired) {
       const Buffer<std::uint32_t> live = all.retired->live_rows(part->first, part->end());
-      score_all(ListedRowScorer{scorer, live}, out + all.position_of(part->first));
+      score_all(scorer.only(live), out + all.position_of(part->first));
     } else {
       score_all(scorer, out + part->first);
     }

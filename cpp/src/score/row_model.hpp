@@ -9,13 +9,13 @@
 
 namespace linucb::detail {
 
-// A model as it scores the rows of an offer. A young one is worked out, and for crossed arms it is
-// contracted to a model of the items.
+// A model as it scores the rows of an offer. A young model's factors are computed from its history.
+// For crossed arms, the model is contracted to one of the items.
 class RowModel {
  public:
   // The estimator is one of the storage's.
   RowModel(const Storage& storage, const Estimator& estimator, const Arms& arms, bool with_widths);
-  // Means alone.
+  // For means alone, under any θ.
   RowModel(const double* theta, const Arms& arms) : factors_{theta} { contract(arms); }
 
   const Factors& factors() const { return factors_; }
@@ -23,8 +23,9 @@ class RowModel {
 
  private:
   void contract(const Arms& arms) {
-    if (arms.is_crossed())
+    if (arms.is_crossed()) {
       factors_ = items_.emplace(factors_, arms.user, arms.matrix.cols).factors();
+    }
   }
 
   std::optional<YoungModel> young_;
@@ -32,7 +33,8 @@ class RowModel {
   Factors factors_{};
 };
 
-// A number for each position of a matrix or a set. Without IDs, a retired row has one too.
+// Writes the quantity for each position of a matrix or a set. In a set without IDs, a retired row
+// keeps its position, and so is scored too.
 void score_arms(const Factors& model, Quantity quantity, double radius, const Arms& arms,
                 double* out);
 

@@ -2,7 +2,8 @@
 // score for each, and it knows nothing of how one is chosen. Every scorer has
 //
 //   size()                     the number of arms
-//   cost()                     rough cycles for one
+//   picks()                    which arms those are, or null if they are 0, ..., size() − 1
+//   cost()                     roughly the cycles to score one arm
 //   grain                      threads share the arms in multiples of this
 //   score(first, count, out)   for count ≤ block_rows arms; it throws unless all are finite
 #pragma once
@@ -15,7 +16,7 @@
 
 namespace linucb::detail {
 
-// So few arms are ranked one by one, and leave room in a table for more decisions.
+// Up to this many arms are offered one by one, and are scored for larger blocks of decisions.
 constexpr Index few_arms = 16;
 
 // What a score is. The upper bound is mean + radius·width.

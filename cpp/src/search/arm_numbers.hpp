@@ -6,7 +6,7 @@
 
 namespace linucb::detail {
 
-// An open-addressed set of at most `room` numbers of arms, in working memory.
+// An open-addressed hash set of at most `room` arm numbers, in working memory.
 class ArmNumbers {
  public:
   explicit ArmNumbers(Index room) : last_(last_slot(room)), slots_(last_ + 1) {

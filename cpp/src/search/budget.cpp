@@ -31,8 +31,6 @@ namespace detail {
 
 Index cache_bytes() { return reserved; }
 
-bool is_over_budget() { return reserved > budget(); }
-
 bool budget_has_room(double bytes) { return static_cast<Index>(bytes) <= budget() - reserved; }
 
 Reservation::Reservation(double bytes) : bytes_(static_cast<Index>(bytes)) {

@@ -6,11 +6,11 @@ namespace linucb::detail {
 
 // The bytes of search state that all the policies of the process hold.
 Index cache_bytes();
-// Whether the budget has been lowered to less than that.
-bool is_over_budget();
+// Whether the budget has room for this many more bytes. If it has been lowered below cache_bytes(),
+// it has no room even for 0.
 bool budget_has_room(double bytes);
 
-// A part of the budget, for its lifetime. If there is no room it throws std::bad_alloc.
+// Holds part of the budget while it lives. It throws std::bad_alloc if there is no room.
 class Reservation {
  public:
   explicit Reservation(double bytes);

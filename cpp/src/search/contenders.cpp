@@ -5,14 +5,15 @@
 #include <functional>
 
 #include "score/rough.hpp"
+#include "search/scan.hpp"
 
 namespace linucb::detail {
 namespace {
 
 // The dearer a score is, the more rows wait before the best of them are scored.
 constexpr double min_step = 48, max_step = 512;
-constexpr Index growth = 4;  // of the number that are scored at a time
-// Widths in float32 pay for this many rows, this wide.
+constexpr Index growth = 4;  // from one group of rows that are scored to the next
+// Widths in float32 pay only for at least this many rows, with at least this many features.
 constexpr Index min_rough_rows = 96, min_rough_dim = 112;
 
 }  // namespace
@@ -22,8 +23,8 @@ Contenders::Contenders(const RowScorer& scorer, double max_width, Ranking& ranki
       max_width_(max_width),
       ranking_(ranking),
       shared_(shared),
-      leaders_(ranking.capacity() + 2),
-      step_(std::max(growth * leaders_,
+      first_group_(ranking.capacity() + 2),
+      step_(std::max(growth * first_group_,
                      static_cast<Index>(std::clamp(2 * scorer.cost(), min_step, max_step)))),
       ceilings_(2 * step_),
       rows_(2 * step_) {}
@@ -31,20 +32,21 @@ Contenders::Contenders(const RowScorer& scorer, double max_width, Ranking& ranki
 void Contenders::add(Span<const std::uint32_t> rows, const double* ceilings) {
   for (Index i = 0, n = 0; i < rows.size; i += n) {
     n = std::min(rows.size - i, due_ - count_);
-    if (ranking_.goes_by_scores()) {
+    if (ranking_.is_unfiltered()) {
       std::copy_n(&rows[i], n, &rows_[count_]);
       std::transform(ceilings + i, ceilings + i + n, &ceilings_[count_],
-                     [](double c) { return kept(c); });
+                     [](double c) { return sanitised(c); });
       count_ += n;
-      if (count_ == due_) make_room();
+      if (count_ == due_) score_some();
     } else {
       for (Index at = i; at < i + n; ++at) add(rows[at], ceilings[at]);
     }
   }
 }
 
-void Contenders::make_room() {
-  score_best(leaders_);
+// Scores the best few rows, to raise the threshold. If that rules out too few, it scores the rest.
+void Contenders::score_some() {
+  score_best(first_group_);
   if (count_ > step_) finish();
   due_ = count_ + step_;
 }
@@ -52,11 +54,11 @@ void Contenders::make_room() {
 double Contenders::finish() {
   rule_out();
   const Index before = count_;
-  score_best(leaders_);
+  score_best(first_group_);
   tighten();
-  // Ceilings that rule few rows out are no guide to the best.
-  const bool are_loose = 4 * (count_ + leaders_) > 3 * before;
-  for (Index wanted = are_loose ? count_ : growth * leaders_; count_ > 0; wanted *= growth) {
+  // Ceilings that have ruled few rows out are no guide to the best, so then all are scored at once.
+  const bool are_loose = 4 * (count_ + first_group_) > 3 * before;
+  for (Index wanted = are_loose ? count_ : growth * first_group_; count_ > 0; wanted *= growth) {
     score_best(wanted);
   }
   return cycles_;
@@ -80,7 +82,8 @@ double Contenders::cut(Index wanted) const {
   return maxima[wanted - 1];
 }
 
-// A row that has been scored gets the ceiling −∞.
+// Scores and offers about `wanted` rows with the highest ceilings. Their ceilings become −∞, so
+// that `rule_out` drops them.
 void Contenders::score_best(Index wanted) {
   if (count_ == 0) return;
   const Scratch<std::uint32_t> picks(padded(count_));
@@ -90,12 +93,7 @@ void Contenders::score_best(Index wanted) {
     ceilings_[at] = -HUGE_VAL;
     at = rows_[at];
   }
-  for (Index first = 0; first < found; first += block_rows) {
-    alignas(64) double scores[block_rows];
-    const Index count = std::min(block_rows, found - first);
-    scorer_.score({scorer_.arms, first, count, picks.data()}, scores);
-    ranking_.offer_block(scores, first, count, picks.data(), shared_);
-  }
+  scan_range(scorer_.only({picks.data(), found}), {0, found}, ranking_, shared_);
   cycles_ += static_cast<double>(found) * scorer_.cost();
   rule_out();
 }
@@ -106,7 +104,7 @@ bool Contenders::has_rough_widths() const {
 }
 
 // Lowers the ceilings to the mean plus a bound on the width from float32, where that pays. For a
-// young model that is the prior's width.
+// young model, the bound is on the prior's width, which is larger.
 void Contenders::tighten() {
   const Index d = scorer_.arms.cols;
   if (count_ < min_rough_rows || !has_rough_widths()) return;
@@ -136,6 +134,7 @@ void Contenders::tighten() {
   rule_out();
 }
 
+// Drops the rows whose ceilings are below the threshold.
 void Contenders::rule_out() {
   const double floor = std::max(ranking_.threshold(), -DBL_MAX);
   Index left = 0;

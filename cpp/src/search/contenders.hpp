@@ -13,16 +13,17 @@ namespace linucb::detail {
 // first, so that the ranking's threshold rises and rules out most of the others.
 class Contenders {
  public:
-  // Whether few enough of so many rows are wanted for a screen to rule most of them out.
+  // Whether k is so small a share of the rows that a screen could rule most of them out.
   static bool suits(Index rows, Index k) { return 4 * k <= rows && rows <= UINT32_MAX; }
 
   // `max_width` ≥ ‖W‖₂. If the ranking is `shared`, other threads offer to it too.
   Contenders(const RowScorer& scorer, double max_width, Ranking& ranking, bool shared);
 
-  // A row that may not be finite is kept even if it is not allowed, since it is still an error.
+  // Adds a row if it is allowed. A row with a huge or NaN ceiling is added even if not, since it
+  // may not be finite, and scoring it raises that error.
   void add(Index row, double ceiling) {
     rows_[count_] = static_cast<std::uint32_t>(row);
-    ceilings_[count_] = kept(ceiling);
+    ceilings_[count_] = sanitised(ceiling);
     const bool is_unbounded = ceilings_[count_] == DBL_MAX;
     const bool is_kept = is_unbounded || ranking_.allowed()(row);
     if (ranking_.has_offsets() && !is_unbounded) {
@@ -31,23 +32,23 @@ class Contenders {
       if (ceilings_[count_] < ranking_.threshold()) return;
     }
     count_ += static_cast<Index>(is_kept);
-    if (count_ == due_) make_room();
+    if (count_ == due_) score_some();
   }
   void add(Span<const std::uint32_t> rows, const double* ceilings);
   // Offers every row that could enter the ranking, and returns the cycles of all its scores.
   double finish();
 
-  // The rows that it takes in before it first raises the threshold.
+  // How many rows are added between two rounds of scoring. Only such a round raises the threshold.
   Index step() const { return step_; }
   // Whether it can rule rows out by widths in float32, and so beats a scan even if all are added.
   bool has_rough_widths() const;
 
  private:
-  // A ceiling that is huge or NaN becomes one that no threshold passes.
-  static double kept(double ceiling) {
+  // A ceiling that is huge or NaN becomes DBL_MAX, which no threshold rules out.
+  static double sanitised(double ceiling) {
     return std::abs(ceiling) < limit::safe_norm ? ceiling : DBL_MAX;
   }
-  void make_room();
+  void score_some();
   void score_best(Index wanted);
   double cut(Index wanted) const;
   void tighten();
@@ -57,8 +58,10 @@ class Contenders {
   const double max_width_;
   Ranking& ranking_;
   const bool shared_;
-  const Index leaders_, step_;
-  Index count_ = 0, due_ = step_;
+  const Index first_group_;  // how many rows are scored first: a few more than k
+  const Index step_;
+  Index count_ = 0;    // of the rows that are waiting
+  Index due_ = step_;  // the count at which some are next scored
   double cycles_ = 0;
   Scratch<> ceilings_;
   Scratch<std::uint32_t> rows_;

@@ -10,9 +10,10 @@
 
 namespace linucb::detail {
 
-// An upper bound on width(x)/‖x‖ as computed, or infinity. It stays valid while the estimator
-// learns, and is raised when that forgets. So it is renewed only once the widths scored since have
-// cost far more than that does.
+// An upper bound on an estimator's ‖W‖₂, with room for rounding: no computed width exceeds it times
+// ‖x‖. It may be infinite. It stays valid while the estimator learns, and is raised when that
+// forgets. Measuring ‖W‖₂ takes O(d³), so the bound is renewed only once searches have spent as
+// much on widths, which a tighter bound might have saved.
 class NormBound {
  public:
   NormBound() = default;
@@ -30,8 +31,8 @@ class NormBound {
     return norm_ + allowance(estimator);
   }
 
-  // The value, for a search that may cost this many cycles if the bound is loose. A bound that has
-  // never been measured is charged with those cycles in advance.
+  // The value, for a search that may cost this many cycles if the bound is loose. If ‖W‖₂ has not
+  // been measured since the first update, those cycles are charged in advance.
   double value_for(const Estimator& estimator, double cycles) {
     follow(estimator);
     if (std::isinf(norm_) && estimator.is_blank()) {
@@ -56,11 +57,13 @@ class NormBound {
   }
 
  private:
+  // How far the rounding of the updates since `steps_` can have raised a width, over ‖x‖.
   double allowance(const Estimator& estimator) const {
     const double eta = rounding_allowance(estimator.dim(), estimator.movement().steps - steps_);
     return eta * (norm_ + estimator.prior().max_width());
   }
 
+  // Raises the bound after a forgetting, a merge or a block update, or drops it if it cannot.
   void follow(const Estimator& estimator) {
     const Movement& now = estimator.movement();
     if (origin_ == now.origin && kept_ == now.kept && growth_ == now.growth) return;
@@ -88,8 +91,9 @@ class NormBound {
   }
 
   double norm_ = std::numeric_limits<double>::infinity();  // ≥ ‖W‖₂ after `steps_` updates
-  std::int64_t steps_ = 0, measured_ = -1;
-  double spent_ = 0;
+  std::int64_t steps_ = 0;
+  std::int64_t measured_ = -1;  // the step at which ‖W‖₂ was last measured, or −1
+  double spent_ = 0;            // the cycles charged since then
   // The estimator's `Movement` fields of the same names, as last read.
   std::optional<std::uint64_t> origin_;
   double kept_ = 1, growth_ = 1;

@@ -9,9 +9,10 @@ namespace linucb::detail {
 struct Objective {
   Factors model;
   double radius;
-  double max_width = 0;  // ≥ ‖W‖₂, if there is a radius and no `norm`
-  // The mature estimator whose model it is, with its bound, if the search may renew that. Without a
-  // bound, θ is a draw from the estimator.
+  double max_width = 0;  // ≥ ‖W‖₂; it is read only if there is a radius, and no `norm`
+  // These two are set if the search may keep state for the model. Under UCB, `model` is that of the
+  // mature `estimator`, and `norm` is its bound on ‖W‖₂. Under Thompson sampling, θ is a draw from
+  // `estimator`, and `norm` is null.
   const Estimator* estimator = nullptr;
   NormBound* norm = nullptr;
 
@@ -21,10 +22,11 @@ struct Objective {
     return {model, radius, radius != 0 ? Quantity::ucb : Quantity::mean, arms};
   }
 
-  // NormBound::value_for and NormBound::charge, or without a `norm` the fixed bound and nothing.
-  double widest(double cycles) const {
+  // An upper bound on ‖W‖₂, for a search that may cost this many cycles if the bound is loose.
+  double width_bound(double cycles) const {
     return radius != 0 && norm != nullptr ? norm->value_for(*estimator, cycles) : max_width;
   }
+  // Tells `norm` of the cycles that a search spent, so that it is renewed when that pays.
   void charge(double cycles) const {
     if (radius != 0 && norm != nullptr) norm->charge(*estimator, cycles);
   }

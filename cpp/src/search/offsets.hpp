@@ -8,12 +8,13 @@
 
 namespace linucb::detail {
 
-// Known numbers that one decision adds to its scores. A search knows nothing of them but `lowered`
-// and `ceiling`, which treat each arm as if it had the largest. PROOF.md has the rounding.
+// Known numbers that one decision adds to its scores. A search bounds the scores without them,
+// and compares its bounds with a threshold that is `lowered` by the largest. PROOF.md has the
+// rounding.
 struct Offsets {
   Span<const double> values{};  // for each position, or else for each of `arms`; empty for none
   Span<const Index> arms{};     // sorted; an arm that is not among them has 0
-  double largest = 0;           // at least that of any arm on offer
+  double largest = 0;           // at least the offset of any arm on offer
 
   explicit operator bool() const { return values.size > 0; }
 
@@ -27,7 +28,8 @@ struct Offsets {
   double lowered(double total) const {
     return total - largest - 4 * DBL_EPSILON * (std::abs(total) + std::abs(largest));
   }
-  // If an arm whose score is at most `bound` reaches a total, this reaches lowered(total).
+  // A bound on one arm's score, lowered by the gap from its offset to the largest. If the result is
+  // below lowered(total), the arm does not reach `total` with its offset.
   double ceiling(double bound, Index arm) const {
     const double shortfall = largest - (*this)[arm];
     return bound - shortfall + 4 * DBL_EPSILON * (std::abs(bound) + std::abs(shortfall));

@@ -22,7 +22,7 @@ void Ranking::insert(const Entry& entry) {
   }
 }
 
-// The ranking is full.
+// `enter`, for a full ranking that records its ties.
 bool Ranking::enter_noting_ties(const Entry& entry) {
   const Entry worst = heap_[0];
   const bool entered = enter(entry);
@@ -45,7 +45,7 @@ void Ranking::offer_block(const double* scores, Index first, Index count,
   const auto arm_at = [=](Index i) -> Index {
     return picks != nullptr ? picks[first + i] : first + i;
   };
-  if (capacity_ == 1 && goes_by_scores() && ties_by_position() && picks == nullptr && !shared) {
+  if (capacity_ == 1 && is_unfiltered() && ties_by_position() && picks == nullptr && !shared) {
     const Index best = kernels().argmax(scores, count);
     offer(scores[best], first + best);
     return;
@@ -58,7 +58,7 @@ void Ranking::offer_block(const double* scores, Index first, Index count,
   }
   const double top = kernels().highest(scores, scores, count, 0);
   if (top < threshold()) return;
-  const double floor = capacity_ == 1 && goes_by_scores() ? top : threshold();
+  const double floor = capacity_ == 1 && is_unfiltered() ? top : threshold();
   std::uint32_t found[block_rows];
   const Index hits = kernels().reaching(scores, scores, count, 0, floor, found);
   const auto lock = shared ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();

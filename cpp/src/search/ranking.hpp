@@ -31,6 +31,7 @@ class Ranking {
     }
   };
 
+  // For the best k of n arms. `ties` is the random stream, or null.
   Ranking(Index k, Index n, const Filter& filter, const Random* ties, const Offsets& offsets = {})
       : allowed_(filter, n),
         offsets_(offsets),
@@ -39,7 +40,8 @@ class Ranking {
     if (capacity_ > 1) heap_ = many_.emplace(capacity_).data();
   }
 
-  // See Allowed::focus. Only `finish` gives the arms their positions.
+  // From now on an `arm` that is passed in is a row of this focus: see Allowed. The entries that
+  // `finish` returns have positions.
   void focus(const Numbering& rows) { allowed_.focus(rows); }
 
   // Has search() fill the ranking. If only a few arms have offsets, those are searched first and
@@ -48,33 +50,34 @@ class Ranking {
   void fill(const Search& search) {
     const Index few = offsets_.arms.size;
     if (few == 0 || few > allowed_.arms() / few_ratio || allowed_.among()) return search();
-    allowed_.keep_to(offsets_.arms);
+    allowed_.restrict_to(offsets_.arms);
     search();
-    allowed_.turn_to_others();
+    allowed_.restrict_to_others();
     offsets_ = {};
     if (size_ == capacity_) threshold_ = heap_[0].score;
     search();
-    allowed_.reunite();
+    allowed_.lift_restriction();
   }
 
-  // From now on it notes the arms that tie with its last one. It must have a random stream.
+  // Starts to record the arms that are left out with the score of the k-th, for `tied`. The ranking
+  // must have a random stream.
   void note_ties() { ties_with_last_.emplace(); }
 
   Index capacity() const { return capacity_; }
   bool ties_by_position() const { return ties_ == nullptr; }
   const Allowed& allowed() const { return allowed_; }
   bool has_offsets() const { return static_cast<bool>(offsets_); }
-  // Whether the scores alone decide which arms enter.
-  bool goes_by_scores() const { return allowed_.all() && !offsets_; }
+  // Whether every arm is allowed and none has an offset, so that the scores alone decide.
+  bool is_unfiltered() const { return allowed_.all() && !offsets_; }
   // No arm with a lower score can enter. It may be read while another thread offers.
   double threshold() const { return threshold_.load(std::memory_order_relaxed); }
-  // A bound on the score of an allowed arm, lowered by all that its offset is short of the largest.
+  // A bound on the score of an allowed arm, lowered by the gap from its offset to the largest.
   // The arm cannot enter if the result is below the threshold.
   double ceiling(double bound, Index arm) const {
     return offsets_ ? offsets_.ceiling(bound, allowed_.position(arm)) : bound;
   }
 
-  // Whether the arm entered. It must be allowed, and not be in the ranking already.
+  // Returns whether the arm entered. The arm must be allowed, and not be in the ranking already.
   bool offer(double score, Index arm) {
     arm = allowed_.position(arm);
     const Entry entry{offsets_ ? score + offsets_[arm] : score,
@@ -82,8 +85,8 @@ class Ranking {
     return ties_with_last_ && size_ == capacity_ ? enter_noting_ties(entry) : enter(entry);
   }
 
-  // Offers those that are allowed of arms first, ..., first + count − 1, or of the arms that those
-  // entries of `picks` name. If it is `shared`, several threads may call it at once.
+  // Offers the allowed arms among `count` ≤ block_rows. scores[i] is that of arm first + i, or of
+  // arm picks[first + i] unless `picks` is null. If `shared`, several threads may call it at once.
   void offer_block(const double* scores, Index first, Index count, const std::uint32_t* picks,
                    bool shared);
 
@@ -98,11 +101,11 @@ class Ranking {
     capacity_ > max_sorted ? std::sort(heap_, heap_ + size_) : std::reverse(heap_, heap_ + size_);
     return {heap_, size_};
   }
-  // After `finish`: the other arms that tie with the last, or null if it has not noted them.
+  // After `finish`: the arms left out that tie with the k-th, or null without `note_ties`.
   const std::vector<Index>* tied();
 
  private:
-  static constexpr Index max_sorted = 32;
+  static constexpr Index max_sorted = 32;  // a longer ranking is a heap that is not sorted
 
   bool enter(const Entry& entry) {
     if (size_ == capacity_ && !(entry < heap_[0])) return false;
@@ -127,10 +130,10 @@ class Ranking {
   Index size_ = 0;
   std::atomic<double> threshold_{-std::numeric_limits<double>::infinity()};
   std::mutex mutex_;
-  Entry only_{};
-  std::optional<Scratch<Entry>> many_;
-  Entry* heap_ = &only_;  // the worst on top
-  // Arms that are left out with the score of the worst. A search may offer one of them again.
+  Entry only_{};                        // the heap's memory if k = 1
+  std::optional<Scratch<Entry>> many_;  // its memory otherwise
+  Entry* heap_ = &only_;                // the worst on top
+  // The arms left out that have the worst entry's score. One that was offered twice is there twice.
   std::optional<std::vector<Index>> ties_with_last_;
 };
 

@@ -11,10 +11,10 @@ namespace linucb::detail {
 // mean + radius·width·ξ. The means and widths are computed once, however many draws follow.
 class SampledArms {
  public:
-  // `allowed` is for all the arms, of which the scorer may have a subset.
+  // `allowed` goes by the arms' positions in the policy, even if the scorer has only a subset.
   SampledArms(const PerArmScorer& scorer, const Allowed& allowed);
 
-  // One draw, with the stream's next normal for each allowed arm in turn.
+  // Fills the ranking by one draw. Each allowed arm in turn takes the next normal as its ξ.
   void rank(Random& random, Ranking& ranking) const;
 
  private:

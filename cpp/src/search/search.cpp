@@ -9,8 +9,8 @@
 namespace linucb::detail {
 namespace {
 
-// Calls rank(segment, few) for each segment, with the ranking's focus on it. `few` is the number of
-// arms on offer there, if it is faster to score those alone; and else −1.
+// Calls rank(segment, few) for each segment, with the ranking's focus on it. If it pays to score
+// only the arms on offer there, `few` is their number. Otherwise it is −1.
 template <class Rank>
 void for_segments(const Catalogue& catalogue, Ranking& ranking, const Rank& rank) {
   const Allowed& allowed = ranking.allowed();
@@ -49,27 +49,28 @@ Search::Search() = default;
 Search::Search(const Search& other)
     : epoch_(other.epoch_),
       bounds_(other.bounds_),
-      rents_(bounds_.size()),
+      spent_(bounds_.size()),
       segments_(bounds_.size()) {}
 Search::Search(Search&& other) noexcept = default;
 Search& Search::operator=(Search&& other) noexcept = default;
 Search::~Search() = default;
 
 bool Search::meets_set(const ModelBank& models, Index model, bool in_batch) {
-  // The costs of shortlists and of a lone search. The unit is one search within a batch, which
-  // shares its pass over the rows.
-  constexpr int price = 8, lone_search = 4;
-  if (models.size() == 1 && !in_batch && models.totals(0).rows == 0) rents_[model] = price;
-  if (rents_[model] >= price) return true;
-  rents_[model] += in_batch ? 1 : lone_search;
+  // The costs of building shortlists and of a search by itself. The unit is one search within a
+  // batch, which shares its pass over the rows.
+  constexpr int building = 8, lone_search = 4;
+  if (models.size() == 1 && !in_batch && models.totals(0).rows == 0) spent_[model] = building;
+  if (spent_[model] >= building) return true;
+  spent_[model] += in_batch ? 1 : lone_search;
   return false;
 }
 
 void Search::rank(Index model, const Objective& objective, const Catalogue& catalogue,
                   Ranking& ranking) {
   std::unique_ptr<SegmentSearch>& own = segments_[model];
+  if (own) own->free_if_over_budget();
   for_segments(catalogue, ranking, [&](const SharedSegment& segment, Index few) {
-    // The cost of a short `among` must not follow K, as building shortlists does.
+    // A short `among` must cost O(its length), but building shortlists takes O(K).
     const bool is_listed = few >= 0 && (ranking.allowed().among() || objective.is_draw());
     if (is_listed || !SegmentSearch::suits(*segment, catalogue.live(), ranking.capacity())) {
       return rank_segment(objective, *segment, few, ranking);
@@ -81,8 +82,7 @@ void Search::rank(Index model, const Objective& objective, const Catalogue& cata
 }
 
 void Search::rank(const PerArmScorer& scorer, Ranking& ranking) {
-  if (scorer.subset != nullptr) return scan(scorer, ranking, scorer.subset->positions.data);
-  if (scorer.contexts.count > 1) return scan(scorer, ranking);
+  if (scorer.subset != nullptr || scorer.contexts.count > 1) return scan(scorer, ranking);
   // Every other pass runs backwards, and so starts on the models that are still in the cache.
   backwards_ = !backwards_;
   screen_models(scorer, bounds_, backwards_, ranking);
@@ -90,7 +90,7 @@ void Search::rank(const PerArmScorer& scorer, Ranking& ranking) {
 
 void Search::catch_up(const ModelBank& models) {
   segments_.resize(models.size());
-  rents_.resize(models.size());
+  spent_.resize(models.size());
   make_room(bounds_, models.size() - length(bounds_));
   while (length(bounds_) < models.size()) bounds_.emplace_back(models[length(bounds_)]);
   if (std::exchange(epoch_, models.epoch()) == models.epoch()) return;
@@ -99,7 +99,7 @@ void Search::catch_up(const ModelBank& models) {
 
 void Search::erase(Span<const Index> models) noexcept {
   erase_at(bounds_, models);
-  erase_at(rents_, models);
+  erase_at(spent_, models);
   erase_at(segments_, models);
 }
 

@@ -9,7 +9,8 @@
 
 namespace linucb::detail {
 
-// Linear bounds in float32, each with a floor, and their ceilings on a few rows at a time.
+// Many linear bounds ⟨x, v⟩ + slope·‖x‖ in float32, which are applied to rows by a matrix product.
+// A bound's value on a row is a ceiling. Only those that reach the bound's floor are listed.
 class BlockBounds {
  public:
   // The floors start at +∞.
@@ -35,8 +36,8 @@ class BlockBounds {
   // Rounding is monotonic, so a ceiling that reaches the threshold also reaches the floor.
   void set_floor(Index l, double threshold) { floors_[l] = static_cast<float>(threshold); }
 
-  // Calls visit(row, its ceilings, the bounds that reach their floors) for each of some rows of
-  // adjacent floats, whose lengths are `norms`.
+  // Calls visit(i, ceilings, reaching) for each row i, with its ceiling under every bound, and a
+  // list of the bounds whose floors those reach. The rows are adjacent floats, of length `norms`.
   template <class Visit>
   void apply(const Rows& rows, const double* norms, const Visit& visit) {
     for (Index first = 0; first < rows.count; first += step_) {
@@ -55,11 +56,13 @@ class BlockBounds {
   }
 
  private:
-  // Rows go so few at a time that their ceilings stay in L1.
+  // The rows are taken so few at a time that their ceilings stay in L1.
   static constexpr Index max_rows = 6 * panel, max_ceilings = 8192;
 
   const Index lanes_ = 2 * kernels().lanes;
-  Index d_, count_, room_, step_;
+  Index d_, count_;
+  Index room_;  // `count_`, rounded up to whole panels
+  Index step_;  // the rows that are taken at a time
   Scratch<float> values_, floors_, ceilings_;
   Scratch<std::uint32_t> reaching_;
 };

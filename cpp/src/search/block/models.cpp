@@ -11,12 +11,14 @@
 namespace linucb::detail {
 namespace {
 
+// A block needs at least `min_arms`, and `arms_for_each_place` times k.
 constexpr Index min_arms = 24, arms_for_each_place = 8;
-constexpr double min_models_scan = 4000;  // cycles for one context
-constexpr double min_column = 400;        // cycles for one arm, which its bound must repay
-constexpr double likely_share = 0.1;      // of the pairs, that a loose bound on ‖W‖₂ lets through
-constexpr double max_share = 0.3;         // of the pairs; if more get through, a scan is faster
-constexpr Index max_probes = 4;
+// A scan must also take at least this many cycles for one context, and this many for one arm.
+constexpr double min_models_scan = 4000, min_column = 400;
+// Of the pairs of an arm and a context, a loose bound on ‖W‖₂ lets about `likely_share` through. If
+// more than `max_share` get through, a scan is faster.
+constexpr double likely_share = 0.1, max_share = 0.3;
+constexpr Index max_probes = 4;  // the contexts on which that share is measured
 
 }  // namespace
 
@@ -45,14 +47,15 @@ class ModelBlock::Passes {
     }
   }
 
-  // Finds for each context a cut that at least k allowed arms reach, and as a rule about k·log k.
-  // It is the least of the maxima of k groups of arms.
+  // Finds for each context a cut: a ceiling that at least k allowed arms reach, and as a rule about
+  // k·log k do. It is the least of the highest ceilings in k groups of arms.
   void find_cuts() {
     const Index k = rankings_[0]->capacity();
     const Index width = contexts_.rows;
     const Scratch<float> maxima(k * width);
     std::fill_n(maxima.data(), k * width, -HUGE_VALF);
     for_arms([&](Index arm, float* ceilings, Span<std::uint32_t> /*reaching*/) {
+      // An arm that is not allowed gets the ceiling −∞, without a branch.
       static constexpr float limits[] = {-HUGE_VALF, HUGE_VALF};
       for (Index i = 0; is_filtered_ && i < contexts_.rows; ++i) {
         ceilings[i] = std::min(limits[rankings_[i]->allowed()(arm)], ceilings[i]);
@@ -62,25 +65,28 @@ class ModelBlock::Passes {
     });
     for (Index i = 0; i < contexts_.rows; ++i) {
       cuts_[i] = HUGE_VALF;
-      for (Index group = 0; group < k; ++group)
+      for (Index group = 0; group < k; ++group) {
         cuts_[i] = std::min(cuts_[i], maxima[group * width + i]);
+      }
     }
   }
 
-  // Scores the pairs that reach their cuts, or else the others that reach their thresholds.
-  void score(bool leaders) {
-    for (Index i = 0; i < contexts_.rows; ++i)
-      lanes_.set_floor(i, leaders ? cuts_[i] : thresholds_[i]);
+  // The first pass scores the pairs whose ceilings reach their context's cut. The second scores the
+  // other pairs whose ceilings reach their context's threshold.
+  void score(bool is_first) {
+    for (Index i = 0; i < contexts_.rows; ++i) {
+      lanes_.set_floor(i, is_first ? cuts_[i] : thresholds_[i]);
+    }
     for_arms([&](Index arm, const float* ceilings, Span<std::uint32_t> picks) {
       Index count = 0;
       for (const std::uint32_t i : picks) {
         picks[count] = i;
-        count += static_cast<Index>((leaders || ceilings[i] < cuts_[i]) &&
+        count += static_cast<Index>((is_first || ceilings[i] < cuts_[i]) &&
                                     (!is_filtered_ || rankings_[i]->allowed()(arm)));
       }
       if (count > 0) owner_.scored_[arm] += count;
       for (Index first = 0; first < count; first += block_rows) {
-        score(arm, {contexts_, first, std::min(block_rows, count - first), picks.data}, !leaders);
+        score(arm, {contexts_, first, std::min(block_rows, count - first), picks.data}, !is_first);
       }
     });
   }
@@ -99,8 +105,7 @@ class ModelBlock::Passes {
     const double* model = owner_.models_[arm].model();
     const double radius = owner_.models_.radii()[arm];
     kernels().score({&model, 1}, rows, {means, widths});
-    // Those that fall short are dropped first, without a branch, and without reading their
-    // rankings.
+    // Scores below their thresholds are dropped first, without a branch or a read of the ranking.
     std::uint32_t reaching[block_rows];
     Index count = 0;
     for (Index at = 0; at < rows.count; ++at) {
@@ -121,12 +126,12 @@ class ModelBlock::Passes {
   Span<Ranking* const> rankings_;
   const bool is_filtered_ = std::any_of(rankings_.begin(), rankings_.end(),
                                         [](const Ranking* one) { return !one->allowed().all(); });
-  BlockBounds lanes_;
+  BlockBounds lanes_;  // the contexts
   Scratch<float> cuts_;
-  Scratch<> thresholds_;  // of the rankings
+  Scratch<> thresholds_;  // copies of the rankings' own
 };
 
-// No score of a safe context can overflow, so none need be checked.
+// The contexts must pass `are_safe`, since a block does not check that its scores are finite.
 bool ModelBlock::suits(const ModelBank& models, const Contexts& contexts, Index k) {
   const Index arms = models.size();
   return contexts.count > 1 && !contexts.per_arm && !models.coupling() &&
@@ -147,7 +152,8 @@ ModelBlock::ModelBlock(const ModelBank& models, const MatrixView& contexts, Span
   const Scratch<> centre(d);
   find_centre(contexts_, centre.data());
   const double at_stake = likely_share * static_cast<double>(contexts_.rows) * score_cost(d);
-  const bool measures = at_stake > max_width_cost(d);  // else `charge_bounds` finds where it pays
+  // Each ‖W‖₂ is measured now if this batch alone repays that. If not, `charge_bounds` decides.
+  const bool measures = at_stake > max_width_cost(d);
   parallel_for(models_.size(), std::min(at_stake, update_cost(d)), [&](Index arm) {
     const Estimator& estimator = models_[arm];
     const double radius = models_.radii()[arm];
@@ -159,7 +165,8 @@ ModelBlock::ModelBlock(const ModelBank& models, const MatrixView& contexts, Span
   });
 }
 
-// It counts the arms whose ceilings reach the score of the arm with the highest.
+// For each of a few contexts, it scores the arm with the highest ceiling, and counts the ceilings
+// that reach that score.
 bool ModelBlock::prunes() {
   const Index arms = models_.size();
   const Index probes = std::min(contexts_.rows / 2, max_probes);

@@ -15,20 +15,19 @@ namespace linucb::detail {
 
 class ModelBlock {
  public:
-  // The more contexts a block has, the less often the models are read. These fit in the cache.
+  // The more contexts a block has, the less often the models are read. This many fit in the cache.
   static constexpr Index max_size = 1024;
 
-  // Whether it applies to this batch, and is likely to beat a scan for the best k.
+  // Whether a block can decide this batch, and is likely to beat a scan for the best k.
   static bool suits(const ModelBank& models, const Contexts& contexts, Index k);
 
-  // `bounds` are those of the models.
+  // `bounds` has the bound on each model's ‖W‖₂.
   ModelBlock(const ModelBank& models, const MatrixView& contexts, Span<NormBound> bounds);
 
   // Whether the bounds rule out enough arms to beat a scan, judging by a few contexts. If they do
   // not, `charge_bounds` counts what they would have let through.
   bool prunes();
-  // Fills the rankings of the contexts from `first` on, as a scan would. Threads may call it at
-  // once.
+  // Fills the rankings of the contexts from `first` on, as a scan would. It is thread-safe.
   void rank(Index first, Span<Ranking* const> rankings);
   // Call this last. It charges each model's bound with the widths that it let through.
   void charge_bounds();
@@ -41,7 +40,7 @@ class ModelBlock {
   Span<NormBound> bounds_;
   Scratch<float> vectors_;  // each arm's v, row-major
   Scratch<> slopes_;
-  std::vector<std::atomic<Index>> scored_;
+  std::vector<std::atomic<Index>> scored_;  // for each arm, the contexts that it has scored
 };
 
 }  // namespace linucb::detail

@@ -11,10 +11,12 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index chunk_rows = 48;  // which are measured, and perhaps rounded, at a time
+constexpr Index chunk_rows = 48;  // the rows that are measured, and perhaps rounded, at a time
+// A block needs at least this many rows, whose scan would take at least this many cycles.
 constexpr Index min_rows = 128;
-constexpr double min_rows_scan = 4000;  // cycles
+constexpr double min_rows_scan = 4000;
 
+// Writes the rows in float32, row-major.
 template <class T>
 void round_rows(const Rows& rows, float* out) {
   const Index d = rows.matrix.cols;
@@ -25,76 +27,53 @@ void round_rows(const Rows& rows, float* out) {
   }
 }
 
-// One pass over some rows for all the queries.
-class Pass {
- public:
-  Pass(Span<const RowBlock::Query> queries, BlockBounds& bounds, const MatrixView& rows)
-      : queries_(queries),
-        bounds_(bounds),
-        rows_(rows),
-        rounded_(chunk_rows * rows.cols),
-        contenders_(queries.size) {
-    for (const auto& [objective, ranking] : queries) {
-      contenders_.add(objective->scorer(rows), objective->max_width, *ranking, false);
-    }
+// Screens the rows for all the queries in one pass. `known_norms` has an upper bound on the length
+// of each row, or is null.
+void screen_together(Span<const RowBlock::Query> queries, BlockBounds& bounds,
+                     const MatrixView& rows, const double* known_norms) {
+  const bool are_floats = rows.values.is_float32 && rows.col_stride == 1;
+  const auto round = rows.values.is_float32 ? round_rows<float> : round_rows<double>;
+  const Scratch<float> space(chunk_rows * rows.cols);
+  ScratchObjects<Contenders> contenders(queries.size);
+  for (Index l = 0; l < queries.size; ++l) {
+    const auto [objective, ranking] = queries[l];
+    contenders.add(objective->scorer(rows), objective->max_width, *ranking, false);
+    bounds.set_floor(l, ranking->threshold());
   }
-
-  // `norms` has at least each row's length, or is null.
-  void run(const double* norms) {
-    for (Index l = 0; l < queries_.size; ++l) renew_floor(l);
-    for (Index first = 0; first < rows_.rows; first += chunk_rows) {
-      const Rows chunk{rows_, first, std::min(chunk_rows, rows_.rows - first)};
-      if (rows_.values.is_float32 && rows_.col_stride == 1) {
-        collect(first, chunk, norms);
-      } else {
-        rows_.values.is_float32 ? round_rows<float>(chunk, rounded_.data())
-                                : round_rows<double>(chunk, rounded_.data());
-        const MatrixView floats(rounded_.data(), chunk.count, rows_.cols);
-        collect(first, {floats, 0, chunk.count}, norms);
-      }
-    }
-    for (Index l = 0; l < queries_.size; ++l) contenders_[l].finish();
-  }
-
- private:
-  void renew_floor(Index l) { bounds_.set_floor(l, queries_[l].ranking->threshold()); }
-
-  // `floats` are the rows from `first` on.
-  void collect(Index first, const Rows& floats, const double* known_norms) {
+  for (Index first = 0; first < rows.rows; first += chunk_rows) {
+    const Index count = std::min(chunk_rows, rows.rows - first);
+    const MatrixView rounded(space.data(), count, rows.cols);
+    if (!are_floats) round({rows, first, count}, space.data());
+    const Rows chunk = are_floats ? Rows{rows, first, count} : Rows{rounded, 0, count};
     double norms[chunk_rows];
     if (known_norms == nullptr) {
-      squared_norms(floats, norms);
-      for (double& norm : Span(norms, floats.count)) norm = for_float32(std::sqrt(norm));
+      squared_norms(chunk, norms);
+      for (double& norm : Span(norms, count)) norm = for_float32(std::sqrt(norm));
     } else {
-      std::transform(known_norms + first, known_norms + first + floats.count, norms, for_float32);
+      std::transform(known_norms + first, known_norms + first + count, norms, for_float32);
     }
-    bounds_.apply(floats, norms, [&](Index i, const float* ceilings, Span<std::uint32_t> reaching) {
+    bounds.apply(chunk, norms, [&](Index i, const float* ceilings, Span<std::uint32_t> reaching) {
       for (const Index l : reaching) {
-        contenders_[l].add(first + i, ceilings[l]);
-        renew_floor(l);
+        contenders[l].add(first + i, ceilings[l]);
+        bounds.set_floor(l, queries[l].ranking->threshold());
       }
     });
   }
-
-  Span<const RowBlock::Query> queries_;
-  BlockBounds& bounds_;
-  const MatrixView& rows_;
-  Scratch<float> rounded_;
-  ScratchObjects<Contenders> contenders_;  // last, since they take working memory of their own
-};
+  for (Index l = 0; l < queries.size; ++l) contenders[l].finish();
+}
 
 }  // namespace
 
-// A small block and a search by itself are both bound by memory, so their costs are counted in
-// bytes for each row. A search by itself reads the codes of a set that has them.
+// A small block and a search by itself are both limited by memory traffic, so their costs are
+// counted in bytes for each row. A search by itself reads the codes of a set that has them.
 Index RowBlock::min_size(const Arms& arms, Index k) {
-  const MatrixView& rows =
-      arms.set != nullptr ? arms.set->catalogue()->segments[0]->rows : arms.matrix;
-  const Index n = arms.set != nullptr ? arms.set->catalogue()->live() : arms.matrix.rows;
+  const Catalogue* set = arms.set != nullptr ? arms.set->catalogue().get() : nullptr;
+  const MatrixView& rows = set != nullptr ? set->segments[0]->rows : arms.matrix;
+  const Index n = set != nullptr ? set->live() : rows.rows;
   if (n < min_rows || rows.is_sparse() || !Contenders::suits(n, 4 * k)) return 0;
   if (static_cast<double>(n) * score_cost(rows.cols) < min_rows_scan) return 0;
-  const bool has_codes = arms.set != nullptr && arms.set->catalogue()->segments[0]->codes;
-  const Index bytes = rows.cols * (rows.values.is_float32 ? 4 : 8);
+  const bool has_codes = set != nullptr && set->segments[0]->codes;
+  const Index bytes = row_bytes(rows);
   constexpr Index search_overhead = 50, block_overhead = 250;
   const Index by_itself = search_overhead + (has_codes ? rows.cols : bytes);
   const Index in_block = block_overhead + bytes * (rows.values.is_float32 ? 1 : 2);
@@ -139,14 +118,15 @@ void RowBlock::rank(Span<const Query> queries) const {
     const LinearBound bound(own.model, d, own.radius, max_width, {centre_.data(), d});
     bounds.set(l, [&](float* v, Index stride) { return bound.to_float32(v, stride); });
   }
-  if (arms_.set == nullptr)
-    return Pass(queries, bounds, arms_.matrix).run(by_prior ? norms_.data() : nullptr);
+  if (arms_.set == nullptr) {
+    return screen_together(queries, bounds, arms_.matrix, by_prior ? norms_.data() : nullptr);
+  }
   const Catalogue& catalogue = *arms_.set->catalogue();
   Index first = 0;  // of the segment's norms
   for (const SharedSegment& segment : catalogue.segments) {
     for (const Query& query : queries) query.ranking->focus(catalogue.numbering(*segment));
     const double* norms = segment->codes ? segment->norms.data() : nullptr;
-    Pass(queries, bounds, segment->features).run(by_prior ? &norms_[first] : norms);
+    screen_together(queries, bounds, segment->features, by_prior ? &norms_[first] : norms);
     first += segment->size();
   }
 }

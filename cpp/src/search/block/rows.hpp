@@ -11,11 +11,11 @@ namespace linucb::detail {
 class RowBlock {
  public:
   struct Query {
-    const Objective* objective;  // without a `norm`
+    const Objective* objective;  // which must have no `norm`
     Ranking* ranking;
   };
 
-  // More decisions would no longer find their bounds in the cache.
+  // The most decisions in a block. The bounds of more would not fit in the cache.
   static constexpr Index max_size = 144;
   // The fewest decisions for which a block beats searches one by one, or 0 if none does.
   static Index min_size(const Arms& arms, Index k);
@@ -23,9 +23,9 @@ class RowBlock {
   // Whether a prior's widths differ so much between directions that ‖W‖₂·‖x‖ is a poor bound.
   static bool suits_prior(const Prior& prior) { return prior.max_eigenvalue() > 4 * prior.ridge(); }
 
-  // For crossed arms, the objectives are of the items. If `blank` is not null, they are all of
-  // young models with its prior. The rows are then scanned once for the prior's widths w₀(x), which
-  // bound those of every such model.
+  // For crossed arms, the objectives will score the items. If `blank` is not null, every objective
+  // must be of a young model with `blank`'s prior. The rows are then scanned once for the prior's
+  // widths w₀(x), which bound those of every such model.
   RowBlock(const Arms& arms, const Estimator* blank);
 
   // Fills each ranking as `rank_rows` would. Threads may call it at once.
@@ -34,8 +34,8 @@ class RowBlock {
  private:
   const Arms& arms_;
   Scratch<> centre_;
-  // With a prior P: prior_width_ = 1/√‖P‖₂, and norms_ has each w₀(x)/prior_width_. That is at
-  // least ‖x‖, and stands in for it.
+  // These two are set only with `blank`, whose prior precision is P. prior_width_ = 1/√‖P‖₂ stands
+  // in for σ. norms_ has each w₀(x)/prior_width_, which is at least ‖x‖, and stands in for that.
   double prior_width_ = 0;
   Scratch<> norms_;
 };

@@ -4,7 +4,7 @@
 
 namespace linucb::detail {
 
-constexpr double duplicate_cost = 5;       // cycles
+constexpr double duplicate_cost = 5;       // cycles to visit one duplicate
 constexpr double min_bounded_score = 100;  // cycles; a cheaper score is not worth more bounds
 
 Candidates::Candidates(Levels& levels, Widths& widths, const Query& query)
@@ -15,31 +15,32 @@ Candidates::Candidates(Levels& levels, Widths& widths, const Query& query)
       ranking_(query.ranking),
       d_(query.estimator.dim()) {}
 
-std::uint32_t Candidates::next_duplicate(std::uint32_t row) {
-  const std::uint32_t next = segment_.duplicates.after(row);
-  if (next != 0) levels_.spent += duplicate_cost;
-  return next;
+// Duplicates::any_of, which also counts the cycles of following the chain.
+template <class Test>
+bool Candidates::any_copy(std::uint32_t row, const Test& test) {
+  return segment_.duplicates.any_of(row, [&](std::uint32_t copy) {
+    if (copy != row) levels_.spent += duplicate_cost;
+    return test(copy);
+  });
 }
 
-bool Candidates::is_new(std::uint32_t row) const {
+bool Candidates::is_new(Index row) const {
   return ranking_.allowed()(row) && !(revisiting && ranking_.holds(row));
 }
 
 bool Candidates::wanted(std::uint32_t row) {
-  while (!is_new(row)) {
-    row = next_duplicate(row);
-    if (row == 0) return false;
-  }
-  return true;
+  return any_copy(row, [&](Index copy) { return is_new(copy); });
 }
 
+// The stages, each followed by `rule_out`: a bound on the mean from the codes, the exact mean, a
+// bound on the width in float32, and the exact score.
 void Candidates::examine(const Level& level) {
   if (count_ == 0) return;
   levels_.spent += 2 * candidate_overhead * static_cast<double>(count_);
   if (is_full()) room_ = std::min(2 * room_, max_batch);
   const Movement& now = query_.estimator.movement();
   const bool renews = level.rolling || level.taken.steps == now.steps;
-  rolled_ = renews ? std::optional(level.drift) : std::nullopt;
+  rise_ = renews ? std::optional(level.rise) : std::nullopt;
   const double* theta = query_.estimator.model();
   for (Arm& arm : Span(batch_, count_)) {
     arm.mean = levels_.means[arm.at];
@@ -47,18 +48,23 @@ void Candidates::examine(const Level& level) {
   }
   if (segment_.codes && !renews) {
     const MeanBound bound(*segment_.codes, theta, level.theta.data());
-    run(code_cost(d_), bound);
-    for (Index i = 0; i < count_; ++i) batch_[i].mean += first_[i];
+    compute_means(code_cost(d_), bound);
+    for (Index i = 0; i < count_; ++i) batch_[i].mean += new_means_[i];
     rule_out();
   }
   if (score_cost(d_) < min_bounded_score && !ranking_.has_offsets()) {
     return score({batch_, std::exchange(count_, 0)});
   }
 
-  run(dot_cost(d_), [=](const Rows& rows, double* out) { kernels().dots(rows, theta, 0, out); });
-  for (Index i = 0; i < count_; ++i) batch_[i].mean = first_[i];
+  compute_means(dot_cost(d_),
+                [=](const Rows& rows, double* out) { kernels().dots(rows, theta, 0, out); });
+  for (Index i = 0; i < count_; ++i) batch_[i].mean = new_means_[i];
   rule_out();
-  bound_widths();
+
+  Span<std::uint32_t> rows = rows_of({batch_, count_});
+  widths_.tighten(rows, query_.estimator);
+  for (Arm& arm : Span(batch_, count_)) arm.width = widths_[arm.row];
+  rule_out();
   score_best_first();
 }
 
@@ -67,22 +73,16 @@ Span<std::uint32_t> Candidates::rows_of(Span<const Arm> arms) {
   return {picks_, arms.size};
 }
 
+// Has kernel(rows, out) write a mean, or a change in it, to `new_means_` for each arm of the batch.
 template <class Kernel>
-void Candidates::run(double cost_each, const Kernel& kernel) {
+void Candidates::compute_means(double cost_each, const Kernel& kernel) {
   if (count_ == 0) return;
   const Rows all{segment_.features, 0, count_, rows_of({batch_, count_}).data};
-  levels_.spent += share_out(all, static_cast<double>(count_) * cost_each,
-                             [&](const Rows& some) { kernel(some, first_ + some.first); });
+  levels_.spent += parallel_pass(all, static_cast<double>(count_) * cost_each,
+                                 [&](const Rows& some) { kernel(some, new_means_ + some.first); });
 }
 
-void Candidates::bound_widths() {
-  Span<std::uint32_t> rows = rows_of({batch_, count_});
-  widths_.tighten(rows, query_.estimator);
-  for (Arm& arm : Span(batch_, count_)) arm.width = widths_[arm.row];
-  rule_out();
-}
-
-// In groups that grow, since the first few usually rule out the rest.
+// Scores the arms with the highest bounds first, in groups that grow. Each rules out others.
 void Candidates::score_best_first() {
   const auto is_lower = [radius = query_.radius](const Arm& a, const Arm& b) {
     return a.mean + radius * a.width < b.mean + radius * b.width;
@@ -97,25 +97,26 @@ void Candidates::score_best_first() {
 
 void Candidates::score(Span<Arm> arms) {
   if (arms.size == 0) return;
-  widths_.score(rows_of(arms), query_.estimator, first_, second_);
+  widths_.score(rows_of(arms), query_.estimator, new_means_, new_widths_);
   for (Index i = 0; i < arms.size; ++i) {
-    arms[i].mean = first_[i];
-    arms[i].width = second_[i];
+    arms[i].mean = new_means_[i];
+    arms[i].width = new_widths_[i];
     remember(arms[i]);
-    const double score = first_[i] + query_.radius * second_[i];
+    const double score = new_means_[i] + query_.radius * new_widths_[i];
     if (score >= ranking_.threshold()) offer(score, picks_[i]);
   }
 }
 
-// Offers a row and its duplicates.
+// Offers a row and its duplicates. Where ties go by position, and there are no offsets, the ranking
+// would refuse every duplicate after the first that it refuses.
 void Candidates::offer(double score, std::uint32_t row) {
-  do {
-    const bool refused = is_new(row) && !ranking_.offer(score, row);
-    if (refused && ranking_.ties_by_position() && !ranking_.has_offsets()) return;
-    row = next_duplicate(row);
-  } while (row != 0);
+  any_copy(row, [&](Index copy) {
+    const bool refused = is_new(copy) && !ranking_.offer(score, copy);
+    return refused && ranking_.ties_by_position() && !ranking_.has_offsets();
+  });
 }
 
+// Drops the arms whose bounds are below the threshold.
 void Candidates::rule_out() {
   if (count_ == 0) return;
   if (!margin_) margin_ = query_.margin(query_.radius, query_.estimator.theta_norm());
@@ -131,19 +132,17 @@ void Candidates::rule_out() {
   // A row stands for its duplicates too, which may have other offsets.
   const auto falls_short = [&](const Arm& arm) {
     const double bound = arm.mean + query_.radius * arm.width + *margin_;
-    std::uint32_t row = arm.row;
-    while (!ranking_.allowed()(row) || ranking_.ceiling(bound, row) < ranking_.threshold()) {
-      row = next_duplicate(row);
-      if (row == 0) return true;
-    }
-    return false;
+    return !any_copy(arm.row, [&](Index copy) {
+      return ranking_.allowed()(copy) && !(ranking_.ceiling(bound, copy) < ranking_.threshold());
+    });
   };
   count_ = std::remove_if(batch_, batch_ + count_, falls_short) - batch_;
 }
 
+// Stores an arm's bounds in its level, as bound 6 of PROOF.md says, if the level may take them.
 void Candidates::remember(const Arm& arm) {
-  if (!rolled_) return;
-  levels_.means[arm.at] = arm.mean - *rolled_ * arm.width;
+  if (!rise_) return;
+  levels_.means[arm.at] = arm.mean - *rise_ * arm.width;
   levels_.widths[arm.at] = arm.width;
 }
 

@@ -17,7 +17,7 @@ struct Query {
   double slack;  // ηX of PROOF.md
   Ranking& ranking;
 
-  // For rounding, in a bound with ρ on the width and a θ̂ of this length.
+  // The margin for rounding in a bound mean + ρ·width, where θ̂ has this length.
   double margin(double rho, double theta_norm) const {
     return slack * (rho * estimator.prior().max_width() + theta_norm + limit::tiny_norm);
   }
@@ -31,7 +31,7 @@ class Candidates {
 
   // Whether this row, or one equal to it, could still be offered.
   bool wanted(std::uint32_t row);
-  // Adds an arm if it `passes`, without a branch on that.
+  // Adds the arm at this position of the levels if it `passes`, without a branch.
   void add(Index position, bool passes) {
     batch_[count_].at = static_cast<std::uint32_t>(position);
     batch_[count_].row = levels_.rows[position];
@@ -40,30 +40,31 @@ class Candidates {
   // Batches start small, so that the threshold rises early.
   bool is_full() const { return count_ == room_; }
   void clear() { count_ = 0; }
-  // Empties the batch, whose arms are of this level, and offers those that could enter the ranking.
+  // Offers those arms of the batch that could enter the ranking, and empties the batch. All of its
+  // arms belong to this level.
   void examine(const Level& level);
 
-  bool revisiting = false;  // whether the ranking may hold arms that are added
+  bool revisiting = false;  // whether an arm that is added may be in the ranking already
 
  private:
   static constexpr Index max_batch = Widths::max_batch;
 
   struct Arm {
-    std::uint32_t at, row;
-    double mean, width;  // upper bounds
+    std::uint32_t at, row;  // its position in the levels, and its row of the segment
+    double mean, width;     // upper bounds
   };
 
   Span<std::uint32_t> rows_of(Span<const Arm> arms);
   template <class Kernel>
-  void run(double cost_each, const Kernel& kernel);
-  void bound_widths();
+  void compute_means(double cost_each, const Kernel& kernel);
   void score_best_first();
   void score(Span<Arm> arms);
   void offer(double score, std::uint32_t row);
   void rule_out();
   void remember(const Arm& arm);
-  std::uint32_t next_duplicate(std::uint32_t row);
-  bool is_new(std::uint32_t row) const;
+  template <class Test>
+  bool any_copy(std::uint32_t row, const Test& test);
+  bool is_new(Index row) const;  // whether it is allowed, and not in the ranking
 
   Levels& levels_;
   Widths& widths_;
@@ -71,13 +72,12 @@ class Candidates {
   const Query& query_;
   Ranking& ranking_;
   const Index d_;
-  std::optional<double> margin_;
-
-  std::optional<double> rolled_;  // the level's R, if its means and widths may be renewed
-  Index count_ = 0, room_ = widest_tile;
+  std::optional<double> margin_;  // for rounding; computed on first use, since it needs ‖θ̂‖
+  std::optional<double> rise_;    // that of the batch's level, if the level may take new bounds
+  Index count_ = 0, room_ = widest_tile;  // the arms in the batch, and how many fill it
   Arm batch_[max_batch];
   std::uint32_t picks_[max_batch];
-  alignas(64) double first_[max_batch], second_[max_batch];  // the results of a kernel
+  alignas(64) double new_means_[max_batch], new_widths_[max_batch];  // as a kernel writes them
 };
 
 }  // namespace linucb::detail

@@ -3,31 +3,20 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cfloat>
-#include <functional>
 
-#include "search/catalogue/widths.hpp"
+#include "search/passes.hpp"
 
 namespace linucb::detail {
 namespace {
 
-constexpr Index pack_rows = 2 * widest_tile;
-constexpr Index sample_size = 128;  // rows that set the cut
+constexpr Index pack_rows = 2 * widest_tile;  // in one block
+constexpr Index sample_size = 128;  // rows from which the least mean of a leader is estimated
 
-// The bytes of a leader, and how many rows there are for each: so many that the leaders take no
-// more memory than shortlists would.
+// One row in `ratio` is a leader: so few that the leaders take no more memory than shortlists.
 constexpr Index bytes_each(Index d) { return d * sizeof(double) + sizeof(std::uint32_t); }
 constexpr Index ratio(Index d) { return std::clamp<Index>(bytes_each(d) / 32 + 1, 5, sample_size); }
 
 auto as_vector(const double* values, Index d) { return Eigen::VectorXd::Map(values, d); }
-
-// A mean that about one row in `ratio` exceeds.
-double cut_of(Span<const double> means, Index ratio) {
-  double sample[sample_size];
-  for (Index i = 0; i < sample_size; ++i) sample[i] = means[i * means.size / sample_size];
-  double* cut = sample + sample_size / ratio;
-  std::nth_element(sample, cut, sample + sample_size, std::greater<>());
-  return *cut;
-}
 
 }  // namespace
 
@@ -35,9 +24,11 @@ Leaders::Leaders(const Segment& segment, Span<const double> theta)
     : segment_(segment), theta_(theta.begin(), theta.end()) {
   const Index n = segment.size(), d = theta.size;
   const Scratch<> means(n);
-  share_out({segment.features, 0, n}, static_cast<double>(n) * dot_cost(d),
-            [&](const Rows& some) { kernels().dots(some, theta.data, 0, &means[some.first]); });
-  const double cut = cut_of({means.data(), n}, ratio(d));
+  parallel_pass({segment.features, 0, n}, static_cast<double>(n) * dot_cost(d),
+                [&](const Rows& some) { kernels().dots(some, theta.data, 0, &means[some.first]); });
+  double sample[sample_size];
+  const double cut = sample_quantile({sample, sample_size}, sample_size / ratio(d), n,
+                                     [&](Index row) { return means[row]; });
   const Scratch<std::uint32_t> rows(padded(n));
   const Index found = kernels().reaching(means.data(), means.data(), n, 0,
                                          std::nextafter(cut, HUGE_VAL), rows.data());
@@ -69,7 +60,7 @@ double Leaders::cost(const Segment& segment) {
   return sample_cost + static_cast<double>(segment.size()) * (dot_cost(d) + each);
 }
 
-// No mean is above X‖θ̂‖, where X = max ‖x‖. A bound that adds half of that rules few rows out.
+// No mean is above X‖θ̂‖, where X = max ‖x‖. So once ‖θ̃ − θ̂‖ reaches ‖θ̂‖/2, the bound rules few out.
 bool Leaders::suit(const Objective& objective, const Segment& segment) {
   const Index d = segment.features.cols;
   const auto estimate = as_vector(objective.estimator->model(), d);
@@ -83,7 +74,7 @@ bool Leaders::are_of(Span<const double> theta) const {
 std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking) const {
   const Index k = ranking.capacity();
   if (ranking.has_offsets() || k > pack_rows || rows_.empty()) return std::nullopt;
-  // score(x) ≤ mean + reach. The second term covers the rounding of both means and of the norms.
+  // score(x) ≤ mean + reach. Its last term covers the rounding of both means and of the norms.
   const Index d = length(theta_);
   const auto drawn = as_vector(objective.model.theta, d), earlier = as_vector(theta_.data(), d);
   const double rounding = 4 * static_cast<double>(d + 4) * DBL_EPSILON;
@@ -92,13 +83,14 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
   if (!std::isfinite(reach)) return std::nullopt;
 
   alignas(64) double scores[pack_rows];
-  const auto score_block = [&](Index i) {  // and return its highest score
+  const auto score_block = [&](Index i) {  // returns the block's highest score
     poll(pack_rows * dot_cost(d));
     const MatrixView arms(&packed_[i * pack_rows * d], pack_rows, d, 1, pack_rows);
     return kernels().score_packed(objective.model, 0, arms, scores);
   };
 
-  // The first block shows how high the threshold will be, at the least.
+  // `rest` bounds the score of every row that is no leader. The first block must show that the
+  // threshold will be above it.
   const double rest = tops_.back() + reach;
   score_block(0);
   Index above = 0;
@@ -109,7 +101,7 @@ std::optional<double> Leaders::rank(const Objective& objective, Ranking& ranking
 
   ranking.offer_block(scores, 0, pack_rows, rows_.data(), false);
   Index next = 1;
-  // The threshold stops it before the end, unless another thread has cleared the mask.
+  // The threshold ends this loop before the blocks run out, unless another thread changes the mask.
   for (; next * pack_rows < length(rows_) && tops_[next] + reach >= ranking.threshold(); ++next) {
     if (score_block(next) < ranking.threshold()) continue;
     ranking.offer_block(scores, next * pack_rows, pack_rows, rows_.data(), false);

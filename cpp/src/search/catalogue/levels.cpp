@@ -1,7 +1,6 @@
 #include "search/catalogue/levels.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 
 namespace linucb::detail {
@@ -12,16 +11,16 @@ constexpr Index min_pivots = 48, max_pivots = 512;  // arms sampled to split a l
 // `renewal_share` times its own cost.
 constexpr Index renewed_ratio = 4;
 constexpr double renewal_share = 2;
-constexpr double refresh_overhead = 600, level_cost = 120, split_cost = 4,
-                 sample_cost = 15;  // cycles
+// Cycles: for any refresh, for each level, for each arm split, and for each arm sampled.
+constexpr double refresh_overhead = 600, level_cost = 120, split_cost = 4, sample_cost = 15;
 
-// Whether it pays to read the codes of all rows, although some are not wanted.
-static bool streams(const Segment& segment) {
+// Whether reading the codes of all rows in order beats picking out those of the distinct rows.
+static bool reads_all_codes(const Segment& segment) {
   return segment.codes && 4 * segment.distinct().count >= segment.size();
 }
 
 static Index room_for_means(const Segment& segment) {
-  return streams(segment) ? segment.size() : segment.distinct().count;
+  return reads_all_codes(segment) ? segment.size() : segment.distinct().count;
 }
 
 Levels::Levels(const Segment& source, const Estimator& estimator)
@@ -62,13 +61,15 @@ void Levels::refresh(Index outer, const Estimator& estimator, double radius, Wid
     for (Index i = 1; i <= outer; ++i) move_means(levels_[i], estimator);
   }
   if (retired != nullptr) drop(outer, *retired);
-  for (Index at = levels_[0].begin, end = levels_[outer].end; at < end; ++at)
+  for (Index at = levels_[0].begin, end = levels_[outer].end; at < end; ++at) {
     widths[at] = latest[rows[at]];
+  }
   renew_widths(outer, estimator, radius, latest);
   split(outer, estimator, radius);
 }
 
-// All the arms in the order of their rows, in which their codes are read fastest.
+// Puts all the arms back in the order of their rows, in which codes are read fastest, and bounds
+// their means.
 void Levels::restart(const Estimator& estimator) {
   const Rows distinct = segment.distinct();
   const Index n = distinct.count;
@@ -79,30 +80,31 @@ void Levels::restart(const Estimator& estimator) {
   }
   levels_[0].begin = levels_.back().retired = 0;
   levels_.back().end = n;
-  if (!streams(segment)) return compute_means(0, n, estimator);
+  if (!reads_all_codes(segment)) return compute_means(0, n, estimator);
 
   const MeanBound bound(*segment.codes, estimator.model());
   const Rows all{segment.features, 0, segment.size()};
-  spent += share_out(all, static_cast<double>(all.count) * mean_cost(),
-                     [&](const Rows& some) { bound(some, means.data() + some.first); });
+  spent += parallel_pass(all, static_cast<double>(all.count) * mean_cost(),
+                         [&](const Rows& some) { bound(some, means.data() + some.first); });
   for (Index at = 0; n < all.count && at < n; ++at) means[at] = means[rows[at]];
 }
 
 void Levels::compute_means(Index begin, Index end, const Estimator& estimator) {
   const Rows all{segment.features, begin, end - begin, rows.data()};
   const double cycles = static_cast<double>(all.count) * dot_cost(estimator.dim());
-  spent += share_out(all, cycles, [&](const Rows& some) {
+  spent += parallel_pass(all, cycles, [&](const Rows& some) {
     kernels().dots(some, estimator.model(), 0, means.data() + some.first);
   });
 }
 
-// By a bound on how far each has moved, which keeps an exact mean nearly exact.
+// Brings a level's means up to date. With codes, it adds to each a bound on its change since the
+// snapshot, which is far tighter than a fresh bound.
 void Levels::move_means(const Level& level, const Estimator& estimator) {
   if (level.taken.steps == estimator.movement().steps) return;
   if (!segment.codes) return compute_means(level.begin, level.end, estimator);
   const MeanBound bound(*segment.codes, estimator.model(), level.theta.data());
   const Rows all{segment.features, level.begin, level.end - level.begin, rows.data()};
-  spent += share_out(all, static_cast<double>(all.count) * mean_cost(), [&](const Rows& some) {
+  spent += parallel_pass(all, static_cast<double>(all.count) * mean_cost(), [&](const Rows& some) {
     double moves[code_block];
     for (Index first = some.first, end = first + some.count; first < end; first += code_block) {
       const Index count = std::min(code_block, end - first);
@@ -118,19 +120,14 @@ void Levels::swap(Index a, Index b) {
   std::swap(widths[a], widths[b]);
 }
 
-// The retired arms go to before the innermost level.
+// Moves each arm that is retired, with all its duplicates, to before the innermost level.
 void Levels::drop(Index outer, const Retired& retired) {
-  const auto is_retired = [&](std::uint32_t row) {  // with all its duplicates
-    while (retired(segment.row_of(row))) {
-      row = segment.duplicates.after(row);
-      if (row == 0) return true;
-    }
-    return false;
-  };
+  const Numbering numbering = segment.numbering(&retired, false);
+  const auto is_live = [&](Index row) { return !retired(numbering.row_of(row)); };
   spent += static_cast<double>(arms_within(outer)) * hit_cost;
   Index front = levels_[0].begin;
   for (Index at = front, end = levels_[outer].end; at < end; ++at) {
-    if (is_retired(rows[at])) swap(front++, at);
+    if (!segment.duplicates.any_of(rows[at], is_live)) swap(front++, at);
   }
   levels_[0].begin = front;
   levels_[outer].retired = retired.count();
@@ -149,8 +146,8 @@ void Levels::for_reaching(Index begin, Index end, double radius, double floor, c
 }
 
 // An old width is still an upper bound, but if all were left the bounds would crowd just below the
-// best score. So the most promising of the stale ones are renewed, for a share of the refresh's
-// cost.
+// best score. So the most promising of the stale widths are renewed. A sample shows how many of
+// them the refresh can afford.
 void Levels::renew_widths(Index outer, const Estimator& estimator, double radius, Widths& latest) {
   if (radius == 0 || outer == 0) return;
   const Index begin = levels_[0].begin;
@@ -169,15 +166,15 @@ void Levels::renew_widths(Index outer, const Estimator& estimator, double radius
   const double credit = renewal_share * refresh_cost(outer);
   double cost = 0;
   Index count = 0;
-  for (; count < promising && cost * static_cast<double>(n) < credit * static_cast<double>(size);
-       ++count)
-    cost += sample[count].second;
+  while (count < promising && cost * static_cast<double>(n) < credit * static_cast<double>(size)) {
+    cost += sample[count++].second;
+  }
   if (cost == 0) return;
 
   std::uint32_t positions[Widths::max_batch];
   std::uint32_t picks[Widths::max_batch];
   Index waiting = 0;
-  const double most = latest.spent + 2 * credit;  // for when many arms tie
+  const double most = latest.spent + 2 * credit;  // in case many arms tie at the floor
   const auto flush = [&] {
     if (latest.spent < most) latest.renew({picks, waiting}, estimator);
     for (const Index at : Span(positions, std::exchange(waiting, 0))) widths[at] = latest[rows[at]];
@@ -197,23 +194,21 @@ Index Levels::promote(Index begin, Index end, Index wanted, double radius) {
   if (wanted == 0 || n == 0) return begin;
   double sample[max_pivots];
   const Index size = std::min({n, std::max(n / 32, min_pivots), max_pivots});
-  for (Index i = 0; i < size; ++i) {
-    const Index at = begin + (2 * i + 1) * n / (2 * size);
-    sample[i] = means[at] + radius * widths[at];
-  }
-  double* pivot = sample + std::min(size - 1, wanted * size / n);
-  std::nth_element(sample, pivot, sample + size, std::greater<>());
+  const auto bound = [&](Index i) { return means[begin + i] + radius * widths[begin + i]; };
+  const double pivot =
+      sample_quantile({sample, size}, std::min(size - 1, wanted * size / n), n, bound);
   spent += static_cast<double>(n) * split_cost + static_cast<double>(size) * sample_cost;
 
-  const Index most = begin + 3 * wanted;  // for when many arms tie
+  const Index most = begin + 3 * wanted;  // in case many arms tie at the pivot
   Index front = begin;
-  for_reaching(begin, end, radius, *pivot, [&](Index at) {
+  for_reaching(begin, end, radius, pivot, [&](Index at) {
     if (front < most) swap(front++, at);
   });
   return front;
 }
 
-// Every mean in these levels must bound that of the current estimate.
+// Deals the arms within a level out to it and the inner levels, and gives each a new snapshot.
+// Their stored means must be upper bounds under the present θ̂.
 void Levels::split(Index outer, const Estimator& estimator, double radius) {
   const Span<const double> theta = estimator.theta();
   const double norm = estimator.theta_norm();
@@ -226,7 +221,7 @@ void Levels::split(Index outer, const Estimator& estimator, double radius) {
     std::copy(theta.begin(), theta.end(), level.theta.begin());
     level.theta_norm = norm;
     level.taken = level.measured = estimator.movement();
-    level.drift = level.cost = 0;
+    level.rise = level.drift = level.cost = 0;
     level.top_rho = level.radius = radius;
     level.retired = levels_[outer].retired;
     if (level.begin == level.end) continue;

@@ -11,31 +11,33 @@ namespace linucb::detail {
 
 constexpr double hit_cost = 3;  // the cycles to look up one arm of a level
 
-// The arms of a shortlist that are not on the next one in: positions begin, ..., end − 1. With a
-// snapshot of the estimator, their old means and widths give upper bounds.
+// The arms of one shortlist that are not on the next shorter one. Their stored means and widths
+// date from a snapshot of the estimator. Bounds 4 to 6 of PROOF.md carry those forward to now.
 struct Level {
-  Index begin = 0;
-  Index end = 0;
+  Index begin = 0, end = 0;  // its arms have the positions begin, ..., end − 1
 
-  std::vector<double> theta;  // θ̂ at the snapshot
+  // The snapshot.
+  std::vector<double> theta;
   double theta_norm = 0;
-  Movement taken;  // at the snapshot
   double radius = 0;
+  Movement taken;
 
-  // ≥ ‖θ̂ − theta‖ in the norm of V, as it was at the time of `measured`. For the innermost level it
-  // is instead the R of PROOF.md, and examining an arm renews its mean and width.
-  double drift = 0;
-  Movement measured;
+  // The innermost level is `rolling`: each arm that is examined gets a new mean and width, so the
+  // level keeps `rise`. Every other level keeps `drift`.
   bool rolling = false;
+  double rise = 0;    // R of bound 6
+  double drift = 0;   // D of bound 4: at least ‖θ̂ − theta‖ in the norm of V
+  Movement measured;  // when `rise` or `drift` was last set
 
   double max_width = 0;
-  double top = 0;  // max mean + ρ·width, for ρ = top_rho
+  double top = 0;  // the highest mean + top_rho·width of its arms
   double top_rho = 0;
-  double cost = 0;    // the cycles since the snapshot that a later one would have saved
-  Index retired = 0;  // the catalogue's count of retired rows when the level last had none
+  double cost = 0;    // the cycles since the snapshot that a refresh would have saved
+  Index retired = 0;  // how many rows the catalogue had retired when the level last dropped those
 };
 
-// The distinct arms of a segment in levels, innermost and most promising first.
+// The distinct arms of a segment, split into levels. Level 0 is the innermost, and has the most
+// promising arms. The positions before it hold the retired arms that have been dropped.
 class Levels {
  public:
   static constexpr Index ratio = 8;  // a shortlist's size over that of the next one inside it
@@ -46,12 +48,13 @@ class Levels {
   static double bytes(const Segment& segment);
   Level& operator[](Index i) { return levels_[i]; }
   Index outermost() const { return length(levels_) - 1; }
-  // The arms in a level and those inside it.
+  // The number of arms in a level and in those inside it.
   Index arms_within(Index outer) const { return levels_[outer].end - levels_[0].begin; }
+  // The cycles to bound one arm's mean, and to refresh a level.
   double mean_cost() const;
   double refresh_cost(Index outer) const;
 
-  // Whether a refresh starts again from all the arms, those that were dropped included.
+  // Whether a refresh of this level starts again from all the arms, even the dropped ones.
   bool restarts(Index outer) const {
     return outer == outermost() && 2 * levels_[0].begin <= length(rows);
   }
@@ -62,7 +65,7 @@ class Levels {
                const Retired* retired);
 
   const Segment& segment;
-  // By position. The last two are upper bounds, as of the level's snapshot.
+  // For each position: its row of the segment, and upper bounds as of its level's snapshot.
   Buffer<std::uint32_t> rows;
   Buffer<double> means, widths;
   double spent = 0;  // cycles, for the owner to collect

@@ -6,13 +6,16 @@
 namespace linucb::detail {
 
 constexpr Index max_k = 1024;  // a longer slate is found faster without shortlists
-constexpr Index max_segments = 64, idle_calls = 10'000;  // a policy keeps lists for those in use
-constexpr Index purge_interval = 256;      // calls between two looks for sets that are gone
+// A model keeps state for at most `max_segments`. It frees that of a segment that it has not met in
+// `idle_calls` calls for each segment that it keeps.
+constexpr Index max_segments = 64, idle_calls = 10'000;
+constexpr Index purge_interval = 256;      // calls between two looks for such segments
 constexpr Index scans_after_failure = 32;  // scans that follow a failed allocation
-// In scans: the allowance after one has run out, and what each plain scan restores of it.
-constexpr double later_allowance = 6, recovery = 1.0 / 32, max_scans_due = 1e6;
-constexpr double probe_interval = 32;  // scans' worth of dear calls between two that do without
-constexpr double repayment = 1.0 / 8;  // the share of a listed scan's cost that goes to new tries
+// Once the credit has run out, each scan earns `recovery`, until it is back at `restored_credit`.
+constexpr double restored_credit = 6, recovery = 1.0 / 32, max_scans_due = 1e6;
+constexpr double max_excess = 32;  // in scans
+// A call that scores only the few arms on offer takes this share of its cost off `overspent`.
+constexpr double repayment = 1.0 / 8;
 // New leaders wait until draws have cost this many times as much as making them does.
 constexpr double leaders_interval = 4;
 
@@ -24,18 +27,27 @@ bool SegmentSearch::suits(const Segment& segment, Index arms, Index k) {
 
 void SegmentSearch::Entry::charge(double cycles, double pass_cost) {
   excess += std::max(0.0, cycles - pass_cost);
-  if (excess > probe_interval * scan_cost) {
+  if (excess > max_excess * scan_cost) {
     excess = 0;
     scans_due = 1;
   }
-  allowance = std::min(first_allowance, allowance + 1 - cycles / scan_cost);
-  if (allowance >= 0) return;
-  scans_due = static_cast<Index>(std::min((later_allowance - allowance) / recovery, max_scans_due));
-  allowance = later_allowance;
+  credit = std::min(max_credit, credit + 1 - cycles / scan_cost);
+  if (credit >= 0) return;
+  scans_due = static_cast<Index>(std::min((restored_credit - credit) / recovery, max_scans_due));
+  credit = restored_credit;
   overspent = std::max(overspent, 1.0);
   lists.reset();
 }
 
+void SegmentSearch::free_if_over_budget() {
+  if (budget_has_room(0)) return;
+  for (Entry& entry : entries_) {
+    entry.lists.reset();
+    entry.leaders.reset();
+  }
+}
+
+// Frees the state of the segments that are gone or idle.
 void SegmentSearch::purge() {
   const auto is_stale = [&](const Entry& entry) {
     return entry.owner.expired() || calls_ - entry.last_call > idle_calls * length(entries_);
@@ -43,7 +55,8 @@ void SegmentSearch::purge() {
   entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_stale), entries_.end());
 }
 
-// Null if all the places are in use, so that many sets in turn are scanned and not each rebuilt.
+// The segment's entry, which may be new. It is null if there are `max_segments` others: evicting
+// one would have a policy that meets many sets in turn rebuild its shortlists in every call.
 SegmentSearch::Entry* SegmentSearch::find(const SharedSegment& segment) {
   if (++calls_ % purge_interval == 0) purge();
   const auto is_owned = [&](const Entry& entry) {
@@ -62,6 +75,7 @@ SegmentSearch::Entry* SegmentSearch::find(const SharedSegment& segment) {
   return &*found;
 }
 
+// If any shortlists use gains, has the estimator go on recording them.
 void SegmentSearch::follow(const Estimator& estimator) {
   const std::shared_ptr<KeptGains> kept = gains_.lock();
   if (!kept) return;
@@ -78,12 +92,9 @@ std::shared_ptr<const Gains> SegmentSearch::gains_for(const Estimator& estimator
   return {kept, &kept->gains};
 }
 
-// Whether the entry has shortlists, or could be given them.
+// Builds the entry's shortlists if it has none that are valid, and returns whether it now has some.
 bool SegmentSearch::prepare(Entry& entry, const Segment& segment, const Objective& objective) {
   const Estimator& estimator = *objective.estimator;
-  if (is_over_budget()) {
-    for (Entry& each : entries_) each.lists.reset();
-  }
   if (entry.lists && entry.lists->can_follow(estimator)) return true;
   entry.lists.reset();
   const bool with_gains = Widths::can_use_gains(segment, estimator.prior());
@@ -91,9 +102,9 @@ bool SegmentSearch::prepare(Entry& entry, const Segment& segment, const Objectiv
   if (!budget_has_room(Shortlists::bytes(segment) + more)) return false;
   try {
     const double scan = static_cast<double>(segment.size()) * score_cost(estimator.dim());
-    double widest = objective.norm->value_for(estimator, scan);
-    if (std::isinf(widest)) widest = frobenius_norm(estimator);
-    entry.lists = std::make_unique<Shortlists>(segment, estimator, widest,
+    double max_width = objective.norm->value_for(estimator, scan);
+    if (std::isinf(max_width)) max_width = frobenius_norm(estimator);
+    entry.lists = std::make_unique<Shortlists>(segment, estimator, max_width,
                                                with_gains ? gains_for(estimator) : nullptr);
   } catch (const std::bad_alloc&) {
     entry.scans_due = scans_after_failure;
@@ -135,9 +146,6 @@ void SegmentSearch::rank_draw(const Objective& objective, const SharedSegment& s
   Entry* entry = find(segment);
   if (entry == nullptr) return void(screen_segment(objective, *segment, ranking));
   std::unique_ptr<Leaders>& leaders = entry->leaders;
-  if (is_over_budget()) {
-    for (Entry& each : entries_) each.leaders.reset();
-  }
   const Span<const double> theta = objective.estimator->theta();
   if (entry->drawing_cost > leaders_interval * Leaders::cost(*segment) &&
       Leaders::suit(objective, *segment) &&

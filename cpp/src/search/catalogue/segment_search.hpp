@@ -10,52 +10,52 @@
 
 namespace linucb::detail {
 
-// Searches a segment with no state but the bound on ‖W‖₂, by its codes if it has them. It returns
-// each thread's cycles.
-double screen_segment(const Objective& objective, const Segment& segment, Ranking& ranking);
-
 // One model's shortlists or leaders for the segments that it has met lately, and the choice between
 // them and a search without state.
 class SegmentSearch {
  public:
   static constexpr double min_scan = 2000;  // cycles; a cheaper scan beats the shortlists
 
-  // Whether shortlists could beat a scan, and no score could overflow.
+  // Whether shortlists could beat a scan of the segment, for the best k of a set's `arms` live
+  // rows. They never serve a segment in which a score could overflow.
   static bool suits(const Segment& segment, Index arms, Index k);
 
-  // The objective has an estimator. `few` is the number of arms on offer, if it is right to score
-  // those alone, and else −1.
+  // Searches a segment under UCB, for an objective that has a `norm`. If it pays to score only the
+  // arms on offer, `few` is their number. Otherwise it is −1.
   void rank(const Objective& objective, const Catalogue& catalogue, const SharedSegment& segment,
             Index few, Ranking& ranking);
-  // The same among all the arms, for an objective that is a draw from its estimator.
+  // Searches a segment for an objective that `is_draw`.
   void rank_draw(const Objective& objective, const SharedSegment& segment, Ranking& ranking);
+  // Frees the shortlists and leaders if the budget has been lowered below what is in use.
+  void free_if_over_budget();
 
  private:
-  static constexpr double first_allowance = 24;  // in scans
+  static constexpr double max_credit = 24;  // in scans
 
-  // The shortlists for one segment, with an allowance in units of one scan. Each call adds a scan
-  // to it and takes off its own cost. Once it is negative, calls do without until it has recovered.
-  // So over any run the shortlists cost at most the first allowance, plus about 3% more than scans.
-  // What a screened scan costs is known only by making one. That is done now and then, in
-  // proportion to `excess`: what calls have cost beyond one pass over the rows, which no such scan
-  // beats by much.
-  //
-  // Where few arms are on offer, the rival is a scan of those alone. `overspent` is what the
-  // shortlists have cost beyond that, again in full scans. Such scans repay it, and then they are
-  // tried again.
+  // The state for one segment, and the accounts that decide whether a call uses it. In these, a
+  // "scan" is the cost of one search without state.
   struct Entry {
     std::weak_ptr<const Segment> owner;
-    std::unique_ptr<Shortlists> lists;
     Index last_call = 0;
-    Index scans_due = 0;
-    double scan_cost = 0;  // for each thread
-    double allowance = first_allowance;
+
+    std::unique_ptr<Shortlists> lists;
+    double scan_cost = 0;  // the cycles of a scan, for each thread
+    Index scans_due = 0;   // how many of the next calls must do without the shortlists
+    // The scans that the shortlists have saved. Once it is negative they are dropped, until enough
+    // scans have been made. So over any run they cost at most `max_credit`, plus about 3%, more
+    // than scans would.
+    double credit = max_credit;
+    // The cycles that calls have taken beyond one pass over the rows, which is about the least that
+    // a scan can take. Once they are many, one call makes a scan, to measure `scan_cost` again.
     double excess = 0;
+    // For calls with few arms on offer: the scans that the shortlists have cost beyond scoring just
+    // those arms. While it is positive, such calls do without the shortlists, and each lowers it.
     double overspent = 1;
 
     std::unique_ptr<Leaders> leaders;
-    double drawing_cost = 0;  // the cycles of the draws since they were made
+    double drawing_cost = 0;  // the cycles of the draws since the leaders were made
 
+    // Accounts for a call that used the shortlists. `pass_cost` is that of one pass over the rows.
     void charge(double cycles, double pass_cost);
   };
 

@@ -12,8 +12,9 @@ namespace {
 
 // A level is refreshed once sweeping it has cost this share of a refresh.
 constexpr double refresh_share = 0.15;
-// A refresh drops retired arms once they may be one in `retired_ratio`. After a set that still has
-// them, none are dropped for `retired_patience` calls.
+// A refresh drops retired arms once they may be one in `retired_ratio` of its arms. If a set in
+// which they are live is then searched, they are taken back, and none is dropped for
+// `retired_patience` calls.
 constexpr Index retired_ratio = 8, retired_patience = 256;
 // Cycles: for a level's bound, and for each arm swept.
 constexpr double bound_cost = 10, sweep_cost = 0.4;
@@ -21,16 +22,16 @@ constexpr double distance_cost(Index d) { return static_cast<double>(d * (d + 40
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// score(x) ≤ offset + mean + rho·width, with the cached mean and width of each arm of a level.
+// score(x) ≤ margin + mean + rho·width, with the stored mean and width of any arm of a level.
 struct Bound {
-  double offset;
+  double margin;  // for rounding
   double rho;
   double drift;  // the mean alone has risen by at most drift·width
 };
 
 // An upper bound on the score of every arm of the level.
 double ceiling(const Level& level, const Bound& bound) {
-  return bound.offset + level.top + std::max(0.0, bound.rho - level.top_rho) * level.max_width;
+  return bound.margin + level.top + std::max(0.0, bound.rho - level.top_rho) * level.max_width;
 }
 
 }  // namespace
@@ -54,11 +55,12 @@ class Shortlists::Traversal {
                     drops ? retired_.get() : nullptr);
   }
 
-  // From the innermost level out, so that the threshold is high before the large ones are tested.
+  // Visits the levels from the innermost out, so that the threshold is high before the large ones
+  // are tested. A level that is too dear to sweep is refreshed, and the visit starts again.
   void visit() {
     for (Index i = 0, refreshed = -1; i <= levels_.outermost(); ++i) {
       Level& level = levels_[i];
-      const std::optional<Bound> bound = certify(level);
+      const std::optional<Bound> bound = bound_to_sweep(level);
       if (!bound) continue;
       if (i == 0) {
         sweep_innermost(level, *bound);
@@ -82,21 +84,22 @@ class Shortlists::Traversal {
     return retired_ratio * (retired_->count() - known) > levels_.arms_within(outer);
   }
 
-  // A level that a refresh could not improve is swept to its end.
+  // What sweeps of level i may cost before it is refreshed. There is no limit if a refresh could
+  // not improve it.
   double cost_limit(Index i) const {
     const bool has_retired = retired_ && retired_->count() > levels_[i].retired && should_drop(i);
     if (levels_[i].taken.steps == now_.steps && !has_retired) return infinity;
     return refresh_share * levels_.refresh_cost(i);
   }
 
-  // How much a sum of the estimator's has grown, with the terms that its rounding may have lost.
+  // How much one of Movement's sums has grown since `then`, plus what its rounding may have lost.
   double since(const Movement& then, double Movement::* sum) const {
     const auto steps = static_cast<double>(now_.steps - then.steps);
     return now_.*sum - then.*sum + steps * std::numeric_limits<double>::epsilon() * now_.*sum;
   }
 
-  // What moves an arm's mean also narrows its width. A mean that rises by a·width leaves at most
-  // √(1 − a²/Z²) of the width, and a is at most the drift.
+  // Bounds 4 and 5 of PROOF.md. A mean that rises by a·width leaves at most √(1 − a²/Z²) of the
+  // width, where Z² is the `surprise`, and a is at most the drift.
   Bound bound_of(const Level& level) const {
     const double r = query_.radius;
     const double drift = level.drift + since(level.measured, &Movement::path);
@@ -107,18 +110,19 @@ class Shortlists::Traversal {
     return {query_.margin(r + drift, level.theta_norm), std::min(r + drift, rho), drift};
   }
 
-  // The innermost level adds up the rise of its scores call by call.
+  // Bound 6 of PROOF.md: the innermost level adds up how far its scores can rise in each call.
   Bound roll(Level& level) {
     const double path = since(level.measured, &Movement::path);
     const double joint = since(level.measured, &Movement::surprise) / (2 * level.radius);
-    level.drift += joint < path ? joint : path;
+    level.rise += joint < path ? joint : path;
     level.measured = now_;
-    const double rho = query_.radius + level.drift;
+    const double rho = query_.radius + level.rise;
     return {query_.margin(rho + since(level.taken, &Movement::path), level.theta_norm), rho,
             infinity};
   }
 
-  // Whether it is likely to pay. Steps in random directions add up as their squares do.
+  // Whether measuring the drift, in O(d²), is likely to give a tighter bound. That guess takes the
+  // steps of θ̂ to be in random directions, so that their squares add up.
   bool is_worth_measuring(const Level& level, const Bound& bound) const {
     const Index d = query_.estimator.dim();
     const auto steps = static_cast<double>(now_.steps - level.measured.steps);
@@ -138,24 +142,24 @@ class Shortlists::Traversal {
     level.measured = now_;
   }
 
-  // Nothing if no arm of the level can enter the ranking; else a bound for sweeping it. The bound
-  // that takes O(1) is tried before the one that takes O(d²).
-  std::optional<Bound> certify(Level& level) {
+  // The bound with which to sweep a level, or nothing if none of its arms can enter the ranking.
+  // The bound that takes O(1) is tried before the one that takes O(d²).
+  std::optional<Bound> bound_to_sweep(Level& level) {
     if (level.begin == level.end) return std::nullopt;
     levels_.spent += bound_cost;
-    const auto holds = [&](const Bound& bound) {
+    const auto rules_out = [&](const Bound& bound) {
       return ceiling(level, bound) < ranking_.threshold();
     };
     Bound bound = level.rolling ? roll(level) : bound_of(level);
-    if (!holds(bound) && !level.rolling && is_worth_measuring(level, bound)) {
+    if (!rules_out(bound) && !level.rolling && is_worth_measuring(level, bound)) {
       measure_drift(level);
       bound = bound_of(level);
     }
-    return holds(bound) ? std::nullopt : std::optional(bound);
+    return rules_out(bound) ? std::nullopt : std::optional(bound);
   }
 
-  // While there is no threshold, a little below the last call's picks out the likely winners. Only
-  // if they fall short of it does the level need a second sweep.
+  // While the ranking has no threshold, a first sweep uses a guess: a little below the threshold of
+  // the last call. The level needs a second sweep only if the threshold ends below that guess.
   void sweep_innermost(Level& level, const Bound& bound) {
     const bool revisiting = candidates_.revisiting;
     if (ranking_.threshold() == -infinity) {
@@ -168,8 +172,8 @@ class Shortlists::Traversal {
     candidates_.revisiting = revisiting;
   }
 
-  // Examines each arm whose own bound reaches both the threshold and `least`. Gives up, and returns
-  // false, once the level's cost passes `most`. That counts only what a refresh could have saved.
+  // Examines each arm whose own bound reaches both the threshold and `least`. It gives up, and
+  // returns false, once Level::cost is on course to pass `most`.
   bool sweep(Level& level, const Bound& bound, double least, double most) {
     constexpr Index stretch = 512;
     const Kernels& kernel = kernels();
@@ -178,7 +182,7 @@ class Shortlists::Traversal {
     const Widths& latest = lists_.widths_;
     const double candidate_cost = levels_.mean_cost() + candidate_overhead;
     const bool filtered = candidates_.revisiting || !ranking_.allowed().all();
-    const auto floor = [&] { return std::max(least, ranking_.threshold()) - bound.offset; };
+    const auto floor = [&] { return std::max(least, ranking_.threshold()) - bound.margin; };
     const auto size = static_cast<double>(level.end - level.begin);
     // The first level to be swept holds the best arms, so its maximum could never rule it out.
     const bool holds_best = level.rolling && ranking_.threshold() == -infinity;
@@ -204,7 +208,8 @@ class Shortlists::Traversal {
       for (const std::uint32_t hit : Span<std::uint32_t>(found, hits)) {
         const Index at = first + hit;
         if (filtered && !candidates_.wanted(levels_.rows[at])) continue;
-        // The bar may have risen, and the width have been tightened.
+        // The threshold may have risen since the hit. Bounding the mean and the width apart may
+        // also be tighter, since that can use the arm's latest width.
         const double apart = bound.drift * widths[at] + query_.radius * latest[levels_.rows[at]];
         candidates_.add(at, means[at] + std::min(bound.rho * widths[at], apart) >= bar);
         if (!candidates_.is_full()) continue;
@@ -238,8 +243,7 @@ double Shortlists::bytes(const Segment& segment) {
   return static_cast<double>(segment.size() * Widths::bytes_per_row) + Levels::bytes(segment);
 }
 
-// Takes back the dropped arms if this catalogue has not retired them all, and returns whether it
-// did.
+// Takes the dropped arms back unless they are all in `retired`, and returns whether it did.
 bool Shortlists::follow(const std::shared_ptr<const Retired>& retired) {
   if (patience_ > 0) --patience_;
   if (!dropped_ || dropped_ == retired) return false;
@@ -264,8 +268,9 @@ double Shortlists::rank(const Estimator& estimator, double radius,
     traversal.refresh(0);
   }
   traversal.visit();
-  if (std::isfinite(ranking.threshold() - threshold_))
+  if (std::isfinite(ranking.threshold() - threshold_)) {
     jitter_ += (std::abs(ranking.threshold() - threshold_) - jitter_) / 8;
+  }
   threshold_ = ranking.threshold();
   return std::exchange(levels_.spent, 0) + std::exchange(widths_.spent, 0);
 }

@@ -12,7 +12,7 @@ namespace linucb::detail {
 // One model's search state for one segment. A ranking gets from it exactly what a scan would offer.
 class Shortlists {
  public:
-  // In O(Kd). `max_width` ≥ ‖W‖₂. `gains` are those of the estimator, or null. It throws
+  // This takes O(Kd). `max_width` ≥ ‖W‖₂. `gains` are those of the estimator, or null. It throws
   // std::bad_alloc if the budget has no room.
   Shortlists(const Segment& segment, const Estimator& estimator, double max_width,
              std::shared_ptr<const Gains> gains);
@@ -21,8 +21,8 @@ class Shortlists {
   // Whether `rank` may still be called with the estimator, after all that it has done since.
   bool can_follow(const Estimator& estimator) const { return widths_.can_follow(estimator); }
 
-  // Offers every arm that could enter the ranking, and returns the cycles spent. `retired`, which
-  // may be null, is the catalogue's, and the ranking allows none of them.
+  // Offers every arm that could enter the ranking, and returns the cycles spent. `retired` has the
+  // catalogue's retired rows, or is null. The ranking must allow none of them.
   double rank(const Estimator& estimator, double radius,
               const std::shared_ptr<const Retired>& retired, Ranking& ranking);
 
@@ -36,11 +36,11 @@ class Shortlists {
   Levels levels_;
   bool is_new_ = true;
 
-  std::shared_ptr<const Retired> dropped_;  // has every row that the levels have dropped
+  std::shared_ptr<const Retired> dropped_;  // includes every row that the levels have dropped
   Index patience_ = 0;                      // calls before they may drop more
 
-  double threshold_ = 0;  // the last call's, as a first guess for the next
-  double jitter_ = 0;     // its typical change from one call to the next
+  double threshold_ = 0;  // the ranking's at the end of the last call
+  double jitter_ = 0;     // the typical change in that from one call to the next
 };
 
 }  // namespace linucb::detail

@@ -12,8 +12,8 @@ namespace linucb::detail {
 
 constexpr Index min_gains_dim = 48;  // narrower rows are scored faster than they are caught up
 constexpr Index min_rough = 16;      // rows for which it pays to round W to float32
-constexpr Index stale_ratio =
-    8;  // widths fall like 1/√(t + d), so one is stale after (t + d)/8 steps
+// Widths fall like 1/√(t + d) in t steps, so a bound is stale after (t + d)/stale_ratio more.
+constexpr Index stale_ratio = 8;
 constexpr double widening_cost = 15;  // cycles for each row
 
 static bool fits_float32(const Segment& segment, const Prior& prior) {
@@ -38,15 +38,15 @@ Widths::Widths(const Segment& segment, const Estimator& estimator, double max_wi
   if (moved.is_from_rebuild && is_fitted && has_few_rows && moved.kept == 1 && moved.growth == 1) {
     bound_by_prior(estimator);
   }
-  // After many rows, or under a fitted prior, these bounds are far from tight. An age beyond any
-  // gain's stands for that.
+  // After many rows, or under a fitted prior, these bounds are far from tight. They are then dated
+  // so far back that they count as stale, and are too old to be caught up.
   const double weight = estimator.totals().weight;
   const bool loose = is_fitted ? weight > 0 : 4 * weight > static_cast<double>(estimator.dim());
   stamps_.assign(segment.size(), now() - (loose ? 1U << 30U : 0));
 }
 
-// A fitted prior is far from λI, so its own widths are much the better bound, and take O(d) each.
-// After more than about d/16 rows they too rule out few arms.
+// Lowers the bounds to the widths under a fitted prior, which take O(d) each. Such a prior is far
+// from λI, so they are far below max_width·‖x‖. After about d/16 rows even they rule out few arms.
 void Widths::bound_by_prior(const Estimator& estimator) {
   const Index d = estimator.dim();
   const double allowance = rounding_allowance(d, estimator.movement().steps + 2) *
@@ -56,11 +56,12 @@ void Widths::bound_by_prior(const Estimator& estimator) {
   const Scratch<> means(padded(segment_.size()));
   const Scratch<> widths(padded(segment_.size()));
   const double cycles = static_cast<double>(segment_.size()) * young_cost(d, 0);
-  share_out({segment_.features, 0, segment_.size()}, cycles, [&](const Rows& some) {
+  parallel_pass({segment_.features, 0, segment_.size()}, cycles, [&](const Rows& some) {
     kernels().score_young(prior, some, {&means[some.first], &widths[some.first]});
   });
-  for (Index i = 0; i < segment_.size(); ++i)
+  for (Index i = 0; i < segment_.size(); ++i) {
     bounds_[i] = std::min(bounds_[i], widths[i] + allowance);
+  }
 }
 
 bool Widths::can_use_gains(const Segment& segment, const Prior& prior) {
@@ -98,7 +99,8 @@ void Widths::widen(double keep, double growth, double prior_width) {
   spent += widening_cost * static_cast<double>(bounds_.size());
 }
 
-// width² ← width² − Σ⟨x, g⟩², with every rounding taken against it.
+// width² ← width² − Σ⟨x, g⟩², over the gains since each bound was tight, and with room for the
+// rounding. The rows that are too old for the kept gains are left in `rows`.
 void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
   const Index d = estimator.dim();
   // A counting sort by age, in steps of a panel.
@@ -127,7 +129,7 @@ void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
   const Index mean_age = total_age / n;
   const double cycles = static_cast<double>(n) * overlap_cost(d, mean_age);
   double squares[max_batch];
-  spent += share_out({segment_.features, 0, n, picks}, cycles, [&](const Rows& some) {
+  spent += parallel_pass({segment_.features, 0, n, picks}, cycles, [&](const Rows& some) {
     kernels().overlaps(gains_->panels(), some, ages + some.first, squares + some.first);
   });
 
@@ -149,7 +151,7 @@ void Widths::catch_up(Span<std::uint32_t>& rows, const Estimator& estimator) {
 void Widths::bound_in_float32(Span<const std::uint32_t> rows, const Estimator& estimator) {
   double squares[max_batch];
   const Rows all{segment_.features, 0, rows.size, rows.data};
-  constexpr Index rounding = min_rough / 2;  // of W, in rows
+  constexpr Index rounding = min_rough / 2;  // rounding W costs as much as this many rows
   const double cycles = static_cast<double>(rows.size + rounding) * fresh_cost_;
   // The threads take large pieces, since each rounds W for itself.
   const int threads = std::min<Index>(threads_for(cycles), rows.size / min_rough);
@@ -189,7 +191,7 @@ void Widths::score(Span<const std::uint32_t> rows, const Estimator& estimator, d
   const bool blank = estimator.is_blank();
   const double each = blank ? dot_cost(estimator.dim()) : score_cost(estimator.dim());
   const Rows all{segment_.features, 0, rows.size, rows.data};
-  spent += share_out(all, static_cast<double>(rows.size) * each, [&](const Rows& some) {
+  spent += parallel_pass(all, static_cast<double>(rows.size) * each, [&](const Rows& some) {
     kernels().score({&model, 1}, some, {means + some.first, widths + some.first, 0, blank});
   });
   for (Index i = 0; i < rows.size; ++i) {
