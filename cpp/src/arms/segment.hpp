@@ -22,18 +22,11 @@ struct Duplicates {
   Duplicates() = default;
   explicit Duplicates(const MatrixView& features);
 
-  // Whether test(row) holds for this row or a later one of its chain. It stops at the first.
-  template <class Test>
-  bool any_of(std::uint32_t row, const Test& test) const {
-    while (!test(row)) {
-      if (next.empty() || next[row] == 0) return false;
-      row = next[row];
-    }
-    return true;
-  }
+  // The next row of this one's chain, or 0.
+  std::uint32_t after(std::uint32_t row) const { return next.empty() ? 0 : next[row]; }
 
   // Both are empty if all rows differ.
-  Buffer<std::uint32_t> next;    // for each row, the next of its chain, or 0 for the last
+  Buffer<std::uint32_t> next;    // `after`, for each row
   Buffer<std::uint32_t> firsts;  // the first row of each chain
 };
 

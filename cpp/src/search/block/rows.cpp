@@ -27,40 +27,64 @@ void round_rows(const Rows& rows, float* out) {
   }
 }
 
-// Screens the rows for all the queries in one pass. `known_norms` has an upper bound on the length
-// of each row, or is null.
-void screen_together(Span<const RowBlock::Query> queries, BlockBounds& bounds,
-                     const MatrixView& rows, const double* known_norms) {
-  const bool are_floats = rows.values.is_float32 && rows.col_stride == 1;
-  const auto round = rows.values.is_float32 ? round_rows<float> : round_rows<double>;
-  const Scratch<float> space(chunk_rows * rows.cols);
-  ScratchObjects<Contenders> contenders(queries.size);
-  for (Index l = 0; l < queries.size; ++l) {
-    const auto [objective, ranking] = queries[l];
-    contenders.add(objective->scorer(rows), objective->max_width, *ranking, false);
-    bounds.set_floor(l, ranking->threshold());
+// One pass over some rows for all the queries.
+class Pass {
+ public:
+  Pass(Span<const RowBlock::Query> queries, BlockBounds& bounds, const MatrixView& rows)
+      : queries_(queries),
+        bounds_(bounds),
+        rows_(rows),
+        rounded_(chunk_rows * rows.cols),
+        contenders_(queries.size) {
+    for (const auto& [objective, ranking] : queries) {
+      contenders_.add(objective->scorer(rows), objective->max_width, *ranking, false);
+    }
   }
-  for (Index first = 0; first < rows.rows; first += chunk_rows) {
-    const Index count = std::min(chunk_rows, rows.rows - first);
-    const MatrixView rounded(space.data(), count, rows.cols);
-    if (!are_floats) round({rows, first, count}, space.data());
-    const Rows chunk = are_floats ? Rows{rows, first, count} : Rows{rounded, 0, count};
+
+  // `norms` has an upper bound on the length of each row, or is null.
+  void run(const double* norms) {
+    for (Index l = 0; l < queries_.size; ++l) renew_floor(l);
+    for (Index first = 0; first < rows_.rows; first += chunk_rows) {
+      const Rows chunk{rows_, first, std::min(chunk_rows, rows_.rows - first)};
+      if (rows_.values.is_float32 && rows_.col_stride == 1) {
+        collect(first, chunk, norms);
+      } else {
+        rows_.values.is_float32 ? round_rows<float>(chunk, rounded_.data())
+                                : round_rows<double>(chunk, rounded_.data());
+        const MatrixView floats(rounded_.data(), chunk.count, rows_.cols);
+        collect(first, {floats, 0, chunk.count}, norms);
+      }
+    }
+    for (Index l = 0; l < queries_.size; ++l) contenders_[l].finish();
+  }
+
+ private:
+  void renew_floor(Index l) { bounds_.set_floor(l, queries_[l].ranking->threshold()); }
+
+  // Adds each row of a chunk to the contenders of the queries whose floors it reaches. `floats` has
+  // the chunk in float32, and `first` is the number of its first row.
+  void collect(Index first, const Rows& floats, const double* known_norms) {
     double norms[chunk_rows];
     if (known_norms == nullptr) {
-      squared_norms(chunk, norms);
-      for (double& norm : Span(norms, count)) norm = for_float32(std::sqrt(norm));
+      squared_norms(floats, norms);
+      for (double& norm : Span(norms, floats.count)) norm = for_float32(std::sqrt(norm));
     } else {
-      std::transform(known_norms + first, known_norms + first + count, norms, for_float32);
+      std::transform(known_norms + first, known_norms + first + floats.count, norms, for_float32);
     }
-    bounds.apply(chunk, norms, [&](Index i, const float* ceilings, Span<std::uint32_t> reaching) {
+    bounds_.apply(floats, norms, [&](Index i, const float* ceilings, Span<std::uint32_t> reaching) {
       for (const Index l : reaching) {
-        contenders[l].add(first + i, ceilings[l]);
-        bounds.set_floor(l, queries[l].ranking->threshold());
+        contenders_[l].add(first + i, ceilings[l]);
+        renew_floor(l);
       }
     });
   }
-  for (Index l = 0; l < queries.size; ++l) contenders[l].finish();
-}
+
+  Span<const RowBlock::Query> queries_;
+  BlockBounds& bounds_;
+  const MatrixView& rows_;
+  Scratch<float> rounded_;
+  ScratchObjects<Contenders> contenders_;  // last, since they take working memory of their own
+};
 
 }  // namespace
 
@@ -119,14 +143,14 @@ void RowBlock::rank(Span<const Query> queries) const {
     bounds.set(l, [&](float* v, Index stride) { return bound.to_float32(v, stride); });
   }
   if (arms_.set == nullptr) {
-    return screen_together(queries, bounds, arms_.matrix, by_prior ? norms_.data() : nullptr);
+    return Pass(queries, bounds, arms_.matrix).run(by_prior ? norms_.data() : nullptr);
   }
   const Catalogue& catalogue = *arms_.set->catalogue();
   Index first = 0;  // of the segment's norms
   for (const SharedSegment& segment : catalogue.segments) {
     for (const Query& query : queries) query.ranking->focus(catalogue.numbering(*segment));
     const double* norms = segment->codes ? segment->norms.data() : nullptr;
-    screen_together(queries, bounds, segment->features, by_prior ? &norms_[first] : norms);
+    Pass(queries, bounds, segment->features).run(by_prior ? &norms_[first] : norms);
     first += segment->size();
   }
 }

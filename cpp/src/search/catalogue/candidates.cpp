@@ -15,17 +15,15 @@ Candidates::Candidates(Levels& levels, Widths& widths, const Query& query)
       ranking_(query.ranking),
       d_(query.estimator.dim()) {}
 
-// Duplicates::any_of, which also counts the cycles of following the chain.
+// Whether test(copy) holds for this row or one of its duplicates. It stops at the first.
 template <class Test>
 bool Candidates::any_copy(std::uint32_t row, const Test& test) {
-  return segment_.duplicates.any_of(row, [&](std::uint32_t copy) {
-    if (copy != row) levels_.spent += duplicate_cost;
-    return test(copy);
-  });
-}
-
-bool Candidates::is_new(Index row) const {
-  return ranking_.allowed()(row) && !(revisiting && ranking_.holds(row));
+  while (!test(row)) {
+    row = segment_.duplicates.after(row);
+    if (row == 0) return false;
+    levels_.spent += duplicate_cost;
+  }
+  return true;
 }
 
 bool Candidates::wanted(std::uint32_t row) {

@@ -64,7 +64,10 @@ class Candidates {
   void remember(const Arm& arm);
   template <class Test>
   bool any_copy(std::uint32_t row, const Test& test);
-  bool is_new(Index row) const;  // whether it is allowed, and not in the ranking
+  // Whether a row is allowed, and not in the ranking. A sweep asks this in its innermost loop.
+  [[gnu::always_inline]] bool is_new(Index row) const {
+    return ranking_.allowed()(row) && !(revisiting && ranking_.holds(row));
+  }
 
   Levels& levels_;
   Widths& widths_;

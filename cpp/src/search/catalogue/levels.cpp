@@ -123,11 +123,17 @@ void Levels::swap(Index a, Index b) {
 // Moves each arm that is retired, with all its duplicates, to before the innermost level.
 void Levels::drop(Index outer, const Retired& retired) {
   const Numbering numbering = segment.numbering(&retired, false);
-  const auto is_live = [&](Index row) { return !retired(numbering.row_of(row)); };
+  const auto is_retired = [&](std::uint32_t row) {  // and so are all its duplicates
+    while (retired(numbering.row_of(row))) {
+      row = segment.duplicates.after(row);
+      if (row == 0) return true;
+    }
+    return false;
+  };
   spent += static_cast<double>(arms_within(outer)) * hit_cost;
   Index front = levels_[0].begin;
   for (Index at = front, end = levels_[outer].end; at < end; ++at) {
-    if (!segment.duplicates.any_of(rows[at], is_live)) swap(front++, at);
+    if (is_retired(rows[at])) swap(front++, at);
   }
   levels_[0].begin = front;
   levels_[outer].retired = retired.count();

@@ -117,9 +117,11 @@ void SegmentSearch::rank(const Objective& objective, const Catalogue& catalogue,
   const Estimator& estimator = *objective.estimator;
   follow(estimator);
   Entry* entry = find(segment);
-  const bool due = entry != nullptr && entry->scans_due == 0 && (few < 0 || entry->overspent <= 0);
+  const bool uses_lists =
+      entry != nullptr && entry->scans_due == 0 && (few < 0 || entry->overspent <= 0);
+  // The cost, in scans, of scoring only the few arms on offer.
   const double share = static_cast<double>(few) / static_cast<double>(segment->size());
-  if (due && prepare(*entry, *segment, objective)) {
+  if (uses_lists && prepare(*entry, *segment, objective)) {
     std::unique_ptr<Shortlists> lists = std::move(entry->lists);  // an exception discards them
     const double cycles = lists->rank(estimator, objective.radius, catalogue.retired, ranking);
     entry->lists = std::move(lists);
