@@ -11,10 +11,12 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index chunk_rows = 48;  // which are measured, and perhaps rounded, at a time
+constexpr Index chunk_rows = 48;  // the rows that are measured, and perhaps rounded, at a time
+// A block needs at least this many rows, whose scan would take at least this many cycles.
 constexpr Index min_rows = 128;
-constexpr double min_rows_scan = 4000;  // cycles
+constexpr double min_rows_scan = 4000;
 
+// Writes the rows in float32, row-major.
 template <class T>
 void round_rows(const Rows& rows, float* out) {
   const Index d = rows.matrix.cols;
@@ -39,7 +41,7 @@ class Pass {
     }
   }
 
-  // `norms` has at least each row's length, or is null.
+  // `norms` has an upper bound on the length of each row, or is null.
   void run(const double* norms) {
     for (Index l = 0; l < queries_.size; ++l) renew_floor(l);
     for (Index first = 0; first < rows_.rows; first += chunk_rows) {
@@ -59,7 +61,8 @@ class Pass {
  private:
   void renew_floor(Index l) { bounds_.set_floor(l, queries_[l].ranking->threshold()); }
 
-  // `floats` are the rows from `first` on.
+  // Adds each row of a chunk to the contenders of the queries whose floors it reaches. `floats` has
+  // the chunk in float32, and `first` is the number of its first row.
   void collect(Index first, const Rows& floats, const double* known_norms) {
     double norms[chunk_rows];
     if (known_norms == nullptr) {
@@ -85,16 +88,16 @@ class Pass {
 
 }  // namespace
 
-// A small block and a search by itself are both bound by memory, so their costs are counted in
-// bytes for each row. A search by itself reads the codes of a set that has them.
+// A small block and a search by itself are both limited by memory traffic, so their costs are
+// counted in bytes for each row. A search by itself reads the codes of a set that has them.
 Index RowBlock::min_size(const Arms& arms, Index k) {
-  const MatrixView& rows =
-      arms.set != nullptr ? arms.set->catalogue()->segments[0]->rows : arms.matrix;
-  const Index n = arms.set != nullptr ? arms.set->catalogue()->live() : arms.matrix.rows;
+  const Catalogue* set = arms.set != nullptr ? arms.set->catalogue().get() : nullptr;
+  const MatrixView& rows = set != nullptr ? set->segments[0]->rows : arms.matrix;
+  const Index n = set != nullptr ? set->live() : rows.rows;
   if (n < min_rows || rows.is_sparse() || !Contenders::suits(n, 4 * k)) return 0;
   if (static_cast<double>(n) * score_cost(rows.cols) < min_rows_scan) return 0;
-  const bool has_codes = arms.set != nullptr && arms.set->catalogue()->segments[0]->codes;
-  const Index bytes = rows.cols * (rows.values.is_float32 ? 4 : 8);
+  const bool has_codes = set != nullptr && set->segments[0]->codes;
+  const Index bytes = row_bytes(rows);
   constexpr Index search_overhead = 50, block_overhead = 250;
   const Index by_itself = search_overhead + (has_codes ? rows.cols : bytes);
   const Index in_block = block_overhead + bytes * (rows.values.is_float32 ? 1 : 2);
@@ -139,8 +142,9 @@ void RowBlock::rank(Span<const Query> queries) const {
     const LinearBound bound(own.model, d, own.radius, max_width, {centre_.data(), d});
     bounds.set(l, [&](float* v, Index stride) { return bound.to_float32(v, stride); });
   }
-  if (arms_.set == nullptr)
+  if (arms_.set == nullptr) {
     return Pass(queries, bounds, arms_.matrix).run(by_prior ? norms_.data() : nullptr);
+  }
   const Catalogue& catalogue = *arms_.set->catalogue();
   Index first = 0;  // of the segment's norms
   for (const SharedSegment& segment : catalogue.segments) {
