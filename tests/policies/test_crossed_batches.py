@@ -129,13 +129,17 @@ def test_pairs_teach_the_bits_of_the_formed_rows(rng, case, n):
     assert_array_equal(pairs, formed(users, items).reshape(n, 6), strict=True)
 
 
-def test_each_member_learns_its_own_pair(rng):
-    users, items, y = rng.normal(size=(16, 2)), rng.normal(size=(16, 2)), rng.normal(size=16)
-    policy, expected = VectorLinUCB(4, 16, alpha=1), VectorLinUCB(4, 16, alpha=1)
-    policy.select(np.eye(4))  # which interleaves them
-    policy.update(Crossed.pairs(users, items), y)
-    expected.update(formed(users, items), y)
-    close(policy.theta, expected.theta, 0)
+@pytest.mark.parametrize("settings", [{"alpha": 1}, {"noise": 0.1}, {}])
+def test_each_member_learns_its_own_pair(rng, settings):
+    policy, expected = VectorLinUCB(4, 16, **settings), VectorLinUCB(4, 16, **settings)
+    units = np.geomspace(1e3, 1e-9, 16)[:, None]  # so that each must be tuned on its own rows
+    for _ in range(5):
+        users, items = units * rng.normal(size=(16, 2)), rng.normal(size=(16, 2))
+        y = rng.normal(size=16)
+        policy.select(np.eye(4))  # which interleaves them, unless they tune themselves
+        policy.update(Crossed.pairs(users, items), y)
+        expected.update(formed(users, items), y)
+        close(policy.theta, expected.theta, 0)
 
 
 def test_pairs_are_never_formed_whole(rng):

@@ -14,7 +14,7 @@ namespace linucb::detail {
 // A panel holds its columns, up to its last diagonal entry, one cache line each.
 constexpr Index panel = 8;
 constexpr Index padded(Index n) { return (n + panel - 1) / panel * panel; }
-// Where W(i, j) lies.
+// The index of W(i, j) in a model.
 constexpr Index entry(Index d, Index i, Index j) {
   const Index top = i / panel * panel;
   return padded(d) + top * (top + panel) / 2 + j * panel + (i - top);
@@ -38,42 +38,20 @@ struct Whitening {
   Index intercept = 0;  // any feature, if the offsets are 0
 };
 
-// A model in the parts that score a row x: mean = ⟨x, θ⟩ and width² = ‖Wx‖² − ‖Gx‖².
+// The parts of a model that score a row x: mean = ⟨x, θ⟩ and width² = ‖Wx‖² − ‖Gx‖².
 struct Factors {
   const double* theta;
-  const double* model = nullptr;  // whose W it is; null if only means are wanted
-  bool diagonal = false;          // whether W is
-  Panels gains{};                 // Gᵀ. Only a young model has one; any other has θ in `model`.
-  Whitening whitening{};  // which a young model may have in place of W. It counts as diagonal.
+  const double* model = nullptr;  // the array that holds W; null if only means are wanted
+  bool diagonal = false;          // whether ‖Wx‖ takes O(d): W is diagonal, or is a Whitening
+  Panels gains{};                 // Gᵀ, of a young model only. A mature one has θ in `model`.
+  Whitening whitening{};          // stands for W in a young model with a fitted prior
 
   bool is_young() const { return gains.cols > 0; }
 };
 
-// begin, ..., end − 1.
+// The indices begin, ..., end − 1.
 struct Range {
   Index begin, end;
-};
-
-// Observations: row i of x has the reward rewards[i] and the weight weights[i], or 1 if there are
-// none.
-struct Batch {
-  MatrixView x;
-  VectorView rewards;
-  VectorView weights{};
-
-  // One row. It borrows the two numbers.
-  static Batch of_row(const VectorView& x, const double& reward, const double& weight) {
-    return {MatrixView::of_row(x), {&reward, 1}, {&weight, 1}};
-  }
-
-  bool is_weighted() const { return weights.values.data != nullptr; }
-  double weight(Index i) const { return is_weighted() ? weights[i] : 1.0; }
-};
-
-// What a row looked like just before it was learned.
-struct Step {
-  double error;     // y − ⟨x, θ̂⟩
-  double variance;  // c·w(x)²
 };
 
 // Rows first, ..., first + count − 1 of a matrix, or the rows that those entries of `picks` name.
@@ -86,15 +64,38 @@ struct Rows {
   Index operator[](Index i) const { return picks != nullptr ? picks[first + i] : first + i; }
 };
 
+// Observations: row i of x has the reward rewards[i] and the weight weights[i], or 1 if there are
+// none.
+struct Batch {
+  MatrixView x;
+  VectorView rewards;
+  VectorView weights{};
+
+  // A batch of one row, which borrows the reward and the weight.
+  static Batch of_row(const VectorView& x, const double& reward, const double& weight) {
+    return {MatrixView::of_row(x), {&reward, 1}, {&weight, 1}};
+  }
+
+  Rows all() const { return {x, 0, x.rows}; }
+  bool is_weighted() const { return weights.values.data != nullptr; }
+  double weight(Index i) const { return is_weighted() ? weights[i] : 1.0; }
+};
+
+// How a model predicted a row just before it learned it.
+struct Step {
+  double error;     // y − ⟨x, θ̂⟩
+  double variance;  // c·w(x)²
+};
+
 // Model m's results go to mean + m·stride and width + m·stride, each with room for the padded
 // count, or for one if there is one row. A null `width` asks for means alone.
 struct Scores {
   double* mean = nullptr;
   double* width = nullptr;
   Index stride = 0;
-  bool diagonal = false;  // whether every W is, which gives the same widths in O(d)
+  bool diagonal = false;  // whether every W is diagonal, so that a width takes O(d)
 
-  // The same, from a later model and row on.
+  // The results from a later model and row on.
   Scores from(Index model, Index row = 0) const {
     const Index at = model * stride + row;
     return {mean + at, width != nullptr ? width + at : nullptr, stride, diagonal};
@@ -107,7 +108,8 @@ struct CodeMatrix {
   const float* scales;
   Index cols;
 };
-// A 16-bit vector, with zeros up to a multiple of `code_padding`.
+// A 16-bit vector, with zeros up to a multiple of `code_padding`. `bound_means` has the formula
+// that uses the three numbers.
 struct CodeVector {
   const std::int16_t* codes;
   double unit;
@@ -117,18 +119,18 @@ struct CodeVector {
 constexpr Index code_padding = 16;
 // Codes are read fastest this many rows at a time.
 constexpr Index code_block = 1920;
-// Narrow rows lie in panels of this many instead. A panel holds its rows' first two codes, then
-// their next two, and so on. Copies of the last row fill the last panel.
+// The codes of narrow rows lie in panels of this many rows. A panel holds its rows' first two
+// codes, then their next two, and so on. Copies of the last row fill the last panel.
 constexpr Index code_panel = 32;
 static_assert(code_block % code_panel == 0);
 
-// A ring of vectors, of which number n is in slot n mod `capacity`. They lie in panels of 2·lanes,
-// interleaved.
+// A ring buffer of gain vectors, of which number n is in slot n mod `capacity`. They lie in panels
+// of 2·lanes, interleaved.
 struct GainPanels {
   const float* values;
   Index dim;
   Index capacity;
-  std::int64_t count;  // so far
+  std::int64_t count;  // of all the gains that have been recorded
 };
 
 // Linear bounds ⟨x, v⟩ + slope·‖x‖, in float32. They lie in panels of 2·lanes, interleaved, and
@@ -138,11 +140,12 @@ struct BoundPanels {
   const float* floors;  // one for each bound
   Index count;          // a whole number of panels
 };
-// What such bounds are on some rows. The first two arrays have `count` places for each row.
+// The values of BoundPanels on some rows. For each row, the first two arrays have a place for each
+// bound.
 struct Ceilings {
   float* values;
   std::uint32_t* reaching;  // the bounds that are not below their floors, in order
-  Index* found;             // for each row, how many those are
+  Index* found;             // for each row, how many bounds `reaching` lists
 };
 
 // Rows are scored in tiles; this many are a whole number of them for every instruction set.
@@ -167,10 +170,10 @@ struct Kernels {
   // mean = ⟨x, θ̂⟩ and width = ‖Wx‖, for every row x and every model. Each sum runs in order of
   // its index, so the bits depend on the values of x alone, and not on its place, type or strides.
   void (*score)(Span<const double* const> models, const Rows& rows, const Scores& out);
-  // The same for one young model. `out` has room for the padded count.
+  // `score` for one young model. `out` has room for the padded count.
   void (*score_young)(const Factors& model, const Rows& rows, const Scores& out);
-  // Writes a mature model's scores of some PackedArms, with those bits, and returns the highest.
-  // `out` has room for the padded count.
+  // Writes a mature model's scores of some PackedArms, with the bits of `score`, and returns the
+  // highest. `out` has room for the padded count.
   double (*score_packed)(const Factors& model, double radius, const MatrixView& arms, double* out);
   // out = Wx, with room for the padded dimension.
   void (*whiten)(const double* model, Index d, const double* x, double* out);
@@ -182,11 +185,12 @@ struct Kernels {
   // gram += Σcxxᵀ, in the panels on and below the diagonal, and sums += Σcxy, over some rows of a
   // batch. Both have the padded dimension.
   void (*moments)(const Batch& batch, const Rows& rows, const Panels& gram, double* sums);
-  // These two change columns j, ..., j + 7 of c, in whole panels of its rows.
-  // c += sign·abᵀ, summed over some columns of a and b.
+  // c += sign·abᵀ, summed over the columns `terms` of a and b. Only columns j, ..., j + 7 of c
+  // change, in `rows`, which are whole panels.
   void (*multiply)(const Panels& c, Range rows, Index j, double sign, const Panels& a,
                    const Panels& b, Range terms);
-  // c ← c·T⁻ᵀ, for the lower triangle T of the block at (j, j) of `factor`.
+  // c ← c·T⁻ᵀ in the part of c that `multiply` changes. T is the lower triangle of the 8 × 8 block
+  // at (j, j) of `factor`.
   void (*solve)(const Panels& c, Range rows, Index j, const Panels& factor);
   // Updates the upper-triangular, row-major, d × (d + 1) array (R | z) so that RᵀR grows by
   // Σcxxᵀ and Rᵀz by Σcxy, over some rows of a batch.
@@ -196,30 +200,31 @@ struct Kernels {
 
   // out[i] = Σⱼ xⱼ(vⱼ + κxⱼ) for row i, summed in any order. Columns must be adjacent.
   void (*dots)(const Rows& rows, const double* v, double kappa, double* out);
-  // Lists the rows for which that sum is not below `floor`, with their sums, and returns how many.
-  // It is computed in the precision of the rows, which `v` shares. `rows.picks` must be null.
+  // Lists the rows whose sum in `dots` is not below `floor`, with their sums, and returns how many.
+  // The sums are in the precision of the rows, which `v` shares. `rows.picks` must be null.
   Index (*screen)(const Rows& rows, const void* v, double kappa, double floor, std::uint32_t* out,
                   double* sums);
-  // Each bound for each row i, whose length is norms[i]. The rows are adjacent floats, and `out`
-  // has room for their padded count.
+  // Evaluates each bound on each row i, whose length is norms[i]. The rows are adjacent floats, and
+  // `out` has room for their padded count.
   void (*ceilings)(BoundPanels bounds, const Rows& rows, const double* norms, Ceilings out);
   // out[i] = scale·(unit·Σⱼ qⱼvⱼ + slack) + offset for the codes q of row i. `rows.matrix` is not
   // read.
   void (*bound_means)(const CodeMatrix& matrix, const Rows& rows, const CodeVector& v, double* out);
-  // The same bounds, less the offset and over the unit, for whole panels of rows. `tops` receives
-  // the highest of each panel.
+  // out[i] = (bound − offset)/unit for the bounds of `bound_means`, on codes that lie in panels.
+  // `tops` receives the highest of each panel.
   void (*bound_panels)(const CodeMatrix& matrix, Range panels, const CodeVector& v, float* out,
                        double* tops);
   // out[i] = Σ⟨x, g⟩² in float32, for row i and the latest ages[i] gains. Columns must be adjacent.
   // It is fastest if neighbours have like ages.
   void (*overlaps)(const GainPanels& gains, const Rows& rows, const std::uint32_t* ages,
                    double* out);
-  // out[i] = ‖Wx‖² in float32 likewise. Rounding W takes as long as a few rows do.
+  // out[i] = ‖Wx‖² in float32, for row i. Columns must be adjacent. Each call first rounds W, which
+  // takes as long as a few rows do.
   void (*rough_squares)(const double* model, const Rows& rows, double* out);
 
   // max of mean[i] + radius·width[i] over i < n, or NaN unless all are finite. n ≥ 1.
   double (*highest)(const double* mean, const double* width, Index n, double radius);
-  // out[i] = that score. False unless all are finite.
+  // out[i] = mean[i] + radius·width[i]. False unless all are finite.
   bool (*combine)(const double* mean, const double* width, Index n, double radius, double* out);
   // The first position of the highest of n ≥ 1 finite scores.
   Index (*argmax)(const double* scores, Index n);
@@ -230,7 +235,8 @@ struct Kernels {
   // out[i] = the first model with the highest score for row i < n. False unless all are finite.
   bool (*best_models)(const Scores& scores, Span<const double> radii, Index n, Index* out);
 
-  // For `lanes` small models, interleaved: entry e of model l is at e·lanes + l.
+  // These two take `lanes` small models, interleaved: entry e of model l is at e·lanes + l.
+
   // Model l's first best of some PackedArms goes to out[l]. That is by the upper bounds, or with
   // `normals` by the means under θ̂ + radius·Wᵀξ, where ξ is their row l.
   void (*choose_interleaved)(const double* models, const MatrixView& arms, const double* radii,

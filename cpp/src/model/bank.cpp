@@ -43,8 +43,7 @@ ModelBank::ModelBank(const ModelBank& source, Span<const Index> models)
       add_blank();
       continue;
     }
-    source.storage_.with_estimator(
-        i, [&](const Estimator& one) { storage_.estimators.push_back(one); });
+    storage_.estimators.push_back(source.storage_.copy(i));
     radii_.push_back(source.radii_[i]);
     if (coupling_) coupling_->regressions.push_back(source.coupling_->regressions[i]);
   }
@@ -96,12 +95,12 @@ void ModelBank::set_radius(const Radius& radius) {
   for (Index i = 0; i < size(); ++i) radii_[i] = radius_of(i);
 }
 
-// Members mature a few at a time, so those that already have are counted too.
+// Members mature a few at a time, so the memory of those that are mature already counts too.
 void ModelBank::require_room_to_mature(Index count) const {
   if (count > 0) require_memory("the process", bytes(count) + platform::memory_in_use());
 }
 
-// Of this many mature models, or of young ones without their rows.
+// The memory of this many mature models, or of young ones without their rows.
 double ModelBank::bytes(Index count, bool young) const {
   constexpr Index overhead = 256;  // of a model, beside its numbers
   const Index numbers = young ? 0 : model_size(dim()) + dim() * shared_dim();
@@ -152,7 +151,6 @@ void ModelBank::erase(Span<const Index> models) noexcept {
   if (coupling_) erase_at(coupling_->regressions, models);
 }
 
-// Model models[i] becomes copy number i. There is room for those past the end.
 void ModelBank::put_back(Span<const Index> models, ModelBank&& copies) noexcept {
   for (Index i = 0; i < models.size; ++i) {
     storage_.put(models[i], std::move(copies.storage_.estimators[i]));

@@ -20,7 +20,7 @@ void for_tiles(Index n, const Body& body) {
   });
 }
 
-// The steps of one update, over three n × n matrices.
+// The steps of one block update. They work in three n × n matrices, where n is d padded.
 class BlockUpdate {
  public:
   BlockUpdate(const double* model, Index d, const Moments& moments)
@@ -85,6 +85,7 @@ class BlockUpdate {
     return total;
   }
 
+  // Writes the new W.
   void write(double* model) const {
     for (Index top = 0; top < n_; top += panel) {
       for (Index j = 0; j <= top; j += panel) {

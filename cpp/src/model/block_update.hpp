@@ -14,10 +14,10 @@
 
 namespace linucb::detail {
 
-// Writes the new W into a model, and turns the moments' h into h − Gθ̂, for the caller to move θ̂
-// by. It returns a bound on the share by which rounding can have raised any width. If the rows are
-// too nearly collinear it returns nothing. Then, or if it throws, the model is as it was. The
-// moments' G is overwritten.
+// Writes the new W into a model, and returns a bound on the share by which rounding can have raised
+// any width. It overwrites the moments' G, and turns their h into h − Gθ̂, with which the caller
+// moves θ̂. If the rows are too nearly collinear, it returns nothing. Then, or if it throws, the
+// model is as it was.
 std::optional<double> update_factor(double* model, Index d, Moments& moments);
 
 }  // namespace linucb::detail

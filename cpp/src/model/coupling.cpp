@@ -2,7 +2,11 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <cmath>
 
+#include "base/sparse.hpp"
+#include "model/panels.hpp"
+#include "model/pseudo_rows.hpp"
 #include "model/resolution.hpp"
 
 namespace linucb::detail {
@@ -23,17 +27,18 @@ void Coupling::residual(Index arm, const VectorView& x, const VectorView& s, dou
 
 void Coupling::correct(Index arm, double* theta) const {
   const auto b = MatrixXd::Map(regressions[arm].data(), dim, shared.dim());
-  VectorXd::Map(theta, dim) -= b.lazyProduct(VectorXd::Map(shared.model(), shared.dim()));
+  VectorXd::Map(theta, dim) -= b.lazyProduct(as_vector(shared.theta()));
 }
 
-void Coupling::resolve_and_rotate(Index arm, Estimator& own, const VectorView& x,
-                                  const VectorView& s, double y, double weight) {
-  if (own.is_in_doubt() || shared.is_in_doubt()) {
-    const Scratch<> left(shared.dim());
-    residual(arm, x, s, left.data());
-    Resolution(y, weight).add(own, x).add(shared, {left.data(), shared.dim()}, s).require();
+// A ridge regression of s has no coefficient above √(Σc‖s‖²/λ). The rest is room for rounding.
+void Coupling::require_loaded(const Prior& own) const {
+  shared.require_loaded();
+  const double most = 1 + 1000 * std::sqrt(shared.totals().features / own.ridge()) +
+                      std::sqrt(squared_norm(blank_regression));
+  for (const Buffer<double>& b : regressions) {
+    if ((as_vector(b).array().abs() <= most).all()) continue;
+    fail("impossible state: a coupling holds a NaN or a huge value");
   }
-  rotate(arm, own, x, s, y, weight);
 }
 
 // The arm takes the row first. What it could not explain goes to the shared part, at a weight that
@@ -54,27 +59,51 @@ void Coupling::rotate(Index arm, Estimator& own, const VectorView& x, const Vect
   unexplained = std::max(0.0, unexplained + weight_left * error * error);
 }
 
-void Coupling::add_prior(Index arm, Estimator& own, double share) {
-  const Scratch<> s(shared.dim());
-  const MatrixView blank(blank_regression.data(), shared.dim(), dim);
-  const auto add = [&](const VectorView& x, double y, double c) {
-    kernels().dots({blank, 0, blank.rows}, static_cast<const double*>(x.values.data), 0, s.data());
-    rotate(arm, own, x, {s.data(), shared.dim()}, y, c);
-  };
-  own.prior().rows(share, std::cref(add));  // a reference, so that nothing is allocated
+void Coupling::rotate_checked(Index arm, Estimator& own, const VectorView& x, const VectorView& s,
+                              double y, double weight) {
+  if (own.may_refuse_rows() || shared.may_refuse_rows()) {
+    const Scratch<> left(shared.dim());
+    residual(arm, x, s, left.data());
+    Resolution(y, weight).add(own, x).add(shared, {left.data(), shared.dim()}, s).require();
+  }
+  rotate(arm, own, x, s, y, weight);
 }
 
-// As for one estimator: the rows of the other's factor go in, and then one prior comes out.
+// Adds `share` times the arm's prior. A row of that prior has the s that a blank arm predicts.
+void Coupling::rotate_prior(Index arm, Estimator& own, double share) {
+  const Scratch<> x(dim);
+  const Scratch<> s(shared.dim());
+  const MatrixView blank(blank_regression.data(), shared.dim(), dim);
+  for (Index j = 0; j < dim; ++j) {
+    const auto [y, weight] = own.prior().row(j, x.data());
+    kernels().dots({blank, 0, blank.rows}, x.data(), 0, s.data());
+    rotate(arm, own, {x.data(), dim}, {s.data(), shared.dim()}, y, share * weight);
+  }
+}
+
+void Coupling::learn(Index arm, Estimator& own, const Batch& batch, const MatrixView& s, Index i,
+                     const VectorView& shares) {
+  const Batch common{s, batch.rewards, batch.weights};
+  own.count(batch, {batch.x, i, 1}, row_totals(batch, i, "x"), shares);
+  shared.count(common, {s, i, 1}, row_totals(common, i, "shared"), shares);
+  const RowReader read_x(batch.x);
+  const RowReader read_s(s);
+  const double weight = batch.weight(i);
+  if (weight > 0) rotate_checked(arm, own, read_x(i), read_s(i), batch.rewards[i], weight);
+}
+
+// As in Estimator::merge, the other's posterior is added, and then one prior is subtracted.
 void Coupling::merge(Index arm, Estimator& own, const Coupling& other, Index their_arm,
                      const Estimator& theirs) {
   own.count(theirs);
   if (theirs.totals().features == 0) return;
   std::vector<double> s(shared.dim());
-  theirs.factor_rows([&](const VectorView& x, double y, double weight) {
-    other.predict(their_arm, x, s.data());
-    resolve_and_rotate(arm, own, x, s, y, weight);
-  });
-  add_prior(arm, own, -1);
+  const PseudoRows rows = posterior_rows(theirs);
+  for (Index j = 0; j < dim; ++j) {
+    other.predict(their_arm, rows.x.col(j), s.data());
+    rotate_checked(arm, own, rows.x.col(j), s, rows.y[j], 1);
+  }
+  rotate_prior(arm, own, -1);
   own.require_merged();
 }
 
@@ -89,15 +118,41 @@ void Coupling::forget(double keep, Span<Estimator> arms) {
     for (Index arm = 0; arm < arms.size; ++arm) {
       for (double& value : regressions[arm]) value = flushed(value);
       if (stage == 0) clear(arm);
-      if (stage == 0 || arms[arm].totals().features == 0) {  // it is blank
+      if (stage == 0 || arms[arm].totals().features == 0) {  // the arm is blank
         arms[arm].forget(stage);
       } else {
         arms[arm].scale(stage);
-        add_prior(arm, arms[arm], 1 - stage);
+        rotate_prior(arm, arms[arm], 1 - stage);
       }
     }
   };
   keep == 0 ? forget_stage(0) : in_stages(keep, forget_stage);
+}
+
+// In the arms' prior, the row at the centre of x has the centre of s for its shared features. So a
+// blank arm predicts that centre from its intercept.
+void Coupling::centre_on(const Prior& own) {
+  std::fill(blank_regression.begin(), blank_regression.end(), 0.0);
+  if (!own.is_centred()) return;
+  const Index one = own.fit()->intercept;
+  for (Index i = 0; i < shared.dim(); ++i) {
+    blank_regression[i * dim + one] = shared.prior().fit()->centre[i] / own.fit()->centre[one];
+  }
+}
+
+void Coupling::rebuild(Span<Estimator> arms, const CoupledRows& rows, const SharedPrior& own,
+                       const SharedPrior& of_shared) {
+  shared.rebuild(of_shared, rows.rest.batch());
+  unexplained = rows.unexplained + rows.rest.errors(*of_shared).squaredNorm();
+  centre_on(*own);
+  for (Index a = 0; a < arms.size; ++a) {
+    const PseudoRows& data = rows.arms[a];
+    arms[a].rebuild(own, {});
+    regressions[a] = blank_regression;
+    for (Index i = 0; i < data.y.size(); ++i) {
+      rotate(a, arms[a], data.x.col(i), data.shared.col(i), data.y[i], 1);
+    }
+  }
 }
 
 }  // namespace linucb::detail

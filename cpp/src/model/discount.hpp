@@ -38,6 +38,7 @@ class Discount {
 
   // How often the model forgets as its count goes up by `rows`.
   Index due(const Totals& own, Index rows) const { return (phase(own) + rows) / period_; }
+  // How often a pooled bank forgets as its count goes up by `rows`.
   Index pooled_due(Index rows) const { return (pooled_phase_ + rows) / period_; }
   // Whether the model must forget now, having just learned a row.
   bool is_due(const Totals& own) const { return phase(own) == 0; }
@@ -50,7 +51,7 @@ class Discount {
   }
 
  private:
-  static constexpr double keep_per_period = 0.95;  // unless γ itself is less
+  static constexpr double keep_per_period = 0.95;  // the least γᵐ, unless m is 1
 
   Index phase(const Totals& own) const {
     return pooled_ ? pooled_phase_ : static_cast<Index>(own.rows) % period_;

@@ -1,60 +1,21 @@
+// How an estimator changes: by learning, maturing, merging and forgetting.
 #include "model/estimator.hpp"
 
-#include <Eigen/Core>
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <optional>
-#include <string>
 
 #include "base/counts.hpp"
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
 #include "base/sparse.hpp"
 #include "kernels/costs.hpp"
-#include "linucb/runtime.hpp"
 #include "model/block_update.hpp"
 #include "model/panels.hpp"
+#include "model/pseudo_rows.hpp"
 #include "model/resolution.hpp"
 
 namespace linucb::detail {
-namespace {
-
-using Eigen::MatrixXd;
-using Eigen::VectorXd;
-
-// The panel of W from row `top` on, up to its last diagonal entry. Rows past d are 0.
-auto factor_panel(const double* model, Index d, Index top) {
-  return Eigen::Matrix<double, panel, Eigen::Dynamic>::Map(model + entry(d, top, 0), panel,
-                                                           std::min(d, top + panel));
-}
-
-MatrixXd lower_factor(const Estimator& estimator) {
-  MatrixXd l(estimator.dim(), estimator.dim());
-  estimator.write_cholesky(l.data());
-  return l;
-}
-
-std::vector<double> by_rows(const MatrixXd& matrix) {
-  std::vector<double> values(matrix.size());
-  MatrixXd::Map(values.data(), matrix.cols(), matrix.rows()) = matrix.transpose();
-  return values;
-}
-
-}  // namespace
-
-void unpack(const double* model, Index d, double* w) {
-  auto dense = MatrixXd::Map(w, d, d);
-  for (Index i = 0; i < d; ++i) {
-    dense.col(i).head(i).setZero();
-    dense.row(i).head(i + 1) = factor_row(model, d, i);
-  }
-}
-
-std::uint64_t Movement::new_origin() {
-  static std::atomic<std::uint64_t> count{0};
-  return count.fetch_add(1, std::memory_order_relaxed);
-}
 
 Estimator::Estimator(SharedPrior prior, bool young) : dim_(prior->dim()), prior_(std::move(prior)) {
   if (!young) mature();
@@ -65,66 +26,17 @@ Estimator::Estimator(SharedPrior prior, const VectorView& model, const Totals& t
   copy(model, model_.data());
 }
 
-double Estimator::theta_norm() const { return VectorXd::Map(model(), dim_).norm(); }
-
-bool Estimator::is_diagonal() const {
-  for (Index i = 1; i < dim_; ++i) {
-    if (!factor_row(model(), dim_, i).head(i).isZero(0)) return false;
-  }
-  return true;
+// Sets θ̂ and W to the prior's. This allocates only for a young model.
+void Estimator::write_prior() {
+  model_.assign(model_size(dim_), 0.0);
+  prior_->write(model_.data());
 }
 
-// Lᵀ = I·W⁻ᵀ, a tile of rows at a time.
-void Estimator::write_cholesky(double* l) const {
-  const Index n = padded(dim_);
-  const ScratchPanels w(n, n);
-  const ScratchPanels upper(n, n);
-  copy_factor(model(), dim_, w);
-  for (Index i = 0; i < n; ++i) {
-    upper(i, i) = 1;
-    if (i >= dim_) w(i, i) = 1;
-  }
-  for (Index top = 0; top < n; top += widest_tile) {
-    poll(widest_tile * score_cost(n));
-    divide(upper, {top, std::min(n, top + widest_tile)}, top, w);
-  }
-  MatrixXd::Map(l, dim_, dim_) =
-      MatrixXd::NullaryExpr(dim_, dim_, [&](Index i, Index j) { return upper(j, i); });
+void Estimator::start_summary() {
+  if (prior_->fit() && !summary_) summary_ = Summary(dim_);
 }
 
-std::vector<double> Estimator::cholesky() const { return by_rows(lower_factor(*this)); }
-
-std::vector<double> Estimator::gram() const {
-  MatrixXd v = MatrixXd::Zero(dim_, dim_);
-  v.selfadjointView<Eigen::Lower>().rankUpdate(lower_factor(*this));
-  return by_rows(v.selfadjointView<Eigen::Lower>());
-}
-
-// ‖u‖ where Wᵀu = point − θ̂, by back substitution, a panel at a time.
-double Estimator::distance(const VectorView& point) const {
-  const Scratch<> space(dim_);
-  copy(point, space.data());
-  auto u = VectorXd::Map(space.data(), dim_);
-  u -= VectorXd::Map(model(), dim_);
-  for (Index top = padded(dim_) - panel; top >= 0; top -= panel) {
-    const Index n = std::min(panel, dim_ - top);
-    const auto w = factor_panel(model(), dim_, top);
-    Column solved = Column::Zero();
-    // By hand, since Eigen's solve waits for a division in each step and takes twice as long.
-    for (Index r = n - 1; r >= 0; --r) {
-      solved[r] = u[top + r] *= 1 / w(r, top + r);
-      for (Index j = top + r - 1; j >= top; --j) u[j] -= w(r, j) * solved[r];
-    }
-    u.head(top) -= w.leftCols(top).transpose().lazyProduct(solved);
-  }
-  return u.norm();
-}
-
-void Estimator::offset_theta(const double* u, double scale, double* out) const {
-  kernels().colour(model(), dim_, u, out);
-  auto point = VectorXd::Map(out, dim_);
-  point = VectorXd::Map(model(), dim_) + scale * point;
-}
+// The two kinds of update.
 
 Step Estimator::rotate(const VectorView& x, double y, double weight, double* gain) {
   poll(static_cast<double>(dim_ * dim_) + update_overhead);
@@ -133,7 +45,7 @@ Step Estimator::rotate(const VectorView& x, double y, double weight, double* gai
   if (gains && gain == nullptr) gain = space.emplace(dim_).data();
   const Step step = kernels().rotate(model_.data(), dim_, x, y, weight, gain);
   if (gains) gains->record(movement_.steps, gain, std::sqrt(1 + step.variance) / std::sqrt(weight));
-  // θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²).
+  // With a = √c·Wx, θ̂ moved by Wᵀa·√c·error / (1 + ‖a‖²).
   const double share = 1 / (1 + step.variance);
   const double stride = std::sqrt(std::abs(step.variance) + limit::underflow) * share;
   movement_.path += std::abs(step.error) * std::sqrt(std::abs(weight)) * stride;
@@ -142,21 +54,31 @@ Step Estimator::rotate(const VectorView& x, double y, double weight, double* gai
   return step;
 }
 
-void Estimator::resolve_and_rotate(const VectorView& x, double y, double weight) {
-  if (is_in_doubt()) Resolution(y, weight).add(*this, x).require();
+bool Estimator::may_refuse_rows() const { return Resolution::may_fail(totals_.features, *prior_); }
+
+void Estimator::rotate_checked(const VectorView& x, double y, double weight) {
+  if (may_refuse_rows()) Resolution(y, weight).add(*this, x).require();
   rotate(x, y, weight);
 }
 
-bool Estimator::is_in_doubt() const { return Resolution::is_in_doubt(totals_.features, *prior_); }
+// V += share·P and Vθ̂ += share·Pμ, by rank-one updates.
+void Estimator::rotate_prior(double share) {
+  const Scratch<> x(dim_);
+  for (Index j = 0; j < dim_; ++j) {
+    const auto [y, weight] = prior_->row(j, x.data());
+    rotate({x.data(), dim_}, y, share * weight);
+  }
+}
 
-// Learns the Moments that make() returns, if that pays for so many rows, and is accurate, and has
-// room. Otherwise it changes nothing, and returns false.
-template <class Make>
-bool Estimator::try_block(Index rows, const Make& make) {
+// Makes one block update from the Moments that add(moments) sums, if that pays for so many rows, is
+// accurate, and fits in memory. Otherwise it changes nothing, and returns false.
+template <class Add>
+bool Estimator::try_block(Index rows, const Add& add) {
   if (rows < block_from(dim_)) return false;
   const auto bytes = static_cast<double>(4 * sizeof(double) * dim_ * dim_);
-  if (is_in_doubt() || 2 * bytes > memory_limit()) return false;
-  Moments moments = make();
+  if (may_refuse_rows() || 2 * bytes > memory_limit()) return false;
+  Moments moments(dim_);
+  add(moments);
   const Scratch<> whitened(padded(dim_));
   const Scratch<> theta(dim_);
   const std::optional<double> growth = update_factor(model_.data(), dim_, moments);
@@ -170,20 +92,88 @@ bool Estimator::try_block(Index rows, const Make& make) {
   return true;
 }
 
+// Tells the search that rounding may have raised any width by this share.
 void Estimator::allow_growth(double share) {
   movement_.growth *= 1 + share;
   if (!(movement_.growth < limit::max_value)) movement_ = {};
 }
 
-// Σc‖x‖²/λ bounds the inflation. But under a fitted prior that is too loose a bound to go by.
+// Learning.
+
+void Estimator::count(const Batch& batch, const Rows& rows, const Totals& more,
+                      const VectorView& shares) {
+  count(more);
+  start_summary();
+  if (summary_) summary_.add(batch, rows, shares);
+}
+
+void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more,
+                      const VectorView& shares) {
+  if (is_young() && !stays_young(more.weight > 0 ? rows.count : 0, more)) mature();
+  count(batch, rows, more, shares);
+  if (is_young()) return remember(batch, rows);
+  if (try_block(rows.count, [&](Moments& moments) { moments.add(batch, rows); })) return;
+  if (rows.count >= compress_from(dim_)) return learn_compressed(batch, rows);
+  const RowReader x(batch.x);
+  for (Index i = 0; i < rows.count; ++i) {
+    const double weight = batch.weight(rows[i]);
+    if (weight > 0) rotate_checked(x(rows[i]), batch.rewards[rows[i]], weight);
+  }
+}
+
+// Learns the d rows of (R | z), from a QR factorisation of the rows (√c·x | √c·y).
+void Estimator::learn_compressed(const Batch& batch, const Rows& rows) {
+  std::vector<double> factor(dim_ * (dim_ + 1));
+  constexpr Index block = 512;  // rows between two polls
+  for (Index first = 0; first < rows.count; first += block) {
+    const Rows some{rows.matrix, rows.first + first, std::min(block, rows.count - first),
+                    rows.picks};
+    poll(static_cast<double>(some.count) * update_cost(dim_));
+    kernels().compress(batch, some, factor.data());
+  }
+  for (Index i = 0; i < dim_; ++i) {
+    const double* row = &factor[i * (dim_ + 1)];
+    rotate_checked({row, dim_}, row[dim_], 1);
+  }
+  // The compression rounds as an update does, so the result must resolve the original rows too.
+  const RowReader x(batch.x);
+  for (Index i = 0; may_refuse_rows() && i < rows.count; ++i) {
+    const double weight = batch.weight(rows[i]);
+    if (weight > 0) Resolution(batch.rewards[rows[i]], weight).add(*this, x(rows[i])).require();
+  }
+}
+
+// The model's own rows have passed their Resolution, so those that stand for them are not checked.
+void Estimator::rebuild(SharedPrior prior, const Batch& data_rows) {
+  prior_ = std::move(prior);
+  totals_.check_overflow({}, prior_->ridge());
+  movement_ = {};
+  movement_.is_from_rebuild = true;
+  link_ = {};
+  if (is_young()) return stays_young(0, {}) ? mature_if_inflated() : mature();
+  write_prior();
+  const Index n = data_rows.x.rows;
+  if (!try_block(n, [&](Moments& moments) { moments.add(data_rows, data_rows.all()); })) {
+    for (Index i = 0; i < n; ++i) rotate(data_rows.x.row(i), data_rows.rewards[i], 1);
+  }
+  if (model_defect() != nullptr) {
+    fail(
+        "the rewards are too large beside the features for a prior to be fitted; rescale the data");
+  }
+}
+
+// Young models.
+
+// Under a given prior the totals bound the inflation in advance. Under a fitted one that bound is
+// too loose, so `mature_if_inflated` measures it afterwards.
 bool Estimator::stays_young(Index rows, const Totals& more) const {
   return is_young() && length(history_) + rows <= max_young_rows(dim_) &&
          (prior_->fit() ||
           totals_.features + more.features <= limit::max_young_inflation * prior_->ridge());
 }
 
-// By how much the rounding errors of a young model grow: Σc·xᵀP⁻¹x, or under a given prior
-// Σc‖x‖²/λ.
+// The factor by which the rounding errors of a young model grow: Σc·xᵀP⁻¹x under a fitted prior,
+// and its upper bound Σc‖x‖²/λ under a given one.
 double Estimator::inflation() const {
   const Scratch<> z(dim_);
   double sum = 0;
@@ -199,41 +189,15 @@ void Estimator::mature_if_inflated() {
   if (prior_->fit() && inflation() > limit::max_young_inflation) mature();
 }
 
-void Estimator::start_summary() {
-  if (prior_->fit() && !summary_) summary_ = Summary(dim_);
-}
-
 void Estimator::mature() {
   if (!is_young()) return;
   start_summary();
-  model_.assign(model_size(dim_), 0.0);
-  prior_->write(model_.data());
+  write_prior();
   learn_history(std::exchange(history_, {}));
 }
 
-// The rows have passed their Resolution once, so these that stand for them are not checked.
-void Estimator::rebuild(SharedPrior prior, const Batch& evidence) {
-  prior_ = std::move(prior);
-  totals_.check_overflow({}, prior_->ridge());
-  movement_ = {};
-  movement_.is_from_rebuild = true;
-  link_ = {};
-  if (is_young()) return stays_young(0, {}) ? mature_if_inflated() : mature();
-  std::fill(model_.begin(), model_.end(), 0.0);
-  prior_->write(model_.data());
-  const Index n = evidence.x.rows;
-  if (!try_block(n, [&] { return Moments(evidence, {evidence.x, 0, n}); })) {
-    for (Index i = 0; i < n; ++i) rotate(evidence.x.row(i), evidence.rewards[i], 1);
-  }
-  if (model_defect() != nullptr) {
-    fail(
-        "the rewards are too large beside the features for a prior to be fitted; rescale the data");
-  }
-}
-
 void Estimator::learn_history(const History& history) {
-  for (const KeptRow& row : history)
-    resolve_and_rotate({row.x.get(), dim_}, row.reward, row.weight);
+  for (const KeptRow& row : history) rotate_checked({row.x.get(), dim_}, row.reward, row.weight);
 }
 
 void Estimator::remember(const Batch& batch, const Rows& rows) {
@@ -247,45 +211,7 @@ void Estimator::remember(const Batch& batch, const Rows& rows) {
   mature_if_inflated();
 }
 
-void Estimator::learn(const Batch& batch, const Rows& rows, const Totals& more) {
-  if (is_young() && !stays_young(more.weight > 0 ? rows.count : 0, more)) mature();
-  count(more);
-  if (is_young()) return remember(batch, rows);
-  if (try_block(rows.count, [&] { return Moments(batch, rows); })) return;
-  if (rows.count >= compress_from(dim_)) return learn_compressed(batch, rows);
-  const RowReader x(batch.x);
-  for (Index i = 0; i < rows.count; ++i) {
-    const double weight = batch.weight(rows[i]);
-    if (weight > 0) resolve_and_rotate(x(rows[i]), batch.rewards[rows[i]], weight);
-  }
-}
-
-void Estimator::learn_compressed(const Batch& batch, const Rows& rows) {
-  std::vector<double> factor(dim_ * (dim_ + 1));
-  constexpr Index block = 512;  // rows between two polls
-  for (Index first = 0; first < rows.count; first += block) {
-    const Rows some{rows.matrix, rows.first + first, std::min(block, rows.count - first),
-                    rows.picks};
-    poll(static_cast<double>(some.count) * update_cost(dim_));
-    kernels().compress(batch, some, factor.data());
-  }
-  for (Index i = 0; i < dim_; ++i) {
-    const double* row = &factor[i * (dim_ + 1)];
-    resolve_and_rotate({row, dim_}, row[dim_], 1);
-  }
-  // The compression rounds as an update does, so the result must resolve the rows themselves.
-  const RowReader x(batch.x);
-  for (Index i = 0; is_in_doubt() && i < rows.count; ++i) {
-    const double weight = batch.weight(rows[i]);
-    if (weight > 0) Resolution(batch.rewards[rows[i]], weight).add(*this, x(rows[i])).require();
-  }
-}
-
-void Estimator::factor_rows(const RowSink& sink) const {
-  const MatrixXd l = lower_factor(*this);
-  const auto estimate = VectorXd::Map(model(), dim_);
-  for (Index j = 0; j < dim_; ++j) sink(l.col(j), l.col(j).dot(estimate), 1);
-}
+// Merging and forgetting.
 
 void Estimator::count(const Estimator& merged) {
   count(merged.totals_);
@@ -294,42 +220,33 @@ void Estimator::count(const Estimator& merged) {
   summary_.add(merged.summary_);
 }
 
-// V₁ + V₂ − P. The subtraction comes last, when V ⪰ 2P, so that it loses little accuracy.
+// V ← V₁ + V₂ − P. The subtraction comes last, when V ⪰ 2P, so that it loses little accuracy.
 void Estimator::merge(const Estimator& other) {
-  const History& theirs = other.history_;
   if (!stays_young(other)) mature();
   count(other);
   if (is_young()) {
-    history_.insert(history_.end(), theirs.begin(), theirs.end());
+    history_.insert(history_.end(), other.history_.begin(), other.history_.end());
     return mature_if_inflated();
   }
-  if (other.is_young()) return learn_history(theirs);
+  if (other.is_young()) return learn_history(other.history_);
   if (other.totals_.features == 0) return;
-  const auto their_rows = [&](const RowSink& sink) { other.factor_rows(sink); };
-  const auto prior_rows = [&](const RowSink& sink) { prior_->rows(1, sink); };
+
+  const PseudoRows theirs = posterior_rows(other);
+  const auto add = [&](Moments& moments) {
+    const Batch batch = theirs.batch();
+    moments.add(batch, batch.all());
+    moments.subtract(*prior_);
+  };
   link_ = {};
-  if (!try_block(dim_, [&] { return Moments(dim_, their_rows, prior_rows); })) {
-    other.factor_rows(
-        [this](const VectorView& x, double y, double c) { resolve_and_rotate(x, y, c); });
-    prior_->rows(-1, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
+  if (!try_block(dim_, add)) {
+    for (Index j = 0; j < dim_; ++j) rotate_checked(theirs.x.col(j), theirs.y[j], 1);
+    rotate_prior(-1);
   }
   require_merged();
   const double condition =
       std::sqrt((prior_->max_eigenvalue() + other.totals_.features) / prior_->ridge());
   const auto steps = static_cast<std::int64_t>(other.totals_.rows) + 2 * dim_;
   allow_growth(rounding_allowance(dim_, steps) * condition);
-}
-
-void Estimator::require_merged() const {
-  if (defect() != nullptr) {
-    fail("other cannot be merged: the features are collinear and a ridge of ", prior_->ridge(),
-         " is too small to tell them apart");
-  }
-}
-
-void Estimator::scale_counts(double keep) {
-  totals_.scale(keep);
-  summary_.scale(keep);
 }
 
 void Estimator::scale(double keep) {
@@ -340,36 +257,35 @@ void Estimator::scale(double keep) {
     for (double& value : w) value = stretch * flushed(value, least);
     model_[i] = flushed(model_[i]);
   }
-  scale_counts(keep);
+  totals_.scale(keep);
+  summary_.scale(keep);
   link_ = {};
   movement_.kept *= keep;
   if (movement_.kept < limit::decayed) movement_ = {};
 }
 
 void Estimator::forget(double keep) {
+  // With no features in its totals a model's V is the prior, which is left as it is, to the bit.
+  if (!is_young() && keep > 0 && totals_.features > 0) {
+    return in_stages(keep, [this](double stage) {
+      scale(stage);
+      try {
+        if (try_block(dim_, [&](Moments& moments) { moments.add(*prior_, 1 - stage); })) return;
+      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): rotations need no memory
+      }
+      rotate_prior(1 - stage);
+    });
+  }
   if (keep == 0) totals_ = {totals_.rows};
+  totals_.scale(keep);
+  summary_.scale(keep);
   if (is_young()) {
-    scale_counts(keep);
     for (KeptRow& row : history_) row.weight = flushed(row.weight * keep);
     const auto is_gone = [](const KeptRow& row) { return row.weight == 0; };
     history_.erase(std::remove_if(history_.begin(), history_.end(), is_gone), history_.end());
   } else if (keep == 0) {
-    scale_counts(0);
-    std::fill(model_.begin(), model_.end(), 0.0);
-    prior_->write(model_.data());
+    write_prior();
     movement_ = {};
-  } else if (totals_.features == 0) {  // V is the prior, which stays to the bit
-    scale_counts(keep);
-  } else {
-    in_stages(keep, [this](double stage) {
-      scale(stage);
-      const auto prior_rows = [&](const RowSink& sink) { prior_->rows(1 - stage, sink); };
-      try {
-        if (try_block(dim_, [&] { return Moments(dim_, prior_rows); })) return;
-      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): rotations need no memory
-      }
-      prior_->rows(1 - stage, [this](const VectorView& x, double y, double c) { rotate(x, y, c); });
-    });
   }
 }
 
@@ -382,9 +298,3 @@ void Estimator::widen_from(const Estimator& narrower) {
 }
 
 }  // namespace linucb::detail
-
-std::string linucb::eigen_version() {
-  const std::string tail =
-      std::to_string(EIGEN_MAJOR_VERSION) + "." + std::to_string(EIGEN_MINOR_VERSION);
-  return EIGEN_MAJOR_VERSION >= 5 ? tail : std::to_string(EIGEN_WORLD_VERSION) + "." + tail;
-}

@@ -57,8 +57,8 @@ Prior::Prior(Fit fitted)
   mean_[one] = fit_->level / m[one];
   scales_[one] /= m[one];
   for (Index j = 0; j < dim_; ++j) offsets_[j] = j == one ? 0 : m[j] / m[one];
-  double left = std::exchange(diagonal_[one], 0);  // of q, by the earlier features
-  max_eigenvalue_ += left * squared_norm(m);       // a bound, which is all it must be
+  double left = std::exchange(diagonal_[one], 0);  // what the earlier features leave of q
+  max_eigenvalue_ += left * squared_norm(m);       // an upper bound is enough
   for (Index j = 0; j < dim_; ++j) {
     const double pivot = diagonal_[j] + left * m[j] * m[j];
     roots_[j] = std::sqrt(pivot);

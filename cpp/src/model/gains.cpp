@@ -6,7 +6,8 @@
 namespace linucb::detail {
 namespace {
 
-// Whole panels on every instruction set, with one to spare for the panel that is being filled.
+// The slots of the ring. They make whole panels on every instruction set, with one to spare for the
+// panel that is being filled.
 Index capacity_for(Index dim) {
   constexpr Index widest = 2 * max_lanes;
   return (Gains::max_age(dim) + 2 * widest - 1) / widest * widest;

@@ -20,14 +20,15 @@ class Gains {
   static double bytes(Index dim);
 
   const GainPanels& panels() const { return panels_; }
-  // How many of the estimator's latest steps it holds, without a gap.
+  // The number of the estimator's latest updates whose gains are held, without a gap.
   Index span() const { return span_; }
-  // out[a] = the Frobenius norm of the latest a gains. It has at most span() + 1 places.
+  // out[a] = the Frobenius norm of the latest a gains. `out` has at most span() + 1 places.
   void norms_by_age(Span<double> out) const;
 
-  // Call this before reading. Any steps that were not recorded end the span.
+  // Takes the estimator's count of steps, and must come before any reading. If some steps were not
+  // recorded, the span becomes 0.
   void follow(std::int64_t steps) noexcept;
-  // The gain of the step that follows `steps` others is factor·direction.
+  // Records the gain factor·direction, of the update that follows `steps` others.
   void record(std::int64_t steps, const double* direction, double factor) noexcept;
 
  private:

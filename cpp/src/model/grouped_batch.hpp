@@ -35,7 +35,7 @@ class GroupedBatch {
   }
 
   Batch batch;
-  VectorView shares{};  // if a discount has scaled the weights, by how much each
+  VectorView shares{};  // the factors by which a discount has scaled the weights, if it has
 
  private:
   Group only_;

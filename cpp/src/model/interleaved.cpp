@@ -29,9 +29,7 @@ InterleavedModels::InterleavedModels(const std::vector<Estimator>& models)
       totals_(size_),
       priors_(size_) {
   std::fill(values_.end() - group_size_, values_.end(), 0.0);
-  for (Index i = 0; i < size_; ++i) {
-    set(i, models[i]);
-  }
+  for (Index i = 0; i < size_; ++i) set(i, models[i]);
 }
 
 void InterleavedModels::set(Index i, const Estimator& model) noexcept {

@@ -7,19 +7,20 @@
 
 namespace linucb::detail {
 
-// A few arms as small rounds read them: column-major doubles. Copies of the last arm pad each
-// column to a multiple of `panel`.
+// A few narrow arms, copied to column-major doubles for the kernels that take small decisions.
+// Copies of the last arm pad each column to a multiple of `panel`.
 struct PackedArms {
   MatrixView matrix;
 
-  // Whether there are so few, and so narrow, that packing them pays.
+  // Whether the arms are so few, and so narrow, that packing them pays.
   static bool suits(const MatrixView& arms) {
     return arms.cols <= max_interleaved_dim && arms.rows > 0 && arms.rows <= block_rows &&
            !arms.is_sparse();
   }
   // The doubles that `pack` needs.
   static Index room(const MatrixView& arms) { return padded(arms.rows) * arms.cols; }
-  // Nothing if some arm is not finite, or so long that a score could overflow.
+  // Packs the arms into `space`. It returns nothing if some arm is not finite, or so long that a
+  // score could overflow.
   static std::optional<PackedArms> pack(const MatrixView& arms, double* space);
 };
 
@@ -30,7 +31,7 @@ class InterleavedModels {
   explicit InterleavedModels(const std::vector<Estimator>& models);
 
   static Index lanes() { return kernels().lanes; }
-  // Whether this many models fill enough of a vector to be faster together.
+  // Whether this many models fill enough lanes to be faster together.
   static bool fills_lanes(Index models) { return 2 * models >= lanes(); }
 
   Index size() const { return size_; }

@@ -10,19 +10,77 @@
 namespace linucb::detail {
 namespace {
 
-// The factor 2 is for sums that are taken in another order.
-bool is_in_doubt(const Totals& own, const Totals& more, const Prior& prior) {
-  return Resolution::is_in_doubt(2 * (own.features + more.features), prior);
+// Whether Estimator::may_refuse_rows could hold once `more` has been counted. The factor 2 allows
+// for sums that are taken in another order.
+bool may_refuse(const Totals& own, const Totals& more, const Prior& prior) {
+  return Resolution::may_fail(2 * (own.features + more.features), prior);
 }
 
-// The rows whose weight is above 0.
-double count_weighty(const Batch& batch) {
+// The number of rows whose weight is above 0.
+double count_weighted(const Batch& batch) {
   Index count = 0;
   for (Index i = 0; i < batch.x.rows; ++i) count += batch.weight(i) > 0 ? 1 : 0;
   return static_cast<double>(count);
 }
 
 }  // namespace
+
+bool ModelBank::try_plain_row(Index i, const VectorView& x, double y, const Totals& more,
+                              Step* step) {
+  if (discount_ || coupling_ || storage_.interleaved || more.weight == 0) return false;
+  Estimator& own = storage_.estimators[i];
+  if (own.is_young() || may_refuse(own.totals(), more, own.prior())) return false;
+  require_learnable(i, more);
+  if (tuning_) {
+    const Batch row = Batch::of_row(x, y, more.weight);
+    if (is_due(i, row, row.all(), {})) return false;
+  }
+  const Step taken = own.learn_row(x, y, more);
+  if (tuning_.refits_all_at_once()) pooled_rows_ += 1;
+  renew_radius(i);
+  if (step != nullptr) *step = taken;
+  ++counts.plain_rows;
+  return true;
+}
+
+// The times that the discount falls due within a batch, counted once for each model that forgets.
+Index ModelBank::count_forgettings(GroupedBatch& rows) const {
+  if (!discount_) return 0;
+  if (discount_.is_pooled()) return discount_.pooled_due(rows.size()) * size();
+  Index count = 0;
+  for (const Group& group : rows.groups())
+    count += discount_.due(totals(group.model), group.rows.count);
+  return count;
+}
+
+// Throws if the rows would overflow a model or the memory, or break the radius's rule.
+ModelBank::Plan ModelBank::plan_for(GroupedBatch& rows, const MatrixView& shared) const {
+  bool may_fail = false;
+  Index maturing = 0;
+  for (const auto& [model, own, more] : rows.groups()) {
+    require_learnable(model, more);
+    const bool is_young = storage_.is_young(model);
+    const bool allocates = is_young || (!coupling_ && own.count >= block_from(dim()));
+    may_fail = may_fail || allocates || may_refuse(totals(model), more, prior(model));
+    maturing += is_young && !(*this)[model].stays_young(own.count, more);
+  }
+  require_room_to_mature(maturing);
+  if (coupling_) {
+    const Estimator& part = coupling_->shared;
+    const Totals more = batch_totals({shared, rows.batch.rewards, rows.batch.weights}, "shared");
+    part.totals().check_overflow(more, part.prior().ridge());
+    may_fail = may_fail || may_refuse(part.totals(), more, part.prior());
+  }
+
+  Plan plan{count_forgettings(rows)};
+  plan.reweights = plan.forgettings > 0 && rows.size() >= compress_from(dim());
+  if (tuning_) plan.due = due_among(rows, shared);
+  const bool refits = !plan.due.empty() && tuning_.is_self_tuned();
+  plan.changes_all = (plan.forgettings > 0 || refits) && tuning_.is_pooled;
+  // Reweighting and tuning allocate, and interleaved models cannot learn one by one.
+  plan.needs_copy = may_fail || plan.reweights || !plan.due.empty() || storage_.interleaved;
+  return plan;
+}
 
 // Returns copy(), a copy of the `models` that learn, if this many rank-one updates take so long
 // that they should be able to stop, and if the copy fits in memory.
@@ -41,109 +99,30 @@ std::optional<ModelBank> ModelBank::copy_if_long(Index updates, Index models,
   }
 }
 
-// The times that the discount falls due within a batch, counted once for each model that forgets.
-Index ModelBank::count_forgettings(GroupedBatch& rows) const {
-  if (!discount_) return 0;
-  if (discount_.is_pooled()) return discount_.pooled_due(rows.size()) * size();
-  Index count = 0;
-  for (const Group& group : rows.groups())
-    count += discount_.due(totals(group.model), group.rows.count);
-  return count;
-}
-
-bool ModelBank::try_plain_row(Index i, const VectorView& x, double y, const Totals& more,
-                              Step* step) {
-  if (discount_ || coupling_ || storage_.interleaved || more.weight == 0) return false;
-  Estimator& own = storage_.estimators[i];
-  if (own.is_young() || is_in_doubt(own.totals(), more, own.prior())) return false;
-  require_learnable(i, more);
-  Step taken{};
-  if (tuning_) {
-    const Batch row = Batch::of_row(x, y, more.weight);
-    if (is_due(i, row, {row.x, 0, 1}, {})) return false;
-    Workspace::of_this_thread();  // which must not be allocated once a model has changed
-    const Unwatched unwatched;
-    own.summarise(row, {row.x, 0, 1});
-    pooled_rows_ += tuning_.refits_all_at_once() ? 1 : 0;
-    taken = own.rotate(x, y, more.weight);
-  } else {
-    taken = own.rotate(x, y, more.weight);  // which polls and allocates before it changes anything
-  }
-  own.count(more);
-  renew_radius(i);
-  if (step != nullptr) *step = taken;
-  ++counts.plain_rows;
-  return true;
-}
-
 void ModelBank::learn(GroupedBatch& rows, const MatrixView& shared) {
+  const Plan plan = plan_for(rows, shared);
   const Span<Group> groups = rows.groups();
-  bool allocates = false;
-  bool may_refuse = false;
-  Index maturing = 0;
-  for (const Group& group : groups) {
-    require_learnable(group.model, group.totals);
-    const bool is_young = storage_.is_young(group.model);
-    allocates = allocates || is_young || (!coupling_ && group.rows.count >= block_from(dim()));
-    maturing += is_young && !(*this)[group.model].stays_young(group.rows.count, group.totals);
-    may_refuse = may_refuse || is_in_doubt(totals(group.model), group.totals, prior(group.model));
-  }
-  require_room_to_mature(maturing);
-  if (coupling_) {
-    const Estimator& part = coupling_->shared;
-    const Totals more = batch_totals({shared, rows.batch.rewards, rows.batch.weights}, "shared");
-    part.totals().check_overflow(more, part.prior().ridge());
-    may_refuse = may_refuse || is_in_doubt(part.totals(), more, part.prior());
-  }
-  const Index forgettings = count_forgettings(rows);
-  const bool reweights = forgettings > 0 && rows.size() >= compress_from(dim());
-  const std::vector<Due> due = tuning_ ? due_among(rows, shared) : std::vector<Due>();
-  const bool refits = !due.empty() && tuning_.is_self_tuned();
-  const bool changes_all = (forgettings > 0 || refits) && tuning_.is_pooled;
-
-  const auto apply = [&](ModelBank& bank) {
-    const auto for_due = [&](const auto& body) {
-      if (due.empty()) return;
-      bank.for_groups(length(due), [&](Index i) { body(groups[due[i].group].model, due[i]); });
-    };
-    for_due([&](Index model, const Due& own) {
-      bank.make_ready_for(model, rows.batch, own.rows, shared);
-    });
-    if (tuning_.refits_all_at_once()) bank.pooled_rows_ += count_weighty(rows.batch);
-    Buffer<double> weights;
-    if (reweights) bank.forget_and_reweight(rows, weights);
-    if (forgettings > 0 && !reweights) {
-      bank.learn_and_forget_in_turn(rows, shared);
-    } else {
-      bank.learn_without_forgetting(rows, shared);
-    }
-    for_due([&](Index model, const Due& own) { bank.tune(model, own.rows_before); });
-    if (changes_all) return bank.set_radius(radius_);
-    for (const Group& group : groups) bank.renew_radius(group.model);
-  };
-
-  const Index changed = changes_all ? size() : groups.size;
+  const Index changed = plan.changes_all ? size() : groups.size;
   std::vector<Index> copied;
   const auto copy = [&] {
-    for (Index i = 0; i < changed; ++i) copied.push_back(changes_all ? i : groups[i].model);
+    for (Index i = 0; i < changed; ++i) copied.push_back(plan.changes_all ? i : groups[i].model);
     return ModelBank(*this, copied);
   };
-  // Reweighting allocates too, and interleaved models cannot learn one by one.
-  const bool needs_copy =
-      may_refuse || allocates || reweights || !due.empty() || storage_.interleaved;
-  auto copies =
-      needs_copy ? copy() : copy_if_long(rows.size() + forgettings * dim(), changed, copy);
+  const Index updates = rows.size() + plan.forgettings * dim();
+  auto copies = plan.needs_copy ? copy() : copy_if_long(updates, changed, copy);
   if (!copies) {
     Workspace::of_this_thread();  // which must not be allocated once a model has changed
     const Unwatched unwatched;
-    return apply(*this);
+    return learn_in_place(rows, shared, plan);
   }
-  for (Index i = 0; !changes_all && i < groups.size; ++i) groups[i].model = i;  // among the copies
-  apply(*copies);
+  // The groups now name their models by their places among the copies.
+  for (Index i = 0; !plan.changes_all && i < groups.size; ++i) groups[i].model = i;
+  copies->learn_in_place(rows, shared, plan);
   commit_learned(copied, std::move(*copies));
 }
 
-// If the copies of some named arms have raised the bound, the other arms follow.
+// Puts the copies back. Named arms have one theta_bound, so if the copies of some have raised it,
+// the other arms get the new prior too.
 void ModelBank::commit_learned(Span<const Index> models, ModelBank&& copies) {
   std::vector<Index> others;
   std::optional<ModelBank> rest;
@@ -157,30 +136,40 @@ void ModelBank::commit_learned(Span<const Index> models, ModelBank&& copies) {
   put_back(models, std::move(copies));
 }
 
+void ModelBank::learn_in_place(GroupedBatch& rows, const MatrixView& shared, const Plan& plan) {
+  const Span<Group> groups = rows.groups();
+  const auto for_due = [&](const auto& body) {
+    if (plan.due.empty()) return;
+    for_pools(length(plan.due),
+              [&](Index i) { body(groups[plan.due[i].group].model, plan.due[i]); });
+  };
+  for_due([&](Index model, const Due& due) { rescale_prior(model, rows.batch, due.rows, shared); });
+  if (tuning_.refits_all_at_once()) pooled_rows_ += count_weighted(rows.batch);
+  Buffer<double> weights;
+  if (plan.reweights) forget_and_reweight(rows, weights);
+  if (plan.forgettings > 0 && !plan.reweights) {
+    learn_and_forget_in_turn(rows, shared);
+  } else {
+    learn_without_forgetting(rows, shared);
+  }
+  for_due([&](Index model, const Due& due) { tune(model, due.rows_before); });
+  if (plan.changes_all) return set_radius(radius_);
+  for (const Group& group : groups) renew_radius(group.model);
+}
+
 void ModelBank::learn_row(const GroupedBatch& rows, const MatrixView& shared, Index i) {
   const Batch& batch = rows.batch;
   const Index model = rows.model_of(i);
   Estimator& own = storage_.estimators[model];
-  const Totals more = row_totals(batch, i, "x");
-  own.summarise(batch, {batch.x, i, 1}, rows.shares);
-  if (!coupling_) return own.learn(batch, {batch.x, i, 1}, more);
-
-  const double weight = batch.weight(i);
-  own.count(more);
-  const Batch common{shared, batch.rewards, batch.weights};
-  coupling_->shared.count(row_totals(common, i, "shared"));
-  coupling_->shared.summarise(common, {shared, i, 1}, rows.shares);
-  const RowReader x(batch.x);
-  const RowReader s(shared);
-  if (weight > 0) coupling_->resolve_and_rotate(model, own, x(i), s(i), batch.rewards[i], weight);
+  if (coupling_) return coupling_->learn(model, own, batch, shared, i, rows.shares);
+  own.learn(batch, {batch.x, i, 1}, row_totals(batch, i, "x"), rows.shares);
 }
 
 void ModelBank::learn_without_forgetting(GroupedBatch& rows, const MatrixView& shared) {
   const Span<Group> groups = rows.groups();
   const auto learn_group = [&](Index i) {
-    Estimator& own = storage_.estimators[groups[i].model];
-    own.summarise(rows.batch, groups[i].rows, rows.shares);
-    own.learn(rows.batch, groups[i].rows, groups[i].totals);
+    const auto& [model, own, more] = groups[i];
+    storage_.estimators[model].learn(rows.batch, own, more, rows.shares);
   };
   if (coupling_) {  // in the order of the rows, since each changes the shared part
     for (Index i = 0; i < rows.size(); ++i) learn_row(rows, shared, i);
@@ -205,7 +194,7 @@ void ModelBank::learn_and_forget_in_turn(GroupedBatch& rows, const MatrixView& s
 
 // Forgetting scales each past row's weight. So a model may forget once, for the whole batch, and
 // then learn each row at the weight that the later forgettings would have left it. This forgets,
-// and gives the batch those weights.
+// and points the batch at those weights, which it keeps in `weights`.
 void ModelBank::forget_and_reweight(GroupedBatch& rows, Buffer<double>& weights) {
   const Batch given = rows.batch;
   const bool pooled = discount_.is_pooled();
@@ -230,25 +219,24 @@ void ModelBank::forget_and_reweight(GroupedBatch& rows, Buffer<double>& weights)
 }
 
 void ModelBank::learn_each(const Batch& batch, const CheckedRows& each) {
-  // Calls use(own, rows) with model i's row as a batch.
+  // Returns use(row), for a batch that holds model i's row alone.
   const auto with_row = [&](Index i, const auto& use) {
+    const RowReader x(batch.x);
     const double reward = batch.rewards[i];
-    const double weight = batch.weight(i);
-    const Batch own{batch.x.slice(each.row_of(i), 1), {&reward, 1}, {&weight, 1}};
-    return use(own, Rows{own.x, 0, 1});
+    return use(Batch::of_row(x(each.row_of(i)), reward, each.totals[i].weight));
   };
   const auto is_member_due = [&](Index i) {
     const double rows = totals(i).rows;
     if (!tuning_.is_self_tuned() && !Tuning::tests_between(rows, rows + 1)) return false;
-    return with_row(i, [&](const Batch& own, const Rows& row) {
-      return needs_tuning(i, own, row, each.totals[i], {});
-    });
+    return with_row(
+        i, [&](const Batch& row) { return needs_tuning(i, row, row.all(), each.totals[i], {}); });
   };
   const auto require_resolved = [&](const ModelBank& bank, Index i) {
-    if (!is_in_doubt(totals(i), each.totals[i], bank.prior(i)) || batch.weight(i) == 0) return;
+    const Totals& more = each.totals[i];
+    if (!may_refuse(totals(i), more, bank.prior(i)) || more.weight == 0) return;
+    const RowReader x(batch.x);
     bank.storage_.with_estimator(i, [&](const Estimator& model) {
-      const RowReader x(batch.x);
-      Resolution(batch.rewards[i], batch.weight(i)).add(model, x(each.row_of(i))).require();
+      Resolution(batch.rewards[i], more.weight).add(model, x(each.row_of(i))).require();
     });
   };
 
@@ -270,14 +258,12 @@ void ModelBank::learn_each(const Batch& batch, const CheckedRows& each) {
     const Unwatched unwatched;
     return learn_each_in_place(batch, each);
   }
-  for_groups(length(due), [&](Index at) {
-    with_row(due[at], [&](const Batch& own, const Rows& row) {
-      next->make_ready_for(due[at], own, row, {});
-    });
+  for_pools(length(due), [&](Index at) {
+    with_row(due[at], [&](const Batch& row) { next->rescale_prior(due[at], row, row.all(), {}); });
     require_resolved(*next, due[at]);
   });
   next->learn_each_in_place(batch, each);
-  for_groups(length(due), [&](Index at) {
+  for_pools(length(due), [&](Index at) {
     next->tune(due[at], totals(due[at]).rows);
     next->renew_radius(due[at]);
   });
@@ -292,15 +278,9 @@ void ModelBank::learn_each_in_place(const Batch& batch, const CheckedRows& each)
     return;
   }
   parallel_for(size(), update_cost(dim()), [&](Index i) {
-    const RowReader rows(batch.x);
-    const VectorView x = rows(each.row_of(i));
-    const double reward = batch.rewards[i];
-    const double weight = batch.weight(i);
+    const RowReader x(batch.x);
     Estimator& own = storage_.estimators[i];
-    const Step step = weight > 0 ? own.rotate(x, reward, weight) : Step{};
-    own.count(each.totals[i]);
-    const Batch row = Batch::of_row(x, reward, weight);
-    own.summarise(row, {row.x, 0, 1});
+    const Step step = own.learn_row(x(each.row_of(i)), batch.rewards[i], each.totals[i]);
     if (discount_ && discount_.is_due(own.totals())) own.forget(discount_.keep());
     if (each.steps != nullptr) each.steps[i] = step;
     renew_radius(i);

@@ -1,4 +1,4 @@
-// How a bank takes in another's rows. With a discount they count as the newest.
+// How a bank takes in another bank's rows. With a discount they count as the newest.
 #include <algorithm>
 
 #include "base/interrupt.hpp"
@@ -28,8 +28,8 @@ ModelBank ModelBank::merged(const ModelBank& other, Span<const Index> sources,
     ModelBank theirs(other, sources);
     if (discount_) sum.forget_before_merging(theirs, rows);
     if (tuning_ || other.tuning_) {
-      for_groups(tuning_.is_pooled ? 1 : sources.size,
-                 [&](Index i) { sum.align_priors(theirs, i); });
+      for_pools(tuning_.is_pooled ? 1 : sources.size,
+                [&](Index i) { sum.align_priors(theirs, i); });
     }
     sum.take_in(theirs, all_but({}, sources.size));
     if (tuning_) sum.tune_all();

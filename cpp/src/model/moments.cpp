@@ -8,39 +8,34 @@
 namespace linucb::detail {
 namespace {
 
-constexpr Index chunk_rows = 16 * 127;         // whole blocks of the kernel
+constexpr Index chunk_rows = 16 * 127;         // whole blocks of the `moments` kernel
 constexpr Index max_partial_values = 1 << 25;  // of the chunks that are summed at once
 
 }  // namespace
 
-Moments::Moments(Index dim) : n_(padded(dim)), values_(n_ * (n_ + 1)), taken_(n_) {
+Moments::Moments(Index dim) : n_(padded(dim)), values_(n_ * (n_ + 1)), subtracted_(n_) {
   std::fill_n(values_.data(), n_ * (n_ + 1), 0.0);
-  std::fill_n(taken_.data(), n_, 0.0);
+  std::fill_n(subtracted_.data(), n_, 0.0);
 }
 
-Moments::Moments(const Batch& batch, const Rows& rows) : Moments(rows.matrix.cols) {
-  add(batch, rows);
+void Moments::add(const Prior& prior, double share) {
+  const Index d = prior.dim();
+  const Scratch<> x(d * d);
+  const Scratch<> rewards(d);
+  const Scratch<> weights(d);
+  for (Index j = 0; j < d; ++j) {
+    const auto [y, weight] = prior.row(j, &x[j * d]);
+    rewards[j] = y;
+    weights[j] = share * weight;
+  }
+  const Batch batch{{x.data(), d, d}, {rewards.data(), d}, {weights.data(), d}};
+  add(batch, batch.all());
 }
 
-Moments::Moments(Index dim, const Source& source) : Moments(dim) {
-  const Index pitch = dim + 2;  // x, y and c
-  const Scratch<> table(dim * pitch);
-  double* row = table.data();
-  const auto keep = [&](const VectorView& x, double y, double weight) {
-    copy(x, row);
-    row[dim] = y;
-    row[dim + 1] = weight;
-    row += pitch;
-  };
-  source(std::cref(keep));  // a reference, so that nothing is allocated
-  const Batch batch{
-      {table.data(), dim, dim, pitch, 1}, {&table[dim], dim, pitch}, {&table[dim + 1], dim, pitch}};
-  add(batch, {batch.x, 0, dim});
-}
-
-Moments::Moments(Index dim, const Source& added, const Source& subtracted) : Moments(dim, added) {
-  const Moments other(dim, subtracted);
-  for (Index j = 0; j < n_; ++j) taken_[j] = other.gram()(j, j);
+void Moments::subtract(const Prior& prior) {
+  Moments other(prior.dim());
+  other.add(prior, 1);
+  for (Index j = 0; j < n_; ++j) subtracted_[j] += other.gram()(j, j);
   for (Index at = 0; at < n_ * (n_ + 1); ++at) values_[at] -= other.values_[at];
   terms_ += other.terms_;
 }
@@ -59,7 +54,7 @@ void Moments::add(const Batch& batch, const Rows& rows) {
       kernels().moments(batch, some, {out, n_}, out + n_ * n_);
     }
   };
-  terms_ = std::min(rows.count, chunk_rows) + chunks;
+  terms_ += std::min(rows.count, chunk_rows) + chunks;
   if (chunks == 1) return sum_chunk(0, values_.data());
 
   const bool is_shared = threads_for(static_cast<double>(rows.count) * row_cost) > 1;
@@ -75,6 +70,16 @@ void Moments::add(const Batch& batch, const Rows& rows) {
       for (Index at = 0; at < size; ++at) values_[at] += partials[i * size + at];
     }
   }
+}
+
+Eigen::MatrixXd outer_square(const Eigen::MatrixXd& a) {
+  const double zero = 0;
+  const Batch columns{{a.data(), a.cols(), a.rows()}, {&zero, a.cols(), 0}};
+  Moments moments(a.rows());
+  moments.add(columns, columns.all());
+  const Panels lower = moments.gram();
+  return Eigen::MatrixXd::NullaryExpr(
+      a.rows(), a.rows(), [&](Index i, Index j) { return lower(std::max(i, j), std::min(i, j)); });
 }
 
 }  // namespace linucb::detail

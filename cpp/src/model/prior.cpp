@@ -11,7 +11,7 @@
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
-#include "kernels/kernels.hpp"
+#include "model/panels.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -84,27 +84,6 @@ double largest_eigenvalue(const MatrixXd& symmetric) {
       .maxCoeff();
 }
 
-struct Factorisation {
-  MatrixXd lower{}, inverse{};
-  double least = 0, largest = 0;  // eigenvalues
-  // Σ Pⱼⱼ(P⁻¹)ⱼⱼ, which says how near P is to a singular matrix, whatever the features' scales.
-  double inflation = std::numeric_limits<double>::infinity();
-};
-
-// The least eigenvalue comes from the inverse, where it is the largest and so is accurate.
-Factorisation factorised(const MatrixXd& p) {
-  const Eigen::LLT<MatrixXd> cholesky(p);
-  if (cholesky.info() != Eigen::Success) return {};
-  Factorisation factors{cholesky.matrixL(), MatrixXd::Identity(p.rows(), p.cols())};
-  cholesky.matrixL().solveInPlace(factors.inverse);
-  const MatrixXd covariance = factors.inverse.transpose() * factors.inverse;
-  factors.inflation = p.diagonal().dot(covariance.diagonal());
-  if (!(factors.inflation <= limit::max_inflation)) return {};
-  factors.least = 1 / largest_eigenvalue(covariance);
-  factors.largest = largest_eigenvalue(p);
-  return factors;
-}
-
 }  // namespace
 
 Prior::Prior(Index dim, std::optional<double> ridge, PriorSettings given)
@@ -119,19 +98,26 @@ Prior::Prior(Index dim, std::optional<double> ridge, PriorSettings given)
 }
 
 void Prior::take_diagonal() {
-  const auto diagonal = VectorXd::Map(diagonal_.data(), dim_);
-  for (Index j = 0; j < dim_; ++j) roots_[j] = std::sqrt(diagonal[j]);
-  scales_.reserve(dim_);
-  for (const double root : roots_) scales_.push_back(1 / root);
+  scales_.resize(dim_);
+  for (Index j = 0; j < dim_; ++j) {
+    roots_[j] = std::sqrt(diagonal_[j]);
+    scales_[j] = 1 / roots_[j];
+  }
   offsets_.resize(dim_);
-  ridge_ = diagonal.minCoeff();
-  max_eigenvalue_ = diagonal.maxCoeff();
+  ridge_ = as_vector(diagonal_).minCoeff();
+  max_eigenvalue_ = as_vector(diagonal_).maxCoeff();
   max_width_ = 1 / std::sqrt(ridge_);
 }
 
 void Prior::take_matrix(const SharedArray& precision) {
-  const auto [lower, inverse, least, largest, inflation] = factorised(symmetric_part(precision));
-  if (std::isinf(inflation)) {
+  const MatrixXd p = symmetric_part(precision);
+  const Eigen::LLT<MatrixXd> cholesky(p);
+  const MatrixXd lower = cholesky.matrixL();
+  const MatrixXd inverse = cholesky.matrixL().solve(MatrixXd::Identity(dim_, dim_));
+  const MatrixXd covariance = inverse.transpose() * inverse;
+  // Σ Pⱼⱼ(P⁻¹)ⱼⱼ says how near P is to a singular matrix, whatever the features' scales.
+  const double inflation = p.diagonal().dot(covariance.diagonal());
+  if (cholesky.info() != Eigen::Success || !(inflation <= limit::max_inflation)) {
     fail(
         "prior_precision must be positive definite, but it has an eigenvalue that is negative, or "
         "0 to within rounding; add a multiple of the identity");
@@ -139,9 +125,10 @@ void Prior::take_matrix(const SharedArray& precision) {
   lower_.assign(lower.data(), lower.data() + lower.size());
   inverse_.assign(inverse.data(), inverse.data() + inverse.size());
   VectorXd::Map(roots_.data(), dim_) = lower.diagonal();
-  ridge_ = require_between("the least eigenvalue of prior_precision", least, limit::min_ridge,
-                           limit::max_value);
-  max_eigenvalue_ = largest;
+  // The least eigenvalue comes from the inverse, where it is the largest and so is accurate.
+  ridge_ = require_between("the least eigenvalue of prior_precision",
+                           1 / largest_eigenvalue(covariance), limit::min_ridge, limit::max_value);
+  max_eigenvalue_ = largest_eigenvalue(p);
   // A model starts from the computed inverse, and forgetting takes it towards the exact one. They
   // differ by at most d·ε·‖|L₀⁻¹||L₀|‖ of their norm. The second term is for the eigenvalue.
   const auto d = static_cast<double>(dim_);
@@ -159,25 +146,18 @@ void Prior::write(double* model) const {
   if (is_centred()) write_centred(model);
 }
 
-void Prior::rows(double share, const RowSink& sink) const {
+Prior::Row Prior::row(Index j, double* x) const {
   if (!lower_.empty()) {
-    for (Index j = 0; j < dim_; ++j) {
-      const auto column = VectorXd::Map(&lower_[j * dim_], dim_);
-      sink(column, column.dot(VectorXd::Map(mean_.data(), dim_)), share);
-    }
-    return;
+    std::copy_n(&lower_[j * dim_], dim_, x);
+    return {as_vector({x, dim_}).dot(as_vector(mean_)), 1};
   }
-  const Scratch<> unit(dim_);
-  std::fill_n(unit.data(), dim_, 0.0);
-  for (Index j = 0; j < dim_; ++j) {
-    if (fit_ && j == fit_->intercept) {
-      sink(fit_->centre, fit_->level, share * fit_->precisions[j]);
-      continue;
-    }
-    unit[j] = 1;
-    sink({unit.data(), dim_}, mean_[j], share * diagonal_[j]);
-    unit[j] = 0;
+  if (fit_ && j == fit_->intercept) {
+    std::copy_n(fit_->centre.data(), dim_, x);
+    return {fit_->level, fit_->precisions[j]};
   }
+  std::fill_n(x, dim_, 0.0);
+  x[j] = 1;
+  return {mean_[j], diagonal_[j]};
 }
 
 Whitening Prior::whitening() const {
@@ -186,33 +166,46 @@ Whitening Prior::whitening() const {
 
 void Prior::whiten(double* vectors, Index count) const {
   auto all = MatrixXd::Map(vectors, dim_, count);
-  if (!lower_.empty()) return void(all = MatrixXd::Map(inverse_.data(), dim_, dim_) * all);
-  const Whitening by = whitening();
+  if (!lower_.empty()) {
+    all = MatrixXd::Map(inverse_.data(), dim_, dim_) * all;
+    return;
+  }
+  const Index intercept = whitening().intercept;
   for (auto x : all.colwise()) {
-    const double one = x[by.intercept];
-    x = (x - one * VectorXd::Map(by.offsets, dim_)).cwiseProduct(VectorXd::Map(by.scales, dim_));
+    const double one = x[intercept];
+    x = (x - one * as_vector(offsets_)).cwiseProduct(as_vector(scales_));
   }
 }
 
 void Prior::colour(double* vectors, Index count) const {
   auto all = MatrixXd::Map(vectors, dim_, count);
-  if (!lower_.empty()) return void(all = MatrixXd::Map(lower_.data(), dim_, dim_) * all);
-  const Whitening by = whitening();
-  for (auto z : all.colwise()) {
-    const double one = z[by.intercept] / by.scales[by.intercept];
-    z = z.cwiseQuotient(VectorXd::Map(by.scales, dim_)) + one * VectorXd::Map(by.offsets, dim_);
+  if (!lower_.empty()) {
+    all = MatrixXd::Map(lower_.data(), dim_, dim_) * all;
+    return;
   }
+  const Index intercept = whitening().intercept;
+  for (auto z : all.colwise()) {
+    const double one = z[intercept] / scales_[intercept];
+    z = z.cwiseQuotient(as_vector(scales_)) + one * as_vector(offsets_);
+  }
+}
+
+double Prior::quadratic_form(Span<const double> u) const {
+  if (lower_.empty()) return as_vector(diagonal_).dot(as_vector(u).cwiseAbs2());
+  const auto lower = MatrixXd::Map(lower_.data(), dim_, dim_);
+  return lower.transpose().lazyProduct(as_vector(u)).squaredNorm();
 }
 
 std::vector<double> Prior::precision() const {
   std::vector<double> values(dim_ * dim_);
   auto p = MatrixXd::Map(values.data(), dim_, dim_);
-  rows(1, [&](const VectorView& row, double /*y*/, double weight) {
-    const auto x = VectorXd::Map(static_cast<const double*>(row.values.data), dim_);
+  VectorXd x(dim_);
+  for (Index i = 0; i < dim_; ++i) {
+    const double weight = row(i, x.data()).weight;
     for (Index j = 0; j < dim_; ++j) {
       if (x[j] != 0) p.col(j) += weight * (x[j] * x);
     }
-  });
+  }
   return values;
 }
 

@@ -21,10 +21,11 @@ class Radius {
         arm_bound_(settings.arm_bound.value_or(0)),
         confidence_(-2 * std::log(settings.delta.value_or(1))) {}
 
-  // If it has neither, it is fitted.
+  // A radius that is neither fixed nor has a rule is the one in the model's Fit.
   const std::optional<double>& fixed() const { return fixed_; }
   bool has_rule() const { return rule_.has_value(); }
 
+  // docs/mathematics.md has the three rules. `log_det_ratio` is log det V − log det P.
   double by_rule(const Prior& prior, const Totals& totals, double log_det_ratio) const {
     if (rule_ == Rule::worst_case) {
       const auto d = static_cast<double>(prior.dim());

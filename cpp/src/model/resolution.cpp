@@ -19,9 +19,9 @@ Resolution& Resolution::add(const Estimator& model, const VectorView& x, const V
       bound += (w * sizes[j]).abs();
     }
     for (Index i = 0; i < panel; ++i) {
-      taught_ += weight_ * product[i] * product[i];
+      signal_ += weight_ * product[i] * product[i];
       terms_ += weight_ * bound[i] * bound[i];
-      each_entry_passes_ = each_entry_passes_ && terms_ <= max_cancellation * (1 + taught_);
+      each_entry_passes_ = each_entry_passes_ && terms_ <= max_cancellation * (1 + signal_);
     }
   }
   for (Index j = 0; j < d; ++j) mean_terms_ += std::abs(model.theta()[j] * sizes[j]);
@@ -31,7 +31,7 @@ Resolution& Resolution::add(const Estimator& model, const VectorView& x, const V
 }
 
 void Resolution::require() const {
-  const bool passes = terms_ <= max_total_cancellation * (taught_ + limit::underflow) &&
+  const bool passes = terms_ <= max_total_cancellation * (signal_ + limit::underflow) &&
                       each_entry_passes_ && mean_terms_ * mean_terms_ <= max_cancellation * scale_;
   if (passes) return;
   fail(

@@ -16,9 +16,9 @@ namespace linucb::detail {
 
 class Resolution {
  public:
-  // Whether a model with these totals must check its rows. With smaller features ‖e‖ passes, since
-  // ‖|W||x|‖² ≤ d‖x‖²/λ and ‖Wx‖² ≥ ‖x‖²/‖V‖₂.
-  static bool is_in_doubt(double features, const Prior& prior) {
+  // Whether a row can fail in a model whose Σc‖x‖² is `features`. In any other model ‖e‖ passes,
+  // since ‖|W||x|‖² ≤ d‖x‖²/λ and ‖Wx‖² ≥ ‖x‖²/‖V‖₂.
+  static bool may_fail(double features, const Prior& prior) {
     return static_cast<double>(prior.dim()) * features > max_cancellation * prior.ridge();
   }
 
@@ -35,7 +35,7 @@ class Resolution {
   static constexpr double max_cancellation = 0x1p86, max_total_cancellation = 0x1p96;
 
   double weight_;
-  double taught_ = 0, terms_ = 0;  // ‖a‖² and ‖e/u‖²
+  double signal_ = 0, terms_ = 0;  // ‖a‖² and ‖e/u‖²
   bool each_entry_passes_ = true;
   double mean_terms_ = 0;  // ⟨|x|, |θ̂|⟩
   double scale_;           // y², plus the mean of the earlier y², plus ‖θ̂‖² for a prior's mean

@@ -1,6 +1,5 @@
 // A bank as the arrays of a State: its models one after another, and then the shared one.
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
 #include "linucb/detail/random.hpp"
@@ -9,7 +8,9 @@
 namespace linucb::detail {
 namespace {
 
-// The values of one model with d features, which has a coupling if `shared_dim` is not 0.
+constexpr Index no_history = -1;  // the length that a State gives to the history of a mature model
+
+// How many values one model of d features has in an array. It is coupled unless `shared_dim` is 0.
 Index saved_size(SavedArray array, Index d, Index shared_dim = 0, Index history = no_history) {
   if (array == &State::totals) return d > 0 ? length(saved_totals) : 0;
   if (array == &State::histories) return std::max<Index>(0, history) * (d + 2);
@@ -23,6 +24,31 @@ Index history_length(const Storage& storage, Index i) {
 }
 
 }  // namespace
+
+template <class Self, class Visit>
+void Estimator::for_saved_runs(Self& self, SavedArray array, const Visit& visit) {
+  const Index d = self.dim_;
+  if (array == &State::totals) {
+    for (const auto field : saved_totals) visit(&(self.totals_.*field), 1, 1);
+  } else if (array == &State::histories) {
+    for (auto& row : self.history_) {
+      visit(row.x.get(), d, 1);
+      visit(&row.reward, 1, 1);
+      visit(&row.weight, 1, 1);
+    }
+  } else if (array == &State::thetas && !self.is_young()) {
+    visit(self.model_.data(), d, 1);
+  } else if (array == &State::factors && !self.is_young()) {
+    for (Index i = 0; i < d; ++i) visit(&self.model_[entry(d, i, 0)], i + 1, panel);
+  }
+}
+
+void Estimator::prepare_to_load(Index history_length) {
+  if (history_length == no_history) return mature();
+  if (!stays_young(history_length, {})) fail("impossible state: a history is too long");
+  history_.resize(history_length);
+  for (KeptRow& row : history_) row.x = KeptRow::room(dim_);
+}
 
 // The sums are in floating point, since a damaged file may make them overflow.
 void ModelBank::require_fit(const SavedSizes& sizes, Index dim, Index count, Index shared_dim) {
@@ -49,15 +75,23 @@ void ModelBank::save(Span<const Index> models, State& state) const {
     }
     (state.*array).reserve(sum);
   }
+  const auto append = [&](const Estimator& model) {
+    for (const SavedArray array : saved_arrays) {
+      std::vector<double>& out = state.*array;
+      Estimator::for_saved_runs(model, array, [&](const double* run, Index count, Index stride) {
+        for (Index j = 0; j < count; ++j) out.push_back(run[j * stride]);
+      });
+    }
+  };
   const bool with_histories = has_young();
   for (const Index i : models) {
-    storage_.with_estimator(i, [&](const Estimator& one) { one.save(state); });
+    storage_.with_estimator(i, append);
     if (with_histories) state.history_lengths.push_back(history_length(storage_, i));
     if (!coupling_) continue;
     const Buffer<double>& b = coupling_->regressions[i];
     state.couplings.insert(state.couplings.end(), b.begin(), b.end());
   }
-  if (coupling_) coupling_->shared.save(state);
+  if (coupling_) append(coupling_->shared);
   state.discount_phase = discount_.pooled_phase();
   save_tuning(models, state.tuning);
 }
@@ -71,29 +105,25 @@ void ModelBank::prepare_to_load(const SavedSizes& sizes) {
   }
 }
 
+// A piece may begin and end anywhere, so each run takes the values that it has in common with it.
 void ModelBank::load(SavedArray array, Index first, Span<const double> values) {
-  if (first == 0) loading_ = loading_start_ = 0;
-  while (values.size > 0) {
-    const Index i = loading_;
-    const Index offset = first - loading_start_;
-    if (i > size() || offset < 0) fail("a piece of a state is out of order, or past its end");
-    const Index own = i < size()
-                          ? saved_size(array, dim(), shared_dim(), history_length(storage_, i))
-                          : saved_size(array, shared_dim());
-    if (offset >= own) {
-      ++loading_;
-      loading_start_ += own;
-      continue;
+  if (first == 0) loading_ = {};
+  const Index end = first + values.size;
+  Index start = loading_.start;  // of the next run, in the array
+  const auto fill = [&](double* run, Index count, Index stride) {
+    for (Index at = std::max(start, first); at < std::min(start + count, end); ++at) {
+      run[(at - start) * stride] = values[at - first];
     }
-    const Index count = std::min(values.size, own - offset);
-    if (array == &State::couplings) {
-      std::copy_n(values.data, count, &coupling_->regressions[i][offset]);
-    } else {
-      (i < size() ? storage_.estimators[i] : coupling_->shared)
-          .load(array, offset, {values.data, count});
+    start += count;
+  };
+  if (first < start) fail("a piece of a state is out of order");
+  for (Index i = loading_.model; start < end; ++i) {
+    if (i >= size() + (coupling_ ? 1 : 0)) fail("a piece of a state is past its end");
+    loading_ = {i, start};
+    Estimator::for_saved_runs(i < size() ? storage_.estimators[i] : coupling_->shared, array, fill);
+    if (array == &State::couplings && coupling_ && i < size()) {
+      fill(coupling_->regressions[i].data(), dim() * shared_dim(), 1);
     }
-    first += count;
-    values = {values.data + count, values.size - count};
   }
 }
 
@@ -106,18 +136,7 @@ void ModelBank::finish_loading(const State& state) {
   discount_.count(discount_phase);
   load_tuning(state.tuning);
   for (const Estimator& model : storage_.estimators) model.require_loaded();
-  if (coupling_) {
-    coupling_->shared.require_loaded();
-    // A ridge regression of s has no coefficient above √(Σc‖s‖²/λ). The rest is room for rounding.
-    const double most = 1 +
-                        1000 * std::sqrt(coupling_->shared.totals().features / prior().ridge()) +
-                        std::sqrt(squared_norm(coupling_->blank_regression));
-    const auto is_possible = [&](double value) { return std::abs(value) <= most; };
-    for (const Buffer<double>& b : coupling_->regressions) {
-      if (std::all_of(b.begin(), b.end(), is_possible)) continue;
-      fail("impossible state: a coupling holds a NaN or a huge value");
-    }
-  }
+  if (coupling_) coupling_->require_loaded(prior());
   set_radius(radius_);
   ++epoch_;
 }
@@ -125,20 +144,16 @@ void ModelBank::finish_loading(const State& state) {
 std::optional<std::uint64_t> ModelBank::hash() const {
   std::uint64_t sum = 0;
   double rows = 0;
-  const auto add_values = [&](Span<const double> values) {
-    for (const double value : values) {
+  const auto mix = [&](const double* run, Index count, Index stride) {
+    for (Index j = 0; j < count; ++j) {
       std::uint64_t bits = 0;
-      std::memcpy(&bits, &value, sizeof bits);
+      std::memcpy(&bits, &run[j * stride], sizeof bits);
       sum = Random::mix(sum + bits);
     }
   };
   const auto add = [&](const Estimator& model) {
     rows += model.totals().rows;
-    if (!model.is_young()) add_values({model.model(), model_size(model.dim())});
-    for (const KeptRow& row : model.history()) {
-      add_values({row.x.get(), model.dim()});
-      add_values({&row.reward, 1});
-    }
+    for (const SavedArray array : saved_arrays) Estimator::for_saved_runs(model, array, mix);
   };
   for (const Estimator& model : storage_.estimators) {
     if (model.totals().rows > 0) add(model);

@@ -14,6 +14,7 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
+// Eigen's solver, which does not tell its size before it has computed.
 struct Solver : Eigen::SelfAdjointEigenSolver<MatrixXd> {
   using SelfAdjointEigenSolver::SelfAdjointEigenSolver;
   Index size() const { return m_eivalues.size(); }
@@ -39,7 +40,8 @@ void with_spectrum(const double* model, Index d, const Use& use) {
   use(*solver);
 }
 
-// Newton's method on 1/f, which is concave: from the left of the root it rises to it.
+// Writes the z of `best_unit_vector`, whose comment has the notation. It solves f(u) = 1 by
+// Newton's method on 1/f. That is concave, so from the left of the root each step stays left of it.
 void solve_secular(const double* h, const double* p, Span<double> z) {
   double u = 0;
   for (Index i = 0; i < z.size; ++i) u = std::max(u, std::sqrt(h[i]) * std::abs(p[i]) - (1 - h[i]));
@@ -62,6 +64,11 @@ void solve_secular(const double* h, const double* p, Span<double> z) {
 }
 
 }  // namespace
+
+void unpack(const double* model, Index d, double* w) {
+  auto dense = MatrixXd::Map(w, d, d).setZero();
+  for (Index i = 0; i < d; ++i) dense.row(i).head(i + 1) = factor_row(model, d, i);
+}
 
 // With A = WWᵀ, ‖W‖₂² = ‖A‖₂ ≤ ‖Aᵏ‖_F^(1/k), which exceeds it by a factor of at most d^(1/2k). A is
 // squared again and again, each time after a scaling to a Frobenius norm of 1.
@@ -99,14 +106,12 @@ double max_width(const double* model, Index d) {
 
 // ‖W‖₂² ≤ ‖|W|ᵀ|W|‖₂, which is at most that matrix's largest row sum.
 double max_width_bound(const double* model, Index d) {
-  using Panel = Eigen::Matrix<double, panel, Eigen::Dynamic>;
   const Scratch<> space(d);
   auto sums = VectorXd::Map(space.data(), d).setZero();
   for (Index top = 0; top < d; top += panel) {
-    const Index cols = std::min(d, top + panel);
-    const auto w = Panel::Map(model + entry(d, top, 0), panel, cols).cwiseAbs();
-    const Eigen::Matrix<double, panel, 1> along_rows = w.rowwise().sum();
-    sums.head(cols) += w.transpose().lazyProduct(along_rows);
+    const auto w = factor_panel(model, d, top).cwiseAbs();
+    const Column along_rows = w.rowwise().sum();
+    sums.head(w.cols()) += w.transpose().lazyProduct(along_rows);
   }
   return std::sqrt(sums.maxCoeff());
 }
@@ -140,7 +145,7 @@ void normalise(Span<double> x) {
 void best_unit_vector(const Estimator& estimator, double radius, Span<double> out) {
   const Index d = estimator.dim();
   auto best = VectorXd::Map(out.data, d);
-  const auto theta = VectorXd::Map(estimator.model(), d);
+  const auto theta = as_vector(estimator.theta());
   best = theta;
   if (radius == 0) return normalise(out);
   with_spectrum(estimator.model(), d, [&](const Solver& solver) {

@@ -15,7 +15,7 @@ static_assert(max_interleaved_dim < min_young_dim);
 // small models interleaved, with one in each vector lane. Changing the layout takes O(n).
 class Storage {
  public:
-  // With `young`, new models start so.
+  // With `young`, new models start young.
   Storage(SharedPrior prior, bool young)
       : blank(young ? std::make_shared<Estimator>(prior) : nullptr), prior_(std::move(prior)) {}
 
@@ -23,7 +23,7 @@ class Storage {
   const SharedPrior& prior() const { return prior_; }
   void set_prior(SharedPrior prior) noexcept { prior_ = std::move(prior); }
 
-  // Readings in either layout.
+  // These read model i in either layout.
 
   const Totals& totals(Index i) const {
     return interleaved ? interleaved->totals(i) : estimators[i].totals();
@@ -38,17 +38,19 @@ class Storage {
     return interleaved ? interleaved->model(i)
                        : VectorView(estimators[i].model(), model_size(prior_->dim()));
   }
-  // Returns use(estimator).
+  Estimator copy(Index i) const {
+    if (interleaved) return {prior(i), values(i), totals(i)};
+    return estimators[i];
+  }
+  // Returns use(estimator), which is a copy only if the models are interleaved.
   template <class Use>
   auto with_estimator(Index i, const Use& use) const {
     if (!interleaved) return use(estimators[i]);
     return use(Estimator(prior(i), values(i), totals(i)));
   }
 
-  // Model i, which is then of no use until `put` replaces it.
-  Estimator take(Index i) {
-    return interleaved ? Estimator(prior(i), values(i), totals(i)) : std::move(estimators[i]);
-  }
+  // Moves model i out. Its place is then of no use until `put` fills it.
+  Estimator take(Index i) { return interleaved ? copy(i) : std::move(estimators[i]); }
   // Replaces model i, or appends one for which `estimators` has room.
   void put(Index i, Estimator&& model) noexcept {
     if (interleaved) return interleaved->set(i, model);
@@ -63,8 +65,7 @@ class Storage {
     if (!interleaved) return;
     std::vector<Estimator> models;
     models.reserve(interleaved->size());
-    for (Index i = 0; i < interleaved->size(); ++i)
-      models.emplace_back(prior(i), values(i), totals(i));
+    for (Index i = 0; i < interleaved->size(); ++i) models.push_back(copy(i));
     estimators = std::move(models);
     interleaved.reset();
   }
@@ -72,7 +73,7 @@ class Storage {
   // The models are in one of these two.
   std::vector<Estimator> estimators;
   std::optional<InterleavedModels> interleaved;
-  // That prior as a mature model, which the young ones share. It is null if none can be young.
+  // The first prior as a mature model, which the young ones share. Null if none can be young.
   std::shared_ptr<const Estimator> blank;
 
  private:

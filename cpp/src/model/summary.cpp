@@ -1,6 +1,7 @@
 #include "model/summary.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/interrupt.hpp"
@@ -9,7 +10,7 @@
 
 namespace linucb::detail {
 
-// With no rows, the ranges are infinite.
+// A range may be infinite, as it is with no rows. A mean may have either sign.
 Summary::Summary(Span<const double> saved) : values_(saved.begin(), saved.end()) {
   for (Index at = 0; at < saved.size; ++at) {
     const bool has_sign = at >= start(lows) && at < start(squares);
@@ -25,14 +26,6 @@ void Summary::clear() {
   std::fill_n(&values_[start(highs)], dim() + 1, -HUGE_VAL);
 }
 
-Summary::Column Summary::feature(Index j) const {
-  if (weight() == 0) return {};
-  const double nonzero = read(nonzeros, j);
-  if (nonzero == 0) return {};
-  return {read(lows, j), read(highs, j), read(means, j), read(sizes, j) / nonzero,
-          std::sqrt(read(squares, j) / nonzero)};
-}
-
 std::pair<double, double> Summary::beside_usual_reward() const {
   for (const auto& [at, statistic] : {std::pair(lowest_at, lows), std::pair(highest_at, highs)}) {
     if (values_[at] <= 0.6 * weight()) continue;
@@ -42,44 +35,48 @@ std::pair<double, double> Summary::beside_usual_reward() const {
   return {};
 }
 
-// It comes before the ranges take in the same rewards.
-void Summary::add_extremes(double low, double at_low, double high, double at_high) {
-  const double own_low = read(lows, dim());
-  const double own_high = read(highs, dim());
-  values_[lowest_at] = (own_low <= low ? values_[lowest_at] : 0) + (low <= own_low ? at_low : 0);
-  values_[highest_at] =
-      (own_high >= high ? values_[highest_at] : 0) + (high >= own_high ? at_high : 0);
-}
-
 double Summary::squares_about(double level) const {
   const double offset = read(means, dim()) - level;
   return read(squares, dim()) + weight() * offset * offset;
 }
 
-// The means and the squares follow Welford's update, which loses nothing to a large mean.
-void Summary::add(const VectorView& x, double y, double weight, double share) {
-  if (weight == 0) return;
-  const Index n = x.size + 1;
-  const Scratch<> row(n);
-  copy(x, row.data());
-  row[n - 1] = y;
-  add_extremes(y, weight, y, weight);
-  const double pull = weight / (this->weight() + weight);
-  const double surprise = this->weight() * pull;
+// Adds other rows, of which more(j) gives the statistics of column j, and `at_low` and `at_high`
+// the weights with their lowest and highest reward. The means and the squares follow Welford's
+// update, which loses nothing to a large mean.
+template <class Statistics>
+void Summary::absorb(double more_weight, double at_low, double at_high, const Statistics& more) {
+  const Index n = dim() + 1;
+  const auto reward = more(n - 1);
+  const double own_low = read(lows, n - 1);
+  const double own_high = read(highs, n - 1);
+  if (reward[lows] < own_low) values_[lowest_at] = 0;
+  if (reward[lows] <= own_low) values_[lowest_at] += at_low;
+  if (reward[highs] > own_high) values_[highest_at] = 0;
+  if (reward[highs] >= own_high) values_[highest_at] += at_high;
+
+  const double fraction = more_weight > 0 ? more_weight / (weight() + more_weight) : 0;
+  const double reduced_weight = weight() * fraction;
   double* __restrict own = &values_[sums];
   for (Index j = 0; j < n; ++j) {
-    const double value = row[j];
-    const double step = value - own[means * n + j];
-    own[lows * n + j] = std::min(own[lows * n + j], value);
-    own[highs * n + j] = std::max(own[highs * n + j], value);
-    own[means * n + j] += pull * step;
-    own[squares * n + j] += surprise * step * step;
-    own[sizes * n + j] += weight * std::abs(value);
-    own[nonzeros * n + j] += value != 0 ? weight : 0;
+    const auto theirs = more(j);
+    const double step = theirs[means] - own[means * n + j];
+    own[lows * n + j] = std::min(own[lows * n + j], theirs[lows]);
+    own[highs * n + j] = std::max(own[highs * n + j], theirs[highs]);
+    own[means * n + j] += fraction * step;
+    own[squares * n + j] += reduced_weight * step * step;
+    for (const Index sum : {squares, sizes, nonzeros}) own[sum * n + j] += theirs[sum];
   }
+  values_[weight_at] += more_weight;
+}
+
+void Summary::add(const VectorView& x, double y, double weight, double share) {
+  if (weight == 0) return;
+  absorb(weight, weight, weight, [=](Index j) {
+    const double value = j < x.size ? x[j] : y;
+    return std::array{value, value, value, 0.0, weight * std::abs(value), value != 0 ? weight : 0};
+  });
   values_[rows_at] += 1;
   values_[count_at] += share;
-  values_[weight_at] += weight;
 }
 
 void Summary::add(const Batch& batch, const Rows& rows, const VectorView& shares) {
@@ -93,22 +90,15 @@ void Summary::add(const Batch& batch, const Rows& rows, const VectorView& shares
 
 void Summary::add(const Summary& more) {
   if (more.rows() == 0) return;
-  const Index n = dim() + 1;
-  add_extremes(more.read(lows, dim()), more.values_[lowest_at], more.read(highs, dim()),
-               more.values_[highest_at]);
-  const double pull = more.weight() > 0 ? more.weight() / (weight() + more.weight()) : 0;
-  const double surprise = weight() * pull;
-  double* own = &values_[sums];
-  const double* theirs = &more.values_[sums];
-  for (Index j = 0; j < n; ++j) {
-    const double step = theirs[means * n + j] - own[means * n + j];
-    own[lows * n + j] = std::min(own[lows * n + j], theirs[lows * n + j]);
-    own[highs * n + j] = std::max(own[highs * n + j], theirs[highs * n + j]);
-    own[means * n + j] += pull * step;
-    own[squares * n + j] += surprise * step * step;
-  }
-  for (Index at = squares * n; at < statistics * n; ++at) own[at] += theirs[at];
-  for (const Index at : {rows_at, count_at, weight_at}) values_[at] += more.values_[at];
+  absorb(more.weight(), more.values_[lowest_at], more.values_[highest_at], [&](Index j) {
+    std::array<double, statistics> column{};
+    for (Index statistic = 0; statistic < statistics; ++statistic) {
+      column[statistic] = more.read(statistic, j);
+    }
+    return column;
+  });
+  values_[rows_at] += more.rows();
+  values_[count_at] += more.count();
 }
 
 void Summary::scale(double keep) {

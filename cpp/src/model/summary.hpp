@@ -14,16 +14,17 @@ namespace linucb::detail {
 // summary of one fit. Rows of weight 0 are left out.
 class Summary {
  public:
+  // The statistics of one feature, or of the reward.
   struct Column {
-    double low, high;  // which forgetting leaves as they are
+    double low, high;  // the range, which forgetting does not narrow
     double mean;
     double magnitude;  // the mean of those absolute values that are not 0
-    double deviation;  // the standard one, over the root of the share of values that are not 0
+    double deviation;  // the standard deviation, over the root of the share of nonzero values
 
     bool is_constant() const { return deviation <= limit::least_spread * std::abs(mean); }
   };
 
-  // Without a dimension it holds no memory, and can take no row.
+  // An empty summary has no dimension. It holds no memory, and can take no row.
   Summary() = default;
   explicit Summary(Index dim) : values_(saved_size(dim)) { clear(); }
   // Throws if no summary could have saved these values.
@@ -38,7 +39,12 @@ class Summary {
   double count() const { return values_[count_at]; }  // what forgetting has left of the rows
   double weight() const { return values_[weight_at]; }
   double mean_weight() const { return weight() > 0 && count() > 0 ? weight() / count() : 1; }
-  Column feature(Index j) const;
+  Column feature(Index j) const {
+    const double nonzero = weight() > 0 ? read(nonzeros, j) : 0;
+    if (nonzero == 0) return {};
+    return {read(lows, j), read(highs, j), read(means, j), read(sizes, j) / nonzero,
+            std::sqrt(read(squares, j) / nonzero)};
+  }
   Column reward() const { return feature(dim()); }
   bool has_two_rewards() const { return read(lows, dim()) < read(highs, dim()); }
   // If most of the weight has one reward, the lowest or the highest: the rest of the weight, and
@@ -47,8 +53,8 @@ class Summary {
   // Σc(y − level)².
   double squares_about(double level) const;
 
-  // These allocate nothing.
-  // A row that is already in part forgotten counts as the share of it that is left.
+  // These changes allocate nothing. If a discount has already scaled a row's weight, its `share` is
+  // that factor, and the row adds only so much to `count`.
   void add(const VectorView& x, double y, double weight, double share = 1);
   void add(const Batch& batch, const Rows& rows, const VectorView& shares = {});
   void add(const Summary& more);
@@ -59,13 +65,14 @@ class Summary {
   static constexpr Index rows_at = 0, count_at = 1, weight_at = 2;
   // The weights of the rows with the lowest reward, and with the highest.
   static constexpr Index lowest_at = 3, highest_at = 4, sums = 5;
-  // The last three are Σc(v − mean)², Σc|v|, and Σc where v is not 0.
+  // The statistics. The last three are Σc(v − mean)², Σc|v|, and Σc where v is not 0.
   static constexpr Index lows = 0, highs = 1, means = 2, squares = 3, sizes = 4, nonzeros = 5;
   static constexpr Index statistics = 6;
 
   Index start(Index statistic) const { return sums + statistic * (dim() + 1); }
   double read(Index statistic, Index j) const { return values_[start(statistic) + j]; }
-  void add_extremes(double low, double at_low, double high, double at_high);
+  template <class Statistics>
+  void absorb(double more_weight, double at_low, double at_high, const Statistics& more);
   void clear();
 
   std::vector<double> values_;

@@ -33,8 +33,8 @@ struct Totals {
   }
   void scale(double keep);
 
-  // Throws if a model with this ridge could overflow on adding `more`. Within the limit every t of
-  // the update is at most 1e150, and ‖θ̂ − μ‖ at most 1e75·(1 + ‖μ‖).
+  // Throws if a model with this ridge could overflow on adding `more`. Within the limit every tᵢ of
+  // rotate.hpp is at most 1e150, and ‖θ̂ − μ‖ at most 1e75·(1 + ‖μ‖).
   void check_overflow(const Totals& more, double ridge) const {
     const auto require = [](const char* subject, const char* term, double sum, double most) {
       if (!(sum <= most)) fail_overflow(subject, term, sum, most);
@@ -56,7 +56,7 @@ inline constexpr std::array saved_totals{&Totals::rows, &Totals::weight, &Totals
 struct CheckedRows {
   const Totals* totals;  // of each model's row
   const std::uint32_t* picks = nullptr;
-  Step* steps = nullptr;  // if not null, it receives what each row looked like
+  Step* steps = nullptr;  // if not null, it receives each model's Step
 
   Index row_of(Index model) const { return picks != nullptr ? picks[model] : model; }
 };

@@ -12,7 +12,7 @@ namespace {
 
 using Eigen::VectorXd;
 
-// whitened = Wx and out = WᵀWx, of which the first has room for the padded dimension.
+// whitened = Wx and out = WᵀWx. `whitened` has room for the padded dimension.
 void whiten_and_colour(const Factors& factors, Index d, const double* x, double* whitened,
                        double* out) {
   if (const auto [scales, offsets, intercept] = factors.whitening; scales != nullptr) {
@@ -74,19 +74,19 @@ YoungModel::YoungModel(const Estimator& blank, const Estimator& young, bool need
   const ScratchPanels whitened(n, d);
   const Panels gains{gains_.data(), n};
   std::fill_n(gains.values, (end + panel) * n, 0.0);
-  const Scratch<> once(end);
-  const Scratch<> twice(end);
-  std::fill(twice.data() + d, twice.data() + end, 0.0);
+  const Scratch<> z(end);
+  const Scratch<> gain(end);
+  std::fill(gain.data() + d, gain.data() + end, 0.0);
   for (Index i = 0; i < length(history); ++i) {
     const auto& [x, reward, weight] = history[i];
     const double scale = std::sqrt(weight);
-    whiten_and_colour(factors_, d, x.get(), once.data(), twice.data());
+    whiten_and_colour(factors_, d, x.get(), z.data(), gain.data());
     VectorXd::Map(&whitened(i, 0), d, Eigen::InnerStride<panel>()) =
-        scale * VectorXd::Map(once.data(), d);
+        scale * as_vector({z.data(), d});
     for (Index top = 0; top < d; top += panel) {
-      Column::Map(&gains(top, i)) = scale * Column::Map(&twice[top]);
+      Column::Map(&gains(top, i)) = scale * Column::Map(&gain[top]);
     }
-    const double mean = VectorXd::Map(x.get(), d).dot(VectorXd::Map(prior.mean().data(), d));
+    const double mean = as_vector({x.get(), d}).dot(as_vector(prior.mean()));
     gains(end, i) = scale * (reward - mean);
   }
 
@@ -98,12 +98,13 @@ YoungModel::YoungModel(const Estimator& blank, const Estimator& young, bool need
   factorise(factor);  // whose pivots are at least 1
   divide(gains, {0, end + panel}, 0, factor);
 
+  double* innovations = z.data();  // z is free now, and n ≤ end
   for (Index i = 0; i < n; ++i) {
     log_det_ratio_ += 2 * std::log(std::max(1.0, factor(i, i)));
-    once[i] = gains(end, i);
+    innovations[i] = gains(end, i);
   }
   std::fill(std::copy_n(prior.mean().data(), d, theta_.data()), theta_.data() + end, 0.0);
-  add_gains(gains, d, once.data(), theta_.data());
+  add_gains(gains, d, innovations, theta_.data());
   factors_.theta = theta_.data();
   factors_.gains = gains;
 }

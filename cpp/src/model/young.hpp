@@ -19,7 +19,7 @@ namespace linucb::detail {
 
 class Estimator;
 
-// The features never change, so copies of a model share them.
+// A row that a young model holds. Its features never change, so copies of the model share them.
 struct KeptRow {
   std::shared_ptr<double[]> x;
   double reward, weight;
@@ -35,11 +35,12 @@ constexpr Index min_young_dim = 32;
 // With more rows, reading W takes less time than working out G.
 constexpr Index max_young_rows(Index d) { return std::min<Index>(d / 4, 128); }
 
-// θ̂ and G for one reading of a young model. It takes O(t²d), and O(td²) if P is a full matrix.
+// The θ̂ and G of a young model, worked out for one call. That takes O(t²d), and O(td²) if P is a
+// full matrix.
 class YoungModel {
  public:
-  // `blank` is a mature model with no rows. It spares writing out the prior, if it has the same. A
-  // fitted prior is written out only if the caller needs a W, and otherwise gives its Whitening.
+  // `blank` is a mature model with no rows, which lends its W₀ if it has the same prior. A fitted
+  // prior gives its Whitening, and its W₀ is written out only if the caller `needs_factor`.
   YoungModel(const Estimator& blank, const Estimator& young, bool needs_factor = false);
 
   const Factors& factors() const { return factors_; }
@@ -47,7 +48,7 @@ class YoungModel {
 
  private:
   bool writes_prior_;
-  Scratch<> own_prior_;  // as a model
+  Scratch<> own_prior_;  // μ and W₀, laid out as a model, if `blank` does not lend them
   Scratch<> theta_;
   Scratch<> gains_;  // Gᵀ, and in one more panel the innovations C⁻¹√c(y − ⟨x, μ⟩)
   Factors factors_;

@@ -20,10 +20,10 @@ class RidgePath {
   Point at(double ridge) const;
 
  private:
-  // Of the matrix with y as its first row and column, and ZZᵀ in the rest. So the reduction turns y
-  // into a multiple of a unit vector, and beside_[0] is ‖y‖².
-  Eigen::VectorXd diagonal_;
-  Eigen::VectorXd beside_;  // squared
+  // The tridiagonal form of the matrix that has y as its first row and column, and ZZᵀ in the rest.
+  // The reduction turns y into a multiple of a unit vector, so beside_[0] is ‖y‖².
+  Eigen::VectorXd diagonal_;  // without the first entry
+  Eigen::VectorXd beside_;    // the squares of the entries beside the diagonal
 };
 
 }  // namespace linucb::detail

@@ -4,17 +4,18 @@
 #include <vector>
 
 #include "model/estimator.hpp"
-#include "model/ridge_path.hpp"
+#include "model/tuning/ridge_path.hpp"
 
 namespace linucb::detail {
 
 // The multiple of a typical prior's precision that makes the rewards most likely.
 struct Strength {
   double multiple = 1;
-  double squares = 0;  // the penalised sum of squares, Q, that it leaves
+  double squares = 0;  // the penalised sum of squares, Q, at that multiple
   double noise = 0;    // σ, or 0 if the rewards have not varied
 };
 
+// Finds the Strength for some models that share a prior, from the RidgePath of each.
 class StrengthSearch {
  public:
   // With `spares_intercept` the intercept keeps its precision, whatever the multiple.
@@ -26,10 +27,10 @@ class StrengthSearch {
   void take(Index model, Eigen::MatrixXd x, Eigen::VectorXd errors);
   // How much of the squared errors the models explain at this multiple.
   double explained(double multiple) const;
-  // `total` is the sum of the squared errors over all the rows, which have this many degrees of
-  // freedom.
+  // The likeliest strength. `total` is the sum of the squared errors over all the rows, which have
+  // this many degrees of freedom. `is_named` says whether the models are named arms.
   Strength best(double total, double freedom, bool is_named) const;
-  // These two correct the best strength, where it would let a policy settle on a poor arm.
+  // These two correct the likeliest strength, where it would let a policy settle on a poor arm.
   Strength for_one_model(Strength best, double count) const;
   Strength for_named_arms(Strength best, Span<const Estimator> arms) const;
 

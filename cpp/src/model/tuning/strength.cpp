@@ -1,4 +1,4 @@
-#include "model/strength.hpp"
+#include "model/tuning/strength.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,12 +7,13 @@ namespace linucb::detail {
 namespace {
 
 constexpr double log_multiple_deviation = 2;  // of the normal prior on the log of the multiple
-// The multiples are powers of √2 within these. One model for all arms must go lower: with little
-// noise, only a weak prior gets it to try the directions in which it has never played.
+// The multiples are the powers of √2 with exponents between these. One model for all arms must go
+// lower than named arms: with little noise, only a weak prior gets it to try the directions in
+// which it has never played.
 constexpr int weakest_shared = -38, weakest_named = -10, strongest = 22;
 
 constexpr double rows_for_each_direction = 8;  // with more, a model has stopped trying new ones
-constexpr double max_gain = 1.2;  // in the directions learned, from a prior that is weakened
+constexpr double max_gain = 1.2;  // the most by which a weaker prior may multiply those directions
 
 const double step = std::sqrt(2.0);
 

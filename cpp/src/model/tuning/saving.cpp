@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "model/bank.hpp"
+#include "model/tuning/self_tuning.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -12,6 +13,7 @@ void append(const Summary& summary, Index dim, std::vector<double>& out) {
   out.insert(out.end(), whole.saved().begin(), whole.saved().end());
 }
 
+// Takes the parts of a saved tuning in turn. Each call throws if its part is missing or impossible.
 class Reader {
  public:
   explicit Reader(Span<const double> saved) : left_(saved) {}
@@ -22,9 +24,7 @@ class Reader {
     return value;
   }
   Summary summary(Index dim) { return Summary(take(Summary::saved_size(dim))); }
-  SharedPrior fit(Index dim) {
-    return std::make_shared<Prior>(Fit::load(take(Fit::saved_size(dim)), dim));
-  }
+  SharedPrior fit(Index dim) { return prior_of(Fit::load(take(Fit::saved_size(dim)), dim)); }
   void finish() const { require(left_.size == 0); }
 
  private:
@@ -51,8 +51,7 @@ void ModelBank::save_tuning(Span<const Index> models, std::vector<double>& out) 
     for (const Index i : models) {
       if (!tuning_.is_pooled) out.push_back(prior(i).doublings());
     }
-    if (std::all_of(out.begin(), out.end(), [](double doublings) { return doublings == 0; }))
-      out = {};
+    if (std::count(out.begin(), out.end(), 0) == length(out)) out = {};  // no bound has risen
     return;
   }
   out.push_back(pooled_rows_);

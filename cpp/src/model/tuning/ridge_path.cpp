@@ -1,11 +1,11 @@
-#include "model/ridge_path.hpp"
+#include "model/tuning/ridge_path.hpp"
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "model/evidence.hpp"
+#include "model/moments.hpp"
 
 namespace linucb::detail {
 

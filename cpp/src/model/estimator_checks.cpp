@@ -1,4 +1,5 @@
-// One estimator's part of a State, and the checks on what it has loaded.
+// The states that no estimator can be in. A damaged file may hold one, and a merge or a refit that
+// is beyond float64 may leave one.
 #include <algorithm>
 #include <cmath>
 
@@ -8,53 +9,16 @@
 
 namespace linucb::detail {
 
-void Estimator::save(State& state) const {
-  for (const auto field : saved_totals) state.totals.push_back(totals_.*field);
-  for (const auto& [x, reward, weight] : history_) {
-    state.histories.insert(state.histories.end(), x.get(), x.get() + dim_);
-    state.histories.insert(state.histories.end(), {reward, weight});
-  }
-  if (is_young()) return;
-  for (Index i = 0; i < dim_; ++i) {
-    for (const double w : factor_row(model(), dim_, i)) state.factors.push_back(w);
-  }
-  state.thetas.insert(state.thetas.end(), theta().begin(), theta().end());
-}
-
-void Estimator::prepare_to_load(Index history_length) {
-  if (history_length == no_history) return mature();
-  if (!stays_young(history_length, {})) fail("impossible state: a history is too long");
-  history_.resize(history_length);
-  for (KeptRow& row : history_) row.x = KeptRow::room(dim_);
-}
-
-void Estimator::load(SavedArray array, Index first, Span<const double> values) {
-  if (array == &State::thetas) {
-    std::copy(values.begin(), values.end(), &model_[first]);
-  } else if (array == &State::totals) {
-    for (const double value : values) totals_.*saved_totals[first++] = value;
-  } else if (array == &State::histories) {
-    Index i = first / (dim_ + 2);
-    Index j = first % (dim_ + 2);
-    for (const double value : values) {
-      if (j == dim_ + 2) ++i, j = 0;
-      KeptRow& row = history_[i];
-      (j < dim_ ? row.x[j] : j == dim_ ? row.reward : row.weight) = value;
-      ++j;
-    }
-  } else {
-    Index i = 0;
-    Index j = first;
-    for (const double value : values) {
-      while (j > i) j -= ++i;  // row i has i + 1 entries
-      model_[entry(dim_, i, j++)] = value;
-    }
-  }
-}
-
 void Estimator::require_loaded() const {
   if (const char* cause = defect()) fail("impossible state: ", cause);
   totals_.check_overflow({}, prior_->ridge());
+}
+
+void Estimator::require_merged() const {
+  if (defect() != nullptr) {
+    fail("other cannot be merged: the features are collinear and a ridge of ", prior_->ridge(),
+         " is too small to tell them apart");
+  }
 }
 
 const char* Estimator::defect() const {
@@ -79,7 +43,7 @@ const char* Estimator::model_defect() const {
   return nullptr;
 }
 
-// The factor 2 is for sums that are taken in another order.
+// The limits are doubled, since the sums here round differently from those that passed them.
 const char* Estimator::history_defect() const {
   double rewards = 0;
   for (const auto& [x, reward, weight] : history_) {

@@ -7,9 +7,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/evidence.hpp"
-#include "model/ridge_path.hpp"
+#include "model/panels.hpp"
+#include "model/pseudo_rows.hpp"
 #include "model/tuning.hpp"
+#include "model/tuning/ridge_path.hpp"
 
 namespace linucb::detail {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 using Eigen::VectorXd;
 
 constexpr int max_leap = 60;                  // doublings in one test
-constexpr double rows_for_each_feature = 64;  // from which a test costs little beside the updates
+constexpr double rows_for_each_feature = 64;  // with more, a test costs little beside the updates
 
 // By how much the sum of squares falls as u = θ̂ − μ is stretched from the length S to its best
 // length. It takes O(d²), and shows most refutations that the whole test would.
@@ -26,21 +27,16 @@ double gain_from_stretching(const Estimator& model, const double* theta, double 
   const Prior& prior = model.prior();
   const Scratch<> space(d);
   auto u = VectorXd::Map(space.data(), d);
-  u = VectorXd::Map(theta, d) - VectorXd::Map(prior.mean().data(), d);
-  double in_prior = 0;  // uᵀPu
-  const auto add = [&](const VectorView& x, double /*y*/, double weight) {
-    const auto* values = static_cast<const double*>(x.values.data);
-    in_prior += weight * std::pow(VectorXd::Map(values, d).dot(u), 2);
-  };
-  prior.rows(1, std::cref(add));
-  const double in_data = model.is_young() ? (evidence_of(model).x.transpose() * u).squaredNorm()
+  u = as_vector({theta, d}) - as_vector(prior.mean());
+  const double in_prior = prior.quadratic_form(u);
+  const double in_data = model.is_young() ? (data_rows(model).x.transpose() * u).squaredNorm()
                                           : std::pow(model.distance(prior.mean()), 2) - in_prior;
   if (!(in_data > 0)) return 0;
   return in_data * std::pow(std::max(0.0, 1 + in_prior / in_data - bound / u.norm()), 2);
 }
 
-// The least sum of squares of a θ within the bound, from below: it is the largest Q(λ) − λS². That
-// is concave in λ, and its peak is below ‖Σcxy‖/S.
+// A lower bound on the sum of squares of every θ within the bound S: the largest Q(λ) − λS², where
+// Q is the path's `squares`. That is concave in λ, and its peak is below pull/S, for pull = ‖Σcxy‖.
 double squares_within(const RidgePath& path, double pull, double bound) {
   double best = -HUGE_VAL;
   for (int k = 0; k < 80; ++k) {
@@ -66,7 +62,7 @@ int Tuning::doublings_for(const Estimator& model, const double* theta, double be
     return prior.doublings();
   }
 
-  const Evidence rows = evidence_of(model);
+  const PseudoRows rows = data_rows(model);
   const VectorXd errors = rows.errors(prior);
   const double pull = (rows.x * errors).norm();
   if (pull == 0 || variance == 0) return prior.doublings();
@@ -83,7 +79,7 @@ int Tuning::doublings_for(const Estimator& model, const double* theta, double be
   return found;
 }
 
-std::shared_ptr<const Prior> Tuning::raised(const Prior& prior, int doublings) const {
+SharedPrior Tuning::raised(const Prior& prior, int doublings) const {
   const double ridge =
       std::ldexp(static_cast<double>(prior.dim()) * (noise * noise), -2 * doublings);
   auto next = ridge_follows ? std::make_shared<Prior>(

@@ -1,92 +1,27 @@
-#include "model/self_tuning.hpp"
-
+// How a self-tuned policy sets the strength of its prior, and its radius: steps 4 to 6 in
+// docs/tuning.md, and the table that follows them.
 #include <algorithm>
 #include <cmath>
+
+#include "base/threads.hpp"
+#include "model/panels.hpp"
+#include "model/pseudo_rows.hpp"
+#include "model/tuning/self_tuning.hpp"
+#include "model/tuning/strength.hpp"
 
 namespace linucb::detail {
 namespace {
 
-// The typical precisions, for rows of weight 1 and features whose spread is 1/√d.
-constexpr double slope_precision = 0.5, intercept_precision = 0.25;
-
-// So that outliers do not set it, a feature's spread is at most this many of its magnitudes, and of
-// its deviations.
-constexpr double max_magnitudes = 4, max_deviations = 8;
-// A noise of more magnitudes of the reward than this comes from outliers, unless they are so many.
+// A noise above `max_noise` times an ordinary reward comes from a few huge rewards. They count as
+// outliers while there are fewer than `max_outliers`.
 constexpr double max_noise = 6, max_outliers = 100;
-constexpr double max_lift = 4;   // of a small spread, towards those of the other features
-constexpr Index spare_arms = 8;  // beyond the shared features, that show how much arms differ
+// A hybrid model knows how much arms differ once it has tried this many more than `shared_dim`.
+constexpr Index spare_arms = 8;
 
 // The radius for a noise of 1, after this many rows.
-double boldness(const Tuning& tuning, double count) {
+double radius_per_noise(const Tuning& tuning, double count) {
   if (tuning.samples) return tuning.is_pooled ? 0.5 : 0.8;
   return (tuning.is_pooled ? 0.57 : 0.9) * std::sqrt(std::log(count + 1000));
-}
-
-// The last feature that has always been 1, or else the largest that has been constant.
-Index intercept_of(const Summary& rows) {
-  Index found = Fit::none;
-  double best = limit::min_scale;
-  for (Index j = 0; j < rows.dim(); ++j) {
-    const Summary::Column column = rows.feature(j);
-    const double merit =
-        std::abs(column.mean - 1) <= limit::least_spread ? HUGE_VAL : std::abs(column.mean);
-    if (!column.is_constant() || merit < best) continue;
-    found = j;
-    best = merit;
-  }
-  return found;
-}
-
-// Few distinct rows make some spreads small by chance, which would leave those slopes too free. So
-// each is raised towards their geometric mean.
-void lift_small(std::vector<double>& spreads) {
-  double logs = 0;
-  double count = 0;
-  for (const double spread : spreads) {
-    logs += spread > 0 ? std::log(spread) : 0;
-    count += spread > 0 ? 1 : 0;
-  }
-  const double usual = std::exp(logs / std::max(count, 1.0));
-  for (double& spread : spreads) spread = std::clamp(usual, spread, max_lift * spread);
-}
-
-// No slope is so free that the rounding of x − centre would matter.
-void keep_within_limits(Fit& fit, const Summary& rows) {
-  for (Index j = 0; j < fit.dim(); ++j) {
-    const double rounding = j == fit.intercept ? 0 : limit::least_spread * fit.centre[j];
-    const double least = std::max(limit::min_ridge, rows.mean_weight() * rounding * rounding);
-    fit.precisions[j] = std::min(std::max(fit.precisions[j], least), limit::max_value);
-  }
-}
-
-Fit in_units_of(const Summary& rows, bool is_centred, Index intercept) {
-  const Index d = rows.dim();
-  Fit fit{std::vector<double>(d), std::vector<double>(d), std::vector<double>(d), intercept};
-  double unit = HUGE_VAL;
-  for (Index j = 0; j < d; ++j) {
-    const Summary::Column column = rows.feature(j);
-    const auto [low, high, mean, magnitude, deviation] = column;
-    double spread = std::max(high, -low) / 2;
-    if (is_centred) {
-      spread = column.is_constant() ? 0 : std::min((high - low) / 4, max_deviations * deviation);
-    }
-    fit.spreads[j] = std::min(spread, max_magnitudes * magnitude);
-    fit.centre[j] = is_centred ? mean : 0;
-    const double size = fit.spreads[j] > 0 ? fit.spreads[j] : std::abs(fit.centre[j]);
-    if (size > 0) unit = std::min(unit, size);
-  }
-  if (!is_centred) lift_small(fit.spreads);
-  if (unit < HUGE_VAL) fit.unit = unit;
-
-  for (Index j = 0; j < d; ++j) {
-    const double spread = fit.spreads[j] > 0 ? fit.spreads[j] : fit.unit;
-    const double slope = slope_precision * static_cast<double>(d) * spread * spread;
-    fit.precisions[j] = rows.mean_weight() * (j == intercept ? intercept_precision : slope);
-  }
-  if (intercept != Fit::none) fit.level = rows.reward().mean;
-  keep_within_limits(fit, rows);
-  return fit;
 }
 
 // Lowers a precision so that the coefficient has a deviation of at least `deviation`.
@@ -95,7 +30,8 @@ void loosen(double& precision, double noise, double deviation) {
   precision = std::clamp(ratio * ratio, limit::least_loosened * precision, precision);
 }
 
-// The size of an ordinary reward. A click less a cost is measured from what no click pays.
+// The size of an ordinary reward. Where most rows pay one amount, as with a click less a cost, it
+// is at least the mean distance of the other rewards from that amount.
 double reward_magnitude(Span<const Estimator> models, const Summary& rows) {
   double weights = 0;
   double distances = 0;
@@ -120,8 +56,9 @@ double deviation_between(Span<const Estimator> arms, double level) {
   return std::sqrt(squares / count);
 }
 
-// The noise says nothing of the contexts in which an arm has never been played, nor of a rare
-// reward that it has never paid. All the trials together take a few times √n rows.
+// Sets how long a named arm is on trial, and its radius meanwhile. An arm needs a trial since the
+// noise says nothing of the contexts in which it has never been played, nor of a rare reward that
+// it has never paid. All the trials together take a few times √n rows.
 void plan_trials(const Tuning& tuning, Span<const Estimator> arms, const Summary& rows, Fit& fit) {
   const bool has_contexts = *std::max_element(fit.spreads.begin(), fit.spreads.end()) > 0;
   const double share = std::sqrt(rows.count()) / static_cast<double>(arms.size);
@@ -144,7 +81,8 @@ void plan_trials(const Tuning& tuning, Span<const Estimator> arms, const Summary
   fit.trial_radius = std::clamp(ranges * range, fit.radius, limit::max_value);
 }
 
-// Without a discount, refits fall on powers of two, and so at the same counts for any history.
+// Sets when the next refit is due. Without a discount, refits fall on powers of two, and so at the
+// same counts for any history.
 void schedule(const Tuning& tuning, const Summary& rows, Fit& fit) {
   const double count = std::round(rows.count());
   double wait = 1;
@@ -155,32 +93,26 @@ void schedule(const Tuning& tuning, const Summary& rows, Fit& fit) {
   fit.most_reward = reward.high + (reward.high - reward.low);
 }
 
-}  // namespace
-
-Fit typical_fit(const Summary& rows) {
-  const Index intercept = intercept_of(rows);
-  return in_units_of(rows, intercept != Fit::none, intercept);
-}
-
-Fit typical_shared_fit(const Summary& rows, const Fit& own) {
-  return own.intercept != Fit::none ? in_units_of(rows, true, Fit::none) : typical_fit(rows);
-}
-
+// Whether the rewards differ from the fit's level by more than rounding.
 bool has_varied(const Summary& rows, const Fit& fit) {
   return rows.squares_about(fit.level) >
          rows.weight() * std::pow(limit::least_spread * fit.level, 2);
 }
 
+// The degrees of freedom that these rows leave for the noise.
 double freedom_of(const Summary& rows, const Fit& fit) {
   return fit.intercept == Fit::none ? rows.count() : std::max(rows.count() - 1, rows.count() / 2);
 }
 
+// A typical fit at this multiple of its precision, the intercept's included.
 Fit strengthened(Fit fit, double multiple, const Summary& rows) {
   for (double& precision : fit.precisions) precision *= multiple;
   keep_within_limits(fit, rows);
   return fit;
 }
 
+// A typical fit at this strength, with its radius and its next refit. The models' summaries add up
+// to `rows`.
 Fit completed(const Tuning& tuning, Fit fit, Span<const Estimator> models, const Summary& rows,
               const Strength& strength) {
   schedule(tuning, rows, fit);
@@ -210,15 +142,82 @@ Fit completed(const Tuning& tuning, Fit fit, Span<const Estimator> models, const
     if (j == fit.intercept && tuning.is_pooled && !is_coupled) {
       loosen(precision, noise, deviation_between(models, fit.level));
     } else if (j != fit.intercept && !tuning.is_pooled && fit.spreads[j] == 0) {
-      // The intercept may be just a flag of the arms played so far, and this one that of the rest.
+      // The intercept may be just a flag of the arms played so far, and feature j that of the rest.
       loosen(precision, noise, std::abs(fit.level) / fit.unit);
     }
   }
   keep_within_limits(fit, rows);
 
-  fit.radius = std::min(boldness(tuning, rows.count()) * noise, limit::max_value);
+  fit.radius = std::min(radius_per_noise(tuning, rows.count()) * noise, limit::max_value);
   if (tuning.is_pooled) plan_trials(tuning, models, rows, fit);
   return fit;
+}
+
+}  // namespace
+
+SharedPrior Tuning::cold_prior(Index dim) const {
+  const Summary none(dim);
+  return prior_of(completed(*this, typical_fit(none), {}, none, {}));
+}
+
+SharedPrior refit(const Tuning& tuning, Span<Estimator> models, const Summary& rows) {
+  const Prior typical(typical_fit(rows));
+  const double cost = refit_cost(rows.dim());
+  std::vector<PseudoRows> data(models.size);
+  StrengthSearch search(typical, models.size, true);
+  parallel_for(models.size, cost, [&](Index i) {
+    data[i] = data_rows(models[i]);
+    search.take(i, data[i].x, data[i].errors(typical));
+  });
+  const Fit& fit = *typical.fit();
+  const double total = has_varied(rows, fit) ? rows.squares_about(fit.level) : 0;
+  const Strength best = search.best(total, freedom_of(rows, fit), tuning.is_pooled);
+  const Strength safe = tuning.is_pooled ? search.for_named_arms(best, models)
+                                         : search.for_one_model(best, rows.count());
+
+  SharedPrior prior = prior_of(completed(tuning, fit, models, rows, safe));
+  parallel_for(models.size, cost, [&](Index i) { models[i].rebuild(prior, data[i].batch()); });
+  return prior;
+}
+
+// The shared part's prior is fitted first, beside arms with a typical one. Then the arms' prior is
+// fitted to what the shared part leaves.
+SharedPrior refit(const Tuning& tuning, Span<Estimator> arms, const Summary& rows,
+                  Coupling& coupling) {
+  Estimator& shared = coupling.shared;
+  const SharedPrior typical = prior_of(typical_fit(rows));
+  const Fit& fit = *typical->fit();
+  const SharedPrior shared_typical = prior_of(typical_shared_fit(shared.summary(), fit));
+  const Fit& with_level = typical->is_centred() ? fit : *shared_typical->fit();
+  const double freedom = freedom_of(shared.summary(), with_level);
+  const CoupledRows data = data_rows(coupling, arms);
+  coupling.rebuild(arms, data, typical, shared_typical);
+
+  const PseudoRows common = data_rows(shared);
+  StrengthSearch first(*shared_typical, 1, false);
+  first.take(0, common.x, common.errors(*shared_typical));
+  const Strength of_shared =
+      first.best(has_varied(rows, with_level) ? coupling.unexplained : 0, freedom, true);
+  const SharedPrior shared_prior =
+      prior_of(strengthened(*shared_typical->fit(), of_shared.multiple, shared.summary()));
+  shared.rebuild(shared_prior, common.batch());
+
+  const auto theta = as_vector(shared.theta());
+  const Eigen::VectorXd at_centre =
+      Eigen::MatrixXd::Map(coupling.blank_regression.data(), coupling.dim, shared.dim()) * theta;
+  StrengthSearch second(*typical, arms.size, false);
+  parallel_for(arms.size, refit_cost(coupling.dim), [&](Index i) {
+    const PseudoRows& own = data.arms[i];
+    const Eigen::VectorXd explained =
+        own.shared.transpose() * theta - own.x.transpose() * at_centre;
+    second.take(i, own.x, own.errors(*typical) - explained);
+  });
+  const Strength best = second.best(
+      of_shared.squares > 0 ? of_shared.squares + second.explained(1) : 0, freedom, true);
+
+  SharedPrior prior = prior_of(completed(tuning, fit, arms, rows, best));
+  coupling.rebuild(arms, data, prior, shared_prior);
+  return prior;
 }
 
 }  // namespace linucb::detail
