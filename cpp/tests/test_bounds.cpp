@@ -1,4 +1,5 @@
-// The bounds on floats arms, on the inputs that come nearest to them: each holds, and is tight.
+// The bounds that an ArmSet's search keeps on means and widths, on the inputs that come nearest to
+// them: each holds, and is tight.
 #include <cmath>
 
 #include "arms/catalogue.hpp"
@@ -12,7 +13,8 @@ using namespace linucb;
 using namespace linucb::detail;
 using Floats = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-// By how much each bound exceeds its mean, which it must whether the rows are listed or not.
+// By how much each row's bound exceeds its mean. It checks that none is below its mean, and that
+// rows picked from a list get the bounds of consecutive ones.
 Vector excess(const Matrix& arms, const Codes& codes, const Vector& theta) {
   const Index n = arms.rows();
   const MeanBound bound(codes, theta.data());
@@ -142,7 +144,8 @@ class Tracked {
     }
   }
 
-  // Catches up every so many rows, checks all the bounds, and returns the loosest of those rows'.
+  // Tightens the bounds of one row in `every`, and checks that all the bounds hold. It returns the
+  // largest share by which a tightened one exceeds its width.
   double verify(Index every) {
     gains_->follow(estimator.movement().steps);
     estimator.send_gains_to(gains_);

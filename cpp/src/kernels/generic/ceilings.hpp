@@ -5,13 +5,15 @@
 #include "kernels/generic/float32.hpp"
 #include "kernels/generic/score.hpp"
 
+// The rows that meet a tile of bounds together.
 struct FloatBand {
   const float* x[band];
   const float* next[band];  // the band after, to prefetch
   float norms[band];
 };
 
-// N panels of bounds from number l on. `out` starts at the band's first row.
+// `ceilings` for a band of rows, and N panels of bounds from number l on. `out` starts at the
+// band's first row.
 template <int N>
 LINUCB_INLINE void ceilings_tile(BoundPanels bounds, Index l, const FloatBand& rows, Index d,
                                  Ceilings out) {
@@ -36,7 +38,7 @@ LINUCB_INLINE void ceilings_tile(BoundPanels bounds, Index l, const FloatBand& r
       for (int v = 0; v < N; ++v) sums[r][v] = madd(x, columns[v], sums[r][v]);
     }
   }
-  // Few reach their floors, so the whole tile shares one branch.
+  // Few bounds reach their floors, so the whole tile shares one branch.
   std::uint64_t reaching[band] = {};
   std::uint64_t any = 0;
   LINUCB_UNROLL

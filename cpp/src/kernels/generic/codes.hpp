@@ -23,13 +23,8 @@ LINUCB_INLINE void code_products(Index d, const std::int16_t* v, const Address& 
   }
 }
 
-LINUCB_INLINE void store_totals(Sums (&sums)[code_group], std::int32_t* out) {
-  const Sums totals = row_sums(sums);
-  std::memcpy(out, &totals, sizeof totals);
-}
-
-// Consecutive rows, a multiple of code_group², as `code_group` runs that are read side by side.
-// Memory serves those twice as fast as it does one run.
+// The products of v with `count` consecutive rows, a multiple of code_group². They are read as
+// `code_group` runs side by side, which memory serves twice as fast as it does one run.
 [[gnu::noinline]] inline void stream_codes(const std::int8_t* codes, Index d, Index count,
                                            const std::int16_t* v, std::int32_t* out) {
   const Index run = count / code_group;
@@ -42,11 +37,11 @@ LINUCB_INLINE void store_totals(Sums (&sums)[code_group], std::int32_t* out) {
       LINUCB_UNROLL
       for (int r = 0; r < code_group; ++r) by_run[r][i] = sums[r];
     }
-    for (int r = 0; r < code_group; ++r) store_totals(by_run[r], out + r * run + first);
+    for (int r = 0; r < code_group; ++r) store(out + r * run + first, row_sums(by_run[r]));
   }
 }
 
-// The rows that `picks` names. `out` has room for whole groups.
+// The products of v with the rows that `picks` names. `out` has room for whole groups.
 [[gnu::noinline]] inline void gather_codes(const std::int8_t* codes, Index d,
                                            Span<const std::uint32_t> picks, const std::int16_t* v,
                                            std::int32_t* out) {
@@ -61,7 +56,7 @@ LINUCB_INLINE void store_totals(Sums (&sums)[code_group], std::int32_t* out) {
       rows[r] = codes + picks[std::min(i + r, picks.size - 1)] * d;
     Sums sums[code_group];
     code_products(d, v, [&](int r) { return rows[r]; }, sums);
-    store_totals(sums, out + i);
+    store(out + i, row_sums(sums));
   }
 }
 
@@ -91,7 +86,7 @@ inline void bound_means(const CodeMatrix& matrix, const Rows& rows, const CodeVe
   }
 }
 
-// A row has a lane of its own, so no lanes need to be added up.
+// In a panel each row has a lane of its own, so no lanes need to be added up.
 inline void bound_panels(const CodeMatrix& matrix, Range panels, const CodeVector& v, float* out,
                          double* tops) {
   using Bounds = float __attribute__((vector_size(sizeof(Sums))));
@@ -115,7 +110,7 @@ inline void bound_panels(const CodeMatrix& matrix, Range panels, const CodeVecto
     for (int r = 0; r < vectors; ++r, scales += code_group, out += code_group) {
       const Bounds bounds =
           load<Bounds>(scales) * (__builtin_convertvector(sums[r], Bounds) + slack);
-      std::memcpy(out, &bounds, sizeof bounds);
+      store(out, bounds);
       top = top > bounds ? top : bounds;
     }
     *tops++ = maximum(top)[0];

@@ -1,5 +1,5 @@
 // Passes over means and widths. A score is mean + radius·width with two roundings, here and in
-// scalar code alike. 0·s is 0 for a finite s and NaN otherwise, so a sum of them checks all.
+// scalar code alike. 0·s is 0 for a finite score s and NaN otherwise, so one sum checks them all.
 #pragma once
 
 #include "kernels/generic/lanes.hpp"
@@ -68,7 +68,7 @@ struct SetBits {
   }
 };
 
-// Without a branch on the scores: hits are common here, and unpredictable.
+// This has no branch on the scores, since many reach the floor, and unpredictably.
 inline Index reaching(const double* mean, const double* width, Index n, double radius, double floor,
                       std::uint32_t* out) {
   using Positions = std::uint32_t __attribute__((vector_size(4 * lanes)));
@@ -79,8 +79,7 @@ inline Index reaching(const double* mean, const double* width, Index n, double r
     const Doubles score = load(mean + i, n - i) + radius * load(width + i, n - i);
     unsigned bits = not_below(score, splat<Doubles>(floor));
     if (n - i < lanes) bits &= (1U << (n - i)) - 1;
-    const Positions found = first + load<Positions>(table.positions[bits]);
-    std::memcpy(out + count, &found, sizeof found);
+    store(out + count, first + load<Positions>(table.positions[bits]));
     count += table.count[bits];
   }
   return count;

@@ -16,6 +16,7 @@ LINUCB_INLINE double column_dot(const Doubles (&v)[column_vectors], const double
   return total((sums[0] + sums[1]) + (sums[2] + sums[3]))[0];
 }
 
+// Absorbs a block into the factor (R | z), by one Householder reflection for each column.
 inline void reflect(double* factor, Index d, double* block) {
   const Index columns = d + 1;
   for (Index j = 0; j < d; ++j) {

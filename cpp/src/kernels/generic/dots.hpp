@@ -75,7 +75,7 @@ Index screen_as(const Rows& rows, const void* v, double kappa, double floor, std
   for (Index i = 0; i < rows.count; i += lanes_of<V>) {
     const V own = dots_from<V, T>(rows, i, static_cast<const T*>(v), kappas);
     unsigned bits = not_below(own, floors);
-    if (bits + 1 == 1U << lanes_of<V> && i + lanes_of<V> <= rows.count) {  // as at first all do
+    if (bits + 1 == 1U << lanes_of<V> && i + lanes_of<V> <= rows.count) {  // all pass a low floor
       for (int lane = 0; lane < lanes_of<V>; ++lane) {
         sums[count + lane] = own[lane];
         out[count + lane] = static_cast<std::uint32_t>(rows.first + i) + lane;

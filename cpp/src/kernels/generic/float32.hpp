@@ -15,7 +15,7 @@ struct RowGroup {
   const T* next[row_group];  // the group after, to prefetch
   Floats squares[row_group] = {};
 
-  // Doubles are rounded into `space`.
+  // Rows of doubles are rounded to floats in `space`.
   LINUCB_INLINE RowGroup(const Rows& rows, Index i, float* space) {
     const T* given[row_group];
     locate(rows, i, given);
@@ -30,7 +30,7 @@ struct RowGroup {
     }
   }
 
-  // The products with a panel of this many columns.
+  // sums[r] += the products of row r with each vector of a panel that has this many columns.
   LINUCB_INLINE void multiply(const float* values, Index columns, bool prefetches,
                               Floats (&sums)[row_group]) const {
     for (Index j = 0; j < columns;) {
@@ -43,6 +43,7 @@ struct RowGroup {
     }
   }
 
+  // Adds up the lanes of each row's squares, and writes the first `count` totals.
   LINUCB_INLINE void write(double* out, Index count) const {
     LINUCB_UNROLL
     for (int first = 0; first < row_group; first += lanes) {
@@ -93,7 +94,7 @@ inline void overlaps(const GainPanels& gains, const Rows& rows, const std::uint3
 }
 
 // Adds the squares for a band of the group's rows from `first` on, and for N panels of W from row
-// `top` on. Each has the columns up to its last diagonal entry. It returns where the next starts.
+// `top` on. A panel has the columns up to its last diagonal entry. Returns the next panel.
 template <int N, class T>
 [[gnu::noinline]] const float* add_panels(RowGroup<T>& group, int first, const float* values,
                                           Index top, Index d) {
@@ -161,7 +162,7 @@ inline void rough_squares(const double* model, const Rows& rows, double* out) {
         const Doubles w = i < d && j < i + lanes ? load(model + entry(d, i, j)) : Doubles{};
         const Half rounded = __builtin_convertvector(
             w * w < limit::least_gain * limit::least_gain ? Doubles{} : w, Half);
-        std::memcpy(to, &rounded, sizeof rounded);
+        store(to, rounded);
       }
     }
   }

@@ -4,6 +4,7 @@
 
 #include "kernels/generic/pack.hpp"
 
+// What one model holds in a vector, for all the models: element r has their lanes r.
 using Strip = Doubles[lanes];
 
 template <int S = 1>
@@ -27,6 +28,7 @@ LINUCB_INLINE void pack_lanes(const Rows& rows, double* x) {
   pack(rows, addresses, 0, rows.matrix.cols, x, lanes);
 }
 
+// Each model's first best arm, among those that it has met.
 struct BestArms {
   Doubles top;     // the highest score so far
   Doubles best;    // its arm
@@ -39,7 +41,7 @@ struct BestArms {
   }
 };
 
-// The upper bounds of the next N arms, whose column j is at x + j·stride.
+// Offers `arms_so_far` the upper bounds of the next N arms, whose column j is at x + j·stride.
 template <int N>
 LINUCB_INLINE void compare_bounds(const double* models, Index d, const double* x, Index stride,
                                   Doubles radii, BestArms& arms_so_far) {
@@ -67,7 +69,7 @@ LINUCB_INLINE void compare_bounds(const double* models, Index d, const double* x
   for (int a = 0; a < N; ++a) arms_so_far.meet(mean[a] + radii * root(square[a]));
 }
 
-// The same for their means alone.
+// Offers `arms_so_far` the means of the next N arms, under the interleaved `thetas`.
 template <int N>
 LINUCB_INLINE void compare_means(const double* thetas, Index d, const double* x, Index stride,
                                  BestArms& arms_so_far) {
@@ -124,6 +126,7 @@ inline void choose_interleaved(const double* models, const MatrixView& arms, con
   for (int l = 0; l < lanes; ++l) out[l] = static_cast<Index>(arms_so_far.best[l]);
 }
 
+// The rank-one update of rotate.hpp, in its notation, for weights of at least 0.
 LINUCB_INLINE void rotate_lanes(double* models, Index d, const double* x, const double* y,
                                 const double* scales, Span<Step> steps) {
   alignas(64) double carried[max_interleaved_dim * lanes];

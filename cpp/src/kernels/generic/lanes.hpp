@@ -1,8 +1,8 @@
-// Moves between the lanes of a vector. The including file defines, for its instruction set:
+// Loads, stores and shuffles of SIMD vectors. The including file defines, for its instruction set:
 //
 //   Doubles, Floats, registers    the vector types, and how many of them the CPU holds
 //   madd(a, b, c)                 ab + c, fused for scalars exactly if it is for vectors
-//   root(a), larger(a, b)         lane by lane
+//   root(a), larger(a, b)         √a and max(a, b), lane by lane
 //   widen(floats)                 the first floats, as Doubles
 //   not_below(a, b)               bit i is set unless a[i] < b[i]
 //   load_first(p, n)              the first n values, then zeros; 0 < n < lanes
@@ -41,7 +41,7 @@ LINUCB_INLINE V load(const T* p) {
   }
 }
 
-// The same for the first n ≥ 1 lanes. The others are zero, and their memory is not read.
+// Loads only the first n ≥ 1 lanes. The others are zero, and their memory is not read.
 template <class V = Doubles, class T>
 LINUCB_INLINE V load(const T* p, Index n) {
   if (n >= lanes_of<V>) return load<V>(p);
@@ -52,8 +52,11 @@ LINUCB_INLINE V load(const T* p, Index n) {
   }
 }
 
-LINUCB_INLINE void store(double* p, Doubles v) { std::memcpy(p, &v, sizeof v); }
-LINUCB_INLINE void store(float* p, Floats v) { std::memcpy(p, &v, sizeof v); }
+template <class T, class V>
+LINUCB_INLINE void store(T* p, V v) {
+  static_assert(sizeof(T) * lanes_of<V> == sizeof(V));
+  std::memcpy(p, &v, sizeof v);
+}
 
 LINUCB_INLINE void store(double* p, Doubles v, Index n) {
   if (n >= lanes) return store(p, v);
@@ -89,6 +92,7 @@ template <int S>
 struct Raise {
   static constexpr int from(int i, int n) { return n + i - S; }
 };
+// Each block of S lanes changes places with its neighbour.
 template <int S>
 struct Swap {
   static constexpr int from(int i, int /*n*/) { return i ^ S; }
@@ -137,6 +141,7 @@ LINUCB_INLINE V maximum(V v) {
   return v;
 }
 
+// Lane i is v[0] + ... + v[i].
 template <int S = 1>
 LINUCB_INLINE Doubles running_sums(Doubles v) {
   if constexpr (S < lanes) v = running_sums<2 * S>(v + shuffle<Raise<S>>(Doubles{}, v));

@@ -1,4 +1,4 @@
-// From rows in the user's memory to a tile in L1, with one row in each lane.
+// Packing copies rows from the user's memory to a tile in L1, which has one row in each lane.
 #pragma once
 
 #include "kernels/generic/lanes.hpp"
@@ -60,14 +60,14 @@ LINUCB_INLINE void pack(const Rows& rows, const T* const* x, Index begin, Index 
   }
 }
 
-// The address may lie outside the array, so it is formed as an integer.
+// Prefetches x[offset]. That may lie outside the array, so its address is formed as an integer.
 template <class T>
 LINUCB_INLINE void prefetch(const T* x, Index offset) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(x) + offset * sizeof(T);
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
-// Asks for what `pack` will read, given the same arguments, or for what lies `lead` elements on.
+// Prefetches what `pack` will read, given the same arguments, or for what lies `lead` elements on.
 template <class T>
 LINUCB_INLINE void prefetch(const Rows& rows, const T* const* x, Index begin, Index end,
                             Index lead = 0) {

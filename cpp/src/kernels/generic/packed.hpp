@@ -1,5 +1,5 @@
 // One model's scores of a few arms that are already packed, with exactly the roundings of
-// score.hpp. Packing them takes most of a small scan.
+// score.hpp. Packing would take most of the time of a small scan, so it is done once for many.
 #pragma once
 
 #include "kernels/generic/score.hpp"
@@ -9,7 +9,6 @@ template <int N>
 LINUCB_INLINE Doubles score_vectors(const Factors& model, double radius, Index d,
                                     const MatrixView& arms, Index i, double* scores) {
   const double* tile = static_cast<const double*>(arms.values.data) + i;
-  const auto no_feed = [](Index /*begin*/, Index /*end*/) {};
   const TileSums<N> sums = model.model == nullptr
                                ? linear_sums<N>(model.theta, d, tile, arms.col_stride, false)
                                : quadratic_sums<N>(model.model, d, tile, arms.col_stride, no_feed);

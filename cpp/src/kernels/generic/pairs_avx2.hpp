@@ -1,5 +1,5 @@
-// The primitives of codes.hpp for AVX2, and for AVX-512F, which has no wider ones. The codes come
-// from memory no faster than these read them.
+// The primitives of codes.hpp for AVX2, and for AVX-512F, which has no wider ones. Wider ones would
+// gain nothing, since memory limits the speed.
 #pragma once
 
 using Sums = std::int32_t __attribute__((vector_size(32)));

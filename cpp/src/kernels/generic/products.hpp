@@ -4,7 +4,7 @@
 
 #include "kernels/generic/score.hpp"
 
-// N vectors of rows from i on, and `band` columns from j on.
+// `multiply` for one tile of c: N vectors of rows from i on, and `band` columns from j on.
 template <int N>
 LINUCB_INLINE void multiply_tile(const Panels& c, Index i, Index j, double sign, const Panels& a,
                                  const Panels& b, Range terms) {

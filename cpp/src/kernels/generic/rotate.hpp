@@ -12,7 +12,7 @@
 #include "kernels/generic/support.hpp"
 #include "kernels/generic/whiten.hpp"
 
-// As `whiten`, if x is mostly zeros. Else it returns false.
+// Writes z = Wx if x is mostly zeros, and returns whether it is.
 [[gnu::noinline]] inline bool whiten_if_mostly_zero(const double* model, Index d, const double* x,
                                                     double* z) {
   Support support;
@@ -26,7 +26,7 @@ LINUCB_INLINE bool are_zero(Doubles v) {
   return not_below(Doubles{}, larger(v, -v)) == (1U << lanes) - 1;
 }
 
-// `space` has room for (2 + lanes)·padded(d) values.
+// `rotate`, in a working `space` of (2 + lanes)·padded(d) values.
 LINUCB_INLINE Step rotate_in(double* space, double* model, Index d, const VectorView& row, double y,
                              double weight, double* gain) {
   double* a = space;

@@ -12,8 +12,8 @@ constexpr int band = registers / 4;
 constexpr Index tile_rows = tile_vectors * lanes;
 static_assert(widest_tile % tile_rows == 0 && panel % band == 0);
 
-// The vectors of the next tile, if so many are left. Four make two tiles of two, since a tile of
-// one vector waits for its loads.
+// How many vectors the next tile takes, of the `left` that remain. Four make two tiles of two,
+// since a tile of one vector waits for its loads.
 constexpr Index next_tile(Index left) {
   return left == 4 ? 2 : std::min<Index>(left, tile_vectors);
 }
@@ -24,8 +24,8 @@ struct TileSums {
   Doubles square[N];
 };
 
-// Rows i, ..., i + R − 1 of W, and the same entries of θ̂, against a tile of N vectors, whose
-// columns lie `pitch` apart.
+// Adds to `sums` the terms of rows i, ..., i + R − 1 of W, and of the same entries of θ̂, for a tile
+// of N vectors whose columns lie `pitch` apart.
 template <int R, int N>
 LINUCB_INLINE void add_band(const double* model, Index d, Index i, const double* tile, Index pitch,
                             TileSums<N>& sums) {
@@ -62,7 +62,7 @@ LINUCB_INLINE void add_band(const double* model, Index d, Index i, const double*
   }
 }
 
-// The rows from i to d, fewer than a band.
+// `add_band` for the last rows of W, from i to d, which are at most R.
 template <int R, int N>
 LINUCB_INLINE void add_last_band(const double* model, Index d, Index i, const double* tile,
                                  Index pitch, TileSums<N>& sums) {
@@ -72,7 +72,7 @@ LINUCB_INLINE void add_last_band(const double* model, Index d, Index i, const do
   }
 }
 
-// The means, and the squared widths too if W is `diagonal`.
+// A tile's means in O(d), and its squared widths too if W is `diagonal`.
 template <int N>
 LINUCB_INLINE TileSums<N> linear_sums(const double* model, Index d, const double* tile, Index pitch,
                                       bool diagonal) {
@@ -90,8 +90,11 @@ LINUCB_INLINE TileSums<N> linear_sums(const double* model, Index d, const double
   return sums;
 }
 
-// feed(begin, end) comes just before those columns are needed, so that packing them, and fetching
-// the next tile's, overlap the products with the earlier columns.
+// The `feed` for a tile that is packed already.
+inline constexpr auto no_feed = [](Index /*begin*/, Index /*end*/) {};
+
+// A tile's means and squared widths. feed(begin, end) is called just before those columns are
+// needed, so that packing them, and prefetching the next tile's, overlap the earlier products.
 template <int N, class Feed>
 LINUCB_INLINE TileSums<N> quadratic_sums(const double* model, Index d, const double* tile,
                                          Index pitch, const Feed& feed) {
@@ -108,7 +111,7 @@ LINUCB_INLINE TileSums<N> quadratic_sums(const double* model, Index d, const dou
   return sums;
 }
 
-// One model against a tile.
+// Writes one model's means and widths for a tile.
 template <int N, class Feed>
 LINUCB_INLINE void score_tile(const double* model, Index d, const double* tile, const Feed& feed,
                               const Scores& out) {
@@ -123,7 +126,7 @@ LINUCB_INLINE void score_tile(const double* model, Index d, const double* tile, 
   }
 }
 
-// Rows i, ..., end − 1, in tiles of N vectors. Only the first model has to pack a tile.
+// Scores rows i, ..., end − 1, in tiles of N vectors. Only the first model has to pack a tile.
 template <class T, int N>
 [[gnu::noinline]] void score_tiles(Span<const double* const> models, const Rows& rows, Index i,
                                    Index end, const Scores& out, double* tile) {
@@ -131,7 +134,7 @@ template <class T, int N>
   const Index d = rows.matrix.cols;
   constexpr Index banded_dim = 48;  // a longer row is read whole, and not band by band
   const bool by_bands = d <= banded_dim || rows.matrix.col_stride != 1;
-  // Memory is about 8 KB behind. Short rows must be asked for more than one tile ahead.
+  // A prefetch must run about 8 KB ahead, which for short rows is more than one tile.
   const Index further =
       rows.picks == nullptr ? std::min<Index>(4, 8192 / (size * d * sizeof(T))) : 0;
   const Index lead = further * size * rows.matrix.row_stride;
@@ -155,7 +158,8 @@ template <class T, int N>
   }
 }
 
-// Rows of at most B vectors need no tile: `lanes` of them fit, transposed, in the registers.
+// Scores rows of at most B·lanes features with no tile: `lanes` of them fit, transposed, in the
+// registers.
 template <class T, int B>
 [[gnu::noinline]] void score_narrow(const double* model, const Rows& rows, const Scores& out) {
   const Index d = rows.matrix.cols;
@@ -216,7 +220,7 @@ void score_as(Span<const double* const> models, const Rows& rows, const Scores& 
   for (; i < rows.count; ++i) score_row(models, rows.matrix.row(rows[i]), i, out, tile);
 }
 
-// A tile of rows at a time is made dense.
+// Scores a sparse matrix, by making a tile of its rows dense at a time.
 [[gnu::noinline]] inline void score_sparse(Span<const double* const> models, const Rows& rows,
                                            const Scores& out) {
   const Index d = rows.matrix.cols;

@@ -4,7 +4,8 @@
 #include "kernels/generic/support.hpp"
 #include "kernels/generic/whiten.hpp"
 
-// One row against M models. Each sum waits on itself, so several run side by side.
+// Scores one row for M models. Each sum is a chain of dependent steps, so M chains run side by
+// side to hide their latency. z has room for M padded vectors.
 template <int M>
 LINUCB_INLINE void score_models(const double* const* models, Index d, const double* x, double* z,
                                 double* mean, double* width, Index stride) {
@@ -34,7 +35,8 @@ LINUCB_INLINE void score_models(const double* const* models, Index d, const doub
   }
 }
 
-// The same for `lanes` narrow models. Their sums are transposed, so that each model has a lane.
+// Scores one row for the first `lanes` of some narrow models. Their sums are transposed, so that
+// each model has a lane.
 LINUCB_INLINE void score_narrow_models(Span<const double* const> models, Index d, const double* x,
                                        const Scores& out) {
   const double* own[lanes];
@@ -67,8 +69,9 @@ LINUCB_INLINE void score_narrow_models(Span<const double* const> models, Index d
   store(out.width, root(square), models.size);
 }
 
-// Any number of those. `out` has widths, and a stride of 1.
 constexpr Index max_narrow_dim = std::min<Index>(8 * lanes, zeros::min_dim - 1);
+
+// Scores one row for any number of narrow models. `out` has widths, and a stride of 1.
 [[gnu::noinline]] inline void score_narrow_row(Span<const double* const> models,
                                                const VectorView& row, const Scores& out) {
   double spare[max_narrow_dim];
@@ -80,7 +83,8 @@ constexpr Index max_narrow_dim = std::min<Index>(8 * lanes, zeros::min_dim - 1);
   });
 }
 
-// As `score_models`, if the row is mostly zeros. Else it returns false. z has room for M vectors.
+// Scores one row for all the models if it is mostly zeros, and returns whether it is. z has room
+// for M padded vectors.
 template <int M>
 [[gnu::noinline]] bool score_if_mostly_zero(Span<const double* const> models, Index d,
                                             const double* x, double* z, const Scores& out) {
@@ -105,6 +109,7 @@ template <int M>
   return true;
 }
 
+// Scores one row, whose results go to place i of `out`. `space` has room for 5 padded vectors.
 inline void score_row(Span<const double* const> models, const VectorView& row, Index i,
                       const Scores& out, double* space) {
   constexpr int group = 4;

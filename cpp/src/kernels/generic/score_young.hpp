@@ -1,9 +1,9 @@
-// mean = ⟨x, θ̂⟩ and width² = ‖Wx‖² − ‖Gx‖², a tile of rows at a time.
+// A young model's mean = ⟨x, θ̂⟩ and width² = ‖Wx‖² − ‖Gx‖², a tile of rows at a time.
 #pragma once
 
 #include "kernels/generic/score.hpp"
 
-// squares = ‖z‖².
+// squares += ‖z‖², for the whitened form z of each row of a tile.
 template <int N>
 LINUCB_INLINE void whitened_squares(const Whitening& whitening, Index d, const double* tile,
                                     Doubles (&squares)[N]) {
@@ -20,7 +20,7 @@ LINUCB_INLINE void whitened_squares(const Whitening& whitening, Index d, const d
   }
 }
 
-// squares −= ‖Gx‖².
+// squares −= ‖Gx‖², for each row x of a tile.
 template <int N>
 LINUCB_INLINE void subtract_overlaps(const Panels& gains, Index d, const double* tile,
                                      Doubles (&squares)[N]) {
@@ -51,7 +51,6 @@ LINUCB_INLINE void subtract_overlaps(const Panels& gains, Index d, const double*
 template <int N>
 [[gnu::noinline]] void score_young_tile(const Factors& model, Index d, const double* tile,
                                         const Scores& out) {
-  const auto no_feed = [](Index /*begin*/, Index /*end*/) {};
   Doubles squares[N] = {};
   if (model.whitening.scales != nullptr) {
     whitened_squares(model.whitening, d, tile, squares);

@@ -7,7 +7,7 @@
 // The places of a vector's nonzero entries.
 class Support {
  public:
-  // Whether they are few enough to be worth listing. If not, the list is of no use.
+  // Lists the nonzero entries of x. It returns false, and gives up, if too many are not zero.
   bool find(const double* x, Index d) {
     const Index most = d / zeros::ratio;
     size_ = 0;
@@ -26,7 +26,7 @@ class Support {
   }
 
   // z = Wx, with room for the padded dimension. Each column of a panel is a cache line of its own,
-  // so those of a later panel are asked for.
+  // so those of a later panel are prefetched.
   void whiten(const double* model, Index d, const double* x, double* z) const {
     constexpr int vectors = panel / lanes;
     constexpr Index lead = 4;

@@ -1,10 +1,9 @@
-// Wx and Wᵀu for one vector, with a row of W in each lane. Each (Wx)ᵢ = Σⱼ Wᵢⱼxⱼ runs in order of
-// j.
+// Wx and Wᵀu for one vector, with a row of W in each lane. Each Σⱼ Wᵢⱼxⱼ runs in order of j.
 #pragma once
 
 #include "kernels/generic/lanes.hpp"
 
-// N vectors of rows from row i on. Several at once hide the latency of each sum.
+// N vectors of z = Wx, from entry i on. Several at once hide the latency of each sum.
 template <int N>
 LINUCB_INLINE void whiten_rows(const double* model, Index d, Index i, const double* x, double* z) {
   const double* w[N];
@@ -26,7 +25,7 @@ LINUCB_INLINE void whiten_rows(const double* model, Index d, Index i, const doub
   }
 }
 
-// The rows from i to d, which fill at most N vectors.
+// Entries i, ..., d − 1 of z = Wx, which fill at most N vectors.
 template <int N>
 LINUCB_INLINE void whiten_rest(const double* model, Index d, Index i, const double* x, double* z) {
   if constexpr (N > 1) {
