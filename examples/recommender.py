@@ -1,4 +1,4 @@
-"""Runs two workers of recommender_service.py for simulated users. See docs/personal.md."""
+"""Runs two workers of recommender_service.py for simulated users. See docs/serving.md."""
 
 import signal
 import subprocess

@@ -174,7 +174,7 @@ struct MatrixView {
   bool is_dense() const { return !is_sparse() && factors == nullptr; }
   // Row i of a dense matrix.
   VectorView row(Index i) const { return {values + i * row_stride, cols, col_stride}; }
-  // Rows first, first + step, ..., `count` in all.
+  // Rows first, first + step, ..., `count` in all, of a dense or sparse matrix.
   MatrixView slice(Index first, Index count, Index step = 1) const {
     MatrixView some = *this;
     if (is_sparse()) {

@@ -248,7 +248,7 @@ class Policy(CheckedCalls):
         set_attributes(self, pickled["attributes"], Policy)
 
     def _take_snapshot(self) -> dict[str, Any]:
-        """Return all that is saved. docs/saving.md gives the format."""
+        """Return all that is saved. docs/format.md gives the format."""
         sizes, state = self._compiled.state()
         return {
             "linucb_format": FORMAT,

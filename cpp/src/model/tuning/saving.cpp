@@ -1,4 +1,4 @@
-// What a bank has tuned, as the one array `tuning` of a State. docs/saving.md gives its layout.
+// What a bank has tuned, as the one array `tuning` of a State. docs/format.md gives its layout.
 #include <algorithm>
 #include <utility>
 
