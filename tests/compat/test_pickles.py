@@ -1,6 +1,6 @@
-"""The adapters that version 1.0.0 pickled still open, and go on as new ones do.
+"""The adapters that a release pickled still open, and go on as new ones do.
 
-That version wrote adapters-1.0.0.pickle from `trained`. Never write that file again.
+Each release wrote its adapters-VERSION.pickle from `trained`. Never write those files again.
 """
 
 import pickle
@@ -90,10 +90,11 @@ def trained():
     return {name: pickle.dumps(make()) for name, (make, _) in CASES.items()}
 
 
+@pytest.mark.parametrize("version", ["1.0.0", "2.0.0"])
 @pytest.mark.parametrize("name", CASES)
-def test_a_released_pickle_goes_on_as_a_new_adapter_does(name):
+def test_a_released_pickle_goes_on_as_a_new_adapter_does(name, version):
     if name == "River":
         pytest.importorskip("river", reason="needs the `peers` extra")
-    saved = pickle.loads(Path(__file__).with_name("adapters-1.0.0.pickle").read_bytes())
+    saved = pickle.loads(Path(__file__).with_name(f"adapters-{version}.pickle").read_bytes())
     make, go_on = CASES[name]
     assert_allclose(go_on(pickle.loads(saved[name])), go_on(make()), rtol=0, atol=1e-12)

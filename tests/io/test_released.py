@@ -1,7 +1,8 @@
 """What each release saved or pickled still opens, whole.
 
 tests/saved has a folder for each format, whose files were written by a release and never change.
-Its readings.json has what version 1.0.0 read from them, by the functions here.
+Its readings.json has what a release read from them, by the functions here: 1.0.0 for formats 1 to
+3, and 2.0.0 for format 4.
 """
 
 import copy
@@ -18,7 +19,8 @@ from linucb.compat import coba, contextualbandits, mabwiser, river
 from support import ROOT, close, rewritten
 
 SAVED = ROOT / "tests" / "saved"
-POLICIES = sorted(f"{file.parent.name}/{file.stem}" for file in SAVED.glob("*/*.npz"))
+POLICIES = sorted(f"{file.parent.name}/{file.stem}" for file in SAVED.glob("format-[123]/*.npz"))
+FORMAT_4 = sorted(f"format-4/{file.stem}" for file in SAVED.glob("format-4/*.npz"))
 ROWS = np.sin(np.arange(1, 13) ** 2).reshape(4, 3) / 2
 FRAME = pd.DataFrame(ROWS, columns=["age", "größe", 3])
 SHARED = pd.DataFrame(ROWS[::-1, :2], columns=["price", "new"])
@@ -97,6 +99,56 @@ def test_saving_again_keeps_every_bit_of_the_arrays(name, suffix, tmp_path):
     with np.load(SAVED / f"{name}.npz") as old, np.load(tmp_path / "again") as new:
         for array in ("factors", "thetas", "totals", "couplings", "streams"):
             assert new[f"state/{array}"].tobytes() == old[array].tobytes()
+
+
+@pytest.mark.parametrize("suffix", ["npz", "pickle"])
+@pytest.mark.parametrize(
+    "name", [name for name in FORMAT_4 if "Lin" in name and "young" not in name]
+)
+def test_a_policy_of_format_4_reads_as_it_did(name, suffix):
+    """A fitted prior and noise are worked out on loading, so they too are rounded."""
+    for stage, expected_stage in zip(history(opened(name, suffix)), recorded(name), strict=True):
+        values, expected = stage[0] | stage[1], expected_stage[0] | expected_stage[1]
+        assert values.keys() == expected.keys()
+        for key in [*ROUNDED, "mean", "width", "ucb", "noise", "prior_mean", "prior_precision"]:
+            close(values.pop(key, 0), expected.pop(key, 0), 1e-13)
+        assert values == expected
+
+
+@pytest.mark.parametrize("suffix", ["npz", "pickle"])
+@pytest.mark.parametrize("name", FORMAT_4)
+def test_saving_format_4_again_keeps_every_bit(name, suffix, tmp_path):
+    opened(name, suffix).save(tmp_path / "again")
+    with np.load(SAVED / f"{name}.npz") as old, np.load(tmp_path / "again") as new:
+        assert json.loads(new["header"].tobytes()) == json.loads(old["header"].tobytes())
+        assert all(
+            new[array].tobytes() == old[array].tobytes() for array in old.keys() - {"header"}
+        )
+
+
+@pytest.mark.parametrize("suffix", ["npz", "pickle"])
+def test_young_members_of_format_4_score_as_they_did(suffix):
+    name, wide = "format-4/VectorLinUCB-young", np.tile(ROWS, 11)
+    users = opened(name, suffix)
+    assert (users.members, users.rounds.tolist()) == (["mature", 2**63], [12, 2])
+    close(users.ucb(wide), recorded(name), 1e-13)
+    with pytest.raises(ValueError, match="shares rows"):
+        users.merge(opened(name, suffix))
+
+
+@pytest.mark.parametrize("suffix", ["npz", "pickle"])
+def test_sets_of_format_4_keep_their_rows_and_labels(suffix):
+    by_id, by_row = (opened(f"format-4/ArmSet-{kind}", suffix) for kind in ("ids", "index"))
+    assert by_id.ids.tolist() == [7, 2**63, "é"]
+    assert np.asarray(by_id).tobytes() == ROWS[[1, 3, 0]].astype("f4").tobytes()
+    assert (np.asarray(by_row).tolist(), by_row.retired.tolist()) == (ROWS.tolist(), [1])
+    in_stock = pd.Series({40: False, 30: True, 20: True, 10: False})
+    assert linucb.LinUCB(3).select(by_row, available=in_stock) == 2
+    policy = linucb.LinUCB(3)
+    policy.update(FRAME.iloc[:, ::-1], np.ones(4))
+    for arms in (by_id, by_row):
+        with pytest.raises(ValueError, match="put them in that order"):
+            policy.select(arms)
 
 
 @pytest.mark.parametrize(
@@ -246,3 +298,23 @@ def test_bandits_and_comparisons_still_unpickle():
     policy.update("a", pd.DataFrame(np.eye(4), columns=[*"zyxw"]), np.ones(4))
     with pytest.raises(ValueError, match="put them in that order"):
         linucb.simulate(policy, table, 5)
+
+
+def objects_of_format_4():
+    """Those of others.pickle: the forms that are new in 2.0.0."""
+    items = linucb.ArmSet(FRAME, ids=[*"abcd"])
+    means = pd.DataFrame(ROWS[::-1, :2], columns=[*"ba"])
+    bandit = linucb.ContextualBandit(FRAME, means, noise={"a": 0.1, "b": 0.3}, replace=False)
+    pairs = linucb.Crossed.pairs(SHARED, FRAME)
+    return linucb.Crossed(SHARED, items), pairs, bandit, linucb.Difference(1.0, (0.5, 1.5))
+
+
+def test_batches_and_bandits_of_format_4_still_unpickle():
+    users, pairs, bandit, difference = opened("format-4/others", "pickle")
+    expected = objects_of_format_4()
+    assert users.ids.tolist() == [*"abcd"]
+    close(np.asarray(users), np.asarray(expected[0]), 0)
+    close(np.asarray(pairs), np.asarray(expected[1]), 0)
+    assert (bandit.arms, bandit.noise.tolist(), bandit.replace) == ([*"ba"], [0.3, 0.1], False)
+    close(bandit.means, expected[2].means, 0)
+    assert difference == expected[3]

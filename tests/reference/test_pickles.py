@@ -44,8 +44,17 @@ LATER_CASES = {
     "DisjointLinTS": (reference.DisjointLinTS, [3, ARMS], {"noise": 0.3} | PRIOR | DRIFT),
     "HybridLinUCB with a discount": (reference.HybridLinUCB, [3, 2, ARMS], RANDOM | DRIFT),
 }
-CASES = FIRST_CASES | LATER_CASES
-# Where the random streams stood. In a release, each decision of LinTS took several positions.
+TUNED_CASES = {
+    "self-tuned LinUCB": (reference.LinUCB, [3], {}),
+    "self-tuned LinTS": (reference.LinTS, [3], DRIFT),
+    "self-tuned VectorLinUCB": (reference.VectorLinUCB, [3, 3], {}),
+    "self-tuned DisjointLinUCB": (reference.DisjointLinUCB, [3, ARMS], {}),
+    "self-tuned HybridLinUCB": (reference.HybridLinUCB, [3, 2, ARMS], {}),
+    "LinUCB whose bound may rise": (reference.LinUCB, [3], {"noise": 0.01}),
+}
+CASES = FIRST_CASES | LATER_CASES | TUNED_CASES
+RELEASED = {"format-1": FIRST_CASES, "format-3": FIRST_CASES | LATER_CASES, "format-4": CASES}
+# Where the random streams stood. In 1.0.0, each decision of LinTS took several positions.
 RELEASED_POSITIONS = {"LinTS": 30, "LinTS with a prior": 42}
 SETTINGS = ["dim", "n", "shared_dim", "arms", "seed", "ties", "rule", "alpha", "epsilon", "noise"]
 SETTINGS += ["theta_bound", "arm_bound", "delta", "discount", "prior_mean", "prior_precision"]
@@ -110,12 +119,11 @@ def assert_go_on_alike(policy, expected):
 
 
 @pytest.mark.parametrize(
-    ("folder", "name"),
-    [*(("format-1", name) for name in FIRST_CASES), *(("format-3", name) for name in CASES)],
+    ("folder", "name"), [(folder, name) for folder, cases in RELEASED.items() for name in cases]
 )
 def test_a_released_pickle_goes_on_as_a_new_reference_does(folder, name):
     policy, expected = opened(folder)[name], trained(*CASES[name])
-    if name in RELEASED_POSITIONS:
+    if name in RELEASED_POSITIONS and folder != "format-4":
         expected._stream.position = RELEASED_POSITIONS[name]
     assert_go_on_alike(policy, expected)
     policy = pickle.loads(pickle.dumps(policy))
