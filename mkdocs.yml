@@ -9,7 +9,6 @@ nav:
   - Start: index.md
   - installing.md
   - tutorial.md
-  - changelog.md
   - Guides:
       - choosing.md
       - router.md
@@ -61,7 +60,6 @@ markdown_extensions:
 
 plugins:
   - search
-  - include-markdown
   - mkdocstrings:
       handlers:
         python:

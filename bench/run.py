@@ -59,8 +59,8 @@ def measure(name: str, data: Data) -> page.Section:
 
 def write_page(path: Path, data: Data, credits: list[str], versions: dict[str, str]) -> None:
     """Nothing is written until everything has been measured, so a failure leaves the old page."""
-    sections = [measure(name, data) for name in GROUPS]
     figure = catalogues.figure(new_rng())
+    sections = [measure(name, data) for name in GROUPS]
     text = page.render(versions, " ".join([data.description, *credits]), sections)
     page.replace({path.parent / "figures" / "catalogue.png": figure, path: text.encode()})
 

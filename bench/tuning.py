@@ -146,8 +146,7 @@ def simulation(n: int = 10, d: int = 5, runs: int = 200, rounds: int = 1000) -> 
 
 
 def rows(rng: Rng, data: Data) -> Iterator[Row]:
+    costs = [pause(rng, arms=1), pause(rng, arms=10), simulation()]
     yield from regrets(EVERYDAY, OURS | RIVALS, runs=10)
     yield from regrets(AWKWARD, OURS, runs=100)
-    yield pause(rng, arms=1)
-    yield pause(rng, arms=10)
-    yield simulation()
+    yield from costs

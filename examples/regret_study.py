@@ -100,6 +100,8 @@ def main() -> None:
         draw(axes, args.rounds)
         for ax in axes:
             ax.legend(fontsize="small")
+        if draw is rivals:  # the left legend would cover its curves, and says what the right does
+            axes[0].get_legend().remove()
         figure.savefig(args.folder / f"{draw.__name__}.png", dpi=100)
 
 

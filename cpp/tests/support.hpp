@@ -54,3 +54,9 @@ inline Matrix normals(Index n, Index d) {
 }
 
 inline Matrix sphere(Index n, Index d) { return normals(n, d).rowwise().normalized(); }
+
+inline Vector scores_of(const linucb::LinUCB& policy, const linucb::Arms& arms) {
+  Vector scores(arms.matrix.rows);
+  policy.ucb(arms, scores);
+  return scores;
+}

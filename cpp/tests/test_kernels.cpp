@@ -14,12 +14,6 @@ using namespace linucb;
 
 constexpr Index dims[] = {1, 2, 3, 4, 5, 7, 8, 9, 13, 16, 17, 24, 33, 50, 67};
 
-Vector scores_of(const LinUCB& policy, const Arms& arms) {
-  Vector scores(arms.matrix.rows);
-  policy.ucb(arms, scores);
-  return scores;
-}
-
 TEST_CASE("scores match a dense factorisation") {
   for (const Index d : dims) {
     const Matrix x = sphere(3 * d + 140, d);

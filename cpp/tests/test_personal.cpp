@@ -11,12 +11,6 @@ namespace {
 using namespace linucb;
 using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
 
-Vector scores_of(const LinUCB& policy, const Arms& arms) {
-  Vector scores(arms.matrix.rows);
-  policy.ucb(arms, scores);
-  return scores;
-}
-
 LinUCB trained(Index d) {
   LinUCB policy(d, textbook());
   const Matrix x = sphere(3 * d, d);

@@ -136,6 +136,12 @@ def test_young_members_of_format_4_score_as_they_did(suffix):
         users.merge(opened(name, suffix))
 
 
+def test_a_file_of_1_0_shares_its_rows_with_what_2_0_saved_from_it():
+    """Such a file has no lineage, so this holds the hash that stands for one."""
+    with pytest.raises(ValueError, match="shares rows"):
+        opened("format-4/upgraded", "npz").merge(opened("format-3/LinUCB", "npz"))
+
+
 @pytest.mark.parametrize("suffix", ["npz", "pickle"])
 def test_sets_of_format_4_keep_their_rows_and_labels(suffix):
     by_id, by_row = (opened(f"format-4/ArmSet-{kind}", suffix) for kind in ("ids", "index"))
