@@ -31,6 +31,12 @@ nav:
       - regret.md
   - Reference:
       - reference/policies.md
+      - reference/lin_ucb.md
+      - reference/lin_ts.md
+      - reference/disjoint_lin_ucb.md
+      - reference/disjoint_lin_ts.md
+      - reference/hybrid_lin_ucb.md
+      - reference/vector_lin_ucb.md
       - reference/arms.md
       - reference/logs.md
       - reference/simulation.md
