@@ -9,7 +9,7 @@
 
 #include "linucb/linucb.hpp"
 
-#define CHECK_REFUSED(...) CHECK_THROWS_AS((__VA_ARGS__), std::invalid_argument)
+#define CHECK_REFUSED(...) CHECK_THROWS_AS(static_cast<void>(__VA_ARGS__), std::invalid_argument)
 
 using linucb::Index;
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;

@@ -117,13 +117,15 @@ void ModelBank::load(SavedArray array, Index first, Span<const double> values) {
     start += count;
   };
   if (first < start) fail("a piece of a state is out of order");
-  for (Index i = loading_.model; start < end; ++i) {
+  Index i = loading_.model;
+  while (start < end) {  // `fill` moves `start` on
     if (i >= size() + (coupling_ ? 1 : 0)) fail("a piece of a state is past its end");
     loading_ = {i, start};
     Estimator::for_saved_runs(i < size() ? storage_.estimators[i] : coupling_->shared, array, fill);
     if (array == &State::couplings && coupling_ && i < size()) {
       fill(coupling_->regressions[i].data(), dim() * shared_dim(), 1);
     }
+    ++i;
   }
 }
 

@@ -61,15 +61,15 @@ Totals row_totals(const Batch& batch, Index i, const char* name) {
 
 // Chunks of a fixed length are summed apart, so that the bits do not depend on the threads.
 Totals batch_totals(const Batch& batch, const char* name) {
-  constexpr Index chunk_rows = 1024;
+  constexpr Index rows_per_sum = 1024;
   const Index n = batch.x.rows;
   if (n == 1) return row_totals(batch, 0, name);
-  if (n <= chunk_rows) return range_totals(batch, name, 0, n);
-  const Index chunks = (n + chunk_rows - 1) / chunk_rows;
+  if (n <= rows_per_sum) return range_totals(batch, name, 0, n);
+  const Index chunks = (n + rows_per_sum - 1) / rows_per_sum;
   const Scratch<Totals> sums(chunks);
   try {
-    parallel_for(chunks, static_cast<double>(chunk_rows * (batch.x.cols + 10)), [&](Index i) {
-      sums[i] = range_totals(batch, name, i * chunk_rows, std::min(n, (i + 1) * chunk_rows));
+    parallel_for(chunks, static_cast<double>(rows_per_sum * (batch.x.cols + 10)), [&](Index i) {
+      sums[i] = range_totals(batch, name, i * rows_per_sum, std::min(n, (i + 1) * rows_per_sum));
     });
   } catch (const std::invalid_argument&) {
     range_totals(batch, name, 0, n);  // which names the first bad row
