@@ -19,6 +19,15 @@ from linucb import _core
 from skips import skip_on_this_platform
 
 ROOT = Path(__file__).parent.parent
+# The rows of the files in tests/saved: sin(i²)/2, written out since the last bit of sin varies.
+SAVED_ROWS = np.array(
+    [
+        [0.42073549240394825, -0.3784012476539641, 0.2060592426208783],
+        [-0.14395165833253265, -0.06617587504888651, -0.4958894267215579],
+        [-0.4768763263797359, 0.4600130190983953, -0.3149439971372269],
+        [-0.2531828205548794, 0.49940761236178977, -0.24551079694923467],
+    ]
+)
 RADII = [
     {"alpha": 0.7},
     {"noise": 0.3, "theta_bound": 1.0},

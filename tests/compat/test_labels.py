@@ -5,7 +5,6 @@ from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
@@ -110,7 +109,9 @@ def test_another_spelling_of_an_arm_is_not_another_item(spelling):
         mab(["news", "sport"]).fit(["sport", spelling], [1, 1], np.eye(2))
 
 
-@pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pl.DataFrame])
+@pytest.mark.parametrize(
+    "table", [pd.DataFrame, pa.table, lambda data: pytest.importorskip("polars").DataFrame(data)]
+)
 @pytest.mark.parametrize("arms", [["a", "b"], [2**60, 2**60 + 1]])
 def test_actions_may_be_a_table_of_one_column(table, arms):
     policy = contextualbandits.LinUCB(arms, fit_intercept=False)

@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from linucb.compat import coba, contextualbandits, mabwiser, river
+from skips import skip_on_this_platform
 
 X = pd.DataFrame(np.sin(np.arange(1, 13) ** 2).reshape(4, 3), columns=["u", "v", "w"])
 ARMS, R = ["a", "b", "c", "d"], [1.0, 0.0, 0.5, 2.0]
@@ -96,5 +97,7 @@ def test_a_released_pickle_goes_on_as_a_new_adapter_does(name, version):
     if name == "River":
         pytest.importorskip("river", reason="needs the `peers` extra")
     saved = pickle.loads(Path(__file__).with_name(f"adapters-{version}.pickle").read_bytes())
+    if b"numpy.random" in saved[name] and np.__version__.startswith("1."):
+        skip_on_this_platform("NumPy 1 cannot open a generator that NumPy 2 pickled")
     make, go_on = CASES[name]
     assert_allclose(go_on(pickle.loads(saved[name])), go_on(make()), rtol=0, atol=1e-12)

@@ -17,11 +17,11 @@ import pytest
 import linucb
 from linucb.compat import coba, contextualbandits, mabwiser, river
 from support import ROOT, close, rewritten
+from support import SAVED_ROWS as ROWS
 
 SAVED = ROOT / "tests" / "saved"
 POLICIES = sorted(f"{file.parent.name}/{file.stem}" for file in SAVED.glob("format-[123]/*.npz"))
 FORMAT_4 = sorted(f"format-4/{file.stem}" for file in SAVED.glob("format-4/*.npz"))
-ROWS = np.sin(np.arange(1, 13) ** 2).reshape(4, 3) / 2
 FRAME = pd.DataFrame(ROWS, columns=["age", "größe", 3])
 SHARED = pd.DataFrame(ROWS[::-1, :2], columns=["price", "new"])
 EXACT = ["dim", "n", "shared_dim", "arms", "rounds", "seed", "ties", "rule", "alpha", "epsilon"]

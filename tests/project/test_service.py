@@ -12,13 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import httpx
 import numpy as np
 import pytest
 
 import linucb
 from support import ROOT
 
+httpx = pytest.importorskip("httpx")
 Worker = runpy.run_path(str(ROOT / "examples" / "recommender.py"))["Worker"]
 DIM, SLATE, POOL, TIME_OUT = 6, 4, 20, 1800
 USERS = [f"u{i}" for i in range(12)]

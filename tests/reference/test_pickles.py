@@ -12,8 +12,8 @@ import pytest
 
 from linucb import reference
 from support import ROOT, close
+from support import SAVED_ROWS as ROWS
 
-ROWS = np.sin(np.arange(1, 13) ** 2).reshape(4, 3) / 2
 ARMS = ["a", 7, "é", -1]
 MEAN = {"prior_mean": ROWS[1]}
 PRIOR = MEAN | {"prior_precision": ROWS.T @ ROWS + np.eye(3)}
@@ -52,6 +52,7 @@ TUNED_CASES = {
     "self-tuned HybridLinUCB": (reference.HybridLinUCB, [3, 2, ARMS], {}),
     "LinUCB whose bound may rise": (reference.LinUCB, [3], {"noise": 0.01}),
 }
+FITTED = ("prior_mean", "prior_precision", "noise")
 CASES = FIRST_CASES | LATER_CASES | TUNED_CASES
 RELEASED = {"format-1": FIRST_CASES, "format-3": FIRST_CASES | LATER_CASES, "format-4": CASES}
 # Where the random streams stood. In 1.0.0, each decision of LinTS took several positions.
@@ -107,10 +108,15 @@ def opened(folder):
     return OwnUnpickler(io.BytesIO(content)).load()
 
 
-def assert_go_on_alike(policy, expected):
+def assert_go_on_alike(policy, expected, fitted=()):
+    """The settings that are `fitted` are computed, so their last bits follow the platform."""
     assert type(policy) is type(expected)
     for name in [*SETTINGS, "rounds", "note", "slot"]:
-        np.testing.assert_equal(getattr(policy, name, "none"), getattr(expected, name, "none"))
+        values = getattr(policy, name, "none"), getattr(expected, name, "none")
+        if name in fitted and isinstance(values[1], float | np.ndarray):
+            close(*values, 1e-13)
+        else:
+            np.testing.assert_equal(*values)
     close(policy.ridge, expected.ridge, 1e-13)
     assert play(policy) == play(expected)
     for call in ("mean", "width", "ucb"):
@@ -123,21 +129,22 @@ def assert_go_on_alike(policy, expected):
 )
 def test_a_released_pickle_goes_on_as_a_new_reference_does(folder, name):
     policy, expected = opened(folder)[name], trained(*CASES[name])
+    fitted = FITTED if name in TUNED_CASES else ()
     if name in RELEASED_POSITIONS and folder != "format-4":
         expected._stream.position = RELEASED_POSITIONS[name]
-    assert_go_on_alike(policy, expected)
+    assert_go_on_alike(policy, expected, fitted)
     policy = pickle.loads(pickle.dumps(policy))
     with pytest.raises(ValueError, match="shares rows"):
         policy.merge(opened(folder)[name])
     shard = trained(*CASES[name])
     policy.merge(shard)
     expected.merge(shard)
-    assert_go_on_alike(policy, expected)
+    assert_go_on_alike(policy, expected, fitted)
     if hasattr(expected, "n"):
-        assert_go_on_alike(policy[3].copy(), expected[3].copy())
+        assert_go_on_alike(policy[3].copy(), expected[3].copy(), fitted)
     policy.reset()
     expected.reset()
-    assert_go_on_alike(policy, expected)
+    assert_go_on_alike(policy, expected, fitted)
 
 
 def test_a_released_crossed_still_unpickles():
