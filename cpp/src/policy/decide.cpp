@@ -38,7 +38,9 @@ void Policy::decide(const Request& request, Answer& answer) {
 void Policy::decide_in_full(const Request& request, Answer& answer) {
   // CheckedRequest lets a lone feature vector pass, for `score`.
   if (!shape_.arms && request.axes.ndim == 1) fail("arms must have shape (K, d) or (m, K, d)");
-  DecideCall call(request, shape_, vacancies_, exploration(request.filter.epsilon), streams_);
+  Exploration how = exploration();
+  if (request.filter.epsilon) how.epsilon = checked_epsilon(*request.filter.epsilon);
+  DecideCall call(request, shape_, vacancies_, how, streams_);
   const Index m = call.decisions, places = call.places();
   if (request.is_slate && call.is_named && call.is_batch && !request.is_padded()) {
     require_between<Index>("k, for a batch,", request.k, 1, call.arms);

@@ -122,10 +122,8 @@ class Policy {
 
  private:
   Policy(Method method, const Shape& shape, const Settings& resolved, ModelBank models);
-  // A call may give an ε in place of the policy's own.
-  Exploration exploration(const std::optional<double>& epsilon = {}) const {
-    return {method_, settings_.ties == Ties::random,
-            epsilon ? checked_epsilon(*epsilon) : settings_.epsilon.value_or(0)};
+  Exploration exploration() const {
+    return {method_, settings_.ties == Ties::random, settings_.epsilon.value_or(0)};
   }
   void note_growth(Index added) noexcept;
   // The present settings, with the `alpha` and `epsilon` of `source`. No other can be assigned.
