@@ -1,7 +1,8 @@
 """The references that a release pickled still open, and go on as new ones do.
 
 Each reference.pickle in tests/saved holds what `trained` gave in a release, for the cases that the
-release could build. Never write those files again.
+release could build. Each reference-defaults.pickle holds policies after one `play`. Never write
+those files again.
 """
 
 import io
@@ -16,9 +17,16 @@ from support import SAVED_ROWS as ROWS
 
 ARMS = ["a", 7, "é", -1]
 MEAN = {"prior_mean": ROWS[1]}
-PRIOR = MEAN | {"prior_precision": ROWS.T @ ROWS + np.eye(3)}
+# ROWSᵀROWS + I, written out since the last bit of a matrix product varies with the CPU.
+PRECISION = [
+    [1.4892530057906357, -0.4954914548418951, 0.3704289946530514],
+    [-0.4954914548418951, 1.6085866916894869, -0.31264545764105106],
+    [0.3704289946530514, -0.31264545764105106, 1.4478320077551472],
+]
+PRIOR = MEAN | {"prior_precision": np.array(PRECISION)}
 RANDOM = {"alpha": 0.5, "ridge": 2, "ties": "random"}
 RULE = {"noise": 0.3, "rule": "worst_case", "theta_bound": 2, "arm_bound": 3, "delta": 0.1}
+NOISE = {"noise": 0.3}
 DRIFT = {"discount": 0.99, "epsilon": 0.3}
 
 
@@ -52,6 +60,22 @@ TUNED_CASES = {
     "self-tuned HybridLinUCB": (reference.HybridLinUCB, [3, 2, ARMS], {}),
     "LinUCB whose bound may rise": (reference.LinUCB, [3], {"noise": 0.01}),
 }
+# These were pickled with none of the settings that now keep a policy as it was in 1.0.
+FIRST_DEFAULTS = {
+    "LinUCB": (reference.LinUCB, [3], {}, {"alpha": 1}),
+    "LinTS": (reference.LinTS, [3], {}, {"ridge": 1}),
+    "DisjointLinUCB": (reference.DisjointLinUCB, [3, ARMS], {}, {"alpha": 1}),
+    "HybridLinUCB": (reference.HybridLinUCB, [3, 2, ARMS], {}, {"alpha": 1}),
+    "LinUCB with noise": (reference.LinUCB, [3], NOISE, {"theta_bound": 1}),
+    "DisjointLinUCB with noise": (reference.DisjointLinUCB, [3, ARMS], NOISE, {"theta_bound": 1}),
+}
+LATER_DEFAULTS = {
+    "VectorLinUCB": (reference.VectorLinUCB, [3, 3], {}, {"alpha": 1}),
+    "VectorLinUCB with noise": (reference.VectorLinUCB, [3, 3], NOISE, {"theta_bound": 1}),
+    "DisjointLinTS": (reference.DisjointLinTS, [3, ARMS], {}, {"ridge": 1}),
+    "DisjointLinTS with noise": (reference.DisjointLinTS, [3, ARMS], NOISE, {"ridge": 1}),
+}
+DEFAULTS = {"format-1": FIRST_DEFAULTS, "format-3": FIRST_DEFAULTS | LATER_DEFAULTS}
 FITTED = ("prior_mean", "prior_precision", "noise")
 CASES = FIRST_CASES | LATER_CASES | TUNED_CASES
 RELEASED = {"format-1": FIRST_CASES, "format-3": FIRST_CASES | LATER_CASES, "format-4": CASES}
@@ -65,7 +89,7 @@ def offer(policy, x):
     return [x[0], x[:, :2]] if hasattr(policy, "shared_dim") else [x]
 
 
-def play(policy):
+def play(policy, size=1):
     """Make three rounds of choices among tied arms, and learn a row for each arm or member."""
     choices = []
     for x in ROWS, ROWS[::-1], ROWS**2:
@@ -73,7 +97,9 @@ def play(policy):
         rows = x[: getattr(policy, "n", 4)]
         arms = [policy.arms] if hasattr(policy, "arms") else []
         shared = [x[:, :2]] if hasattr(policy, "shared_dim") else []
-        policy.update(*arms, rows, *shared, rows[:, 0], weight=0.5)
+        # Without noise, a fitted noise would be a difference of nearly equal sums.
+        noise = rows[::-1, 1] if getattr(policy, "_is_self_tuned", False) else 0
+        policy.update(*arms, rows, *shared, size * rows[:, 0] + noise, weight=0.5)
     return choices
 
 
@@ -103,8 +129,8 @@ class OwnUnpickler(pickle.Unpickler):
         return OwnPolicy if name == "OwnPolicy" else super().find_class(module, name)
 
 
-def opened(folder):
-    content = (ROOT / "tests" / "saved" / folder / "reference.pickle").read_bytes()
+def opened(folder, stem="reference"):
+    content = (ROOT / "tests" / "saved" / folder / f"{stem}.pickle").read_bytes()
     return OwnUnpickler(io.BytesIO(content)).load()
 
 
@@ -145,6 +171,23 @@ def test_a_released_pickle_goes_on_as_a_new_reference_does(folder, name):
     policy.reset()
     expected.reset()
     assert_go_on_alike(policy, expected, fitted)
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"), [(folder, name) for folder, cases in DEFAULTS.items() for name in cases]
+)
+def test_a_pickle_of_1_0_does_not_start_to_tune_itself(folder, name):
+    cls, sizes, given, keeping = DEFAULTS[folder][name]
+    policy, expected = opened(folder, "reference-defaults")[name], cls(*sizes, **given, **keeping)
+    play(expected)
+    for _ in range(2):
+        for one in policy, expected:
+            play(one, size=100)  # which refutes a theta_bound of 1
+        for reading in "theta", "ridge", "radius", "noise":
+            if getattr(expected, reading, None) is not None:
+                close(getattr(policy, reading), getattr(expected, reading), 1e-12)
+        policy.reset()
+        expected.reset()
 
 
 def test_a_released_crossed_still_unpickles():

@@ -5,7 +5,8 @@ the same seed it makes the same choices, and its scores are the same to rounding
 and pickled, and `simulate` takes it where it takes its namesake. It differs in these ways:
 
 - It forms V and factors it at each call. So it is slow, and suits only well-scaled data.
-- It checks its input lightly, and ignores pandas indexes and column names.
+- It checks its input lightly. It reads a Series as `offset` by its labels or IDs, and every other
+  pandas argument by position, whatever its index and column names.
 - An array of labels or IDs has the dtype `object`.
 - It has no `save`, `clear_cache` or `out=`. `evaluate` and `replay` refuse it.
 - It is not safe to share between threads.

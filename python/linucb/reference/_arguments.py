@@ -21,6 +21,13 @@ def finite(name: str, values: ArrayLike, dim: int | None = None) -> Floats:
     return array
 
 
+def listed(name: str, values: Any) -> list[Any]:
+    """Return a collection as a list. A string is refused, and not split into its letters."""
+    if isinstance(values, str):
+        raise TypeError(f"{name} must be a list, got a string")
+    return list(values.to_pylist() if hasattr(values, "to_pylist") else values)  # Arrow's scalars
+
+
 class Observation(NamedTuple):
     """One row to learn. `key` names the model that learns it: a label, a member, or 0."""
 
@@ -35,7 +42,7 @@ def read_observations(
 ) -> list[Observation]:
     """Return one row or a batch as a list. One key or one weight may serve all the rows."""
     rows = np.atleast_2d(rows)
-    keys = [np.asarray(keys).item()] * len(rows) if np.ndim(keys) == 0 else list(keys)
+    keys = [np.asarray(keys).item()] * len(rows) if np.ndim(keys) == 0 else listed("arm", keys)
     rewards = finite("reward", reward).reshape(len(rows))
     weights = np.broadcast_to(finite("weight", 1 if weight is None else weight), len(rows))
     if len(keys) != len(rows) or rows.ndim != 2:
@@ -78,10 +85,12 @@ def read_offer(
     for keyword, given in ("among", among), ("exclude", exclude):
         if given is None:
             continue
-        lists, has_own_lists = _lists(given, m, names)
+        lists, has_own_lists = _lists(keyword, given, m, names)
         has_own_filters |= has_own_lists
         for row, padded in zip(allowed, lists, strict=True):
             arms = [arm for arm in padded if arm in positions or arm != fill]
+            if any(isinstance(arm, bool | np.bool_) for arm in arms):
+                raise TypeError(f"{keyword} must hold arms, not booleans; a mask is `available`")
             unknown = [arm for arm in arms if arm not in positions]
             if unknown and not (keyword == "exclude" and are_ids):
                 error = ValueError if isinstance(names, range) else KeyError
@@ -101,11 +110,11 @@ def read_offer(
     return Offer(names, allowed, offsets, has_own_filters, epsilon, fill)
 
 
-def _lists(given: Any, m: int, names: Sequence[Any]) -> tuple[list[list[Any]], bool]:
+def _lists(keyword: str, given: Any, m: int, names: Sequence[Any]) -> tuple[list[list[Any]], bool]:
     """Return a list of arms for each decision, and whether each was given its own."""
     if hasattr(given, "toarray"):
         return [[names[i] for i in np.flatnonzero(row).tolist()] for row in given.toarray()], True
-    entries = list(given)
+    entries = listed(keyword, given)
     if entries and not isinstance(entries[0], str) and hasattr(entries[0], "__iter__"):
-        return [list(entry) for entry in entries], True
+        return [listed(keyword, entry) for entry in entries], True
     return [entries] * m, False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -58,13 +59,18 @@ class Crossed:
     def __len__(self) -> int:
         return len(self._rows)
 
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._rows)
+
     def __getitem__(self, index: Any) -> Any:
         """Index the matrix. If the items have IDs, those take the place of row numbers."""
         parts, axis = list(index if isinstance(index, tuple) else [index]), self._rows.ndim - 2
         if self._ids is None or len(parts) <= axis or isinstance(parts[axis], slice):
             return self._rows[index]
-        positions = np.vectorize(self._ids.tolist().index, [np.int64])
-        parts[axis] = positions(np.array(parts[axis], object))
+        if np.asarray(parts[axis]).dtype != bool:  # a mask goes by position
+            positions = {name: i for i, name in enumerate(self._ids)}
+            find = np.vectorize(positions.__getitem__, [np.int64])
+            parts[axis] = find(np.array(parts[axis], object))
         return self._rows[tuple(parts)]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:

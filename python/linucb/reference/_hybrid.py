@@ -106,7 +106,7 @@ class HybridLinUCB(PerArmUCB):
 
     @property
     def theta(self) -> Floats:
-        """Each arm's θ̂ₐ = Vₐ⁻¹(bₐ − Cₐθ̂₀), (K, d)."""
+        """Each arm's θ̂ₐ = Vₐ⁻¹(Pμ + bₐ) − Bₐθ̂₀, (K, d), where Bₐ is the arm's coupling."""
         shared = self.shared_theta
         rows = [model.theta - self._coupling(a) @ shared for a, model in self._models.items()]
         return np.reshape(rows, (-1, self.dim))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Arms, Floats, Ints, Label, Offset
-from ._arguments import finite, read_observations, read_offer
+from ._arguments import finite, listed, read_observations, read_offer
 from ._learner import Learner
 from ._model import Model
 from ._policy import DRAWS, Policy, Request
@@ -20,24 +20,31 @@ from ._stream import Stream
 
 
 @dataclass(eq=False, repr=False)
-class PerArm(Learner):
-    """A policy that decides on a context, and whose arms have labels.
+class GivenArms(Learner):
+    """The constructor's `arms`, a count or labels. In `PerArm` that name is a property."""
 
-    `arms` is given as a count or as labels. It reads as the labels, in order of insertion.
-    """
+    arms: InitVar[Any]
 
-    arms: Any
-    _is_named = True
-
-    def __post_init__(self) -> None:
-        self._first_arms = list(self.arms if isinstance(self.arms, Iterable) else range(self.arms))
+    def __post_init__(self, arms: Any = ()) -> None:  # noqa: RUF033, as the bases take none
+        is_count = not isinstance(arms, Iterable)
+        self._first_arms = list(range(arms)) if is_count else listed("arms", arms)
         super().__post_init__()
+
+
+class PerArm(GivenArms):
+    """A policy that decides on a context, and whose arms have labels."""
+
+    _is_named = True
 
     def _start(self) -> None:
         super()._start()
-        self.arms = []
         for label in self._first_arms:
             self.add_arm(label)
+
+    @property
+    def arms(self) -> list[Label]:
+        """The labels, in order of insertion."""
+        return list(self._models)
 
     @property
     def theta(self) -> Floats:
@@ -54,12 +61,10 @@ class PerArm(Learner):
         if label in self._models:
             raise ValueError(f"{label!r} is an arm already")
         self._models[label] = Model(self._prior)
-        self.arms = list(self._models)
 
     def remove_arm(self, label: Label) -> None:
         """Remove an arm and its model."""
         del self._models[label]
-        self.arms = list(self._models)
 
     def merge(self, other: Any, add_arms: bool = True) -> None:
         """Add another policy's rows. Arms that this one lacks are added, or else skipped."""

@@ -42,7 +42,7 @@ class Policy(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._initial = {name: getattr(self, name) for name in _ASSIGNABLE if hasattr(self, name)}
-        self.reset()
+        Policy.reset(self)  # a subclass's own may need what its constructor has yet to set
 
     # State
 
@@ -59,6 +59,10 @@ class Policy(Settings):
         if seed is not None:
             twin._reseed(seed)
         return twin
+
+    def __copy__(self: P) -> P:
+        """Return an independent copy, since a shallow one would share the models."""
+        return self.copy()
 
     def __setstate__(self, state: Any) -> None:
         """Restore a copy, or a pickle of any release. A subclass with slots gives a pair."""

@@ -8,6 +8,7 @@ discount or prior.
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def upgraded(old: Attributes, cls: type) -> Attributes:
     if "_members" in old:
         new = _from_blank(old["_blank"], cls) | _vector(old)
     elif "_first_arms" in old:
-        new = _from_blank(old["_blank"](), cls) | _per_arm(old)
+        new = _from_blank(_untuned(old["_blank"]), cls) | _per_arm(old)
     else:
         new = _linear(old)
     new["_stream"] = Stream(old["_key"], old["_position"])
@@ -59,6 +60,14 @@ def _holding(models: dict[Any, Model]) -> Attributes:
     return {"_models": models, "_origins": frozenset([hash(learned)] if learned else [])}
 
 
+def _untuned(make: partial[Any]) -> Any:
+    """Return the LinUCB that this partial made in 1.0, where no setting tuned itself."""
+    given = make.keywords
+    if given.get("noise") is not None:
+        return make(theta_bound=1.0) if given.get("theta_bound") is None else make()
+    return make(alpha=1.0) if given.get("alpha") is None else make()
+
+
 def _from_blank(blank: Any, cls: type) -> Attributes:
     """Return the prior of an untrained LinUCB, and those of its settings that `cls` has."""
     new = {k: value for k, value in vars(blank).items() if hasattr(cls, k) or k in _PRIOR}
@@ -75,7 +84,7 @@ def _vector(old: Attributes) -> Attributes:
 
 def _per_arm(old: Attributes) -> Attributes:
     models = {label: policy._model for label, policy in old["_models"].items()}
-    new = _holding(models) | {"arms": list(models), "_rows": old.get("_rows", 0)}
+    new = _holding(models) | {"_rows": old.get("_rows", 0)}
     if "_shared" in old:
         new["_shared"] = old["_shared"]._model
     return new

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Arms, Floats, Ints, Label, Offset
-from ._arguments import Observation, finite, read_observations
+from ._arguments import Observation, finite, listed, read_observations
 from ._linear import LinUCB, request_among_rows
-from ._model import Model
 from ._policy import Policy, Request
 from ._settings import UCBSettings
 from ._stream import FAR, Stream, draw
@@ -34,7 +33,6 @@ class VectorLinUCB(Policy, UCBSettings):
         given = {setting.name: getattr(self, setting.name) for setting in fields(LinUCB)}
         self._blank = LinUCB(**given)  # never learns, and answers for unknown IDs
         self._first_n = self.n
-        self._members: dict[Any, LinUCB] = {}
         super().__post_init__()
 
     # Members
@@ -45,7 +43,9 @@ class VectorLinUCB(Policy, UCBSettings):
 
     def _start(self) -> None:
         self._members_copied = 0
-        self._members = {i: self._new_member() for i in range(self._first_n or 0)}
+        self._members: dict[Any, LinUCB] = {
+            i: self._new_member() for i in range(self._first_n or 0)
+        }
         self._show_members()
 
     def _reseed(self, seed: int | None) -> None:
@@ -57,12 +57,14 @@ class VectorLinUCB(Policy, UCBSettings):
 
     def _new_member(self) -> LinUCB:
         """Return a copy of the blank member that shares its prior. It still needs a stream."""
-        member = copy.copy(self._blank)
-        member._models = {0: Model(member._prior)}
-        return member
+        shared = self._blank._prior, self._blank._first_prior, self._blank.prior_precision
+        return copy.deepcopy(self._blank, {id(part): part for part in shared})
 
     def _add_member(self, name: Any) -> None:
-        """Add a blank member. The stream of an ID takes the place of one draw of the blank's."""
+        """Add a blank member, with a stream of its own.
+
+        A new ID's key comes from the blank member's stream, and moves that on by one position.
+        """
         member = self._members[name] = self._new_member()
         if self._has_ids:
             blank = self._blank._stream
@@ -103,7 +105,7 @@ class VectorLinUCB(Policy, UCBSettings):
 
     def remove(self, ids: Iterable[Label]) -> None:
         """Drop the members of these IDs."""
-        gone = list(ids)
+        gone = listed("ids", ids)
         if not self._has_ids or len(set(gone)) < len(gone):
             raise ValueError("ids must be distinct, and the members must be IDs")
         if unknown := set(gone) - self._members.keys():
