@@ -227,7 +227,9 @@ def test_after_a_refit_on_few_rows_the_prior_s_widths_spare_a_scan(rng):
     with counted() as work:
         best = policy.select(offer)
     assert best == policy.ucb(items).argmax()
-    assert work.young == len(items) > 10 * (work.widths + work.rough)
+    # A refresh renews as many widths as its budget buys. With AVX-512 that is its cap, a quarter.
+    ratio = 3 if linucb._core.instruction_set() == "avx512" else 10
+    assert work.young == len(items) > ratio * (work.widths + work.rough)
 
 
 def test_pairs_are_learned_as_their_formed_rows_are(rng):
