@@ -41,9 +41,9 @@ struct Whitening {
 // The parts of a model that score a row x: mean = ⟨x, θ⟩ and width² = ‖Wx‖² − ‖Gx‖².
 struct Factors {
   const double* theta;
-  const double* model = nullptr;  // the array that holds W; null if only means are wanted
+  const double* model = nullptr;  // holds W; null for means alone, or if `whitening` stands for W
   bool diagonal = false;          // whether ‖Wx‖ takes O(d): W is diagonal, or is a Whitening
-  Panels gains{};                 // Gᵀ, of a young model only. A mature one has θ in `model`.
+  Panels gains{};                 // Gᵀ; it has no columns unless the model is young
   Whitening whitening{};          // stands for W in a young model with a fitted prior
 
   bool is_young() const { return gains.cols > 0; }
@@ -153,8 +153,8 @@ constexpr Index widest_tile = 24;
 // A block of rows whose scores stay in L1.
 constexpr Index block_rows = 10 * widest_tile;
 
-// The zeros of a row are skipped if it has `min_dim` features, and at most one in `ratio` is not
-// zero. A tile of sparse rows is scored row by row in that way under the `batch_` limits.
+// A row's zeros are skipped if it has at least `min_dim` features, and at most one in `ratio` is
+// not zero. A sparse tile is scored row by row, to skip them, if it meets the `batch_` limits.
 namespace zeros {
 constexpr Index min_dim = 48, ratio = 4, batch_min_dim = 128, batch_ratio = 16;
 }  // namespace zeros
@@ -170,12 +170,12 @@ struct Kernels {
   // mean = ⟨x, θ̂⟩ and width = ‖Wx‖, for every row x and every model. Each sum runs in order of
   // its index, so the bits depend on the values of x alone, and not on its place, type or strides.
   void (*score)(Span<const double* const> models, const Rows& rows, const Scores& out);
-  // `score` for one young model. `out` has room for the padded count.
+  // `score` for one young model. `out` must have widths, and room for the padded count.
   void (*score_young)(const Factors& model, const Rows& rows, const Scores& out);
   // Writes a mature model's scores of some PackedArms, with the bits of `score`, and returns the
   // highest. `out` has room for the padded count.
   double (*score_packed)(const Factors& model, double radius, const MatrixView& arms, double* out);
-  // out = Wx, with room for the padded dimension.
+  // out = Wx. `out` has room for the padded dimension, but its padding may be left unwritten.
   void (*whiten)(const double* model, Index d, const double* x, double* out);
   // out = Wᵀu.
   void (*colour)(const double* model, Index d, const double* u, double* out);
@@ -228,8 +228,8 @@ struct Kernels {
   bool (*combine)(const double* mean, const double* width, Index n, double radius, double* out);
   // The first position of the highest of n ≥ 1 finite scores.
   Index (*argmax)(const double* scores, Index n);
-  // Lists the i at which mean[i] + radius·width[i] ≥ `floor`, and returns how many. `out` has room
-  // for the padded n.
+  // Lists the i at which mean[i] + radius·width[i] is NaN or at least `floor`, and returns how
+  // many. `out` has room for the padded n.
   Index (*reaching)(const double* mean, const double* width, Index n, double radius, double floor,
                     std::uint32_t* out);
   // out[i] = the first model with the highest score for row i < n. False unless all are finite.
@@ -241,8 +241,8 @@ struct Kernels {
   // `normals` by the means under θ̂ + radius·Wᵀξ, where ξ is their row l.
   void (*choose_interleaved)(const double* models, const MatrixView& arms, const double* radii,
                              const Rows* normals, Index* out);
-  // Model l learns row l with y[l] and the weight scales[l]². Any model after the last row is all
-  // zeros. `steps` may be null.
+  // Model l learns row l with y[l] and the weight scales[l]². Both arrays have `lanes` entries. Any
+  // model after the last row must be all zeros. `steps` may be null.
   void (*rotate_interleaved)(double* models, const Rows& rows, const double* y,
                              const double* scales, Step* steps);
 };

@@ -30,7 +30,7 @@ Index count_flags(Span<const bool> flags, Index most) {
   return count;
 }
 
-// It lists at most `count` flags, since another thread may have set more since they were counted.
+// At most `count` flags are listed, as another thread may have set more since they were counted.
 Listed::Listed(const Filter& filter, Index count)
     : positions_(filter.among ? filter.among->size : count) {
   if (filter.among) {

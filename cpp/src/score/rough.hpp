@@ -8,8 +8,8 @@
 
 namespace linucb::detail {
 
-// Whether a row of this length, or a W of this norm, is in the range in which those bounds hold: no
-// product overflows, and what underflows is negligible.
+// Whether `rough_width` holds for a row of this length, or a W of this norm: no product overflows,
+// and what underflows is negligible.
 inline bool is_in_rough_range(double size) {
   return size < limit::gain_range && 1 < size * limit::gain_range;
 }

@@ -16,7 +16,8 @@
 
 namespace linucb::detail {
 
-// Up to this many arms are offered one by one, and are scored for larger blocks of decisions.
+// With at most this many arms, a Ranking takes their scores one by one, and a PerArmScorer takes
+// more decisions in a block.
 constexpr Index few_arms = 16;
 
 // What a score is. The upper bound is mean + radius·width.

@@ -34,7 +34,8 @@ inline bool combine(const double* mean, const double* width, Index n, double rad
   return total(check)[0] == 0;
 }
 
-// Each lane keeps its own first maximum. The tail is read as it was written, one score at a time.
+// In `argmax` each lane keeps its own first maximum. The tail is read one score at a time, since a
+// vector load would wait for the scalar stores that wrote it.
 inline Index argmax(const double* scores, Index n) {
   const auto lowest = splat<Doubles>(-std::numeric_limits<double>::infinity());
   Doubles tops = lowest;
@@ -68,7 +69,7 @@ struct SetBits {
   }
 };
 
-// This has no branch on the scores, since many reach the floor, and unpredictably.
+// `reaching` has no branch on the scores, since many reach the floor, and unpredictably.
 inline Index reaching(const double* mean, const double* width, Index n, double radius, double floor,
                       std::uint32_t* out) {
   using Positions = std::uint32_t __attribute__((vector_size(4 * lanes)));

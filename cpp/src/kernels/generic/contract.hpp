@@ -22,7 +22,8 @@ inline void contract(const double* model, Span<const double> u, Index q, Panels 
   constexpr int group = 4;
   const Index d = u.size * q;
   const Scratch<> space(padded(q) * panel);
-  double* sums = &space[(padded(q) - q) * panel];  // the padding, reversed, comes last
+  // The sums are read in reverse order, so the zeros that pad them to padded(q) lie before them.
+  double* sums = &space[(padded(q) - q) * panel];
   ++counts.contractions;
   for (Index top = 0; top < d; top += panel) {
     const Index columns = std::min(d, top + panel);

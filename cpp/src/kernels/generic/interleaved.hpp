@@ -4,7 +4,7 @@
 
 #include "kernels/generic/pack.hpp"
 
-// What one model holds in a vector, for all the models: element r has their lanes r.
+// One model's vector, for all the models: lane l of element r is lane r of model l's vector.
 using Strip = Doubles[lanes];
 
 template <int S = 1>

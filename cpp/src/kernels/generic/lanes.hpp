@@ -5,7 +5,7 @@
 //   root(a), larger(a, b)         √a and max(a, b), lane by lane
 //   widen(floats)                 the first floats, as Doubles
 //   not_below(a, b)               bit i is set unless a[i] < b[i]
-//   load_first(p, n)              the first n values, then zeros; 0 < n < lanes
+//   load_first(p, n)              the first n ≥ 1 values, then zeros; n is less than a whole vector
 #pragma once
 
 template <class V>

@@ -204,7 +204,7 @@ template <class T, int B>
 template <class T>
 void score_as(Span<const double* const> models, const Rows& rows, const Scores& out) {
   const Index d = rows.matrix.cols;
-  if constexpr (lanes == 8) {  // where a multiply-add can broadcast from memory
+  if constexpr (lanes == 8) {  // only AVX-512 can broadcast an entry of W within a multiply-add
     const bool plain =
         models.size == 1 && rows.count > 1 && rows.matrix.col_stride == 1 && out.width != nullptr;
     if (plain && d <= lanes) return score_narrow<T, 1>(models[0], rows, out);
