@@ -19,7 +19,13 @@ foreach(source IN LISTS tests)
   linucb_warnings(${name})
   target_include_directories(${name} PRIVATE ../src)
   target_link_libraries(${name} PRIVATE linucb test_main Eigen3::Eigen)
-  add_test(NAME ${name} COMMAND ${name} --abort-after=20)
+  if(name STREQUAL test_shortlists)  # by far the slowest, so it starts first and in two parts
+    add_test(NAME ${name}_first COMMAND ${name} --abort-after=20 --last=1)
+    add_test(NAME ${name}_rest COMMAND ${name} --abort-after=20 --first=2)
+    set_tests_properties(${name}_first ${name}_rest PROPERTIES COST 1000)
+  else()
+    add_test(NAME ${name} COMMAND ${name} --abort-after=20)
+  endif()
 endforeach()
 
 # The kernels again, on each narrower instruction set that this CPU has.

@@ -85,19 +85,20 @@ Matrix clustered(Index count, Index d, double spread) {
   return sphere(count, d).replicate(4000 / count, 1) + spread * normals(4000, d);
 }
 
-TEST_CASE("they match a scan") {
+void play_hard_sets(double noise) {
   for (const Index d : {2, 9, 30, 50}) {
-    for (const double noise : {0.0, 1.0}) {
-      play(sphere(3000, d), 1, noise);
-      play(sphere(3000, d), 1e-12, noise);
-      play(clustered(5, d, 0.02), 1, noise);
-      play(clustered(500, d, 0), 1, noise);
-      play(clustered(4, d, 1e-16), 1, noise);
-      play(clustered(1, d, 1e-16), 1e-6, noise);
-      play(sphere(3000, d).rowwise() + Eigen::RowVectorXd::Constant(d, 1e9), 1, noise);
-    }
+    play(sphere(3000, d), 1, noise);
+    play(sphere(3000, d), 1e-12, noise);
+    play(clustered(5, d, 0.02), 1, noise);
+    play(clustered(500, d, 0), 1, noise);
+    play(clustered(4, d, 1e-16), 1, noise);
+    play(clustered(1, d, 1e-16), 1e-6, noise);
+    play(sphere(3000, d).rowwise() + Eigen::RowVectorXd::Constant(d, 1e9), 1, noise);
   }
 }
+
+TEST_CASE("shortlists match a scan with noise") { play_hard_sets(1); }
+TEST_CASE("shortlists match a scan without noise") { play_hard_sets(0); }
 
 // In few dimensions some arm gains all that the bound allows, however the draw has moved.
 TEST_CASE("leaders match a scan, or offer nothing") {
