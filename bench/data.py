@@ -1,6 +1,7 @@
 """The data that the groups measure on: generated, or read from the user's files."""
 
 import csv
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -68,17 +69,23 @@ class Table(NamedTuple):
 def load_table(argument: str) -> Table:
     """Reads "CSV:LABEL", a file with a header and the name of its column of classes."""
     path, _, label = argument.rpartition(":")
-    with open(path or argument, newline="", encoding="utf-8") as file:
-        header, *lines = [line for line in csv.reader(file) if line] or [[]]
-    if label not in header or not lines:
-        raise ValueError(f"{argument} must be CSV:LABEL, where the file has rows and that column")
+    with open(path or argument, newline="", encoding="utf-8-sig") as file:
+        header, *lines = [line for line in csv.reader(file, skipinitialspace=True) if line] or [[]]
+    if label not in header:
+        raise ValueError(f"{argument} must be CSV:LABEL; between commas, line 1 names {header}")
+    if {len(line) for line in lines} != {len(header)}:
+        raise ValueError(f"{path} must have rows, each with the {len(header)} fields of line 1")
     cells, column = np.array(lines), header.index(label)
+    classes, labels = np.unique(cells[:, column], return_inverse=True)
+    meanings = {unicodedata.normalize("NFKC", name).casefold().strip(" .") for name in classes}
+    if len(meanings - {""}) < len(classes):
+        raise ValueError(f"{path} must give each row a class, spelt one way: {classes.tolist()}")
     x = np.delete(cells, column, axis=1).astype(float)
-    x = x[:, x.std(axis=0) != 0]
     if not np.isfinite(x).all():
         raise ValueError(f"{path} must hold finite numbers")
+    x = x[:, x.std(axis=0) != 0]
     contexts = np.c_[(x - x.mean(axis=0)) / x.std(axis=0), np.ones(len(x))]
-    return Table(Path(path).stem, contexts, np.unique(cells[:, column], return_inverse=True)[1])
+    return Table(Path(path).stem, contexts, labels)
 
 
 @dataclass

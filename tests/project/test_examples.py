@@ -14,12 +14,12 @@ from matplotlib import pyplot as plt
 from support import ROOT
 
 
-def run(script, *arguments):
+def run(script, *arguments, status=0):
     """Run a script in a process of its own, as one that starts workers or sets threads needs."""
     command = [sys.executable, ROOT / script, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stderr if status else done.stdout
 
 
 def decimals(text):
@@ -357,3 +357,12 @@ def test_the_study_of_intervals_knows_each_policy_s_value(rng, tmp_path):
     *labelled, clicks = bench_rows("intervals", f"(single_actions(case, 2) for case in {cases})")
     assert [row["Value"] for row in labelled] == ["0.900", "0.900"]
     assert clicks["Value"] in ("0.004", "0.005")
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [("RED,3", "spelt one way"), ("red ,3", "spelt one way"), (",3", "a class"), ("3", "2 fields")],
+)
+def test_the_benchmark_names_what_is_wrong_with_a_table(last, message, tmp_path):
+    (tmp_path / "t.csv").write_text(f"kind,x\nred,1\nblue,2\n{last}\n", encoding="utf-8-sig")
+    assert message in run("bench/run.py", "--table", f"{tmp_path / 't.csv'}:kind", status=2)
