@@ -218,3 +218,13 @@ def test_columns_are_checked(scale):
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+class Tagged(MAB):
+    __slots__ = ("tag",)
+
+
+def test_a_subclass_s_slots_are_pickled():
+    mab = Tagged([1, 2], LearningPolicy.LinUCB())
+    mab.tag = "kept"
+    assert pickle.loads(pickle.dumps(mab)).tag == copy.deepcopy(mab).tag == "kept"

@@ -57,7 +57,7 @@ class Arms:
         return self.codes.pop(arm), self.labels.pop(code)
 
     def find(
-        self, labels: list[Hashable], name: str, removed: set[Hashable] | None = None
+        self, labels: list[Hashable], name: str, removed: frozenset[Hashable] | None = None
     ) -> list[int]:
         """Return each label's code, and raise for one that is no arm.
 

@@ -67,6 +67,7 @@ class MAB(_Base):
 
     is_contextual = True
     _generator: np.random.Generator | None = None  # LinTS and LinGreedy have one, if seeded
+    _removed: frozenset[Hashable] = frozenset()  # arms whose rows a log may still hold
 
     def __init__(
         self,
@@ -94,11 +95,6 @@ class MAB(_Base):
         self._scaler: _scaler.Scaler | None = None
         self._columns: _checks.Columns = None
         self._borrowers: set[int] = set()  # codes of warm-started arms with no row of their own
-        self._removed: set[Hashable] = set()  # arms whose rows a log may still hold
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Start with no removed arms if the pickle lacks them, as those of 1.0.0 do."""
-        vars(self).update({"_removed": set()} | state)
 
     def _hand_over(self, arms: Any, learning: Any, neighborhood: Any, *rest: Any) -> None:
         """Turn this object into MABWiser's own MAB, which has the policies that we lack."""
@@ -156,7 +152,7 @@ class MAB(_Base):
     def remove_arm(self, arm: Any) -> None:
         """Remove an arm and its model. Its rows in any later log are skipped."""
         code, label = self._arms.remove(arm, self._model)
-        self._removed.add(label)
+        self._removed |= {label}
         self._borrowers.discard(code)
         if self._scaler:
             self._scaler.remove(code)
