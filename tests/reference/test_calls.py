@@ -85,6 +85,7 @@ def test_crossed_rows_are_picked_by_id_or_by_mask(module, ids):
     offer = module.Crossed([2], linucb.ArmSet(np.eye(3), ids=ids))
     assert_array_equal(offer[ids[:1]], [[2, 0, 0]])
     assert_array_equal(offer[np.array([True, False, False])], [[2, 0, 0]])
+    assert_array_equal(offer[..., 0], [2, 0, 0])
     assert_array_equal(list(offer), 2 * np.eye(3))
     with pytest.raises(KeyError):
         offer[[ids[0] * 2]]

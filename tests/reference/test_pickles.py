@@ -190,6 +190,17 @@ def test_a_pickle_of_1_0_does_not_start_to_tune_itself(folder, name):
         expected.reset()
 
 
+@pytest.mark.parametrize("name", ["LinUCB", "DisjointLinUCB", "VectorLinUCB"])
+def test_shards_of_1_0_merge_although_their_sums_are_equal(name):
+    """Each pair had one click on other features or arms. The vectors' first members are equal."""
+    first, second = opened("format-3", "reference-shards")[name]
+    rounds = first.rounds + second.rounds
+    first.merge(second)
+    np.testing.assert_equal(first.rounds, rounds)
+    with pytest.raises(ValueError, match="shares rows"):
+        first.merge(opened("format-3", "reference-shards")[name][1])
+
+
 def test_a_released_crossed_still_unpickles():
     crossed = opened("format-3")["Crossed"]
     close(np.asarray(crossed), np.kron([1, 2], ROWS), 0)

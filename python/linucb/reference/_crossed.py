@@ -65,7 +65,8 @@ class Crossed:
     def __getitem__(self, index: Any) -> Any:
         """Index the matrix. If the items have IDs, those take the place of row numbers."""
         parts, axis = list(index if isinstance(index, tuple) else [index]), self._rows.ndim - 2
-        if self._ids is None or len(parts) <= axis or isinstance(parts[axis], slice):
+        has_ellipsis = any(part is ... for part in parts[: axis + 1])
+        if self._ids is None or len(parts) <= axis or has_ellipsis or type(parts[axis]) is slice:
             return self._rows[index]
         if np.asarray(parts[axis]).dtype != bool:  # a mask goes by position
             positions = {name: i for i, name in enumerate(self._ids)}

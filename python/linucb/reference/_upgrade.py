@@ -7,6 +7,7 @@ discount or prior.
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -55,9 +56,15 @@ def _linear(old: Attributes) -> Attributes:
 
 
 def _holding(models: dict[Any, Model]) -> Attributes:
-    """Return the models, with an origin that follows from them, and so is alike at each loading."""
-    learned = tuple(model.gram.sum() + model.b.sum() for model in models.values() if model.rounds)
-    return {"_models": models, "_origins": frozenset([hash(learned)] if learned else [])}
+    """Return the models, with an origin if they have rows."""
+    has_rows = any(model.rounds for model in models.values())
+    return {"_models": models, "_origins": frozenset([_origin(models)] if has_rows else [])}
+
+
+def _origin(models: dict[Any, Model]) -> int:
+    """Return a digest of the models, which is alike at each loading and in each process."""
+    sums = [(key, model.gram.tobytes(), model.b.tobytes()) for key, model in models.items()]
+    return int(hashlib.sha256(repr(sums).encode()).hexdigest(), 16)
 
 
 def _untuned(make: partial[Any]) -> Any:
@@ -79,6 +86,10 @@ def _vector(old: Attributes) -> Attributes:
     blank, members = old["_blank"], old["_members"]
     for member in [blank, *members]:
         member.seed = old["seed"]
+    # A member's origin follows from all the members, since its own few rows may recur in a shard.
+    origin = _origin({i: member._model for i, member in enumerate(members)})
+    for i, member in enumerate(members):
+        member._origins = frozenset([origin + i] if member.rounds else [])
     return {"n": len(members), "_blank": blank, "_members": dict(enumerate(members))}
 
 
