@@ -90,9 +90,10 @@ def test_a_decision_that_is_no_arm_is_refused(scale, call, played, words):
     ("arms", "dtype"),
     [([0.1, 0.1 + 1e-12], "f4"), ([2**24, 2**24 + 1], "f4"), ([2**60, 2**60 + 1], "f8")],
 )
-def test_a_rounded_decision_that_fits_two_arms_is_refused(arms, dtype):
+@pytest.mark.parametrize("form", [list, np.array])
+def test_a_rounded_decision_that_fits_two_arms_is_refused(form, arms, dtype):
     with pytest.raises(ValueError, match="row 0"):
-        mab(arms).fit(np.array(arms, dtype), [1, 1], np.eye(2))
+        mab(list(form(arms))).fit(np.array(arms, dtype), [1, 1], np.eye(2))
 
 
 @pytest.mark.parametrize("form", [list, np.array, pd.Series])

@@ -129,8 +129,8 @@ def _equal_among(label: Hashable, *groups: Collection[Hashable]) -> Hashable:
 
 
 def _is_equal(label: Any, arm: Any) -> bool:
-    """Compare as NumPy compares an array with a Python number: at the array's precision."""
-    if isinstance(label, np.floating) and isinstance(arm, float):
+    """Return whether a label is this arm. A NumPy float compares at its own precision."""
+    if isinstance(label, np.floating) and isinstance(plain(arm), int | float):
         arm = type(label)(arm)
     answer = label == arm  # not always a bool: a tuple may give an array, and pd.NA gives pd.NA
     return answer is True or answer is np.True_
